@@ -1,0 +1,83 @@
+cmake_minimum_required(VERSION 3.22)
+file(STRINGS include/voxhalo/context.h version REGEX "^#define VH_VERSION_")
+string(REGEX MATCHALL "[0-9]+" version "${version}")
+list(JOIN version . version)
+project(voxhalo VERSION ${version} LANGUAGES C)
+
+option(VOXHALO_CUDA "Build the CUDA back end if a toolkit is found" ON)
+option(VOXHALO_TESTS "Build the tests (needs Check)" OFF)
+option(VOXHALO_WERROR "Treat warnings as errors" OFF)
+option(VOXHALO_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+# Contraction would let the compiler choose which products are rounded, and so change the bits.
+add_compile_options(
+  "$<$<COMPILE_LANGUAGE:C>:-ffp-contract=off;-Wall;-Wextra;-Wshadow;-Wvla;-Wno-unused-parameter>"
+  "$<$<AND:$<COMPILE_LANGUAGE:C>,$<BOOL:${VOXHALO_WERROR}>>:-Werror>")
+add_compile_definitions(_GNU_SOURCE)
+if(VOXHALO_SANITIZE)
+  set(sanitizers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
+  add_compile_options("$<$<COMPILE_LANGUAGE:C>:${sanitizers};-g;-O1>")
+  add_link_options(${sanitizers})
+endif()
+
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+find_package(PNG REQUIRED)
+find_package(ZLIB REQUIRED)
+pkg_check_modules(ISAL REQUIRED IMPORTED_TARGET libisal)
+pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
+# Debian's NIFTIConfig.cmake names files that its packages lack, so find_package aborts.
+find_path(NIFTI_INCLUDE_DIR nifti2_io.h PATH_SUFFIXES nifti REQUIRED)
+find_library(NIFTI_LIBRARY nifti2 REQUIRED)
+
+# What every part of the library is compiled and linked with.
+add_library(voxhalo_base INTERFACE)
+target_include_directories(voxhalo_base INTERFACE include src)
+target_include_directories(voxhalo_base SYSTEM INTERFACE ${NIFTI_INCLUDE_DIR})
+target_link_libraries(voxhalo_base INTERFACE
+  Threads::Threads PNG::PNG ZLIB::ZLIB PkgConfig::ISAL ${NIFTI_LIBRARY} m)
+
+set(objects "")
+macro(add_part name)
+  add_library(${name} OBJECT ${ARGN})
+  target_link_libraries(${name} PRIVATE voxhalo_base)
+  list(APPEND objects $<TARGET_OBJECTS:${name}>)
+endmacro()
+
+file(GLOB sources CONFIGURE_DEPENDS src/core/*.c src/io/*.c src/steps/*.c src/pipeline/*.c)
+list(FILTER sources EXCLUDE REGEX "gpu_absent\\.c$")
+add_part(voxhalo_common ${sources})
+include(cmake/cpu.cmake)
+include(cmake/cuda.cmake)
+
+add_library(voxhalo_static STATIC ${objects})
+add_library(voxhalo_shared SHARED ${objects})
+foreach(library voxhalo_static voxhalo_shared)
+  target_include_directories(${library} PUBLIC include)
+  target_link_libraries(${library} PRIVATE voxhalo_base ${cuda_libraries})
+  set_target_properties(${library} PROPERTIES OUTPUT_NAME voxhalo)
+endforeach()
+set_target_properties(voxhalo_shared PROPERTIES
+  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+target_link_options(voxhalo_shared PRIVATE
+  LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
+
+file(GLOB sources CONFIGURE_DEPENDS tools/*.c)
+add_executable(voxhalo ${sources} src/core/spelling.c)
+target_include_directories(voxhalo PRIVATE src)
+target_link_libraries(voxhalo PRIVATE voxhalo_static PkgConfig::JANSSON m)
+
+if(VOXHALO_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

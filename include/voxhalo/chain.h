@@ -1,0 +1,55 @@
+/* Chains: steps in the command line's words, run left to right with one upload and one download. */
+#ifndef VOXHALO_CHAIN_H
+#define VOXHALO_CHAIN_H
+
+#include "voxhalo/files.h"
+
+VH_BEGIN_C
+
+/* A list of steps. Running does not change it, so threads may share it. */
+typedef struct vh_chain vh_chain;
+
+/* An empty chain, or NULL when out of memory. */
+VH_API vh_chain *vh_chain_create(void);
+VH_API void vh_chain_free(vh_chain *chain);
+
+/* Adds whole steps, like {"median", "--size", "3", "save", "out.nii"}, and checks all that needs
+ * no image. The words are copied. After a failure the chain is as it was. */
+VH_API vh_status vh_chain_append(vh_context *context, vh_chain *chain, const char *const *words,
+                                 size_t word_count);
+/* The number of steps, `as`, `use` and `save` included. */
+VH_API size_t vh_chain_length(const vh_chain *chain);
+
+/* vh_read for a chain's input. It checks the chain against the headers of all its files, and the
+ * names of its outputs, before any voxel is read. */
+VH_API vh_status vh_chain_read(vh_context *context, const vh_chain *chain, const char *path,
+                               const vh_read_options *options, vh_image **out);
+
+/* Runs every step. A new `*out` is in the same memory as the input; `out` itself may be NULL if
+ * only the saved files are wanted. They appear together, once every step has succeeded. */
+VH_API vh_status vh_chain_run(vh_context *context, const vh_chain *chain, const vh_image *input,
+                              vh_image **out);
+
+/* A chain part of the way through, for callers who want each step's image or report. */
+typedef struct vh_run vh_run;
+
+#define VH_RUN_SKIP_SAVES 1U /* `save` writes nothing */
+
+/* Checks the chain against the input and chooses the device. `flags` is 0 or VH_RUN_... joined
+ * by |. The context and chain must outlive the run. The input may be freed at once, which lets its
+ * memory go as soon as no step needs it. `*out` is only written. */
+VH_API vh_status vh_run_start(vh_context *context, const vh_chain *chain, const vh_image *input,
+                              unsigned flags, vh_run **out);
+
+/* Runs the next step, of vh_chain_length in all; vh_context_report then describes it. The last
+ * one makes the saved files appear. After a failure the run can only be freed. */
+VH_API vh_status vh_run_step(vh_run *run);
+
+/* The current image, in either memory, valid until the next vh_run_step or vh_run_free. */
+VH_API const vh_image *vh_run_image(const vh_run *run);
+
+/* An unfinished run leaves no file behind. */
+VH_API void vh_run_free(vh_run *run);
+
+VH_END_C
+#endif

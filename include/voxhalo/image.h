@@ -1,0 +1,90 @@
+/* Images: voxels in host or GPU memory, with the geometry that places them. */
+#ifndef VOXHALO_IMAGE_H
+#define VOXHALO_IMAGE_H
+
+#include "voxhalo/context.h"
+
+VH_BEGIN_C
+
+typedef enum vh_type {
+    VH_UINT8 = 0,
+    VH_INT16 = 1,
+    VH_UINT16 = 2,
+    VH_INT32 = 3,
+    VH_FLOAT32 = 4
+} vh_type;
+
+typedef enum vh_memory { VH_MEMORY_HOST = 0, VH_MEMORY_CUDA = 1 } vh_memory;
+
+/* What the voxels mean. It decides how they are stored: a mask is 0/255 in a PNG. */
+typedef enum vh_content {
+    VH_CONTENT_VALUES = 0,
+    VH_CONTENT_MASK = 1,  /* uint8, 0 or 1 */
+    VH_CONTENT_LABELS = 2 /* integers from 1, on a background of 0 */
+} vh_content;
+
+/* Dense voxels along the axes i (fastest), j, k and volume. With one k slice it is 2D. Steps treat
+ * each volume on its own. Any number of threads and contexts may read one image at once. */
+typedef struct vh_image vh_image;
+
+/* "uint8" and so on, and the bytes in a voxel; NULL and 0 for an unknown type. */
+VH_API const char *vh_type_name(vh_type type);
+VH_API size_t vh_type_size(vh_type type);
+
+/* A new image with undefined voxels, spacing 1 and no place in the world. `size` holds `rank`
+ * (1 to 4) lengths, each at least 1. `*out` is only written. */
+VH_API vh_status vh_image_create(vh_context *context, vh_type type, int rank, const int64_t *size,
+                                 vh_memory memory, vh_image **out);
+
+/* The same around the caller's voxels, which are not copied and must outlive the image. They need
+ * only the alignment of their type. GPU memory must be on the context's GPU. */
+VH_API vh_status vh_image_wrap(vh_context *context, vh_type type, int rank, const int64_t *size,
+                               vh_memory memory, void *voxels, vh_image **out);
+
+/* Copies voxels and geometry: into `memory` if `*out` is NULL, else into `*out` wherever it is. */
+VH_API vh_status vh_image_copy(vh_context *context, const vh_image *image, vh_memory memory,
+                               vh_image **out);
+
+VH_API void vh_image_free(vh_image *image);
+
+VH_API vh_type vh_image_type(const vh_image *image);
+VH_API vh_memory vh_image_memory(const vh_image *image);
+/* The length of axis 0 (i), 1 (j), 2 (k) or 3 (volumes); 1 for any other. */
+VH_API int64_t vh_image_size(const vh_image *image, int axis);
+/* The number of voxels in all volumes together. */
+VH_API int64_t vh_image_count(const vh_image *image);
+/* The first voxel: a device pointer if the image is in GPU memory. */
+VH_API void *vh_image_data(const vh_image *image);
+
+VH_API vh_content vh_image_content(const vh_image *image);
+VH_API void vh_image_set_content(vh_image *image, vh_content content);
+
+/* Millimetres between voxels along i, j and k: what lengths in options are measured with. */
+VH_API void vh_image_spacing(const vh_image *image, double spacing[3]);
+/* An image that has a NIfTI header or an affine keeps its place in the world, and the header is
+ * written back unchanged, so that results still land on their scan. */
+VH_API vh_status vh_image_set_spacing(vh_context *context, vh_image *image,
+                                      const double spacing[3]);
+
+/* Three rows of four that take (i, j, k, 1) to RAS millimetres. Returns false if the image has no
+ * place in the world; the matrix then holds only a spacing. */
+VH_API bool vh_image_affine(const vh_image *image, double affine[12]);
+/* Replaces the whole geometry. The spacing becomes the lengths of the first three columns. */
+VH_API vh_status vh_image_set_affine(vh_context *context, vh_image *image, const double affine[12]);
+
+/* Puts `image` on the grid of `source`, NIfTI header included. Their i, j and k sizes must match.
+ */
+VH_API vh_status vh_image_copy_geometry(vh_context *context, vh_image *image,
+                                        const vh_image *source);
+
+/* The voxel at (i, j, k, volume); VH_ERROR_DATA if that is outside the image. */
+VH_API vh_status vh_image_value(vh_context *context, const vh_image *image, const int64_t index[4],
+                                double *value);
+
+/* The least and greatest finite value (NaN if there is none) and the number of NaN voxels, found
+ * where the voxels are. Any of the three may be NULL. */
+VH_API vh_status vh_image_range(vh_context *context, const vh_image *image, double *least,
+                                double *greatest, int64_t *nan_count);
+
+VH_END_C
+#endif

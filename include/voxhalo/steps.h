@@ -1,0 +1,115 @@
+/* The steps. docs/steps.md defines each result; options have the command line's names.
+ *
+ * A step accepts images in either memory and runs where the context says. A new result is in the
+ * same memory as the input, on its grid. A given `*out` must not overlap an input. `options` may
+ * be NULL for the defaults. A mask argument counts every non-zero voxel as set, has one volume or
+ * as many as the input, and must be on the input's grid, give or take flipped and permuted axes.
+ * vh_context_result gives the figures that each step names below. */
+#ifndef VOXHALO_STEPS_H
+#define VOXHALO_STEPS_H
+
+#include "voxhalo/image.h"
+
+#include <math.h>
+
+VH_BEGIN_C
+
+/* What lies beyond the edge of the row a b c. */
+typedef enum vh_border {
+    VH_BORDER_REFLECT = 0, /* b a | a b c | c b */
+    VH_BORDER_NEAREST = 1, /* a a | a b c | c c */
+    VH_BORDER_MIRROR = 2,  /* c b | a b c | b a */
+    VH_BORDER_CONSTANT = 3 /* 0 0 | a b c | 0 0 */
+} vh_border;
+
+typedef enum vh_unit { VH_UNIT_MM = 0, VH_UNIT_VOXELS = 1 } vh_unit;
+
+typedef struct vh_length {
+    double value;
+    vh_unit unit;
+} vh_length;
+
+typedef enum vh_space {
+    VH_SPACE_VOXEL = 0, /* whole indices i, j, k, from 0 */
+    VH_SPACE_RAS = 1,   /* millimetres as in NIfTI, FSL and 3D Slicer; the nearest voxel is taken */
+    VH_SPACE_LPS = 2    /* millimetres as in DICOM and ITK */
+} vh_space;
+
+typedef struct vh_point {
+    double position[3];
+    vh_space space;
+} vh_point;
+
+/* Float32 Gaussian blur. */
+typedef struct vh_gaussian_options {
+    size_t struct_size;
+    vh_length sigma[3]; /* required, along i, j and k; 0 skips an axis; 2D ignores k */
+    vh_border border;
+    double truncate; /* the kernel's radius in sigmas */
+} vh_gaussian_options;
+
+/* The median of a box, in the input's type. */
+typedef struct vh_median_options {
+    size_t struct_size;
+    int32_t size[3]; /* odd widths in voxels, 32768 voxels at most in all; 2D ignores k */
+    vh_border border;
+} vh_median_options;
+
+typedef enum vh_threshold_method {
+    VH_THRESHOLD_INTERVAL = 0, /* lower <= v <= upper */
+    VH_THRESHOLD_OTSU = 1      /* v > t */
+} vh_threshold_method;
+
+/* A mask of values. Results: "voxels" and, with a method, "threshold". */
+typedef struct vh_threshold_options {
+    size_t struct_size;
+    double lower; /* NaN: no bound. Give one bound or both, or a method. */
+    double upper;
+    vh_threshold_method method;
+    const vh_image *within; /* optional mask that limits the histogram and the result */
+} vh_threshold_options;
+
+/* A mask of the voxels in an interval that are connected to a seed.
+ * Results: "voxels", and the interval's "lower" and "upper" where it has them. */
+typedef struct vh_grow_options {
+    size_t struct_size;
+    const vh_point *seed; /* points, each of which must be in the image, interval and fence */
+    size_t seed_count;
+    const vh_image *seeds; /* a mask of seeds; those outside the interval or fence do nothing */
+    double lower;          /* NaN: no bound. Give one bound or both, or a tolerance. */
+    double upper;
+    double tolerance;       /* the first point's value, plus or minus this; NaN: not used */
+    int32_t connectivity;   /* 6, 18 or 26; in 2D also 4 or 8 */
+    const vh_image *within; /* optional fence */
+} vh_grow_options;
+
+/* Int32 components of the non-zero voxels, numbered from 1 by their first voxel in memory.
+ * Result: "components". */
+typedef struct vh_label_options {
+    size_t struct_size;
+    int32_t connectivity; /* as for growing */
+    int32_t reserved;     /* leave 0; later options must not land in the struct's padding */
+} vh_label_options;
+
+/* clang-format off */
+#define VH_GAUSSIAN_OPTIONS {sizeof(vh_gaussian_options), \
+    {{NAN, VH_UNIT_MM}, {NAN, VH_UNIT_MM}, {NAN, VH_UNIT_MM}}, VH_BORDER_REFLECT, 4}
+#define VH_MEDIAN_OPTIONS {sizeof(vh_median_options), {3, 3, 3}, VH_BORDER_REFLECT}
+#define VH_THRESHOLD_OPTIONS {sizeof(vh_threshold_options), NAN, NAN, VH_THRESHOLD_INTERVAL, NULL}
+#define VH_GROW_OPTIONS {sizeof(vh_grow_options), NULL, 0, NULL, NAN, NAN, NAN, 6, NULL}
+#define VH_LABEL_OPTIONS {sizeof(vh_label_options), 6, 0}
+/* clang-format on */
+
+VH_API vh_status vh_gaussian(vh_context *context, const vh_image *image,
+                             const vh_gaussian_options *options, vh_image **out);
+VH_API vh_status vh_median(vh_context *context, const vh_image *image,
+                           const vh_median_options *options, vh_image **out);
+VH_API vh_status vh_threshold(vh_context *context, const vh_image *image,
+                              const vh_threshold_options *options, vh_image **out);
+VH_API vh_status vh_grow(vh_context *context, const vh_image *image, const vh_grow_options *options,
+                         vh_image **out);
+VH_API vh_status vh_label(vh_context *context, const vh_image *image,
+                          const vh_label_options *options, vh_image **out);
+
+VH_END_C
+#endif

@@ -1,0 +1,126 @@
+/* The primitives that steps are built from. Each back end gives the same bits for each of them.
+ *
+ * Volumes and bit masks are in the back end's memory; all other pointers are host memory. Work
+ * may still be queued on return, but host results are complete. Memory that a primitive takes is
+ * scratch (core/memory.h). */
+#ifndef VH_CORE_BACKEND_H
+#define VH_CORE_BACKEND_H
+
+#include "core/context.h"
+#include "core/voxel.h"
+
+VH_BEGIN_C
+
+typedef struct vh_volume {
+    void *data;
+    vh_type type;
+    int64_t nx, ny, nz;
+} vh_volume;
+
+/* A bit for each voxel, the lowest first. Rows start on a word, and their spare bits are 0. */
+typedef struct vh_bits {
+    uint64_t *words;
+    int64_t nx, ny, nz;
+    int64_t row_words;
+} vh_bits;
+
+VH_INLINE int64_t vh_bits_word_count(const vh_bits *bits) {
+    return bits->row_words * bits->ny * bits->nz;
+}
+
+/* 2 * radius + 1 weights, with radius at most the axis's length. */
+typedef struct vh_kernel {
+    const float *weights;
+    int64_t radius;
+} vh_kernel;
+
+/* The keys from least to greatest, or with `invert` all the others. */
+typedef struct vh_selection {
+    int32_t least, greatest;
+    bool invert;
+} vh_selection;
+
+/* Keys of the finite voxels; the extremes mean nothing if there is none. */
+typedef struct vh_extent {
+    int32_t least, greatest;
+    uint64_t finite_count, nan_count;
+} vh_extent;
+
+enum { VH_FLOAT_BINS = 256 };
+
+/* Integers: a bin for each value from `first`. Floats: VH_FLOAT_BINS bins between `edges`. */
+typedef struct vh_bins {
+    int32_t first;
+    int32_t count;
+    float bins_per_unit;
+    float edges[VH_FLOAT_BINS + 1];
+} vh_bins;
+
+/* A run is a stretch of set bits in a row. Runs are numbered in memory order (core/runs.h). */
+typedef struct vh_components {
+    vh_bits bits;
+    uint32_t *first_run; /* for each word: how many runs start before it */
+    uint32_t *root;      /* for each run: the first run of its component */
+    uint32_t run_count;
+} vh_components;
+
+typedef struct vh_backend {
+    vh_memory memory;
+
+    /* Float32 convolution along x, then y, then z. Along an axis, the first tap is a product and
+     * each later one a fused multiply-add, in order of position. */
+    vh_status (*convolve)(vh_context *context, const vh_volume *in, const vh_kernel kernels[3],
+                          vh_border border, const vh_volume *out);
+    /* The middle key of a box of 2 * radius + 1 voxels along each axis. */
+    vh_status (*median)(vh_context *context, const vh_volume *in, const int64_t radius[3],
+                        vh_border border, const vh_volume *out);
+
+    /* Wherever it appears, `within` limits the work to its set bits, and may be NULL. */
+    vh_status (*extent)(vh_context *context, const vh_volume *in, const vh_bits *within,
+                        vh_extent *extent);
+    /* The bins must cover every finite voxel. */
+    vh_status (*histogram)(vh_context *context, const vh_volume *in, const vh_bits *within,
+                           const vh_bins *bins, uint64_t *counts);
+    /* The `count` int32 voxels in ascending order, for ranges too wide for a histogram. */
+    vh_status (*sort)(vh_context *context, const vh_volume *in, const vh_bits *within,
+                      int32_t *values, int64_t count);
+
+    vh_status (*select)(vh_context *context, const vh_volume *in, vh_selection selection,
+                        const vh_bits *within, const vh_bits *out);
+    /* Sets the bits at those places (64 * word + bit), after clearing all if asked. */
+    vh_status (*set_bits)(vh_context *context, const vh_bits *bits, bool clear_first,
+                          const int64_t *places, int64_t count);
+    /* Writes a uint8 mask and counts its voxels. */
+    vh_status (*expand)(vh_context *context, const vh_bits *bits, const vh_volume *out,
+                        int64_t *count);
+
+    /* Voxels touch if they differ by one along at most `reach` (1 to 3) axes. */
+    vh_status (*connect)(vh_context *context, const vh_bits *bits, int reach,
+                         vh_components *components);
+    /* Replaces `seeds` with the components that hold one of its bits. */
+    vh_status (*spread)(vh_context *context, const vh_components *components, const vh_bits *seeds);
+    /* Writes int32 labels from 1, in the order of the roots. This uses up `root`. */
+    vh_status (*number)(vh_context *context, const vh_components *components, const vh_volume *out,
+                        int64_t *count);
+} vh_backend;
+
+const vh_backend *vh_backend_scalar(void);
+const vh_backend *vh_backend_avx2(void);
+const vh_backend *vh_backend_avx512(void);
+const vh_backend *vh_backend_cuda(void);
+
+/* The back end that works on that memory with the context's settings. */
+const vh_backend *vh_backend_for(const vh_context *context, vh_memory memory);
+
+/* One volume of an image. */
+vh_volume vh_image_volume(const vh_image *image, int64_t index);
+
+/* Scratch bits, with undefined values, for a volume. */
+vh_status vh_scratch_bits(vh_context *context, vh_memory memory, const vh_volume *like,
+                          vh_bits *bits);
+
+/* Refuses more runs than 32 bits can number; counts saturate at UINT32_MAX. */
+vh_status vh_check_run_count(vh_context *context, uint32_t run_count);
+
+VH_END_C
+#endif

@@ -1,0 +1,89 @@
+/* The inside of a context, and the errors, notes and results that pass through it. */
+#ifndef VH_CORE_CONTEXT_H
+#define VH_CORE_CONTEXT_H
+
+#include "voxhalo/image.h"
+
+VH_BEGIN_C
+
+#define VH_TRY(call)                          \
+    do {                                      \
+        const vh_status try_status_ = (call); \
+        if (try_status_ != VH_OK)             \
+            return try_status_;               \
+    } while (0)
+
+#define VH_COUNT(array) (sizeof(array) / sizeof((array)[0]))
+#define VH_PRINTF(format_at) __attribute__((format(printf, format_at, format_at + 1)))
+
+enum { VH_MESSAGE_SIZE = 2048, VH_MAX_RESULTS = 8, VH_MAX_THREADS = 1024 };
+
+typedef struct vh_pool vh_pool;
+typedef struct vh_block vh_block;
+
+struct vh_context {
+    vh_device device;
+    int threads;
+    vh_simd simd;
+
+    int gpu;
+    bool gpu_started;
+    size_t gpu_memory;
+    void *stream;
+    int multiprocessors;
+    vh_gpu_info described_gpu;
+    char described_gpu_name[256];
+
+    vh_pool *pools[2]; /* by vh_memory; made on first use */
+    vh_block *scratch; /* a stack, newest first */
+
+    vh_progress_fn progress;
+    void *progress_user;
+    const char *task; /* what progress calls the work at hand */
+    vh_note_fn note;
+    void *note_user;
+
+    vh_report report;
+    vh_result results[VH_MAX_RESULTS];
+    double *result_values; /* VH_MAX_RESULTS rows of result_capacity */
+    size_t result_capacity;
+
+    char error[VH_MESSAGE_SIZE];
+};
+
+void vh_set_error(vh_context *context, const char *format, ...) VH_PRINTF(2);
+/* Records the message and yields `status`. A macro, so that analysers see which status it is. */
+#define vh_fail(context, status, ...) (vh_set_error(context, __VA_ARGS__), (status))
+#define vh_fail_memory(context) vh_fail(context, VH_ERROR_MEMORY, "out of memory")
+
+/* Puts "<text>: " before the recorded message. */
+void vh_prefix_error(vh_context *context, const char *format, ...) VH_PRINTF(2);
+void vh_note(vh_context *context, const char *format, ...) VH_PRINTF(2);
+
+/* Reports progress on context->task; VH_ERROR_CANCELLED if the caller wants to stop. */
+vh_status vh_progress(vh_context *context, double done);
+
+/* Clears the report, with room for results on that many volumes. */
+vh_status vh_report_begin(vh_context *context, const char *step, int64_t volumes);
+/* Appends the current volume's value to the result of that constant name. */
+void vh_report_add(vh_context *context, const char *name, double value);
+
+/* Lays a caller's options, which may be NULL or from an older release, over `defaults`. */
+vh_status vh_merge_options(vh_context *context, const void *given, void *defaults, size_t size);
+
+double vh_now_ms(void);
+
+static inline int64_t vh_min(int64_t a, int64_t b) {
+    return a < b ? a : b;
+}
+
+static inline int64_t vh_max(int64_t a, int64_t b) {
+    return a > b ? a : b;
+}
+
+static inline int64_t vh_divide_up(int64_t count, int64_t group) {
+    return (count + group - 1) / group;
+}
+
+VH_END_C
+#endif

@@ -1,0 +1,238 @@
+#include "core/image.h"
+
+#include "core/backend.h"
+#include "core/gpu.h"
+#include "core/memory.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Far above any memory, and low enough that no product with a few dozen bytes can overflow. */
+#define MAX_VOXELS (INT64_C(1) << 48)
+
+static const struct {
+    const char *name;
+    size_t size;
+} types[] = {{"uint8", 1}, {"int16", 2}, {"uint16", 2}, {"int32", 4}, {"float32", 4}};
+
+const char *vh_type_name(vh_type type) {
+    return (unsigned)type < VH_COUNT(types) ? types[type].name : NULL;
+}
+
+size_t vh_type_size(vh_type type) {
+    return (unsigned)type < VH_COUNT(types) ? types[type].size : 0;
+}
+
+vh_status vh_image_create_grid(vh_context *context, vh_type type, int rank, const int64_t *size,
+                               vh_image **out) {
+    if (!vh_type_name(type) || rank < 1 || rank > 4 || !size || !out)
+        return vh_fail(context, VH_ERROR_ARGUMENT,
+                       "an image needs a known type, 1 to 4 sizes and a place to be returned");
+    int64_t count = 1;
+    for (int axis = 0; axis < rank; axis++) {
+        if (size[axis] < 1)
+            return vh_fail(context, VH_ERROR_ARGUMENT,
+                           "axis %d has length %" PRId64 "; it must be at least 1", axis,
+                           size[axis]);
+        if (size[axis] > MAX_VOXELS / count)
+            return vh_fail(context, VH_ERROR_MEMORY, "an image of over 2^48 voxels is too large");
+        count *= size[axis];
+    }
+    vh_image *image = malloc(sizeof *image);
+    if (!image)
+        return vh_fail_memory(context);
+    *image = (vh_image){.references = 1, .type = type, .size = {1, 1, 1, 1}};
+    memcpy(image->size, size, rank * sizeof *size);
+    for (int axis = 0; axis < 3; axis++)
+        image->geometry.spacing[axis] = image->geometry.affine[axis][axis] = 1;
+    *out = image;
+    return VH_OK;
+}
+
+static vh_status attach(vh_context *context, vh_image *image, vh_memory memory, void *voxels) {
+    if (memory != VH_MEMORY_HOST && memory != VH_MEMORY_CUDA)
+        return vh_fail(context, VH_ERROR_ARGUMENT, "unknown kind of memory %d", memory);
+    if (!voxels) {
+        VH_TRY(vh_block_take(context, memory, vh_image_bytes(image), &image->block));
+        voxels = image->block->data;
+    } else if (memory == VH_MEMORY_CUDA) {
+        VH_TRY(vh_gpu_start(context));
+        if (!vh_gpu_owns(context, voxels))
+            return vh_fail(context, VH_ERROR_ARGUMENT, "the voxels are not in cuda:%d's memory",
+                           context->gpu);
+    }
+    image->data = voxels;
+    image->memory = memory;
+    image->gpu = context->gpu;
+    return VH_OK;
+}
+
+vh_status vh_image_allocate(vh_context *context, vh_image *image, vh_memory memory) {
+    return attach(context, image, memory, NULL);
+}
+
+static vh_status make_image(vh_context *context, vh_type type, int rank, const int64_t *size,
+                            vh_memory memory, void *voxels, vh_image **out) {
+    vh_image *image;
+    VH_TRY(vh_image_create_grid(context, type, rank, size, out ? &image : NULL));
+    const vh_status status = attach(context, image, memory, voxels);
+    if (status == VH_OK)
+        *out = image;
+    else
+        free(image);
+    return status;
+}
+
+vh_status vh_image_create(vh_context *context, vh_type type, int rank, const int64_t *size,
+                          vh_memory memory, vh_image **out) {
+    return make_image(context, type, rank, size, memory, NULL, out);
+}
+
+vh_status vh_image_wrap(vh_context *context, vh_type type, int rank, const int64_t *size,
+                        vh_memory memory, void *voxels, vh_image **out) {
+    if (!voxels || (vh_type_size(type) && (uintptr_t)voxels % vh_type_size(type)))
+        return vh_fail(context, VH_ERROR_ARGUMENT,
+                       "the voxels are NULL or not aligned to their type");
+    return make_image(context, type, rank, size, memory, voxels, out);
+}
+
+vh_image *vh_image_retain(const vh_image *image) {
+    vh_image *shared = (vh_image *)image; /* The count is not part of the image's value. */
+    shared->references++;
+    return shared;
+}
+
+void vh_image_free(vh_image *image) {
+    if (!image || --image->references > 0)
+        return;
+    if (image->block)
+        vh_block_give_back(image->block);
+    free(image);
+}
+
+vh_status vh_image_assign(vh_context *context, vh_image *to, const vh_image *from) {
+    VH_TRY(vh_memory_copy(context, to->data, to->memory, from->data, from->memory,
+                          vh_image_bytes(from)));
+    to->content = from->content;
+    to->geometry = from->geometry;
+    return VH_OK;
+}
+
+static vh_status duplicate(vh_context *context, const vh_image *image, vh_memory memory,
+                           vh_image **out) {
+    vh_image *copy;
+    VH_TRY(vh_image_create(context, image->type, 4, image->size, memory, &copy));
+    const vh_status status = vh_image_assign(context, copy, image);
+    if (status == VH_OK)
+        *out = copy;
+    else
+        vh_image_free(copy);
+    return status;
+}
+
+vh_status vh_image_place(vh_context *context, const vh_image *image, vh_memory memory,
+                         vh_image **out) {
+    if (image->memory != memory || (memory == VH_MEMORY_CUDA && image->gpu != context->gpu))
+        return duplicate(context, image, memory, out);
+    if (memory == VH_MEMORY_CUDA)
+        VH_TRY(vh_gpu_start(context));
+    *out = vh_image_retain(image);
+    return VH_OK;
+}
+
+vh_status vh_image_check_output(vh_context *context, const vh_image *output, vh_type type,
+                                const vh_image *like) {
+    if (output->type == type && memcmp(output->size, like->size, sizeof like->size) == 0)
+        return VH_OK;
+    return vh_fail(context, VH_ERROR_ARGUMENT,
+                   "the output must be %s and of the input's size; pass a pointer to NULL to get "
+                   "a new image",
+                   vh_type_name(type));
+}
+
+bool vh_images_overlap(const vh_image *a, const vh_image *b) {
+    const uintptr_t a_start = (uintptr_t)a->data;
+    const uintptr_t b_start = (uintptr_t)b->data;
+    return a->memory == b->memory && a_start < b_start + vh_image_bytes(b) &&
+           b_start < a_start + vh_image_bytes(a);
+}
+
+vh_status vh_image_copy(vh_context *context, const vh_image *image, vh_memory memory,
+                        vh_image **out) {
+    if (!image || !out)
+        return vh_fail(context, VH_ERROR_ARGUMENT, "the image and `out` must not be NULL");
+    VH_TRY(vh_report_begin(context, "copy", 0));
+    if (!*out)
+        return duplicate(context, image, memory, out);
+    VH_TRY(vh_image_check_output(context, *out, image->type, image));
+    if (vh_images_overlap(*out, image))
+        return vh_fail(context, VH_ERROR_ARGUMENT, "an image cannot be copied onto itself");
+    return vh_image_assign(context, *out, image);
+}
+
+vh_type vh_image_type(const vh_image *image) {
+    return image->type;
+}
+
+vh_memory vh_image_memory(const vh_image *image) {
+    return image->memory;
+}
+
+int64_t vh_image_size(const vh_image *image, int axis) {
+    return axis >= 0 && axis < 4 ? image->size[axis] : 1;
+}
+
+int64_t vh_image_volume_count(const vh_image *image) {
+    return image->size[0] * image->size[1] * image->size[2];
+}
+
+int64_t vh_image_count(const vh_image *image) {
+    return vh_image_volume_count(image) * image->size[3];
+}
+
+size_t vh_image_bytes(const vh_image *image) {
+    return vh_image_count(image) * vh_type_size(image->type);
+}
+
+void *vh_image_data(const vh_image *image) {
+    return image->data;
+}
+
+vh_content vh_image_content(const vh_image *image) {
+    return image->content;
+}
+
+void vh_image_set_content(vh_image *image, vh_content content) {
+    image->content = content;
+}
+
+vh_status vh_image_value(vh_context *context, const vh_image *image, const int64_t index[4],
+                         double *value) {
+    int64_t offset = 0;
+    for (int axis = 3; axis >= 0; axis--) {
+        if (index[axis] < 0 || index[axis] >= image->size[axis])
+            return vh_fail(context, VH_ERROR_DATA,
+                           "%s %" PRId64 " is outside the image, where it is 0 to %" PRId64,
+                           (const char *[]){"i", "j", "k", "volume"}[axis], index[axis],
+                           image->size[axis] - 1);
+        offset = offset * image->size[axis] + index[axis];
+    }
+    const size_t size = vh_type_size(image->type);
+    const char *from = (const char *)image->data + offset * size;
+    union {
+        uint8_t uint8;
+        int16_t int16;
+        uint16_t uint16;
+        int32_t int32;
+        float float32;
+    } voxel = {.int32 = 0};
+    if (image->memory == VH_MEMORY_CUDA) {
+        VH_TRY(vh_gpu_start(context));
+        VH_TRY(vh_gpu_copy(context, &voxel, from, size));
+    } else {
+        memcpy(&voxel, from, size);
+    }
+    VH_FOR_TYPE(image->type, T, *value = *(const T *)&voxel);
+    return VH_OK;
+}

@@ -1,0 +1,59 @@
+/* The inside of an image. */
+#ifndef VH_CORE_IMAGE_H
+#define VH_CORE_IMAGE_H
+
+#include "core/context.h"
+
+#include <stdatomic.h>
+
+enum { VH_NIFTI_HEADER_SIZE = 540 };
+
+typedef struct vh_geometry {
+    double spacing[3];   /* millimetres, positive */
+    double affine[3][4]; /* voxel to RAS millimetres; a diagonal of spacings unless `placed` */
+    bool placed;
+    bool forms_differ;  /* the file's qform and sform put voxels in different places */
+    bool scale_differs; /* the affine's scale is not the file's pixdim */
+    bool has_header;
+    unsigned char header[VH_NIFTI_HEADER_SIZE]; /* src/io's own, to be written back */
+} vh_geometry;
+
+struct vh_image {
+    atomic_int references;
+    vh_type type;
+    vh_content content;
+    vh_memory memory;
+    int gpu;
+    int64_t size[4];
+    void *data;      /* NULL in an image that is only a grid */
+    vh_block *block; /* NULL if the voxels are the caller's */
+    vh_geometry geometry;
+    char source[96];
+};
+
+/* An image without voxels, with spacing 1. Sizes whose bytes would overflow are refused. */
+vh_status vh_image_create_grid(vh_context *context, vh_type type, int rank, const int64_t *size,
+                               vh_image **out);
+/* Gives a grid its voxels, of its current type. */
+vh_status vh_image_allocate(vh_context *context, vh_image *image, vh_memory memory);
+
+/* Another reference, to be dropped with vh_image_free. */
+vh_image *vh_image_retain(const vh_image *image);
+
+/* A reference to the image if it is in that memory, else to a copy that is. */
+vh_status vh_image_place(vh_context *context, const vh_image *image, vh_memory memory,
+                         vh_image **out);
+
+/* Copies voxels, content and geometry between images of one type and size. */
+vh_status vh_image_assign(vh_context *context, vh_image *to, const vh_image *from);
+
+/* Refuses a caller's output that is not of that type and of `like`'s size. */
+vh_status vh_image_check_output(vh_context *context, const vh_image *output, vh_type type,
+                                const vh_image *like);
+bool vh_images_overlap(const vh_image *a, const vh_image *b);
+
+size_t vh_image_bytes(const vh_image *image);
+/* The voxels in one volume. */
+int64_t vh_image_volume_count(const vh_image *image);
+
+#endif

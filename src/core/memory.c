@@ -1,0 +1,194 @@
+#include "core/memory.h"
+
+#include "core/gpu.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+enum { HOST = -1, HUGE_PAGE = 2 << 20, CACHE_LINE = 64, MAX_IDLE_BLOCKS = 32 };
+
+struct vh_pool {
+    pthread_mutex_t lock;
+    int gpu; /* or HOST */
+    bool closed;
+    vh_block *idle; /* newest first */
+    size_t used_bytes;
+    size_t peak_bytes;
+};
+
+static void *host_allocate(size_t bytes) {
+    const bool large = bytes >= HUGE_PAGE;
+    void *data;
+    if (posix_memalign(&data, large ? HUGE_PAGE : CACHE_LINE, bytes) != 0)
+        return NULL;
+    if (large) /* First touches of small pages take longer than the kernels. */
+        madvise(data, bytes, MADV_HUGEPAGE);
+    return data;
+}
+
+static void *allocate(const vh_pool *pool, size_t bytes) {
+    return pool->gpu == HOST ? host_allocate(bytes) : vh_gpu_allocate(pool->gpu, bytes);
+}
+
+/* Keeps the newest idle blocks that fit in `room`, and frees the others. */
+static void trim(vh_pool *pool, size_t room) {
+    int kept = 0;
+    for (vh_block **link = &pool->idle; *link;) {
+        vh_block *block = *link;
+        if (block->bytes <= room && kept < MAX_IDLE_BLOCKS) {
+            room -= block->bytes;
+            kept++;
+            link = &block->next;
+            continue;
+        }
+        *link = block->next;
+        if (pool->gpu == HOST)
+            free(block->data);
+        else
+            vh_gpu_release(pool->gpu, block->data);
+        free(block);
+    }
+}
+
+static vh_block *reuse(vh_pool *pool, size_t bytes, size_t room) {
+#ifdef __SANITIZE_ADDRESS__
+    return NULL; /* Only a fresh block has its red zone right behind it. */
+#endif
+    vh_block **best = NULL;
+    for (vh_block **link = &pool->idle; *link; link = &(*link)->next) {
+        const size_t size = (*link)->bytes;
+        if (size >= bytes && size - bytes <= bytes / 4 && size <= room &&
+            (!best || size < (*best)->bytes))
+            best = link;
+    }
+    if (!best)
+        return NULL;
+    vh_block *block = *best;
+    *best = block->next;
+    return block;
+}
+
+static vh_block *make_block(vh_pool *pool, size_t bytes, size_t room) {
+    vh_block *block = bytes <= room ? malloc(sizeof *block) : NULL;
+    if (!block)
+        return NULL;
+    trim(pool, room - bytes < pool->peak_bytes ? room - bytes : pool->peak_bytes);
+    *block = (vh_block){.data = allocate(pool, bytes), .bytes = bytes, .pool = pool};
+    if (!block->data) {
+        trim(pool, 0);
+        block->data = allocate(pool, bytes);
+    }
+    if (block->data)
+        return block;
+    free(block);
+    return NULL;
+}
+
+static vh_status open_pool(vh_context *context, vh_memory memory) {
+    if (context->pools[memory])
+        return VH_OK;
+    if (memory == VH_MEMORY_CUDA)
+        VH_TRY(vh_gpu_start(context));
+    vh_pool *pool = malloc(sizeof *pool);
+    if (!pool)
+        return vh_fail_memory(context);
+    *pool = (vh_pool){.lock = PTHREAD_MUTEX_INITIALIZER,
+                      .gpu = memory == VH_MEMORY_CUDA ? context->gpu : HOST};
+    context->pools[memory] = pool;
+    return VH_OK;
+}
+
+vh_status vh_block_take(vh_context *context, vh_memory memory, size_t bytes, vh_block **out) {
+    VH_TRY(open_pool(context, memory));
+    vh_pool *pool = context->pools[memory];
+    const bool on_gpu = memory == VH_MEMORY_CUDA;
+    const size_t limit = on_gpu && context->gpu_memory ? context->gpu_memory : SIZE_MAX;
+    bytes = bytes ? bytes : 1;
+
+    pthread_mutex_lock(&pool->lock);
+    const size_t used = pool->used_bytes;
+    const size_t room = limit > used ? limit - used : 0;
+    vh_block *block = reuse(pool, bytes, room);
+    if (!block)
+        block = make_block(pool, bytes, room);
+    if (block)
+        pool->used_bytes += block->bytes;
+    if (pool->used_bytes > pool->peak_bytes)
+        pool->peak_bytes = pool->used_bytes;
+    pthread_mutex_unlock(&pool->lock);
+
+    *out = block;
+    if (block)
+        return VH_OK;
+    return vh_fail(context, VH_ERROR_MEMORY, "out of %s: at least %.1f MiB are needed%s",
+                   on_gpu ? "GPU memory" : "memory", ((double)used + (double)bytes) / (1 << 20),
+                   bytes > room ? "; raise the GPU memory limit or use the CPU"
+                   : on_gpu     ? "; free some or use the CPU"
+                                : "");
+}
+
+/* The last one out of a closed pool frees it. */
+static void unlock_and_tidy(vh_pool *pool) {
+    if (pool->closed)
+        trim(pool, 0);
+    const bool finished = pool->closed && pool->used_bytes == 0;
+    pthread_mutex_unlock(&pool->lock);
+    if (finished)
+        free(pool);
+}
+
+void vh_block_give_back(vh_block *block) {
+    vh_pool *pool = block->pool;
+    pthread_mutex_lock(&pool->lock);
+    pool->used_bytes -= block->bytes;
+    block->next = pool->idle;
+    pool->idle = block;
+    unlock_and_tidy(pool);
+}
+
+void vh_memory_close(vh_context *context) {
+    vh_scratch_release(context, NULL);
+    for (size_t memory = 0; memory < VH_COUNT(context->pools); memory++) {
+        vh_pool *pool = context->pools[memory];
+        if (!pool)
+            continue;
+        pthread_mutex_lock(&pool->lock);
+        pool->closed = true;
+        unlock_and_tidy(pool);
+    }
+}
+
+vh_status vh_scratch(vh_context *context, vh_memory memory, size_t bytes, void *pointer) {
+    vh_block *block;
+    VH_TRY(vh_block_take(context, memory, bytes, &block));
+    block->next = context->scratch;
+    context->scratch = block;
+    memcpy(pointer, &block->data, sizeof block->data);
+    return VH_OK;
+}
+
+void vh_scratch_release(vh_context *context, const vh_block *mark) {
+    while (context->scratch != mark) {
+        vh_block *block = context->scratch;
+        context->scratch = block->next;
+        vh_block_give_back(block);
+    }
+}
+
+vh_status vh_memory_copy(vh_context *context, void *to, vh_memory to_memory, const void *from,
+                         vh_memory from_memory, size_t bytes) {
+    if (to_memory == VH_MEMORY_HOST && from_memory == VH_MEMORY_HOST) {
+        memcpy(to, from, bytes);
+        return VH_OK;
+    }
+    VH_TRY(vh_gpu_start(context));
+    const double start = vh_now_ms();
+    VH_TRY(vh_gpu_copy(context, to, from, bytes));
+    if (from_memory == VH_MEMORY_HOST)
+        context->report.upload_ms += vh_now_ms() - start;
+    else if (to_memory == VH_MEMORY_HOST)
+        context->report.download_ms += vh_now_ms() - start;
+    return VH_OK;
+}

@@ -1,0 +1,18 @@
+/* A parallel for. Threads live only for one call, so a forked child inherits nothing broken. */
+#ifndef VH_CORE_PARALLEL_H
+#define VH_CORE_PARALLEL_H
+
+#include "core/context.h"
+
+/* `worker` is below vh_workers, and no two tasks with the same worker run at once. */
+typedef void (*vh_task_fn)(void *shared, int64_t task, int worker);
+
+int vh_usable_cores(void);
+
+/* How many threads would share that many tasks. */
+int vh_workers(const vh_context *context, int64_t tasks);
+
+/* Runs tasks 0 to tasks - 1 and reports progress between them. Fails only when cancelled. */
+vh_status vh_parallel(vh_context *context, int64_t tasks, vh_task_fn run, void *shared);
+
+#endif

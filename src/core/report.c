@@ -1,0 +1,97 @@
+/* What a context tells its caller: errors, notes, progress and results. */
+#include "core/context.h"
+
+#include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+/* Formats through a copy, because an argument may be the message that is being replaced. */
+static void format_message(char *message, const char *format, va_list arguments) {
+    char text[VH_MESSAGE_SIZE];
+    vsnprintf(text, sizeof text, format, arguments);
+    memcpy(message, text, strlen(text) + 1);
+}
+
+void vh_set_error(vh_context *context, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    format_message(context->error, format, arguments);
+    va_end(arguments);
+}
+
+void vh_prefix_error(vh_context *context, const char *format, ...) {
+    char prefix[VH_MESSAGE_SIZE];
+    va_list arguments;
+    va_start(arguments, format);
+    format_message(prefix, format, arguments);
+    va_end(arguments);
+    vh_set_error(context, "%s: %s", prefix, context->error);
+}
+
+const char *vh_context_error(const vh_context *context) {
+    return context->error;
+}
+
+void vh_note(vh_context *context, const char *format, ...) {
+    if (!context->note)
+        return;
+    char note[VH_MESSAGE_SIZE];
+    va_list arguments;
+    va_start(arguments, format);
+    format_message(note, format, arguments);
+    va_end(arguments);
+    context->note(context->note_user, note);
+}
+
+vh_status vh_progress(vh_context *context, double done) {
+    if (context->progress && !context->progress(context->progress_user, context->task, done))
+        return vh_fail(context, VH_ERROR_CANCELLED, "cancelled");
+    return VH_OK;
+}
+
+vh_status vh_report_begin(vh_context *context, const char *step, int64_t volumes) {
+    context->task = step;
+    context->report =
+        (vh_report){.step = step, .device = VH_DEVICE_CPU, .results = context->results};
+    if ((size_t)volumes <= context->result_capacity)
+        return VH_OK;
+    double *values = reallocarray(context->result_values, volumes, VH_MAX_RESULTS * sizeof *values);
+    if (!values)
+        return vh_fail_memory(context);
+    context->result_values = values;
+    context->result_capacity = volumes;
+    return VH_OK;
+}
+
+static size_t result_index(const vh_context *context, const char *name) {
+    size_t index = 0;
+    while (index < context->report.result_count && strcmp(context->results[index].name, name) != 0)
+        index++;
+    return index;
+}
+
+void vh_report_add(vh_context *context, const char *name, double value) {
+    const size_t index = result_index(context, name);
+    double *values = context->result_values + index * context->result_capacity;
+    if (index == context->report.result_count)
+        context->results[context->report.result_count++] = (vh_result){name, values, 0};
+    values[context->results[index].count++] = value;
+}
+
+const vh_report *vh_context_report(const vh_context *context) {
+    return &context->report;
+}
+
+double vh_context_result(const vh_context *context, const char *name) {
+    const size_t index = result_index(context, name);
+    return index < context->report.result_count ? context->results[index].values[0] : NAN;
+}
+
+double vh_now_ms(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
+}

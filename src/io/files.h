@@ -1,0 +1,31 @@
+/* Files, as chains need them: headers before voxels, and outputs that appear together. */
+#ifndef VH_IO_FILES_H
+#define VH_IO_FILES_H
+
+#include "core/context.h"
+#include "voxhalo/files.h"
+
+/* vh_read without the voxels and without notes: an image with size and geometry but no data. Its
+ * type is provisional, since the values may decide it. */
+vh_status vh_read_grid(vh_context *context, const char *path, const vh_read_options *options,
+                       vh_image **out);
+
+/* Refuses, without creating anything, an output whose name gives no format (VH_ERROR_ARGUMENT),
+ * whose folder cannot be written, or whose format cannot hold `grid`. `grid` may be NULL, and then
+ * only the name is checked. */
+vh_status vh_check_output(vh_context *context, const char *path, const vh_image *grid);
+
+/* Files written under temporary names. Start as {0}. */
+typedef struct vh_outputs {
+    struct vh_pending_file *newest;
+} vh_outputs;
+
+/* Writes an image, in either memory, as files that stay hidden until the commit. */
+vh_status vh_outputs_add(vh_context *context, vh_outputs *outputs, const vh_image *image,
+                         const char *path);
+/* Gives every file its name, in the order of adding, and empties the list. */
+vh_status vh_outputs_commit(vh_context *context, vh_outputs *outputs);
+/* Removes whatever has not been committed. */
+void vh_outputs_discard(vh_outputs *outputs);
+
+#endif

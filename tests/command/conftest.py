@@ -1,0 +1,55 @@
+"""Runs the built command. VOXHALO names it; VOXHALO_DATA names a folder of real scans."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+
+
+class Command:
+    """The command, run in a test's own folder."""
+
+    def __init__(self, program, folder):
+        self.program = program
+        self.folder = folder
+
+    def __call__(self, *words, status=0, **options):
+        done = subprocess.run(
+            [self.program, *map(str, words)],
+            cwd=self.folder,
+            capture_output=True,
+            text=True,
+            errors="surrogateescape",
+            timeout=300,
+            **options,
+        )
+        assert done.returncode == status, done.stdout + done.stderr
+        return done
+
+    def json(self, *words, status=0):
+        return json.loads(self(*words, "--json", status=status).stdout)
+
+    def fails(self, *words, status):
+        """Returns the message of a run that must fail and leave no file behind."""
+        before = sorted(self.folder.rglob("*"))
+        done = self(*words, status=status)
+        assert sorted(self.folder.rglob("*")) == before
+        assert done.stderr.count("error:") == 1, done.stderr
+        return done.stderr
+
+
+@pytest.fixture
+def voxhalo(tmp_path):
+    return Command(Path(os.environ.get("VOXHALO", ROOT / "build/voxhalo")).resolve(), tmp_path)
+
+
+@pytest.fixture
+def data():
+    folder = Path(os.environ.get("VOXHALO_DATA", ROOT.parent / "shared/data")).resolve()
+    if not folder.is_dir():
+        pytest.skip("the real scans are missing; set VOXHALO_DATA")
+    return folder
