@@ -1,0 +1,188 @@
+/* voxhalo check: one chain on two back ends, in lockstep. */
+#include "difference.h"
+#include "json_values.h"
+#include "work.h"
+
+#include <inttypes.h>
+
+typedef struct side {
+    vh_context *context;
+    vh_run *run;
+} side;
+
+typedef struct comparison {
+    const arguments *typed;
+    const vh_chain *chain;
+    side cpu; /* alone gives notes and writes files */
+    side against;
+} comparison;
+
+typedef struct row {
+    const char *step;
+    difference found;
+    bool same_results;
+    double cpu_ms;
+    double against_ms;
+    double upload_ms;
+    double download_ms;
+} row;
+
+static exit_status start_scalar(vh_context *context) {
+    TRY(checked(context, vh_context_set_threads(context, 1)));
+    TRY(checked(context, vh_context_set_simd(context, VH_SIMD_SCALAR)));
+    say("against: plain C, 1 thread\n");
+    reply(json_pack("{ss sn si}", "against", "scalar", "gpu", "startup_ms", 0));
+    return STATUS_DONE;
+}
+
+static exit_status start_gpu(vh_context *context, int gpu) {
+    const double start_ms = now_ms();
+    if (vh_context_set_device(context, VH_DEVICE_CUDA, gpu) != VH_OK)
+        return FAIL(STATUS_DEVICE, "%s (--against scalar needs no GPU: it checks against plain C)",
+                    vh_context_error(context));
+    const double startup_ms = now_ms() - start_ms;
+    const vh_gpu_info *info;
+    TRY(checked(context, vh_gpu_describe(context, gpu, &info)));
+    say("against: cuda:%d, %s, started in %.0f ms\n", gpu, info->name, startup_ms);
+    reply(json_pack("{ss so sf}", "against", "cuda", "gpu", text_json(info->name), "startup_ms",
+                    startup_ms));
+    return STATUS_DONE;
+}
+
+static exit_status start_back_ends(const comparison *both) {
+    const arguments *typed = both->typed;
+    TRY(configure(both->cpu.context, typed));
+    TRY(configure(both->against.context, typed));
+    TRY(typed->against_scalar ? start_scalar(both->against.context)
+                              : start_gpu(both->against.context, typed->gpu));
+    const char *simd = vh_simd_name(vh_context_simd(both->cpu.context));
+    const int threads = vh_context_threads(both->cpu.context);
+    say("cpu:     %s, %d thread%s\n", simd, threads, threads > 1 ? "s" : "");
+    reply(json_pack("{ss si}", "simd", simd, "threads", threads));
+    return STATUS_DONE;
+}
+
+static exit_status start_run(side *one, const vh_chain *chain, const vh_image *input,
+                             unsigned flags) {
+    return checked(one->context, vh_run_start(one->context, chain, input, flags, &one->run));
+}
+
+/* CUDA loads each kernel at its first launch, which would be counted as the step's time. */
+static exit_status warm_up(vh_context *context, const vh_chain *chain, const vh_image *input) {
+    side gpu = {context, NULL};
+    exit_status status = start_run(&gpu, chain, input, VH_RUN_SKIP_SAVES);
+    for (size_t index = 0; index < vh_chain_length(chain) && status == STATUS_DONE; index++)
+        status = next_step(context, gpu.run);
+    vh_run_free(gpu.run);
+    return status;
+}
+
+static exit_status start_runs(comparison *both, const vh_image *input) {
+    if (!both->typed->against_scalar)
+        TRY(warm_up(both->against.context, both->chain, input));
+    TRY(start_run(&both->cpu, both->chain, input, 0));
+    return start_run(&both->against, both->chain, input, VH_RUN_SKIP_SAVES);
+}
+
+static bool same_results(const vh_report *a, const vh_report *b) {
+    json_t *first = results_json(a);
+    json_t *second = results_json(b);
+    const bool same = json_equal(first, second);
+    json_decref(first);
+    json_decref(second);
+    return same;
+}
+
+static exit_status compare_next_step(const comparison *both, row *measured) {
+    vh_context *other = both->against.context;
+    /* The CPU goes second: its last step replaces files that the other side may have to read. */
+    TRY(next_step(other, both->against.run));
+    TRY(next_step(both->cpu.context, both->cpu.run));
+    const vh_report *cpu = vh_context_report(both->cpu.context);
+    const vh_report *against = vh_context_report(other);
+    *measured = (row){.step = cpu->step,
+                      .same_results = same_results(cpu, against),
+                      .cpu_ms = cpu->compute_ms,
+                      .against_ms = against->compute_ms,
+                      .upload_ms = against->upload_ms};
+
+    const vh_image *image = vh_run_image(both->against.run);
+    vh_image *downloaded = NULL;
+    if (vh_image_memory(image) != VH_MEMORY_HOST) {
+        TRY(checked(other, vh_image_copy(other, image, VH_MEMORY_HOST, &downloaded)));
+        measured->download_ms = vh_context_report(other)->download_ms;
+        image = downloaded;
+    }
+    measured->found = find_difference(vh_run_image(both->cpu.run), image);
+    vh_image_free(downloaded);
+    return STATUS_DONE;
+}
+
+static void say_heading(bool on_gpu) {
+    say("\n%-11s %16s %12s %10s %10s", "step", "differing voxels", "largest diff", "cpu ms",
+        on_gpu ? "gpu ms" : "scalar ms");
+    if (on_gpu)
+        say(" %10s %11s", "upload ms", "download ms");
+    say("\n");
+}
+
+static void say_row(const row *measured, bool on_gpu) {
+    say("%-11s %16" PRId64 " %12g %10.3f %10.3f", measured->step, measured->found.voxels,
+        measured->found.largest, measured->cpu_ms, measured->against_ms);
+    if (on_gpu)
+        say(" %10.3f %11.3f", measured->upload_ms, measured->download_ms);
+    say("%s\n", measured->same_results ? "" : "  (the reported results differ)");
+}
+
+static json_t *row_json(const row *measured, const vh_report *cpu) {
+    return json_pack("{ss sI so sb sf sf sf sf so}", "name", measured->step, "differing_voxels",
+                     (json_int_t)measured->found.voxels, "max_abs_diff",
+                     number_json(measured->found.largest), "same_results", measured->same_results,
+                     "cpu_ms", measured->cpu_ms, "against_ms", measured->against_ms, "upload_ms",
+                     measured->upload_ms, "download_ms", measured->download_ms, "results",
+                     results_json(cpu));
+}
+
+static exit_status compare_steps(const comparison *both) {
+    const bool on_gpu = !both->typed->against_scalar;
+    json_t *steps = json_array();
+    reply(json_pack("{so}", "steps", steps));
+    say_heading(on_gpu);
+    bool identical = true;
+    for (size_t index = 0; index < vh_chain_length(both->chain); index++) {
+        row measured;
+        TRY(compare_next_step(both, &measured));
+        identical = identical && measured.found.voxels == 0 && measured.same_results;
+        json_array_append_new(steps, row_json(&measured, vh_context_report(both->cpu.context)));
+        say_row(&measured, on_gpu);
+        TRY(flush_results());
+    }
+    say("\n%s\n", identical ? "identical after every step" : "DIFFERENT");
+    reply(json_pack("{sb}", "identical", identical));
+    return identical ? STATUS_DONE : STATUS_DIFFERENT;
+}
+
+static exit_status read_and_compare(comparison *both) {
+    TRY(start_back_ends(both));
+    vh_image *input = NULL;
+    exit_status status = read_input(both->cpu.context, both->typed, both->chain, &input);
+    if (status == STATUS_DONE)
+        status = start_runs(both, input);
+    vh_image_free(input);
+    return status == STATUS_DONE ? compare_steps(both) : status;
+}
+
+static exit_status check_chain(vh_context *context, const arguments *typed, vh_chain *chain) {
+    if (vh_chain_length(chain) == 0)
+        return FAIL(STATUS_USAGE, "there is no step to check: voxhalo check INPUT STEP...");
+    comparison both = {typed, chain, {context, NULL}, {vh_context_create(), NULL}};
+    const exit_status status = both.against.context ? read_and_compare(&both) : FAIL_MEMORY();
+    vh_run_free(both.cpu.run);
+    vh_run_free(both.against.run);
+    vh_context_free(both.against.context);
+    return status;
+}
+
+exit_status perform_check(vh_context *context, const arguments *typed) {
+    return with_chain(context, typed, check_chain);
+}

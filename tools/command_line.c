@@ -1,0 +1,165 @@
+#include "command_line.h"
+
+#include "core/spelling.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <string.h>
+
+enum { NAME_SIZE = 64 };
+
+bool has_word(const char *const *words, const char *wanted) {
+    for (; *words; words++)
+        if (strcmp(*words, wanted) == 0)
+            return true;
+    return false;
+}
+
+/* A negative number is a value. */
+static bool looks_like_option(const char *word) {
+    return word[0] == '-' && (word[1] == '-' || isalpha((unsigned char)word[1]));
+}
+
+static option_id option_named(const char *name) {
+    option_id id = 0;
+    while (id < OPTION_COUNT && strcmp(options[id].name, name) != 0 &&
+           !(options[id].short_name && strcmp(options[id].short_name, name) == 0))
+        id++;
+    return id;
+}
+
+static const char *without_dashes(const char *name) {
+    return name + strspn(name, "-");
+}
+
+static vh_spelling nearest_step_option(const char *name) {
+    vh_spelling spelling = {.typed = without_dashes(name)};
+    const vh_step_info *step;
+    for (size_t index = 0; (step = vh_step_at(index)); index++)
+        for (size_t place = 0; vh_step_option_at(step, place); place++)
+            vh_spelling_offer(&spelling, vh_step_option_at(step, place)->name);
+    return spelling;
+}
+
+static vh_spelling nearest_own_option(const command *chosen, const char *name) {
+    vh_spelling spelling = {.typed = without_dashes(name)};
+    for (option_id id = 0; id < OPTION_COUNT; id++)
+        if (command_takes(chosen, id))
+            vh_spelling_offer(&spelling, without_dashes(options[id].name));
+    return spelling;
+}
+
+/* For a name that the command does not take. The library judges all but the likely slips. */
+static bool is_meant_for_a_step(const command *chosen, const char *name) {
+    const vh_spelling of_step = nearest_step_option(name);
+    if (of_step.best && of_step.distance == 0)
+        return true;
+    if (option_named(name) != OPTION_COUNT)
+        return false;
+    const vh_spelling own = nearest_own_option(chosen, name);
+    return !own.best || (of_step.best && of_step.distance <= own.distance);
+}
+
+static exit_status refuse_option(const command *chosen, const char *name) {
+    const char *suggestion = nearest_own_option(chosen, name).best;
+    if (suggestion && option_named(name) == OPTION_COUNT)
+        return FAIL(STATUS_USAGE, "unknown option %s; did you mean --%s?", name, suggestion);
+    return FAIL(STATUS_USAGE, "%s has no option %s; see `voxhalo help %s`", chosen->name, name,
+                chosen->name);
+}
+
+/* Takes the option at `*cursor`, and moves on to its value if that is the next word. */
+static exit_status take_option(option_id id, const char *name, const char ***cursor,
+                               arguments *typed) {
+    const option *taken = &options[id];
+    const char *equals = strchr(**cursor, '=');
+    if (!taken->placeholder)
+        return equals ? FAIL(STATUS_USAGE, "%s takes no value", name) : STATUS_DONE;
+    if (typed->given & OPTION_BIT(id))
+        return FAIL(STATUS_USAGE, "%s is given twice", name);
+    typed->given |= OPTION_BIT(id);
+    const char *value = equals ? equals + 1 : *++*cursor;
+    if (!value || (!equals && looks_like_option(value)))
+        return FAIL(STATUS_USAGE, "%s needs %s", name, taken->expected);
+    if (!taken->parse(value, typed))
+        return FAIL(STATUS_USAGE, "%s takes %s, not \"%s\"", name, taken->expected, value);
+    return STATUS_DONE;
+}
+
+static exit_status take_words(const command *chosen, const char **words, arguments *typed) {
+    typed->step_words = words; /* They are gathered at the front, behind the cursor. */
+    for (const char **cursor = words; *cursor; cursor++) {
+        const char *word = *cursor;
+        const bool among_steps = chosen->takes_steps && typed->operand;
+        if (looks_like_option(word)) {
+            char name[NAME_SIZE];
+            snprintf(name, sizeof name, "%.*s", (int)strcspn(word, "="), word);
+            const option_id id = option_named(name);
+            if (id != OPTION_COUNT && command_takes(chosen, id)) {
+                TRY(take_option(id, name, &cursor, typed));
+                continue;
+            }
+            if (!among_steps || !is_meant_for_a_step(chosen, name))
+                return refuse_option(chosen, name);
+        }
+        if (among_steps)
+            typed->step_words[typed->step_word_count++] = word;
+        else if (chosen->operand && !typed->operand)
+            typed->operand = word;
+        else
+            return FAIL(STATUS_USAGE, "unexpected \"%s\"; see `voxhalo help %s`", word,
+                        chosen->name);
+    }
+    if (chosen->operand && !chosen->operand_is_optional && !typed->operand)
+        return FAIL(STATUS_USAGE, "%s is missing: voxhalo %s %s", chosen->operand, chosen->name,
+                    chosen->usage);
+    return STATUS_DONE;
+}
+
+static exit_status refuse_command(const char *word) {
+    if (vh_step_named(word))
+        return FAIL(STATUS_USAGE, "%s is a step, not a command: voxhalo run INPUT %s ... -o OUTPUT",
+                    word, word);
+    if (option_named(word) != OPTION_COUNT)
+        return FAIL(STATUS_USAGE, "%s must come after the command; see `voxhalo help`", word);
+    vh_spelling spelling = {.typed = word};
+    for (size_t index = 0; command_at(index); index++)
+        vh_spelling_offer(&spelling, command_at(index)->name);
+    if (spelling.best)
+        return FAIL(STATUS_USAGE, "unknown command \"%s\"; did you mean %s?", word, spelling.best);
+    return FAIL(STATUS_USAGE, "unknown command \"%s\"; see `voxhalo help`", word);
+}
+
+static bool asks_for_help(const char *word) {
+    return strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0;
+}
+
+/* The step or else the command that --help follows; if it comes first, the word after it. */
+static const char *help_topic(const char *const *words) {
+    if (asks_for_help(words[0]))
+        return words[1] && !looks_like_option(words[1]) ? words[1] : NULL;
+    const command *first = command_named(words[0]);
+    if (!first && looks_like_option(words[0]))
+        return NULL;
+    const char *topic = words[0];
+    for (; first && first->takes_steps && *words && !asks_for_help(*words); words++)
+        if (vh_step_named(*words))
+            topic = *words;
+    return topic;
+}
+
+exit_status parse_command_line(const char **words, const command **chosen, arguments *typed) {
+    *typed = (arguments){.read = VH_READ_OPTIONS};
+    if (!words[0] || has_word(words, "--help") || has_word(words, "-h")) {
+        *chosen = command_named("help");
+        typed->operand = words[0] ? help_topic(words) : NULL;
+        return STATUS_DONE;
+    }
+    *chosen = command_named(words[0]);
+    if (!*chosen)
+        return refuse_command(words[0]);
+    for (option_id id = 0; id < OPTION_COUNT; id++)
+        if (command_takes(*chosen, id) && options[id].default_text)
+            options[id].parse(options[id].default_text, typed);
+    return take_words(*chosen, words + 1, typed);
+}

@@ -1,0 +1,92 @@
+#include "commands.h"
+
+#include <string.h>
+
+#define READING_OPTIONS \
+    (OPTION_BIT(OPTION_SPACING) | OPTION_BIT(OPTION_VOLUME) | OPTION_BIT(OPTION_THREADS))
+#define COMPUTING_OPTIONS (OPTION_BIT(OPTION_SIMD) | OPTION_BIT(OPTION_GPU_MEMORY))
+
+/* The examples use the file that the first one of `phantom` makes, so that anyone can try them. */
+static const command commands[] = {
+    {.name = "run",
+     .usage = "INPUT STEP... -o OUTPUT",
+     .summary = "Process one image.",
+     .details = "Applies the steps from left to right and prints what each one found. With no "
+                "step, it converts the file. -o may be left out if a save step writes the result. "
+                "The files appear only when every step has succeeded.",
+     .examples = {"chest.nii.gz median grow --seed-ras 70,0,0 --upper -500 -o lung.nii.gz",
+                  "chest.nii.gz gaussian --sigma 2 threshold --method otsu -o body.nii.gz",
+                  "chest.nii.gz threshold --upper -500 save air.nii.gz label -o parts.nii.gz"},
+     .operand = "INPUT",
+     .takes_steps = true,
+     .options = OPTION_BIT(OPTION_OUTPUT) | OPTION_BIT(OPTION_DEVICE) | READING_OPTIONS |
+                COMPUTING_OPTIONS,
+     .perform = perform_run},
+    {.name = "check",
+     .usage = "INPUT STEP...",
+     .summary = "Run steps on the CPU and a GPU; compare and time them.",
+     .details = "After every step, counts the voxels whose bits differ and gives both times, with "
+                "transfers apart. The GPU first makes one untimed run, which loads its kernels. "
+                "Exits with status 1 if anything differs.",
+     .examples = {"chest.nii.gz gaussian --sigma 2 median threshold --method otsu",
+                  "chest.nii.gz median --size 5 --against scalar"},
+     .operand = "INPUT",
+     .takes_steps = true,
+     .options = OPTION_BIT(OPTION_AGAINST) | READING_OPTIONS | COMPUTING_OPTIONS,
+     .perform = perform_check},
+    {.name = "info",
+     .usage = "FILE [--at i,j,k]",
+     .summary = "Describe an image, or one of its voxels.",
+     .details = "Gives the format, size, type, spacing, orientation, affine and range of values. "
+                "The orientation's letters say where i, j and k point: right or left, anterior or "
+                "posterior, superior or inferior.",
+     .examples = {"chest.nii.gz --at 38,64,64"},
+     .operand = "FILE",
+     .options = OPTION_BIT(OPTION_AT) | READING_OPTIONS,
+     .perform = perform_info},
+    {.name = "phantom",
+     .usage = "[--size X,Y,Z] -o FILE [--truth FILE]",
+     .summary = "Make a synthetic chest CT.",
+     .details = "An int16 volume 350 mm across: air of -1000 HU, a body of 40 and two lungs of "
+                "-800, with noise of standard deviation 25 that is the same on every machine. "
+                "The lungs' centres are at RAS 70,0,0 and -70,0,0. A PNG holds HU + 1024.",
+     .examples = {"-o chest.nii.gz --truth truth.nii.gz", "--size 256,256 -o slice.png"},
+     .options = OPTION_BIT(OPTION_OUTPUT) | OPTION_BIT(OPTION_TRUTH) | OPTION_BIT(OPTION_SIZE) |
+                OPTION_BIT(OPTION_THREADS),
+     .perform = perform_phantom},
+    {.name = "devices",
+     .usage = "",
+     .summary = "List the CPU and the GPUs.",
+     .details = "Gives the CPU's threads and instruction set, then each GPU, or why there is none.",
+     .examples = {"--json"},
+     .perform = perform_devices},
+    {.name = "help",
+     .usage = "[COMMAND|STEP]",
+     .summary = "Explain a command or a step.",
+     .details = "--help or -h anywhere does the same for the command or step that it follows.",
+     .examples = {"grow"},
+     .operand = "COMMAND|STEP",
+     .operand_is_optional = true,
+     .perform = perform_help},
+    {.name = "--version",
+     .usage = "",
+     .summary = "Print the version.",
+     .details = "The command and the library share one version.",
+     .examples = {"--json"},
+     .perform = perform_version},
+};
+
+const command *command_at(size_t index) {
+    return index < COUNT(commands) ? &commands[index] : NULL;
+}
+
+const command *command_named(const char *name) {
+    for (size_t index = 0; index < COUNT(commands); index++)
+        if (strcmp(commands[index].name, name) == 0)
+            return &commands[index];
+    return NULL;
+}
+
+bool command_takes(const command *chosen, option_id id) {
+    return id == OPTION_JSON || id == OPTION_QUIET || (chosen->options & OPTION_BIT(id));
+}

@@ -1,0 +1,55 @@
+/* All that the command says: results, the one error, notes and progress. */
+#ifndef VH_TOOLS_CONSOLE_H
+#define VH_TOOLS_CONSOLE_H
+
+#include "voxhalo/voxhalo.h"
+
+#include <jansson.h>
+
+#define COUNT(array) (sizeof(array) / sizeof *(array))
+#define PRINTF_LIKE(position) __attribute__((format(printf, position, (position) + 1)))
+
+typedef enum exit_status {
+    STATUS_DONE = 0,
+    STATUS_DIFFERENT = 1,
+    STATUS_USAGE = 2,
+    STATUS_DATA = 3,
+    STATUS_DEVICE = 4
+} exit_status;
+
+#define TRY(call)                         \
+    do {                                  \
+        const exit_status tried = (call); \
+        if (tried != STATUS_DONE)         \
+            return tried;                 \
+    } while (0)
+
+void console_open(bool json, bool quiet);
+/* Prints the JSON object if one was asked for, and gives the status to exit with. */
+exit_status console_close(exit_status status);
+
+/* A command gives its results both ways, and the user sees the one that was asked for. */
+void say(const char *format, ...) PRINTF_LIKE(1);
+/* Takes over `members`, an object, and adds them to the JSON object. */
+void reply(json_t *members);
+/* The shortest digits that read back as exactly this value, so that it can serve as a bound. */
+void say_number(double value);
+/* Fails if standard output has not taken all that was said. */
+exit_status flush_results(void);
+
+void note(const char *format, ...) PRINTF_LIKE(1);
+
+/* Only the first error is shown: later ones are its consequences. */
+void show_error(const char *format, ...) PRINTF_LIKE(1);
+#define FAIL(status, ...) (show_error(__VA_ARGS__), (status))
+#define FAIL_MEMORY() FAIL(STATUS_DEVICE, "out of memory")
+/* Turns the result of a library call into an exit status, showing the context's error if any. */
+exit_status checked(const vh_context *context, vh_status status);
+
+/* Callbacks for a context. Progress cancels the work once a signal has come. */
+void show_note(void *user, const char *text);
+bool show_progress(void *user, const char *task, double done);
+
+double now_ms(void);
+
+#endif

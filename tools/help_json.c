@@ -1,0 +1,43 @@
+#include "help_json.h"
+
+#include "json_values.h"
+
+static json_t *command_option_json(const option *described) {
+    return json_pack("{ss ss? ss? ss ss?}", "name", described->name + 2, "short_name",
+                     described->short_name ? described->short_name + 1 : NULL, "placeholder",
+                     described->placeholder, "summary", described->summary, "default",
+                     described->default_text);
+}
+
+json_t *command_json(const command *described) {
+    json_t *taken = json_array();
+    for (option_id id = 0; id < OPTION_COUNT; id++)
+        if (command_takes(described, id))
+            json_array_append_new(taken, command_option_json(&options[id]));
+    json_t *examples = json_array();
+    for (const char *const *example = described->examples; *example; example++)
+        json_array_append_new(examples, json_sprintf("voxhalo %s %s", described->name, *example));
+    return json_pack("{ss ss ss ss so so}", "name", described->name, "usage", described->usage,
+                     "summary", described->summary, "details", described->details, "options", taken,
+                     "examples", examples);
+}
+
+static json_t *step_option_json(const vh_option_info *info) {
+    json_t *choices = info->choices ? json_array() : json_null();
+    for (const char *const *choice = info->choices; choice && *choice; choice++)
+        json_array_append_new(choices, json_string(*choice));
+    const bool has_range = info->least < info->greatest;
+    return json_pack("{ss ss? ss ss? sb so so so}", "name", info->name, "placeholder",
+                     info->placeholder, "summary", info->summary, "default", info->default_text,
+                     "required", info->required, "min", number_json(has_range ? info->least : NAN),
+                     "max", number_json(has_range ? info->greatest : NAN), "choices", choices);
+}
+
+json_t *step_info_json(const vh_step_info *step) {
+    json_t *taken = json_array();
+    for (size_t index = 0; vh_step_option_at(step, index); index++)
+        json_array_append_new(taken, step_option_json(vh_step_option_at(step, index)));
+    return json_pack("{ss ss? ss ss so ss}", "name", step->name, "operand", step->operand,
+                     "summary", step->summary, "details", step->details, "options", taken,
+                     "example", step->example);
+}

@@ -1,0 +1,25 @@
+/* The voxhalo command. docs/command.md is its manual. */
+#include "command_line.h"
+#include "signals.h"
+
+static exit_status dispatch(const char **words) {
+    const command *chosen;
+    arguments typed;
+    TRY(parse_command_line(words, &chosen, &typed));
+    vh_context *context = vh_context_create();
+    if (!context)
+        return FAIL_MEMORY();
+    vh_context_set_notes(context, show_note, NULL);
+    const exit_status status = chosen->perform(context, &typed);
+    vh_context_free(context);
+    return status;
+}
+
+int main(int argc, char **argv) {
+    const char **words = (const char **)argv + (argc > 0);
+    catch_signals();
+    console_open(has_word(words, "--json"), has_word(words, "--quiet"));
+    const exit_status status = console_close(dispatch(words));
+    die_if_interrupted();
+    return (int)status;
+}

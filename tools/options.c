@@ -1,0 +1,194 @@
+#include "options.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+/* Reads up to `most` integers joined by commas. Returns how many, or 0 if the text is wrong. */
+static int read_integers(const char *text, int64_t least, int64_t greatest, int most,
+                         int64_t *values) {
+    for (int count = 0; count < most; count++) {
+        char *end;
+        errno = 0;
+        values[count] = strtoll(text, &end, 10);
+        if (end == text || errno || values[count] < least || values[count] > greatest)
+            return 0;
+        if (*end != ',')
+            return *end ? 0 : count + 1;
+        text = end + 1;
+    }
+    return 0;
+}
+
+static bool read_int(const char *text, int least, int greatest, int *value) {
+    int64_t wide;
+    if (!read_integers(text, least, greatest, 1, &wide))
+        return false;
+    *value = (int)wide;
+    return true;
+}
+
+static bool read_cuda(const char *text, int *gpu) {
+    static const char prefix[] = "cuda:";
+    return strcmp(text, "cuda") == 0 || (strncmp(text, prefix, strlen(prefix)) == 0 &&
+                                         read_int(text + strlen(prefix), 0, INT_MAX, gpu));
+}
+
+static bool parse_output(const char *text, arguments *into) {
+    into->output = text;
+    return text[0] != '\0';
+}
+
+static bool parse_truth(const char *text, arguments *into) {
+    into->truth = text;
+    return text[0] != '\0';
+}
+
+static bool parse_size(const char *text, arguments *into) {
+    const int count = read_integers(text, 1, INT64_MAX, 3, into->size);
+    if (count == 1)
+        into->size[1] = into->size[2] = into->size[0];
+    if (count == 2)
+        into->size[2] = 1;
+    return count > 0;
+}
+
+static bool parse_at(const char *text, arguments *into) {
+    into->at_count = read_integers(text, INT64_MIN, INT64_MAX, 3, into->at);
+    return into->at_count >= 2;
+}
+
+static bool parse_against(const char *text, arguments *into) {
+    into->against_scalar = strcmp(text, "scalar") == 0;
+    return into->against_scalar || read_cuda(text, &into->gpu);
+}
+
+static bool parse_device(const char *text, arguments *into) {
+    if (strcmp(text, "auto") == 0)
+        into->device = VH_DEVICE_AUTO;
+    else if (strcmp(text, "cpu") == 0)
+        into->device = VH_DEVICE_CPU;
+    else
+        into->device = VH_DEVICE_CUDA;
+    return into->device != VH_DEVICE_CUDA || read_cuda(text, &into->gpu);
+}
+
+static bool parse_threads(const char *text, arguments *into) {
+    return read_int(text, 1, INT_MAX, &into->threads);
+}
+
+static bool parse_simd(const char *text, arguments *into) {
+    for (into->simd = VH_SIMD_SCALAR; vh_simd_name(into->simd); into->simd++)
+        if (strcmp(text, vh_simd_name(into->simd)) == 0)
+            return true;
+    return false;
+}
+
+static bool parse_gpu_memory(const char *text, arguments *into) {
+    static const char multiples[] = "KMGT";
+    char *unit;
+    double bytes = strtod(text, &unit);
+    const char *multiple = *unit ? strchr(multiples, toupper((unsigned char)*unit)) : NULL;
+    if (multiple) {
+        bytes = ldexp(bytes, 10 * (int)(multiple - multiples + 1));
+        unit += strcasecmp(unit + 1, "iB") == 0 ? 2 : 1;
+    }
+    if ((*unit && strcasecmp(unit, "B") != 0) || !(bytes >= 1 && bytes < (double)SIZE_MAX))
+        return false;
+    into->gpu_memory = (size_t)bytes;
+    return true;
+}
+
+static bool parse_spacing(const char *text, arguments *into) {
+    double *spacing = into->read.spacing;
+    for (int axis = 0; axis < 3; axis++) {
+        char *end;
+        spacing[axis] = strtod(text, &end);
+        if (!(spacing[axis] > 0) || isinf(spacing[axis]))
+            return false;
+        if (strncmp(end, "mm", 2) == 0)
+            end += 2;
+        if (*end != ',') {
+            if (axis == 0)
+                spacing[1] = spacing[2] = spacing[0];
+            return *end == '\0';
+        }
+        text = end + 1;
+    }
+    return false;
+}
+
+static bool parse_volume(const char *text, arguments *into) {
+    return read_integers(text, 0, INT64_MAX, 1, &into->read.volume) == 1;
+}
+
+const option options[OPTION_COUNT] = {
+    [OPTION_OUTPUT] = {.name = "--output",
+                       .short_name = "-o",
+                       .placeholder = "FILE",
+                       .summary = "The file to write: .nii, .nii.gz, .hdr or .png, where {k} in "
+                                  "the name gives a PNG for each slice.",
+                       .expected = "a file name",
+                       .parse = parse_output},
+    [OPTION_TRUTH] = {.name = "--truth",
+                      .placeholder = "FILE",
+                      .summary = "Also write the true mask of the lungs.",
+                      .expected = "a file name",
+                      .parse = parse_truth},
+    [OPTION_SIZE] = {.name = "--size",
+                     .placeholder = "X,Y[,Z]",
+                     .summary = "Voxels along each axis. X,Y gives the middle slice; one number "
+                                "gives a cube.",
+                     .default_text = "128,128,128",
+                     .expected = "one to three whole numbers from 1, like 128,128,64",
+                     .parse = parse_size},
+    [OPTION_AT] = {.name = "--at",
+                   .placeholder = "i,j,k",
+                   .summary = "Also give this voxel's value and position. In 2D, i,j will do.",
+                   .expected = "a voxel's indices, like 6,35,108",
+                   .parse = parse_at},
+    [OPTION_AGAINST] = {.name = "--against",
+                        .placeholder = "cuda[:N]|scalar",
+                        .summary = "What the CPU is compared with: a GPU, or plain C on one "
+                                   "thread.",
+                        .default_text = "cuda",
+                        .expected = "cuda, cuda:N or scalar",
+                        .parse = parse_against},
+    [OPTION_DEVICE] = {.name = "--device",
+                       .placeholder = "auto|cpu|cuda[:N]",
+                       .summary = "Where to compute. auto takes whichever should finish first; "
+                                  "cuda uses the GPU or fails.",
+                       .default_text = "auto",
+                       .expected = "auto, cpu, cuda or cuda:N",
+                       .parse = parse_device},
+    [OPTION_THREADS] = {.name = "--threads",
+                        .placeholder = "N",
+                        .summary = "CPU threads, if not one for each usable core.",
+                        .expected = "a whole number from 1",
+                        .parse = parse_threads},
+    [OPTION_SIMD] = {.name = "--simd",
+                     .placeholder = "scalar|avx2|avx512",
+                     .summary = "The CPU's instruction set, if not its best.",
+                     .expected = "scalar, avx2 or avx512",
+                     .parse = parse_simd},
+    [OPTION_GPU_MEMORY] = {.name = "--gpu-memory",
+                           .placeholder = "SIZE",
+                           .summary = "The most GPU memory to use, like 512M or 8G.",
+                           .expected = "a size in bytes, or with K, M, G or T, like 512M",
+                           .parse = parse_gpu_memory},
+    [OPTION_SPACING] = {.name = "--spacing",
+                        .placeholder = "X,Y[,Z]",
+                        .summary = "Millimetres between voxels, in place of the file's.",
+                        .expected = "one to three lengths in mm above 0, like 0.7,0.7,2.5",
+                        .parse = parse_spacing},
+    [OPTION_VOLUME] = {.name = "--volume",
+                       .placeholder = "N",
+                       .summary = "Take only this volume of a 4D file, counting from 0.",
+                       .expected = "a whole number from 0",
+                       .parse = parse_volume},
+    [OPTION_JSON] = {.name = "--json", .summary = "Print one JSON object on standard output."},
+    [OPTION_QUIET] = {.name = "--quiet", .summary = "Show no progress and no notes."},
+};

@@ -1,0 +1,60 @@
+/* The commands' own options. Those of steps belong to the library. */
+#ifndef VH_TOOLS_OPTIONS_H
+#define VH_TOOLS_OPTIONS_H
+
+#include "voxhalo/voxhalo.h"
+
+typedef enum option_id {
+    OPTION_OUTPUT,
+    OPTION_TRUTH,
+    OPTION_SIZE,
+    OPTION_AT,
+    OPTION_AGAINST,
+    OPTION_DEVICE,
+    OPTION_THREADS,
+    OPTION_SIMD,
+    OPTION_GPU_MEMORY,
+    OPTION_SPACING,
+    OPTION_VOLUME,
+    OPTION_JSON,
+    OPTION_QUIET,
+    OPTION_COUNT
+} option_id;
+
+/* A set of options. */
+#define OPTION_BIT(id) (1U << (id))
+
+/* A parsed command line. */
+typedef struct arguments {
+    const char *operand; /* the input file or help topic */
+    const char **step_words;
+    size_t step_word_count;
+    unsigned given; /* OPTION_BIT of each option that was typed */
+
+    const char *output;
+    const char *truth;
+    int64_t size[3];
+    int64_t at[3];
+    int at_count;
+    bool against_scalar;
+    vh_device device;
+    int gpu;
+    int threads;
+    vh_simd simd;
+    size_t gpu_memory;
+    vh_read_options read;
+} arguments;
+
+typedef struct option {
+    const char *name;        /* with its dashes */
+    const char *short_name;  /* or NULL */
+    const char *placeholder; /* NULL for a flag, which has no more than a summary */
+    const char *summary;
+    const char *default_text; /* as it would be typed; NULL if there is none */
+    const char *expected;     /* completes "--name takes ..." */
+    bool (*parse)(const char *text, arguments *into);
+} option;
+
+extern const option options[OPTION_COUNT];
+
+#endif

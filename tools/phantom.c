@@ -1,0 +1,78 @@
+/* voxhalo phantom */
+#include "chest.h"
+#include "json_values.h"
+#include "work.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <strings.h>
+
+enum { PNG_OFFSET = 1024 };
+
+static int value_offset(const char *path) {
+    const char *extension = strrchr(path, '.');
+    return extension && strcasecmp(extension, ".png") == 0 ? PNG_OFFSET : 0;
+}
+
+/* The truth is a step of the chain that saves the phantom, so that both appear or neither does. */
+static exit_status append_truth(vh_context *context, vh_chain *chain, const char *path,
+                                int offset) {
+    char lower[16];
+    char upper[16];
+    snprintf(lower, sizeof lower, "%d", CHEST_LUNG_HU + offset - CHEST_NOISE_BOUND);
+    snprintf(upper, sizeof upper, "%d", CHEST_LUNG_HU + offset + CHEST_NOISE_BOUND);
+    const char *const words[] = {"threshold", "--lower", lower, "--upper", upper, "save", path};
+    return checked(context, vh_chain_append(context, chain, words, COUNT(words)));
+}
+
+static exit_status paint(vh_context *context, const int64_t size[3], int offset, vh_image *image) {
+    double affine[12];
+    chest_affine(size, affine);
+    TRY(checked(context, vh_image_set_affine(context, image, affine)));
+    int16_t *voxels = vh_image_data(image);
+    for (int64_t k = 0; k < size[2]; k++) {
+        if (!show_progress(NULL, "phantom", (double)k / (double)size[2]))
+            return checked(context, VH_ERROR_CANCELLED);
+        paint_chest_slice(size, k, offset, offset ? 0 : INT16_MIN, voxels + k * size[1] * size[0]);
+    }
+    return STATUS_DONE;
+}
+
+static void describe(const arguments *typed, const vh_image *image, int offset) {
+    if (offset)
+        note("a PNG holds no negative values, so %s has HU + %d, clamped at 0", typed->output,
+             offset);
+    double spacing[3];
+    vh_image_spacing(image, spacing);
+    reply(json_pack("{so so s[III] so si}", "output", text_json(typed->output), "truth",
+                    text_json(typed->truth), "size", (json_int_t)typed->size[0],
+                    (json_int_t)typed->size[1], (json_int_t)typed->size[2], "spacing_mm",
+                    numbers_json(spacing, 3), "value_offset", offset));
+}
+
+static exit_status write_phantom(vh_context *context, const arguments *typed, vh_chain *chain) {
+    const int offset = value_offset(typed->output);
+    TRY(append_save(context, chain, typed->output));
+    if (typed->truth)
+        TRY(append_truth(context, chain, typed->truth, offset));
+    TRY(configure(context, typed));
+
+    vh_image *image;
+    TRY(checked(context,
+                vh_image_create(context, VH_INT16, 3, typed->size, VH_MEMORY_HOST, &image)));
+    exit_status status = paint(context, typed->size, offset, image);
+    if (status == STATUS_DONE)
+        status = checked(context, vh_chain_run(context, chain, image, NULL));
+    if (status == STATUS_DONE)
+        describe(typed, image, offset);
+    vh_image_free(image);
+    return status;
+}
+
+exit_status perform_phantom(vh_context *context, const arguments *typed) {
+    if (!typed->output)
+        return FAIL(STATUS_USAGE, "phantom needs a file to write, like -o chest.nii.gz");
+    if (typed->truth && strcmp(typed->truth, typed->output) == 0)
+        return FAIL(STATUS_USAGE, "-o and --truth both name %s", typed->output);
+    return with_chain(context, typed, write_phantom);
+}

@@ -1,0 +1,39 @@
+#include "signals.h"
+
+#include <signal.h>
+#include <stdatomic.h>
+#include <stddef.h>
+
+/* Atomic, because the handler may run on any of the library's threads. */
+static atomic_int caught;
+
+static void remember(int number) {
+    caught = number;
+}
+
+static void catch_signal(int number) {
+    struct sigaction inherited;
+    sigaction(number, NULL, &inherited);
+    if (inherited.sa_handler != SIG_IGN) /* Under nohup, a hang-up must stay ignored. */
+        sigaction(number, &(struct sigaction){.sa_handler = remember}, NULL);
+}
+
+void catch_signals(void) {
+    catch_signal(SIGINT);
+    catch_signal(SIGTERM);
+    catch_signal(SIGHUP);
+    catch_signal(SIGPIPE);
+    signal(SIGXFSZ, SIG_IGN); /* Passing the file size limit becomes a write error. */
+}
+
+bool interrupted(void) {
+    return caught != 0;
+}
+
+void die_if_interrupted(void) {
+    const int number = caught;
+    if (number) {
+        signal(number, SIG_DFL);
+        raise(number);
+    }
+}

@@ -1,0 +1,60 @@
+#include "work.h"
+
+#include "json_values.h"
+#include "signals.h"
+
+#include <inttypes.h>
+
+exit_status configure(vh_context *context, const arguments *typed) {
+    vh_context_set_progress(context, show_progress, NULL);
+    vh_context_set_gpu_memory(context, typed->gpu_memory);
+    TRY(checked(context, vh_context_set_threads(context, typed->threads)));
+    if (typed->given & OPTION_BIT(OPTION_SIMD))
+        TRY(checked(context, vh_context_set_simd(context, typed->simd)));
+    return checked(context, vh_context_set_device(context, VH_DEVICE_CPU, 0));
+}
+
+exit_status with_chain(vh_context *context, const arguments *typed, chain_fn *work) {
+    vh_chain *chain = vh_chain_create();
+    if (!chain)
+        return FAIL_MEMORY();
+    exit_status status = checked(
+        context, vh_chain_append(context, chain, typed->step_words, typed->step_word_count));
+    if (status == STATUS_DONE)
+        status = work(context, typed, chain);
+    vh_chain_free(chain);
+    return status;
+}
+
+exit_status append_save(vh_context *context, vh_chain *chain, const char *path) {
+    const char *const words[] = {"save", path};
+    return checked(context, vh_chain_append(context, chain, words, COUNT(words)));
+}
+
+exit_status read_input(vh_context *context, const arguments *typed, const vh_chain *chain,
+                       vh_image **input) {
+    const double start_ms = now_ms();
+    TRY(checked(context, vh_chain_read(context, chain, typed->operand, &typed->read, input)));
+    const double read_ms = now_ms() - start_ms;
+    int64_t nan_count = 0;
+    if (vh_image_type(*input) == VH_FLOAT32)
+        TRY(checked(context, vh_image_range(context, *input, NULL, NULL, &nan_count)));
+    if (nan_count > 0)
+        note("%s has %" PRId64 " NaN voxel%s", typed->operand, nan_count, nan_count > 1 ? "s" : "");
+    reply(json_pack("{so sI sf}", "input", text_json(typed->operand), "nan_voxels",
+                    (json_int_t)nan_count, "read_ms", read_ms));
+    return STATUS_DONE;
+}
+
+exit_status next_step(vh_context *context, vh_run *run) {
+    return checked(context, interrupted() ? VH_ERROR_CANCELLED : vh_run_step(run));
+}
+
+json_t *results_json(const vh_report *report) {
+    json_t *results = json_object();
+    for (size_t index = 0; index < report->result_count; index++) {
+        const vh_result *result = &report->results[index];
+        json_object_set_new(results, result->name, per_volume_json(result->values, result->count));
+    }
+    return results;
+}

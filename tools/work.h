@@ -1,0 +1,26 @@
+/* What the commands that read or compute share. */
+#ifndef VH_TOOLS_WORK_H
+#define VH_TOOLS_WORK_H
+
+#include "commands.h"
+
+/* Applies --threads, --simd and --gpu-memory, and leaves the context on the CPU. */
+exit_status configure(vh_context *context, const arguments *typed);
+
+/* Calls `work` with a chain of the typed steps, which lasts for that call. */
+typedef exit_status chain_fn(vh_context *context, const arguments *typed, vh_chain *chain);
+exit_status with_chain(vh_context *context, const arguments *typed, chain_fn *work);
+exit_status append_save(vh_context *context, vh_chain *chain, const char *path);
+
+/* Reads the operand, and replies with its name, the time taken and its number of NaN voxels.
+ * The caller frees `*input`, after a failure too. */
+exit_status read_input(vh_context *context, const arguments *typed, const vh_chain *chain,
+                       vh_image **input);
+
+/* vh_run_step, unless a signal has come. */
+exit_status next_step(vh_context *context, vh_run *run);
+
+/* A step's results by name. */
+json_t *results_json(const vh_report *report);
+
+#endif
