@@ -1,0 +1,54 @@
+/* DICOM is not read, but recognised, so that the error can say how to convert it. */
+#include "io/formats.h"
+#include "io/names.h"
+
+#include <fts.h>
+#include <stdio.h>
+#include <string.h>
+
+enum { PREAMBLE_BYTES = 128, MAX_ENTRIES_TRIED = 200 };
+
+bool vh_is_dicom(const char *path, const uint8_t *start) {
+    /* Old files have no preamble, and open with an early element of group 8. */
+    const bool bare = start[0] == 8 && start[1] == 0 && start[2] <= 0x16 && start[3] == 0;
+    return memcmp(start + PREAMBLE_BYTES, "DICM", 4) == 0 || vh_name_ends(path, ".dcm") ||
+           (bare && !vh_name_has_format(path, ".img"));
+}
+
+static bool file_is_dicom(const char *path) {
+    FILE *file = fopen(path, "rbe");
+    if (!file)
+        return false;
+    uint8_t start[VH_START_BYTES] = {0};
+    const size_t got = fread(start, 1, sizeof start, file);
+    fclose(file);
+    return got > 0 && vh_is_dicom(path, start);
+}
+
+/* Scanners export series into nested folders, which dcm2niix searches too. */
+bool vh_folder_holds_dicom(const char *folder) {
+    char *const roots[] = {(char *)folder, NULL};
+    FTS *walk = fts_open(roots, FTS_LOGICAL | FTS_NOCHDIR, NULL);
+    if (!walk)
+        return false;
+    bool found = false;
+    const FTSENT *entry;
+    for (int tried = 0; !found && tried < MAX_ENTRIES_TRIED && (entry = fts_read(walk)); tried++)
+        found = entry->fts_info == FTS_F && file_is_dicom(entry->fts_path);
+    fts_close(walk);
+    return found;
+}
+
+vh_status vh_fail_dicom(vh_context *context, const char *path, const char *folder) {
+    static const char quote_in_quotes[] = "'\\''";
+    char quoted[VH_MESSAGE_SIZE] = "";
+    for (char *end = quoted; *folder && end < quoted + sizeof quoted - sizeof quote_in_quotes;
+         folder++) {
+        if (*folder == '\'')
+            end = stpcpy(end, quote_in_quotes);
+        else
+            *end++ = *folder;
+    }
+    return vh_fail_file(context, path,
+                        "this is DICOM; convert it to NIfTI with: dcm2niix -z y -o . '%s'", quoted);
+}

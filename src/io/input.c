@@ -1,0 +1,212 @@
+#include "io/input.h"
+
+#include "core/parallel.h"
+#include "io/names.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <isa-l/igzip_lib.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { PACKED_BYTES = 256 << 10, STEP_BYTES = 4 << 20, FILE_ENDED = -1 };
+
+static const uint8_t gzip_magic[] = {0x1f, 0x8b, 0x08};
+
+typedef struct vh_inflater {
+    struct inflate_state state;
+    bool in_member;
+    bool ended;
+    int64_t file_position;
+    uint8_t packed[PACKED_BYTES];
+    uint8_t skipped[PACKED_BYTES];
+} vh_inflater;
+
+/* 0, an errno or FILE_ENDED. */
+static int read_at(int descriptor, void *to, int64_t bytes, int64_t position) {
+    for (int64_t done = 0; done < bytes;) {
+        const ssize_t got = pread(descriptor, (char *)to + done, bytes - done, position + done);
+        if (got > 0)
+            done += got;
+        else if (got == 0)
+            return FILE_ENDED;
+        else if (errno != EINTR)
+            return errno;
+    }
+    return 0;
+}
+
+static vh_status fail_reading(const vh_input *input, int error) {
+    if (error == FILE_ENDED)
+        return vh_fail_file(input->context, input->path,
+                            "the file is truncated; copy or download it again");
+    return vh_fail_file(input->context, input->path, "cannot be read: %s", strerror(error));
+}
+
+static vh_status fail_inflating(const vh_input *input, int code) {
+    return vh_fail_file(input->context, input->path,
+                        "the gzip data is damaged (%s); copy or download it again",
+                        code == ISAL_INCORRECT_CHECKSUM ? "wrong CRC checksum" : "invalid codes");
+}
+
+static vh_status examine(vh_input *input, int64_t plain_bytes) {
+    struct stat facts;
+    if (fstat(input->descriptor, &facts) != 0)
+        return fail_reading(input, errno);
+    if (!S_ISREG(facts.st_mode))
+        return vh_fail_file(input->context, input->path,
+                            "is not a regular file; save the image to a file first");
+    input->file_bytes = facts.st_size;
+    uint8_t start[sizeof gzip_magic];
+    if (read_at(input->descriptor, start, sizeof start, 0) != 0 ||
+        memcmp(start, gzip_magic, sizeof start) != 0 ||
+        (input->file_bytes == plain_bytes && !vh_name_ends(input->path, ".gz")))
+        return VH_OK;
+    input->gzip = calloc(1, sizeof *input->gzip);
+    if (!input->gzip)
+        return vh_fail_memory(input->context);
+    isal_inflate_init(&input->gzip->state);
+    return VH_OK;
+}
+
+vh_status vh_input_open(vh_context *context, const char *path, int64_t plain_bytes,
+                        vh_input *input) {
+    /* Without O_NONBLOCK, a named pipe would hang here instead of being refused. */
+    const int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    *input = (vh_input){.context = context, .path = path, .descriptor = descriptor};
+    if (descriptor < 0)
+        return vh_fail_file(context, path, "cannot be opened: %s", strerror(errno));
+    const vh_status status = examine(input, plain_bytes);
+    if (status != VH_OK)
+        vh_input_close(input);
+    return status;
+}
+
+void vh_input_close(vh_input *input) {
+    free(input->gzip);
+    close(input->descriptor);
+}
+
+static bool is_drained(const vh_input *input) {
+    return input->gzip->state.avail_in == 0 && input->gzip->file_position == input->file_bytes;
+}
+
+static vh_status refill(vh_input *input) {
+    vh_inflater *gzip = input->gzip;
+    if (gzip->state.avail_in > 0 || is_drained(input))
+        return VH_OK;
+    VH_TRY(vh_progress(input->context, (double)gzip->file_position / (double)input->file_bytes));
+    const int64_t bytes = vh_min(PACKED_BYTES, input->file_bytes - gzip->file_position);
+    const int error = read_at(input->descriptor, gzip->packed, bytes, gzip->file_position);
+    if (error)
+        return fail_reading(input, error);
+    gzip->file_position += bytes;
+    gzip->state.next_in = gzip->packed;
+    gzip->state.avail_in = (uint32_t)bytes;
+    return VH_OK;
+}
+
+/* Enters the next member, or finds that there is none: like gzip, this ignores other bytes. */
+static vh_status begin_member(vh_input *input) {
+    vh_inflater *gzip = input->gzip;
+    struct inflate_state *state = &gzip->state;
+    do {
+        VH_TRY(refill(input));
+        for (; state->avail_in > 0 && *state->next_in == 0; state->avail_in--)
+            state->next_in++;
+    } while (state->avail_in == 0 && !is_drained(input));
+    gzip->ended = state->avail_in == 0 || *state->next_in != gzip_magic[0];
+    if (gzip->ended)
+        return VH_OK;
+
+    /* isal_inflate would read the header itself, but forgets its flags between two buffers. */
+    struct isal_gzip_header header = {0};
+    isal_gzip_header_init(&header);
+    isal_inflate_reset(state);
+    for (int code; (code = isal_read_gzip_header(state, &header)) != ISAL_DECOMP_OK;) {
+        if (code != ISAL_END_INPUT)
+            return fail_inflating(input, code);
+        if (is_drained(input))
+            return fail_reading(input, FILE_ENDED);
+        VH_TRY(refill(input));
+    }
+    state->crc_flag = ISAL_GZIP_NO_HDR_VER;
+    gzip->in_member = true;
+    return VH_OK;
+}
+
+static vh_status inflate_some(vh_input *input, uint8_t *to, int64_t bytes, int64_t *got) {
+    vh_inflater *gzip = input->gzip;
+    struct inflate_state *state = &gzip->state;
+    for (*got = 0; *got < bytes && !gzip->ended;) {
+        if (!gzip->in_member) {
+            VH_TRY(begin_member(input));
+            continue;
+        }
+        VH_TRY(refill(input));
+        const bool starved = is_drained(input);
+        state->next_out = to + *got;
+        state->avail_out = (uint32_t)vh_min(bytes - *got, STEP_BYTES);
+        const int code = isal_inflate(state);
+        if (code != ISAL_DECOMP_OK)
+            return fail_inflating(input, code);
+        *got = state->next_out - to;
+        gzip->in_member = state->block_state != ISAL_BLOCK_FINISH;
+        if (gzip->in_member && starved && state->avail_out > 0)
+            return fail_reading(input, FILE_ENDED);
+    }
+    return VH_OK;
+}
+
+typedef struct plain_read {
+    const vh_input *input;
+    char *to;
+    int64_t bytes;
+    atomic_int error;
+} plain_read;
+
+static void read_step(void *shared, int64_t step, int worker) {
+    plain_read *job = shared;
+    const int64_t first = step * STEP_BYTES;
+    const int error = read_at(job->input->descriptor, job->to + first,
+                              vh_min(STEP_BYTES, job->bytes - first), job->input->position + first);
+    if (error)
+        job->error = error;
+}
+
+static vh_status copy_some(vh_input *input, void *to, int64_t bytes, int64_t *got) {
+    *got = vh_max(0, vh_min(bytes, input->file_bytes - input->position));
+    plain_read job = {.input = input, .to = to, .bytes = *got};
+    VH_TRY(vh_parallel(input->context, vh_divide_up(*got, STEP_BYTES), read_step, &job));
+    return job.error ? fail_reading(input, job.error) : VH_OK;
+}
+
+vh_status vh_input_read_some(vh_input *input, void *to, int64_t bytes, int64_t *got) {
+    VH_TRY(input->gzip ? inflate_some(input, to, bytes, got) : copy_some(input, to, bytes, got));
+    input->position += *got;
+    return VH_OK;
+}
+
+vh_status vh_input_read(vh_input *input, void *to, int64_t bytes) {
+    int64_t got;
+    VH_TRY(vh_input_read_some(input, to, bytes, &got));
+    return got == bytes ? VH_OK : fail_reading(input, FILE_ENDED);
+}
+
+vh_status vh_input_skip_to(vh_input *input, int64_t position) {
+    while (input->gzip && input->position < position)
+        VH_TRY(vh_input_read(input, input->gzip->skipped,
+                             vh_min(PACKED_BYTES, position - input->position)));
+    input->position = position;
+    return VH_OK;
+}
+
+vh_status vh_input_finish(vh_input *input) {
+    int64_t got;
+    while (input->gzip && !input->gzip->ended)
+        VH_TRY(vh_input_read_some(input, input->gzip->skipped, PACKED_BYTES, &got));
+    return VH_OK;
+}

@@ -1,0 +1,36 @@
+/* File names, and errors that begin with one. */
+#ifndef VH_IO_NAMES_H
+#define VH_IO_NAMES_H
+
+#include "core/context.h"
+
+#include <limits.h>
+
+#define VH_SLICE_FIELD "{k}"
+
+#define vh_fail_file(context, path, ...) \
+    (vh_set_error(context, __VA_ARGS__), vh_prefix_error(context, "%s", path), VH_ERROR_FILE)
+
+/* Whether the name ends so, in any letter case. */
+bool vh_name_ends(const char *path, const char *ending);
+/* The same, with or without a further ".gz". */
+bool vh_name_has_format(const char *path, const char *ending);
+
+/* What follows the last slash. */
+const char *vh_base_name(const char *path);
+/* What comes before it, or ".". Like every path below, it must be shorter than PATH_MAX. */
+void vh_folder_name(const char *path, char folder[PATH_MAX]);
+
+/* x.img for x.hdr and the reverse, with the same letter case and ".gz". */
+void vh_other_half_name(const char *path, char other[PATH_MAX]);
+/* The other half as it exists, in any letter case, gzipped or not. If there is none, the result is
+ * false and `other` is the expected name. */
+bool vh_find_other_half(const char *path, char other[PATH_MAX]);
+
+/* Replaces each {k}; false if the result is too long. */
+bool vh_slice_name(const char *pattern, int64_t k, char path[PATH_MAX]);
+
+/* As strcmp, but runs of digits compare as numbers. */
+int vh_natural_order(const char *a, const char *b);
+
+#endif

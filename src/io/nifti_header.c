@@ -1,0 +1,148 @@
+/* nifticlib's own converters trust the sizes, repair fields that must be kept, and print. */
+#include "io/nifti_header.h"
+
+#include "io/formats.h"
+#include "io/names.h"
+
+#include <byteswap.h>
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+_Static_assert(sizeof(nifti_1_header) == VH_START_BYTES, "a file's start is a NIfTI-1 header");
+_Static_assert(sizeof(nifti_2_header) == VH_NIFTI_HEADER_SIZE, "the geometry keeps a header");
+
+/* Past any real file, and far from overflow when the voxels are added. */
+#define MAX_OFFSET (INT64_C(1) << 60)
+
+#define COPY(field) (to.field = (__typeof__(to.field))from->field)
+#define COPY_ARRAY(field)                              \
+    for (size_t at = 0; at < VH_COUNT(to.field); at++) \
+    COPY(field[at])
+
+#define COPY_SHARED_FIELDS()     \
+    do {                         \
+        COPY(datatype);          \
+        COPY(bitpix);            \
+        COPY_ARRAY(dim);         \
+        COPY_ARRAY(pixdim);      \
+        COPY(scl_slope);         \
+        COPY(scl_inter);         \
+        COPY(xyzt_units);        \
+        COPY(dim_info);          \
+        COPY(slice_code);        \
+        COPY(slice_start);       \
+        COPY(slice_end);         \
+        COPY(slice_duration);    \
+        COPY(toffset);           \
+        COPY(qform_code);        \
+        COPY(quatern_b);         \
+        COPY(quatern_c);         \
+        COPY(quatern_d);         \
+        COPY(qoffset_x);         \
+        COPY(qoffset_y);         \
+        COPY(qoffset_z);         \
+        COPY(sform_code);        \
+        COPY_ARRAY(srow_x);      \
+        COPY_ARRAY(srow_y);      \
+        COPY_ARRAY(srow_z);      \
+        COPY(intent_code);       \
+        COPY_ARRAY(intent_name); \
+    } while (0)
+
+nifti_2_header vh_nifti_widen(const nifti_1_header *from) {
+    nifti_2_header to = {0};
+    COPY_SHARED_FIELDS();
+    return to;
+}
+
+nifti_1_header vh_nifti_narrow(const nifti_2_header *from) {
+    nifti_1_header to = {0};
+    COPY_SHARED_FIELDS();
+    return to;
+}
+
+int vh_nifti_header_bytes(const uint8_t *start) {
+    uint32_t size;
+    memcpy(&size, start, sizeof size);
+    if (size > UINT16_MAX)
+        size = bswap_32(size);
+    return size == sizeof(nifti_1_header) || size == sizeof(nifti_2_header) ? (int)size : 0;
+}
+
+/* Analyze has other things where NIfTI has its forms. Scaling follows SPM2, as in nibabel. */
+static nifti_2_header widen_analyze(const nifti_1_header *from) {
+    nifti_2_header to = {0};
+    COPY(datatype);
+    COPY_ARRAY(dim);
+    COPY_ARRAY(pixdim);
+    if (from->scl_slope != 0 && isfinite(from->scl_slope)) {
+        COPY(scl_slope);
+        COPY(scl_inter);
+    } else if (from->glmax != from->glmin) {
+        to.scl_slope =
+            ((double)from->cal_max - from->cal_min) / ((double)from->glmax - from->glmin);
+        to.scl_inter = from->cal_min - to.scl_slope * from->glmin;
+    }
+    return to;
+}
+
+static void parse_version_1(const uint8_t *start, vh_nifti_file *file) {
+    nifti_1_header header;
+    memcpy(&header, start, sizeof header);
+    file->swapped = header.sizeof_hdr != sizeof header;
+    if (file->swapped)
+        swap_nifti_header(&header, 1);
+    file->paired = memcmp(header.magic, "n+1", sizeof header.magic) != 0;
+    file->version = !file->paired || memcmp(header.magic, "ni1", sizeof header.magic) == 0;
+    file->header = file->version == 1 ? vh_nifti_widen(&header) : widen_analyze(&header);
+    const bool sane = header.vox_offset >= 0 && header.vox_offset <= (float)MAX_OFFSET;
+    file->header.vox_offset = sane ? (int64_t)header.vox_offset : -1;
+}
+
+static vh_status read_version_2(vh_input *input, const uint8_t *start, vh_nifti_file *file) {
+    nifti_2_header *header = &file->header;
+    memcpy(header, start, VH_START_BYTES);
+    VH_TRY(vh_input_read(input, (char *)header + VH_START_BYTES, sizeof *header - VH_START_BYTES));
+    file->version = 2;
+    file->swapped = header->sizeof_hdr != sizeof *header;
+    if (file->swapped)
+        swap_nifti_header(header, 2);
+    file->paired = memcmp(header->magic, "ni2", 4) == 0;
+    if (!file->paired && memcmp(header->magic, "n+2", 4) != 0)
+        return vh_fail_file(input->context, input->path,
+                            "the NIfTI-2 header is damaged (wrong magic); export the image again");
+    /* These bytes exist to show that a transfer changed line ends. Some writers leave them 0. */
+    if (header->magic[4] != 0 && memcmp(header->magic + 4, "\r\n\032\n", 4) != 0)
+        return vh_fail_file(input->context, input->path,
+                            "the file was damaged by a transfer as text; copy it again as binary");
+    return VH_OK;
+}
+
+static vh_status check_sizes(const vh_input *input, const nifti_2_header *header) {
+    for (int at = 0; at <= header->dim[0] || at == 0; at++)
+        if (header->dim[at] < 1 || header->dim[0] > 7)
+            return vh_fail_file(input->context, input->path,
+                                "the header is damaged (dim[%d] is %" PRId64
+                                "); export the image again",
+                                at, header->dim[at]);
+    if (header->vox_offset < 0 || header->vox_offset > MAX_OFFSET)
+        return vh_fail_file(
+            input->context, input->path,
+            "the header is damaged (impossible vox_offset); export the image again");
+    return VH_OK;
+}
+
+vh_status vh_nifti_read_header(vh_input *input, const uint8_t *start, vh_nifti_file *file) {
+    const int header_bytes = vh_nifti_header_bytes(start);
+    if (header_bytes == sizeof(nifti_2_header))
+        VH_TRY(read_version_2(input, start, file));
+    else
+        parse_version_1(start, file);
+    VH_TRY(check_sizes(input, &file->header));
+    /* The standard reads a smaller offset, 0 included, as the least possible one. */
+    if (!file->paired)
+        file->header.vox_offset =
+            vh_max(file->header.vox_offset, header_bytes + VH_NIFTI_EXTENDER_BYTES);
+    return VH_OK;
+}

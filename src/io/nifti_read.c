@@ -1,0 +1,208 @@
+/* Reads NIfTI-1, NIfTI-2 and Analyze 7.5, as one file or a pair. */
+#include "core/memory.h"
+#include "io/convert.h"
+#include "io/formats.h"
+#include "io/names.h"
+#include "io/nifti_header.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+/* More than any file holds, and safe to add to an offset. */
+#define MAX_VOXEL_BYTES 0x1p60
+
+typedef struct nifti_reading {
+    vh_reading *request;
+    vh_nifti_file file;
+    vh_stored_voxels stored;
+    bool gzipped_header;
+    int64_t end; /* of the voxels, in their file */
+} nifti_reading;
+
+static vh_status refuse_type(vh_context *context, const char *path, int code) {
+    if (code == DT_COMPLEX64 || code == DT_COMPLEX128 || code == DT_COMPLEX256)
+        return vh_fail_file(context, path,
+                            "complex voxels (%s) are not supported; save the magnitude or one part "
+                            "as a real image",
+                            nifti_datatype_string(code));
+    return vh_fail_file(context, path,
+                        "voxels of datatype %d (%s) are not supported; save them as integers or "
+                        "floats",
+                        code, code == DT_BINARY ? "one bit each" : "unknown");
+}
+
+static vh_status describe_voxels(nifti_reading *nifti, const char *path) {
+    vh_context *context = nifti->request->context;
+    const nifti_2_header *header = &nifti->file.header;
+    const vh_stored_type *type = vh_stored_type_of(header->datatype);
+    if (!type)
+        return refuse_type(context, path, header->datatype);
+    for (int axis = 4; axis < 7; axis++)
+        if (vh_nifti_size(header, axis) > 1)
+            return vh_fail_file(context, path,
+                                "vector voxels (dim[%d] is %" PRId64
+                                ") are not supported; save each component as an image of its own",
+                                axis + 1, vh_nifti_size(header, axis));
+
+    nifti->stored = (vh_stored_voxels){.type = type, .slope = 1};
+    if (header->scl_slope != 0 && isfinite(header->scl_slope) && type->kind != VH_STORED_COLOUR) {
+        nifti->stored.slope = header->scl_slope;
+        if (isfinite(header->scl_inter))
+            nifti->stored.intercept = header->scl_inter;
+        else
+            vh_note(context, "%s: scl_inter is not finite, so it counts as 0", path);
+    }
+    return VH_OK;
+}
+
+static bool is_scaled(const vh_stored_voxels *stored) {
+    return stored->slope != 1 || stored->intercept != 0;
+}
+
+/* As a double, since a damaged header's product can overflow any integer. */
+static double claimed_bytes(const nifti_reading *nifti) {
+    double bytes = nifti->stored.type->bytes;
+    for (int axis = 0; axis < 4; axis++)
+        bytes *= (double)vh_nifti_size(&nifti->file.header, axis);
+    return bytes;
+}
+
+static vh_status check_length(const nifti_reading *nifti, const vh_input *input) {
+    const double room = (double)input->file_bytes * (input->gzip ? VH_MAX_DEFLATE_RATIO : 1);
+    const double needed = (double)nifti->file.header.vox_offset + claimed_bytes(nifti);
+    if (needed <= room && needed <= MAX_VOXEL_BYTES)
+        return VH_OK;
+    return vh_fail_file(input->context, input->path,
+                        "the header claims %.0f bytes, but the %sfile has %" PRId64
+                        ": it is truncated or damaged; copy or download it again",
+                        needed, input->gzip ? "gzipped " : "", input->file_bytes);
+}
+
+static void describe_source(const nifti_reading *nifti, bool gzipped, vh_image *image) {
+    static const char *const formats[] = {"Analyze 7.5", "NIfTI-1", "NIfTI-2"};
+    const vh_nifti_file *file = &nifti->file;
+    const bool big_endian = file->swapped != (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
+    snprintf(image->source, sizeof image->source, "%s%s%s%s, %s%s", formats[file->version],
+             file->paired && file->version > 0 ? " pair" : "", gzipped ? ", gzip" : "",
+             big_endian ? ", big-endian" : "", nifti->stored.type->name,
+             is_scaled(&nifti->stored) ? ", scaled" : "");
+}
+
+static vh_status make_grid(const nifti_reading *nifti) {
+    vh_reading *request = nifti->request;
+    nifti_2_header header = nifti->file.header;
+    VH_TRY(vh_check_volume(request, vh_nifti_size(&header, 3)));
+    if (request->options.volume != VH_ALL_VOLUMES && header.dim[0] > 3) {
+        header.dim[0] = 3;
+        header.dim[4] = 1;
+    }
+    int64_t size[4];
+    for (int axis = 0; axis < 4; axis++)
+        size[axis] = vh_nifti_size(&header, axis);
+    VH_TRY(vh_image_create_grid(request->context, nifti->stored.type->working, 4, size,
+                                &request->image));
+    vh_nifti_read_geometry(request->context, request->path, &header, &request->image->geometry);
+    return VH_OK;
+}
+
+static vh_status read_stored(const nifti_reading *nifti, vh_input *input, void *to) {
+    const vh_stored_type *type = nifti->stored.type;
+    const int64_t count = vh_image_count(nifti->request->image);
+    const int64_t skipped = vh_max(nifti->request->options.volume, 0) * count * type->bytes;
+    VH_TRY(vh_input_skip_to(input, nifti->file.header.vox_offset + skipped));
+    VH_TRY(vh_input_read(input, to, count * type->bytes));
+    VH_TRY(vh_input_skip_to(input, nifti->end));
+    VH_TRY(vh_input_finish(input));
+    if (nifti->file.swapped && type->bytes > 1 && type->kind != VH_STORED_COLOUR)
+        nifti_swap_Nbytes(count, type->bytes, to);
+    return VH_OK;
+}
+
+static vh_status read_values(nifti_reading *nifti, vh_input *input) {
+    vh_context *context = input->context;
+    vh_image *image = nifti->request->image;
+    if (nifti->stored.type->is_working && !is_scaled(&nifti->stored)) {
+        VH_TRY(vh_image_allocate(context, image, VH_MEMORY_HOST));
+        return read_stored(nifti, input, image->data);
+    }
+    const vh_block *mark = context->scratch;
+    void *stored;
+    VH_TRY(vh_scratch(context, VH_MEMORY_HOST, vh_image_count(image) * nifti->stored.type->bytes,
+                      &stored));
+    nifti->stored.data = stored;
+    vh_status status = read_stored(nifti, input, stored);
+    if (status == VH_OK)
+        status = vh_convert(context, nifti->request->path, &nifti->stored, image);
+    vh_scratch_release(context, mark);
+    return status;
+}
+
+static bool is_zeros_and_ones(const vh_image *image) {
+    const uint8_t *voxels = image->data;
+    const int64_t count = vh_image_count(image);
+    uint8_t bits = 0;
+    for (int64_t at = 0; at < count; at++)
+        bits |= voxels[at];
+    return bits <= 1;
+}
+
+/* Other tools copy a header onto different voxels, so the intent alone is not believed. */
+static vh_content find_content(const nifti_2_header *header, const vh_image *image) {
+    if (header->intent_code == NIFTI_INTENT_LABEL && image->type != VH_FLOAT32)
+        return VH_CONTENT_LABELS;
+    if (memcmp(header->intent_name, VH_MASK_INTENT, sizeof VH_MASK_INTENT) == 0 &&
+        image->type == VH_UINT8 && (!image->data || is_zeros_and_ones(image)))
+        return VH_CONTENT_MASK;
+    return VH_CONTENT_VALUES;
+}
+
+static vh_status read_voxel_file(nifti_reading *nifti, vh_input *input) {
+    VH_TRY(check_length(nifti, input));
+    VH_TRY(make_grid(nifti));
+    vh_image *image = nifti->request->image;
+    describe_source(nifti, input->gzip || nifti->gzipped_header, image);
+    if (!nifti->request->grid_only)
+        VH_TRY(read_values(nifti, input));
+    image->content = find_content(&nifti->file.header, image);
+    return VH_OK;
+}
+
+static vh_status read_pair(nifti_reading *nifti, vh_input *header_input) {
+    vh_context *context = header_input->context;
+    const char *path = nifti->request->path;
+    char found[PATH_MAX];
+    if (path == header_input->path) {
+        if (!vh_name_has_format(path, ".hdr"))
+            return vh_fail_file(context, path,
+                                "the header is that of a .hdr and .img pair, or is damaged; name "
+                                "it .hdr, beside its .img");
+        if (!vh_find_other_half(path, found))
+            return vh_fail_file(context, path,
+                                "its voxel file %s is missing; keep both halves of a pair together",
+                                found);
+        path = found;
+    }
+    VH_TRY(vh_input_finish(header_input));
+    vh_input input;
+    VH_TRY(vh_input_open(context, path, nifti->end, &input));
+    const vh_status status = read_voxel_file(nifti, &input);
+    vh_input_close(&input);
+    return status;
+}
+
+vh_status vh_nifti_read(vh_reading *reading, vh_input *input, const uint8_t *start) {
+    nifti_reading nifti = {.request = reading, .gzipped_header = input->gzip != NULL};
+    VH_TRY(vh_nifti_read_header(input, start, &nifti.file));
+    VH_TRY(describe_voxels(&nifti, input->path));
+    nifti.end =
+        nifti.file.header.vox_offset + (int64_t)fmin(claimed_bytes(&nifti), MAX_VOXEL_BYTES);
+    if (nifti.file.paired)
+        return read_pair(&nifti, input);
+    if (input->path != reading->path)
+        return vh_fail_file(reading->context, reading->path,
+                            "%s is a whole image, not this file's header; name that one instead",
+                            input->path);
+    return read_voxel_file(&nifti, input);
+}

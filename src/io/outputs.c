@@ -1,0 +1,227 @@
+#include "io/outputs.h"
+
+#include "io/names.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/random.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { MAX_LINKS = 40 };
+
+typedef struct vh_pending_file {
+    struct vh_pending_file *older;
+    struct vh_pending_file *newer;
+    char *target;
+    char *temporary; /* NULL for a folder */
+    char *backup;    /* during a commit, a second name for the file being replaced */
+    bool replaces;
+    bool renamed;
+} vh_pending_file;
+
+typedef struct destination {
+    char path[PATH_MAX]; /* with symbolic links followed */
+    bool exists;
+    mode_t mode;
+} destination;
+
+vh_status vh_fail_writing(vh_context *context, const char *path, int error) {
+    const bool full = error == ENOSPC || error == EDQUOT || error == EFBIG;
+    return vh_fail_file(context, path, "cannot be written: %s; %s", strerror(error),
+                        full ? "free some space or write elsewhere" : "choose another path");
+}
+
+/* 0 or an errno. Unlike realpath, this also follows a link to a file that does not exist yet. */
+static int follow_links(const char *path, destination *place) {
+    if (snprintf(place->path, PATH_MAX, "%s", path) >= PATH_MAX)
+        return ENAMETOOLONG;
+    for (int links = 0; links < MAX_LINKS; links++) {
+        struct stat facts;
+        place->exists = lstat(place->path, &facts) == 0;
+        if (!place->exists)
+            return errno == ENOENT ? 0 : errno;
+        place->mode = facts.st_mode;
+        if (!S_ISLNK(facts.st_mode))
+            return 0;
+        char link[PATH_MAX] = "";
+        if (readlink(place->path, link, sizeof link - 1) < 0)
+            return errno;
+        const int kept = link[0] == '/' ? 0 : (int)(vh_base_name(place->path) - place->path);
+        if (snprintf(place->path + kept, PATH_MAX - kept, "%s", link) >= PATH_MAX - kept)
+            return ENAMETOOLONG;
+    }
+    return ELOOP;
+}
+
+/* `path` is what the user wrote, and `entry` what must be made in a folder for it. */
+static vh_status check_parent(vh_context *context, const char *path, const char *entry) {
+    char folder[PATH_MAX];
+    vh_folder_name(entry, folder);
+    if (faccessat(AT_FDCWD, folder, W_OK | X_OK, AT_EACCESS) == 0)
+        return VH_OK;
+    if (errno == ENOENT)
+        return vh_fail_file(context, path, "the folder %s does not exist; create it first", folder);
+    return vh_fail_file(context, path, "the folder %s cannot be written: %s; choose another",
+                        folder, strerror(errno));
+}
+
+static vh_status find_destination(vh_context *context, const char *path, destination *place) {
+    *place = (destination){.exists = false};
+    const int error = follow_links(path, place);
+    if (error)
+        return vh_fail_writing(context, path, error);
+    if (place->exists && !S_ISREG(place->mode))
+        return vh_fail_file(context, path, "is %s; choose another name",
+                            S_ISDIR(place->mode) ? "a folder" : "not a regular file");
+    /* A rename would replace a file that its owner has protected. */
+    if (place->exists && faccessat(AT_FDCWD, place->path, W_OK, AT_EACCESS) != 0)
+        return vh_fail_writing(context, path, errno);
+    return check_parent(context, path, place->path);
+}
+
+vh_status vh_check_file(vh_context *context, const char *path) {
+    destination place;
+    return find_destination(context, path, &place);
+}
+
+vh_status vh_check_new_folder(vh_context *context, const char *folder) {
+    return check_parent(context, folder, folder);
+}
+
+/* A fresh hidden name in the same folder, or NULL. It is short, so that any target fits. */
+static char *name_beside(const char *target) {
+    uint64_t random;
+    char *name;
+    if (getentropy(&random, sizeof random) != 0 ||
+        asprintf(&name, "%.*s.voxhalo-%016" PRIx64, (int)(vh_base_name(target) - target), target,
+                 random) < 0)
+        return NULL;
+    return name;
+}
+
+static void free_entry(vh_pending_file *entry) {
+    free(entry->target);
+    free(entry->temporary);
+    free(entry->backup);
+    free(entry);
+}
+
+static vh_pending_file *new_entry(const char *target, bool is_folder) {
+    vh_pending_file *entry = calloc(1, sizeof *entry);
+    if (!entry)
+        return NULL;
+    entry->target = strdup(target);
+    entry->temporary = is_folder ? NULL : name_beside(target);
+    if (entry->target && (is_folder || entry->temporary))
+        return entry;
+    free_entry(entry);
+    return NULL;
+}
+
+static void push(vh_outputs *outputs, vh_pending_file *entry) {
+    entry->older = outputs->newest;
+    outputs->newest = entry;
+}
+
+vh_status vh_outputs_make_folder(vh_context *context, vh_outputs *outputs, const char *folder) {
+    vh_pending_file *entry = new_entry(folder, true);
+    if (!entry)
+        return vh_fail_memory(context);
+    if (mkdir(folder, ACCESSPERMS) != 0) {
+        const int error = errno;
+        free_entry(entry);
+        return error == EEXIST ? VH_OK : vh_fail_writing(context, folder, error);
+    }
+    push(outputs, entry);
+    return VH_OK;
+}
+
+vh_status vh_outputs_open(vh_context *context, vh_outputs *outputs, const char *path, FILE **file) {
+    destination place;
+    VH_TRY(find_destination(context, path, &place));
+    vh_pending_file *entry = new_entry(place.path, false);
+    if (!entry)
+        return vh_fail_memory(context);
+    push(outputs, entry);
+    /* A private file's replacement is private from the start. */
+    const mode_t mode = place.exists ? place.mode & ACCESSPERMS : DEFFILEMODE;
+    const int descriptor = open(entry->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+    if (descriptor < 0)
+        return vh_fail_writing(context, path, errno);
+    if (place.exists) /* Undoes the umask, where the file system has modes at all. */
+        fchmod(descriptor, mode);
+    *file = fdopen(descriptor, "wb");
+    if (*file)
+        return VH_OK;
+    close(descriptor);
+    return vh_fail_memory(context);
+}
+
+static void undo(const vh_pending_file *entry) {
+    if (!entry->temporary) {
+        rmdir(entry->target);
+    } else if (!entry->renamed) {
+        unlink(entry->temporary);
+        if (entry->backup)
+            unlink(entry->backup);
+    } else if (entry->backup) {
+        rename(entry->backup, entry->target);
+    } else if (!entry->replaces) {
+        unlink(entry->target);
+    }
+}
+
+void vh_outputs_discard_since(vh_outputs *outputs, const vh_pending_file *mark) {
+    while (outputs->newest != mark) {
+        vh_pending_file *entry = outputs->newest;
+        outputs->newest = entry->older;
+        undo(entry);
+        free_entry(entry);
+    }
+}
+
+void vh_outputs_discard(vh_outputs *outputs) {
+    vh_outputs_discard_since(outputs, NULL);
+}
+
+/* Keeps the old file under a second name, to be put back if a later rename fails. */
+static void keep_backup(vh_pending_file *entry) {
+    char *backup = name_beside(entry->target);
+    if (backup && link(entry->target, backup) == 0)
+        entry->backup = backup;
+    else
+        free(backup);
+}
+
+vh_status vh_outputs_commit(vh_context *context, vh_outputs *outputs) {
+    vh_pending_file *oldest = NULL;
+    for (vh_pending_file *entry = outputs->newest; entry; entry = entry->older) {
+        entry->newer = oldest;
+        oldest = entry;
+    }
+    for (vh_pending_file *entry = oldest; entry; entry = entry->newer) {
+        if (!entry->temporary)
+            continue;
+        entry->replaces = access(entry->target, F_OK) == 0;
+        if (entry->replaces && entry->newer)
+            keep_backup(entry);
+        entry->renamed = rename(entry->temporary, entry->target) == 0;
+        if (!entry->renamed) {
+            const vh_status status = vh_fail_writing(context, entry->target, errno);
+            vh_outputs_discard(outputs);
+            return status;
+        }
+    }
+    while (outputs->newest) {
+        vh_pending_file *entry = outputs->newest;
+        outputs->newest = entry->older;
+        if (entry->backup)
+            unlink(entry->backup);
+        free_entry(entry);
+    }
+    return VH_OK;
+}

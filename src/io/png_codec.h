@@ -1,0 +1,32 @@
+/* One PNG file through libpng. Slices are coded on several threads, so nothing here touches a
+ * context except to report progress, and failures are left in the vh_png. */
+#ifndef VH_IO_PNG_CODEC_H
+#define VH_IO_PNG_CODEC_H
+
+#include "core/context.h"
+
+#include <stdio.h>
+
+typedef struct vh_png {
+    int64_t width;
+    int64_t height;
+    int bits;
+    const char *pixels; /* "grey", "palette", "RGB" and so on */
+    bool became_luma;
+
+    vh_context *progress; /* NULL, or the context of the calling thread */
+    vh_status status;
+    int write_error; /* an errno */
+    char problem[200];
+} vh_png;
+
+/* Fills in the size and the kind of pixels. */
+void vh_png_decode_header(vh_png *png, const char *path);
+/* Decodes a file whose header is known into uint8 or uint16 voxels. With `labels`, a coloured
+ * palette gives its indices. */
+void vh_png_decode(vh_png *png, const char *path, bool labels, vh_type type, void *voxels);
+
+/* Encodes voxels that fit the size and bits as grey, and closes the file. */
+void vh_png_encode(vh_png *png, FILE *file, vh_type type, bool is_mask, const void *voxels);
+
+#endif

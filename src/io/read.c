@@ -1,0 +1,140 @@
+/* Tells formats apart and applies the read options. */
+#include "io/formats.h"
+#include "io/names.h"
+#include "io/nifti_header.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <png.h>
+#include <string.h>
+#include <sys/stat.h>
+
+const char *vh_image_source(const vh_image *image) {
+    return image->source;
+}
+
+vh_status vh_check_volume(const vh_reading *reading, int64_t volumes) {
+    if (reading->options.volume < volumes)
+        return VH_OK;
+    return vh_fail(reading->context, VH_ERROR_DATA,
+                   "%s: there is no volume %" PRId64 "; the file has %" PRId64 ", counted from 0",
+                   reading->path, reading->options.volume, volumes);
+}
+
+static vh_status read_folder(vh_reading *reading) {
+    VH_TRY(vh_png_read_folder(reading));
+    if (reading->image)
+        return VH_OK;
+    if (vh_folder_holds_dicom(reading->path))
+        return vh_fail_dicom(reading->context, reading->path, reading->path);
+    return vh_fail_file(reading->context, reading->path,
+                        "the folder holds no .png slices; name an image file or a folder of them");
+}
+
+static vh_status read_by_content(vh_reading *reading, vh_input *input) {
+    vh_context *context = reading->context;
+    uint8_t start[VH_START_BYTES] = {0};
+    int64_t got;
+    VH_TRY(vh_input_read_some(input, start, sizeof start, &got));
+    if (vh_nifti_header_bytes(start) > 0) {
+        VH_TRY(vh_input_read(input, start + got, VH_START_BYTES - got)); /* fails if cut short */
+        return vh_nifti_read(reading, input, start);
+    }
+    if (png_sig_cmp(start, 0, 8) == 0 && input->path == reading->path)
+        return input->gzip ? vh_fail_file(context, input->path, "is a gzipped PNG; gunzip it first")
+                           : vh_png_read(reading);
+
+    char related[PATH_MAX];
+    if (vh_is_dicom(input->path, start)) {
+        vh_folder_name(input->path, related);
+        return vh_fail_dicom(context, input->path, related);
+    }
+    if (vh_name_has_format(input->path, ".img")) {
+        vh_other_half_name(input->path, related);
+        return vh_fail_file(context, input->path,
+                            "its header %s is missing; keep both halves of a pair together",
+                            related);
+    }
+    if (got == 0)
+        return vh_fail_file(context, input->path, "the file is empty; copy or download it again");
+    return vh_fail_file(context, input->path,
+                        "is not a NIfTI, Analyze or PNG image; convert it to one of those");
+}
+
+static vh_status read_file(vh_reading *reading) {
+    char header_path[PATH_MAX];
+    const bool names_voxels =
+        vh_name_has_format(reading->path, ".img") && vh_find_other_half(reading->path, header_path);
+    vh_input input;
+    VH_TRY(vh_input_open(reading->context, names_voxels ? header_path : reading->path, -1, &input));
+    const vh_status status = read_by_content(reading, &input);
+    vh_input_close(&input);
+    return status;
+}
+
+static vh_status override_spacing(const vh_reading *reading) {
+    const double *given = reading->options.spacing;
+    if (given[0] == 0 && given[1] == 0 && given[2] == 0)
+        return VH_OK;
+    const vh_geometry *geometry = &reading->image->geometry;
+    double spacing[3];
+    for (int axis = 0; axis < 3; axis++)
+        spacing[axis] = given[axis] > 0 ? given[axis] : geometry->spacing[axis];
+    if (geometry->has_header)
+        vh_note(reading->context,
+                "%s: the given spacing applies to lengths; outputs keep the file's header",
+                reading->path);
+    return vh_image_set_spacing(reading->context, reading->image, spacing);
+}
+
+static vh_status check_request(vh_reading *reading, const vh_read_options *options) {
+    vh_context *context = reading->context;
+    VH_TRY(vh_merge_options(context, options, &reading->options, sizeof reading->options));
+    if (reading->options.volume < VH_ALL_VOLUMES)
+        return vh_fail(context, VH_ERROR_ARGUMENT, "%s: volumes count from 0, not %" PRId64,
+                       reading->path, reading->options.volume);
+    for (int axis = 0; axis < 3; axis++) {
+        const double spacing = reading->options.spacing[axis];
+        if (spacing < 0 || !isfinite(spacing))
+            return vh_fail(context, VH_ERROR_ARGUMENT, "%s: a spacing must be above 0, not %g",
+                           reading->path, spacing);
+    }
+    if (strlen(reading->path) >= PATH_MAX)
+        return vh_fail(context, VH_ERROR_FILE, "%.60s...: the path is too long", reading->path);
+    return VH_OK;
+}
+
+static vh_status read_image(vh_context *context, const char *path, const vh_read_options *options,
+                            bool grid_only, vh_image **out) {
+    if (!path || !out)
+        return vh_fail(context, VH_ERROR_ARGUMENT, "the path and `out` must not be NULL");
+    vh_reading reading = {context, path, VH_READ_OPTIONS, grid_only, NULL};
+    VH_TRY(check_request(&reading, options));
+    context->task = "read";
+    struct stat facts;
+    const bool is_folder = stat(path, &facts) == 0 && S_ISDIR(facts.st_mode);
+    vh_status status = is_folder ? read_folder(&reading) : read_file(&reading);
+    if (status == VH_OK)
+        status = override_spacing(&reading);
+    if (status == VH_ERROR_MEMORY)
+        vh_prefix_error(context, "%s", path);
+    if (status == VH_OK)
+        *out = reading.image;
+    else
+        vh_image_free(reading.image);
+    return status;
+}
+
+vh_status vh_read(vh_context *context, const char *path, const vh_read_options *options,
+                  vh_image **out) {
+    return read_image(context, path, options, false, out);
+}
+
+vh_status vh_read_grid(vh_context *context, const char *path, const vh_read_options *options,
+                       vh_image **out) {
+    const vh_note_fn note = context->note;
+    context->note = NULL;
+    const vh_status status = read_image(context, path, options, true, out);
+    context->note = note;
+    return status;
+}
