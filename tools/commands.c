@@ -10,7 +10,7 @@
 static const command commands[] = {
     {.name = "run",
      .usage = "INPUT STEP... -o OUTPUT",
-     .summary = "Process one image.",
+     .summary = "Process one image",
      .details = "Applies the steps from left to right and prints what each one found. With no "
                 "step, it converts the file. -o may be left out if a save step writes the result. "
                 "The files appear only when every step has succeeded.",
@@ -24,7 +24,7 @@ static const command commands[] = {
      .perform = perform_run},
     {.name = "check",
      .usage = "INPUT STEP...",
-     .summary = "Run steps on the CPU and a GPU; compare and time them.",
+     .summary = "Run steps on the CPU and a GPU; compare and time them",
      .details = "After every step, counts the voxels whose bits differ and gives both times, with "
                 "transfers apart. The GPU first makes one untimed run, which loads its kernels. "
                 "Exits with status 1 if anything differs.",
@@ -36,7 +36,7 @@ static const command commands[] = {
      .perform = perform_check},
     {.name = "info",
      .usage = "FILE [--at i,j,k]",
-     .summary = "Describe an image, or one of its voxels.",
+     .summary = "Describe an image, or one of its voxels",
      .details = "Gives the format, size, type, spacing, orientation, affine and range of values. "
                 "The orientation's letters say where i, j and k point: right or left, anterior or "
                 "posterior, superior or inferior.",
@@ -46,7 +46,7 @@ static const command commands[] = {
      .perform = perform_info},
     {.name = "phantom",
      .usage = "[--size X,Y,Z] -o FILE [--truth FILE]",
-     .summary = "Make a synthetic chest CT.",
+     .summary = "Make a synthetic chest CT",
      .details = "An int16 volume 350 mm across: air of -1000 HU, a body of 40 and two lungs of "
                 "-800, with noise of standard deviation 25 that is the same on every machine. "
                 "The lungs' centres are at RAS 70,0,0 and -70,0,0. A PNG holds HU + 1024.",
@@ -56,13 +56,13 @@ static const command commands[] = {
      .perform = perform_phantom},
     {.name = "devices",
      .usage = "",
-     .summary = "List the CPU and the GPUs.",
+     .summary = "List the CPU and the GPUs",
      .details = "Gives the CPU's threads and instruction set, then each GPU, or why there is none.",
      .examples = {"--json"},
      .perform = perform_devices},
     {.name = "help",
      .usage = "[COMMAND|STEP]",
-     .summary = "Explain a command or a step.",
+     .summary = "Explain a command or a step",
      .details = "--help or -h anywhere does the same for the command or step that it follows.",
      .examples = {"grow"},
      .operand = "COMMAND|STEP",
@@ -70,7 +70,7 @@ static const command commands[] = {
      .perform = perform_help},
     {.name = "--version",
      .usage = "",
-     .summary = "Print the version.",
+     .summary = "Print the version",
      .details = "The command and the library share one version.",
      .examples = {"--json"},
      .perform = perform_version},

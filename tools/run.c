@@ -9,10 +9,12 @@ static exit_status require_save(vh_context *context, const arguments *typed) {
     vh_chain *before = vh_chain_create();
     if (!before)
         return FAIL_MEMORY();
+    vh_context_set_notes(context, NULL, NULL); /* These words have had their notes. */
     bool saves = false;
     for (size_t index = 0; index < typed->step_word_count && !saves; index++)
         saves = strcmp(typed->step_words[index], "save") == 0 &&
                 vh_chain_append(context, before, typed->step_words, index) == VH_OK;
+    vh_context_set_notes(context, show_note, NULL);
     vh_chain_free(before);
     if (!saves)
         return FAIL(STATUS_USAGE, "nothing would be written; add -o OUTPUT or a save step");
