@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+pytest.register_assert_rewrite("images")
+
 ROOT = Path(__file__).resolve().parents[2]
 
 
@@ -53,3 +55,31 @@ def data():
     if not folder.is_dir():
         pytest.skip("the real scans are missing; set VOXHALO_DATA")
     return folder
+
+
+@pytest.fixture
+def gpu(voxhalo):
+    """Skips a test that needs a GPU when there is none."""
+    reason = voxhalo.json("devices")["no_gpu_reason"]
+    if reason:
+        pytest.skip(reason)
+
+
+@pytest.fixture(params=["scalar", "cuda"])
+def against(request):
+    """Each thing that `check` can compare the CPU with."""
+    if request.param == "cuda":
+        request.getfixturevalue("gpu")
+    return request.param
+
+
+@pytest.fixture
+def no_gpu(monkeypatch):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
+
+
+@pytest.fixture
+def chest(voxhalo):
+    """The name of a small phantom in the test's folder."""
+    voxhalo("phantom", "--size", "40,44,36", "-o", "chest.nii.gz")
+    return "chest.nii.gz"

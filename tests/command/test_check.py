@@ -1,0 +1,58 @@
+"""`check` and `devices`. tests/unit/test_difference.c shows that differences are found."""
+
+import os
+
+import numpy as np
+from images import load, save
+
+STEPS = ["gaussian", "--sigma", 9, "median", "threshold", "--method", "otsu", "label"]
+
+
+def test_json(voxhalo, chest, against):
+    reply = voxhalo.json("check", chest, *STEPS, "--against", against, "--threads", 3)
+    assert (reply["identical"], reply["against"], reply["threads"]) == (True, against, 3)
+    ran = voxhalo.json("run", chest, *STEPS, "-o", "out.nii")
+    for step, run_step in zip(reply["steps"], ran["steps"], strict=True):
+        assert (step["name"], step["results"]) == (run_step["name"], run_step["results"])
+        assert (step["differing_voxels"], step["max_abs_diff"]) == (0, 0)
+        assert min(step["cpu_ms"], step["against_ms"]) > 0
+        assert (step["download_ms"] > 0) == (against == "cuda")
+    assert (reply["steps"][0]["upload_ms"] > 0) == (against == "cuda")
+
+
+def test_table(voxhalo, chest, against):
+    text = voxhalo("check", chest, *STEPS, "--against", against).stdout
+    _, table, verdict = text.split("\n\n")
+    heading, *rows = table.splitlines()
+    assert ("upload ms" in heading) == (against == "cuda")
+    assert [row.split()[:3] for row in rows] == [
+        [name, "0", "0"] for name in ("gaussian", "median", "threshold", "label")
+    ]
+    assert verdict.startswith("identical")
+
+
+def test_saves_and_notes_come_once(voxhalo, tmp_path, against):
+    save(tmp_path / "in.nii", np.ones((4, 4, 4), "int16"))
+    steps = ["grow", "--seeds", "in.nii", "--lower", 5, "save", "empty.nii"]
+    done = voxhalo("check", "in.nii", *steps, "--against", against)
+    assert done.stderr.count("note:") == 1
+    assert sorted(os.listdir(tmp_path)) == ["empty.nii", "in.nii"]
+    assert not load(tmp_path / "empty.nii").any()
+
+
+def test_devices_without_a_gpu(voxhalo, no_gpu):
+    reply = voxhalo.json("devices")
+    assert 1 <= reply["cpu"]["threads"] <= len(os.sched_getaffinity(0))
+    assert reply["cpu"]["simd"] in ("scalar", "avx2", "avx512")
+    assert reply["gpus"] == []
+    assert reply["no_gpu_reason"] in voxhalo("devices").stdout
+
+
+def test_devices_with_a_gpu(voxhalo, gpu):
+    first = voxhalo.json("devices")["gpus"][0]
+    assert first["memory_bytes"] > 2**30
+    assert f"cuda:0  {first['name']}" in voxhalo("devices").stdout
+
+
+def test_auto_runs_without_a_gpu(voxhalo, chest, no_gpu):
+    assert voxhalo.json("run", chest, *STEPS, "-o", "out.nii")["device"] == "cpu"

@@ -1,0 +1,89 @@
+import numpy as np
+import pytest
+from images import BORDERS, TYPES, commas, noise, run
+from scipy import ndimage
+
+
+def assert_like_scipy(found, voxels, sigma, **options):
+    wide = voxels.astype("float64")
+    value_range = max(wide.max(), 0) - min(wide.min(), 0)
+    assert found.dtype == np.float32
+    expected = ndimage.gaussian_filter(wide, sigma, **options)
+    np.testing.assert_allclose(found, expected, rtol=0, atol=1e-5 * value_range)
+
+
+@pytest.mark.parametrize("border", BORDERS)
+@pytest.mark.parametrize("dtype", TYPES)
+@pytest.mark.parametrize("shape", [(37, 19, 11), (67, 23)])
+def test_types_and_borders(voxhalo, shape, dtype, border):
+    voxels = noise(shape, dtype)
+    found, _ = run(voxhalo, voxels, "gaussian", "--sigma", 1.3, "--border", border)
+    assert_like_scipy(found, voxels, 1.3, mode=border)
+
+
+@pytest.mark.parametrize("border", BORDERS)
+@pytest.mark.parametrize("shape", [(1, 2, 3), (3, 1, 2), (1025, 3, 2), (7, 5, 13)])
+def test_kernel_longer_than_the_axis(voxhalo, shape, border):
+    voxels = noise(shape)
+    found, _ = run(voxhalo, voxels, "gaussian", "--sigma", 6, "--border", border)
+    assert_like_scipy(found, voxels, 6, mode=border)
+
+
+@pytest.mark.parametrize(
+    ("typed", "in_voxels"),
+    [
+        ("2", [4, 4, 0.4]),
+        ("2mm", [4, 4, 0.4]),
+        ("2vox", [2, 2, 2]),
+        ("1,0,10", [2, 0, 2]),
+        ("1vox,1mm,0", [1, 2, 0]),
+        ("0", [0, 0, 0]),
+    ],
+)
+def test_sigma_is_in_millimetres_by_axis(voxhalo, typed, in_voxels):
+    voxels = noise((33, 21, 9))
+    found, _ = run(voxhalo, voxels, "gaussian", "--sigma", typed, affine=np.diag([0.5, 0.5, 5, 1]))
+    assert_like_scipy(found, voxels, in_voxels)
+
+
+@pytest.mark.parametrize(
+    ("spacing", "in_voxels"), [([1, 2, 4], [2, 1, 0.5]), ([4, 1], [0.5, 2, 2]), ([2], [1, 1, 1])]
+)
+def test_spacing_option(voxhalo, spacing, in_voxels):
+    voxels = noise((15, 14, 13))
+    found, _ = run(voxhalo, voxels, "gaussian", "--spacing", commas(spacing), "--sigma", 2)
+    assert_like_scipy(found, voxels, in_voxels)
+
+
+@pytest.mark.parametrize("truncate", [0, 1.24, 1.25, 6])
+def test_truncate(voxhalo, truncate):
+    voxels = noise((31, 17, 16))
+    found, _ = run(voxhalo, voxels, "gaussian", "--sigma=2", f"--truncate={truncate}")
+    assert_like_scipy(found, voxels, 2, truncate=truncate)
+
+
+def test_integer_impulse_keeps_its_sum(voxhalo):
+    voxels = np.zeros((45, 45, 45), "uint8")
+    voxels[22, 22, 22] = 100
+    found, _ = run(voxhalo, voxels, "gaussian", "--sigma", 10)
+    assert found.sum(dtype="float64") == pytest.approx(100, abs=1e-3)
+
+
+def test_constant_comes_back(voxhalo):
+    found, _ = run(voxhalo, np.full((20, 9, 8), 255, "uint8"), "gaussian", "--sigma", 3)
+    np.testing.assert_allclose(found, 255, rtol=1e-5)
+
+
+def test_volumes_do_not_bleed(voxhalo):
+    voxels = np.zeros((9, 8, 7, 3), "int16")
+    voxels[4, 4, 6, 1] = 1000
+    found, _ = run(voxhalo, voxels, "gaussian", "--sigma", 1)
+    assert_like_scipy(found, voxels, [1, 1, 1, 0])
+    assert not found[..., [0, 2]].any()
+
+
+def test_nan_spreads_as_far_as_the_kernel(voxhalo):
+    voxels = noise((21, 20, 19), "float32")
+    voxels[10, 9, 8] = np.nan
+    found, _ = run(voxhalo, voxels, "gaussian", "--sigma", 1)
+    np.testing.assert_array_equal(np.isnan(found), np.isnan(ndimage.gaussian_filter(voxels, 1)))
