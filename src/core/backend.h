@@ -28,13 +28,19 @@ VH_INLINE int64_t vh_bits_word_count(const vh_bits *bits) {
     return bits->row_words * bits->ny * bits->nz;
 }
 
-/* 2 * radius + 1 weights, with radius at most the axis's length. */
+/* 2 * radius + 1 weights, with radius at most the axis's length. A lone weight is 1. */
 typedef struct vh_kernel {
     const float *weights;
     int64_t radius;
 } vh_kernel;
 
-/* The keys from least to greatest, or with `invert` all the others. */
+/* Squares and cubes 3 or 5 wide have merge networks (core/median_walk.h). */
+VH_INLINE bool vh_median_has_network(const int64_t radius[3]) {
+    return (radius[0] == 1 || radius[0] == 2) && radius[1] == radius[0] &&
+           (radius[2] == 0 || radius[2] == radius[0]);
+}
+
+/* The keys from least to greatest, or with `invert` all the others. Both fit the voxel type. */
 typedef struct vh_selection {
     int32_t least, greatest;
     bool invert;
@@ -45,6 +51,26 @@ typedef struct vh_extent {
     int32_t least, greatest;
     uint64_t finite_count, nan_count;
 } vh_extent;
+
+/* clang-format off */
+#define VH_EMPTY_EXTENT {INT32_MAX, INT32_MIN, 0, 0}
+/* clang-format on */
+
+VH_INLINE void vh_extent_add(vh_extent *extent, int32_t key, bool is_float) {
+    const bool finite = !is_float || vh_float_key_is_finite(key);
+    const int32_t low = finite ? key : INT32_MAX, high = finite ? key : INT32_MIN;
+    extent->least = low < extent->least ? low : extent->least;
+    extent->greatest = high > extent->greatest ? high : extent->greatest;
+    extent->finite_count += finite;
+    extent->nan_count += is_float && key == VH_NAN_BITS;
+}
+
+VH_INLINE vh_extent vh_extent_join(vh_extent a, vh_extent b) {
+    const vh_extent both = {a.least < b.least ? a.least : b.least,
+                            a.greatest > b.greatest ? a.greatest : b.greatest,
+                            a.finite_count + b.finite_count, a.nan_count + b.nan_count};
+    return both;
+}
 
 enum { VH_FLOAT_BINS = 256 };
 

@@ -1,0 +1,67 @@
+#!/usr/bin/env python3
+"""Prints src/core/median_networks.h: networks built from Batcher's odd-even merge."""
+
+import textwrap
+
+Network = list[tuple[int, int]]
+
+SORTS = (3, 5, 9, 25)
+MERGES = (3, 5, 9, 10, 25, 50)
+
+
+def merge(a: list[int], b: list[int], network: Network) -> list[int]:
+    """Appends comparisons that merge two sorted lists of wires; returns the wires in order."""
+    if not a or not b:
+        return a + b
+    if len(a) == len(b) == 1:
+        network.append((a[0], b[0]))
+        return a + b
+    even = merge(a[::2], b[::2], network)
+    odd = merge(a[1::2], b[1::2], network)
+    pairs = list(zip(odd, even[1:], strict=False))
+    network.extend(pairs)
+    paired = [wire for pair in pairs for wire in pair]
+    return [even[0], *paired, *odd[len(pairs) :], *even[len(pairs) + 1 :]]
+
+
+def sort(wires: list[int], network: Network) -> list[int]:
+    if len(wires) == 1:
+        return wires
+    half = len(wires) // 2
+    return merge(sort(wires[:half], network), sort(wires[half:], network), network)
+
+
+def in_place(network: Network, size: int) -> Network:
+    """Renames wires so that every minimum goes to the lower one, which leaves results in order."""
+    name = list(range(size))
+    renamed = []
+    for low, high in network:
+        name[low], name[high] = sorted((name[low], name[high]))
+        renamed.append((name[low], name[high]))
+    return renamed
+
+
+def macro(name: str, network: Network, size: int) -> str:
+    calls = " ".join(f"X({low},{high})" for low, high in in_place(network, size))
+    lines = textwrap.wrap(calls, 98, initial_indent="    ", subsequent_indent="    ")
+    return " \\\n".join([f"#define {name}(X)", *lines])
+
+
+def main() -> None:
+    print("/* Written by scripts/generate_median_networks.py. X(a,b) puts wires a and b in order.")
+    print(" * VH_SORT_n sorts n wires; VH_MERGE_n merges two sorted halves of n wires each. */")
+    print("#ifndef VH_CORE_MEDIAN_NETWORKS_H\n#define VH_CORE_MEDIAN_NETWORKS_H\n")
+    print("/* clang-format off */")
+    for n in SORTS:
+        network: Network = []
+        sort(list(range(n)), network)
+        print(macro(f"VH_SORT_{n}", network, n))
+    for n in MERGES:
+        network = []
+        merge(list(range(n)), list(range(n, 2 * n)), network)
+        print(macro(f"VH_MERGE_{n}", network, 2 * n))
+    print("/* clang-format on */\n\n#endif")
+
+
+if __name__ == "__main__":
+    main()

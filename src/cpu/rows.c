@@ -1,0 +1,31 @@
+/* Sharing rows among threads. */
+#include "cpu/kernels.h"
+
+enum { TASK_VOXELS = 1 << 17 };
+
+typedef struct row_work {
+    vh_rows_fn run;
+    void *shared;
+    int64_t rows;
+    int64_t task_rows;
+} row_work;
+
+static int64_t task_rows(int64_t nx) {
+    return vh_divide_up(TASK_VOXELS, vh_round_up(nx, 64));
+}
+
+static void run_task(void *shared, int64_t task, int worker) {
+    const row_work *work = shared;
+    const int64_t first = task * work->task_rows;
+    work->run(work->shared, first, vh_min(first + work->task_rows, work->rows), worker);
+}
+
+vh_status VH_CPU(for_rows)(vh_context *context, int64_t nx, int64_t rows, vh_rows_fn run,
+                           void *shared) {
+    row_work work = {run, shared, rows, task_rows(nx)};
+    return vh_parallel(context, vh_divide_up(rows, work.task_rows), run_task, &work);
+}
+
+int VH_CPU(row_workers)(const vh_context *context, int64_t nx, int64_t rows) {
+    return vh_workers(context, vh_divide_up(rows, task_rows(nx)));
+}

@@ -1,0 +1,82 @@
+/* The few operations that differ between instruction sets. Plain C has vectors of one. */
+#ifndef VH_CPU_SIMD_H
+#define VH_CPU_SIMD_H
+
+#include "core/voxel.h"
+
+#if defined(VH_ISA_AVX2) || defined(VH_ISA_AVX512)
+#include <immintrin.h>
+
+#ifdef VH_ISA_AVX512
+#define VH_X86(operation) _mm512_##operation
+typedef __m512 vh_floats;
+typedef __m512i vh_int16s;
+typedef __m512i vh_int32s;
+#else
+#define VH_X86(operation) _mm256_##operation
+typedef __m256 vh_floats;
+typedef __m256i vh_int16s;
+typedef __m256i vh_int32s;
+#endif
+
+#define vh_broadcast VH_X86(set1_ps)
+#define vh_multiply VH_X86(mul_ps)
+#define vh_fma VH_X86(fmadd_ps)
+#define vh_min16 VH_X86(min_epi16)
+#define vh_max16 VH_X86(max_epi16)
+#define vh_min32 VH_X86(min_epi32)
+#define vh_max32 VH_X86(max_epi32)
+
+#else
+
+typedef float vh_floats;
+typedef int16_t vh_int16s;
+typedef int32_t vh_int32s;
+
+#define vh_broadcast(value) (value)
+#define vh_multiply(a, b) ((a) * (b))
+#define vh_fma fmaf
+#define vh_min16(a, b) ((int16_t)((a) < (b) ? (a) : (b)))
+#define vh_max16(a, b) ((int16_t)((a) > (b) ? (a) : (b)))
+#define vh_min32(a, b) ((a) < (b) ? (a) : (b))
+#define vh_max32(a, b) ((a) > (b) ? (a) : (b))
+
+#endif
+
+/* 64 bytes, each 0 or 1, to bits. */
+VH_INLINE uint64_t vh_pack_bits(const uint8_t *flags) {
+#if defined(VH_ISA_AVX512)
+    const __m512i bytes = _mm512_loadu_si512(flags);
+    return _mm512_test_epi8_mask(bytes, bytes);
+#elif defined(VH_ISA_AVX2)
+    const __m256i low = _mm256_slli_epi16(_mm256_loadu_si256((const void *)flags), 7);
+    const __m256i high = _mm256_slli_epi16(_mm256_loadu_si256((const void *)(flags + 32)), 7);
+    return (uint32_t)_mm256_movemask_epi8(low) | (uint64_t)_mm256_movemask_epi8(high) << 32;
+#else
+    uint64_t word = 0;
+    for (int bit = 0; bit < 64; bit++)
+        word |= (uint64_t)flags[bit] << bit;
+    return word;
+#endif
+}
+
+VH_INLINE void vh_unpack_bits(uint64_t word, uint8_t *flags) {
+#if defined(VH_ISA_AVX512)
+    _mm512_storeu_si512(flags, _mm512_maskz_set1_epi8(word, 1));
+#elif defined(VH_ISA_AVX2)
+    const int64_t each_byte = 0x0101010101010101;
+    const __m256i source_byte = _mm256_setr_epi64x(0, each_byte, 2 * each_byte, 3 * each_byte);
+    const __m256i own_bit = _mm256_set1_epi64x((int64_t)0x8040201008040201);
+    for (int first = 0; first < 64; first += 32) {
+        const __m256i bytes =
+            _mm256_shuffle_epi8(_mm256_set1_epi32((int)(word >> first)), source_byte);
+        _mm256_storeu_si256((void *)(flags + first),
+                            _mm256_min_epu8(_mm256_and_si256(bytes, own_bit), _mm256_set1_epi8(1)));
+    }
+#else
+    for (int bit = 0; bit < 64; bit++)
+        flags[bit] = word >> bit & 1;
+#endif
+}
+
+#endif

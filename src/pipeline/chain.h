@@ -1,0 +1,42 @@
+/* The inside of a chain. */
+#ifndef VH_PIPELINE_CHAIN_H
+#define VH_PIPELINE_CHAIN_H
+
+#include "steps/step.h"
+#include "voxhalo/chain.h"
+
+/* An image that a stage asks for: a file, or a slot. Slot 0 is the chain's input, and slot n the
+ * current image after n stages. */
+typedef struct vh_source {
+    bool given;
+    char *path; /* NULL for a slot */
+    size_t slot;
+} vh_source;
+
+/* One step of a chain, with its options parsed. */
+typedef struct vh_stage {
+    const vh_step *step;
+    vh_any_options options;
+    char *operand;
+    vh_point *points;
+    vh_source sources[VH_MAX_OPTIONS]; /* by option; for `use`, the first */
+} vh_stage;
+
+struct vh_chain {
+    vh_stage *stages;
+    size_t length;
+};
+
+/* Stores an option's text in the stage. Images are not for this function. */
+vh_status vh_parse_value(vh_context *context, vh_stage *stage, const vh_option *option,
+                         const char *text);
+
+/* Plans every stage for that input, and checks the chain's files without reading their voxels.
+ * `total` gets the work of all steps and the type of the last. */
+vh_status vh_chain_plan(vh_context *context, const vh_chain *chain, const vh_image *input,
+                        vh_plan *total);
+
+/* How files named as image arguments are read. */
+extern const vh_read_options vh_mask_reading;
+
+#endif

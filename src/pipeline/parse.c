@@ -1,0 +1,218 @@
+/* From words to a chain. */
+#include "core/spelling.h"
+#include "io/files.h"
+#include "pipeline/chain.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <strings.h>
+
+typedef struct parser {
+    vh_context *context;
+    vh_chain *chain; /* its last stage is the one being parsed */
+    const char *const *next;
+    const char *const *end;
+} parser;
+
+/* Stands for an image argument until a run has the real one. */
+static const vh_image image_to_come;
+
+vh_chain *vh_chain_create(void) {
+    return calloc(1, sizeof(vh_chain));
+}
+
+static void shorten(vh_chain *chain, size_t length) {
+    while (chain->length > length) {
+        vh_stage *stage = &chain->stages[--chain->length];
+        free(stage->operand);
+        free(stage->points);
+        for (size_t index = 0; index < VH_MAX_OPTIONS; index++)
+            free(stage->sources[index].path);
+    }
+}
+
+void vh_chain_free(vh_chain *chain) {
+    if (!chain)
+        return;
+    shorten(chain, 0);
+    free(chain->stages);
+    free(chain);
+}
+
+size_t vh_chain_length(const vh_chain *chain) {
+    return chain->length;
+}
+
+static bool is_option(const char *word) {
+    return strncmp(word, "--", 2) == 0;
+}
+
+static bool has_value(const parser *in) {
+    return in->next < in->end && !is_option(*in->next);
+}
+
+/* The slot after the latest earlier stage of that step and operand, or 0. */
+static size_t find_slot(const vh_chain *chain, const vh_step *step, const char *operand) {
+    size_t slot = chain->length - 1;
+    while (slot > 0 && (chain->stages[slot - 1].step != step ||
+                        strcmp(chain->stages[slot - 1].operand, operand) != 0))
+        slot--;
+    return slot;
+}
+
+static vh_status find_name(const parser *in, const char *name, vh_source *source) {
+    *source = (vh_source){.given = true, .slot = find_slot(in->chain, &vh_step_as, name)};
+    if (source->slot > 0 || strcmp(name, "input") == 0)
+        return VH_OK;
+    vh_spelling spelling = {.typed = name};
+    vh_spelling_offer(&spelling, "input");
+    for (size_t index = 0; index < in->chain->length; index++)
+        if (in->chain->stages[index].step == &vh_step_as)
+            vh_spelling_offer(&spelling, in->chain->stages[index].operand);
+    if (spelling.best)
+        return vh_fail(in->context, VH_ERROR_ARGUMENT, "no image is named '%s'; did you mean '%s'?",
+                       name, spelling.best);
+    return vh_fail(in->context, VH_ERROR_ARGUMENT,
+                   "no image is named '%s'; put `as %s` after the step that makes it", name, name);
+}
+
+static vh_status parse_source(const parser *in, const char *text, vh_source *source) {
+    if (text[0] == '@')
+        return find_name(in, text + 1, source);
+    *source = (vh_source){.given = true, .slot = find_slot(in->chain, &vh_step_save, text)};
+    if (source->slot > 0)
+        return VH_OK;
+    source->path = strdup(text);
+    return source->path ? VH_OK : vh_fail_memory(in->context);
+}
+
+static vh_status check_name(vh_context *context, const char *name) {
+    if (strcmp(name, "input") == 0)
+        return vh_fail(context, VH_ERROR_ARGUMENT, "'input' is taken; choose another name");
+    if (name[0] == '\0' || name[0] == '@')
+        return vh_fail(context, VH_ERROR_ARGUMENT, "a name cannot be empty or start with @");
+    return VH_OK;
+}
+
+static vh_status parse_operand(parser *in, vh_stage *stage) {
+    if (!has_value(in))
+        return vh_fail(in->context, VH_ERROR_ARGUMENT, "a %s must follow",
+                       stage->step->info.operand);
+    const char *operand = *in->next++;
+    stage->operand = strdup(operand);
+    if (!stage->operand)
+        return vh_fail_memory(in->context);
+    if (stage->step == &vh_step_as)
+        return check_name(in->context, operand);
+    if (stage->step == &vh_step_use)
+        return find_name(in, operand + (operand[0] == '@'), &stage->sources[0]);
+    return vh_check_output(in->context, operand, NULL);
+}
+
+static vh_status find_option(vh_context *context, const vh_step *step, const char *name,
+                             size_t *index) {
+    vh_spelling spelling = {.typed = name};
+    for (*index = 0; *index < step->option_count; ++*index) {
+        if (strcasecmp(name, step->options[*index].info.name) == 0)
+            return VH_OK;
+        vh_spelling_offer(&spelling, step->options[*index].info.name);
+    }
+    if (spelling.best)
+        return vh_fail(context, VH_ERROR_ARGUMENT, "unknown option --%s; did you mean --%s?", name,
+                       spelling.best);
+    return vh_fail(context, VH_ERROR_ARGUMENT, "unknown option --%s; see `voxhalo help %s`", name,
+                   step->info.name);
+}
+
+static vh_status parse_option(parser *in, vh_stage *stage, bool *seen) {
+    const char *word = *in->next++ + 2;
+    const char *equals = strchrnul(word, '=');
+    char name[64];
+    snprintf(name, sizeof name, "%.*s", (int)vh_min(equals - word, sizeof name - 1), word);
+    size_t index;
+    VH_TRY(find_option(in->context, stage->step, name, &index));
+    const vh_option *option = &stage->step->options[index];
+
+    if (*equals ? !equals[1] : !has_value(in))
+        return vh_fail(in->context, VH_ERROR_ARGUMENT, "--%s needs a value: --%s %s", name, name,
+                       option->info.placeholder);
+    const char *text = *equals ? equals + 1 : *in->next++;
+    const bool repeats =
+        option->info.kind >= VH_OPTION_VOXEL_POINT && option->info.kind <= VH_OPTION_LPS_POINT;
+    if (seen[index] && !repeats)
+        return vh_fail(in->context, VH_ERROR_ARGUMENT, "--%s is given twice", name);
+    seen[index] = true;
+
+    const vh_image **image = vh_option_image(option, &stage->options);
+    if (!image)
+        return vh_parse_value(in->context, stage, option, text);
+    *image = &image_to_come;
+    return parse_source(in, text, &stage->sources[index]);
+}
+
+static vh_status parse_arguments(parser *in, vh_stage *stage) {
+    vh_step_defaults(stage->step, &stage->options);
+    if (stage->step->info.operand)
+        VH_TRY(parse_operand(in, stage));
+    bool seen[VH_MAX_OPTIONS] = {false};
+    while (in->next < in->end && is_option(*in->next))
+        VH_TRY(parse_option(in, stage, seen));
+    /* A stray word is the likelier cause of whatever the check would miss. */
+    if (in->next < in->end && !vh_step_named(*in->next))
+        return VH_OK;
+    return vh_step_check(in->context, stage->step, &stage->options);
+}
+
+static vh_status refuse_word(vh_context *context, const char *word) {
+    if (is_option(word))
+        return vh_fail(context, VH_ERROR_ARGUMENT,
+                       "%s stands before any step; an option follows its step", word);
+    vh_spelling spelling = {.typed = word};
+    for (size_t index = 0; vh_step_at(index); index++)
+        vh_spelling_offer(&spelling, vh_step_at(index)->name);
+    if (spelling.best)
+        return vh_fail(context, VH_ERROR_ARGUMENT, "unknown step '%s'; did you mean '%s'?", word,
+                       spelling.best);
+    if (word[0] && strspn(word, "0123456789+-.,") == strlen(word))
+        return vh_fail(context, VH_ERROR_ARGUMENT,
+                       "'%s' belongs to no option; write values as --name 1,2,3, without spaces",
+                       word);
+    return vh_fail(context, VH_ERROR_ARGUMENT, "unknown step '%s'; `voxhalo help` lists them",
+                   word);
+}
+
+static vh_status parse_stage(parser *in) {
+    const vh_step_info *info = vh_step_named(*in->next);
+    if (!info)
+        return refuse_word(in->context, *in->next);
+    in->next++;
+    vh_chain *chain = in->chain;
+    vh_stage *stages = reallocarray(chain->stages, chain->length + 1, sizeof *stages);
+    if (!stages)
+        return vh_fail_memory(in->context);
+    chain->stages = stages;
+    vh_stage *stage = &stages[chain->length++];
+    *stage = (vh_stage){.step = vh_step_of(info)};
+
+    const vh_status status = parse_arguments(in, stage);
+    /* Messages about a file already start with its name. */
+    if (status != VH_OK && !(stage->step == &vh_step_save && stage->operand))
+        vh_prefix_error(in->context, "%s", info->name);
+    return status;
+}
+
+vh_status vh_chain_append(vh_context *context, vh_chain *chain, const char *const *words,
+                          size_t word_count) {
+    if (!chain || (word_count && !words))
+        return vh_fail(context, VH_ERROR_ARGUMENT, "the chain and words must not be NULL");
+    if (word_count == 0)
+        return VH_OK;
+    parser in = {context, chain, words, words + word_count};
+    const size_t length = chain->length;
+    vh_status status = VH_OK;
+    while (status == VH_OK && in.next < in.end)
+        status = parse_stage(&in);
+    if (status != VH_OK)
+        shorten(chain, length);
+    return status;
+}

@@ -1,0 +1,183 @@
+/* Runs a chain, keeping images where the work is and only while a later stage needs them. */
+#include "io/files.h"
+#include "pipeline/chain.h"
+
+#include <stdlib.h>
+
+typedef struct slot {
+    vh_image *image;
+    size_t uses_left;
+} slot;
+
+struct vh_run {
+    vh_context *context;
+    const vh_chain *chain;
+    unsigned flags;
+    vh_memory memory;
+    size_t stages_done;
+    bool failed;
+    vh_image *current;
+    vh_outputs outputs;
+    slot slots[]; /* one more than there are stages */
+};
+
+static bool is_slot(const vh_source *source) {
+    return source->given && !source->path;
+}
+
+static void keep_current(vh_run *run) {
+    slot *kept = &run->slots[run->stages_done];
+    if (kept->uses_left > 0)
+        kept->image = vh_image_retain(run->current);
+}
+
+/* A reference to the source's image; the last use takes the slot's own. */
+static vh_status fetch(vh_run *run, const vh_source *source, vh_image **out) {
+    if (source->path)
+        return vh_read(run->context, source->path, &vh_mask_reading, out);
+    slot *kept = &run->slots[source->slot];
+    *out = kept->image;
+    if (--kept->uses_left > 0)
+        vh_image_retain(*out);
+    else
+        kept->image = NULL;
+    return VH_OK;
+}
+
+vh_status vh_run_start(vh_context *context, const vh_chain *chain, const vh_image *input,
+                       unsigned flags, vh_run **out) {
+    if (!chain || !input || !out || flags & ~VH_RUN_SKIP_SAVES)
+        return vh_fail(context, VH_ERROR_ARGUMENT,
+                       "a run needs a chain, an input, known flags and a place to be returned");
+    vh_plan total;
+    VH_TRY(vh_chain_plan(context, chain, input, &total));
+    vh_run *run = calloc(1, sizeof *run + (chain->length + 1) * sizeof(slot));
+    if (!run)
+        return vh_fail_memory(context);
+    run->context = context;
+    run->chain = chain;
+    run->flags = flags;
+    run->memory = vh_choose_memory(context, input, &total);
+    run->current = vh_image_retain(input);
+    for (size_t stage = 0; stage < chain->length; stage++)
+        for (size_t index = 0; index < VH_MAX_OPTIONS; index++)
+            if (is_slot(&chain->stages[stage].sources[index]))
+                run->slots[chain->stages[stage].sources[index].slot].uses_left++;
+    keep_current(run);
+    *out = run;
+    return VH_OK;
+}
+
+/* Slots that hold an image follow it to its new memory, so that it is uploaded only once. */
+static void follow_move(vh_run *run, const vh_image *from, const vh_image *to) {
+    for (size_t index = 0; from != to && index <= run->stages_done; index++) {
+        if (run->slots[index].image == from) {
+            vh_image_free(run->slots[index].image);
+            run->slots[index].image = vh_image_retain(to);
+        }
+    }
+}
+
+static vh_status compute(vh_run *run, const vh_stage *stage) {
+    const vh_step *step = stage->step;
+    vh_any_options options = stage->options;
+    vh_image *arguments[VH_MAX_OPTIONS] = {NULL};
+    vh_status status = VH_OK;
+    for (size_t index = 0; status == VH_OK && index < step->option_count; index++) {
+        if (stage->sources[index].given) {
+            status = fetch(run, &stage->sources[index], &arguments[index]);
+            *vh_option_image(&step->options[index], &options) = arguments[index];
+        }
+    }
+    run->context->task = step->info.name;
+    vh_image *input = vh_image_retain(run->current);
+    vh_image *result = NULL;
+    if (status == VH_OK)
+        status = vh_step_run(run->context, step, &options, &run->memory, &input, NULL, &result);
+    if (status == VH_OK) {
+        follow_move(run, run->current, input);
+        vh_image_free(run->current);
+        run->current = result;
+    } else {
+        vh_prefix_error(run->context, "%s", step->info.name);
+    }
+    vh_image_free(input);
+    for (size_t index = 0; index < step->option_count; index++)
+        vh_image_free(arguments[index]);
+    return status;
+}
+
+static vh_status run_stage(vh_run *run, const vh_stage *stage) {
+    vh_context *context = run->context;
+    VH_TRY(vh_report_begin(context, stage->step->info.name, run->current->size[3]));
+    context->report.device = run->memory == VH_MEMORY_CUDA ? VH_DEVICE_CUDA : VH_DEVICE_CPU;
+    if (stage->step->run)
+        return compute(run, stage);
+    if (stage->step == &vh_step_use) {
+        vh_image_free(run->current);
+        return fetch(run, &stage->sources[0], &run->current);
+    }
+    if (stage->step != &vh_step_save || run->flags & VH_RUN_SKIP_SAVES)
+        return VH_OK;
+    const double start = vh_now_ms();
+    VH_TRY(vh_outputs_add(context, &run->outputs, run->current, stage->operand));
+    context->report.compute_ms = vh_now_ms() - start - context->report.download_ms;
+    return VH_OK;
+}
+
+static vh_status advance(vh_run *run) {
+    if (run->failed || run->stages_done == run->chain->length)
+        return vh_fail(run->context, VH_ERROR_ARGUMENT, "the run has already ended");
+    run->failed = true;
+    VH_TRY(run_stage(run, &run->chain->stages[run->stages_done]));
+    run->stages_done++;
+    keep_current(run);
+    run->failed = false;
+    return VH_OK;
+}
+
+vh_status vh_run_step(vh_run *run) {
+    VH_TRY(advance(run));
+    return run->stages_done == run->chain->length ? vh_outputs_commit(run->context, &run->outputs)
+                                                  : VH_OK;
+}
+
+const vh_image *vh_run_image(const vh_run *run) {
+    return run->current;
+}
+
+void vh_run_free(vh_run *run) {
+    if (!run)
+        return;
+    vh_outputs_discard(&run->outputs);
+    for (size_t index = 0; index <= run->stages_done; index++)
+        vh_image_free(run->slots[index].image);
+    vh_image_free(run->current);
+    free(run);
+}
+
+static vh_status hand_over(const vh_run *run, const vh_image *input, vh_image **out) {
+    if (*out || run->current == input)
+        return vh_image_copy(run->context, run->current, input->memory, out);
+    return vh_image_place(run->context, run->current, input->memory, out);
+}
+
+vh_status vh_chain_run(vh_context *context, const vh_chain *chain, const vh_image *input,
+                       vh_image **out) {
+    vh_run *run;
+    VH_TRY(vh_run_start(context, chain, input, 0, &run));
+    vh_status status = VH_OK;
+    while (status == VH_OK && run->stages_done < chain->length)
+        status = advance(run);
+    vh_image *result = out ? *out : NULL;
+    if (status == VH_OK && out)
+        status = hand_over(run, input, &result);
+    if (status == VH_OK)
+        status = vh_outputs_commit(context, &run->outputs);
+    if (out && status == VH_OK)
+        *out = result;
+    else if (out && !*out)
+        vh_image_free(result);
+    vh_run_free(run);
+    return status;
+}

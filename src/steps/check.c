@@ -1,0 +1,96 @@
+/* Checks options against their descriptors, for C callers and parsed chains alike. */
+#include "core/grid.h"
+#include "steps/step.h"
+
+void vh_step_defaults(const vh_step *step, vh_any_options *options) {
+    memset(options, 0, sizeof *options);
+    if (step->defaults)
+        memcpy(options, step->defaults, *(const size_t *)step->defaults);
+}
+
+static vh_status check_number(vh_context *context, const vh_option_info *option, double value) {
+    if (isnan(value) && option->required)
+        return vh_fail(context, VH_ERROR_ARGUMENT, "--%s %s is required", option->name,
+                       option->placeholder);
+    if (value < option->least && isinf(option->greatest))
+        return vh_fail(context, VH_ERROR_ARGUMENT, "--%s must be at least %g, not %g", option->name,
+                       option->least, value);
+    if (value < option->least || value > option->greatest)
+        return vh_fail(context, VH_ERROR_ARGUMENT, "--%s must be %.10g to %.10g, not %.10g",
+                       option->name, option->least, option->greatest, value);
+    return VH_OK;
+}
+
+static vh_status check_choice(vh_context *context, const vh_option_info *option, int choice) {
+    for (int index = 0; option->choices[index]; index++)
+        if (index == choice)
+            return VH_OK;
+    return vh_fail(context, VH_ERROR_ARGUMENT, "--%s has no choice %d", option->name, choice);
+}
+
+static vh_status check_lengths(vh_context *context, const vh_option_info *option,
+                               const vh_length lengths[3]) {
+    for (int axis = 0; axis < 3; axis++) {
+        if ((unsigned)lengths[axis].unit > VH_UNIT_VOXELS)
+            return vh_fail(context, VH_ERROR_ARGUMENT, "--%s has an unknown unit", option->name);
+        if (axis < 2 || !isnan(lengths[axis].value))
+            VH_TRY(check_number(context, option, lengths[axis].value));
+    }
+    return VH_OK;
+}
+
+static vh_status check_option(vh_context *context, const vh_option_info *option,
+                              const void *field) {
+    const int32_t *integers = field;
+    switch (option->kind) {
+    case VH_OPTION_NUMBER:
+        return check_number(context, option, *(const double *)field);
+    case VH_OPTION_INTEGER:
+        return check_number(context, option, *integers);
+    case VH_OPTION_CHOICE:
+        return check_choice(context, option, *integers);
+    case VH_OPTION_AXIS_INTEGERS:
+        for (int axis = 0; axis < (integers[2] ? 3 : 2); axis++)
+            VH_TRY(check_number(context, option, integers[axis]));
+        return VH_OK;
+    case VH_OPTION_AXIS_LENGTHS:
+        return check_lengths(context, option, field);
+    default:
+        return VH_OK;
+    }
+}
+
+vh_status vh_step_check(vh_context *context, const vh_step *step, const void *options) {
+    for (size_t index = 0; index < step->option_count; index++) {
+        const vh_option *option = &step->options[index];
+        VH_TRY(check_option(context, &option->info, vh_option_field(option, options)));
+    }
+    return step->check ? step->check(context, options) : VH_OK;
+}
+
+static bool lacks_third_axis(const vh_option *option, const void *options) {
+    const void *field = vh_option_field(option, options);
+    if (option->info.kind == VH_OPTION_AXIS_INTEGERS)
+        return ((const int32_t *)field)[2] == 0;
+    return option->info.kind == VH_OPTION_AXIS_LENGTHS &&
+           isnan(((const vh_length *)field)[2].value);
+}
+
+vh_status vh_step_plan(vh_context *context, const vh_step *step, const void *options,
+                       const vh_image *grid, vh_plan *plan) {
+    for (size_t index = 0; index < step->option_count; index++) {
+        const vh_option *option = &step->options[index];
+        if (grid->size[2] > 1 && lacks_third_axis(option, options))
+            return vh_fail(context, VH_ERROR_ARGUMENT,
+                           "--%s has two values but the image is 3D; give one or three",
+                           option->info.name);
+        const vh_image **image = vh_option_image(option, options);
+        vh_axis_map map;
+        if (image && *image && vh_grid_match(context, grid, *image, &map) != VH_OK) {
+            vh_prefix_error(context, "--%s", option->info.name);
+            return VH_ERROR_DATA;
+        }
+    }
+    *plan = (vh_plan){.type = grid->type, .content = grid->content};
+    return step->plan(context, options, grid, plan);
+}

@@ -1,0 +1,113 @@
+#include "steps/common.h"
+
+#include <float.h>
+
+const char *const vh_border_names[] = {"reflect", "nearest", "mirror", "constant", NULL};
+
+vh_interval vh_interval_of(double lower, double upper) {
+    return (vh_interval){isnan(lower) ? -INFINITY : lower, isnan(upper) ? INFINITY : upper};
+}
+
+vh_status vh_check_bounds(vh_context *context, double lower, double upper) {
+    if (lower > upper)
+        return vh_fail(context, VH_ERROR_ARGUMENT, "--lower %.10g is above --upper %.10g", lower,
+                       upper);
+    return VH_OK;
+}
+
+int vh_connectivity_reach(int connectivity) {
+    switch (connectivity) {
+    case 4:
+    case 6:
+        return 1;
+    case 8:
+    case 18:
+        return 2;
+    case 26:
+        return 3;
+    default:
+        return 0;
+    }
+}
+
+vh_status vh_check_connectivity(vh_context *context, int connectivity) {
+    if (vh_connectivity_reach(connectivity))
+        return VH_OK;
+    return vh_fail(context, VH_ERROR_ARGUMENT,
+                   "--connectivity must be 6, 18 or 26, or in 2D 4 or 8, not %d", connectivity);
+}
+
+vh_status vh_plan_connectivity(vh_context *context, int connectivity, const vh_image *grid) {
+    const bool flat = grid->size[0] == 1 || grid->size[1] == 1 || grid->size[2] == 1;
+    if (flat || (connectivity != 4 && connectivity != 8))
+        return VH_OK;
+    return vh_fail(context, VH_ERROR_ARGUMENT,
+                   "--connectivity %d is for 2D, but the image is 3D; use 6, 18 or 26",
+                   connectivity);
+}
+
+double vh_key_value(vh_type type, int32_t key) {
+    return type == VH_FLOAT32 ? vh_key_float(key) : (double)key;
+}
+
+/* The least float that is not below `bound`, taking -0 for zero. */
+static float float_at_least(double bound) {
+    if (isinf(bound))
+        return (float)bound;
+    float value = (float)fmin(fmax(bound, -FLT_MAX), FLT_MAX);
+    if (value < bound)
+        value = nextafterf(value, INFINITY);
+    return value == 0 ? -0.0F : value;
+}
+
+/* Exactly the keys whose values are in the interval: bounds are never rounded into the type. */
+static vh_selection selection_of(vh_type type, vh_interval interval) {
+    if (type == VH_FLOAT32)
+        return (vh_selection){vh_float_key(float_at_least(interval.lower)),
+                              vh_float_key(-float_at_least(-interval.upper)), false};
+    static const vh_interval limits[] = {[VH_UINT8] = {0, UINT8_MAX},
+                                         [VH_INT16] = {INT16_MIN, INT16_MAX},
+                                         [VH_UINT16] = {0, UINT16_MAX},
+                                         [VH_INT32] = {INT32_MIN, INT32_MAX}};
+    const double least = fmax(ceil(interval.lower), limits[type].lower);
+    const double greatest = fmin(floor(interval.upper), limits[type].upper);
+    if (least > greatest)
+        return (vh_selection){1, 0, false};
+    return (vh_selection){(int32_t)least, (int32_t)greatest, false};
+}
+
+static int64_t volume_of(const vh_job *job, const vh_image *image) {
+    return image->size[3] == 1 ? 0 : job->volume;
+}
+
+vh_status vh_job_value(const vh_job *job, const vh_image *image, const int64_t voxel[3],
+                       double *value) {
+    const int64_t index[4] = {voxel[0], voxel[1], voxel[2], volume_of(job, image)};
+    return vh_image_value(job->context, image, index, value);
+}
+
+vh_status vh_job_select(const vh_job *job, vh_interval interval, const vh_bits *within,
+                        vh_bits *bits) {
+    VH_TRY(vh_scratch_bits(job->context, job->backend->memory, &job->in, bits));
+    return job->backend->select(job->context, &job->in, selection_of(job->in.type, interval),
+                                within, bits);
+}
+
+vh_status vh_job_mask(const vh_job *job, const vh_image *image, vh_bits *storage,
+                      const vh_bits **bits) {
+    *bits = image ? storage : NULL;
+    if (!image)
+        return VH_OK;
+    const vh_volume volume = vh_image_volume(image, volume_of(job, image));
+    vh_selection non_zero = selection_of(volume.type, (vh_interval){0, 0});
+    non_zero.invert = true;
+    VH_TRY(vh_scratch_bits(job->context, job->backend->memory, &volume, storage));
+    return job->backend->select(job->context, &volume, non_zero, NULL, storage);
+}
+
+vh_status vh_job_write_mask(const vh_job *job, const vh_bits *bits) {
+    int64_t count;
+    VH_TRY(job->backend->expand(job->context, bits, &job->out, &count));
+    vh_report_add(job->context, "voxels", (double)count);
+    return VH_OK;
+}

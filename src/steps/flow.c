@@ -1,0 +1,29 @@
+/* The steps that name, recall and write images. src/pipeline carries them out. */
+#include "steps/step.h"
+
+const vh_step vh_step_as = {
+    .info = {.name = "as",
+             .operand = "NAME",
+             .summary = "Name the current image",
+             .details = "Later steps can return to it with `use NAME`, or take it as an image "
+                        "argument, written @NAME. "
+                        "Giving a name again replaces it.",
+             .example = "threshold --lower -500 as body use input threshold --lower 0 --within "
+                        "@body"}};
+
+const vh_step vh_step_use = {
+    .info = {.name = "use",
+             .operand = "NAME",
+             .summary = "Go back to a named image",
+             .details = "The image named by an earlier `as` becomes the current one. `input` is "
+                        "always the chain's input.",
+             .example = "median save smooth.nii.gz use input threshold --method otsu"}};
+
+const vh_step vh_step_save = {
+    .info = {.name = "save",
+             .operand = "FILE",
+             .summary = "Write the current image and carry on",
+             .details = "The name's ending gives the format. Saved files appear together when the "
+                        "whole chain has succeeded; until then, a later image argument with the "
+                        "same name means the image that is being saved.",
+             .example = "gaussian --sigma 2 save blurred.nii.gz threshold --method otsu"}};

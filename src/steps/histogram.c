@@ -1,0 +1,108 @@
+#include "steps/histogram.h"
+
+#include "core/memory.h"
+
+/* Beyond this many values, int32 voxels are sorted instead of counted in place. */
+enum { MAX_DENSE_BINS = 1 << 20 };
+
+/* The float32 arithmetic of numpy.linspace, so that voxels on an edge fall as they do there. */
+static void make_float_bins(float least, float greatest, vh_bins *bins) {
+    const float step = (greatest - least) / VH_FLOAT_BINS;
+    const double wide_step = ((double)greatest - least) / VH_FLOAT_BINS;
+    bins->count = VH_FLOAT_BINS;
+    bins->bins_per_unit = 1 / (float)wide_step;
+    for (int edge = 0; edge < VH_FLOAT_BINS; edge++) {
+        const float value =
+            isfinite(step) ? (float)edge * step + least : (float)(edge * wide_step + least);
+        bins->edges[edge] = fminf(value, greatest);
+    }
+    bins->edges[VH_FLOAT_BINS] = greatest;
+}
+
+static vh_status take_bins(vh_context *context, int64_t capacity, int32_t **levels,
+                           uint64_t **counts) {
+    VH_TRY(vh_scratch(context, VH_MEMORY_HOST, capacity * sizeof **levels, levels));
+    return vh_scratch(context, VH_MEMORY_HOST, capacity * sizeof **counts, counts);
+}
+
+static vh_status count_sorted(const vh_job *job, const vh_bits *within, int64_t voxels,
+                              vh_histogram *histogram) {
+    int32_t *levels;
+    uint64_t *counts;
+    VH_TRY(take_bins(job->context, voxels, &levels, &counts));
+    VH_TRY(job->backend->sort(job->context, &job->in, within, levels, voxels));
+    int64_t used = 0;
+    for (int64_t voxel = 0; voxel < voxels; voxel++) {
+        if (used == 0 || levels[voxel] != levels[used - 1]) {
+            levels[used] = levels[voxel];
+            counts[used++] = 0;
+        }
+        counts[used - 1]++;
+    }
+    *histogram = (vh_histogram){used, levels, counts, NULL};
+    return VH_OK;
+}
+
+vh_status vh_job_histogram(const vh_job *job, const vh_bits *within, vh_histogram *histogram) {
+    vh_extent extent;
+    VH_TRY(job->backend->extent(job->context, &job->in, within, &extent));
+    if (extent.finite_count == 0)
+        return vh_fail(job->context, VH_ERROR_DATA, "%s, so no threshold can be found",
+                       within ? "--within holds no voxel with a finite value"
+                              : "no voxel has a finite value");
+    const bool is_float = job->in.type == VH_FLOAT32;
+    const int64_t span = (int64_t)extent.greatest - extent.least + 1;
+    if (!is_float && span > MAX_DENSE_BINS)
+        return count_sorted(job, within, (int64_t)extent.finite_count, histogram);
+
+    vh_bins *bins;
+    VH_TRY(vh_scratch(job->context, VH_MEMORY_HOST, sizeof *bins, &bins));
+    *bins = (vh_bins){.first = is_float ? 0 : extent.least, .count = is_float ? 0 : (int32_t)span};
+    if (is_float)
+        make_float_bins(vh_key_float(extent.least), vh_key_float(extent.greatest), bins);
+    int32_t *levels;
+    uint64_t *counts;
+    VH_TRY(take_bins(job->context, bins->count, &levels, &counts));
+    VH_TRY(job->backend->histogram(job->context, &job->in, within, bins, counts));
+
+    int64_t used = 0;
+    for (int32_t bin = 0; bin < bins->count; bin++) {
+        levels[used] = bins->first + bin;
+        counts[used] = counts[bin];
+        used += counts[bin] > 0;
+    }
+    *histogram = (vh_histogram){used, levels, counts, is_float ? bins->edges : NULL};
+    return VH_OK;
+}
+
+double vh_histogram_value(const vh_histogram *histogram, int64_t bin) {
+    const int32_t level = histogram->levels[bin];
+    if (!histogram->edges)
+        return level;
+    return (float)(((double)histogram->edges[level] + histogram->edges[level + 1]) / 2);
+}
+
+/* Sums are exact and only the score is rounded, so mirror-image splits tie and the first wins. */
+int64_t vh_otsu_bin(const vh_histogram *histogram) {
+    __int128 total_sum = 0;
+    uint64_t total_count = 0;
+    for (int64_t bin = 0; bin < histogram->bin_count; bin++) {
+        total_sum += (__int128)histogram->counts[bin] * histogram->levels[bin];
+        total_count += histogram->counts[bin];
+    }
+    __int128 sum = 0;
+    uint64_t count = 0;
+    int64_t best_bin = 0;
+    double best_score = -1;
+    for (int64_t bin = 0; bin + 1 < histogram->bin_count; bin++) {
+        sum += (__int128)histogram->counts[bin] * histogram->levels[bin];
+        count += histogram->counts[bin];
+        const double gap = (double)(sum * total_count - total_sum * count);
+        const double score = gap * gap / ((double)count * (double)(total_count - count));
+        if (score > best_score) {
+            best_score = score;
+            best_bin = bin;
+        }
+    }
+    return best_bin;
+}

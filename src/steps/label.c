@@ -1,0 +1,56 @@
+#include "steps/common.h"
+
+#include <inttypes.h>
+
+static vh_status check(vh_context *context, const void *given) {
+    return vh_check_connectivity(context, ((const vh_label_options *)given)->connectivity);
+}
+
+static vh_status plan(vh_context *context, const void *given, const vh_image *grid, vh_plan *plan) {
+    plan->type = VH_INT32;
+    plan->content = VH_CONTENT_LABELS;
+    plan->cpu_ns = 1.5;
+    return vh_plan_connectivity(context, ((const vh_label_options *)given)->connectivity, grid);
+}
+
+static vh_status run(const vh_job *job) {
+    const vh_label_options *options = job->options;
+    vh_bits storage;
+    const vh_bits *mask;
+    VH_TRY(vh_job_mask(job, job->image, &storage, &mask));
+    vh_components components;
+    VH_TRY(job->backend->connect(job->context, mask, vh_connectivity_reach(options->connectivity),
+                                 &components));
+    int64_t count;
+    VH_TRY(job->backend->number(job->context, &components, &job->out, &count));
+    if (count > INT32_MAX)
+        return vh_fail(
+            job->context, VH_ERROR_DATA,
+            "%" PRId64 " components are more than int32 can number; filter the image first", count);
+    vh_report_add(job->context, "components", (double)count);
+    return VH_OK;
+}
+
+static const vh_option option_list[] = {VH_CONNECTIVITY_OPTION(vh_label_options)};
+
+static const vh_label_options defaults = VH_LABEL_OPTIONS;
+
+const vh_step vh_step_label = {
+    .info = {.name = "label",
+             .summary = "Number the connected components of a mask",
+             .details = "Gives int32. Every non-zero voxel counts as set. Components are numbered "
+                        "from 1 in the order of their first voxels in the file, as in ITK, and in "
+                        "SciPy's label on a [k, j, i] array. Reports `components`.",
+             .example = "threshold --upper -500 label --connectivity 26"},
+    VH_STEP_OPTIONS(option_list),
+    .defaults = &defaults,
+    .takes_mask = true,
+    .check = check,
+    .plan = plan,
+    .run = run,
+};
+
+vh_status vh_label(vh_context *context, const vh_image *image, const vh_label_options *options,
+                   vh_image **out) {
+    return vh_step_call(context, &vh_step_label, image, options, out);
+}

@@ -1,0 +1,73 @@
+#include "steps/common.h"
+
+enum { MAX_WINDOW = 32768 };
+
+static vh_status check_window(vh_context *context, double voxels) {
+    if (voxels <= MAX_WINDOW)
+        return VH_OK;
+    return vh_fail(
+        context, VH_ERROR_ARGUMENT,
+        "--size gives a window of %.0f voxels, and the limit is %d (31 in 3D, 181 in 2D)", voxels,
+        MAX_WINDOW);
+}
+
+static vh_status check(vh_context *context, const void *given) {
+    const int32_t *size = ((const vh_median_options *)given)->size;
+    for (int axis = 0; axis < 3; axis++)
+        if (size[axis] && size[axis] % 2 == 0)
+            return vh_fail(context, VH_ERROR_ARGUMENT, "--size must be odd; use %d or %d, not %d",
+                           size[axis] - 1, size[axis] + 1, size[axis]);
+    return check_window(context, (double)size[0] * size[1]);
+}
+
+static vh_status plan(vh_context *context, const void *given, const vh_image *grid, vh_plan *plan) {
+    const vh_median_options *options = given;
+    double window = 1;
+    for (int axis = 0; axis < (grid->size[2] > 1 ? 3 : 2); axis++) {
+        plan->halo[axis] = options->size[axis] / 2;
+        window *= options->size[axis];
+    }
+    const double ns_per_byte = vh_median_has_network(plan->halo) ? 0.02 : 0.12;
+    plan->cpu_ns = 0.5 + window * ns_per_byte * (double)vh_max(2, (int)vh_type_size(plan->type));
+    return check_window(context, window);
+}
+
+static vh_status run(const vh_job *job) {
+    const vh_median_options *options = job->options;
+    return job->backend->median(job->context, &job->in, job->plan->halo, options->border,
+                                &job->out);
+}
+
+static const vh_option option_list[] = {
+    {{.name = "size",
+      .kind = VH_OPTION_AXIS_INTEGERS,
+      .placeholder = "N",
+      .summary = "Odd width of the box in voxels; one value or one for each axis",
+      .default_text = "3",
+      .least = 1,
+      .greatest = MAX_WINDOW - 1},
+     offsetof(vh_median_options, size)},
+    VH_BORDER_OPTION(vh_median_options),
+};
+
+static const vh_median_options defaults = VH_MEDIAN_OPTIONS;
+
+const vh_step vh_step_median = {
+    .info = {.name = "median",
+             .summary = "Remove noise and keep edges with a median",
+             .details = "Each voxel becomes the middle value of the box around it, in the input's "
+                        "type. The box holds up to 32768 voxels; 3 and 5 wide are by far the "
+                        "fastest, in 3D or as 3,3,1 and 5,5,1. NaN sorts last. It equals SciPy's "
+                        "median_filter.",
+             .example = "median --size 3"},
+    VH_STEP_OPTIONS(option_list),
+    .defaults = &defaults,
+    .check = check,
+    .plan = plan,
+    .run = run,
+};
+
+vh_status vh_median(vh_context *context, const vh_image *image, const vh_median_options *options,
+                    vh_image **out) {
+    return vh_step_call(context, &vh_step_median, image, options, out);
+}

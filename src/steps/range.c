@@ -1,0 +1,28 @@
+/* The range of an image's values. */
+#include "core/memory.h"
+#include "steps/common.h"
+
+vh_status vh_image_range(vh_context *context, const vh_image *image, double *least,
+                         double *greatest, int64_t *nan_count) {
+    vh_image *placed;
+    VH_TRY(vh_image_place(context, image, image->memory, &placed));
+    vh_volume all = vh_image_volume(placed, 0);
+    all.nz *= image->size[3];
+
+    const vh_block *mark = context->scratch;
+    context->task = "range";
+    vh_extent extent;
+    const vh_status status =
+        vh_backend_for(context, image->memory)->extent(context, &all, NULL, &extent);
+    vh_scratch_release(context, mark);
+    vh_image_free(placed);
+    VH_TRY(status);
+
+    if (least)
+        *least = extent.finite_count ? vh_key_value(all.type, extent.least) : NAN;
+    if (greatest)
+        *greatest = extent.finite_count ? vh_key_value(all.type, extent.greatest) : NAN;
+    if (nan_count)
+        *nan_count = (int64_t)extent.nan_count;
+    return VH_OK;
+}

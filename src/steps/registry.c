@@ -1,0 +1,25 @@
+/* The list of steps. */
+#include "steps/step.h"
+
+#include <strings.h>
+
+static const vh_step *const steps[] = {
+    &vh_step_gaussian, &vh_step_median, &vh_step_threshold, &vh_step_grow,
+    &vh_step_label,    &vh_step_as,     &vh_step_use,       &vh_step_save,
+};
+
+const vh_step_info *vh_step_at(size_t index) {
+    return index < sizeof steps / sizeof(void *) ? &steps[index]->info : NULL;
+}
+
+const vh_step_info *vh_step_named(const char *name) {
+    for (size_t index = 0; vh_step_at(index); index++)
+        if (strcasecmp(vh_step_at(index)->name, name) == 0)
+            return vh_step_at(index);
+    return NULL;
+}
+
+const vh_option_info *vh_step_option_at(const vh_step_info *step, size_t index) {
+    const vh_step *descriptor = vh_step_of(step);
+    return index < descriptor->option_count ? &descriptor->options[index].info : NULL;
+}

@@ -1,0 +1,161 @@
+#include "steps/seeds.h"
+
+#include "core/geometry.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+typedef struct phrase {
+    char text[160];
+} phrase;
+
+static phrase as_typed(const vh_point *seed) {
+    static const char *const options[] = {"--seed", "--seed-ras", "--seed-lps"};
+    const double *at = seed->position;
+    phrase typed;
+    snprintf(typed.text, sizeof typed.text,
+             isnan(at[2]) ? "%s %.10g,%.10g" : "%s %.10g,%.10g,%.10g", options[seed->space], at[0],
+             at[1], at[2]);
+    return typed;
+}
+
+vh_status vh_check_seed(vh_context *context, const vh_point *seed) {
+    if ((unsigned)seed->space > VH_SPACE_LPS)
+        return vh_fail(context, VH_ERROR_ARGUMENT, "a seed has the unknown space %d", seed->space);
+    const bool is_voxel = seed->space == VH_SPACE_VOXEL;
+    /* A voxel seed typed as i,j has NaN for k. */
+    for (int axis = 0; axis < (is_voxel && isnan(seed->position[2]) ? 2 : 3); axis++) {
+        const double at = seed->position[axis];
+        if (!isfinite(at))
+            return vh_fail(context, VH_ERROR_ARGUMENT, "%s needs three finite numbers",
+                           as_typed(seed).text);
+        if (is_voxel && at != floor(at))
+            return vh_fail(context, VH_ERROR_ARGUMENT,
+                           "%s: voxel indices are whole numbers; for millimetres use --seed-ras "
+                           "or --seed-lps",
+                           as_typed(seed).text);
+    }
+    return VH_OK;
+}
+
+/* The nearest voxel, inside the grid or not; false if the affine has no inverse. */
+static bool nearest_voxel(const vh_image *grid, const vh_point *seed, double voxel[3]) {
+    const double *at = seed->position;
+    const double sign = seed->space == VH_SPACE_LPS ? -1 : 1;
+    const double position[3] = {sign * at[0], sign * at[1], isnan(at[2]) ? 0 : at[2]};
+    if (seed->space == VH_SPACE_VOXEL)
+        memcpy(voxel, position, sizeof position);
+    else if (!vh_world_to_voxel(&grid->geometry, position, voxel))
+        return false;
+    for (int axis = 0; axis < 3; axis++)
+        voxel[axis] = floor(voxel[axis] + 0.5);
+    return true;
+}
+
+static bool find_voxel(const vh_image *grid, const vh_point *seed, int64_t voxel[3]) {
+    double nearest[3];
+    if (!nearest_voxel(grid, seed, nearest))
+        return false;
+    for (int axis = 0; axis < 3; axis++) {
+        if (nearest[axis] < 0 || nearest[axis] >= (double)grid->size[axis])
+            return false;
+        voxel[axis] = (int64_t)nearest[axis];
+    }
+    return true;
+}
+
+/* The usual mix-up: array order for file order, or LPS for RAS. */
+static vh_point other_reading(const vh_image *grid, const vh_point *seed, const char **mix_up) {
+    vh_point other = *seed;
+    if (seed->space != VH_SPACE_VOXEL) {
+        other.space = seed->space == VH_SPACE_RAS ? VH_SPACE_LPS : VH_SPACE_RAS;
+        *mix_up = other.space == VH_SPACE_LPS ? "is LPS" : "is RAS";
+        return other;
+    }
+    const bool flat = isnan(seed->position[2]) || (grid->size[2] == 1 && seed->position[2] == 0);
+    const int last = flat ? 1 : 2;
+    other.position[0] = seed->position[last];
+    other.position[last] = seed->position[0];
+    *mix_up = flat ? "was typed as row,column" : "was typed as k,j,i";
+    return other;
+}
+
+vh_status vh_locate_seed(vh_context *context, const vh_image *grid, const vh_point *seed,
+                         int64_t voxel[3]) {
+    if (isnan(seed->position[2]) && grid->size[2] > 1)
+        return vh_fail(context, VH_ERROR_ARGUMENT, "%s has two indices but the image is 3D",
+                       as_typed(seed).text);
+    if (find_voxel(grid, seed, voxel))
+        return VH_OK;
+    double nearest[3];
+    if (!nearest_voxel(grid, seed, nearest))
+        return vh_fail(context, VH_ERROR_DATA,
+                       "the image's affine has no inverse, so %s means no voxel; use --seed i,j,k",
+                       as_typed(seed).text);
+
+    char where[96] = "", hint[256] = "";
+    if (seed->space != VH_SPACE_VOXEL)
+        snprintf(where, sizeof where, " (voxel %.10g,%.10g,%.10g)", nearest[0], nearest[1],
+                 nearest[2]);
+    const char *mix_up;
+    const vh_point other = other_reading(grid, seed, &mix_up);
+    if (find_voxel(grid, &other, voxel))
+        snprintf(hint, sizeof hint, "; if it %s, %s would be inside", mix_up,
+                 as_typed(&other).text);
+    return vh_fail(context, VH_ERROR_DATA,
+                   "%s%s is outside the image, whose voxels run from 0,0,0 to %" PRId64 ",%" PRId64
+                   ",%" PRId64 "%s",
+                   as_typed(seed).text, where, grid->size[0] - 1, grid->size[1] - 1,
+                   grid->size[2] - 1, hint);
+}
+
+static bool holds(vh_interval interval, double value) {
+    return value >= interval.lower && value <= interval.upper;
+}
+
+static vh_status refuse_value(const vh_job *job, const vh_point *seed, double value,
+                              vh_interval interval) {
+    char hint[320] = "move the seed or widen the interval";
+    const char *mix_up;
+    const vh_point other = other_reading(job->image, seed, &mix_up);
+    int64_t voxel[3];
+    double other_value = NAN;
+    if (find_voxel(job->image, &other, voxel))
+        VH_TRY(vh_job_value(job, job->image, voxel, &other_value));
+    if (holds(interval, other_value))
+        snprintf(hint, sizeof hint, "if it %s, %s would fit, with the value %.10g", mix_up,
+                 as_typed(&other).text, other_value);
+    return vh_fail(job->context, VH_ERROR_DATA,
+                   "%s has the value %.10g, outside the interval %.10g to %.10g; %s",
+                   as_typed(seed).text, value, interval.lower, interval.upper, hint);
+}
+
+vh_status vh_admit_seed(const vh_job *job, const vh_point *seed, vh_interval interval,
+                        const vh_image *within, int64_t voxel[3]) {
+    VH_TRY(vh_locate_seed(job->context, job->image, seed, voxel));
+    double value;
+    VH_TRY(vh_job_value(job, job->image, voxel, &value));
+    if (!holds(interval, value))
+        return refuse_value(job, seed, value, interval);
+    if (!within)
+        return VH_OK;
+    VH_TRY(vh_job_value(job, within, voxel, &value));
+    if (value == 0)
+        return vh_fail(job->context, VH_ERROR_DATA,
+                       "%s is outside the --within mask; move the seed into it",
+                       as_typed(seed).text);
+    return VH_OK;
+}
+
+void vh_note_world_seeds(const vh_job *job, const vh_point *seeds, size_t count) {
+    bool in_world = false;
+    for (size_t index = 0; index < count; index++)
+        in_world |= seeds[index].space != VH_SPACE_VOXEL;
+    if (!in_world || job->volume > 0)
+        return;
+    if (!job->image->geometry.placed)
+        vh_note(job->context, "the image has no qform or sform; world seeds take voxel 0,0,0 as "
+                              "the origin and i, j, k as R, A, S");
+    else if (job->image->geometry.forms_differ)
+        vh_note(job->context, "the file's qform and sform differ; world seeds follow the sform");
+}

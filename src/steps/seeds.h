@@ -1,0 +1,20 @@
+/* Point seeds: which voxel each one means, and what to say when it misses. */
+#ifndef VH_STEPS_SEEDS_H
+#define VH_STEPS_SEEDS_H
+
+#include "steps/common.h"
+
+vh_status vh_check_seed(vh_context *context, const vh_point *seed);
+
+/* Refuses a seed outside the grid. */
+vh_status vh_locate_seed(vh_context *context, const vh_image *grid, const vh_point *seed,
+                         int64_t voxel[3]);
+
+/* Also refuses a seed whose value is outside the interval, or that is outside `within`. */
+vh_status vh_admit_seed(const vh_job *job, const vh_point *seed, vh_interval interval,
+                        const vh_image *within, int64_t voxel[3]);
+
+/* Says so if world positions rest on a guess or a choice. */
+void vh_note_world_seeds(const vh_job *job, const vh_point *seeds, size_t count);
+
+#endif

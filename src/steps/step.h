@@ -1,0 +1,104 @@
+/* A step's descriptor: the one declaration behind its C function, parsing, help and tests. */
+#ifndef VH_STEPS_STEP_H
+#define VH_STEPS_STEP_H
+
+#include "core/backend.h"
+#include "core/image.h"
+#include "voxhalo/step_info.h"
+
+/* The field at `offset` in the step's options is, by kind: a double; an int32_t; an enumeration;
+ * three int32_t; three vh_length; a vh_point pointer and then a size_t count; an image pointer.
+ * NaN, NULL and a zero count mean "not given", as does a last width of 0. */
+typedef struct vh_option {
+    vh_option_info info;
+    size_t offset;
+} vh_option;
+
+/* Room for any step's options. */
+typedef union vh_any_options {
+    unsigned char bytes[192];
+    max_align_t alignment;
+} vh_any_options;
+
+enum { VH_MAX_OPTIONS = 16 };
+
+/* What a step will do to a given grid. It starts as the input's type and content. */
+typedef struct vh_plan {
+    vh_type type;
+    vh_content content;
+    int64_t halo[3]; /* for a filter, how far from an output its inputs lie */
+    double cpu_ns;   /* roughly, for a voxel on one core with SIMD; only to choose a device */
+} vh_plan;
+
+/* One volume's work. The input, and images among the options, are in the back end's memory and on
+ * one grid. */
+typedef struct vh_job {
+    vh_context *context;
+    const vh_backend *backend;
+    const void *options;
+    const vh_plan *plan;
+    const vh_image *image;
+    int64_t volume;
+    vh_volume in, out;
+} vh_job;
+
+typedef struct vh_step {
+    vh_step_info info;
+    const vh_option *options;
+    size_t option_count;
+    const void *defaults; /* the public options struct */
+    bool takes_mask;      /* only whether a voxel is non-zero matters */
+
+    /* Rules between options, after each has passed on its own. Images may only be compared with
+     * NULL. Optional. */
+    vh_status (*check)(vh_context *context, const void *options);
+    /* Sees the grid, but no voxel. It runs more than once, so it leaves notes to `run`. */
+    vh_status (*plan)(vh_context *context, const void *options, const vh_image *grid,
+                      vh_plan *plan);
+    vh_status (*run)(const vh_job *job);
+} vh_step;
+
+#define VH_STEP_OPTIONS(array) .options = (array), .option_count = VH_COUNT(array)
+
+extern const vh_step vh_step_gaussian, vh_step_median, vh_step_threshold, vh_step_grow,
+    vh_step_label;
+/* These have no `run`: they move images about, which only a chain can do. */
+extern const vh_step vh_step_as, vh_step_use, vh_step_save;
+
+/* Descriptors begin with their public part. */
+static inline const vh_step *vh_step_of(const vh_step_info *info) {
+    return (const vh_step *)info;
+}
+
+static inline void *vh_option_field(const vh_option *option, const void *options) {
+    return (char *)options + option->offset;
+}
+
+static inline const vh_image **vh_option_image(const vh_option *option, const void *options) {
+    return option->info.kind == VH_OPTION_IMAGE ? vh_option_field(option, options) : NULL;
+}
+
+void vh_step_defaults(const vh_step *step, vh_any_options *options);
+
+/* Everything that can be said without an image. */
+vh_status vh_step_check(vh_context *context, const vh_step *step, const void *options);
+
+/* Plans a checked step. Images among the options need no voxels either. */
+vh_status vh_step_plan(vh_context *context, const vh_step *step, const void *options,
+                       const vh_image *grid, vh_plan *plan);
+
+/* Runs a checked step in `*memory`, adding to the current report. `*input` is a reference, and is
+ * exchanged for one in that memory. If an automatic choice of the GPU runs out of memory, `*memory`
+ * becomes the host. `into` is used for the result if it is in the right memory, and may be NULL;
+ * `*result` is a new reference either way. */
+vh_status vh_step_run(vh_context *context, const vh_step *step, const void *options,
+                      vh_memory *memory, vh_image **input, vh_image *into, vh_image **result);
+
+/* The body of each step's public function. */
+vh_status vh_step_call(vh_context *context, const vh_step *step, const vh_image *image,
+                       const void *options, vh_image **out);
+
+/* Where to work on an image whose steps add up to `total`, which has the last one's type. */
+vh_memory vh_choose_memory(vh_context *context, const vh_image *input, const vh_plan *total);
+
+#endif
