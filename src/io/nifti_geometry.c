@@ -92,18 +92,25 @@ static vh_geometry from_sform(const nifti_2_header *header) {
  * corner's distance from the first voxel. */
 static bool agree(const nifti_2_header *header, const vh_geometry *a, const vh_geometry *b,
                   double shift, double angle) {
+    /* Working on the difference keeps equal matrices equal, however far away their origin. */
+    vh_geometry difference = *b, axes = *a;
+    for (int row = 0; row < 3; row++) {
+        for (int column = 0; column < 4; column++)
+            difference.affine[row][column] -= a->affine[row][column];
+        axes.affine[row][3] = 0;
+    }
     for (int corner = 0; corner < 8; corner++) {
-        double voxel[3], world[3], found[3];
+        double voxel[3], world[3], moved[3];
         double reach = 0;
         for (int axis = 0; axis < 3; axis++) {
             voxel[axis] = corner >> axis & 1 ? (double)vh_nifti_size(header, axis) : 0;
             reach = hypot(reach, voxel[axis] * column_length(a, axis));
         }
-        vh_voxel_to_world(b, voxel, world);
-        if (!vh_world_to_voxel(a, world, found))
+        vh_voxel_to_world(&difference, voxel, world);
+        if (!vh_world_to_voxel(&axes, world, moved))
             return false;
         for (int axis = 0; axis < 3; axis++)
-            if (fabs(found[axis] - voxel[axis]) > shift + angle * reach / column_length(a, axis))
+            if (fabs(moved[axis]) > shift + angle * reach / column_length(a, axis))
                 return false;
     }
     return true;
@@ -205,10 +212,7 @@ bool vh_nifti_fits_version_1(const nifti_2_header *header) {
         const vh_geometry exact = readings[at](header);
         const vh_geometry stored = readings[at](&rounded);
         const bool in_use = exact.placed || readings[at] == from_pixdim;
-        /* Far from the origin, even equal matrices disagree by what their inverse rounds. */
-        const bool same =
-            memcmp((const char *)exact.affine, stored.affine, sizeof exact.affine) == 0;
-        if (in_use && !same && !agree(header, &exact, &stored, ROUNDING_ALLOWED, 0))
+        if (in_use && !agree(header, &exact, &stored, ROUNDING_ALLOWED, 0))
             return false;
     }
     return true;
