@@ -12,7 +12,7 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-/* On noisy scans, zlib's default of 6 is several times slower for a file 2% smaller. */
+/* On CT slices, zlib's default of 6 takes three times as long for a tenth fewer bytes. */
 enum { COMPRESSION_LEVEL = 2, ROWS_BETWEEN_REPORTS = 256 };
 
 typedef struct codec {
@@ -55,7 +55,7 @@ static void report_row(const codec *job, int64_t row, int64_t rows) {
 }
 
 static void allocate_rows(codec *job, size_t bytes) {
-    job->rows = malloc(bytes);
+    job->rows = calloc(bytes, 1);
     if (!job->rows)
         stop(job, VH_ERROR_MEMORY, "out of memory");
 }

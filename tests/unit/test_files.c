@@ -62,7 +62,7 @@ static struct stat facts_of(const char *path) {
 
 static uint8_t *load_bytes(const char *path, size_t *size) {
     *size = facts_of(path).st_size;
-    uint8_t *bytes = malloc(*size);
+    uint8_t *bytes = calloc(*size, 1);
     FILE *file = fopen(path, "rb");
     ck_assert_uint_eq(fread(bytes, 1, *size, file), *size);
     fclose(file);
@@ -213,7 +213,8 @@ START_TEST(a_bare_array_has_spacing_but_no_place) {
     ck_assert_str_eq(vh_image_source(image), "");
     ck_assert_str_eq(vh_image_source(found), "NIfTI-2, gzip, uint8");
     ck_assert(!found->geometry.placed);
-    ck_assert_mem_eq(found->geometry.spacing, spacing, sizeof spacing);
+    for (int axis = 0; axis < 3; axis++)
+        ck_assert_double_eq(found->geometry.spacing[axis], spacing[axis]);
     vh_image_free(found);
     vh_image_free(image);
 }
