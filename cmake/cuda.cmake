@@ -1,9 +1,9 @@
 # The CUDA back end, or its absence.
 if(VOXHALO_CUDA)
-  find_package(CUDAToolkit 11.8 QUIET)
+  find_package(CUDAToolkit 12.0 QUIET)
 endif()
 if(NOT VOXHALO_CUDA OR NOT CUDAToolkit_FOUND OR NOT CUDAToolkit_NVCC_EXECUTABLE)
-  message(STATUS "voxhalo: building for the CPU alone (CUDA 11.8 or later adds the GPU)")
+  message(STATUS "voxhalo: building for the CPU alone (CUDA 12 or later adds the GPU)")
   add_part(voxhalo_cuda src/core/gpu_absent.c)
   return()
 endif()

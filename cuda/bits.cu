@@ -1,0 +1,110 @@
+// Between voxels and bit masks.
+#include "groups.cuh"
+
+#include <cub/block/block_reduce.cuh>
+
+namespace vh {
+namespace {
+
+constexpr int THREADS = 256;
+
+template <typename T>
+__global__ void select_kernel(const Groups<T> groups, const vh_selection selection,
+                              uint16_t *__restrict__ out) {
+    const int64_t index = thread_index();
+    if (index >= groups.count)
+        return;
+    const Group<T> group = groups.load(index);
+    unsigned selected = 0;
+#pragma unroll
+    for (int voxel = 0; voxel < GROUP; voxel++) {
+        const int key = VH_KEY(T, group.voxels[voxel]);
+        if (key >= selection.least && key <= selection.greatest)
+            selected |= 1U << voxel;
+    }
+    out[index] = (selection.invert ? ~selected : selected) & group.active;
+}
+
+__global__ void set_kernel(uint64_t *words, const int64_t *places, int64_t count) {
+    if (thread_index() >= count)
+        return;
+    const int64_t place = places[thread_index()];
+    atomicOr(reinterpret_cast<unsigned long long *>(words) + place / 64, 1ULL << place % 64);
+}
+
+// The bits of up to 16 consecutive voxels, which may cross words and rows.
+__device__ unsigned gather_bits(const vh_bits &bits, int64_t first, int count) {
+    int64_t row = first / bits.nx, x = first - row * bits.nx;
+    unsigned gathered = 0;
+    for (int have = 0; have < count;) {
+        const int bit = x & 63, take = min(int64_t{min(count - have, 64 - bit)}, bits.nx - x);
+        const unsigned piece = bits.words[row * bits.row_words + (x >> 6)] >> bit;
+        gathered |= (piece & ((1U << take) - 1)) << have;
+        have += take;
+        x += take;
+        if (x == bits.nx) {
+            x = 0;
+            row++;
+        }
+    }
+    return gathered;
+}
+
+__device__ unsigned four_bytes(unsigned bits) {
+    return (bits & 0xf) * 0x00204081 & 0x01010101;
+}
+
+// Groups follow the output's addresses rather than its rows, so stores are whole at any width.
+__global__ void __launch_bounds__(THREADS)
+    expand_kernel(const vh_bits bits, uint8_t *__restrict__ out, uint64_t *total) {
+    const int64_t voxels = bits.nx * bits.ny * bits.nz;
+    const int lead = reinterpret_cast<uintptr_t>(out) % GROUP;
+    uint64_t set = 0;
+    for (int64_t at = thread_index() * GROUP - lead; at < voxels; at += thread_count() * GROUP) {
+        const int64_t first = max(at, int64_t{0});
+        const int count = min(at + GROUP, voxels) - first;
+        const unsigned group = gather_bits(bits, first, count);
+        set += __popc(group);
+        if (count == GROUP)
+            *reinterpret_cast<uint4 *>(out + first) = {four_bytes(group), four_bytes(group >> 4),
+                                                       four_bytes(group >> 8),
+                                                       four_bytes(group >> 12)};
+        else
+            for (int voxel = 0; voxel < count; voxel++)
+                out[first + voxel] = group >> voxel & 1;
+    }
+    set = cub::BlockReduce<uint64_t, THREADS>().Sum(set);
+    if (threadIdx.x == 0)
+        add_count(total, set);
+}
+
+} // namespace
+
+vh_status select(vh_context *context, const vh_volume *in, vh_selection selection,
+                 const vh_bits *within, const vh_bits *out) {
+    VH_FOR_TYPE(in->type, T, {
+        const Groups<T> groups(*in, within);
+        return launch(context, select_kernel<T>, covering(groups.count), groups, selection,
+                      reinterpret_cast<uint16_t *>(out->words));
+    });
+}
+
+vh_status set_bits(vh_context *context, const vh_bits *bits, bool clear_first,
+                   const int64_t *places, int64_t count) {
+    int64_t *uploaded;
+    VH_TRY(upload(context, places, count, &uploaded));
+    if (clear_first)
+        VH_TRY(clear(context, bits->words, vh_bits_word_count(bits)));
+    return launch(context, set_kernel, covering(count), bits->words, uploaded, count);
+}
+
+vh_status expand(vh_context *context, const vh_bits *bits, const vh_volume *out, int64_t *count) {
+    uint64_t *total;
+    VH_TRY(zeroed_scratch(context, 1, &total));
+    const int64_t groups = vh_divide_up(out->nx * out->ny * out->nz, GROUP);
+    VH_TRY(launch(context, expand_kernel, filling(context, groups, THREADS), *bits,
+                  static_cast<uint8_t *>(out->data), total));
+    return download(context, total, 1, reinterpret_cast<uint64_t *>(count));
+}
+
+} // namespace vh

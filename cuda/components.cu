@@ -1,0 +1,206 @@
+// Components by union-find over runs, a thread for each word of the mask. A larger root always
+// goes under a smaller, so the roots do not depend on the order of threads, and a maze takes the
+// same launches as a ball.
+#include "core/runs.h"
+#include "launch.cuh"
+
+#include <cub/device/device_scan.cuh>
+
+namespace vh {
+namespace {
+
+struct SaturatingSum {
+    __host__ __device__ uint32_t operator()(uint32_t a, uint32_t b) const {
+        return a + b < a ? UINT32_MAX : a + b;
+    }
+};
+
+// Replaces count + 1 numbers with the sums before each, and gives the last.
+vh_status sum_before(vh_context *context, uint32_t *numbers, int64_t count, uint32_t *total) {
+    VH_TRY(run_cub(context, [&](void *storage, size_t &bytes) {
+        return cub::DeviceScan::ExclusiveScan(storage, bytes, numbers, numbers, SaturatingSum(), 0U,
+                                              count + 1, stream_of(context));
+    }));
+    return download(context, numbers + count, 1, total);
+}
+
+__device__ vh_word word_at(const vh_bits &bits, int64_t index) {
+    return vh_word_at(bits.words, index, index % bits.row_words == 0);
+}
+
+__global__ void count_runs_kernel(const vh_bits bits, uint32_t *counts) {
+    const int64_t index = thread_index(), words = vh_bits_word_count(&bits);
+    if (index <= words)
+        counts[index] = index < words ? __popcll(vh_run_starts(word_at(bits, index))) : 0;
+}
+
+__global__ void separate_kernel(const vh_components components) {
+    if (thread_index() < components.run_count)
+        components.root[thread_index()] = thread_index();
+}
+
+// Shortens the path as it goes. A stale parent is still an ancestor, so plain loads are enough;
+// atomicMin keeps a slow thread from undoing a faster one's shortcut.
+__device__ uint32_t find_root(uint32_t *parents, uint32_t run) {
+    uint32_t parent = parents[run];
+    for (uint32_t next; (next = parents[parent]) != parent; parent = next) {
+        atomicMin(&parents[run], next);
+        run = parent;
+    }
+    return parent;
+}
+
+__device__ void unite(uint32_t *parents, uint32_t a, uint32_t b) {
+    a = find_root(parents, a);
+    b = find_root(parents, b);
+    while (a != b) {
+        const uint32_t larger = max(a, b);
+        b = min(a, b);
+        const uint32_t parent = atomicCAS(&parents[larger], larger, b);
+        if (parent == larger)
+            return;
+        a = find_root(parents, parent);
+    }
+}
+
+__global__ void unite_kernel(const vh_components components, const int reach) {
+    const vh_bits &bits = components.bits;
+    const int64_t index = thread_index();
+    if (index >= vh_bits_word_count(&bits))
+        return;
+    const int64_t row = index / bits.row_words, z = row / bits.ny, y = row - z * bits.ny;
+    const bool starts_row = index == row * bits.row_words;
+    const vh_word own = vh_word_at(bits.words, index, starts_row);
+    if (!(own.set | own.after_set))
+        return;
+    for (int n = 0; n < VH_EARLIER_ROWS; n++) {
+        bool diagonal;
+        const int64_t back = vh_earlier_row(n, y, z, bits.ny, reach, &diagonal) * bits.row_words;
+        if (!back)
+            continue;
+        const vh_word other = vh_word_at(bits.words, index - back, starts_row);
+        for (uint64_t left = vh_run_contacts(own, other, diagonal); left; left &= left - 1)
+            unite(components.root, vh_run_at(own, components.first_run[index], VH_LOWEST_BIT(left)),
+                  vh_run_at(other, components.first_run[index - back], VH_LOWEST_BIT(left)));
+    }
+}
+
+__global__ void flatten_kernel(const vh_components components) {
+    const int64_t run = thread_index();
+    if (run < components.run_count)
+        atomicMin(&components.root[run], find_root(components.root, run));
+}
+
+// Shows `visit` the bits and root of each run that has a piece in the word.
+template <typename Visit>
+__device__ void for_pieces(const vh_components &components, int64_t index, Visit visit) {
+    const vh_word word = word_at(components.bits, index);
+    uint32_t run = vh_first_piece_run(word, components.first_run[index]);
+    for (uint64_t left = word.set; left; run++) {
+        const uint64_t piece = vh_lowest_run(left);
+        visit(piece, components.root[run]);
+        left ^= piece;
+    }
+}
+
+__global__ void choose_kernel(const vh_components components, const uint64_t *seeds,
+                              uint8_t *chosen) {
+    const int64_t index = thread_index();
+    if (index >= vh_bits_word_count(&components.bits) || !seeds[index])
+        return;
+    for_pieces(components, index, [&](uint64_t piece, uint32_t root) {
+        if (piece & seeds[index] && !chosen[root])
+            chosen[root] = 1;
+    });
+}
+
+__global__ void keep_kernel(const vh_components components, const uint8_t *chosen, uint64_t *out) {
+    const int64_t index = thread_index();
+    if (index >= vh_bits_word_count(&components.bits))
+        return;
+    uint64_t kept = 0;
+    for_pieces(components, index,
+               [&](uint64_t piece, uint32_t root) { kept |= chosen[root] ? piece : 0; });
+    out[index] = kept;
+}
+
+__global__ void mark_roots_kernel(const vh_components components, uint32_t *is_root) {
+    const int64_t run = thread_index();
+    if (run <= components.run_count)
+        is_root[run] = run < components.run_count && components.root[run] == run;
+}
+
+__global__ void label_runs_kernel(const vh_components components, const uint32_t *roots_before) {
+    const int64_t run = thread_index();
+    if (run < components.run_count)
+        components.root[run] = roots_before[components.root[run]] + 1;
+}
+
+// Each lane reads one word, and the warp then writes them out one by one, in whole lines.
+__global__ void write_labels_kernel(const vh_components components, int32_t *__restrict__ out) {
+    const vh_bits &bits = components.bits;
+    const uint32_t *__restrict__ labels = components.root;
+    const int64_t index = thread_index(), row = index / bits.row_words;
+    const int64_t x = (index - row * bits.row_words) * 64;
+    const bool exists = index < vh_bits_word_count(&bits);
+    const vh_word own = exists ? vh_word_at(bits.words, index, x == 0) : vh_word{};
+    const uint32_t own_first_run = exists ? components.first_run[index] : 0;
+    const int own_count = exists ? min(bits.nx - x, int64_t{64}) : 0;
+
+    // Consecutive words cover consecutive voxels, also across the end of a row.
+    out += __shfl_sync(ALL_LANES, row * bits.nx + x, 0);
+#pragma unroll 8
+    for (int source = 0; source < WARP; source++) {
+        const vh_word word = {__shfl_sync(ALL_LANES, own.set, source),
+                              __shfl_sync(ALL_LANES, own.after_set, source)};
+        const uint32_t first_run = __shfl_sync(ALL_LANES, own_first_run, source);
+        const int count = __shfl_sync(ALL_LANES, own_count, source);
+#pragma unroll
+        for (int half = 0; half < 64; half += WARP) {
+            const int bit = half + threadIdx.x % WARP;
+            const uint32_t label =
+                word.set >> bit & 1 ? __ldg(&labels[vh_run_at(word, first_run, bit)]) : 0;
+            if (bit < count)
+                out[bit] = label;
+        }
+        out += count;
+    }
+}
+
+} // namespace
+
+vh_status connect(vh_context *context, const vh_bits *bits, int reach, vh_components *components) {
+    const int64_t words = vh_bits_word_count(bits);
+    components->bits = *bits;
+    VH_TRY(scratch(context, words + 1, &components->first_run));
+    VH_TRY(launch(context, count_runs_kernel, covering(words + 1), *bits, components->first_run));
+    VH_TRY(sum_before(context, components->first_run, words, &components->run_count));
+    VH_TRY(vh_check_run_count(context, components->run_count));
+    VH_TRY(scratch(context, components->run_count, &components->root));
+    VH_TRY(launch(context, separate_kernel, covering(components->run_count), *components));
+    VH_TRY(launch(context, unite_kernel, covering(words), *components, reach));
+    return launch(context, flatten_kernel, covering(components->run_count), *components);
+}
+
+vh_status spread(vh_context *context, const vh_components *components, const vh_bits *seeds) {
+    const Grid grid = covering(vh_bits_word_count(seeds));
+    uint8_t *chosen;
+    VH_TRY(zeroed_scratch(context, components->run_count, &chosen));
+    VH_TRY(launch(context, choose_kernel, grid, *components, seeds->words, chosen));
+    return launch(context, keep_kernel, grid, *components, chosen, seeds->words);
+}
+
+vh_status number(vh_context *context, const vh_components *components, const vh_volume *out,
+                 int64_t *count) {
+    const int64_t runs = components->run_count;
+    uint32_t *roots_before, roots;
+    VH_TRY(scratch(context, runs + 1, &roots_before));
+    VH_TRY(launch(context, mark_roots_kernel, covering(runs + 1), *components, roots_before));
+    VH_TRY(sum_before(context, roots_before, runs, &roots));
+    *count = roots;
+    VH_TRY(launch(context, label_runs_kernel, covering(runs), *components, roots_before));
+    return launch(context, write_labels_kernel, covering(vh_bits_word_count(&components->bits)),
+                  *components, static_cast<int32_t *>(out->data));
+}
+
+} // namespace vh

@@ -1,0 +1,174 @@
+// Convolution of any radius, a pass for each axis that the fused kernel cannot take.
+#include "convolve.cuh"
+#include "tiles.cuh"
+
+namespace vh {
+namespace {
+
+constexpr int THREADS = 256, WARPS = THREADS / WARP;
+constexpr int OUTPUTS = 16;           // a thread's, along the axis
+constexpr int SPAN = WARPS * OUTPUTS; // a block's, on each of WARP lines
+constexpr int STAGE_TAPS = 96;        // taps whose voxels shared memory holds at a time
+constexpr int PITCH = WARP + 1;
+
+// The volume as groups of parallel lines along the axis.
+struct Lines {
+    int64_t length, step;     // voxels on a line, and the distance between them
+    int64_t count, line_step; // lines in a group, and the distance between them
+    int64_t group_step;
+    unsigned spans, bundles; // blocks along a line, and across a group
+};
+
+// Visits a tile's cells with lanes along whichever direction is contiguous in global memory.
+template <bool ALONG_X, typename Visit>
+__device__ __forceinline__ void for_cells(int positions, Visit visit) {
+    const int lane = threadIdx.x % WARP, warp = threadIdx.x / WARP;
+    if (ALONG_X) {
+        for (int position = lane; position < positions; position += WARP)
+#pragma unroll
+            for (int line = 0; line < WARP; line += WARPS)
+                visit(position, line + warp);
+    } else {
+#pragma unroll 8
+        for (int position = warp; position < positions; position += WARPS)
+            visit(position, lane);
+    }
+}
+
+template <int TAPS>
+__device__ __forceinline__ void add_taps(float (&sums)[OUTPUTS], const float *line,
+                                         const float *weights) {
+    float values[OUTPUTS + TAPS - 1];
+#pragma unroll
+    for (int position = 0; position < OUTPUTS + TAPS - 1; position++)
+        values[position] = line[position * PITCH];
+#pragma unroll
+    for (int tap = 0; tap < TAPS; tap++)
+#pragma unroll
+        for (int output = 0; output < OUTPUTS; output++)
+            sums[output] = fmaf(weights[tap], values[output + tap], sums[output]);
+}
+
+template <typename T, bool ALONG_X>
+__global__ void __launch_bounds__(THREADS)
+    axis_kernel(const T *__restrict__ in, float *__restrict__ out, const Lines lines,
+                const float *__restrict__ all_weights, const int radius, const vh_border border) {
+    __shared__ float tile[(SPAN + STAGE_TAPS) * PITCH];
+    __shared__ __align__(16) float weights[STAGE_TAPS];
+    __shared__ int64_t sources[SPAN + STAGE_TAPS];
+
+    const int64_t first = int64_t{blockIdx.x % lines.spans} * SPAN;
+    const int64_t first_line = int64_t{blockIdx.x / lines.spans % lines.bundles} * WARP;
+    const int64_t base =
+        blockIdx.x / lines.spans / lines.bundles * lines.group_step + first_line * lines.line_step;
+    const int line_count = min(lines.count - first_line, int64_t{WARP});
+    const int own_position = threadIdx.x / WARP * OUTPUTS;
+    float *own = tile + own_position * PITCH + threadIdx.x % WARP;
+
+    // Adding -0 changes no product, so the first tap needs no case of its own.
+    float sums[OUTPUTS];
+#pragma unroll
+    for (int output = 0; output < OUTPUTS; output++)
+        sums[output] = -0.0F;
+
+    for (int first_tap = 0; first_tap <= 2 * radius; first_tap += STAGE_TAPS) {
+        const int taps = min(STAGE_TAPS, 2 * radius + 1 - first_tap);
+        if (threadIdx.x < taps)
+            weights[threadIdx.x] = all_weights[first_tap + threadIdx.x];
+        if (threadIdx.x < SPAN + taps - 1)
+            sources[threadIdx.x] =
+                lines.step *
+                vh_border_index(first + first_tap - radius + threadIdx.x, lines.length, border);
+        __syncthreads();
+        for_cells<ALONG_X>(SPAN + taps - 1, [&](int position, int line) {
+            const int64_t source = sources[position];
+            tile[position * PITCH + line] = source >= 0 && line < line_count
+                                                ? in[base + line * lines.line_step + source]
+                                                : T{0};
+        });
+        __syncthreads();
+        if (first + own_position < lines.length) {
+            int tap = 0;
+            for (; tap + 8 <= taps; tap += 8)
+                add_taps<8>(sums, own + tap * PITCH, weights + tap);
+            for (; tap < taps; tap++)
+                add_taps<1>(sums, own + tap * PITCH, weights + tap);
+        }
+        __syncthreads();
+    }
+
+#pragma unroll
+    for (int output = 0; output < OUTPUTS; output++)
+        own[output * PITCH] = with_one_nan(sums[output]);
+    __syncthreads();
+    for_cells<ALONG_X>(min(lines.length - first, int64_t{SPAN}), [&](int position, int line) {
+        if (line < line_count)
+            out[base + line * lines.line_step + (first + position) * lines.step] =
+                tile[position * PITCH + line];
+    });
+}
+
+vh_status convolve_axis(vh_context *context, const vh_volume &in, int axis, const vh_kernel &kernel,
+                        vh_border border, float *out) {
+    const int64_t plane = in.nx * in.ny;
+    Lines lines = axis == 0   ? Lines{in.nx, 1, in.ny * in.nz, in.nx, 0}
+                  : axis == 1 ? Lines{in.ny, in.nx, in.nx, 1, plane}
+                              : Lines{in.nz, plane, plane, 1, 0};
+    const int64_t spans = vh_divide_up(lines.length, SPAN),
+                  bundles = vh_divide_up(lines.count, WARP);
+    lines.spans = spans;
+    lines.bundles = bundles;
+    float *weights;
+    VH_TRY(upload(context, kernel.weights, 2 * kernel.radius + 1, &weights));
+    VH_FOR_TYPE(in.type, T,
+                return launch(context, axis == 0 ? axis_kernel<T, true> : axis_kernel<T, false>,
+                              {spans * bundles * (axis == 1 ? in.nz : 1), THREADS},
+                              static_cast<const T *>(in.data), out, lines, weights,
+                              static_cast<int>(kernel.radius), border));
+}
+
+// The axes from `first` up to `end` are filtered in one pass.
+struct Pass {
+    int first, end;
+    bool fused;
+};
+
+int plan_passes(const vh_volume &in, const vh_kernel kernels[3], Pass passes[3]) {
+    int count = 0;
+    for (int axis = 0; axis < 3; axis++) {
+        const bool fused = kernels[axis].radius <= MAX_FUSED_RADIUS && has_small_planes(in);
+        if (fused && count > 0 && passes[count - 1].fused)
+            passes[count - 1].end = axis + 1;
+        else if (kernels[axis].radius > 0 || (axis == 2 && count == 0))
+            passes[count++] = {axis, axis + 1, fused};
+    }
+    return count;
+}
+
+} // namespace
+
+vh_status convolve(vh_context *context, const vh_volume *in, const vh_kernel kernels[3],
+                   vh_border border, const vh_volume *out) {
+    Pass passes[3];
+    const int count = plan_passes(*in, kernels, passes);
+    float *buffers[2] = {static_cast<float *>(out->data), nullptr};
+    if (count > 1)
+        VH_TRY(scratch(context, in->nx * in->ny * in->nz, &buffers[1]));
+
+    vh_volume from = *in;
+    for (int index = 0; index < count; index++) {
+        const Pass pass = passes[index];
+        float *to = buffers[(count - 1 - index) % 2];
+        const float one = 1;
+        vh_kernel own[3];
+        for (int axis = 0; axis < 3; axis++)
+            own[axis] = axis >= pass.first && axis < pass.end ? kernels[axis] : vh_kernel{&one, 0};
+        VH_TRY(pass.fused ? convolve_fused(context, from, own, border, to)
+                          : convolve_axis(context, from, pass.first, own[pass.first], border, to));
+        from.data = to;
+        from.type = VH_FLOAT32;
+    }
+    return VH_OK;
+}
+
+} // namespace vh

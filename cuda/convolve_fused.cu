@@ -1,0 +1,199 @@
+// A block walks its tile along z. It filters each plane along x, then y, in shared memory, while
+// the next plane is on its way into registers; the sums along z never leave registers.
+#include "convolve.cuh"
+#include "tiles.cuh"
+
+#include <algorithm>
+
+#ifndef G_TY
+#define G_TY 32
+#define G_THREADS 512
+#define G_MIN 1
+#endif
+
+namespace vh {
+namespace {
+
+constexpr int TILE_X = 64, TILE_Y = G_TY, THREADS = G_THREADS;
+constexpr int COLUMN_OUTPUTS = TILE_X * TILE_Y / THREADS; // a thread's, along y
+constexpr int ROW_OUTPUTS = 8;                            // a thread's, along x
+constexpr int MAX_ROWS = TILE_Y + 2 * MAX_FUSED_RADIUS;
+
+// An odd number of float4, so that eight rows start in different banks.
+__host__ __device__ constexpr int pitch_for(int radius) {
+    return (TILE_X + 2 * radius + 3) / 8 * 8 + 4;
+}
+
+constexpr int ROUNDS = (pitch_for(MAX_FUSED_RADIUS) * MAX_ROWS + THREADS - 1) / THREADS;
+
+// Kernel parameters are free operands once the loops are unrolled.
+struct Taps {
+    float weights[2 * MAX_FUSED_RADIUS + 1];
+    int radius;
+};
+
+// Calls the function with the radius as a compile-time constant.
+#pragma nv_exec_check_disable
+template <int LOW = 0, int HIGH = MAX_FUSED_RADIUS, typename Function>
+__host__ __device__ __forceinline__ auto with_radius(int radius, Function function) {
+    if constexpr (LOW == HIGH)
+        return function(std::integral_constant<int, LOW>());
+    else if (radius <= (LOW + HIGH) / 2)
+        return with_radius<LOW, (LOW + HIGH) / 2>(radius, function);
+    else
+        return with_radius<(LOW + HIGH) / 2 + 1, HIGH>(radius, function);
+}
+
+// Adds the value at `position` of a line to each output that has a tap there.
+template <int RADIUS, int OUTPUTS>
+__device__ __forceinline__ void feed(float (&sums)[OUTPUTS], const Taps &taps, int position,
+                                     float value) {
+#pragma unroll
+    for (int output = 0; output < OUTPUTS; output++) {
+        const int tap = position - output;
+        if (tap == 0)
+            sums[output] = taps.weights[0] * value;
+        else if (tap > 0 && tap <= 2 * RADIUS)
+            sums[output] = fmaf(taps.weights[tap], value, sums[output]);
+    }
+}
+
+template <int RADIUS>
+__device__ __forceinline__ void filter_rows(const float *tile, float *filtered, int rows,
+                                            const Taps &taps) {
+#pragma unroll
+    for (int first = 0; first < MAX_ROWS; first += THREADS / 8) {
+        const int row = first + threadIdx.x % 8 + threadIdx.x / 64 * 8;
+        const int x = threadIdx.x / 8 % 8 * ROW_OUTPUTS;
+        if (row >= rows)
+            return;
+        const auto *from = reinterpret_cast<const float4 *>(tile + row * pitch_for(RADIUS) + x);
+        float sums[ROW_OUTPUTS];
+#pragma unroll
+        for (int position = 0; position < ROW_OUTPUTS + 2 * RADIUS; position += 4) {
+            const float4 values = from[position / 4];
+            feed<RADIUS>(sums, taps, position, values.x);
+            feed<RADIUS>(sums, taps, position + 1, values.y);
+            feed<RADIUS>(sums, taps, position + 2, values.z);
+            feed<RADIUS>(sums, taps, position + 3, values.w);
+        }
+        auto *to = reinterpret_cast<float4 *>(filtered + row * pitch_for(0) + x);
+        to[0] = {sums[0], sums[1], sums[2], sums[3]};
+        to[1] = {sums[4], sums[5], sums[6], sums[7]};
+    }
+}
+
+template <int RADIUS>
+__device__ __forceinline__ void filter_column(const float *column, const Taps &taps,
+                                              float (&sums)[COLUMN_OUTPUTS]) {
+#pragma unroll
+    for (int position = 0; position < COLUMN_OUTPUTS + 2 * RADIUS; position++)
+        feed<RADIUS>(sums, taps, position, column[position * pitch_for(0)]);
+}
+
+// Floats come as their bits. Converting here would make the thread wait for the load.
+__device__ __forceinline__ void fetch(const vh_volume &in, int64_t z, vh_border border,
+                                      const int (&offsets)[ROUNDS], int (&raw)[ROUNDS]) {
+    z = vh_border_index(z, in.nz, border);
+#pragma unroll
+    for (int round = 0; round < ROUNDS; round++)
+        raw[round] = 0;
+    if (z < 0)
+        return;
+    VH_FOR_TYPE(in.type == VH_FLOAT32 ? VH_INT32 : in.type, T, {
+        const T *plane = static_cast<const T *>(in.data) + z * in.nx * in.ny;
+        _Pragma("unroll") for (int round = 0; round < ROUNDS; round++) {
+            if (offsets[round] >= 0)
+                raw[round] = __ldg(plane + offsets[round]);
+        }
+    });
+}
+
+template <int RZ>
+__global__ void __launch_bounds__(THREADS, G_MIN)
+    fused_kernel(const vh_volume in, float *__restrict__ out, const Walk walk, const Taps along_x,
+                 const Taps along_y, const Taps along_z, const vh_border border) {
+    __shared__ __align__(16) float tile[ROUNDS * THREADS];
+    __shared__ __align__(16) float filtered[MAX_ROWS * pitch_for(0)];
+
+    const Place place = place_of_block(walk);
+    const int64_t x0 = place.tile_x * TILE_X, y0 = place.tile_y * TILE_Y;
+    const int pitch = pitch_for(along_x.radius), rows = TILE_Y + 2 * along_y.radius;
+    int offsets[ROUNDS], raw[ROUNDS];
+#pragma unroll
+    for (int round = 0; round < ROUNDS; round++) {
+        const int cell = round * THREADS + threadIdx.x, i = cell % pitch, j = cell / pitch;
+        offsets[round] = j < rows && i < TILE_X + 2 * along_x.radius
+                             ? plane_offset(x0 + i - along_x.radius, y0 + j - along_y.radius, in.nx,
+                                            in.ny, border)
+                             : -1;
+    }
+
+    const int i = threadIdx.x % TILE_X, j = threadIdx.x / TILE_X * COLUMN_OUTPUTS;
+    const int outputs = x0 + i < in.nx ? min(in.ny - y0 - j, int64_t{COLUMN_OUTPUTS}) : 0;
+    const int nx = in.nx;
+    out += (place.first * in.ny + y0 + j) * in.nx + x0 + i;
+    // partial[o][t] is the sum, up to tap t, of the output that needs 2 * RZ - t more planes.
+    float partial[COLUMN_OUTPUTS][2 * RZ + 1] = {};
+
+    fetch(in, place.first - RZ, border, offsets, raw);
+    for (int64_t z = place.first - RZ; z < place.end + RZ; z++) {
+        if (in.type != VH_FLOAT32) {
+#pragma unroll
+            for (int round = 0; round < ROUNDS; round++)
+                raw[round] = __float_as_int(static_cast<float>(raw[round]));
+        }
+#pragma unroll
+        for (int round = 0; round < ROUNDS; round++)
+            tile[round * THREADS + threadIdx.x] = __int_as_float(raw[round]);
+        if (z + 1 < place.end + RZ)
+            fetch(in, z + 1, border, offsets, raw);
+        __syncthreads();
+        with_radius(along_x.radius, [&](auto radius) {
+            filter_rows<decltype(radius)::value>(tile, filtered, rows, along_x);
+        });
+        __syncthreads();
+        float values[COLUMN_OUTPUTS];
+        with_radius(along_y.radius, [&](auto radius) {
+            filter_column<decltype(radius)::value>(filtered + j * pitch_for(0) + i, along_y,
+                                                   values);
+        });
+
+#pragma unroll
+        for (int output = 0; output < COLUMN_OUTPUTS; output++) {
+#pragma unroll
+            for (int tap = 2 * RZ; tap > 0; tap--)
+                partial[output][tap] =
+                    fmaf(along_z.weights[tap], values[output], partial[output][tap - 1]);
+            partial[output][0] = along_z.weights[0] * values[output];
+        }
+        if (z < place.first + RZ)
+            continue;
+#pragma unroll
+        for (int output = 0; output < COLUMN_OUTPUTS; output++)
+            if (output < outputs)
+                out[output * nx] = with_one_nan(partial[output][2 * RZ]);
+        out += in.nx * in.ny;
+    }
+}
+
+Taps taps_of(const vh_kernel &kernel) {
+    Taps taps = {{}, static_cast<int>(kernel.radius)};
+    std::copy_n(kernel.weights, 2 * kernel.radius + 1, taps.weights);
+    return taps;
+}
+
+} // namespace
+
+vh_status convolve_fused(vh_context *context, const vh_volume &in, const vh_kernel kernels[3],
+                         vh_border border, float *out) {
+    const int rz = static_cast<int>(kernels[2].radius);
+    const auto kernel =
+        with_radius(rz, [](auto radius) { return fused_kernel<decltype(radius)::value>; });
+    Walk walk = {vh_divide_up(in.nx, TILE_X), vh_divide_up(in.ny, TILE_Y), in.nz, 0};
+    VH_TRY(cut_walk(context, kernel, THREADS, 2 * rz, &walk));
+    return launch(context, kernel, {walk.blocks(), THREADS}, in, out, walk, taps_of(kernels[0]),
+                  taps_of(kernels[1]), taps_of(kernels[2]), border);
+}
+
+} // namespace vh

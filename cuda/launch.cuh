@@ -1,0 +1,127 @@
+// Errors, launches and small transfers, for every kernel family.
+#pragma once
+
+#include "core/backend.h"
+#include "core/gpu.h"
+#include "core/memory.h"
+
+#include <cuda_runtime.h>
+#include <type_traits>
+
+namespace vh {
+
+constexpr int WARP = 32;
+constexpr unsigned ALL_LANES = 0xffffffffU;
+// What a block may have on every supported card without asking for more.
+constexpr size_t SHARED_BYTES = 48 << 10;
+
+// Turns a CUDA result into a status, with a message.
+vh_status check(vh_context *context, cudaError_t error);
+
+inline cudaStream_t stream_of(const vh_context *context) {
+    return static_cast<cudaStream_t>(context->stream);
+}
+
+// The caller may have moved to another thread or GPU since the last call.
+inline vh_status enter(vh_context *context) {
+    return check(context, cudaSetDevice(context->gpu));
+}
+
+template <typename T> vh_status scratch(vh_context *context, int64_t count, T **data) {
+    return vh_scratch(context, VH_MEMORY_CUDA, count * sizeof(T), data);
+}
+
+template <typename T> vh_status clear(vh_context *context, T *data, int64_t count) {
+    VH_TRY(enter(context));
+    return check(context, cudaMemsetAsync(data, 0, count * sizeof(T), stream_of(context)));
+}
+
+template <typename T> vh_status zeroed_scratch(vh_context *context, int64_t count, T **data) {
+    VH_TRY(scratch(context, count, data));
+    return clear(context, *data, count);
+}
+
+// A copy of pageable host values, which CUDA has read by the time this returns.
+template <typename T>
+vh_status upload(vh_context *context, const T *values, int64_t count, T **data) {
+    VH_TRY(scratch(context, count, data));
+    VH_TRY(enter(context));
+    return check(context, cudaMemcpyAsync(*data, values, count * sizeof(T), cudaMemcpyHostToDevice,
+                                          stream_of(context)));
+}
+
+template <typename T>
+vh_status download(vh_context *context, const T *data, int64_t count, T *values) {
+    return vh_gpu_copy(context, values, data, count * sizeof(T));
+}
+
+// Grids are one-dimensional, since y and z stop at 65535 blocks.
+struct Grid {
+    int64_t blocks;
+    int threads;
+    size_t shared_bytes = 0;
+};
+
+// A thread for each item.
+inline Grid covering(int64_t items, int threads = 256) {
+    return {vh_divide_up(items, threads), threads};
+}
+
+// Just enough blocks to fill the GPU, for kernels that stride over their items.
+inline Grid filling(const vh_context *context, int64_t items, int threads = 256) {
+    return {vh_min(vh_divide_up(items, threads), context->multiprocessors * (2048 / threads)),
+            threads};
+}
+
+template <typename... Parameters, typename... Arguments>
+vh_status launch(vh_context *context, void (*kernel)(Parameters...), Grid grid,
+                 Arguments... arguments) {
+    if (grid.blocks == 0)
+        return VH_OK;
+    if (grid.blocks > INT32_MAX)
+        return vh_fail(context, VH_ERROR_MEMORY, "the image is too large for the GPU; use the CPU");
+    VH_TRY(enter(context));
+    cudaLaunchConfig_t config = {};
+    config.gridDim = static_cast<unsigned>(grid.blocks);
+    config.blockDim = grid.threads;
+    config.dynamicSmemBytes = grid.shared_bytes;
+    config.stream = stream_of(context);
+    return check(context, cudaLaunchKernelEx(&config, kernel, arguments...));
+}
+
+// CUB is called twice: to ask for temporary storage, and to work.
+template <typename Call> vh_status run_cub(vh_context *context, Call call) {
+    VH_TRY(enter(context));
+    size_t bytes = 0;
+    char *storage = nullptr;
+    VH_TRY(check(context, call(storage, bytes)));
+    VH_TRY(scratch(context, bytes, &storage));
+    return check(context, call(storage, bytes));
+}
+
+__device__ inline int64_t thread_index() {
+    return int64_t{blockIdx.x} * blockDim.x + threadIdx.x;
+}
+
+__device__ inline int64_t thread_count() {
+    return int64_t{gridDim.x} * blockDim.x;
+}
+
+__device__ inline void add_count(uint64_t *counter, uint64_t amount) {
+    atomicAdd(reinterpret_cast<unsigned long long *>(counter), amount);
+}
+
+#define VH_DECLARE(entry) std::remove_pointer_t<decltype(vh_backend::entry)> entry
+VH_DECLARE(convolve);
+VH_DECLARE(median);
+VH_DECLARE(extent);
+VH_DECLARE(histogram);
+VH_DECLARE(sort);
+VH_DECLARE(select);
+VH_DECLARE(set_bits);
+VH_DECLARE(expand);
+VH_DECLARE(connect);
+VH_DECLARE(spread);
+VH_DECLARE(number);
+
+} // namespace vh

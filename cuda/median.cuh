@@ -1,0 +1,12 @@
+// The two ways to find medians.
+#pragma once
+
+#include "launch.cuh"
+
+namespace vh {
+
+// For vh_median_has_network and has_small_planes.
+vh_status median_by_network(vh_context *context, const vh_volume &in, const int64_t radius[3],
+                            vh_border border, void *out);
+
+} // namespace vh

@@ -1,0 +1,103 @@
+// Starting CUDA, memory and transfers, and the back end's table.
+#include "launch.cuh"
+
+#include <cstdio>
+
+vh_status vh::check(vh_context *context, cudaError_t error) {
+    if (error == cudaSuccess)
+        return VH_OK;
+    cudaGetLastError(); // Otherwise the next call would be blamed for it.
+    if (error == cudaErrorMemoryAllocation)
+        return vh_fail(context, VH_ERROR_MEMORY, "out of GPU memory; free some or use the CPU");
+    return vh_fail(context, VH_ERROR_DEVICE, "cuda:%d failed: %s", context->gpu,
+                   cudaGetErrorString(error));
+}
+
+static vh_status find_gpu(vh_context *context, int gpu) {
+    int count = 0;
+    const cudaError_t error = cudaGetDeviceCount(&count);
+    if (error != cudaSuccess) {
+        cudaGetLastError();
+        if (error != cudaErrorInsufficientDriver)
+            return vh_fail(context, VH_ERROR_DEVICE, "no GPU: %s; use the CPU",
+                           cudaGetErrorString(error));
+        return vh_fail(context, VH_ERROR_DEVICE,
+                       "no GPU: there is no NVIDIA driver for CUDA %d; install one or use the CPU",
+                       CUDART_VERSION / 1000);
+    }
+    if (gpu < 0 || gpu >= count)
+        return vh_fail(context, VH_ERROR_DEVICE, "no GPU cuda:%d: the last one is cuda:%d", gpu,
+                       count - 1);
+    return VH_OK;
+}
+
+static __global__ void probe() {}
+
+vh_status vh_gpu_start(vh_context *context) {
+    if (context->gpu_started)
+        return VH_OK;
+    VH_TRY(find_gpu(context, context->gpu));
+    VH_TRY(vh::enter(context));
+    // Fails if the build has no code for this card, while `auto` can still take the CPU.
+    cudaFuncAttributes attributes;
+    VH_TRY(vh::check(context, cudaFuncGetAttributes(&attributes, probe)));
+    VH_TRY(
+        vh::check(context, cudaDeviceGetAttribute(&context->multiprocessors,
+                                                  cudaDevAttrMultiProcessorCount, context->gpu)));
+    context->gpu_started = true;
+    return VH_OK;
+}
+
+vh_status vh_gpu_describe(vh_context *context, int gpu, const vh_gpu_info **info) {
+    VH_TRY(find_gpu(context, gpu));
+    cudaDeviceProp properties;
+    VH_TRY(vh::check(context, cudaGetDeviceProperties(&properties, gpu)));
+    snprintf(context->described_gpu_name, sizeof context->described_gpu_name, "%s",
+             properties.name);
+    context->described_gpu = {context->described_gpu_name, properties.totalGlobalMem,
+                              properties.major, properties.minor, properties.multiProcessorCount};
+    *info = &context->described_gpu;
+    return VH_OK;
+}
+
+void *vh_gpu_allocate(int gpu, size_t bytes) {
+    void *data = nullptr;
+    if (cudaSetDevice(gpu) == cudaSuccess && cudaMalloc(&data, bytes) == cudaSuccess)
+        return data;
+    cudaGetLastError();
+    return nullptr;
+}
+
+void vh_gpu_release(int gpu, void *data) {
+    if (cudaSetDevice(gpu) != cudaSuccess || cudaFree(data) != cudaSuccess)
+        cudaGetLastError();
+}
+
+vh_status vh_gpu_wait(vh_context *context) {
+    VH_TRY(vh::enter(context));
+    return vh::check(context, cudaStreamSynchronize(vh::stream_of(context)));
+}
+
+vh_status vh_gpu_copy(vh_context *context, void *to, const void *from, size_t bytes) {
+    VH_TRY(vh::enter(context));
+    VH_TRY(vh::check(context,
+                     cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, vh::stream_of(context))));
+    return vh_gpu_wait(context);
+}
+
+bool vh_gpu_owns(const vh_context *context, const void *data) {
+    cudaPointerAttributes attributes;
+    if (cudaPointerGetAttributes(&attributes, data) != cudaSuccess) {
+        cudaGetLastError();
+        return false;
+    }
+    return attributes.type == cudaMemoryTypeManaged ||
+           (attributes.type == cudaMemoryTypeDevice && attributes.device == context->gpu);
+}
+
+const vh_backend *vh_backend_cuda(void) {
+    static const vh_backend table = {VH_MEMORY_CUDA, vh::convolve, vh::median, vh::extent,
+                                     vh::histogram,  vh::sort,     vh::select, vh::set_bits,
+                                     vh::expand,     vh::connect,  vh::spread, vh::number};
+    return &table;
+}
