@@ -1,0 +1,52 @@
+# What the scripts beside this file share. Sourcing it moves to the repository's root.
+# shellcheck shell=bash
+set -euo pipefail
+cd "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/.."
+
+announce() {
+    printf '\n== %s\n' "$*"
+}
+
+# Installs whichever are missing of the Debian packages that a build needs and of those named.
+need_packages() {
+    set -- "$@" build-essential pkg-config libnifti2-dev libpng-dev zlib1g-dev libisal-dev \
+        libjansson-dev
+    if ! command -v apt-get >/dev/null; then
+        echo "This is not Debian or Ubuntu; it must have its own equivalents of: $*"
+        return
+    fi
+    local package missing=() as_root=()
+    for package in "$@"; do
+        dpkg-query --show --showformat='${db:Status-Status}\n' "$package" 2>/dev/null |
+            grep -x installed >/dev/null || missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+    ((EUID == 0)) || as_root=(sudo)
+    announce "Installing missing packages with ${as_root[*]:+sudo }apt-get: ${missing[*]}"
+    "${as_root[@]}" apt-get update -qq
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+        apt-get install -y -qq --no-install-recommends "${missing[@]}"
+}
+
+# Makes build-venv/bin hold the programs of tests/requirements.txt.
+need_python_tools() {
+    if ! cmp -s tests/requirements.txt build-venv/requirements.txt; then
+        announce "Installing tests/requirements.txt into build-venv"
+        python3 -m venv --clear build-venv
+        build-venv/bin/pip install --quiet --disable-pip-version-check -r tests/requirements.txt
+        cp tests/requirements.txt build-venv/
+    fi
+}
+
+# The architectures of this machine's GPUs, like "90"; nothing if it has none. CMake's own word
+# for them, "native", is unknown to Ubuntu 22.04's CMake.
+gpu_architectures() {
+    nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null |
+        grep -x '[0-9]*\.[0-9]' | tr -d . | sort -u | paste -s -d ';' || true
+}
+
+# configure DIRECTORY [CMAKE_OPTION...]
+configure() {
+    cmake -S . -B "$1" --no-warn-unused-cli -DCMAKE_RULE_MESSAGES=OFF "${@:2}" |
+        sed -n 's/^-- \(voxhalo: \)/\1/p'
+}
