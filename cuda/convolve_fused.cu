@@ -5,16 +5,10 @@
 
 #include <algorithm>
 
-#ifndef G_TY
-#define G_TY 32
-#define G_THREADS 512
-#define G_MIN 1
-#endif
-
 namespace vh {
 namespace {
 
-constexpr int TILE_X = 64, TILE_Y = G_TY, THREADS = G_THREADS;
+constexpr int TILE_X = 64, TILE_Y = 32, THREADS = 512;
 constexpr int COLUMN_OUTPUTS = TILE_X * TILE_Y / THREADS; // a thread's, along y
 constexpr int ROW_OUTPUTS = 8;                            // a thread's, along x
 constexpr int MAX_ROWS = TILE_Y + 2 * MAX_FUSED_RADIUS;
@@ -110,7 +104,7 @@ __device__ __forceinline__ void fetch(const vh_volume &in, int64_t z, vh_border 
 }
 
 template <int RZ>
-__global__ void __launch_bounds__(THREADS, G_MIN)
+__global__ void __launch_bounds__(THREADS)
     fused_kernel(const vh_volume in, float *__restrict__ out, const Walk walk, const Taps along_x,
                  const Taps along_y, const Taps along_z, const vh_border border) {
     __shared__ __align__(16) float tile[ROUNDS * THREADS];

@@ -51,12 +51,8 @@ template <typename T> struct Packing<T, true> {
     }
 };
 
-#ifndef M_ROWS
-#define M_ROWS 8
-#endif
-
 template <int WIDTH, bool CUBE> struct Shape {
-    static constexpr int LANES = CUBE ? 32 : 128, ROWS = CUBE ? M_ROWS : 1, THREADS = LANES * ROWS;
+    static constexpr int LANES = CUBE ? 32 : 128, ROWS = CUBE ? 8 : 1, THREADS = LANES * ROWS;
     static constexpr int SLICE_ROWS = CUBE ? WIDTH : 1, SLICE = WIDTH * SLICE_ROWS;
     static constexpr int PITCH = LANES + WIDTH - 1, CELLS = PITCH * (ROWS + SLICE_ROWS - 1);
     static constexpr int ROUNDS = (CELLS + THREADS - 1) / THREADS;

@@ -60,7 +60,8 @@ VH_API void vh_context_free(vh_context *context);
 VH_API const char *vh_context_error(const vh_context *context);
 
 /* `gpu` is the CUDA index to use whenever the context needs a GPU. VH_DEVICE_CUDA starts it now.
- * Once a GPU is started, its index cannot change. */
+ * Once a GPU is started, its index cannot change. A call that uses it, or frees its memory, makes
+ * it the calling thread's current CUDA device. */
 VH_API vh_status vh_context_set_device(vh_context *context, vh_device device, int gpu);
 
 /* 1 to 1024, or 0 for the cores that this process may use. */

@@ -111,7 +111,7 @@ void vh_image_free(vh_image *image) {
     free(image);
 }
 
-vh_status vh_image_assign(vh_context *context, vh_image *to, const vh_image *from) {
+static vh_status assign(vh_context *context, vh_image *to, const vh_image *from) {
     VH_TRY(vh_memory_copy(context, to->data, to->memory, from->data, from->memory,
                           vh_image_bytes(from)));
     to->content = from->content;
@@ -119,11 +119,11 @@ vh_status vh_image_assign(vh_context *context, vh_image *to, const vh_image *fro
     return VH_OK;
 }
 
-static vh_status duplicate(vh_context *context, const vh_image *image, vh_memory memory,
-                           vh_image **out) {
+vh_status vh_image_duplicate(vh_context *context, const vh_image *image, vh_memory memory,
+                             vh_image **out) {
     vh_image *copy;
     VH_TRY(vh_image_create(context, image->type, 4, image->size, memory, &copy));
-    const vh_status status = vh_image_assign(context, copy, image);
+    const vh_status status = assign(context, copy, image);
     if (status == VH_OK)
         *out = copy;
     else
@@ -134,7 +134,7 @@ static vh_status duplicate(vh_context *context, const vh_image *image, vh_memory
 vh_status vh_image_place(vh_context *context, const vh_image *image, vh_memory memory,
                          vh_image **out) {
     if (image->memory != memory || (memory == VH_MEMORY_CUDA && image->gpu != context->gpu))
-        return duplicate(context, image, memory, out);
+        return vh_image_duplicate(context, image, memory, out);
     if (memory == VH_MEMORY_CUDA)
         VH_TRY(vh_gpu_start(context));
     *out = vh_image_retain(image);
@@ -158,17 +158,20 @@ bool vh_images_overlap(const vh_image *a, const vh_image *b) {
            b_start < a_start + vh_image_bytes(a);
 }
 
+vh_status vh_image_overwrite(vh_context *context, vh_image *to, const vh_image *from) {
+    VH_TRY(vh_image_check_output(context, to, from->type, from));
+    if (vh_images_overlap(to, from))
+        return vh_fail(context, VH_ERROR_ARGUMENT, "an image cannot be copied onto itself");
+    return assign(context, to, from);
+}
+
 vh_status vh_image_copy(vh_context *context, const vh_image *image, vh_memory memory,
                         vh_image **out) {
     if (!image || !out)
         return vh_fail(context, VH_ERROR_ARGUMENT, "the image and `out` must not be NULL");
     VH_TRY(vh_report_begin(context, "copy", 0));
-    if (!*out)
-        return duplicate(context, image, memory, out);
-    VH_TRY(vh_image_check_output(context, *out, image->type, image));
-    if (vh_images_overlap(*out, image))
-        return vh_fail(context, VH_ERROR_ARGUMENT, "an image cannot be copied onto itself");
-    return vh_image_assign(context, *out, image);
+    return *out ? vh_image_overwrite(context, *out, image)
+                : vh_image_duplicate(context, image, memory, out);
 }
 
 vh_type vh_image_type(const vh_image *image) {

@@ -44,8 +44,10 @@ vh_image *vh_image_retain(const vh_image *image);
 vh_status vh_image_place(vh_context *context, const vh_image *image, vh_memory memory,
                          vh_image **out);
 
-/* Copies voxels, content and geometry between images of one type and size. */
-vh_status vh_image_assign(vh_context *context, vh_image *to, const vh_image *from);
+/* The two halves of vh_image_copy. They add to the current report instead of starting one. */
+vh_status vh_image_duplicate(vh_context *context, const vh_image *image, vh_memory memory,
+                             vh_image **out);
+vh_status vh_image_overwrite(vh_context *context, vh_image *to, const vh_image *from);
 
 /* Refuses a caller's output that is not of that type and of `like`'s size. */
 vh_status vh_image_check_output(vh_context *context, const vh_image *output, vh_type type,

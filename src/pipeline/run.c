@@ -136,10 +136,14 @@ static vh_status advance(vh_run *run) {
     return VH_OK;
 }
 
+static vh_status commit(vh_run *run) {
+    VH_TRY(vh_progress(run->context, 1));
+    return vh_outputs_commit(run->context, &run->outputs);
+}
+
 vh_status vh_run_step(vh_run *run) {
     VH_TRY(advance(run));
-    return run->stages_done == run->chain->length ? vh_outputs_commit(run->context, &run->outputs)
-                                                  : VH_OK;
+    return run->stages_done == run->chain->length ? commit(run) : VH_OK;
 }
 
 const vh_image *vh_run_image(const vh_run *run) {
@@ -157,8 +161,10 @@ void vh_run_free(vh_run *run) {
 }
 
 static vh_status hand_over(const vh_run *run, const vh_image *input, vh_image **out) {
-    if (*out || run->current == input)
-        return vh_image_copy(run->context, run->current, input->memory, out);
+    if (*out)
+        return vh_image_overwrite(run->context, *out, run->current);
+    if (run->current == input)
+        return vh_image_duplicate(run->context, input, input->memory, out);
     return vh_image_place(run->context, run->current, input->memory, out);
 }
 
@@ -173,7 +179,7 @@ vh_status vh_chain_run(vh_context *context, const vh_chain *chain, const vh_imag
     if (status == VH_OK && out)
         status = hand_over(run, input, &result);
     if (status == VH_OK)
-        status = vh_outputs_commit(context, &run->outputs);
+        status = commit(run);
     if (out && status == VH_OK)
         *out = result;
     else if (out && !*out)

@@ -123,7 +123,7 @@ static vh_status call(vh_context *context, const vh_step *step, const vh_image *
     if (status == VH_OK && !*out)
         status = vh_image_place(context, result, image->memory, out);
     else if (status == VH_OK && result != *out)
-        status = vh_image_assign(context, *out, result);
+        status = vh_image_overwrite(context, *out, result);
     vh_image_free(result);
     return status;
 }

@@ -1,0 +1,144 @@
+/* Parsing and running chains from C. */
+#include "patterns.h"
+#include "pipeline/chain.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+static vh_status append(vh_chain *chain, const char *text) {
+    char copy[256];
+    snprintf(copy, sizeof copy, "%s", text);
+    const char *words[32];
+    size_t count = 0;
+    char *rest = copy;
+    while (rest)
+        words[count++] = strsep(&rest, " ");
+    return vh_chain_append(context, chain, words, count);
+}
+
+static vh_image *tissue(void) {
+    uint64_t random = 4;
+    return make_image(VH_INT16, (int64_t[]){40, 30, 9, 1}, TISSUE, &random);
+}
+
+static void assert_same(const vh_image *a, const vh_image *b) {
+    ck_assert_int_eq(a->type, b->type);
+    ck_assert(memcmp(a->data, b->data, vh_image_bytes(a)) == 0);
+}
+
+START_TEST(a_chain_equals_its_steps_called_one_by_one) {
+    vh_image *input = tissue(), *smooth = NULL, *fence = NULL, *mask = NULL, *labels = NULL;
+    vh_gaussian_options gaussian = VH_GAUSSIAN_OPTIONS;
+    gaussian.sigma[0].value = gaussian.sigma[1].value = gaussian.sigma[2].value = 1.5;
+    ASSERT_OK(vh_gaussian(context, input, &gaussian, &smooth));
+    vh_threshold_options threshold = VH_THRESHOLD_OPTIONS;
+    threshold.upper = 60;
+    ASSERT_OK(vh_threshold(context, smooth, &threshold, &fence));
+    threshold = (vh_threshold_options)VH_THRESHOLD_OPTIONS;
+    threshold.method = VH_THRESHOLD_OTSU;
+    threshold.within = fence;
+    ASSERT_OK(vh_threshold(context, input, &threshold, &mask));
+    ASSERT_OK(vh_label(context, mask, NULL, &labels));
+
+    vh_chain *chain = vh_chain_create();
+    vh_image *result = NULL;
+    ASSERT_OK(append(chain, "as dim gaussian --sigma=1.5mm threshold --upper 60 as dim"));
+    ASSERT_OK(append(chain, "use input Threshold --method OTSU --within @dim label"));
+    ASSERT_OK(vh_chain_run(context, chain, input, &result));
+    assert_same(result, labels);
+    ck_assert_str_eq(vh_context_report(context)->step, "label");
+    ASSERT_OK(vh_chain_run(context, chain, input, &result));
+    assert_same(result, labels);
+    ck_assert_str_eq(vh_context_report(context)->step, "label");
+    vh_image *images[] = {input, smooth, fence, mask, labels, result};
+    for (size_t index = 0; index < 6; index++)
+        vh_image_free(images[index]);
+    vh_chain_free(chain);
+}
+END_TEST
+
+START_TEST(an_empty_chain_copies) {
+    vh_chain *chain = vh_chain_create();
+    vh_image *input = tissue(), *result = NULL;
+    ASSERT_OK(vh_chain_run(context, chain, input, &result));
+    ck_assert_ptr_ne(result->data, input->data);
+    assert_same(result, input);
+    vh_image_free(result);
+    vh_image_free(input);
+    vh_chain_free(chain);
+}
+END_TEST
+
+START_TEST(a_run_lets_go_of_an_image_after_its_last_use) {
+    vh_chain *chain = vh_chain_create();
+    ASSERT_OK(append(chain, "median threshold --lower 0 --within @input label"));
+    vh_image *input = tissue();
+    vh_run *run;
+    ASSERT_OK(vh_run_start(context, chain, input, 0, &run));
+    ASSERT_OK(vh_run_step(run));
+    ck_assert_int_eq(input->references, 2);
+    ASSERT_OK(vh_run_step(run));
+    ck_assert_int_eq(input->references, 1);
+    ASSERT_OK(vh_run_step(run));
+    ASSERT_FAILS(vh_run_step(run), VH_ERROR_ARGUMENT, "ended");
+    vh_run_free(run);
+    vh_image_free(input);
+    vh_chain_free(chain);
+}
+END_TEST
+
+static const char *const mistakes[][2] = {
+    {"median gausian --sigma 1", "did you mean 'gaussian'"},
+    {"gaussian --sigam 1", "did you mean --sigma"},
+    {"gaussian", "--sigma S is required"},
+    {"gaussian --sigma -1", "must be 0 to"},
+    {"gaussian --sigma 1cm", "lengths like"},
+    {"gaussian --sigma 1 --sigma 2", "twice"},
+    {"median --size 4", "use 3 or 5"},
+    {"median --size 183", "limit is 32768"},
+    {"median --border mirorr", "did you mean 'mirror'"},
+    {"threshold --lower nan", "one number"},
+    {"threshold --lower --upper 3", "needs a value"},
+    {"threshold --lower 2 --upper 1", "above"},
+    {"grow --seed 1 2 3 --lower 0", "indices like"},
+    {"grow --seed 1.5,2,3 --lower 0", "whole numbers"},
+    {"grow --seed 1,2,3", "--tolerance"},
+    {"as body use bodyy", "did you mean 'body'"},
+    {"--size 3", "before any step"},
+};
+
+START_TEST(a_mistake_is_named_and_leaves_the_chain_as_it_was) {
+    vh_chain *chain = vh_chain_create();
+    ASSERT_OK(append(chain, "median"));
+    ASSERT_FAILS(append(chain, mistakes[_i][0]), VH_ERROR_ARGUMENT, mistakes[_i][1]);
+    ck_assert_uint_eq(vh_chain_length(chain), 1);
+    vh_chain_free(chain);
+}
+END_TEST
+
+START_TEST(help_and_the_c_initialisers_give_the_same_defaults) {
+    for (size_t index = 0; vh_step_at(index); index++) {
+        const vh_step *step = vh_step_of(vh_step_at(index));
+        vh_stage stage = {.step = step};
+        vh_any_options defaults;
+        vh_step_defaults(step, &defaults);
+        stage.options = defaults;
+        for (size_t at = 0; at < step->option_count; at++)
+            if (step->options[at].info.default_text)
+                ASSERT_OK(vh_parse_value(context, &stage, &step->options[at],
+                                         step->options[at].info.default_text));
+        ck_assert_mem_eq(stage.options.bytes, defaults.bytes, sizeof defaults.bytes);
+    }
+}
+END_TEST
+
+int main(void) {
+    TCase *tests = new_case("chain");
+    tcase_add_test(tests, a_chain_equals_its_steps_called_one_by_one);
+    tcase_add_test(tests, an_empty_chain_copies);
+    tcase_add_test(tests, a_run_lets_go_of_an_image_after_its_last_use);
+    tcase_add_loop_test(tests, a_mistake_is_named_and_leaves_the_chain_as_it_was, 0,
+                        VH_COUNT(mistakes));
+    tcase_add_test(tests, help_and_the_c_initialisers_give_the_same_defaults);
+    return run_case(tests);
+}

@@ -1,0 +1,168 @@
+/* Where images live and work runs, when there is a GPU. */
+#include "parity.h"
+#include "patterns.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+static const int64_t size[4] = {150, 130, 40, 1};
+
+static vh_image *tissue(void) {
+    uint64_t random = 5;
+    return make_image(VH_INT16, size, TISSUE, &random);
+}
+
+static vh_image *median_on(vh_device device, const vh_image *image) {
+    vh_image *result = NULL;
+    ASSERT_OK(vh_context_set_device(context, device, 0));
+    ASSERT_OK(vh_median(context, image, NULL, &result));
+    return result;
+}
+
+/* Frees `found`. */
+static void assert_same(vh_image *found, const vh_image *expected) {
+    vh_image *on_host = NULL;
+    ASSERT_OK(vh_image_copy(context, found, VH_MEMORY_HOST, &on_host));
+    ck_assert(memcmp(on_host->data, expected->data, vh_image_bytes(expected)) == 0);
+    vh_image_free(on_host);
+    vh_image_free(found);
+}
+
+START_TEST(a_result_is_in_its_inputs_memory_wherever_the_work_ran) {
+    vh_image *images[2] = {tissue(), NULL};
+    vh_image *expected = median_on(VH_DEVICE_CPU, images[0]);
+    ASSERT_OK(vh_image_copy(context, images[0], VH_MEMORY_CUDA, &images[1]));
+    for (vh_device device = VH_DEVICE_CPU; device <= VH_DEVICE_CUDA; device++) {
+        for (vh_memory memory = VH_MEMORY_HOST; memory <= VH_MEMORY_CUDA; memory++) {
+            vh_image *result = median_on(device, images[memory]);
+            const vh_report *report = vh_context_report(context);
+            const bool moved = (device == VH_DEVICE_CUDA) != (memory == VH_MEMORY_CUDA);
+            ck_assert_int_eq(report->device, device);
+            ck_assert((report->upload_ms > 0) == moved && (report->download_ms > 0) == moved);
+            ck_assert_int_eq(vh_image_memory(result), memory);
+            assert_same(result, expected);
+        }
+    }
+    vh_image_free(images[0]);
+    vh_image_free(images[1]);
+    vh_image_free(expected);
+}
+END_TEST
+
+START_TEST(a_chain_uploads_once_and_downloads_once) {
+    char path[] = "/tmp/voxhalo-XXXXXX.nii";
+    close(mkstemps(path, 4));
+    const char *words[] = {"median",  "threshold", "--lower",  "0",        "as",
+                           "bright",  "use",       "input",    "gaussian", "--sigma",
+                           "1",       "threshold", "--method", "otsu",     "--within",
+                           "@bright", "label",     "save",     path};
+    vh_chain *chain = vh_chain_create();
+    ASSERT_OK(vh_chain_append(context, chain, words, VH_COUNT(words)));
+    vh_image *input = tissue(), *expected = NULL, *saved = NULL;
+    ASSERT_OK(vh_chain_run(context, chain, input, &expected));
+    unlink(path);
+
+    vh_run *run;
+    ASSERT_OK(vh_context_set_device(context, VH_DEVICE_CUDA, 0));
+    ASSERT_OK(vh_run_start(context, chain, input, 0, &run));
+    for (size_t step = 0; step < vh_chain_length(chain); step++) {
+        ASSERT_OK(vh_run_step(run));
+        ck_assert_int_eq(vh_image_memory(vh_run_image(run)), VH_MEMORY_CUDA);
+        ck_assert((vh_context_report(context)->upload_ms > 0) == (step == 0));
+        ck_assert((vh_context_report(context)->download_ms > 0) ==
+                  (step + 1 == vh_chain_length(chain)));
+    }
+    ASSERT_OK(vh_read(context, path, NULL, &saved));
+    unlink(path);
+    assert_same(saved, expected);
+    vh_run_free(run);
+    vh_chain_free(chain);
+    vh_image_free(expected);
+    vh_image_free(input);
+}
+END_TEST
+
+START_TEST(past_the_memory_limit_cuda_fails_and_auto_takes_the_cpu) {
+    vh_image *input = tissue(), *on_gpu = NULL, *result = NULL;
+    vh_image *expected = median_on(VH_DEVICE_CPU, input);
+    ASSERT_OK(vh_context_set_device(context, VH_DEVICE_CUDA, 0));
+    vh_context_set_gpu_memory(context, vh_image_bytes(input) * 3 / 2);
+    ASSERT_FAILS(vh_median(context, input, NULL, &result), VH_ERROR_MEMORY, "MiB are needed");
+    ck_assert_ptr_null(result);
+
+    ASSERT_OK(vh_image_copy(context, input, VH_MEMORY_CUDA, &on_gpu));
+    ASSERT_OK(vh_image_create(context, VH_INT16, 3, size, VH_MEMORY_HOST, &result));
+    ASSERT_OK(vh_context_set_device(context, VH_DEVICE_AUTO, 0));
+    ASSERT_OK(vh_median(context, on_gpu, NULL, &result));
+    ck_assert_int_eq(vh_context_report(context)->device, VH_DEVICE_CPU);
+    assert_same(result, expected);
+
+    vh_context_set_gpu_memory(context, 0);
+    assert_same(median_on(VH_DEVICE_CUDA, on_gpu), expected);
+    vh_image_free(on_gpu);
+    vh_image_free(expected);
+    vh_image_free(input);
+}
+END_TEST
+
+START_TEST(a_gpu_image_gives_its_range_and_outlives_its_context) {
+    uint64_t random = 9;
+    vh_image *image = make_image(VH_FLOAT32, size, EXTREMES, &random), *on_gpu = NULL;
+    vh_context *other = vh_context_create();
+    ck_assert_int_eq(vh_image_copy(other, image, VH_MEMORY_CUDA, &on_gpu), VH_OK);
+    vh_context_free(other);
+    double least, greatest;
+    int64_t nan_count, expected_nan_count = 0;
+    ASSERT_OK(vh_image_range(context, on_gpu, &least, &greatest, &nan_count));
+    for (int64_t index = 0; index < vh_image_count(image); index++)
+        expected_nan_count += isnan(voxel_at(image, index)) != 0;
+    ck_assert(least == -1e30F && greatest == 1e30F);
+    ck_assert_int_eq(nan_count, expected_nan_count);
+    vh_image_free(on_gpu);
+    vh_image_free(image);
+}
+END_TEST
+
+START_TEST(host_memory_and_missing_gpus_are_refused) {
+    int16_t voxel = 0;
+    vh_image *image = NULL;
+    ASSERT_FAILS(vh_context_set_device(context, VH_DEVICE_CUDA, 99), VH_ERROR_DEVICE, "cuda:99");
+    ASSERT_FAILS(
+        vh_image_wrap(context, VH_INT16, 1, (int64_t[]){1}, VH_MEMORY_CUDA, &voxel, &image),
+        VH_ERROR_ARGUMENT, "not in cuda:0's memory");
+}
+END_TEST
+
+/* Windows too large for shared memory, in every direction at once. */
+START_TEST(the_largest_windows_match_the_cpu) {
+    static const int32_t widths[][3] = {{31, 31, 31}, {181, 181, 1}, {15, 15, 15}};
+    uint64_t random = _i;
+    vh_image *image =
+        make_image(_i % 2 ? VH_UINT16 : VH_FLOAT32, (int64_t[]){35, 9, 3, 1}, TISSUE, &random);
+    vh_median_options options = VH_MEDIAN_OPTIONS;
+    memcpy(options.size, widths[_i], sizeof options.size);
+    options.border = (vh_border)_i;
+    vh_image *expected = NULL, *result = NULL;
+    ASSERT_OK(vh_median(context, image, &options, &expected));
+    ASSERT_OK(vh_context_set_device(context, VH_DEVICE_CUDA, 0));
+    ASSERT_OK(vh_median(context, image, &options, &result));
+    assert_same(result, expected);
+    vh_image_free(expected);
+    vh_image_free(image);
+}
+END_TEST
+
+int main(void) {
+    const int skipped = require_gpu();
+    if (skipped)
+        return skipped;
+    TCase *tests = new_case("cuda context");
+    tcase_add_test(tests, a_result_is_in_its_inputs_memory_wherever_the_work_ran);
+    tcase_add_test(tests, a_chain_uploads_once_and_downloads_once);
+    tcase_add_test(tests, past_the_memory_limit_cuda_fails_and_auto_takes_the_cpu);
+    tcase_add_test(tests, a_gpu_image_gives_its_range_and_outlives_its_context);
+    tcase_add_test(tests, host_memory_and_missing_gpus_are_refused);
+    tcase_add_loop_test(tests, the_largest_windows_match_the_cpu, 0, 3);
+    return run_case(tests);
+}
