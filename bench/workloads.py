@@ -3,11 +3,12 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
+from typing import TypeAlias
 
 import cupy
 from cupyx.scipy import ndimage
 
-Array = cupy.ndarray
+Array: TypeAlias = cupy.ndarray
 CUBE = (512, 512, 512)
 ODD = (301, 509, 511)
 PICTURE = (8192, 8192)

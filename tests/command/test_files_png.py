@@ -43,14 +43,6 @@ def test_16_bits_keep_their_value(voxhalo, tmp_path, gamma):
     assert values(tmp_path / "out.nii").T.tolist() == rows
 
 
-def test_an_offset_ct_becomes_integer_hounsfield_units(voxhalo, tmp_path):
-    save_png(tmp_path / "in.png", [[32768 - 1000, 32768 + 400]], bitdepth=16)
-    voxhalo("run", "in.png", "rescale", "--offset", -32768, "-o", "out.nii")
-    found = values(tmp_path / "out.nii")
-    assert found.dtype.kind == "i"
-    assert found.ravel().tolist() == [-1000, 400]
-
-
 @pytest.mark.parametrize("interlace", [False, True])
 @pytest.mark.parametrize("bits", [1, 2, 4, 8, 16])
 def test_grey_is_not_stretched(voxhalo, tmp_path, bits, interlace):

@@ -1,0 +1,58 @@
+"""The README's examples work as printed, and the median networks are current and right."""
+
+import itertools
+import re
+import subprocess
+import sys
+
+import nibabel
+import numpy as np
+import pytest
+from conftest import ROOT
+
+README = (ROOT / "README.md").read_text()
+NETWORKS = (ROOT / "src/core/median_networks.h").read_text()
+
+
+@pytest.fixture
+def checkout(voxhalo, tmp_path):
+    for name in ("sample_data", "include"):
+        (tmp_path / name).symlink_to(ROOT / name)
+    (tmp_path / "build").symlink_to(voxhalo.program.parent)
+    return tmp_path
+
+
+def overlap_with_truth(path):
+    mask = np.asarray(nibabel.load(path).dataobj)
+    truth = np.asarray(nibabel.load(ROOT / "sample_data/chest_lungs.nii.gz").dataobj)
+    return (mask & truth).sum() / (mask | truth).sum()
+
+
+def test_the_readme_commands_find_the_lungs(checkout):
+    commands = re.search(r"```sh\n(build/voxhalo .*?)```", README, re.S)[1]
+    subprocess.run(["bash", "-ec", commands], cwd=checkout, check=True)
+    assert overlap_with_truth(checkout / "lungs.nii.gz") > 0.98
+
+
+def test_the_readme_program_finds_one_lung(checkout):
+    (checkout / "lung.c").write_text(re.search(r"```c\n(.*?)```", README, re.S)[1])
+    build = re.search(r"`(cc lung.c .*?)`", README)[1]
+    subprocess.run(["bash", "-ec", f"{build}; ./a.out"], cwd=checkout, check=True)
+    assert overlap_with_truth(checkout / "lung.nii.gz") == pytest.approx(0.5, abs=0.01)
+
+
+def test_the_median_networks_are_what_their_generator_prints():
+    script = ROOT / "scripts/generate_median_networks.py"
+    assert subprocess.check_output([sys.executable, script], text=True) == NETWORKS
+
+
+@pytest.mark.parametrize("half", re.findall(r"#define VH_MERGE_(\d+)", NETWORKS))
+def test_each_merge_network_merges_all_zeros_and_ones(half):
+    """By the zero-one principle, it then merges anything."""
+    body = re.search(rf"VH_MERGE_{half}\(X\)(.*?[^\\])\n", NETWORKS, re.S)[1]
+    steps = np.tri(int(half) + 1, int(half), -1, dtype=bool)[:, ::-1]
+    wires = np.array([np.concatenate(pair) for pair in itertools.product(steps, steps)]).T
+    expected = np.sort(wires, axis=0)
+    for low, high in np.array(re.findall(r"X\((\d+),(\d+)\)", body), int):
+        wires[low], wires[high] = wires[low] & wires[high], wires[low] | wires[high]
+    np.testing.assert_array_equal(wires, expected)
