@@ -26,9 +26,8 @@ size_t vh_type_size(vh_type type) {
 
 vh_status vh_image_create_grid(vh_context *context, vh_type type, int rank, const int64_t *size,
                                vh_image **out) {
-    if (!vh_type_name(type) || rank < 1 || rank > 4 || !size || !out)
-        return vh_fail(context, VH_ERROR_ARGUMENT,
-                       "an image needs a known type, 1 to 4 sizes and a place to be returned");
+    if (!vh_type_name(type) || rank < 1 || rank > 4 || !size)
+        return vh_fail(context, VH_ERROR_ARGUMENT, "an image needs a known type and 1 to 4 sizes");
     int64_t count = 1;
     for (int axis = 0; axis < rank; axis++) {
         if (size[axis] < 1)
@@ -74,8 +73,10 @@ vh_status vh_image_allocate(vh_context *context, vh_image *image, vh_memory memo
 
 static vh_status make_image(vh_context *context, vh_type type, int rank, const int64_t *size,
                             vh_memory memory, void *voxels, vh_image **out) {
+    if (!out)
+        return vh_fail(context, VH_ERROR_ARGUMENT, "`out` must not be NULL");
     vh_image *image;
-    VH_TRY(vh_image_create_grid(context, type, rank, size, out ? &image : NULL));
+    VH_TRY(vh_image_create_grid(context, type, rank, size, &image));
     const vh_status status = attach(context, image, memory, voxels);
     if (status == VH_OK)
         *out = image;

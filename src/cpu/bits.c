@@ -12,10 +12,11 @@ typedef struct selecting {
 } selecting;
 
 /* Integers are compared in their own width, which fits the most into a vector. */
-#define IS_SELECTED(T, value, selection)                                                        \
-    (VH_IS_FLOAT(T)                                                                             \
-         ? (VH_KEY(T, value) >= (selection).least) & (VH_KEY(T, value) <= (selection).greatest) \
-         : ((value) >= (T)(selection).least) & ((value) <= (T)(selection).greatest))
+#define IS_BETWEEN(value, least, greatest) \
+    ((int)((value) >= (least)) & (int)((value) <= (greatest)))
+#define IS_SELECTED(T, value, selection)                                                    \
+    (VH_IS_FLOAT(T) ? IS_BETWEEN(VH_KEY(T, value), (selection).least, (selection).greatest) \
+                    : IS_BETWEEN(value, (T)(selection).least, (T)(selection).greatest))
 
 VH_INLINE uint64_t select_word(vh_type type, const void *voxels, int64_t first, int count,
                                vh_selection selection) {

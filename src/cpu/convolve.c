@@ -3,7 +3,7 @@
 #include "cpu/kernels.h"
 #include "cpu/simd.h"
 
-enum { LANES = sizeof(vh_floats) / sizeof(float), CHAINS = 8, BLOCK = CHAINS * LANES };
+enum { LANES = VH_LANES(float), CHAINS = 8, BLOCK = CHAINS * LANES };
 
 typedef struct convolution {
     const vh_volume *in;

@@ -3,11 +3,7 @@
 #include "core/median_walk.h"
 #include "cpu/kernels.h"
 
-enum {
-    LANES = sizeof(lane) / sizeof(brick_key),
-    BLOCK = 128 / sizeof(brick_key),
-    MAX_BRICK_BYTES = 1 << 20
-};
+enum { LANES = VH_LANES(brick_key), BLOCK = 128 / sizeof(brick_key), MAX_BRICK_BYTES = 1 << 20 };
 
 /* uint16 moves down by 32768 to fit a signed key. */
 #define BIAS(T) (sizeof(T) == 2 && (T)-1 > 0 ? 32768 : 0)

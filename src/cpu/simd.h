@@ -19,6 +19,7 @@ typedef __m256i vh_int16s;
 typedef __m256i vh_int32s;
 #endif
 
+#define VH_LANES(element) ((int)(sizeof(vh_floats) / sizeof(element)))
 #define vh_broadcast VH_X86(set1_ps)
 #define vh_multiply VH_X86(mul_ps)
 #define vh_fma VH_X86(fmadd_ps)
@@ -33,6 +34,7 @@ typedef float vh_floats;
 typedef int16_t vh_int16s;
 typedef int32_t vh_int32s;
 
+#define VH_LANES(element) 1
 #define vh_broadcast(value) (value)
 #define vh_multiply(a, b) ((a) * (b))
 #define vh_fma fmaf

@@ -16,16 +16,16 @@ static const int64_t shapes[][4] = {{1, 1, 1, 1},   {2, 3, 1, 1},   {1, 7, 5, 1}
 static const int64_t large_shape[4] = {272, 75, 37, 1};
 
 static const vh_step *computing_step(int index) {
-    for (size_t at = 0; vh_step_at(at); at++)
-        if (vh_step_of(vh_step_at(at))->run && index-- == 0)
-            return vh_step_of(vh_step_at(at));
-    return NULL;
+    size_t at = 0;
+    while (!vh_step_of(vh_step_at(at))->run || index-- > 0)
+        at++;
+    return vh_step_of(vh_step_at(at));
 }
 
 int case_rounds(void) {
     int steps = 0;
-    while (computing_step(steps))
-        steps++;
+    for (size_t at = 0; vh_step_at(at); at++)
+        steps += vh_step_of(vh_step_at(at))->run != NULL;
     return steps * TYPE_COUNT;
 }
 
