@@ -9,6 +9,7 @@ constexpr int THREADS = 256, WARPS = THREADS / WARP;
 constexpr int OUTPUTS = 16;           // a thread's, along the axis
 constexpr int SPAN = WARPS * OUTPUTS; // a block's, on each of WARP lines
 constexpr int STAGE_TAPS = 96;        // taps whose voxels shared memory holds at a time
+constexpr int STAGE_CELLS = (SPAN + STAGE_TAPS) / WARPS;
 constexpr int PITCH = WARP + 1;
 
 // The volume as groups of parallel lines along the axis.
@@ -19,20 +20,16 @@ struct Lines {
     unsigned spans, bundles; // blocks along a line, and across a group
 };
 
-// Visits a tile's cells with lanes along whichever direction is contiguous in global memory.
-template <bool ALONG_X, typename Visit>
-__device__ __forceinline__ void for_cells(int positions, Visit visit) {
+struct Cell {
+    int position, line;
+};
+
+// A thread's nth cell of a tile, with lanes along whichever direction is contiguous in memory.
+template <bool ALONG_X> __device__ __forceinline__ Cell cell_at(int n) {
     const int lane = threadIdx.x % WARP, warp = threadIdx.x / WARP;
-    if (ALONG_X) {
-        for (int position = lane; position < positions; position += WARP)
-#pragma unroll
-            for (int line = 0; line < WARP; line += WARPS)
-                visit(position, line + warp);
-    } else {
-#pragma unroll 8
-        for (int position = warp; position < positions; position += WARPS)
-            visit(position, lane);
-    }
+    constexpr int LINES = WARP / WARPS;
+    return ALONG_X ? Cell{n / LINES * WARP + lane, n % LINES * WARPS + warp}
+                   : Cell{n * WARPS + warp, lane};
 }
 
 template <int TAPS>
@@ -50,7 +47,7 @@ __device__ __forceinline__ void add_taps(float (&sums)[OUTPUTS], const float *li
 }
 
 template <typename T, bool ALONG_X>
-__global__ void __launch_bounds__(THREADS)
+__global__ void __launch_bounds__(THREADS, 4)
     axis_kernel(const T *__restrict__ in, float *__restrict__ out, const Lines lines,
                 const float *__restrict__ all_weights, const int radius, const vh_border border) {
     __shared__ float tile[(SPAN + STAGE_TAPS) * PITCH];
@@ -62,6 +59,9 @@ __global__ void __launch_bounds__(THREADS)
     const int64_t base =
         blockIdx.x / lines.spans / lines.bundles * lines.group_step + first_line * lines.line_step;
     const int line_count = min(lines.count - first_line, int64_t{WARP});
+    const int64_t step = ALONG_X ? 1 : lines.step, line_step = ALONG_X ? lines.line_step : 1;
+    in += base;
+    out += base + first * step;
     const int own_position = threadIdx.x / WARP * OUTPUTS;
     float *own = tile + own_position * PITCH + threadIdx.x % WARP;
 
@@ -73,19 +73,29 @@ __global__ void __launch_bounds__(THREADS)
 
     for (int first_tap = 0; first_tap <= 2 * radius; first_tap += STAGE_TAPS) {
         const int taps = min(STAGE_TAPS, 2 * radius + 1 - first_tap);
-        if (threadIdx.x < taps)
-            weights[threadIdx.x] = all_weights[first_tap + threadIdx.x];
-        if (threadIdx.x < SPAN + taps - 1)
-            sources[threadIdx.x] =
-                lines.step *
-                vh_border_index(first + first_tap - radius + threadIdx.x, lines.length, border);
+        if (threadIdx.x < SPAN + STAGE_TAPS) {
+            const int64_t position = first + first_tap - radius + threadIdx.x;
+            sources[threadIdx.x] = threadIdx.x < SPAN + taps - 1
+                                       ? step * vh_border_index(position, lines.length, border)
+                                       : -1;
+        }
         __syncthreads();
-        for_cells<ALONG_X>(SPAN + taps - 1, [&](int position, int line) {
-            const int64_t source = sources[position];
-            tile[position * PITCH + line] = source >= 0 && line < line_count
-                                                ? in[base + line * lines.line_step + source]
-                                                : T{0};
-        });
+        // All loads are under way before the first is used.
+        const float weight = threadIdx.x < taps ? all_weights[first_tap + threadIdx.x] : 0;
+        std::conditional_t<std::is_integral_v<T>, int, float> raw[STAGE_CELLS];
+#pragma unroll
+        for (int n = 0; n < STAGE_CELLS; n++) {
+            const Cell cell = cell_at<ALONG_X>(n);
+            const int64_t source = sources[cell.position];
+            raw[n] = 0;
+            if (source >= 0 && cell.line < line_count)
+                raw[n] = __ldg(settled(in + cell.line * line_step) + source);
+        }
+#pragma unroll
+        for (int n = 0; n < STAGE_CELLS; n++)
+            tile[cell_at<ALONG_X>(n).position * PITCH + cell_at<ALONG_X>(n).line] = raw[n];
+        if (threadIdx.x < taps)
+            weights[threadIdx.x] = weight;
         __syncthreads();
         if (first + own_position < lines.length) {
             int tap = 0;
@@ -101,11 +111,14 @@ __global__ void __launch_bounds__(THREADS)
     for (int output = 0; output < OUTPUTS; output++)
         own[output * PITCH] = with_one_nan(sums[output]);
     __syncthreads();
-    for_cells<ALONG_X>(min(lines.length - first, int64_t{SPAN}), [&](int position, int line) {
-        if (line < line_count)
-            out[base + line * lines.line_step + (first + position) * lines.step] =
-                tile[position * PITCH + line];
-    });
+    const int span = min(lines.length - first, int64_t{SPAN});
+#pragma unroll
+    for (int n = 0; n < OUTPUTS; n++) {
+        const Cell cell = cell_at<ALONG_X>(n);
+        if (cell.position < span && cell.line < line_count)
+            out[cell.line * line_step + cell.position * step] =
+                tile[cell.position * PITCH + cell.line];
+    }
 }
 
 vh_status convolve_axis(vh_context *context, const vh_volume &in, int axis, const vh_kernel &kernel,
@@ -136,7 +149,7 @@ struct Pass {
 int plan_passes(const vh_volume &in, const vh_kernel kernels[3], Pass passes[3]) {
     int count = 0;
     for (int axis = 0; axis < 3; axis++) {
-        const bool fused = kernels[axis].radius <= MAX_FUSED_RADIUS && has_small_planes(in);
+        const bool fused = kernels[axis].radius <= MAX_FUSED_RADIUS && can_walk(in);
         if (fused && count > 0 && passes[count - 1].fused)
             passes[count - 1].end = axis + 1;
         else if (kernels[axis].radius > 0 || (axis == 2 && count == 0))

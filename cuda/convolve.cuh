@@ -7,7 +7,7 @@ namespace vh {
 
 constexpr int MAX_FUSED_RADIUS = 8;
 
-// All three axes in one pass over memory, for small radii and has_small_planes.
+// All three axes in one pass over memory, for small radii on a volume that can_walk admits.
 vh_status convolve_fused(vh_context *context, const vh_volume &in, const vh_kernel kernels[3],
                          vh_border border, float *out);
 

@@ -85,53 +85,42 @@ __device__ __forceinline__ void filter_column(const float *column, const Taps &t
         feed<RADIUS>(sums, taps, position, column[position * pitch_for(0)]);
 }
 
-// Floats come as their bits. Converting here would make the thread wait for the load.
-__device__ __forceinline__ void fetch(const vh_volume &in, int64_t z, vh_border border,
-                                      const int (&offsets)[ROUNDS], int (&raw)[ROUNDS]) {
-    z = vh_border_index(z, in.nz, border);
-#pragma unroll
-    for (int round = 0; round < ROUNDS; round++)
-        raw[round] = 0;
-    if (z < 0)
-        return;
-    VH_FOR_TYPE(in.type == VH_FLOAT32 ? VH_INT32 : in.type, T, {
-        const T *plane = static_cast<const T *>(in.data) + z * in.nx * in.ny;
-        _Pragma("unroll") for (int round = 0; round < ROUNDS; round++) {
-            if (offsets[round] >= 0)
-                raw[round] = __ldg(plane + offsets[round]);
-        }
-    });
-}
-
+// Up to a z radius of 3 the registers of two blocks fit a multiprocessor, which saves a tenth.
 template <int RZ>
-__global__ void __launch_bounds__(THREADS)
+__global__ void __launch_bounds__(THREADS, RZ <= 3 ? 2 : 1)
     fused_kernel(const vh_volume in, float *__restrict__ out, const Walk walk, const Taps along_x,
                  const Taps along_y, const Taps along_z, const vh_border border) {
     __shared__ __align__(16) float tile[ROUNDS * THREADS];
     __shared__ __align__(16) float filtered[MAX_ROWS * pitch_for(0)];
 
     const Place place = place_of_block(walk);
-    const int64_t x0 = place.tile_x * TILE_X, y0 = place.tile_y * TILE_Y;
+    const int nx = in.nx, ny = in.ny, x0 = place.tile_x * TILE_X, y0 = place.tile_y * TILE_Y;
     const int pitch = pitch_for(along_x.radius), rows = TILE_Y + 2 * along_y.radius;
     int offsets[ROUNDS], raw[ROUNDS];
 #pragma unroll
-    for (int round = 0; round < ROUNDS; round++) {
-        const int cell = round * THREADS + threadIdx.x, i = cell % pitch, j = cell / pitch;
-        offsets[round] = j < rows && i < TILE_X + 2 * along_x.radius
-                             ? plane_offset(x0 + i - along_x.radius, y0 + j - along_y.radius, in.nx,
-                                            in.ny, border)
-                             : -1;
+    for (int round = 0, i = threadIdx.x % pitch, j = threadIdx.x / pitch; round < ROUNDS; round++) {
+        offsets[round] =
+            j < rows && i < TILE_X + 2 * along_x.radius
+                ? plane_offset(x0 + i - along_x.radius, y0 + j - along_y.radius, nx, ny, border)
+                : -1;
+        i += THREADS % pitch;
+        j += THREADS / pitch + (i >= pitch);
+        i -= i >= pitch ? pitch : 0;
     }
+    const auto fetch = [&](int z) {
+        VH_FOR_TYPE(
+            in.type == VH_FLOAT32 ? VH_INT32 : in.type, T,
+            fetch_cells(static_cast<const T *>(in.data), z, in.nz, nx * ny, border, offsets, raw));
+    };
 
     const int i = threadIdx.x % TILE_X, j = threadIdx.x / TILE_X * COLUMN_OUTPUTS;
-    const int outputs = x0 + i < in.nx ? min(in.ny - y0 - j, int64_t{COLUMN_OUTPUTS}) : 0;
-    const int nx = in.nx;
+    const int outputs = x0 + i < nx ? ny - y0 - j : 0;
     out += (place.first * in.ny + y0 + j) * in.nx + x0 + i;
     // partial[o][t] is the sum, up to tap t, of the output that needs 2 * RZ - t more planes.
     float partial[COLUMN_OUTPUTS][2 * RZ + 1] = {};
 
-    fetch(in, place.first - RZ, border, offsets, raw);
-    for (int64_t z = place.first - RZ; z < place.end + RZ; z++) {
+    fetch(place.first - RZ);
+    for (int z = place.first - RZ; z < place.end + RZ; z++) {
         if (in.type != VH_FLOAT32) {
 #pragma unroll
             for (int round = 0; round < ROUNDS; round++)
@@ -141,7 +130,7 @@ __global__ void __launch_bounds__(THREADS)
         for (int round = 0; round < ROUNDS; round++)
             tile[round * THREADS + threadIdx.x] = __int_as_float(raw[round]);
         if (z + 1 < place.end + RZ)
-            fetch(in, z + 1, border, offsets, raw);
+            fetch(z + 1);
         __syncthreads();
         with_radius(along_x.radius, [&](auto radius) {
             filter_rows<decltype(radius)::value>(tile, filtered, rows, along_x);
@@ -167,7 +156,7 @@ __global__ void __launch_bounds__(THREADS)
         for (int output = 0; output < COLUMN_OUTPUTS; output++)
             if (output < outputs)
                 out[output * nx] = with_one_nan(partial[output][2 * RZ]);
-        out += in.nx * in.ny;
+        out = settled(out + nx * ny);
     }
 }
 

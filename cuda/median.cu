@@ -101,7 +101,7 @@ __global__ void __launch_bounds__(THREADS)
 
 vh_status median(vh_context *context, const vh_volume *in, const int64_t radius[3],
                  vh_border border, const vh_volume *out) {
-    if (vh_median_has_network(radius) && has_small_planes(*in))
+    if (vh_median_has_network(radius) && can_walk(*in))
         return median_by_network(context, *in, radius, border, out->data);
 
     const int3 width = make_int3(2 * radius[0] + 1, 2 * radius[1] + 1, 2 * radius[2] + 1);

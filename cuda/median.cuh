@@ -5,7 +5,7 @@
 
 namespace vh {
 
-// For vh_median_has_network and has_small_planes.
+// For windows that have a network, on a volume that can_walk admits.
 vh_status median_by_network(vh_context *context, const vh_volume &in, const int64_t radius[3],
                             vh_border border, void *out);
 

@@ -32,8 +32,8 @@ __device__ int lane_max(int a, int b) {
 template <typename T, bool NARROW = (sizeof(T) < 4)> struct Packing {
     using Lane = int;
     static constexpr int VOXELS = 1;
-    __device__ static Lane pack(const T *voxels) {
-        return VH_KEY(T, voxels[0]);
+    __device__ static Lane pack(const int *raw) {
+        return std::is_integral_v<T> ? raw[0] : vh_float_key(__int_as_float(raw[0]));
     }
     __device__ static T unpack(Lane lane, int) {
         return VH_FROM_KEY(T, lane);
@@ -43,8 +43,8 @@ template <typename T, bool NARROW = (sizeof(T) < 4)> struct Packing {
 template <typename T> struct Packing<T, true> {
     using Lane = Pair<std::is_signed_v<T>>;
     static constexpr int VOXELS = 2;
-    __device__ static Lane pack(const T *voxels) {
-        return {__byte_perm(voxels[0], voxels[1], 0x5410)};
+    __device__ static Lane pack(const int *raw) {
+        return {__byte_perm(raw[0], raw[1], 0x5410)};
     }
     __device__ static T unpack(Lane lane, int voxel) {
         return static_cast<T>(lane.halves >> 16 * voxel);
@@ -66,41 +66,25 @@ __global__ void __launch_bounds__(Shape<WIDTH, CUBE>::THREADS)
     using P = Packing<T>;
     using Lane = typename P::Lane;
     constexpr int RADIUS = WIDTH / 2;
-    __shared__ Lane tiles[2][2][S::CELLS];
+    __shared__ Lane tiles[2][2][S::ROUNDS * S::THREADS];
 
     const Place place = place_of_block(walk);
-    const int64_t x0 = place.tile_x * S::LANES * P::VOXELS, y0 = CUBE ? place.tile_y * S::ROWS : 0;
+    const int x0 = place.tile_x * S::LANES * P::VOXELS, y0 = CUBE ? place.tile_y * S::ROWS : 0;
     const int step = CUBE ? nx * ny : nx;
-    const int64_t base = CUBE ? 0 : place.tile_y * nx * ny;
+    const int64_t base = CUBE ? 0 : int64_t{place.tile_y} * nx * ny;
     in += base;
 
-    int offsets[S::ROUNDS][P::VOXELS];
+    int offsets[S::ROUNDS * P::VOXELS], raw[2][S::ROUNDS * P::VOXELS];
 #pragma unroll
-    for (int round = 0; round < S::ROUNDS; round++) {
-        const int cell = round * S::THREADS + threadIdx.x;
-        const int64_t y = CUBE ? y0 + cell / S::PITCH - RADIUS : 0;
-#pragma unroll
-        for (int voxel = 0; voxel < P::VOXELS; voxel++)
-            offsets[round][voxel] =
-                plane_offset(x0 + voxel * S::LANES + cell % S::PITCH - RADIUS, y, nx, ny, border);
+    for (int index = 0; index < S::ROUNDS * P::VOXELS; index++) {
+        const int cell = index / P::VOXELS * S::THREADS + threadIdx.x;
+        const int x = x0 + index % P::VOXELS * S::LANES + cell % S::PITCH - RADIUS;
+        const int y = CUBE ? y0 + cell / S::PITCH - RADIUS : 0;
+        offsets[index] = cell < S::CELLS ? plane_offset(x, y, nx, ny, border) : -1;
     }
-    const auto owns_cell = [](int round) { return round * S::THREADS + threadIdx.x < S::CELLS; };
-
-    T voxels[2][S::ROUNDS][P::VOXELS];
-    const auto fetch = [&](int64_t first) {
-#pragma unroll
-        for (int slice = 0; slice < 2; slice++) {
-            const int64_t source = vh_border_index(first + slice, walk.length, border);
-            const T *from = in + source * step;
-#pragma unroll
-            for (int round = 0; round < S::ROUNDS; round++)
-#pragma unroll
-                for (int voxel = 0; voxel < P::VOXELS; voxel++)
-                    voxels[slice][round][voxel] =
-                        source >= 0 && owns_cell(round) && offsets[round][voxel] >= 0
-                            ? from[offsets[round][voxel]]
-                            : T{0};
-        }
+    const auto fetch = [&](int first) {
+        fetch_cells(in, first, walk.length, step, border, offsets, raw[0]);
+        fetch_cells(in, first + 1, walk.length, step, border, offsets, raw[1]);
     };
 
     const int i = threadIdx.x % S::LANES, j = threadIdx.x / S::LANES;
@@ -108,7 +92,7 @@ __global__ void __launch_bounds__(Shape<WIDTH, CUBE>::THREADS)
 #pragma unroll
     for (int voxel = 0; voxel < P::VOXELS; voxel++)
         inside[voxel] = y0 + j < ny && x0 + voxel * S::LANES + i < nx;
-    out += base + (place.first - 2 * RADIUS) * step + (y0 + j) * nx + x0 + i;
+    out += base + int64_t{place.first - 2 * RADIUS} * step + int64_t{y0 + j} * nx + x0 + i;
 
     vh_walk<Lane> state = {};
     const int outputs = place.end - place.first;
@@ -118,15 +102,14 @@ __global__ void __launch_bounds__(Shape<WIDTH, CUBE>::THREADS)
         for (int slice = 0; slice < 2; slice++)
 #pragma unroll
             for (int round = 0; round < S::ROUNDS; round++)
-                if (owns_cell(round))
-                    tiles[turn][slice][round * S::THREADS + threadIdx.x] =
-                        P::pack(voxels[slice][round]);
+                tiles[turn][slice][round * S::THREADS + threadIdx.x] =
+                    P::pack(raw[slice] + round * P::VOXELS);
         if (output + 2 < outputs)
             fetch(place.first + output + 2 + RADIUS);
         __syncthreads();
 
 #pragma unroll
-        for (int slice = 0; slice < 2; slice++, out += step) {
+        for (int slice = 0; slice < 2; slice++, out = settled(out + step)) {
             Lane window[VH_MAX_SLICE];
 #pragma unroll
             for (int cell = 0; cell < S::SLICE; cell++)

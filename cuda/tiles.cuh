@@ -16,15 +16,18 @@ struct Walk {
 };
 
 struct Place {
-    int64_t tile_x, tile_y;
-    int64_t first, end; // along the walk
+    int tile_x, tile_y;
+    int first, end; // along the walk
 };
 
 __device__ inline Place place_of_block(const Walk &walk) {
     const unsigned tiles_x = walk.tiles_x, tiles_y = walk.tiles_y;
-    const int64_t first = blockIdx.x / tiles_x / tiles_y * walk.stretch;
-    return {blockIdx.x % tiles_x, blockIdx.x / tiles_x % tiles_y, first,
-            min(first + walk.stretch, walk.length)};
+    Place place;
+    place.tile_x = blockIdx.x % tiles_x;
+    place.tile_y = blockIdx.x / tiles_x % tiles_y;
+    place.first = blockIdx.x / tiles_x / tiles_y * walk.stretch;
+    place.end = min(place.first + walk.stretch, walk.length);
+    return place;
 }
 
 // Every stretch repeats `lead_in` steps of the one before, but more stretches fill the GPU more
@@ -49,17 +52,51 @@ vh_status cut_walk(vh_context *context, Kernel kernel, int threads, int lead_in,
     return VH_OK;
 }
 
-// Offsets within a plane are 32-bit to save registers; larger planes take the general kernels.
-inline bool has_small_planes(const vh_volume &volume) {
-    return volume.nx * volume.ny <= INT32_MAX;
+// Coordinates, and offsets within a plane, are 32-bit to save registers and instructions. Volumes
+// with larger planes take the general kernels.
+inline bool can_walk(const vh_volume &volume) {
+    return vh_max(volume.nx * volume.ny, volume.nz) <= INT32_MAX / 2;
 }
 
 // Where in a plane the voxel at (x, y) comes from, or -1 for the constant 0. A thread works this
 // out once for its cells of the tile, so the walk itself has no border logic.
-__device__ inline int plane_offset(int64_t x, int64_t y, int64_t nx, int64_t ny, vh_border border) {
-    x = vh_border_index(x, nx, border);
-    y = vh_border_index(y, ny, border);
-    return x < 0 || y < 0 ? -1 : static_cast<int>(y * nx + x);
+__device__ inline int plane_offset(int x, int y, int nx, int ny, vh_border border) {
+    if (static_cast<unsigned>(x) >= nx || static_cast<unsigned>(y) >= ny) {
+        x = vh_border_index(x, nx, border);
+        y = vh_border_index(y, ny, border);
+        if (x < 0 || y < 0)
+            return -1;
+    }
+    return y * nx + x;
+}
+
+// Hides how a pointer was made. The compiler otherwise redoes that 64-bit sum for every offset,
+// five instructions in place of one.
+template <typename T> __device__ __forceinline__ T *settled(T *pointer) {
+    asm("" : "+l"(pointer));
+    __builtin_assume(__isGlobal(pointer));
+    return pointer;
+}
+
+// Starts loading a thread's cells from the plane at `index`, which may be in the border. Floats
+// come as their bits: converting anything here would make the thread wait for the load.
+template <typename T, int CELLS>
+__device__ __forceinline__ void fetch_cells(const T *planes, int index, int plane_count, int step,
+                                            vh_border border, const int (&offsets)[CELLS],
+                                            int (&raw)[CELLS]) {
+    using Bits = std::conditional_t<std::is_integral_v<T>, T, int>;
+    if (static_cast<unsigned>(index) >= plane_count)
+        index = vh_border_index(index, plane_count, border);
+#pragma unroll
+    for (int cell = 0; cell < CELLS; cell++)
+        raw[cell] = 0;
+    if (index < 0)
+        return;
+    const Bits *plane = settled(reinterpret_cast<const Bits *>(planes) + int64_t{index} * step);
+#pragma unroll
+    for (int cell = 0; cell < CELLS; cell++)
+        if (offsets[cell] >= 0)
+            raw[cell] = __ldg(plane + offsets[cell]);
 }
 
 } // namespace vh
