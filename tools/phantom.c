@@ -72,7 +72,5 @@ static exit_status write_phantom(vh_context *context, const arguments *typed, vh
 exit_status perform_phantom(vh_context *context, const arguments *typed) {
     if (!typed->output)
         return FAIL(STATUS_USAGE, "phantom needs a file to write, like -o chest.nii.gz");
-    if (typed->truth && strcmp(typed->truth, typed->output) == 0)
-        return FAIL(STATUS_USAGE, "-o and --truth both name %s", typed->output);
     return with_chain(context, typed, write_phantom);
 }

@@ -26,7 +26,8 @@ VH_API vh_status vh_chain_read(vh_context *context, const vh_chain *chain, const
                                const vh_read_options *options, vh_image **out);
 
 /* Runs every step. A new `*out` is in the same memory as the input; `out` itself may be NULL if
- * only the saved files are wanted. They appear together, once every step has succeeded. */
+ * only the saved files are wanted. They appear together, once every step has succeeded. The
+ * context's report is then the last step's, even if that is `save`. */
 VH_API vh_status vh_chain_run(vh_context *context, const vh_chain *chain, const vh_image *input,
                               vh_image **out);
 
@@ -36,8 +37,9 @@ typedef struct vh_run vh_run;
 #define VH_RUN_SKIP_SAVES 1U /* `save` writes nothing */
 
 /* Checks the chain against the input and chooses the device. `flags` is 0 or VH_RUN_... joined
- * by |. The context and chain must outlive the run. The input may be freed at once, which lets its
- * memory go as soon as no step needs it. `*out` is only written. */
+ * by |. The context, the chain and any wrapped voxels must outlive the run, and steps appended
+ * later are not part of it. The input image may be freed at once, which lets its memory go as soon
+ * as no step needs it. `*out` is only written. */
 VH_API vh_status vh_run_start(vh_context *context, const vh_chain *chain, const vh_image *input,
                               unsigned flags, vh_run **out);
 

@@ -60,8 +60,8 @@ VH_API void vh_context_free(vh_context *context);
 VH_API const char *vh_context_error(const vh_context *context);
 
 /* `gpu` is the CUDA index to use whenever the context needs a GPU. VH_DEVICE_CUDA starts it now.
- * Once a GPU is started, its index cannot change. A call that uses it, or frees its memory, makes
- * it the calling thread's current CUDA device. */
+ * Once a GPU is started, its index cannot change. A call that uses it, or frees its memory, may
+ * leave it as the calling thread's current CUDA device. */
 VH_API vh_status vh_context_set_device(vh_context *context, vh_device device, int gpu);
 
 /* 1 to 1024, or 0 for the cores that this process may use. */
@@ -90,11 +90,13 @@ VH_API void vh_context_set_progress(vh_context *context, vh_progress_fn progress
 typedef void (*vh_note_fn)(void *user, const char *note);
 VH_API void vh_context_set_notes(vh_context *context, vh_note_fn note, void *user);
 
-/* A figure that a step found, such as "voxels" or "threshold": one value for each volume. */
+/* A figure that a step found, such as "voxels" or "threshold". These come in arrays, so this one
+ * struct never grows. */
 typedef struct vh_result {
     const char *name;
-    const double *values;
-    size_t count;
+    const double *values; /* volume after volume */
+    size_t count;         /* of all values */
+    size_t per_volume;    /* 1, unless the step says that the figure is a list */
 } vh_result;
 
 /* What the last step, or the last vh_image_copy, did. Times are wall-clock milliseconds. */

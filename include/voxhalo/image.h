@@ -45,6 +45,8 @@ VH_API vh_status vh_image_wrap(vh_context *context, vh_type type, int rank, cons
 VH_API vh_status vh_image_copy(vh_context *context, const vh_image *image, vh_memory memory,
                                vh_image **out);
 
+/* The next step may reuse the memory at once: the caller's own GPU work on it must be finished, or
+ * queued on the stream of the context that made it. */
 VH_API void vh_image_free(vh_image *image);
 
 VH_API vh_type vh_image_type(const vh_image *image);

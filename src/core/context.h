@@ -65,7 +65,8 @@ vh_status vh_progress(vh_context *context, double done);
 
 /* Clears the report, with room for results on that many volumes. */
 vh_status vh_report_begin(vh_context *context, const char *step, int64_t volumes);
-/* Appends the current volume's value to the result of that constant name. */
+/* Gives the result of that constant name its one value for the current volume. A step has at most
+ * VH_MAX_RESULTS names. */
 void vh_report_add(vh_context *context, const char *name, double value);
 
 /* Lays a caller's options, which may be NULL or from an older release, over `defaults`. */

@@ -49,6 +49,9 @@ static bool find_map(const vh_image *reference, const vh_image *other, vh_axis_m
         vh_geometry_is_stated(&reference->geometry) || vh_geometry_is_stated(&other->geometry);
     if (!stated || same_affine(&reference->geometry, &other->geometry))
         return sizes_meet(reference, other, map);
+    /* An affine that only holds a spacing says nothing about which way the axes point. */
+    if (!reference->geometry.placed || !other->geometry.placed)
+        return sizes_meet(reference, other, map) && corners_meet(reference, other, map);
 
     static const int orders[6][3] = {{0, 1, 2}, {0, 2, 1}, {1, 0, 2},
                                      {1, 2, 0}, {2, 0, 1}, {2, 1, 0}};
@@ -67,11 +70,16 @@ static bool find_map(const vh_image *reference, const vh_image *other, vh_axis_m
 
 static void describe(const vh_image *image, char *text, size_t size) {
     const double(*a)[4] = image->geometry.affine;
-    snprintf(text, size,
-             "%" PRId64 "x%" PRId64 "x%" PRId64
-             " with affine [%.7g %.7g %.7g %.7g; %.7g %.7g %.7g %.7g; %.7g %.7g %.7g %.7g]",
-             image->size[0], image->size[1], image->size[2], a[0][0], a[0][1], a[0][2], a[0][3],
-             a[1][0], a[1][1], a[1][2], a[1][3], a[2][0], a[2][1], a[2][2], a[2][3]);
+    const int used = snprintf(text, size, "%" PRId64 "x%" PRId64 "x%" PRId64 " with ",
+                              image->size[0], image->size[1], image->size[2]);
+    if (image->geometry.placed)
+        snprintf(text + used, size - used,
+                 "affine [%.7g %.7g %.7g %.7g; %.7g %.7g %.7g %.7g; %.7g %.7g %.7g %.7g]", a[0][0],
+                 a[0][1], a[0][2], a[0][3], a[1][0], a[1][1], a[1][2], a[1][3], a[2][0], a[2][1],
+                 a[2][2], a[2][3]);
+    else
+        snprintf(text + used, size - used, "spacing %.7g,%.7g,%.7g and no position", a[0][0],
+                 a[1][1], a[2][2]);
 }
 
 vh_status vh_grid_match(vh_context *context, const vh_image *reference, const vh_image *other,
@@ -86,9 +94,11 @@ vh_status vh_grid_match(vh_context *context, const vh_image *reference, const vh
     char reference_grid[320], other_grid[320];
     describe(reference, reference_grid, sizeof reference_grid);
     describe(other, other_grid, sizeof other_grid);
-    return vh_fail(context, VH_ERROR_DATA,
-                   "its grid, %s, is not the image's grid, %s; resample it onto the image first",
-                   other_grid, reference_grid);
+    return vh_fail(context, VH_ERROR_DATA, "its grid, %s, is not the image's grid, %s; %s",
+                   other_grid, reference_grid,
+                   other->geometry.placed == reference->geometry.placed
+                       ? "resample it onto the image first"
+                       : "keep both as NIfTI, with the same header");
 }
 
 static void reorder(const vh_image *from, const vh_axis_map *map, vh_image *to) {

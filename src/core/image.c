@@ -41,7 +41,8 @@ vh_status vh_image_create_grid(vh_context *context, vh_type type, int rank, cons
     vh_image *image = malloc(sizeof *image);
     if (!image)
         return vh_fail_memory(context);
-    *image = (vh_image){.references = 1, .type = type, .size = {1, 1, 1, 1}};
+    *image = (vh_image){
+        .references = 1, .type = type, .size = {1, 1, 1, 1}, .file_volume = VH_ALL_VOLUMES};
     memcpy(image->size, size, rank * sizeof *size);
     for (int axis = 0; axis < 3; axis++)
         image->geometry.spacing[axis] = image->geometry.affine[axis][axis] = 1;

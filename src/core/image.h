@@ -3,6 +3,7 @@
 #define VH_CORE_IMAGE_H
 
 #include "core/context.h"
+#include "voxhalo/files.h"
 
 #include <stdatomic.h>
 
@@ -29,6 +30,7 @@ struct vh_image {
     vh_block *block; /* NULL if the voxels are the caller's */
     vh_geometry geometry;
     char source[96];
+    int64_t file_volume; /* which of its file's volumes it is, or VH_ALL_VOLUMES */
 };
 
 /* An image without voxels, with spacing 1. Sizes whose bytes would overflow are refused. */

@@ -77,7 +77,7 @@ void vh_report_add(vh_context *context, const char *name, double value) {
     const size_t index = result_index(context, name);
     double *values = context->result_values + index * context->result_capacity;
     if (index == context->report.result_count)
-        context->results[context->report.result_count++] = (vh_result){name, values, 0};
+        context->results[context->report.result_count++] = (vh_result){name, values, 0, 1};
     values[context->results[index].count++] = value;
 }
 

@@ -15,6 +15,10 @@ vh_status vh_read_grid(vh_context *context, const char *path, const vh_read_opti
  * only the name is checked. */
 vh_status vh_check_output(vh_context *context, const char *path, const vh_image *grid);
 
+/* Whether `path` names what writing `output` would make, however it is spelt: the file, the other
+ * half of its pair, or the folder of its slices. */
+bool vh_output_covers(const char *output, const char *path);
+
 /* Files written under temporary names. Start as {0}. */
 typedef struct vh_outputs {
     struct vh_pending_file *newest;

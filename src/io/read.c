@@ -118,11 +118,13 @@ static vh_status read_image(vh_context *context, const char *path, const vh_read
         status = override_spacing(&reading);
     if (status == VH_ERROR_MEMORY)
         vh_prefix_error(context, "%s", path);
-    if (status == VH_OK)
-        *out = reading.image;
-    else
+    if (status != VH_OK) {
         vh_image_free(reading.image);
-    return status;
+        return status;
+    }
+    reading.image->file_volume = reading.options.volume;
+    *out = reading.image;
+    return VH_OK;
 }
 
 vh_status vh_read(vh_context *context, const char *path, const vh_read_options *options,

@@ -4,6 +4,7 @@
 #include "io/outputs.h"
 
 #include <string.h>
+#include <sys/stat.h>
 
 vh_status vh_check_output(vh_context *context, const char *path, const vh_image *grid) {
     if (strlen(path) >= PATH_MAX)
@@ -16,6 +17,32 @@ vh_status vh_check_output(vh_context *context, const char *path, const vh_image 
     return vh_fail(context, VH_ERROR_ARGUMENT,
                    "%s: the name gives no format; end it with .nii.gz, .nii, .hdr, .img or .png",
                    path);
+}
+
+static bool same_inode(const char *a, const char *b) {
+    struct stat first, second;
+    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
+}
+
+/* Neither needs to exist yet. */
+static bool same_file(const char *a, const char *b) {
+    char a_folder[PATH_MAX], b_folder[PATH_MAX];
+    vh_folder_name(a, a_folder);
+    vh_folder_name(b, b_folder);
+    return strcmp(a, b) == 0 || same_inode(a, b) ||
+           (strcmp(vh_base_name(a), vh_base_name(b)) == 0 && same_inode(a_folder, b_folder));
+}
+
+bool vh_output_covers(const char *output, const char *path) {
+    char related[PATH_MAX];
+    if (strstr(output, VH_SLICE_FIELD))
+        vh_folder_name(output, related);
+    else if (vh_name_has_format(output, ".hdr") || vh_name_has_format(output, ".img"))
+        vh_other_half_name(output, related);
+    else
+        return same_file(output, path);
+    return same_file(output, path) || same_file(related, path);
 }
 
 vh_status vh_outputs_add(vh_context *context, vh_outputs *outputs, const vh_image *image,

@@ -36,7 +36,12 @@ vh_status vh_parse_value(vh_context *context, vh_stage *stage, const vh_option *
 vh_status vh_chain_plan(vh_context *context, const vh_chain *chain, const vh_image *input,
                         vh_plan *total);
 
-/* How files named as image arguments are read. */
-extern const vh_read_options vh_mask_reading;
+/* Reads an image argument with vh_read or vh_read_grid: of a 4D file, the input's `volume`. */
+vh_status vh_read_argument(vh_context *context, const char *path, int64_t volume,
+                           __typeof__(vh_read) *read, vh_image **out);
+
+static inline bool vh_source_is_slot(const vh_source *source) {
+    return source->given && !source->path;
+}
 
 #endif

@@ -51,17 +51,23 @@ static bool has_value(const parser *in) {
     return in->next < in->end && !is_option(*in->next);
 }
 
-/* The slot after the latest earlier stage of that step and operand, or 0. */
-static size_t find_slot(const vh_chain *chain, const vh_step *step, const char *operand) {
+static bool same_text(const char *a, const char *b) {
+    return strcmp(a, b) == 0;
+}
+
+/* The slot after the latest earlier stage of that step whose operand matches, or 0. */
+static size_t find_slot(const vh_chain *chain, const vh_step *step,
+                        bool (*matches)(const char *operand, const char *text), const char *text) {
     size_t slot = chain->length - 1;
     while (slot > 0 && (chain->stages[slot - 1].step != step ||
-                        strcmp(chain->stages[slot - 1].operand, operand) != 0))
+                        !matches(chain->stages[slot - 1].operand, text)))
         slot--;
     return slot;
 }
 
 static vh_status find_name(const parser *in, const char *name, vh_source *source) {
-    *source = (vh_source){.given = true, .slot = find_slot(in->chain, &vh_step_as, name)};
+    *source =
+        (vh_source){.given = true, .slot = find_slot(in->chain, &vh_step_as, same_text, name)};
     if (source->slot > 0 || strcmp(name, "input") == 0)
         return VH_OK;
     vh_spelling spelling = {.typed = name};
@@ -79,9 +85,13 @@ static vh_status find_name(const parser *in, const char *name, vh_source *source
 static vh_status parse_source(const parser *in, const char *text, vh_source *source) {
     if (text[0] == '@')
         return find_name(in, text + 1, source);
-    *source = (vh_source){.given = true, .slot = find_slot(in->chain, &vh_step_save, text)};
+    *source = (vh_source){.given = true,
+                          .slot = find_slot(in->chain, &vh_step_save, vh_output_covers, text)};
     if (source->slot > 0)
         return VH_OK;
+    if (find_slot(in->chain, &vh_step_as, same_text, text) > 0)
+        return vh_fail(in->context, VH_ERROR_ARGUMENT,
+                       "write @%s for the named image, or ./%s for a file", text, text);
     source->path = strdup(text);
     return source->path ? VH_OK : vh_fail_memory(in->context);
 }
@@ -106,7 +116,11 @@ static vh_status parse_operand(parser *in, vh_stage *stage) {
         return check_name(in->context, operand);
     if (stage->step == &vh_step_use)
         return find_name(in, operand + (operand[0] == '@'), &stage->sources[0]);
-    return vh_check_output(in->context, operand, NULL);
+    VH_TRY(vh_check_output(in->context, operand, NULL));
+    if (find_slot(in->chain, &vh_step_save, vh_output_covers, operand) > 0)
+        return vh_fail(in->context, VH_ERROR_ARGUMENT,
+                       "%s: an earlier output already has this name, and would be lost", operand);
+    return VH_OK;
 }
 
 static vh_status find_option(vh_context *context, const vh_step *step, const char *name,
@@ -150,6 +164,18 @@ static vh_status parse_option(parser *in, vh_stage *stage, bool *seen) {
     return parse_source(in, text, &stage->sources[index]);
 }
 
+static vh_status refuse_bare_choice(vh_context *context, const vh_step *step, const char *word) {
+    for (size_t index = 0; index < step->option_count; index++) {
+        const vh_option_info *option = &step->options[index].info;
+        for (const char *const *choice = option->choices; choice && *choice; choice++)
+            if (strcasecmp(word, *choice) == 0)
+                return vh_fail(context, VH_ERROR_ARGUMENT,
+                               "'%s' cannot stand alone; did you mean --%s %s?", word, option->name,
+                               *choice);
+    }
+    return VH_OK;
+}
+
 static vh_status parse_arguments(parser *in, vh_stage *stage) {
     vh_step_defaults(stage->step, &stage->options);
     if (stage->step->info.operand)
@@ -159,7 +185,7 @@ static vh_status parse_arguments(parser *in, vh_stage *stage) {
         VH_TRY(parse_option(in, stage, seen));
     /* A stray word is the likelier cause of whatever the check would miss. */
     if (in->next < in->end && !vh_step_named(*in->next))
-        return VH_OK;
+        return refuse_bare_choice(in->context, stage->step, *in->next);
     return vh_step_check(in->context, stage->step, &stage->options);
 }
 
@@ -177,6 +203,14 @@ static vh_status refuse_word(vh_context *context, const char *word) {
         return vh_fail(context, VH_ERROR_ARGUMENT,
                        "'%s' belongs to no option; write values as --name 1,2,3, without spaces",
                        word);
+    if (word[0] == '-')
+        return vh_fail(context, VH_ERROR_ARGUMENT,
+                       "unknown step '%s'; a step's options start with two dashes", word);
+    if (strpbrk(word, "./"))
+        return vh_fail(
+            context, VH_ERROR_ARGUMENT,
+            "'%s' is no step; the input comes before the steps, and an output follows -o or save",
+            word);
     return vh_fail(context, VH_ERROR_ARGUMENT, "unknown step '%s'; `voxhalo help` lists them",
                    word);
 }

@@ -2,8 +2,18 @@
 #include "io/files.h"
 #include "pipeline/chain.h"
 
-const vh_read_options vh_mask_reading = {
-    .struct_size = sizeof(vh_read_options), .labels = true, .volume = VH_ALL_VOLUMES};
+vh_status vh_read_argument(vh_context *context, const char *path, int64_t volume,
+                           __typeof__(vh_read) *read, vh_image **out) {
+    vh_read_options options = VH_READ_OPTIONS;
+    options.labels = true;
+    if (volume != VH_ALL_VOLUMES) {
+        vh_image *grid;
+        VH_TRY(vh_read_grid(context, path, &options, &grid));
+        options.volume = grid->size[3] > 1 ? volume : VH_ALL_VOLUMES;
+        vh_image_free(grid);
+    }
+    return read(context, path, &options, out);
+}
 
 static vh_status plan_stage(vh_context *context, const vh_stage *stage, const vh_image *grid,
                             vh_plan *plan) {
@@ -14,7 +24,8 @@ static vh_status plan_stage(vh_context *context, const vh_stage *stage, const vh
     for (size_t index = 0; status == VH_OK && index < step->option_count; index++) {
         const vh_source *source = &stage->sources[index];
         if (source->path)
-            status = vh_read_grid(context, source->path, &vh_mask_reading, &files[index]);
+            status = vh_read_argument(context, source->path, grid->file_volume, vh_read_grid,
+                                      &files[index]);
         if (source->given)
             *vh_option_image(&step->options[index], &options) = source->path ? files[index] : grid;
     }
@@ -30,7 +41,8 @@ static vh_status plan_stage(vh_context *context, const vh_stage *stage, const vh
 vh_status vh_chain_plan(vh_context *context, const vh_chain *chain, const vh_image *input,
                         vh_plan *total) {
     /* Every step keeps the grid. Types only feed the estimate, so `use` need not restore one. */
-    vh_image grid = {.type = input->type, .geometry = input->geometry};
+    vh_image grid = {
+        .type = input->type, .geometry = input->geometry, .file_volume = input->file_volume};
     memcpy(grid.size, input->size, sizeof grid.size);
     *total = (vh_plan){.type = grid.type};
     for (size_t index = 0; index < chain->length; index++) {
@@ -47,15 +59,22 @@ vh_status vh_chain_plan(vh_context *context, const vh_chain *chain, const vh_ima
     return VH_OK;
 }
 
+/* The first step takes a mask, and no `use` could hand the input to another. */
 static bool input_is_mask(const vh_chain *chain) {
-    for (size_t index = 0; index < chain->length; index++)
-        if (chain->stages[index].step->run)
-            return chain->stages[index].step->takes_mask;
-    return false;
+    const vh_step *first = NULL;
+    for (size_t index = 0; index < chain->length; index++) {
+        const vh_step *step = chain->stages[index].step;
+        if (step == &vh_step_use)
+            return false;
+        first = !first && step->run ? step : first;
+    }
+    return first && first->takes_mask;
 }
 
 vh_status vh_chain_read(vh_context *context, const vh_chain *chain, const char *path,
                         const vh_read_options *options, vh_image **out) {
+    if (!chain)
+        return vh_fail(context, VH_ERROR_ARGUMENT, "the chain must not be NULL");
     vh_read_options reading = VH_READ_OPTIONS;
     VH_TRY(vh_merge_options(context, options, &reading, sizeof reading));
     reading.labels |= input_is_mask(chain);

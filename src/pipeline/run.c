@@ -14,16 +14,13 @@ struct vh_run {
     const vh_chain *chain;
     unsigned flags;
     vh_memory memory;
-    size_t stages_done;
+    size_t length, stages_done;
+    int64_t volume; /* which of a 4D file the input is */
     bool failed;
     vh_image *current;
     vh_outputs outputs;
     slot slots[]; /* one more than there are stages */
 };
-
-static bool is_slot(const vh_source *source) {
-    return source->given && !source->path;
-}
 
 static void keep_current(vh_run *run) {
     slot *kept = &run->slots[run->stages_done];
@@ -34,7 +31,7 @@ static void keep_current(vh_run *run) {
 /* A reference to the source's image; the last use takes the slot's own. */
 static vh_status fetch(vh_run *run, const vh_source *source, vh_image **out) {
     if (source->path)
-        return vh_read(run->context, source->path, &vh_mask_reading, out);
+        return vh_read_argument(run->context, source->path, run->volume, vh_read, out);
     slot *kept = &run->slots[source->slot];
     *out = kept->image;
     if (--kept->uses_left > 0)
@@ -56,12 +53,14 @@ vh_status vh_run_start(vh_context *context, const vh_chain *chain, const vh_imag
         return vh_fail_memory(context);
     run->context = context;
     run->chain = chain;
+    run->length = chain->length;
+    run->volume = input->file_volume;
     run->flags = flags;
     run->memory = vh_choose_memory(context, input, &total);
     run->current = vh_image_retain(input);
     for (size_t stage = 0; stage < chain->length; stage++)
         for (size_t index = 0; index < VH_MAX_OPTIONS; index++)
-            if (is_slot(&chain->stages[stage].sources[index]))
+            if (vh_source_is_slot(&chain->stages[stage].sources[index]))
                 run->slots[chain->stages[stage].sources[index].slot].uses_left++;
     keep_current(run);
     *out = run;
@@ -126,7 +125,7 @@ static vh_status run_stage(vh_run *run, const vh_stage *stage) {
 }
 
 static vh_status advance(vh_run *run) {
-    if (run->failed || run->stages_done == run->chain->length)
+    if (run->failed || run->stages_done == run->length)
         return vh_fail(run->context, VH_ERROR_ARGUMENT, "the run has already ended");
     run->failed = true;
     VH_TRY(run_stage(run, &run->chain->stages[run->stages_done]));
@@ -143,7 +142,7 @@ static vh_status commit(vh_run *run) {
 
 vh_status vh_run_step(vh_run *run) {
     VH_TRY(advance(run));
-    return run->stages_done == run->chain->length ? commit(run) : VH_OK;
+    return run->stages_done == run->length ? commit(run) : VH_OK;
 }
 
 const vh_image *vh_run_image(const vh_run *run) {

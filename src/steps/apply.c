@@ -4,6 +4,7 @@
 #include "core/memory.h"
 #include "steps/step.h"
 
+#include <fenv.h>
 #include <inttypes.h>
 
 static vh_status run_volumes(const vh_step *step, vh_job *job, const vh_image *result) {
@@ -64,7 +65,13 @@ static vh_status run_in(vh_context *context, const vh_step *step, const void *gi
                       .options = &options,
                       .plan = &plan,
                       .image = image};
+        /* Flushing denormals or another rounding would change the bits. New threads inherit this.
+         */
+        fenv_t callers;
+        fegetenv(&callers);
+        fesetenv(FE_DFL_ENV);
         status = run_volumes(step, &job, result);
+        fesetenv(&callers);
     }
     for (size_t index = 0; index < step->option_count; index++)
         vh_image_free(aligned[index]);

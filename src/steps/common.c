@@ -1,6 +1,7 @@
 #include "steps/common.h"
 
 #include <float.h>
+#include <inttypes.h>
 
 const char *const vh_border_names[] = {"reflect", "nearest", "mirror", "constant", NULL};
 
@@ -93,12 +94,27 @@ vh_status vh_job_select(const vh_job *job, vh_interval interval, const vh_bits *
                                 within, bits);
 }
 
+/* Some tools write NaN where they mean "outside". */
+static vh_status note_nan_in_mask(const vh_job *job, const vh_volume *mask) {
+    if (mask->type != VH_FLOAT32 || !job->context->note || job->volume > 0)
+        return VH_OK;
+    vh_extent extent;
+    VH_TRY(job->backend->extent(job->context, mask, NULL, &extent));
+    if (extent.nan_count > 0)
+        vh_note(job->context,
+                "%s: a mask has %" PRIu64 " NaN voxels, which are not 0 and so count as set; "
+                                          "`threshold` makes a mask without them",
+                job->context->report.step, extent.nan_count);
+    return VH_OK;
+}
+
 vh_status vh_job_mask(const vh_job *job, const vh_image *image, vh_bits *storage,
                       const vh_bits **bits) {
     *bits = image ? storage : NULL;
     if (!image)
         return VH_OK;
     const vh_volume volume = vh_image_volume(image, volume_of(job, image));
+    VH_TRY(note_nan_in_mask(job, &volume));
     vh_selection non_zero = selection_of(volume.type, (vh_interval){0, 0});
     non_zero.invert = true;
     VH_TRY(vh_scratch_bits(job->context, job->backend->memory, &volume, storage));

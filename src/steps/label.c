@@ -3,7 +3,10 @@
 #include <inttypes.h>
 
 static vh_status check(vh_context *context, const void *given) {
-    return vh_check_connectivity(context, ((const vh_label_options *)given)->connectivity);
+    const vh_label_options *options = given;
+    if (options->reserved != 0)
+        return vh_fail(context, VH_ERROR_ARGUMENT, "the `reserved` field must be 0");
+    return vh_check_connectivity(context, options->connectivity);
 }
 
 static vh_status plan(vh_context *context, const void *given, const vh_image *grid, vh_plan *plan) {

@@ -115,6 +115,10 @@ static bool holds(vh_interval interval, double value) {
 
 static vh_status refuse_value(const vh_job *job, const vh_point *seed, double value,
                               vh_interval interval) {
+    if (isnan(value))
+        return vh_fail(job->context, VH_ERROR_DATA,
+                       "%s has the value NaN, which is in no interval; move the seed",
+                       as_typed(seed).text);
     char hint[320] = "move the seed or widen the interval";
     const char *mix_up;
     const vh_point other = other_reading(job->image, seed, &mix_up);

@@ -68,7 +68,7 @@ WRONG_LINES = [
     ("phantom", "-o"),
     ("phantom -o out.nii --size 8,0,8", "--size"),
     ("phantom -o out.nii --truth truth.jpg", "truth.jpg"),
-    ("phantom -o out.nii --truth out.nii", "both"),
+    ("phantom -o out.nii --truth out.nii", "already has this name"),
 ]
 
 UNUSABLE = [

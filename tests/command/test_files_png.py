@@ -67,9 +67,10 @@ def test_colour_becomes_luma_and_alpha_is_dropped(voxhalo, tmp_path, mode, colou
 
 
 def test_a_coloured_palette_given_as_labels_is_its_indices(voxhalo, tmp_path):
-    save_png(tmp_path / "in.png", [[0, 1, 1], [2, 3, 1]], greyscale=False, palette=COLOURS)
-    voxhalo("run", "in.png", "label", "use", "input", "-o", "out.nii")
-    assert values(tmp_path / "out.nii").T.tolist() == [[0, 1, 1], [2, 3, 1]]
+    red_black_green = [(255, 0, 0), (0, 0, 0), (0, 255, 0)]
+    save_png(tmp_path / "in.png", [[0, 1, 0, 2]], greyscale=False, palette=red_black_green)
+    voxhalo("run", "in.png", "label", "-o", "out.nii")
+    assert values(tmp_path / "out.nii").T.tolist() == [[0, 1, 0, 2]]
 
 
 def test_a_mask_is_0_and_255_even_after_nifti(voxhalo, tmp_path):

@@ -189,3 +189,37 @@ def test_progress_is_shown_on_a_terminal_only(voxhalo):
         process.terminate()
     os.close(screen)
     assert b"%" in shown
+
+
+@pytest.mark.parametrize(
+    ("saved", "argument"), [("m.nii", "./m.nii"), ("m.hdr", "m.img"), ("m/{k}.png", "m/")]
+)
+def test_a_saved_image_is_used_in_place_of_its_stale_file(voxhalo, saved, argument):
+    voxels = blobs((9, 8, 7))
+    run(voxhalo, voxels, "threshold", "--upper", 100, "save", saved)
+    first = ["threshold", "--lower", 120, "save", saved, "use", "input"]
+    found, _ = run(voxhalo, voxels, *first, "threshold", "--lower", 0, "--within", argument)
+    assert_mask(found, voxels >= 120)
+
+
+def test_volume_picks_the_same_volume_of_a_mask(voxhalo, tmp_path):
+    voxels = blobs((9, 8, 7, 3))
+    save(tmp_path / "mask.nii", voxels > 100)
+    steps = ["threshold", "--lower", 0, "--within", "mask.nii", "--volume", 2]
+    assert_mask(run(voxhalo, voxels, *steps)[0], voxels[..., 2] > 100)
+
+
+def test_a_mask_with_no_position_is_never_flipped_to_fit(voxhalo):
+    voxels = blobs((20, 10, 4))
+    mirrored = np.array([[-1, 0, 0, 19], [0, 1, 0, 0], [0, 0, 1, 0], [0, 0, 0, 1.0]])
+    run(voxhalo, voxels, "threshold", "--lower", 99, "save", "m/{k}.png", affine=mirrored)
+    steps = ["threshold", "--lower", 0, "--within", "m"]
+    assert "no position" in refusal(voxhalo, voxels, *steps, affine=mirrored)
+
+
+def test_nan_in_a_mask_is_set_and_noted(voxhalo, tmp_path):
+    save(tmp_path / "in.nii", np.ones((3, 1, 1), "int16"))
+    save(tmp_path / "mask.nii", np.array([1, np.nan, 0], "float32").reshape(3, 1, 1))
+    done = voxhalo("run", "in.nii", "threshold", "--lower=0", "--within=mask.nii", "-o", "out.nii")
+    assert "1 NaN" in done.stderr
+    assert load(tmp_path / "out.nii").ravel().tolist() == [1, 1, 0]

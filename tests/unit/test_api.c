@@ -2,6 +2,7 @@
 #include "patterns.h"
 #include "steps/step.h"
 
+#include <fenv.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -145,6 +146,23 @@ START_TEST(threads_work_in_a_forked_child) {
 }
 END_TEST
 
+START_TEST(the_callers_rounding_changes_no_bit) {
+    vh_image *image = tissue(), *result = NULL, *expected = NULL;
+    vh_gaussian_options options = VH_GAUSSIAN_OPTIONS;
+    options.sigma[0].value = options.sigma[1].value = options.sigma[2].value = 1;
+    ASSERT_OK(vh_context_set_threads(context, 3));
+    ASSERT_OK(vh_gaussian(context, image, &options, &expected));
+    fesetround(FE_UPWARD);
+    ASSERT_OK(vh_gaussian(context, image, &options, &result));
+    ck_assert_int_eq(fegetround(), FE_UPWARD);
+    fesetround(FE_TONEAREST);
+    ck_assert(memcmp(result->data, expected->data, vh_image_bytes(result)) == 0);
+    vh_image_free(expected);
+    vh_image_free(result);
+    vh_image_free(image);
+}
+END_TEST
+
 START_TEST(an_affine_gives_spacing_and_world_seeds) {
     uint8_t voxels[3][4][5] = {0};
     voxels[2][1][3] = 1;
@@ -179,6 +197,7 @@ int main(void) {
     tcase_add_test(tests, a_cancelled_step_leaves_the_context_usable);
     tcase_add_test(tests, an_image_outlives_its_context);
     tcase_add_test(tests, threads_work_in_a_forked_child);
+    tcase_add_test(tests, the_callers_rounding_changes_no_bit);
     tcase_add_test(tests, an_affine_gives_spacing_and_world_seeds);
     return run_case(tests);
 }

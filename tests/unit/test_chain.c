@@ -79,6 +79,7 @@ START_TEST(a_run_lets_go_of_an_image_after_its_last_use) {
     ck_assert_int_eq(input->references, 2);
     ASSERT_OK(vh_run_step(run));
     ck_assert_int_eq(input->references, 1);
+    ASSERT_OK(append(chain, "use input"));
     ASSERT_OK(vh_run_step(run));
     ASSERT_FAILS(vh_run_step(run), VH_ERROR_ARGUMENT, "ended");
     vh_run_free(run);
@@ -105,6 +106,12 @@ static const char *const mistakes[][2] = {
     {"grow --seed 1,2,3", "--tolerance"},
     {"as body use bodyy", "did you mean 'body'"},
     {"--size 3", "before any step"},
+    {"threshold otsu", "did you mean --method otsu"},
+    {"gaussian -sigma 2", "two dashes"},
+    {"median out.nii", "follows -o or save"},
+    {"as body threshold --lower 0 --within body", "write @body"},
+    {"save a.nii median save ./a.nii", "already"},
+    {"save a.hdr median save a.img", "already"},
 };
 
 START_TEST(a_mistake_is_named_and_leaves_the_chain_as_it_was) {
