@@ -103,7 +103,7 @@ static vh_status note_nan_in_mask(const vh_job *job, const vh_volume *mask) {
     if (extent.nan_count > 0)
         vh_note(job->context,
                 "%s: a mask has %" PRIu64 " NaN voxels, which are not 0 and so count as set; "
-                                          "`threshold` makes a mask without them",
+                "`threshold` makes a mask without them",
                 job->context->report.step, extent.nan_count);
     return VH_OK;
 }
