@@ -26,6 +26,7 @@ message(STATUS "voxhalo: building with CUDA for ${CMAKE_CUDA_ARCHITECTURES}")
 file(GLOB cuda_sources CONFIGURE_DEPENDS cuda/*.cu)
 add_part(voxhalo_cuda ${cuda_sources})
 set_target_properties(voxhalo_cuda PROPERTIES CUDA_STANDARD 17 CUDA_VISIBILITY_PRESET hidden)
-target_compile_options(voxhalo_cuda PRIVATE --fmad=false -lineinfo -Xcompiler=-Wall
+target_compile_options(voxhalo_cuda PRIVATE
+  --fmad=false --threads=0 -Xfatbin=-compress-all -Xcompiler=-Wall
   "$<$<BOOL:${VOXHALO_WERROR}>:--Werror=all-warnings;-Xcompiler=-Werror>")
 set(cuda_libraries CUDA::cudart_static stdc++)

@@ -14,3 +14,8 @@ foreach(source ${programs})
   add_test(NAME ${name} COMMAND ${name})
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
 endforeach()
+
+if(cuda_libraries)
+  target_link_libraries(test_cuda_context PRIVATE CUDA::cudart_static)
+  target_compile_definitions(test_cuda_context PRIVATE VH_HAVE_CUDA_API)
+endif()

@@ -153,6 +153,37 @@ START_TEST(the_largest_windows_match_the_cpu) {
 }
 END_TEST
 
+#ifdef VH_HAVE_CUDA_API
+#include <cuda_runtime_api.h>
+
+static void dawdle(void *unused) {
+    usleep(100000);
+}
+
+/* No other stream waits for a non-blocking one, so work queued elsewhere would see old voxels. */
+START_TEST(work_follows_what_is_on_the_callers_stream) {
+    vh_image *input = tissue(), *on_gpu = NULL, *labels = NULL;
+    cudaStream_t stream;
+    ck_assert_int_eq(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), cudaSuccess);
+    ASSERT_OK(vh_context_set_device(context, VH_DEVICE_CUDA, 0));
+    vh_context_set_cuda_stream(context, stream);
+    ASSERT_OK(vh_image_copy(context, input, VH_MEMORY_CUDA, &on_gpu));
+    /* The first round loads kernels and fills the pool, which waits for the whole GPU. */
+    for (int byte = 0; byte < 2; byte++) {
+        ck_assert_int_eq(cudaLaunchHostFunc(stream, dawdle, NULL), cudaSuccess);
+        ck_assert_int_eq(cudaMemsetAsync(on_gpu->data, !byte, vh_image_bytes(on_gpu), stream),
+                         cudaSuccess);
+        ASSERT_OK(vh_label(context, on_gpu, NULL, &labels));
+        ck_assert(vh_context_result(context, "components") == !byte);
+    }
+    vh_image_free(labels);
+    vh_image_free(on_gpu);
+    vh_image_free(input);
+    ck_assert_int_eq(cudaStreamDestroy(stream), cudaSuccess);
+}
+END_TEST
+#endif
+
 int main(void) {
     const int skipped = require_gpu();
     if (skipped)
@@ -164,5 +195,8 @@ int main(void) {
     tcase_add_test(tests, a_gpu_image_gives_its_range_and_outlives_its_context);
     tcase_add_test(tests, host_memory_and_missing_gpus_are_refused);
     tcase_add_loop_test(tests, the_largest_windows_match_the_cpu, 0, 3);
+#ifdef VH_HAVE_CUDA_API
+    tcase_add_test(tests, work_follows_what_is_on_the_callers_stream);
+#endif
     return run_case(tests);
 }
