@@ -133,9 +133,13 @@ vh_status vh_image_duplicate(vh_context *context, const vh_image *image, vh_memo
     return status;
 }
 
+bool vh_image_is_in(const vh_context *context, const vh_image *image, vh_memory memory) {
+    return image->memory == memory && (memory == VH_MEMORY_HOST || image->gpu == context->gpu);
+}
+
 vh_status vh_image_place(vh_context *context, const vh_image *image, vh_memory memory,
                          vh_image **out) {
-    if (image->memory != memory || (memory == VH_MEMORY_CUDA && image->gpu != context->gpu))
+    if (!vh_image_is_in(context, image, memory))
         return vh_image_duplicate(context, image, memory, out);
     if (memory == VH_MEMORY_CUDA)
         VH_TRY(vh_gpu_start(context));

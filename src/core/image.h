@@ -42,6 +42,9 @@ vh_status vh_image_allocate(vh_context *context, vh_image *image, vh_memory memo
 /* Another reference, to be dropped with vh_image_free. */
 vh_image *vh_image_retain(const vh_image *image);
 
+/* GPU memory means that of the context's own GPU. */
+bool vh_image_is_in(const vh_context *context, const vh_image *image, vh_memory memory);
+
 /* A reference to the image if it is in that memory, else to a copy that is. */
 vh_status vh_image_place(vh_context *context, const vh_image *image, vh_memory memory,
                          vh_image **out);

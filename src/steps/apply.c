@@ -29,10 +29,6 @@ static vh_status run_volumes(const vh_step *step, vh_job *job, const vh_image *r
     return status;
 }
 
-static bool is_in(const vh_context *context, const vh_image *image, vh_memory memory) {
-    return image->memory == memory && (memory == VH_MEMORY_HOST || image->gpu == context->gpu);
-}
-
 static vh_status run_in(vh_context *context, const vh_step *step, const void *given,
                         vh_memory memory, vh_image **input, vh_image *into, vh_image **out) {
     context->report.device = memory == VH_MEMORY_CUDA ? VH_DEVICE_CUDA : VH_DEVICE_CPU;
@@ -41,8 +37,6 @@ static vh_status run_in(vh_context *context, const vh_step *step, const void *gi
     VH_TRY(vh_step_plan(context, step, given, *input, &plan));
     vh_image *image;
     VH_TRY(vh_image_place(context, *input, memory, &image));
-    vh_image_free(*input);
-    *input = image;
 
     vh_any_options options;
     memcpy(&options, given, *(const size_t *)given);
@@ -51,12 +45,16 @@ static vh_status run_in(vh_context *context, const vh_step *step, const void *gi
     for (size_t index = 0; status == VH_OK && index < step->option_count; index++) {
         const vh_image **argument = vh_option_image(&step->options[index], &options);
         if (argument && *argument) {
-            status = vh_grid_align(context, image, *argument, memory, &aligned[index]);
+            const vh_image *source = *argument == *input ? image : *argument;
+            status = vh_grid_align(context, image, source, memory, &aligned[index]);
             *argument = aligned[index];
         }
     }
 
-    vh_image *result = into && is_in(context, into, memory) ? vh_image_retain(into) : NULL;
+    vh_image_free(*input);
+    *input = image;
+
+    vh_image *result = into && vh_image_is_in(context, into, memory) ? vh_image_retain(into) : NULL;
     if (status == VH_OK && !result)
         status = vh_image_create(context, plan.type, 4, image->size, memory, &result);
     if (status == VH_OK) {
@@ -65,13 +63,7 @@ static vh_status run_in(vh_context *context, const vh_step *step, const void *gi
                       .options = &options,
                       .plan = &plan,
                       .image = image};
-        /* Flushing denormals or another rounding would change the bits. New threads inherit this.
-         */
-        fenv_t callers;
-        fegetenv(&callers);
-        fesetenv(FE_DFL_ENV);
         status = run_volumes(step, &job, result);
-        fesetenv(&callers);
     }
     for (size_t index = 0; index < step->option_count; index++)
         vh_image_free(aligned[index]);
@@ -87,12 +79,19 @@ static vh_status run_in(vh_context *context, const vh_step *step, const void *gi
 
 vh_status vh_step_run(vh_context *context, const vh_step *step, const void *options,
                       vh_memory *memory, vh_image **input, vh_image *into, vh_image **result) {
-    const vh_status status = run_in(context, step, options, *memory, input, into, result);
-    if (status != VH_ERROR_MEMORY || *memory == VH_MEMORY_HOST || context->device != VH_DEVICE_AUTO)
-        return status;
-    vh_note(context, "%s: the GPU is short of memory, so the CPU takes over", step->info.name);
-    *memory = VH_MEMORY_HOST;
-    return run_in(context, step, options, *memory, input, into, result);
+    /* Flushed denormals or other rounding would change the bits. New threads inherit the mode. */
+    fenv_t callers;
+    fegetenv(&callers);
+    fesetenv(FE_DFL_ENV);
+    vh_status status = run_in(context, step, options, *memory, input, into, result);
+    if (status == VH_ERROR_MEMORY && *memory == VH_MEMORY_CUDA &&
+        context->device == VH_DEVICE_AUTO) {
+        vh_note(context, "%s: the GPU is short of memory, so the CPU takes over", step->info.name);
+        *memory = VH_MEMORY_HOST;
+        status = run_in(context, step, options, *memory, input, into, result);
+    }
+    fesetenv(&callers);
+    return status;
 }
 
 static vh_status check_output(vh_context *context, const vh_step *step, const void *options,

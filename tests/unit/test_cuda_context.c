@@ -83,6 +83,21 @@ START_TEST(a_chain_uploads_once_and_downloads_once) {
 }
 END_TEST
 
+START_TEST(an_input_that_is_also_an_argument_is_uploaded_once) {
+    vh_image *input = tissue(), *expected = NULL, *result = NULL;
+    vh_threshold_options options = VH_THRESHOLD_OPTIONS;
+    options.upper = 50;
+    options.within = input;
+    ASSERT_OK(vh_threshold(context, input, &options, &expected));
+    ASSERT_OK(vh_context_set_device(context, VH_DEVICE_CUDA, 0));
+    vh_context_set_gpu_memory(context, 2 * vh_image_bytes(input)); /* no room for a second copy */
+    ASSERT_OK(vh_threshold(context, input, &options, &result));
+    assert_same(result, expected);
+    vh_image_free(expected);
+    vh_image_free(input);
+}
+END_TEST
+
 START_TEST(past_the_memory_limit_cuda_fails_and_auto_takes_the_cpu) {
     vh_image *input = tissue(), *on_gpu = NULL, *result = NULL;
     vh_image *expected = median_on(VH_DEVICE_CPU, input);
@@ -191,6 +206,7 @@ int main(void) {
     TCase *tests = new_case("cuda context");
     tcase_add_test(tests, a_result_is_in_its_inputs_memory_wherever_the_work_ran);
     tcase_add_test(tests, a_chain_uploads_once_and_downloads_once);
+    tcase_add_test(tests, an_input_that_is_also_an_argument_is_uploaded_once);
     tcase_add_test(tests, past_the_memory_limit_cuda_fails_and_auto_takes_the_cpu);
     tcase_add_test(tests, a_gpu_image_gives_its_range_and_outlives_its_context);
     tcase_add_test(tests, host_memory_and_missing_gpus_are_refused);
