@@ -73,7 +73,7 @@ target_link_options(voxhalo_shared PRIVATE
   LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
 
 file(GLOB sources CONFIGURE_DEPENDS tools/*.c)
-add_executable(voxhalo ${sources} src/core/spelling.c)
+add_executable(voxhalo ${sources} src/core/orientation.c src/core/spelling.c)
 target_include_directories(voxhalo PRIVATE src)
 target_link_libraries(voxhalo PRIVATE voxhalo_static PkgConfig::JANSSON m)
 

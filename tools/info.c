@@ -1,6 +1,6 @@
 /* voxhalo info */
+#include "core/orientation.h"
 #include "json_values.h"
-#include "orientation.h"
 #include "work.h"
 
 #include <inttypes.h>
@@ -49,7 +49,7 @@ static void describe_placement(const vh_image *image) {
         reply(json_pack("{sn sb sn}", "orientation", "oblique", false, "affine"));
         return;
     }
-    const orientation axes = find_orientation(affine);
+    const vh_orientation axes = vh_find_orientation(affine);
     const char *letters = axes.letters[0] ? axes.letters : NULL;
     say("%s%s\n", letters ? letters : "none: the affine is singular",
         axes.oblique ? ", oblique" : "");

@@ -15,7 +15,10 @@ typedef enum vh_option_kind {
     VH_OPTION_VOXEL_POINT = 5,   /* points may be repeated */
     VH_OPTION_RAS_POINT = 6,
     VH_OPTION_LPS_POINT = 7,
-    VH_OPTION_IMAGE = 8
+    VH_OPTION_IMAGE = 8,
+    VH_OPTION_FLAG = 9,    /* takes no value, and has no placeholder */
+    VH_OPTION_AMOUNT = 10, /* a volume, in millilitres or voxels */
+    VH_OPTION_SIDES = 11   /* axes like ij, or sides of the patient like left,right */
 } vh_option_kind;
 
 typedef struct vh_option_info {

@@ -16,6 +16,8 @@
 #include "voxhalo/context.h"
 #include "voxhalo/files.h"
 #include "voxhalo/image.h"
+#include "voxhalo/masks.h"
+#include "voxhalo/measure.h"
 #include "voxhalo/step_info.h"
 #include "voxhalo/steps.h"
 

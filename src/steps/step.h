@@ -4,14 +4,19 @@
 
 #include "core/backend.h"
 #include "core/image.h"
+#include "voxhalo/masks.h"
 #include "voxhalo/step_info.h"
 
 /* The field at `offset` in the step's options is, by kind: a double; an int32_t; an enumeration;
- * three int32_t; three vh_length; a vh_point pointer and then a size_t count; an image pointer.
- * NaN, NULL and a zero count mean "not given", as does a last width of 0. */
+ * three int32_t; three vh_length; a vh_point pointer and then a size_t count; an image pointer; an
+ * int32_t 0 or 1; a vh_amount; an int32_t of vh_side bits. NaN, NULL and a zero count mean "not
+ * given", as do a last width of 0 and a 0 in an integer that has no default. */
 typedef struct vh_option {
     vh_option_info info;
     size_t offset;
+    bool is_operand; /* an image typed as a bare word after the step; it comes last in the list */
+    bool takes_nan;  /* a number for which NaN is a value like any other */
+    bool counts_voxels; /* integers that may be typed with vox after them */
 } vh_option;
 
 /* Room for any step's options. */

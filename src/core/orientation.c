@@ -1,4 +1,4 @@
-#include "orientation.h"
+#include "core/orientation.h"
 
 #include <math.h>
 
@@ -30,12 +30,12 @@ static bool make_orthogonal(double matrix[3][3]) {
 }
 
 /* Of the unnamed axes, the one closest to a world axis takes the nearest that is still free. */
-static void name_closest_axis(double rotation[3][3], bool row_is_taken[3], char *letters) {
+static void name_closest_axis(double rotation[3][3], bool row_is_taken[3], vh_orientation *found) {
     int chosen = 0;
     double best = -1;
     for (int axis = 0; axis < 3; axis++) {
         for (int row = 0; row < 3; row++) {
-            if (!letters[axis] && fabs(rotation[row][axis]) > best) {
+            if (!found->letters[axis] && fabs(rotation[row][axis]) > best) {
                 best = fabs(rotation[row][axis]);
                 chosen = axis;
             }
@@ -47,11 +47,13 @@ static void name_closest_axis(double rotation[3][3], bool row_is_taken[3], char 
             (!row_is_taken[row] && fabs(rotation[row][chosen]) > fabs(rotation[nearest][chosen])))
             nearest = row;
     row_is_taken[nearest] = true;
-    letters[chosen] = (rotation[nearest][chosen] < 0 ? "LPI" : "RAS")[nearest];
+    found->axis[nearest] = chosen;
+    found->reversed[nearest] = rotation[nearest][chosen] < 0;
+    found->letters[chosen] = (found->reversed[nearest] ? "LPI" : "RAS")[nearest];
 }
 
-orientation find_orientation(const double affine[12]) {
-    orientation found = {"", false};
+vh_orientation vh_find_orientation(const double affine[12]) {
+    vh_orientation found = {.axis = {0, 1, 2}};
     double directions[3][3];
     for (int axis = 0; axis < 3; axis++) {
         const double length = hypot(hypot(affine[axis], affine[4 + axis]), affine[8 + axis]);
@@ -65,6 +67,6 @@ orientation find_orientation(const double affine[12]) {
     bool row_is_taken[3] = {false};
     if (make_orthogonal(directions))
         for (int axis = 0; axis < 3; axis++)
-            name_closest_axis(directions, row_is_taken, found.letters);
+            name_closest_axis(directions, row_is_taken, &found);
     return found;
 }
