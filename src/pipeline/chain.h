@@ -27,7 +27,7 @@ struct vh_chain {
     size_t length;
 };
 
-/* Stores an option's text in the stage. Images are not for this function. */
+/* Stores an option's text in the stage. Images and flags are not for this function. */
 vh_status vh_parse_value(vh_context *context, vh_stage *stage, const vh_option *option,
                          const char *text);
 

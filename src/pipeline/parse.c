@@ -96,6 +96,11 @@ static vh_status parse_source(const parser *in, const char *text, vh_source *sou
     return source->path ? VH_OK : vh_fail_memory(in->context);
 }
 
+static vh_status parse_image(const parser *in, vh_stage *stage, size_t index, const char *text) {
+    *vh_option_image(&stage->step->options[index], &stage->options) = &image_to_come;
+    return parse_source(in, text, &stage->sources[index]);
+}
+
 static vh_status check_name(vh_context *context, const char *name) {
     if (strcmp(name, "input") == 0)
         return vh_fail(context, VH_ERROR_ARGUMENT, "'input' is taken; choose another name");
@@ -105,10 +110,15 @@ static vh_status check_name(vh_context *context, const char *name) {
 }
 
 static vh_status parse_operand(parser *in, vh_stage *stage) {
+    const bool is_image = stage->step->run != NULL;
+    if (is_image && (!has_value(in) || !**in->next))
+        return vh_fail(in->context, VH_ERROR_ARGUMENT, "an IMAGE must follow: a file or @name");
     if (!has_value(in))
         return vh_fail(in->context, VH_ERROR_ARGUMENT, "a %s must follow",
                        stage->step->info.operand);
     const char *operand = *in->next++;
+    if (is_image)
+        return parse_image(in, stage, stage->step->option_count - 1, operand);
     stage->operand = strdup(operand);
     if (!stage->operand)
         return vh_fail_memory(in->context);
@@ -126,7 +136,7 @@ static vh_status parse_operand(parser *in, vh_stage *stage) {
 static vh_status find_option(vh_context *context, const vh_step *step, const char *name,
                              size_t *index) {
     vh_spelling spelling = {.typed = name};
-    for (*index = 0; *index < step->option_count; ++*index) {
+    for (*index = 0; vh_step_option_at(&step->info, *index); ++*index) {
         if (strcasecmp(name, step->options[*index].info.name) == 0)
             return VH_OK;
         vh_spelling_offer(&spelling, step->options[*index].info.name);
@@ -147,21 +157,24 @@ static vh_status parse_option(parser *in, vh_stage *stage, bool *seen) {
     VH_TRY(find_option(in->context, stage->step, name, &index));
     const vh_option *option = &stage->step->options[index];
 
-    if (*equals ? !equals[1] : !has_value(in))
-        return vh_fail(in->context, VH_ERROR_ARGUMENT, "--%s needs a value: --%s %s", name, name,
-                       option->info.placeholder);
-    const char *text = *equals ? equals + 1 : *in->next++;
     const bool repeats =
         option->info.kind >= VH_OPTION_VOXEL_POINT && option->info.kind <= VH_OPTION_LPS_POINT;
     if (seen[index] && !repeats)
         return vh_fail(in->context, VH_ERROR_ARGUMENT, "--%s is given twice", name);
     seen[index] = true;
 
-    const vh_image **image = vh_option_image(option, &stage->options);
-    if (!image)
-        return vh_parse_value(in->context, stage, option, text);
-    *image = &image_to_come;
-    return parse_source(in, text, &stage->sources[index]);
+    if (option->info.kind == VH_OPTION_FLAG) {
+        *(int32_t *)vh_option_field(option, &stage->options) = 1;
+        return *equals ? vh_fail(in->context, VH_ERROR_ARGUMENT, "--%s takes no value", name)
+                       : VH_OK;
+    }
+    if (*equals ? !equals[1] : !has_value(in))
+        return vh_fail(in->context, VH_ERROR_ARGUMENT, "--%s needs a value: --%s %s", name, name,
+                       option->info.placeholder);
+    const char *text = *equals ? equals + 1 : *in->next++;
+    if (option->info.kind == VH_OPTION_IMAGE)
+        return parse_image(in, stage, index, text);
+    return vh_parse_value(in->context, stage, option, text);
 }
 
 static vh_status refuse_bare_choice(vh_context *context, const vh_step *step, const char *word) {

@@ -1,4 +1,5 @@
 /* Checks a whole chain against headers, before any voxel is read. */
+#include "core/grid.h"
 #include "io/files.h"
 #include "pipeline/chain.h"
 
@@ -15,6 +16,19 @@ vh_status vh_read_argument(vh_context *context, const char *path, int64_t volume
     return read(context, path, &options, out);
 }
 
+/* A step checks the grid too, but does not know the file's name. */
+static vh_status read_matching_grid(vh_context *context, const vh_option *option, const char *path,
+                                    const vh_image *grid, vh_image **out) {
+    VH_TRY(vh_read_argument(context, path, grid->file_volume, vh_read_grid, out));
+    vh_axis_map map;
+    const vh_status status = vh_grid_match(context, grid, *out, &map);
+    if (status != VH_OK && option->is_operand)
+        vh_prefix_error(context, "%s", path);
+    else if (status != VH_OK)
+        vh_prefix_error(context, "--%s %s", option->info.name, path);
+    return status;
+}
+
 static vh_status plan_stage(vh_context *context, const vh_stage *stage, const vh_image *grid,
                             vh_plan *plan) {
     const vh_step *step = stage->step;
@@ -24,8 +38,8 @@ static vh_status plan_stage(vh_context *context, const vh_stage *stage, const vh
     for (size_t index = 0; status == VH_OK && index < step->option_count; index++) {
         const vh_source *source = &stage->sources[index];
         if (source->path)
-            status = vh_read_argument(context, source->path, grid->file_volume, vh_read_grid,
-                                      &files[index]);
+            status = read_matching_grid(context, &step->options[index], source->path, grid,
+                                        &files[index]);
         if (source->given)
             *vh_option_image(&step->options[index], &options) = source->path ? files[index] : grid;
     }
@@ -59,16 +73,26 @@ vh_status vh_chain_plan(vh_context *context, const vh_chain *chain, const vh_ima
     return VH_OK;
 }
 
-/* The first step takes a mask, and no `use` could hand the input to another. */
+static bool holds_input(const vh_chain *chain, size_t slot) {
+    while (slot > 0 && !chain->stages[slot - 1].step->run) {
+        const vh_stage *stage = &chain->stages[slot - 1];
+        slot = stage->step == &vh_step_use ? stage->sources[0].slot : slot - 1;
+    }
+    return slot == 0;
+}
+
+/* Some step works on the input, and each that does takes a mask. */
 static bool input_is_mask(const vh_chain *chain) {
-    const vh_step *first = NULL;
+    bool taken = false;
     for (size_t index = 0; index < chain->length; index++) {
         const vh_step *step = chain->stages[index].step;
-        if (step == &vh_step_use)
+        if (!step->run || !holds_input(chain, index))
+            continue;
+        if (!step->takes_mask)
             return false;
-        first = !first && step->run ? step : first;
+        taken = true;
     }
-    return first && first->takes_mask;
+    return taken;
 }
 
 vh_status vh_chain_read(vh_context *context, const vh_chain *chain, const char *path,

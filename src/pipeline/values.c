@@ -7,37 +7,47 @@
 #include <stdlib.h>
 #include <strings.h>
 
+/* What may follow a number. */
+typedef enum suffix { BARE = 1, MM = 2, VOX = 4, ML = 8 } suffix;
+
 typedef struct number_list {
     int count;
     vh_length items[3];
-    int bare_count; /* items typed without a unit */
+    unsigned suffixes; /* all that were typed */
 } number_list;
 
 static const char *skip_spaces(const char *text) {
     return text + strspn(text, " \t");
 }
 
-static const char *skip_unit(const char *text, const char *unit) {
-    return strncasecmp(text, unit, strlen(unit)) == 0 ? skip_spaces(text + strlen(unit)) : NULL;
+static bool skip_word(const char **text, const char *word) {
+    if (strncasecmp(*text, word, strlen(word)) != 0)
+        return false;
+    *text = skip_spaces(*text + strlen(word));
+    return true;
 }
 
-/* One to three numbers with commas between, each perhaps followed by mm or vox. */
-static bool scan_list(const char *text, locale_t locale, number_list *list) {
+static suffix scan_suffix(const char **text) {
+    if (skip_word(text, "mm"))
+        return MM;
+    if (skip_word(text, "vox"))
+        return VOX;
+    return skip_word(text, "ml") ? ML : BARE;
+}
+
+/* One to three numbers with commas between, each perhaps followed by a unit. */
+static bool scan_list(const char *text, locale_t locale, bool takes_nan, number_list *list) {
     *list = (number_list){0};
     while (list->count < 3) {
         char *end;
-        vh_length *item = &list->items[list->count++];
-        item->value = strtod_l(text, &end, locale);
-        if (end == text || isnan(item->value))
+        const double value = strtod_l(text, &end, locale);
+        if (end == text || (isnan(value) && !takes_nan))
             return false;
         text = skip_spaces(end);
-        const char *after_mm = skip_unit(text, "mm");
-        const char *after_vox = skip_unit(text, "vox");
-        item->unit = after_vox ? VH_UNIT_VOXELS : VH_UNIT_MM;
-        if (after_mm || after_vox)
-            text = after_mm ? after_mm : after_vox;
-        else
-            list->bare_count++;
+        const suffix typed = scan_suffix(&text);
+        list->suffixes |= typed;
+        list->items[list->count++] =
+            (vh_length){isnan(value) ? NAN : value, typed == VOX ? VH_UNIT_VOXELS : VH_UNIT_MM};
         if (*text != ',')
             return *text == '\0';
         text++;
@@ -45,39 +55,59 @@ static bool scan_list(const char *text, locale_t locale, number_list *list) {
     return false;
 }
 
-static bool has_voxels(const number_list *list) {
-    for (int index = 0; index < list->count; index++)
-        if (list->items[index].unit == VH_UNIT_VOXELS)
-            return true;
-    return false;
-}
-
-static bool all_whole(const number_list *list) {
+static bool all_whole(const number_list *list, double least) {
     for (int index = 0; index < list->count; index++) {
         const double value = list->items[index].value;
-        if (value != floor(value) || value < 1 || value > INT32_MAX)
+        if (value != floor(value) || value < least || value > INT32_MAX)
             return false;
     }
     return true;
 }
 
+static unsigned allowed_suffixes(const vh_option *option) {
+    if (option->info.kind == VH_OPTION_AXIS_LENGTHS)
+        return BARE | MM | VOX;
+    if (option->info.kind == VH_OPTION_AMOUNT)
+        return BARE | ML | VOX;
+    return option->counts_voxels ? BARE | VOX : BARE;
+}
+
 /* What the option takes, if the list is not that; else NULL. */
-static const char *complaint(vh_option_kind kind, bool scanned, const number_list *list) {
-    const bool bare = scanned && list->bare_count == list->count;
-    switch (kind) {
+static const char *complaint(const vh_option *option, bool scanned, const number_list *list) {
+    const bool numbers = scanned && !(list->suffixes & ~allowed_suffixes(option));
+    const bool single = numbers && list->count == 1;
+    switch (option->info.kind) {
     case VH_OPTION_NUMBER:
-        return bare && list->count == 1 ? NULL : "one number, like -500 or 1.5";
+        return single ? NULL : "one number, like -500 or 1.5";
     case VH_OPTION_INTEGER:
-        return bare && list->count == 1 && all_whole(list) ? NULL : "one whole number above 0";
+        if (single && all_whole(list, INT32_MIN))
+            return NULL;
+        return option->counts_voxels ? "one whole number of voxels" : "one whole number";
     case VH_OPTION_AXIS_INTEGERS:
-        return bare && all_whole(list) ? NULL : "whole numbers of voxels above 0, like 3 or 5,5,1";
+        return numbers && all_whole(list, 1) ? NULL
+                                             : "whole numbers of voxels above 0, like 3 or 5,5,1";
     case VH_OPTION_AXIS_LENGTHS:
-        return scanned ? NULL : "lengths like 1.5, 2vox or 1,1,3";
+        return numbers ? NULL : "lengths like 1.5, 2vox or 1,1,3";
+    case VH_OPTION_AMOUNT:
+        return single ? NULL : "one volume, like 2.5, 2.5ml or 50vox";
     case VH_OPTION_VOXEL_POINT:
-        return bare && list->count > 1 ? NULL : "indices like 6,35,108";
+        return numbers && list->count > 1 ? NULL : "indices like 6,35,108";
     default:
-        return bare && list->count == 3 ? NULL : "three coordinates in mm, like -12.5,30,4";
+        return numbers && list->count == 3 ? NULL : "three coordinates in mm, like -12.5,30,4";
     }
+}
+
+/* The range is checked here as well, since in the field a typed 0 may read as "not given". */
+static vh_status store_integer(vh_context *context, const vh_option_info *option, double value,
+                               int32_t *field) {
+    if (value < option->least && option->greatest >= INT32_MAX)
+        return vh_fail(context, VH_ERROR_ARGUMENT, "--%s must be at least %.0f, not %.0f",
+                       option->name, option->least, value);
+    if (value < option->least || value > option->greatest)
+        return vh_fail(context, VH_ERROR_ARGUMENT, "--%s must be %.0f to %.0f, not %.0f",
+                       option->name, option->least, option->greatest, value);
+    *field = (int32_t)value;
+    return VH_OK;
 }
 
 static vh_status add_point(vh_context *context, vh_stage *stage, const vh_option *option,
@@ -115,25 +145,67 @@ static vh_status parse_choice(vh_context *context, const vh_option_info *option,
                    text, known);
 }
 
+/* The bits for a side of the patient or a run of axis letters; 0 for any other word. */
+static int32_t sides_named(const char *word, vh_spelling *spelling) {
+    static const char *const names[] = {"left",     "right",    "posterior",
+                                        "anterior", "inferior", "superior"};
+    for (size_t index = 0; index < VH_COUNT(names); index++) {
+        if (strcasecmp(word, names[index]) == 0)
+            return VH_SIDE_LEFT << index;
+        vh_spelling_offer(spelling, names[index]);
+    }
+    if (word[strspn(word, "ijkIJK")])
+        return 0;
+    return (strpbrk(word, "iI") ? VH_SIDES_I : 0) | (strpbrk(word, "jJ") ? VH_SIDES_J : 0) |
+           (strpbrk(word, "kK") ? VH_SIDES_K : 0);
+}
+
+static vh_status parse_sides(vh_context *context, const vh_option_info *option, const char *text,
+                             int32_t *sides) {
+    *sides = 0;
+    for (const char *rest = text;; rest++) {
+        rest = skip_spaces(rest);
+        const size_t length = strcspn(rest, ",");
+        char word[64];
+        snprintf(word, sizeof word, "%.*s", (int)vh_min(length, sizeof word - 1), rest);
+        vh_spelling spelling = {.typed = word};
+        const int32_t named = sides_named(word, &spelling);
+        if (!named && spelling.best)
+            return vh_fail(context, VH_ERROR_ARGUMENT, "--%s has no side '%s'; did you mean '%s'?",
+                           option->name, word, spelling.best);
+        if (!named)
+            return vh_fail(context, VH_ERROR_ARGUMENT,
+                           "--%s takes axes like ij, or a comma list of i, j, k, left, right, "
+                           "anterior, posterior, inferior and superior, not '%s'",
+                           option->name, text);
+        *sides |= named;
+        rest += length;
+        if (!*rest)
+            return VH_OK;
+    }
+}
+
 vh_status vh_parse_value(vh_context *context, vh_stage *stage, const vh_option *option,
                          const char *text) {
     const vh_option_kind kind = option->info.kind;
     void *field = vh_option_field(option, &stage->options);
     if (kind == VH_OPTION_CHOICE)
         return parse_choice(context, &option->info, text, field);
+    if (kind == VH_OPTION_SIDES)
+        return parse_sides(context, &option->info, text, field);
 
     /* A host program's locale must not turn the comma into a decimal point. */
     locale_t locale = newlocale(LC_ALL_MASK, "C", (locale_t)0);
     if (!locale)
         return vh_fail_memory(context);
     number_list list;
-    const bool scanned = scan_list(text, locale, &list);
+    const bool scanned = scan_list(text, locale, option->takes_nan, &list);
     freelocale(locale);
-    const char *expected = complaint(kind, scanned, &list);
+    const char *expected = complaint(option, scanned, &list);
     if (expected)
         return vh_fail(context, VH_ERROR_ARGUMENT, "--%s takes %s, not '%s'", option->info.name,
                        expected, text);
-    if (list.bare_count > 0 && has_voxels(&list))
+    if (kind == VH_OPTION_AXIS_LENGTHS && list.suffixes & BARE && list.suffixes & VOX)
         vh_note(context, "--%s %s: each value has its own unit, and those without one are mm",
                 option->info.name, text);
 
@@ -144,9 +216,14 @@ vh_status vh_parse_value(vh_context *context, vh_stage *stage, const vh_option *
     case VH_OPTION_NUMBER:
         *(double *)field = list.items[0].value;
         return VH_OK;
+    case VH_OPTION_AMOUNT:
+        ((vh_amount *)field)->value = list.items[0].value;
+        ((vh_amount *)field)->unit = list.suffixes == VOX ? VH_VOLUME_VOXELS : VH_VOLUME_ML;
+        return VH_OK;
     case VH_OPTION_INTEGER:
+        return store_integer(context, &option->info, list.items[0].value, field);
     case VH_OPTION_AXIS_INTEGERS:
-        for (int axis = 0; axis < (kind == VH_OPTION_INTEGER ? 1 : 3); axis++)
+        for (int axis = 0; axis < 3; axis++)
             ((int32_t *)field)[axis] = (int32_t)list.items[axis].value;
         return VH_OK;
     case VH_OPTION_AXIS_LENGTHS:

@@ -21,5 +21,7 @@ const vh_step_info *vh_step_named(const char *name) {
 
 const vh_option_info *vh_step_option_at(const vh_step_info *step, size_t index) {
     const vh_step *descriptor = vh_step_of(step);
-    return index < descriptor->option_count ? &descriptor->options[index].info : NULL;
+    if (index >= descriptor->option_count || descriptor->options[index].is_operand)
+        return NULL;
+    return &descriptor->options[index].info;
 }
