@@ -4,6 +4,7 @@
 #include "core/runs.h"
 #include "launch.cuh"
 
+#include <cub/device/device_radix_sort.cuh>
 #include <cub/device/device_scan.cuh>
 
 namespace vh {
@@ -34,9 +35,9 @@ __global__ void count_runs_kernel(const vh_bits bits, uint32_t *counts) {
         counts[index] = index < words ? __popcll(vh_run_starts(word_at(bits, index))) : 0;
 }
 
-__global__ void separate_kernel(const vh_components components) {
-    if (thread_index() < components.run_count)
-        components.root[thread_index()] = thread_index();
+__global__ void count_up_kernel(uint32_t *numbers, int64_t count) {
+    if (thread_index() < count)
+        numbers[thread_index()] = thread_index();
 }
 
 // Shortens the path as it goes. A stale parent is still an ancestor, so plain loads are enough;
@@ -63,7 +64,7 @@ __device__ void unite(uint32_t *parents, uint32_t a, uint32_t b) {
     }
 }
 
-__global__ void unite_kernel(const vh_components components, const int reach) {
+__global__ void unite_kernel(const vh_components components, const vh_touch touch) {
     const vh_bits &bits = components.bits;
     const int64_t index = thread_index();
     if (index >= vh_bits_word_count(&bits))
@@ -75,7 +76,7 @@ __global__ void unite_kernel(const vh_components components, const int reach) {
         return;
     for (int n = 0; n < VH_EARLIER_ROWS; n++) {
         bool diagonal;
-        const int64_t back = vh_earlier_row(n, y, z, bits.ny, reach, &diagonal) * bits.row_words;
+        const int64_t back = vh_earlier_row(n, y, z, bits.ny, touch, &diagonal) * bits.row_words;
         if (!back)
             continue;
         const vh_word other = vh_word_at(bits.words, index - back, starts_row);
@@ -112,6 +113,38 @@ __global__ void choose_kernel(const vh_components components, const uint64_t *se
         if (piece & seeds[index] && !chosen[root])
             chosen[root] = 1;
     });
+}
+
+// A thread adds up its pieces until the root changes, which spares a large component's counter.
+__global__ void weigh_kernel(const vh_components components, const uint64_t *barred,
+                             uint64_t *sizes) {
+    uint32_t current = 0;
+    uint64_t voxels = 0;
+    for (int64_t index = thread_index(); index < vh_bits_word_count(&components.bits);
+         index += thread_count()) {
+        for_pieces(components, index, [&](uint64_t piece, uint32_t root) {
+            if (barred && piece & barred[index])
+                return;
+            if (root != current && voxels)
+                add_count(&sizes[current], voxels);
+            voxels = (root == current ? voxels : 0) + __popcll(piece);
+            current = root;
+        });
+    }
+    if (voxels)
+        add_count(&sizes[current], voxels);
+}
+
+// `order` names the root of each size, or is null if the sizes are by root.
+__global__ void pass_kernel(const uint64_t *sizes, const uint32_t *order, int64_t count,
+                            uint64_t least, uint8_t *chosen, uint64_t *passed) {
+    const int64_t index = thread_index();
+    const bool passes = index < count && sizes[index] >= least;
+    if (passes)
+        chosen[order ? order[index] : index] = 1;
+    const int in_block = __syncthreads_count(passes);
+    if (threadIdx.x == 0 && in_block)
+        add_count(passed, in_block);
 }
 
 __global__ void keep_kernel(const vh_components components, const uint8_t *chosen, uint64_t *out) {
@@ -169,7 +202,8 @@ __global__ void write_labels_kernel(const vh_components components, int32_t *__r
 
 } // namespace
 
-vh_status connect(vh_context *context, const vh_bits *bits, int reach, vh_components *components) {
+vh_status connect(vh_context *context, const vh_bits *bits, vh_touch touch,
+                  vh_components *components) {
     const int64_t words = vh_bits_word_count(bits);
     components->bits = *bits;
     VH_TRY(scratch(context, words + 1, &components->first_run));
@@ -177,17 +211,51 @@ vh_status connect(vh_context *context, const vh_bits *bits, int reach, vh_compon
     VH_TRY(sum_before(context, components->first_run, words, &components->run_count));
     VH_TRY(vh_check_run_count(context, components->run_count));
     VH_TRY(scratch(context, components->run_count, &components->root));
-    VH_TRY(launch(context, separate_kernel, covering(components->run_count), *components));
-    VH_TRY(launch(context, unite_kernel, covering(words), *components, reach));
+    VH_TRY(launch(context, count_up_kernel, covering(components->run_count), components->root,
+                  components->run_count));
+    VH_TRY(launch(context, unite_kernel, covering(words), *components, touch));
     return launch(context, flatten_kernel, covering(components->run_count), *components);
 }
 
-vh_status spread(vh_context *context, const vh_components *components, const vh_bits *seeds) {
+vh_status spread(vh_context *context, const vh_components *components, const vh_bits *seeds,
+                 const vh_bits *out) {
     const Grid grid = covering(vh_bits_word_count(seeds));
     uint8_t *chosen;
     VH_TRY(zeroed_scratch(context, components->run_count, &chosen));
     VH_TRY(launch(context, choose_kernel, grid, *components, seeds->words, chosen));
-    return launch(context, keep_kernel, grid, *components, chosen, seeds->words);
+    return launch(context, keep_kernel, grid, *components, chosen, out->words);
+}
+
+vh_status sift(vh_context *context, const vh_components *components, vh_sieve sieve,
+               const vh_bits *out, int64_t *count) {
+    const int64_t runs = components->run_count, words = vh_bits_word_count(out);
+    cub::DoubleBuffer<uint64_t> sizes;
+    cub::DoubleBuffer<uint32_t> order;
+    VH_TRY(zeroed_scratch(context, runs, &sizes.d_buffers[0]));
+    VH_TRY(launch(context, weigh_kernel, filling(context, words), *components,
+                  sieve.barred ? sieve.barred->words : nullptr, sizes.Current()));
+    const bool ranks = sieve.largest && sieve.largest < runs;
+    if (ranks) {
+        VH_TRY(scratch(context, runs, &sizes.d_buffers[1]));
+        for (uint32_t *&buffer : order.d_buffers)
+            VH_TRY(scratch(context, runs, &buffer));
+        VH_TRY(launch(context, count_up_kernel, covering(runs), order.Current(), runs));
+        // The sort is stable, so the earlier of two equal sizes stays first.
+        VH_TRY(run_cub(context, [&](void *storage, size_t &bytes) {
+            return cub::DeviceRadixSort::SortPairsDescending(storage, bytes, sizes, order, runs, 0,
+                                                             VH_HIGHEST_BIT(words * 64) + 1,
+                                                             stream_of(context));
+        }));
+    }
+    uint8_t *chosen;
+    uint64_t *passed;
+    VH_TRY(zeroed_scratch(context, runs, &chosen));
+    VH_TRY(zeroed_scratch(context, 1, &passed));
+    const int64_t candidates = ranks ? sieve.largest : runs;
+    VH_TRY(launch(context, pass_kernel, covering(candidates), sizes.Current(), order.Current(),
+                  candidates, sieve.least_voxels, chosen, passed));
+    VH_TRY(launch(context, keep_kernel, covering(words), *components, chosen, out->words));
+    return download(context, passed, 1, reinterpret_cast<uint64_t *>(count));
 }
 
 vh_status number(vh_context *context, const vh_components *components, const vh_volume *out,

@@ -107,21 +107,12 @@ __device__ inline int64_t thread_count() {
     return int64_t{gridDim.x} * blockDim.x;
 }
 
-__device__ inline void add_count(uint64_t *counter, uint64_t amount) {
-    atomicAdd(reinterpret_cast<unsigned long long *>(counter), amount);
+// Gives what the counter held before.
+__device__ inline uint64_t add_count(uint64_t *counter, uint64_t amount) {
+    return atomicAdd(reinterpret_cast<unsigned long long *>(counter), amount);
 }
 
-#define VH_DECLARE(entry) std::remove_pointer_t<decltype(vh_backend::entry)> entry
-VH_DECLARE(convolve);
-VH_DECLARE(median);
-VH_DECLARE(extent);
-VH_DECLARE(histogram);
-VH_DECLARE(sort);
-VH_DECLARE(select);
-VH_DECLARE(set_bits);
-VH_DECLARE(expand);
-VH_DECLARE(connect);
-VH_DECLARE(spread);
-VH_DECLARE(number);
+#define VH_DECLARE(entry) std::remove_pointer_t<decltype(vh_backend::entry)> entry;
+VH_PRIMITIVES(VH_DECLARE)
 
 } // namespace vh

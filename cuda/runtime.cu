@@ -95,9 +95,9 @@ bool vh_gpu_owns(const vh_context *context, const void *data) {
            (attributes.type == cudaMemoryTypeDevice && attributes.device == context->gpu);
 }
 
+#define ENTRY(name) vh::name,
+
 const vh_backend *vh_backend_cuda(void) {
-    static const vh_backend table = {VH_MEMORY_CUDA, vh::convolve, vh::median, vh::extent,
-                                     vh::histogram,  vh::sort,     vh::select, vh::set_bits,
-                                     vh::expand,     vh::connect,  vh::spread, vh::number};
+    static const vh_backend table = {VH_MEMORY_CUDA, VH_PRIMITIVES(ENTRY)};
     return &table;
 }

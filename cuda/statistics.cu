@@ -2,7 +2,6 @@
 #include "groups.cuh"
 
 #include <cub/block/block_reduce.cuh>
-#include <cub/device/device_radix_sort.cuh>
 
 namespace vh {
 namespace {
@@ -78,18 +77,6 @@ __global__ void __launch_bounds__(THREADS)
             add_count(&counts[bin], near[bin]);
 }
 
-// Voxels that are left out sort last, behind those that the caller takes.
-__global__ void collect_kernel(const Groups<int32_t> groups, int32_t *values) {
-    if (thread_index() >= groups.count)
-        return;
-    const Group<int32_t> group = groups.load(thread_index());
-#pragma unroll
-    for (int voxel = 0; voxel < GROUP; voxel++)
-        if (voxel < group.count)
-            values[group.first + voxel] =
-                group.active >> voxel & 1 ? group.voxels[voxel] : INT32_MAX;
-}
-
 } // namespace
 
 vh_status extent(vh_context *context, const vh_volume *in, const vh_bits *within,
@@ -115,21 +102,6 @@ vh_status histogram(vh_context *context, const vh_volume *in, const vh_bits *wit
                       *bins, totals));
     });
     return download(context, totals, bins->count, counts);
-}
-
-vh_status sort(vh_context *context, const vh_volume *in, const vh_bits *within, int32_t *values,
-               int64_t count) {
-    const int64_t voxels = in->nx * in->ny * in->nz;
-    cub::DoubleBuffer<int32_t> buffers;
-    for (int32_t *&buffer : buffers.d_buffers)
-        VH_TRY(scratch(context, voxels, &buffer));
-    const Groups<int32_t> groups(*in, within);
-    VH_TRY(launch(context, collect_kernel, covering(groups.count), groups, buffers.Current()));
-    VH_TRY(run_cub(context, [&](void *storage, size_t &bytes) {
-        return cub::DeviceRadixSort::SortKeys(storage, bytes, buffers, voxels, 0, 32,
-                                              stream_of(context));
-    }));
-    return download(context, buffers.Current(), count, values);
 }
 
 } // namespace vh

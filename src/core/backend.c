@@ -27,6 +27,12 @@ vh_status vh_scratch_bits(vh_context *context, vh_memory memory, const vh_volume
     return vh_scratch(context, memory, vh_bits_word_count(bits) * sizeof(uint64_t), &bits->words);
 }
 
+vh_status vh_scratch_volume(vh_context *context, vh_memory memory, const vh_volume *like,
+                            vh_type type, vh_volume *volume) {
+    *volume = (vh_volume){NULL, type, like->nx, like->ny, like->nz};
+    return vh_scratch(context, memory, vh_voxel_count(volume) * vh_type_size(type), &volume->data);
+}
+
 vh_status vh_check_run_count(vh_context *context, uint32_t run_count) {
     if (run_count < UINT32_MAX)
         return VH_OK;

@@ -6,27 +6,13 @@
 #ifndef VH_CORE_BACKEND_H
 #define VH_CORE_BACKEND_H
 
-#include "core/context.h"
-#include "core/voxel.h"
+#include "core/contest.h"
+#include "core/envelope.h"
+#include "core/logic.h"
+#include "core/mapping.h"
+#include "core/sums.h"
 
 VH_BEGIN_C
-
-typedef struct vh_volume {
-    void *data;
-    vh_type type;
-    int64_t nx, ny, nz;
-} vh_volume;
-
-/* A bit for each voxel, the lowest first. Rows start on a word, and their spare bits are 0. */
-typedef struct vh_bits {
-    uint64_t *words;
-    int64_t nx, ny, nz;
-    int64_t row_words;
-} vh_bits;
-
-VH_INLINE int64_t vh_bits_word_count(const vh_bits *bits) {
-    return bits->row_words * bits->ny * bits->nz;
-}
 
 /* 2 * radius + 1 weights, with radius at most the axis's length. A lone weight is 1. */
 typedef struct vh_kernel {
@@ -82,6 +68,32 @@ typedef struct vh_bins {
     float edges[VH_FLOAT_BINS + 1];
 } vh_bins;
 
+/* Voxels touch if they differ by one along at most `reach` (1 to 3) axes, and not along `apart`,
+ * which is 1 for y, 2 for z or 0 for neither. */
+typedef struct vh_touch {
+    int reach, apart;
+} vh_touch;
+
+/* A row of a ball: the offsets (-half to half, y, z). */
+typedef struct vh_chord {
+    int16_t half, y, z;
+} vh_chord;
+
+enum { VH_MAX_CHORDS = 512, VH_MAX_CHORD_HALF = 63 };
+
+/* Symmetric about its centre. The longest chords come first. */
+typedef struct vh_ball {
+    int count;
+    vh_chord chords[VH_MAX_CHORDS];
+} vh_ball;
+
+/* Which components to keep. Of equal sizes, the earlier root counts as the larger. */
+typedef struct vh_sieve {
+    const vh_bits *barred; /* whole components that are out, or NULL */
+    uint64_t least_voxels; /* at least 1 */
+    uint32_t largest;      /* so many of those that are left, or 0 for all */
+} vh_sieve;
+
 /* A run is a stretch of set bits in a row. Runs are numbered in memory order (core/runs.h). */
 typedef struct vh_components {
     vh_bits bits;
@@ -107,9 +119,27 @@ typedef struct vh_backend {
     /* The bins must cover every finite voxel. */
     vh_status (*histogram)(vh_context *context, const vh_volume *in, const vh_bits *within,
                            const vh_bins *bins, uint64_t *counts);
-    /* The `count` int32 voxels in ascending order, for ranges too wide for a histogram. */
+    /* Puts the finite voxels of an int32 or float32 volume, which must be as many as `out` has, in
+     * ascending order. */
     vh_status (*sort)(vh_context *context, const vh_volume *in, const vh_bits *within,
-                      int32_t *values, int64_t count);
+                      const vh_volume *out);
+    /* The distinct values of sorted int32 voxels and how often each occurs, in host scratch. */
+    vh_status (*tabulate)(vh_context *context, const vh_volume *sorted, int32_t **values,
+                          uint64_t **counts, int64_t *distinct);
+    /* Of the voxels whose keys are at most `greatest`. */
+    vh_status (*sum)(vh_context *context, const vh_volume *in, const vh_bits *within,
+                     int32_t greatest, vh_scale scale, vh_sums *sums);
+    vh_status (*sum_boxes)(vh_context *context, const vh_volume *in, const vh_boxes *boxes,
+                           vh_scale scale, vh_sums *sums);
+    vh_status (*tally)(vh_context *context, const vh_census *census, vh_tally *tallies);
+    vh_status (*differ)(vh_context *context, const vh_volume *a, const vh_volume *b, double factor,
+                        vh_gaps *gaps);
+
+    vh_status (*map)(vh_context *context, const vh_volume *in, const vh_mapping *mapping,
+                     const vh_bits *within, const vh_volume *out);
+    /* Copies the box of out's size that begins at `start`. */
+    vh_status (*crop)(vh_context *context, const vh_volume *in, const int64_t start[3],
+                      const vh_volume *out);
 
     vh_status (*select)(vh_context *context, const vh_volume *in, vh_selection selection,
                         const vh_bits *within, const vh_bits *out);
@@ -119,16 +149,38 @@ typedef struct vh_backend {
     /* Writes a uint8 mask and counts its voxels. */
     vh_status (*expand)(vh_context *context, const vh_bits *bits, const vh_volume *out,
                         int64_t *count);
+    vh_status (*count)(vh_context *context, const vh_bits *bits, int64_t *count);
+    vh_status (*logic)(vh_context *context, const vh_logic *logic, const vh_bits *out);
+    /* `out` is not `bits`. */
+    vh_status (*dilate)(vh_context *context, const vh_bits *bits, const vh_ball *ball,
+                        const vh_bits *out);
+    /* Float32 distances from the ruler's set voxels to its nearest unset one. */
+    vh_status (*distance)(vh_context *context, const vh_ruler *ruler, const vh_volume *out);
 
-    /* Voxels touch if they differ by one along at most `reach` (1 to 3) axes. */
-    vh_status (*connect)(vh_context *context, const vh_bits *bits, int reach,
+    vh_status (*connect)(vh_context *context, const vh_bits *bits, vh_touch touch,
                          vh_components *components);
-    /* Replaces `seeds` with the components that hold one of its bits. */
-    vh_status (*spread)(vh_context *context, const vh_components *components, const vh_bits *seeds);
+    /* The components that hold a bit of `seeds`, which may be `out`. */
+    vh_status (*spread)(vh_context *context, const vh_components *components, const vh_bits *seeds,
+                        const vh_bits *out);
+    /* The components that pass, and how many they are. `out` may be the barred bits. */
+    vh_status (*sift)(vh_context *context, const vh_components *components, vh_sieve sieve,
+                      const vh_bits *out, int64_t *count);
     /* Writes int32 labels from 1, in the order of the roots. This uses up `root`. */
     vh_status (*number)(vh_context *context, const vh_components *components, const vh_volume *out,
                         int64_t *count);
+
+    /* Writes the int32 labels that win. They mean nothing if a claim overflowed. */
+    vh_status (*compete)(vh_context *context, const vh_contest *contest, const vh_volume *out,
+                         bool *overflowed);
 } vh_backend;
+
+/* The table's entries, in its order. */
+/* clang-format off */
+#define VH_PRIMITIVES(X) \
+    X(convolve) X(median) X(extent) X(histogram) X(sort) X(tabulate) X(sum) X(sum_boxes) X(tally) \
+    X(differ) X(map) X(crop) X(select) X(set_bits) X(expand) X(count) X(logic) X(dilate) \
+    X(distance) X(connect) X(spread) X(sift) X(number) X(compete)
+/* clang-format on */
 
 const vh_backend *vh_backend_scalar(void);
 const vh_backend *vh_backend_avx2(void);
@@ -144,6 +196,10 @@ vh_volume vh_image_volume(const vh_image *image, int64_t index);
 /* Scratch bits, with undefined values, for a volume. */
 vh_status vh_scratch_bits(vh_context *context, vh_memory memory, const vh_volume *like,
                           vh_bits *bits);
+
+/* Scratch voxels, with undefined values, as many as `like` has. */
+vh_status vh_scratch_volume(vh_context *context, vh_memory memory, const vh_volume *like,
+                            vh_type type, vh_volume *volume);
 
 /* Refuses more runs than 32 bits can number; counts saturate at UINT32_MAX. */
 vh_status vh_check_run_count(vh_context *context, uint32_t run_count);

@@ -127,3 +127,7 @@ vh_status vh_merge_options(vh_context *context, const void *given, void *default
     memcpy(defaults, &size, sizeof size);
     return VH_OK;
 }
+
+vh_status vh_check_reserved(vh_context *context, int32_t reserved) {
+    return reserved ? vh_fail(context, VH_ERROR_ARGUMENT, "the `reserved` field must be 0") : VH_OK;
+}

@@ -16,7 +16,7 @@ VH_BEGIN_C
 #define VH_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 #define VH_PRINTF(format_at) __attribute__((format(printf, format_at, format_at + 1)))
 
-enum { VH_MESSAGE_SIZE = 2048, VH_MAX_RESULTS = 8, VH_MAX_THREADS = 1024 };
+enum { VH_MESSAGE_SIZE = 2048, VH_MAX_RESULTS = 8, VH_MAX_LIST = 31, VH_MAX_THREADS = 1024 };
 
 typedef struct vh_pool vh_pool;
 typedef struct vh_block vh_block;
@@ -45,7 +45,7 @@ struct vh_context {
 
     vh_report report;
     vh_result results[VH_MAX_RESULTS];
-    double *result_values; /* VH_MAX_RESULTS rows of result_capacity */
+    double *result_values; /* VH_MAX_RESULTS rows of result_capacity, then room for the lists */
     size_t result_capacity;
 
     char error[VH_MESSAGE_SIZE];
@@ -68,9 +68,14 @@ vh_status vh_report_begin(vh_context *context, const char *step, int64_t volumes
 /* Gives the result of that constant name its one value for the current volume. A step has at most
  * VH_MAX_RESULTS names. */
 void vh_report_add(vh_context *context, const char *name, double value);
+/* The same for a step's one list, which has as many values, up to VH_MAX_LIST, in every volume. */
+void vh_report_add_list(vh_context *context, const char *name, const double *values, size_t count);
 
 /* Lays a caller's options, which may be NULL or from an older release, over `defaults`. */
 vh_status vh_merge_options(vh_context *context, const void *given, void *defaults, size_t size);
+
+/* Refuses an options struct whose `reserved` field is set. */
+vh_status vh_check_reserved(vh_context *context, int32_t reserved);
 
 double vh_now_ms(void);
 

@@ -21,7 +21,8 @@ void vh_block_give_back(vh_block *block);
 /* Stores, in the pointer at `pointer`, memory that lasts until it is released below. Steps release
  * after each volume, so kernels never free. */
 vh_status vh_scratch(vh_context *context, vh_memory memory, size_t bytes, void *pointer);
-/* Releases what was taken since context->scratch was `mark`. */
+/* Releases what was taken since context->scratch was `mark`. Queued GPU work may still be using it:
+ * its next user is on the same stream, and freeing waits. */
 void vh_scratch_release(vh_context *context, const vh_block *mark);
 
 /* Frees the idle blocks; those that images hold are freed with the images. */

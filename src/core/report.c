@@ -58,7 +58,8 @@ vh_status vh_report_begin(vh_context *context, const char *step, int64_t volumes
         (vh_report){.step = step, .device = VH_DEVICE_CPU, .results = context->results};
     if ((size_t)volumes <= context->result_capacity)
         return VH_OK;
-    double *values = reallocarray(context->result_values, volumes, VH_MAX_RESULTS * sizeof *values);
+    double *values = reallocarray(context->result_values, volumes,
+                                  (VH_MAX_RESULTS + VH_MAX_LIST) * sizeof *values);
     if (!values)
         return vh_fail_memory(context);
     context->result_values = values;
@@ -73,12 +74,22 @@ static size_t result_index(const vh_context *context, const char *name) {
     return index;
 }
 
-void vh_report_add(vh_context *context, const char *name, double value) {
+static void append(vh_context *context, const char *name, size_t row, const double *values,
+                   size_t count) {
     const size_t index = result_index(context, name);
-    double *values = context->result_values + index * context->result_capacity;
+    double *stored = context->result_values + row * context->result_capacity;
     if (index == context->report.result_count)
-        context->results[context->report.result_count++] = (vh_result){name, values, 0, 1};
-    values[context->results[index].count++] = value;
+        context->results[context->report.result_count++] = (vh_result){name, stored, 0, count};
+    memcpy(stored + context->results[index].count, values, count * sizeof *values);
+    context->results[index].count += count;
+}
+
+void vh_report_add(vh_context *context, const char *name, double value) {
+    append(context, name, result_index(context, name), &value, 1);
+}
+
+void vh_report_add_list(vh_context *context, const char *name, const double *values, size_t count) {
+    append(context, name, VH_MAX_RESULTS, values, count);
 }
 
 const vh_report *vh_context_report(const vh_context *context) {

@@ -4,14 +4,6 @@
 
 #include "core/backend.h"
 
-#ifdef __CUDA_ARCH__
-#define VH_POPCOUNT(word) __popcll(word)
-#define VH_LOWEST_BIT(word) (__ffsll((long long)(word)) - 1)
-#else
-#define VH_POPCOUNT(word) __builtin_popcountll(word)
-#define VH_LOWEST_BIT(word) __builtin_ctzll(word)
-#endif
-
 typedef struct vh_word {
     uint64_t set;
     uint64_t after_set; /* the voxel before this one, in the row, is set */
@@ -52,13 +44,14 @@ VH_INLINE uint64_t vh_run_contacts(vh_word a, vh_word b, bool diagonal) {
 enum { VH_EARLIER_ROWS = 4 };
 
 /* How many rows back the nth earlier neighbour of row (y, z) lies, or 0 if there is none. */
-VH_INLINE int64_t vh_earlier_row(int n, int64_t y, int64_t z, int64_t ny, int reach,
+VH_INLINE int64_t vh_earlier_row(int n, int64_t y, int64_t z, int64_t ny, vh_touch touch,
                                  bool *diagonal) {
     const int axes = n < 2 ? 1 : 2;
     const int64_t dy = n == 1 ? 0 : n == 3 ? 1 : -1;
     const int64_t dz = n == 0 ? 0 : -1;
-    *diagonal = reach > axes;
-    if (reach < axes || y + dy < 0 || y + dy >= ny || z + dz < 0)
+    *diagonal = touch.reach > axes;
+    const bool crosses = (touch.apart == 1 && dy) || (touch.apart == 2 && dz);
+    if (touch.reach < axes || crosses || y + dy < 0 || y + dy >= ny || z + dz < 0)
         return 0;
     return -dz * ny - dy;
 }

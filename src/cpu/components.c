@@ -5,13 +5,16 @@
 #include "cpu/kernels.h"
 
 #include <stdatomic.h>
+#include <stdlib.h>
 
 typedef struct labelling {
     const vh_components *components;
-    int reach;
+    vh_touch touch;
     int64_t slab_rows;
-    uint64_t *seeds;
-    atomic_uchar *chosen; /* by root */
+    const uint64_t *seeds, *barred;
+    uint64_t *out;
+    atomic_uchar *chosen;    /* by root */
+    _Atomic uint64_t *sizes; /* likewise */
     int32_t *labels;
 } labelling;
 
@@ -49,7 +52,7 @@ static void join_slab(const labelling *work, int64_t first, int64_t end, bool se
     for (int64_t row = first; row < end; row++) {
         for (int n = 0; n < VH_EARLIER_ROWS; n++) {
             bool diagonal;
-            const int64_t back = vh_earlier_row(n, row % ny, row / ny, ny, work->reach, &diagonal);
+            const int64_t back = vh_earlier_row(n, row % ny, row / ny, ny, work->touch, &diagonal);
             if (back && (row - back < first) == seam)
                 join_rows(work->components, row, row - back, diagonal);
         }
@@ -80,7 +83,7 @@ static uint32_t number_runs(const vh_bits *bits, uint32_t *first_run) {
     return first_run[index] = count < UINT32_MAX ? (uint32_t)count : UINT32_MAX;
 }
 
-vh_status VH_CPU(connect)(vh_context *context, const vh_bits *bits, int reach,
+vh_status VH_CPU(connect)(vh_context *context, const vh_bits *bits, vh_touch touch,
                           vh_components *components) {
     components->bits = *bits;
     VH_TRY(vh_scratch(context, VH_MEMORY_HOST, (vh_bits_word_count(bits) + 1) * sizeof(uint32_t),
@@ -92,7 +95,7 @@ vh_status VH_CPU(connect)(vh_context *context, const vh_bits *bits, int reach,
 
     const int64_t rows = bits->ny * bits->nz;
     labelling work = {.components = components,
-                      .reach = reach,
+                      .touch = touch,
                       .slab_rows =
                           vh_divide_up(rows, VH_CPU(row_workers)(context, bits->nx, rows))};
     VH_TRY(vh_parallel(context, vh_divide_up(rows, work.slab_rows), connect_slab, &work));
@@ -134,19 +137,84 @@ static void keep_rows(void *shared, int64_t first, int64_t end, int worker) {
     const labelling *work = shared;
     const uint32_t *root = work->components->root;
     const int64_t row_words = work->components->bits.row_words;
-    memset(work->seeds + first * row_words, 0, (end - first) * row_words * sizeof *work->seeds);
+    memset(work->out + first * row_words, 0, (end - first) * row_words * sizeof *work->out);
     FOR_PIECES(work->components, first, end, false,
-               work->seeds[index] |=
+               work->out[index] |=
                piece * atomic_load_explicit(&work->chosen[root[run]], memory_order_relaxed))
 }
 
-vh_status VH_CPU(spread)(vh_context *context, const vh_components *components,
-                         const vh_bits *seeds) {
-    labelling work = {.components = components, .seeds = seeds->words};
-    VH_TRY(vh_scratch(context, VH_MEMORY_HOST, components->run_count, &work.chosen));
-    memset(work.chosen, 0, components->run_count);
-    VH_TRY(VH_CPU(for_rows)(context, seeds->nx, seeds->ny * seeds->nz, choose_rows, &work));
-    return VH_CPU(for_rows)(context, seeds->nx, seeds->ny * seeds->nz, keep_rows, &work);
+static vh_status zeroed_scratch(vh_context *context, size_t bytes, void *pointer) {
+    VH_TRY(vh_scratch(context, VH_MEMORY_HOST, bytes, pointer));
+    void *data;
+    memcpy(&data, pointer, sizeof data);
+    memset(data, 0, bytes);
+    return VH_OK;
+}
+
+vh_status VH_CPU(spread)(vh_context *context, const vh_components *components, const vh_bits *seeds,
+                         const vh_bits *out) {
+    labelling work = {.components = components, .seeds = seeds->words, .out = out->words};
+    VH_TRY(zeroed_scratch(context, components->run_count, &work.chosen));
+    VH_TRY(VH_CPU(for_rows)(context, out->nx, out->ny * out->nz, choose_rows, &work));
+    return VH_CPU(for_rows)(context, out->nx, out->ny * out->nz, keep_rows, &work);
+}
+
+typedef struct weight {
+    uint64_t voxels;
+    uint32_t root;
+} weight;
+
+/* Pieces of one component tend to follow each other, and share one atomic addition. */
+static void weigh_piece(const labelling *work, weight *pending, uint32_t root, int voxels) {
+    if (root != pending->root) {
+        if (pending->voxels)
+            atomic_fetch_add_explicit(&work->sizes[pending->root], pending->voxels,
+                                      memory_order_relaxed);
+        *pending = (weight){0, root};
+    }
+    pending->voxels += voxels;
+}
+
+static void weigh_rows(void *shared, int64_t first, int64_t end, int worker) {
+    const labelling *work = shared;
+    weight pending = {0};
+    FOR_PIECES(work->components, first, end, false,
+               if (!work->barred || !(piece & work->barred[index]))
+                   weigh_piece(work, &pending, work->components->root[run], VH_POPCOUNT(piece)))
+    weigh_piece(work, &pending, UINT32_MAX, 0);
+}
+
+static int heavier_first(const void *first, const void *second) {
+    const weight *a = first, *b = second;
+    return a->voxels > b->voxels || (a->voxels == b->voxels && a->root < b->root) ? -1 : 1;
+}
+
+vh_status VH_CPU(sift)(vh_context *context, const vh_components *components, vh_sieve sieve,
+                       const vh_bits *out, int64_t *count) {
+    const uint32_t runs = components->run_count;
+    labelling work = {.components = components,
+                      .barred = sieve.barred ? sieve.barred->words : NULL,
+                      .out = out->words};
+    VH_TRY(zeroed_scratch(context, runs * sizeof *work.sizes, &work.sizes));
+    VH_TRY(VH_CPU(for_rows)(context, out->nx, out->ny * out->nz, weigh_rows, &work));
+
+    size_t passing = 0;
+    for (uint32_t run = 0; run < runs; run++)
+        passing += work.sizes[run] >= sieve.least_voxels;
+    weight *ranked;
+    VH_TRY(vh_scratch(context, VH_MEMORY_HOST, passing * sizeof *ranked, &ranked));
+    for (uint32_t run = 0, rank = 0; run < runs; run++)
+        if (work.sizes[run] >= sieve.least_voxels)
+            ranked[rank++] = (weight){work.sizes[run], run};
+    if (sieve.largest && sieve.largest < passing) {
+        qsort(ranked, passing, sizeof *ranked, heavier_first);
+        passing = sieve.largest;
+    }
+    VH_TRY(zeroed_scratch(context, runs, &work.chosen));
+    for (size_t rank = 0; rank < passing; rank++)
+        atomic_init(&work.chosen[ranked[rank].root], 1);
+    *count = (int64_t)passing;
+    return VH_CPU(for_rows)(context, out->nx, out->ny * out->nz, keep_rows, &work);
 }
 
 static void fill_labels(int32_t *labels, uint64_t piece, uint32_t label) {

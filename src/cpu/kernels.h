@@ -10,19 +10,9 @@
 #define VH_JOIN(a, b) VH_PASTE(a, b)
 #define VH_CPU(name) VH_JOIN(vh_cpu_##name##_, VH_ISA)
 
-#define VH_DECLARE(name, entry) __typeof__(*((vh_backend *)0)->entry) VH_CPU(name)
-VH_DECLARE(convolve, convolve);
-VH_DECLARE(median16, median);
-VH_DECLARE(median32, median);
-VH_DECLARE(extent, extent);
-VH_DECLARE(histogram, histogram);
-VH_DECLARE(sort, sort);
-VH_DECLARE(select, select);
-VH_DECLARE(set_bits, set_bits);
-VH_DECLARE(expand, expand);
-VH_DECLARE(connect, connect);
-VH_DECLARE(spread, spread);
-VH_DECLARE(number, number);
+#define VH_DECLARE(entry) __typeof__(*((vh_backend *)0)->entry) VH_CPU(entry);
+VH_PRIMITIVES(VH_DECLARE)
+__typeof__(VH_CPU(median)) VH_CPU(median16), VH_CPU(median32);
 
 /* Work on the rows from `first` up to `end`; a row is the voxels that share y and z. */
 typedef void (*vh_rows_fn)(void *shared, int64_t first, int64_t end, int worker);
@@ -31,6 +21,10 @@ typedef void (*vh_rows_fn)(void *shared, int64_t first, int64_t end, int worker)
 vh_status VH_CPU(for_rows)(vh_context *context, int64_t nx, int64_t rows, vh_rows_fn run,
                            void *shared);
 int VH_CPU(row_workers)(const vh_context *context, int64_t nx, int64_t rows);
+
+/* Scratch with a copy of `value` for each worker. */
+vh_status VH_CPU(worker_copies)(vh_context *context, int64_t workers, const void *value,
+                                size_t size, void *pointer);
 
 /* Boxes that cover a volume, x fastest. */
 typedef struct vh_tiling {

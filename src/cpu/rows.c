@@ -29,3 +29,13 @@ vh_status VH_CPU(for_rows)(vh_context *context, int64_t nx, int64_t rows, vh_row
 int VH_CPU(row_workers)(const vh_context *context, int64_t nx, int64_t rows) {
     return vh_workers(context, vh_divide_up(rows, task_rows(nx)));
 }
+
+vh_status VH_CPU(worker_copies)(vh_context *context, int64_t workers, const void *value,
+                                size_t size, void *pointer) {
+    char *copies;
+    VH_TRY(vh_scratch(context, VH_MEMORY_HOST, workers * size, &copies));
+    for (int64_t worker = 0; worker < workers; worker++)
+        memcpy(copies + worker * size, value, size);
+    memcpy(pointer, &copies, sizeof copies);
+    return VH_OK;
+}

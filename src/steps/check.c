@@ -39,14 +39,44 @@ static vh_status check_lengths(vh_context *context, const vh_option_info *option
     return VH_OK;
 }
 
-static vh_status check_option(vh_context *context, const vh_option_info *option,
-                              const void *field) {
+static vh_status check_amount(vh_context *context, const vh_option_info *option,
+                              const vh_amount *amount) {
+    if ((unsigned)amount->unit > VH_VOLUME_VOXELS)
+        return vh_fail(context, VH_ERROR_ARGUMENT, "--%s has an unknown unit", option->name);
+    return check_number(context, option, amount->value);
+}
+
+static vh_status check_bits(vh_context *context, const vh_option_info *option, uint32_t bits,
+                            uint32_t known) {
+    if (bits & ~known)
+        return vh_fail(context, VH_ERROR_ARGUMENT, "--%s cannot be %d", option->name, (int)bits);
+    return VH_OK;
+}
+
+static vh_status check_image(vh_context *context, const vh_option *option, const vh_image *image) {
+    if (image || !option->info.required)
+        return VH_OK;
+    if (option->is_operand)
+        return vh_fail(context, VH_ERROR_ARGUMENT, "`%s` must not be NULL", option->info.name);
+    return vh_fail(context, VH_ERROR_ARGUMENT, "--%s IMAGE is required", option->info.name);
+}
+
+static vh_status check_option(vh_context *context, const vh_option *described, const void *field) {
+    const vh_option_info *option = &described->info;
     const int32_t *integers = field;
     switch (option->kind) {
     case VH_OPTION_NUMBER:
         return check_number(context, option, *(const double *)field);
     case VH_OPTION_INTEGER:
-        return check_number(context, option, *integers);
+        return *integers || option->default_text ? check_number(context, option, *integers) : VH_OK;
+    case VH_OPTION_FLAG:
+        return check_bits(context, option, *integers, 1);
+    case VH_OPTION_SIDES:
+        return check_bits(context, option, *integers, 2 * VH_SIDE_SUPERIOR - 1);
+    case VH_OPTION_AMOUNT:
+        return check_amount(context, option, field);
+    case VH_OPTION_IMAGE:
+        return check_image(context, described, *(const vh_image *const *)field);
     case VH_OPTION_CHOICE:
         return check_choice(context, option, *integers);
     case VH_OPTION_AXIS_INTEGERS:
@@ -63,7 +93,7 @@ static vh_status check_option(vh_context *context, const vh_option_info *option,
 vh_status vh_step_check(vh_context *context, const vh_step *step, const void *options) {
     for (size_t index = 0; index < step->option_count; index++) {
         const vh_option *option = &step->options[index];
-        VH_TRY(check_option(context, &option->info, vh_option_field(option, options)));
+        VH_TRY(check_option(context, option, vh_option_field(option, options)));
     }
     return step->check ? step->check(context, options) : VH_OK;
 }
@@ -87,7 +117,8 @@ vh_status vh_step_plan(vh_context *context, const vh_step *step, const void *opt
         const vh_image **image = vh_option_image(option, options);
         vh_axis_map map;
         if (image && *image && vh_grid_match(context, grid, *image, &map) != VH_OK) {
-            vh_prefix_error(context, "--%s", option->info.name);
+            vh_prefix_error(context, option->is_operand ? "the %s image" : "--%s",
+                            option->info.name);
             return VH_ERROR_DATA;
         }
     }

@@ -1,12 +1,34 @@
 #include "steps/common.h"
 
-#include <float.h>
+#include "core/memory.h"
+
 #include <inttypes.h>
 
 const char *const vh_border_names[] = {"reflect", "nearest", "mirror", "constant", NULL};
 
 vh_interval vh_interval_of(double lower, double upper) {
     return (vh_interval){isnan(lower) ? -INFINITY : lower, isnan(upper) ? INFINITY : upper};
+}
+
+vh_interval vh_interval_above(double bound) {
+    return (vh_interval){nextafter(bound, INFINITY), bound < INFINITY ? INFINITY : 0};
+}
+
+vh_interval vh_type_range(vh_type type) {
+    static const vh_interval ranges[] = {[VH_UINT8] = {0, UINT8_MAX},
+                                         [VH_INT16] = {INT16_MIN, INT16_MAX},
+                                         [VH_UINT16] = {0, UINT16_MAX},
+                                         [VH_INT32] = {INT32_MIN, INT32_MAX},
+                                         [VH_FLOAT32] = {-FLT_MAX, FLT_MAX}};
+    return ranges[type];
+}
+
+vh_type vh_type_holding(vh_interval range) {
+    vh_type type = VH_UINT8;
+    while (type < VH_FLOAT32 &&
+           (range.lower < vh_type_range(type).lower || range.upper > vh_type_range(type).upper))
+        type++;
+    return type;
 }
 
 vh_status vh_check_bounds(vh_context *context, double lower, double upper) {
@@ -16,23 +38,15 @@ vh_status vh_check_bounds(vh_context *context, double lower, double upper) {
     return VH_OK;
 }
 
-int vh_connectivity_reach(int connectivity) {
-    switch (connectivity) {
-    case 4:
-    case 6:
-        return 1;
-    case 8:
-    case 18:
-        return 2;
-    case 26:
-        return 3;
-    default:
-        return 0;
-    }
+vh_touch vh_touch_of(int connectivity) {
+    return (vh_touch){.reach = connectivity == 4 || connectivity == 6    ? 1
+                               : connectivity == 8 || connectivity == 18 ? 2
+                               : connectivity == 26                      ? 3
+                                                                         : 0};
 }
 
 vh_status vh_check_connectivity(vh_context *context, int connectivity) {
-    if (vh_connectivity_reach(connectivity))
+    if (vh_touch_of(connectivity).reach)
         return VH_OK;
     return vh_fail(context, VH_ERROR_ARGUMENT,
                    "--connectivity must be 6, 18 or 26, or in 2D 4 or 8, not %d", connectivity);
@@ -45,6 +59,12 @@ vh_status vh_plan_connectivity(vh_context *context, int connectivity, const vh_i
     return vh_fail(context, VH_ERROR_ARGUMENT,
                    "--connectivity %d is for 2D, but the image is 3D; use 6, 18 or 26",
                    connectivity);
+}
+
+void vh_plan_mask(vh_plan *plan, double cpu_ns) {
+    plan->type = VH_UINT8;
+    plan->content = VH_CONTENT_MASK;
+    plan->cpu_ns = cpu_ns;
 }
 
 double vh_key_value(vh_type type, int32_t key) {
@@ -61,17 +81,12 @@ static float float_at_least(double bound) {
     return value == 0 ? -0.0F : value;
 }
 
-/* Exactly the keys whose values are in the interval: bounds are never rounded into the type. */
-static vh_selection selection_of(vh_type type, vh_interval interval) {
+vh_selection vh_selection_of(vh_type type, vh_interval interval) {
     if (type == VH_FLOAT32)
         return (vh_selection){vh_float_key(float_at_least(interval.lower)),
                               vh_float_key(-float_at_least(-interval.upper)), false};
-    static const vh_interval limits[] = {[VH_UINT8] = {0, UINT8_MAX},
-                                         [VH_INT16] = {INT16_MIN, INT16_MAX},
-                                         [VH_UINT16] = {0, UINT16_MAX},
-                                         [VH_INT32] = {INT32_MIN, INT32_MAX}};
-    const double least = fmax(ceil(interval.lower), limits[type].lower);
-    const double greatest = fmin(floor(interval.upper), limits[type].upper);
+    const double least = fmax(ceil(interval.lower), vh_type_range(type).lower);
+    const double greatest = fmin(floor(interval.upper), vh_type_range(type).upper);
     if (least > greatest)
         return (vh_selection){1, 0, false};
     return (vh_selection){(int32_t)least, (int32_t)greatest, false};
@@ -81,16 +96,24 @@ static int64_t volume_of(const vh_job *job, const vh_image *image) {
     return image->size[3] == 1 ? 0 : job->volume;
 }
 
+vh_volume vh_job_volume(const vh_job *job, const vh_image *image) {
+    return vh_image_volume(image, volume_of(job, image));
+}
+
 vh_status vh_job_value(const vh_job *job, const vh_image *image, const int64_t voxel[3],
                        double *value) {
     const int64_t index[4] = {voxel[0], voxel[1], voxel[2], volume_of(job, image)};
     return vh_image_value(job->context, image, index, value);
 }
 
+vh_status vh_job_bits(const vh_job *job, vh_bits *bits) {
+    return vh_scratch_bits(job->context, job->backend->memory, &job->in, bits);
+}
+
 vh_status vh_job_select(const vh_job *job, vh_interval interval, const vh_bits *within,
                         vh_bits *bits) {
-    VH_TRY(vh_scratch_bits(job->context, job->backend->memory, &job->in, bits));
-    return job->backend->select(job->context, &job->in, selection_of(job->in.type, interval),
+    VH_TRY(vh_job_bits(job, bits));
+    return job->backend->select(job->context, &job->in, vh_selection_of(job->in.type, interval),
                                 within, bits);
 }
 
@@ -103,9 +126,17 @@ static vh_status note_nan_in_mask(const vh_job *job, const vh_volume *mask) {
     if (extent.nan_count > 0)
         vh_note(job->context,
                 "%s: a mask has %" PRIu64 " NaN voxels, which are not 0 and so count as set; "
-                "`threshold` makes a mask without them",
+                "`nan --to 0` unsets them",
                 job->context->report.step, extent.nan_count);
     return VH_OK;
+}
+
+vh_status vh_job_non_zero(const vh_job *job, const vh_volume *volume, vh_bits *bits) {
+    VH_TRY(note_nan_in_mask(job, volume));
+    vh_selection non_zero = vh_selection_of(volume->type, (vh_interval){0, 0});
+    non_zero.invert = true;
+    VH_TRY(vh_job_bits(job, bits));
+    return job->backend->select(job->context, volume, non_zero, NULL, bits);
 }
 
 vh_status vh_job_mask(const vh_job *job, const vh_image *image, vh_bits *storage,
@@ -113,12 +144,35 @@ vh_status vh_job_mask(const vh_job *job, const vh_image *image, vh_bits *storage
     *bits = image ? storage : NULL;
     if (!image)
         return VH_OK;
-    const vh_volume volume = vh_image_volume(image, volume_of(job, image));
-    VH_TRY(note_nan_in_mask(job, &volume));
-    vh_selection non_zero = selection_of(volume.type, (vh_interval){0, 0});
-    non_zero.invert = true;
-    VH_TRY(vh_scratch_bits(job->context, job->backend->memory, &volume, storage));
-    return job->backend->select(job->context, &volume, non_zero, NULL, storage);
+    const vh_volume volume = vh_job_volume(job, image);
+    return vh_job_non_zero(job, &volume, storage);
+}
+
+vh_status vh_job_spread(const vh_job *job, vh_interval interval, const vh_bits *within,
+                        int connectivity, const vh_bits *seeds, const vh_bits *out) {
+    const vh_block *mark = job->context->scratch;
+    vh_bits allowed;
+    vh_components components;
+    VH_TRY(vh_job_select(job, interval, within, &allowed));
+    VH_TRY(job->backend->connect(job->context, &allowed, vh_touch_of(connectivity), &components));
+    VH_TRY(job->backend->spread(job->context, &components, seeds, out));
+    vh_scratch_release(job->context, mark);
+    return VH_OK;
+}
+
+vh_status vh_job_combine(const vh_job *job, const vh_bits *bits, vh_logic_kind kind,
+                         const vh_bits *other) {
+    const vh_logic logic = {.kind = kind, .a = *bits, .b = other ? *other : *bits};
+    return job->backend->logic(job->context, &logic, bits);
+}
+
+vh_status vh_job_report_non_zero(const vh_job *job) {
+    vh_bits set;
+    int64_t count;
+    VH_TRY(vh_job_non_zero(job, &job->out, &set));
+    VH_TRY(job->backend->count(job->context, &set, &count));
+    vh_report_add(job->context, "voxels", (double)count);
+    return VH_OK;
 }
 
 vh_status vh_job_write_mask(const vh_job *job, const vh_bits *bits) {

@@ -1,16 +1,10 @@
 #include "core/memory.h"
 #include "steps/common.h"
+#include "steps/space.h"
 
 #include <stdlib.h>
 
 enum { MAX_RADIUS = 1000000 };
-
-static double sigma_in_voxels(const vh_gaussian_options *options, const vh_image *grid, int axis) {
-    const vh_length sigma = options->sigma[axis];
-    if (axis == 2 && grid->size[2] == 1)
-        return 0;
-    return sigma.unit == VH_UNIT_MM ? sigma.value / grid->geometry.spacing[axis] : sigma.value;
-}
 
 static vh_status plan(vh_context *context, const void *given, const vh_image *grid, vh_plan *plan) {
     const vh_gaussian_options *options = given;
@@ -20,7 +14,8 @@ static vh_status plan(vh_context *context, const void *given, const vh_image *gr
     plan->content = VH_CONTENT_VALUES;
     plan->cpu_ns = 1;
     for (int axis = 0; axis < 3; axis++) {
-        const double radius = floor(options->truncate * sigma_in_voxels(options, grid, axis) + 0.5);
+        const double radius =
+            floor(options->truncate * vh_length_in_voxels(grid, options->sigma[axis], axis) + 0.5);
         if (!(radius <= MAX_RADIUS))
             return vh_fail(context, VH_ERROR_ARGUMENT,
                            "the kernel would reach %g voxels along %c, and the limit is %d; check "
@@ -48,7 +43,7 @@ static int64_t folded_offset(int64_t offset, int64_t n, vh_border border) {
 
 static vh_status make_kernel(const vh_job *job, int axis, vh_kernel *kernel) {
     const vh_gaussian_options *options = job->options;
-    const double sigma = sigma_in_voxels(options, job->image, axis);
+    const double sigma = vh_length_in_voxels(job->image, options->sigma[axis], axis);
     const int64_t n = job->image->size[axis];
     const int64_t reach = job->plan->halo[axis];
     const int64_t radius = vh_min(reach, n);
@@ -74,15 +69,10 @@ static vh_status make_kernel(const vh_job *job, int axis, vh_kernel *kernel) {
 
 static vh_status run(const vh_job *job) {
     const vh_gaussian_options *options = job->options;
-    bool in_mm = false;
     vh_kernel kernels[3];
-    for (int axis = 0; axis < 3; axis++) {
+    for (int axis = 0; axis < 3; axis++)
         VH_TRY(make_kernel(job, axis, &kernels[axis]));
-        in_mm |= options->sigma[axis].unit == VH_UNIT_MM && options->sigma[axis].value > 0;
-    }
-    if (in_mm && job->image->geometry.scale_differs && job->volume == 0)
-        vh_note(job->context, "gaussian: the file's sform implies another spacing than its pixdim; "
-                              "millimetres follow pixdim");
+    vh_note_lengths(job, options->sigma);
     return job->backend->convolve(job->context, &job->in, kernels, options->border, &job->out);
 }
 
@@ -93,14 +83,14 @@ static const vh_option option_list[] = {
       .summary = "Standard deviation in mm, or in voxels as 2vox; one value or one for each axis",
       .required = true,
       .greatest = 1e9},
-     offsetof(vh_gaussian_options, sigma)},
+     .offset = offsetof(vh_gaussian_options, sigma)},
     {{.name = "truncate",
       .kind = VH_OPTION_NUMBER,
       .placeholder = "T",
       .summary = "The kernel's radius in sigmas",
       .default_text = "4",
       .greatest = 1000},
-     offsetof(vh_gaussian_options, truncate)},
+     .offset = offsetof(vh_gaussian_options, truncate)},
     VH_BORDER_OPTION(vh_gaussian_options),
 };
 

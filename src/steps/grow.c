@@ -1,5 +1,16 @@
-#include "core/memory.h"
+#include "steps/region.h"
 #include "steps/seeds.h"
+
+static const vh_grow_options defaults = VH_GROW_OPTIONS;
+
+static vh_status check_helpers(vh_context *context, const vh_grow_options *options) {
+    if (isnan(options->confidence) &&
+        (options->iterations != defaults.iterations || options->radius != defaults.radius))
+        return vh_fail(context, VH_ERROR_ARGUMENT, "--iterations and --radius need --confidence K");
+    if (options->tighten != VH_TIGHTEN_NONE && isnan(options->max_volume.value))
+        return vh_fail(context, VH_ERROR_ARGUMENT, "--tighten needs --max-volume V");
+    return VH_OK;
+}
 
 static vh_status check(vh_context *context, const void *given) {
     const vh_grow_options *options = given;
@@ -11,9 +22,11 @@ static vh_status check(vh_context *context, const void *given) {
                        "IMAGE");
     for (size_t index = 0; index < options->seed_count; index++)
         VH_TRY(vh_check_seed(context, &options->seed[index]));
-    if (bounded == tolerant)
-        return vh_fail(context, VH_ERROR_ARGUMENT,
-                       "give either an interval, with --lower and --upper, or --tolerance");
+    VH_TRY(check_helpers(context, options));
+    if (bounded + tolerant + !isnan(options->confidence) != 1)
+        return vh_fail(
+            context, VH_ERROR_ARGUMENT,
+            "give either an interval, with --lower and --upper, or --tolerance, or --confidence");
     if (tolerant && options->seed_count == 0)
         return vh_fail(context, VH_ERROR_ARGUMENT,
                        "--tolerance needs a point seed for its value; with --seeds alone, give "
@@ -28,15 +41,16 @@ static vh_status plan(vh_context *context, const void *given, const vh_image *gr
         int64_t voxel[3];
         VH_TRY(vh_locate_seed(context, grid, &options->seed[index], voxel));
     }
-    plan->type = VH_UINT8;
-    plan->content = VH_CONTENT_MASK;
-    plan->cpu_ns = 0.8;
+    const int rounds = isnan(options->confidence) ? 1 : 1 + (int)vh_min(options->iterations, 8);
+    vh_plan_mask(plan, 0.8 * rounds + (options->tighten ? 8 : 0));
     return vh_plan_connectivity(context, options->connectivity, grid);
 }
 
+/* For confidence growing, the values that a seed may have. */
 static vh_status find_interval(const vh_job *job, vh_interval *interval) {
     const vh_grow_options *options = job->options;
-    *interval = vh_interval_of(options->lower, options->upper);
+    *interval =
+        isnan(options->confidence) ? vh_interval_of(options->lower, options->upper) : VH_FINITE;
     if (isnan(options->tolerance))
         return VH_OK;
     int64_t voxel[3];
@@ -47,57 +61,39 @@ static vh_status find_interval(const vh_job *job, vh_interval *interval) {
     return VH_OK;
 }
 
-static vh_status gather_seeds(const vh_job *job, vh_interval interval, vh_bits *seeds) {
+static void report_interval(const vh_job *job, vh_interval interval) {
     const vh_grow_options *options = job->options;
-    const vh_bits *from_image;
-    VH_TRY(vh_job_mask(job, options->seeds, seeds, &from_image));
-    if (!from_image)
-        VH_TRY(vh_scratch_bits(job->context, job->backend->memory, &job->in, seeds));
-    if (options->seed_count == 0)
-        return VH_OK;
-
-    vh_note_world_seeds(job, options->seed, options->seed_count);
-    int64_t *places;
-    VH_TRY(vh_scratch(job->context, VH_MEMORY_HOST, options->seed_count * sizeof *places, &places));
-    for (size_t index = 0; index < options->seed_count; index++) {
-        int64_t voxel[3];
-        VH_TRY(vh_admit_seed(job, &options->seed[index], interval, options->within, voxel));
-        places[index] = (voxel[2] * seeds->ny + voxel[1]) * seeds->row_words * 64 + voxel[0];
-    }
-    return job->backend->set_bits(job->context, seeds, !from_image, places,
-                                  (int64_t)options->seed_count);
+    const bool derived = !isnan(options->tolerance) || !isnan(options->confidence);
+    if (derived || !isnan(options->lower) || options->tighten == VH_TIGHTEN_LOWER)
+        vh_report_add(job->context, "lower", interval.lower);
+    if (derived || !isnan(options->upper) || options->tighten == VH_TIGHTEN_UPPER)
+        vh_report_add(job->context, "upper", interval.upper);
 }
 
 static vh_status run(const vh_job *job) {
     const vh_grow_options *options = job->options;
     vh_interval interval;
-    vh_bits region, fence, allowed;
-    const vh_bits *within;
-    vh_components components;
+    vh_region region;
     VH_TRY(find_interval(job, &interval));
-    VH_TRY(gather_seeds(job, interval, &region));
-    VH_TRY(vh_job_mask(job, options->within, &fence, &within));
-    VH_TRY(vh_job_select(job, interval, within, &allowed));
-    VH_TRY(job->backend->connect(job->context, &allowed,
-                                 vh_connectivity_reach(options->connectivity), &components));
-    VH_TRY(job->backend->spread(job->context, &components, &region));
-    VH_TRY(vh_job_write_mask(job, &region));
-
-    const bool tolerant = !isnan(options->tolerance);
-    if (tolerant || !isnan(options->lower))
-        vh_report_add(job->context, "lower", interval.lower);
-    if (tolerant || !isnan(options->upper))
-        vh_report_add(job->context, "upper", interval.upper);
+    VH_TRY(vh_region_start(job, interval, &region));
+    VH_TRY(isnan(options->confidence) ? vh_region_grow(&region, interval)
+                                      : vh_region_grow_confidently(&region));
+    if (!isnan(options->max_volume.value))
+        VH_TRY(vh_region_guard(&region));
+    VH_TRY(vh_job_write_mask(job, &region.bits));
+    report_interval(job, region.interval);
     if (job->volume == 0 && vh_context_result(job->context, "voxels") == 0)
         vh_note(job->context, "grow: no voxel of --seeds is in the interval%s; the mask is empty",
-                within ? " and inside --within" : "");
+                options->within ? " and inside --within" : "");
     return VH_OK;
 }
+
+static const char *const tighten_names[] = {"none", "lower", "upper", NULL};
 
 #define SEED_OPTION(option, point_kind, shown_as, text)                                         \
     {                                                                                           \
         {.name = (option), .kind = (point_kind), .placeholder = (shown_as), .summary = (text)}, \
-            offsetof(vh_grow_options, seed)                                                     \
+            .offset = offsetof(vh_grow_options, seed)                                           \
     }
 
 static const vh_option option_list[] = {
@@ -106,27 +102,60 @@ static const vh_option option_list[] = {
     SEED_OPTION("seed-lps", VH_OPTION_LPS_POINT, "x,y,z", "A seed in LPS mm (DICOM, ITK)"),
     VH_IMAGE_OPTION(vh_grow_options, seeds, "A mask of seeds"),
     VH_BOUND_OPTIONS(vh_grow_options),
-    {{.name = "tolerance",
-      .kind = VH_OPTION_NUMBER,
-      .placeholder = "T",
-      .summary = "Instead of bounds: the first point seed's value, plus or minus T",
+    VH_NUMBER_OPTION(vh_grow_options, tolerance, "T",
+                     "Instead of bounds: the first point seed's value, plus or minus T",
+                     .greatest = INFINITY),
+    VH_NUMBER_OPTION(vh_grow_options, confidence, "K",
+                     "Instead of bounds: the region's mean, plus or minus K standard deviations",
+                     .greatest = 1000),
+    {{.name = "iterations",
+      .kind = VH_OPTION_INTEGER,
+      .placeholder = "N",
+      .summary = "For --confidence: how often the region gives a new interval",
+      .default_text = "4",
+      .greatest = 1000},
+     .offset = offsetof(vh_grow_options, iterations)},
+    {{.name = "radius",
+      .kind = VH_OPTION_INTEGER,
+      .placeholder = "N",
+      .summary = "For --confidence: how many voxels around each seed give the first interval",
+      .default_text = "1",
+      .greatest = 100},
+     .offset = offsetof(vh_grow_options, radius),
+     .counts_voxels = true},
+    {{.name = "max-volume",
+      .kind = VH_OPTION_AMOUNT,
+      .placeholder = "V",
+      .summary = "A larger region is an error; millilitres, or like 50vox",
       .greatest = INFINITY},
-     offsetof(vh_grow_options, tolerance)},
+     .offset = offsetof(vh_grow_options, max_volume)},
+    {{.name = "tighten",
+      .kind = VH_OPTION_CHOICE,
+      .placeholder = "BOUND",
+      .summary = "In place of that error, move this bound until the region fits",
+      .default_text = "none",
+      .choices = tighten_names},
+     .offset = offsetof(vh_grow_options, tighten)},
     VH_CONNECTIVITY_OPTION(vh_grow_options),
     VH_IMAGE_OPTION(vh_grow_options, within, "A mask that the region cannot leave"),
 };
 
-static const vh_grow_options defaults = VH_GROW_OPTIONS;
-
 const vh_step vh_step_grow = {
-    .info = {.name = "grow",
-             .summary = "Grow a region from seeds through an interval of values",
-             .details = "The mask of the voxels with L <= v <= U that are connected to a seed, as "
-                        "ITK's ConnectedThreshold gives it; one bound may be left out. Point seeds "
-                        "may be repeated and mixed, and a world position means its nearest voxel. "
-                        "A point outside the image, the interval or --within is an error; such "
-                        "voxels of --seeds are passed over. Reports `voxels`, `lower` and `upper`.",
-             .example = "grow --seed 20,30,30 --tolerance 200"},
+    .info =
+        {.name = "grow",
+         .summary = "Grow a region from seeds through an interval of values",
+         .details =
+             "The mask of the voxels with L <= v <= U that are connected to a seed, as "
+             "ITK's ConnectedThreshold gives it; one bound may be left out. Point seeds "
+             "may be repeated and mixed, and a world position means its nearest voxel. "
+             "A point outside the image, the interval or --within is an error; such "
+             "voxels of --seeds are passed over. --confidence follows ITK's ConfidenceConnected: "
+             "the first mean and sample deviation come from the boxes around all seeds, with the "
+             "image's edge repeated, and later ones from the region, until it is uniform. Each "
+             "interval is widened to hold every seed, and on integers its bounds are cut toward "
+             "zero. --tighten then moves a bound by as little as it must, but never past a point "
+             "seed's value. Reports `voxels`, and the final `lower` and `upper`.",
+         .example = "grow --seed 20,30,30 --tolerance 200"},
     VH_STEP_OPTIONS(option_list),
     .defaults = &defaults,
     .check = check,

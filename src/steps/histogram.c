@@ -19,37 +19,36 @@ static void make_float_bins(float least, float greatest, vh_bins *bins) {
     bins->edges[VH_FLOAT_BINS] = greatest;
 }
 
-static vh_status take_bins(vh_context *context, int64_t capacity, int32_t **levels,
-                           uint64_t **counts) {
-    VH_TRY(vh_scratch(context, VH_MEMORY_HOST, capacity * sizeof **levels, levels));
-    return vh_scratch(context, VH_MEMORY_HOST, capacity * sizeof **counts, counts);
+vh_status vh_job_sort(const vh_job *job, const vh_bits *within, int64_t count, vh_volume *sorted) {
+    const vh_volume row = {.nx = count, .ny = 1, .nz = 1};
+    VH_TRY(vh_scratch_volume(job->context, job->backend->memory, &row, job->in.type, sorted));
+    return job->backend->sort(job->context, &job->in, within, sorted);
 }
 
 static vh_status count_sorted(const vh_job *job, const vh_bits *within, int64_t voxels,
                               vh_histogram *histogram) {
+    vh_volume sorted;
     int32_t *levels;
     uint64_t *counts;
-    VH_TRY(take_bins(job->context, voxels, &levels, &counts));
-    VH_TRY(job->backend->sort(job->context, &job->in, within, levels, voxels));
-    int64_t used = 0;
-    for (int64_t voxel = 0; voxel < voxels; voxel++) {
-        if (used == 0 || levels[voxel] != levels[used - 1]) {
-            levels[used] = levels[voxel];
-            counts[used++] = 0;
-        }
-        counts[used - 1]++;
-    }
-    *histogram = (vh_histogram){used, levels, counts, NULL};
+    int64_t distinct;
+    VH_TRY(vh_job_sort(job, within, voxels, &sorted));
+    VH_TRY(job->backend->tabulate(job->context, &sorted, &levels, &counts, &distinct));
+    *histogram = (vh_histogram){distinct, levels, counts, NULL};
+    return VH_OK;
+}
+
+vh_status vh_job_extent(const vh_job *job, const vh_bits *within, vh_extent *extent) {
+    VH_TRY(job->backend->extent(job->context, &job->in, within, extent));
+    if (extent->finite_count == 0)
+        return vh_fail(job->context, VH_ERROR_DATA, "%s, so no threshold can be found",
+                       within ? "--within holds no voxel with a finite value"
+                              : "no voxel has a finite value");
     return VH_OK;
 }
 
 vh_status vh_job_histogram(const vh_job *job, const vh_bits *within, vh_histogram *histogram) {
     vh_extent extent;
-    VH_TRY(job->backend->extent(job->context, &job->in, within, &extent));
-    if (extent.finite_count == 0)
-        return vh_fail(job->context, VH_ERROR_DATA, "%s, so no threshold can be found",
-                       within ? "--within holds no voxel with a finite value"
-                              : "no voxel has a finite value");
+    VH_TRY(vh_job_extent(job, within, &extent));
     const bool is_float = job->in.type == VH_FLOAT32;
     const int64_t span = (int64_t)extent.greatest - extent.least + 1;
     if (!is_float && span > MAX_DENSE_BINS)
@@ -62,7 +61,8 @@ vh_status vh_job_histogram(const vh_job *job, const vh_bits *within, vh_histogra
         make_float_bins(vh_key_float(extent.least), vh_key_float(extent.greatest), bins);
     int32_t *levels;
     uint64_t *counts;
-    VH_TRY(take_bins(job->context, bins->count, &levels, &counts));
+    VH_TRY(vh_scratch(job->context, VH_MEMORY_HOST, bins->count * sizeof *levels, &levels));
+    VH_TRY(vh_scratch(job->context, VH_MEMORY_HOST, bins->count * sizeof *counts, &counts));
     VH_TRY(job->backend->histogram(job->context, &job->in, within, bins, counts));
 
     int64_t used = 0;
@@ -75,34 +75,8 @@ vh_status vh_job_histogram(const vh_job *job, const vh_bits *within, vh_histogra
     return VH_OK;
 }
 
-double vh_histogram_value(const vh_histogram *histogram, int64_t bin) {
-    const int32_t level = histogram->levels[bin];
+double vh_level_value(const vh_histogram *histogram, int32_t level) {
     if (!histogram->edges)
         return level;
     return (float)(((double)histogram->edges[level] + histogram->edges[level + 1]) / 2);
-}
-
-/* Sums are exact and only the score is rounded, so mirror-image splits tie and the first wins. */
-int64_t vh_otsu_bin(const vh_histogram *histogram) {
-    __int128 total_sum = 0;
-    uint64_t total_count = 0;
-    for (int64_t bin = 0; bin < histogram->bin_count; bin++) {
-        total_sum += (__int128)histogram->counts[bin] * histogram->levels[bin];
-        total_count += histogram->counts[bin];
-    }
-    __int128 sum = 0;
-    uint64_t count = 0;
-    int64_t best_bin = 0;
-    double best_score = -1;
-    for (int64_t bin = 0; bin + 1 < histogram->bin_count; bin++) {
-        sum += (__int128)histogram->counts[bin] * histogram->levels[bin];
-        count += histogram->counts[bin];
-        const double gap = (double)(sum * total_count - total_sum * count);
-        const double score = gap * gap / ((double)count * (double)(total_count - count));
-        if (score > best_score) {
-            best_score = score;
-            best_bin = bin;
-        }
-    }
-    return best_bin;
 }

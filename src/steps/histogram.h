@@ -1,4 +1,4 @@
-/* Histograms for automatic thresholds. Back ends only count; all arithmetic is here, once. */
+/* Which values occur, and how often. */
 #ifndef VH_STEPS_HISTOGRAM_H
 #define VH_STEPS_HISTOGRAM_H
 
@@ -13,13 +13,16 @@ typedef struct vh_histogram {
     const float *edges; /* NULL for integers */
 } vh_histogram;
 
-/* Of the job's finite input voxels, in scratch memory. Having none is an error. */
+/* Of the job's finite input voxels. Having none is an error. */
+vh_status vh_job_extent(const vh_job *job, const vh_bits *within, vh_extent *extent);
+
+/* Likewise, in scratch memory. */
 vh_status vh_job_histogram(const vh_job *job, const vh_bits *within, vh_histogram *histogram);
 
-/* The value that stands for a bin: the integer itself, or the centre. */
-double vh_histogram_value(const vh_histogram *histogram, int64_t bin);
+/* The value that stands for a level: the integer itself, or the bin's centre. */
+double vh_level_value(const vh_histogram *histogram, int32_t level);
 
-/* The last bin of the lower class, for the split with the most variance between the classes. */
-int64_t vh_otsu_bin(const vh_histogram *histogram);
+/* A row of the `count` finite input voxels, int32 or float32, in ascending order. */
+vh_status vh_job_sort(const vh_job *job, const vh_bits *within, int64_t count, vh_volume *sorted);
 
 #endif

@@ -4,8 +4,7 @@
 
 static vh_status check(vh_context *context, const void *given) {
     const vh_label_options *options = given;
-    if (options->reserved != 0)
-        return vh_fail(context, VH_ERROR_ARGUMENT, "the `reserved` field must be 0");
+    VH_TRY(vh_check_reserved(context, options->reserved));
     return vh_check_connectivity(context, options->connectivity);
 }
 
@@ -18,11 +17,10 @@ static vh_status plan(vh_context *context, const void *given, const vh_image *gr
 
 static vh_status run(const vh_job *job) {
     const vh_label_options *options = job->options;
-    vh_bits storage;
-    const vh_bits *mask;
-    VH_TRY(vh_job_mask(job, job->image, &storage, &mask));
+    vh_bits mask;
     vh_components components;
-    VH_TRY(job->backend->connect(job->context, mask, vh_connectivity_reach(options->connectivity),
+    VH_TRY(vh_job_non_zero(job, &job->in, &mask));
+    VH_TRY(job->backend->connect(job->context, &mask, vh_touch_of(options->connectivity),
                                  &components));
     int64_t count;
     VH_TRY(job->backend->number(job->context, &components, &job->out, &count));

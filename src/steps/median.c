@@ -46,7 +46,8 @@ static const vh_option option_list[] = {
       .default_text = "3",
       .least = 1,
       .greatest = MAX_WINDOW - 1},
-     offsetof(vh_median_options, size)},
+     .offset = offsetof(vh_median_options, size),
+     .counts_voxels = true},
     VH_BORDER_OPTION(vh_median_options),
 };
 

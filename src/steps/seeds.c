@@ -135,16 +135,15 @@ static vh_status refuse_value(const vh_job *job, const vh_point *seed, double va
 }
 
 vh_status vh_admit_seed(const vh_job *job, const vh_point *seed, vh_interval interval,
-                        const vh_image *within, int64_t voxel[3]) {
+                        const vh_image *within, int64_t voxel[3], double *value) {
     VH_TRY(vh_locate_seed(job->context, job->image, seed, voxel));
-    double value;
-    VH_TRY(vh_job_value(job, job->image, voxel, &value));
-    if (!holds(interval, value))
-        return refuse_value(job, seed, value, interval);
-    if (!within)
-        return VH_OK;
-    VH_TRY(vh_job_value(job, within, voxel, &value));
-    if (value == 0)
+    VH_TRY(vh_job_value(job, job->image, voxel, value));
+    if (!holds(interval, *value))
+        return refuse_value(job, seed, *value, interval);
+    double inside = 1;
+    if (within)
+        VH_TRY(vh_job_value(job, within, voxel, &inside));
+    if (inside == 0)
         return vh_fail(job->context, VH_ERROR_DATA,
                        "%s is outside the --within mask; move the seed into it",
                        as_typed(seed).text);

@@ -1,23 +1,56 @@
 #include "steps/common.h"
-#include "steps/histogram.h"
+#include "steps/splits.h"
+
+static vh_threshold_method method_of(const vh_threshold_options *options) {
+    const bool implied = options->classes && options->method == VH_THRESHOLD_INTERVAL;
+    return implied ? VH_THRESHOLD_OTSU : options->method;
+}
 
 static vh_status check(vh_context *context, const void *given) {
     const vh_threshold_options *options = given;
+    const vh_threshold_method method = method_of(options);
     const bool bounded = !isnan(options->lower) || !isnan(options->upper);
-    if (options->method == VH_THRESHOLD_INTERVAL && !bounded)
+    if (method == VH_THRESHOLD_INTERVAL && !bounded)
         return vh_fail(context, VH_ERROR_ARGUMENT, "give --lower, --upper or --method otsu");
-    if (options->method != VH_THRESHOLD_INTERVAL && bounded)
+    if (method != VH_THRESHOLD_INTERVAL && bounded)
         return vh_fail(context, VH_ERROR_ARGUMENT,
-                       "--method finds its own bound; leave out --lower and --upper, or limit it "
-                       "with --within");
+                       "%s finds its own bound; leave out --lower and --upper, or limit it "
+                       "with --within",
+                       options->method ? "--method" : "--classes");
+    if (options->classes && method != VH_THRESHOLD_OTSU)
+        return vh_fail(context, VH_ERROR_ARGUMENT, "--classes goes with --method otsu alone");
     return vh_check_bounds(context, options->lower, options->upper);
 }
 
 static vh_status plan(vh_context *context, const void *given, const vh_image *grid, vh_plan *plan) {
     const vh_threshold_options *options = given;
-    plan->type = VH_UINT8;
-    plan->content = VH_CONTENT_MASK;
-    plan->cpu_ns = options->method == VH_THRESHOLD_INTERVAL ? 0.4 : 1.5;
+    const bool sorts = options->method == VH_THRESHOLD_LI && grid->type == VH_FLOAT32;
+    vh_plan_mask(plan, method_of(options) == VH_THRESHOLD_INTERVAL ? 0.4 : sorts ? 50 : 1.5);
+    if (options->classes)
+        plan->content = VH_CONTENT_LABELS;
+    return VH_OK;
+}
+
+static vh_status classify(const vh_job *job, const vh_bits *within, int classes) {
+    vh_mapping mapping = {.kind = VH_MAP_CLASSES, .edge_count = classes - 1};
+    vh_histogram histogram;
+    VH_TRY(vh_job_histogram(job, within, &histogram));
+    VH_TRY(vh_multi_otsu(job->context, &histogram, classes, mapping.edges));
+    vh_report_add_list(job->context, "threshold", mapping.edges, classes - 1);
+    VH_TRY(job->backend->map(job->context, &job->in, &mapping, within, &job->out));
+    return vh_job_report_non_zero(job);
+}
+
+static vh_status find_threshold(const vh_job *job, const vh_bits *within,
+                                vh_threshold_method method, double *threshold) {
+    if (method == VH_THRESHOLD_LI)
+        return vh_li(job, within, threshold);
+    vh_histogram histogram;
+    VH_TRY(vh_job_histogram(job, within, &histogram));
+    const int32_t level = method == VH_THRESHOLD_OTSU  ? vh_otsu(&histogram)
+                          : method == VH_THRESHOLD_YEN ? vh_yen(&histogram)
+                                                       : vh_triangle(&histogram);
+    *threshold = vh_level_value(&histogram, level);
     return VH_OK;
 }
 
@@ -26,20 +59,21 @@ static vh_status run(const vh_job *job) {
     vh_bits fence, selected;
     const vh_bits *within;
     VH_TRY(vh_job_mask(job, options->within, &fence, &within));
+    if (options->classes)
+        return classify(job, within, options->classes);
 
     vh_interval interval = vh_interval_of(options->lower, options->upper);
-    if (options->method == VH_THRESHOLD_OTSU) {
-        vh_histogram histogram;
-        VH_TRY(vh_job_histogram(job, within, &histogram));
-        const double threshold = vh_histogram_value(&histogram, vh_otsu_bin(&histogram));
+    if (options->method != VH_THRESHOLD_INTERVAL) {
+        double threshold;
+        VH_TRY(find_threshold(job, within, options->method, &threshold));
         vh_report_add(job->context, "threshold", threshold);
-        interval.lower = nextafter(threshold, INFINITY);
+        interval = vh_interval_above(threshold);
     }
     VH_TRY(vh_job_select(job, interval, within, &selected));
     return vh_job_write_mask(job, &selected);
 }
 
-static const char *const method_names[] = {"interval", "otsu", NULL};
+static const char *const method_names[] = {"interval", "otsu", "li", "yen", "triangle", NULL};
 
 static const vh_option option_list[] = {
     VH_BOUND_OPTIONS(vh_threshold_options),
@@ -49,21 +83,32 @@ static const vh_option option_list[] = {
       .summary = "Use the given interval, or find a threshold",
       .default_text = "interval",
       .choices = method_names},
-     offsetof(vh_threshold_options, method)},
+     .offset = offsetof(vh_threshold_options, method)},
+    {{.name = "classes",
+      .kind = VH_OPTION_INTEGER,
+      .placeholder = "N",
+      .summary = "Instead of a mask, so many Otsu classes, numbered from 0",
+      .least = 2,
+      .greatest = VH_MAX_LIST + 1},
+     .offset = offsetof(vh_threshold_options, classes)},
     VH_IMAGE_OPTION(vh_threshold_options, within, "A mask that limits the histogram and result"),
 };
 
 static const vh_threshold_options defaults = VH_THRESHOLD_OPTIONS;
 
 const vh_step vh_step_threshold = {
-    .info = {.name = "threshold",
-             .summary = "Mask the voxels in an interval, or above Otsu's threshold",
-             .details = "With bounds, the mask of L <= v <= U; either may be left out, and neither "
-                        "is rounded to the voxel type. With --method otsu, the mask of v > t, as "
-                        "in scikit-image: the histogram has a bin for each integer value, or 256 "
-                        "bins over the finite floats, and the first best split wins. A constant "
-                        "image gives an empty mask. Reports `voxels`, and t as `threshold`.",
-             .example = "threshold --lower -1100 --upper -500"},
+    .info =
+        {.name = "threshold",
+         .summary = "Mask the voxels in an interval, or above an automatic threshold",
+         .details =
+             "With bounds, the mask of L <= v <= U; either may be left out, and neither is rounded "
+             "to the voxel type. With a method, the mask of v > t, with t as scikit-image finds "
+             "it, but from exact counts. The histogram has a bin for each integer value, or 256 "
+             "bins over the finite floats, and the first best split wins; li needs no bins, and "
+             "uses floats as they are. A constant image gives an empty mask. With --classes, a "
+             "voxel's class is the number of thresholds that it exceeds, and NaN is in class 0. "
+             "Reports `threshold`, a list for --classes, and the non-zero `voxels`.",
+         .example = "threshold --lower -1100 --upper -500"},
     VH_STEP_OPTIONS(option_list),
     .defaults = &defaults,
     .check = check,

@@ -1,0 +1,194 @@
+// Totals over regions, boxes, labels and pairs of voxels (core/sums.h).
+#include "groups.cuh"
+
+#include <cub/block/block_reduce.cuh>
+
+namespace vh {
+namespace {
+
+constexpr int THREADS = 256;
+
+// Whoever wraps the low half carries into the high one, so any order gives the same total.
+__device__ void add_wide(__int128 *total, __int128 amount) {
+    uint64_t *halves = reinterpret_cast<uint64_t *>(total);
+    const uint64_t low = amount;
+    const uint64_t high =
+        static_cast<uint64_t>(amount >> 64) + (add_count(halves, low) + low < low);
+    if (high)
+        add_count(halves + 1, high);
+}
+
+__device__ void publish(vh_sums *total, const vh_sums &part) {
+    if (part.count == 0)
+        return;
+    add_wide(&total->sum, part.sum);
+    add_wide(&total->squares, part.squares);
+    add_count(&total->count, part.count);
+    atomicMin(&total->least, part.least);
+    atomicMax(&total->greatest, part.greatest);
+}
+
+// Doubles from 0 up order as their bits do.
+__device__ void publish(vh_gaps *total, const vh_gaps &part) {
+    add_count(&total->differing, part.differing);
+    add_count(&total->both_set, part.both_set);
+    add_count(&total->both_set_alike, part.both_set_alike);
+    add_count(&total->finite, part.finite);
+    add_wide(&total->squares, part.squares);
+    atomicMax(reinterpret_cast<long long *>(&total->largest), __double_as_longlong(part.largest));
+    atomicMin(reinterpret_cast<long long *>(&total->smallest), __double_as_longlong(part.smallest));
+}
+
+__device__ void publish(vh_tally *total, const vh_tally &part) {
+    if (part.count == 0)
+        return;
+    publish(&total->values, part.values);
+    add_count(&total->count, part.count);
+    if (part.matching)
+        add_count(&total->matching, part.matching);
+    for (int axis = 0; axis < 3; axis++) {
+        add_count(&total->position_sums[axis], part.position_sums[axis]);
+        // A stale bound is only looser than the true one.
+        if (part.first[axis] < total->first[axis])
+            atomicMin(reinterpret_cast<long long *>(&total->first[axis]), part.first[axis]);
+        if (part.last[axis] > total->last[axis])
+            atomicMax(reinterpret_cast<long long *>(&total->last[axis]), part.last[axis]);
+    }
+}
+
+struct Join {
+    __device__ vh_sums operator()(vh_sums a, const vh_sums &b) const {
+        vh_sums_join(&a, &b);
+        return a;
+    }
+    __device__ vh_gaps operator()(vh_gaps a, const vh_gaps &b) const {
+        vh_gaps_join(&a, &b);
+        return a;
+    }
+};
+
+template <typename Total> __device__ void publish_block(Total *total, Total own) {
+    own = cub::BlockReduce<Total, THREADS>().Reduce(own, Join());
+    if (threadIdx.x == 0)
+        publish(total, own);
+}
+
+// Runs a kernel whose last parameter is the total, which starts as `*result`.
+template <typename Total, typename Kernel, typename... Arguments>
+vh_status reduce(vh_context *context, Total *result, Kernel kernel, int64_t items,
+                 Arguments... arguments) {
+    Total *total;
+    VH_TRY(upload(context, result, 1, &total));
+    VH_TRY(launch(context, kernel, filling(context, items, THREADS), arguments..., total));
+    return download(context, total, 1, result);
+}
+
+template <typename T>
+__global__ void __launch_bounds__(THREADS)
+    sum_kernel(const Groups<T> groups, const int32_t greatest, const vh_scale scale,
+               vh_sums *total) {
+    vh_sums own = VH_EMPTY_SUMS;
+    for (int64_t index = thread_index(); index < groups.count; index += thread_count()) {
+        if (groups.within && !groups.within[index])
+            continue;
+        const Group<T> group = groups.load(index);
+#pragma unroll
+        for (int voxel = 0; voxel < GROUP; voxel++) {
+            const int32_t key = VH_KEY(T, group.voxels[voxel]);
+            if (group.active >> voxel & 1 && key <= greatest)
+                vh_sums_add(&own, key, VH_IS_FLOAT(T), scale);
+        }
+    }
+    publish_block(total, own);
+}
+
+// A warp takes a word of centres, and its lanes share the rows of their boxes.
+__global__ void __launch_bounds__(THREADS)
+    sum_boxes_kernel(const vh_volume in, const vh_boxes boxes, const vh_scale scale,
+                     vh_sums *total) {
+    vh_sums own = VH_EMPTY_SUMS;
+    for (int64_t index = thread_index() / WARP; index < vh_bits_word_count(&boxes.centres);
+         index += thread_count() / WARP)
+        for (int row = threadIdx.x % WARP; boxes.centres.words[index] && row < vh_box_rows(&boxes);
+             row += WARP)
+            vh_sums_add_box_rows(&own, &in, &boxes, scale, index, row);
+    publish_block(total, own);
+}
+
+__global__ void __launch_bounds__(THREADS)
+    differ_kernel(const vh_volume a, const vh_volume b, const double factor, vh_gaps *total) {
+    vh_gaps own = VH_EMPTY_GAPS;
+    for (int64_t index = thread_index(); index < vh_voxel_count(&a); index += thread_count())
+        vh_gaps_add(&own, vh_value_at(&a, index), vh_value_at(&b, index), factor);
+    publish_block(total, own);
+}
+
+constexpr int TALLY_ROWS = 512;
+
+// A thread walks along y, lanes side by side, and publishes only when its label changes.
+__global__ void __launch_bounds__(THREADS)
+    tally_kernel(const vh_census census, const int64_t walks, vh_tally *totals) {
+    const vh_volume &labels = census.labels;
+    const int64_t walk = thread_index() / labels.nx;
+    const int64_t first_y = walk % walks * TALLY_ROWS, end_y = min(first_y + TALLY_ROWS, labels.ny);
+    int64_t position[3] = {thread_index() % labels.nx, first_y, walk / walks};
+    const vh_tally empty = VH_EMPTY_TALLY;
+    vh_tally own = empty;
+    int64_t entry = 0;
+    int32_t current = 0;
+    for (; position[2] < labels.nz && position[1] < end_y; position[1]++) {
+        const int64_t index = (position[2] * labels.ny + position[1]) * labels.nx + position[0];
+        const int32_t label = vh_key_at(&labels, index);
+        if (label == 0)
+            continue;
+        if (label != current) {
+            publish(&totals[entry], own);
+            own = empty;
+            entry = vh_census_find(&census, current = label);
+        }
+        vh_tally_add(&own, &census, entry, index, position);
+    }
+    publish(&totals[entry], own);
+}
+
+} // namespace
+
+vh_status sum(vh_context *context, const vh_volume *in, const vh_bits *within, int32_t greatest,
+              vh_scale scale, vh_sums *sums) {
+    *sums = VH_EMPTY_SUMS;
+    VH_FOR_TYPE(in->type, T, {
+        const Groups<T> groups(*in, within);
+        return reduce(context, sums, sum_kernel<T>, groups.count, groups, greatest, scale);
+    });
+}
+
+vh_status sum_boxes(vh_context *context, const vh_volume *in, const vh_boxes *boxes, vh_scale scale,
+                    vh_sums *sums) {
+    *sums = VH_EMPTY_SUMS;
+    return reduce(context, sums, sum_boxes_kernel, vh_bits_word_count(&boxes->centres) * WARP, *in,
+                  *boxes, scale);
+}
+
+vh_status differ(vh_context *context, const vh_volume *a, const vh_volume *b, double factor,
+                 vh_gaps *gaps) {
+    *gaps = VH_EMPTY_GAPS;
+    return reduce(context, gaps, differ_kernel, vh_voxel_count(a), *a, *b, factor);
+}
+
+vh_status tally(vh_context *context, const vh_census *census, vh_tally *tallies) {
+    for (int64_t entry = 0; entry < census->count; entry++)
+        tallies[entry] = VH_EMPTY_TALLY;
+    int32_t *names;
+    vh_scale *scales;
+    vh_tally *totals;
+    VH_TRY(upload(context, census->names, census->count, &names));
+    VH_TRY(upload(context, census->scales, census->count, &scales));
+    VH_TRY(upload(context, tallies, census->count, &totals));
+    const vh_volume &labels = census->labels;
+    const int64_t walks = vh_divide_up(labels.ny, TALLY_ROWS);
+    VH_TRY(launch(context, tally_kernel, covering(labels.nx * walks * labels.nz, THREADS),
+                  vh_census{labels, census->values, names, scales, census->count}, walks, totals));
+    return download(context, totals, census->count, tallies);
+}
+
+} // namespace vh

@@ -1,0 +1,53 @@
+/* What back ends work on: one volume of voxels, or of bits. C11 and CUDA C++. */
+#ifndef VH_CORE_VOLUME_H
+#define VH_CORE_VOLUME_H
+
+#include "core/context.h"
+#include "core/voxel.h"
+
+typedef struct vh_volume {
+    void *data;
+    vh_type type;
+    int64_t nx, ny, nz;
+} vh_volume;
+
+VH_INLINE int64_t vh_voxel_count(const vh_volume *volume) {
+    return volume->nx * volume->ny * volume->nz;
+}
+
+/* For work that mixes types, where a loop for each pair of them would not repay its size. */
+VH_INLINE double vh_value_at(const vh_volume *volume, int64_t index) {
+    VH_FOR_TYPE(volume->type, T, return ((const T *)volume->data)[index]);
+}
+
+VH_INLINE int32_t vh_key_at(const vh_volume *volume, int64_t index) {
+    VH_FOR_TYPE(volume->type, T, return VH_KEY(T, ((const T *)volume->data)[index]));
+}
+
+/* A bit for each voxel, the lowest first. Rows start on a word, and their spare bits are 0. */
+typedef struct vh_bits {
+    uint64_t *words;
+    int64_t nx, ny, nz;
+    int64_t row_words;
+} vh_bits;
+
+VH_INLINE int64_t vh_bits_word_count(const vh_bits *bits) {
+    return bits->row_words * bits->ny * bits->nz;
+}
+
+/* The bits of a row's word that stand for voxels. */
+VH_INLINE uint64_t vh_real_bits(const vh_bits *bits, int64_t word) {
+    return word + 1 < bits->row_words ? UINT64_MAX : UINT64_MAX >> (-bits->nx & 63);
+}
+
+#ifdef __CUDA_ARCH__
+#define VH_POPCOUNT(word) __popcll(word)
+#define VH_LOWEST_BIT(word) (__ffsll((long long)(word)) - 1)
+#define VH_HIGHEST_BIT(word) (63 - __clzll((long long)(word)))
+#else
+#define VH_POPCOUNT(word) __builtin_popcountll(word)
+#define VH_LOWEST_BIT(word) __builtin_ctzll(word)
+#define VH_HIGHEST_BIT(word) (63 - __builtin_clzll(word))
+#endif
+
+#endif

@@ -1,0 +1,72 @@
+/* Voxels from voxels, one by one. A word's worth at a time passes through doubles, so that loading,
+ * mapping and storing are each a short loop that is vectorised. */
+#include "cpu/kernels.h"
+
+typedef struct mapping_work {
+    const vh_volume *in, *out;
+    const vh_mapping *mapping;
+    const vh_bits *within;
+} mapping_work;
+
+VH_INLINE void map_as(vh_mapping_kind kind, const vh_mapping *mapping, double *restrict values,
+                      int count) {
+    for (int at = 0; at < count; at++)
+        values[at] = vh_map_value(kind, mapping, values[at]);
+}
+
+static void map_values(const vh_mapping *restrict mapping, double *restrict values, int count) {
+    if (mapping->kind == VH_MAP_LINE)
+        map_as(VH_MAP_LINE, mapping, values, count);
+    else if (mapping->kind == VH_MAP_STRETCH)
+        map_as(VH_MAP_STRETCH, mapping, values, count);
+    else if (mapping->kind == VH_MAP_CLASSES)
+        map_as(VH_MAP_CLASSES, mapping, values, count);
+    else
+        map_as(VH_MAP_COPY, mapping, values, count);
+}
+
+static void map_word(const mapping_work *work, int64_t first, int count, uint64_t admitted) {
+    double values[64];
+    VH_FOR_TYPE(work->in->type, T, {
+        const T *from = (const T *)work->in->data + first;
+        for (int at = 0; at < count; at++)
+            values[at] = from[at];
+    });
+    map_values(work->mapping, values, count);
+    const double outside = work->mapping->outside;
+    if (admitted != UINT64_MAX)
+        for (int64_t at = 0; at < count; at++)
+            values[at] = admitted >> at & 1 ? values[at] : outside;
+    VH_FOR_TYPE(work->out->type, T, {
+        T *to = (T *)work->out->data + first;
+        for (int at = 0; at < count; at++)
+            to[at] = VH_TO_VOXEL(T, values[at]);
+    });
+}
+
+static void map_rows(void *shared, int64_t first, int64_t end, int worker) {
+    const mapping_work *work = shared;
+    const vh_bits *within = work->within;
+    const int64_t nx = work->in->nx;
+    for (int64_t row = first; row < end; row++)
+        for (int64_t x = 0; x < nx; x += 64)
+            map_word(work, row * nx + x, (int)vh_min(64, nx - x),
+                     within ? within->words[row * within->row_words + x / 64] : UINT64_MAX);
+}
+
+vh_status VH_CPU(map)(vh_context *context, const vh_volume *in, const vh_mapping *mapping,
+                      const vh_bits *within, const vh_volume *out) {
+    mapping_work work = {in, out, mapping, within};
+    return VH_CPU(for_rows)(context, in->nx, in->ny * in->nz, map_rows, &work);
+}
+
+vh_status VH_CPU(crop)(vh_context *context, const vh_volume *in, const int64_t start[3],
+                       const vh_volume *out) {
+    const size_t size = vh_type_size(in->type);
+    for (int64_t row = 0; row < out->ny * out->nz; row++) {
+        const int64_t source = (start[2] + row / out->ny) * in->ny + start[1] + row % out->ny;
+        memcpy((char *)out->data + row * out->nx * size,
+               (const char *)in->data + (source * in->nx + start[0]) * size, out->nx * size);
+    }
+    return VH_OK;
+}

@@ -1,0 +1,44 @@
+#include "steps/region.h"
+
+#include "core/memory.h"
+#include "steps/seeds.h"
+
+static vh_status add_points(vh_region *region, vh_interval admitted) {
+    const vh_job *job = region->job;
+    const vh_grow_options *options = job->options;
+    const vh_bits *seeds = &region->seeds;
+    vh_note_world_seeds(job, options->seed, options->seed_count);
+    int64_t *places;
+    VH_TRY(vh_scratch(job->context, VH_MEMORY_HOST, options->seed_count * sizeof *places, &places));
+    for (size_t index = 0; index < options->seed_count; index++) {
+        int64_t voxel[3];
+        double value;
+        VH_TRY(vh_admit_seed(job, &options->seed[index], admitted, options->within, voxel, &value));
+        places[index] = (voxel[2] * seeds->ny + voxel[1]) * seeds->row_words * 64 + voxel[0];
+        VH_LOWER_TO(region->point_values.lower, value);
+        VH_RAISE_TO(region->point_values.upper, value);
+    }
+    return job->backend->set_bits(job->context, seeds, !options->seeds, places,
+                                  (int64_t)options->seed_count);
+}
+
+vh_status vh_region_start(const vh_job *job, vh_interval admitted, vh_region *region) {
+    const vh_grow_options *options = job->options;
+    *region = (vh_region){.job = job, .point_values = {INFINITY, -INFINITY}};
+    const vh_bits *given;
+    VH_TRY(vh_job_mask(job, options->seeds, &region->seeds, &given));
+    if (!given)
+        VH_TRY(vh_job_bits(job, &region->seeds));
+    if (options->seed_count > 0)
+        VH_TRY(add_points(region, admitted));
+    VH_TRY(vh_job_mask(job, options->within, &region->fence, &given));
+    return vh_job_bits(job, &region->bits);
+}
+
+vh_status vh_region_grow(vh_region *region, vh_interval interval) {
+    const vh_job *job = region->job;
+    const vh_grow_options *options = job->options;
+    region->interval = interval;
+    return vh_job_spread(job, interval, vh_region_fence(region), options->connectivity,
+                         &region->seeds, &region->bits);
+}

@@ -1,0 +1,15 @@
+/* The distance transform, for `distance`, large balls and surface distances. */
+#ifndef VH_STEPS_RULER_H
+#define VH_STEPS_RULER_H
+
+#include "steps/step.h"
+
+/* Refuses a grid whose offsets are too long for core/envelope.h. */
+vh_status vh_plan_ruler(vh_context *context, const vh_image *grid);
+
+/* Float32 distances from set voxels to the nearest unset one, in a grid of those steps. `negated`
+ * writes minus the distance and leaves the unset voxels alone; otherwise they get 0. */
+vh_status vh_job_distance(const vh_job *job, const vh_bits *bits, const double step[3],
+                          bool negated, const vh_volume *out);
+
+#endif

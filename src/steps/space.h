@@ -1,0 +1,27 @@
+/* Lengths, volumes and the patient's sides, in terms of an image's own voxels and axes. */
+#ifndef VH_STEPS_SPACE_H
+#define VH_STEPS_SPACE_H
+
+#include "steps/step.h"
+
+double vh_length_in_voxels(const vh_image *grid, vh_length length, int axis);
+double vh_voxel_ml(const vh_image *grid);
+double vh_amount_in_voxels(const vh_job *job, vh_amount amount);
+
+/* Say so if the job uses millimetres and the file gives two spacings. */
+void vh_note_spacing(const vh_job *job);
+void vh_note_lengths(const vh_job *job, const vh_length lengths[3]);
+
+/* The image's axis, from 0, that slices other than VH_SLICES_NONE lie across. */
+int vh_slice_axis(const vh_job *job, vh_slices slices);
+
+/* All VH_FACE bits, but for those of the axis along which a 2D image is one voxel thick. */
+unsigned vh_outer_faces(const vh_volume *volume);
+/* The outer faces that vh_side bits name. */
+unsigned vh_side_faces(const vh_job *job, int sides);
+
+/* Scratch bits of the components that reach one of those faces. */
+vh_status vh_job_reaching(const vh_job *job, const vh_components *components, unsigned faces,
+                          vh_bits *bits);
+
+#endif
