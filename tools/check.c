@@ -1,6 +1,7 @@
 /* voxhalo check: one chain on two back ends, in lockstep. */
 #include "difference.h"
 #include "json_values.h"
+#include "picture.h"
 #include "work.h"
 
 #include <inttypes.h>
@@ -15,6 +16,10 @@ typedef struct comparison {
     const vh_chain *chain;
     side cpu; /* alone gives notes and writes files */
     side against;
+    /* For --preview alone. */
+    vh_image *input;
+    vh_image *shown[2];
+    size_t shown_step;
 } comparison;
 
 typedef struct row {
@@ -143,10 +148,40 @@ static json_t *row_json(const row *measured, const vh_report *cpu) {
                      results_json(cpu));
 }
 
-static exit_status compare_steps(const comparison *both) {
+static exit_status keep_image(const side *one, vh_image **copy) {
+    return checked(one->context,
+                   vh_image_copy(one->context, vh_run_image(one->run), VH_MEMORY_HOST, copy));
+}
+
+/* The picture waits until every step has succeeded, so it needs copies. */
+static exit_status keep_for_preview(comparison *both, size_t index) {
+    both->shown_step = index;
+    TRY(keep_image(&both->cpu, &both->shown[0]));
+    return keep_image(&both->against, &both->shown[1]);
+}
+
+static exit_status draw_preview(const comparison *both) {
+    vh_context *context = both->cpu.context;
+    const arguments *typed = both->typed;
+    vh_view_options picture = picture_options(typed);
+    if (vh_image_content(both->shown[0]) == VH_CONTENT_VALUES)
+        picture.values = both->shown[0];
+    else
+        picture.mask = both->shown[0];
+    picture.versus = both->shown[1];
+    TRY(checked(context, vh_view(context, both->input, &picture, typed->preview)));
+    say("%s shows step %zu, %s; A is the CPU's result\n", typed->preview, both->shown_step + 1,
+        vh_chain_step(both->chain, both->shown_step)->name);
+    json_t *shown = picture_json(context, typed, typed->preview);
+    json_object_set_new(shown, "step", json_integer((json_int_t)both->shown_step));
+    reply(json_pack("{so}", "preview", shown));
+    return STATUS_DONE;
+}
+
+static exit_status compare_steps(comparison *both) {
     const bool on_gpu = !both->typed->against_scalar;
     json_t *steps = json_array();
-    reply(json_pack("{so}", "steps", steps));
+    reply(json_pack("{so sn}", "steps", steps, "preview"));
     say_heading(on_gpu);
     bool identical = true;
     for (size_t index = 0; index < vh_chain_length(both->chain); index++) {
@@ -156,9 +191,14 @@ static exit_status compare_steps(const comparison *both) {
         json_array_append_new(steps, row_json(&measured, vh_context_report(both->cpu.context)));
         say_row(&measured, on_gpu);
         TRY(flush_results());
+        if (both->typed->preview && !both->shown[0] &&
+            (!identical || index + 1 == vh_chain_length(both->chain)))
+            TRY(keep_for_preview(both, index));
     }
     say("\n%s\n", identical ? "identical after every step" : "DIFFERENT");
     reply(json_pack("{sb}", "identical", identical));
+    if (both->typed->preview)
+        TRY(draw_preview(both));
     return identical ? STATUS_DONE : STATUS_DIFFERENT;
 }
 
@@ -168,15 +208,25 @@ static exit_status read_and_compare(comparison *both) {
     exit_status status = read_input(both->cpu.context, both->typed, both->chain, &input);
     if (status == STATUS_DONE)
         status = start_runs(both, input);
-    vh_image_free(input);
+    if (both->typed->preview)
+        both->input = input;
+    else
+        vh_image_free(input);
     return status == STATUS_DONE ? compare_steps(both) : status;
 }
 
 static exit_status check_chain(vh_context *context, const arguments *typed, vh_chain *chain) {
     if (vh_chain_length(chain) == 0)
         return FAIL(STATUS_USAGE, "there is no step to check: voxhalo check INPUT STEP...");
-    comparison both = {typed, chain, {context, NULL}, {vh_context_create(), NULL}};
+    TRY(check_picture(context, typed, typed->preview, chain));
+    comparison both = {.typed = typed,
+                       .chain = chain,
+                       .cpu = {context, NULL},
+                       .against = {vh_context_create(), NULL}};
     const exit_status status = both.against.context ? read_and_compare(&both) : FAIL_MEMORY();
+    vh_image_free(both.input);
+    vh_image_free(both.shown[0]);
+    vh_image_free(both.shown[1]);
     vh_run_free(both.cpu.run);
     vh_run_free(both.against.run);
     vh_context_free(both.against.context);

@@ -61,6 +61,9 @@ static bool is_meant_for_a_step(const command *chosen, const char *name) {
 }
 
 static exit_status refuse_option(const command *chosen, const char *name) {
+    if (chosen->takes_steps && vh_step_named(without_dashes(name)))
+        return FAIL(STATUS_USAGE, "%s has no option %s; the step %s is written without dashes",
+                    chosen->name, name, without_dashes(name));
     const char *suggestion = nearest_own_option(chosen, name).best;
     if (suggestion && option_named(name) == OPTION_COUNT)
         return FAIL(STATUS_USAGE, "unknown option %s; did you mean --%s?", name, suggestion);
@@ -106,12 +109,15 @@ static exit_status take_words(const command *chosen, const char **words, argumen
             typed->step_words[typed->step_word_count++] = word;
         else if (chosen->operand && !typed->operand)
             typed->operand = word;
+        else if (chosen->second_operand && !typed->second_operand)
+            typed->second_operand = word;
         else
             return FAIL(STATUS_USAGE, "unexpected \"%s\"; see `voxhalo help %s`", word,
                         chosen->name);
     }
-    if (chosen->operand && !chosen->operand_is_optional && !typed->operand)
-        return FAIL(STATUS_USAGE, "%s is missing: voxhalo %s %s", chosen->operand, chosen->name,
+    const char *missing = typed->operand ? chosen->second_operand : chosen->operand;
+    if (missing && !chosen->operand_is_optional && !typed->second_operand)
+        return FAIL(STATUS_USAGE, "%s is missing: voxhalo %s %s", missing, chosen->name,
                     chosen->usage);
     return STATUS_DONE;
 }

@@ -5,34 +5,37 @@
 #define READING_OPTIONS \
     (OPTION_BIT(OPTION_SPACING) | OPTION_BIT(OPTION_VOLUME) | OPTION_BIT(OPTION_THREADS))
 #define COMPUTING_OPTIONS (OPTION_BIT(OPTION_SIMD) | OPTION_BIT(OPTION_GPU_MEMORY))
+#define PREVIEW_OPTIONS (OPTION_BIT(OPTION_PREVIEW) | OPTION_BIT(OPTION_WINDOW))
 
 /* The examples use the file that the first one of `phantom` makes, so that anyone can try them. */
 static const command commands[] = {
     {.name = "run",
      .usage = "INPUT STEP... -o OUTPUT",
      .summary = "Process one image",
-     .details = "Applies the steps from left to right and prints what each one found. With no "
-                "step, it converts the file. -o may be left out if a save step writes the result. "
-                "The files appear only when every step has succeeded.",
+     .details =
+         "Applies the steps from left to right and prints what each one found. With no "
+         "step, it converts the file. -o may be left out if there is a save step or --preview. "
+         "The files appear only when every step has succeeded.",
      .examples = {"chest.nii.gz median grow --seed-ras 70,0,0 --upper -500 -o lung.nii.gz",
-                  "chest.nii.gz gaussian --sigma 2 threshold --method otsu -o body.nii.gz",
+                  "chest.nii.gz gaussian --sigma 2 threshold --method otsu --preview body.png",
                   "chest.nii.gz threshold --upper -500 save air.nii.gz label -o parts.nii.gz"},
      .operand = "INPUT",
      .takes_steps = true,
-     .options = OPTION_BIT(OPTION_OUTPUT) | OPTION_BIT(OPTION_DEVICE) | READING_OPTIONS |
-                COMPUTING_OPTIONS,
+     .options = OPTION_BIT(OPTION_OUTPUT) | OPTION_BIT(OPTION_DEVICE) | PREVIEW_OPTIONS |
+                READING_OPTIONS | COMPUTING_OPTIONS,
      .perform = perform_run},
     {.name = "check",
      .usage = "INPUT STEP...",
      .summary = "Run steps on the CPU and a GPU; compare and time them",
      .details = "After every step, counts the voxels whose bits differ and gives both times, with "
                 "transfers apart. The GPU first makes one untimed run, which loads its kernels. "
-                "Exits with status 1 if anything differs.",
+                "Exits with status 1 if anything differs. --preview shows the first step that "
+                "differs, or else the last.",
      .examples = {"chest.nii.gz gaussian --sigma 2 median threshold --method otsu",
                   "chest.nii.gz median --size 5 --against scalar"},
      .operand = "INPUT",
      .takes_steps = true,
-     .options = OPTION_BIT(OPTION_AGAINST) | READING_OPTIONS | COMPUTING_OPTIONS,
+     .options = OPTION_BIT(OPTION_AGAINST) | PREVIEW_OPTIONS | READING_OPTIONS | COMPUTING_OPTIONS,
      .perform = perform_check},
     {.name = "info",
      .usage = "FILE [--at i,j,k]",
@@ -44,6 +47,19 @@ static const command commands[] = {
      .operand = "FILE",
      .options = OPTION_BIT(OPTION_AT) | READING_OPTIONS,
      .perform = perform_info},
+    {.name = "view",
+     .usage = "IMAGE [--mask FILE] -o PNG",
+     .summary = "Picture three slices, with a mask outlined",
+     .details = "Draws axial, coronal and sagittal slices in true proportion, with the patient's "
+                "right on the left as radiologists view them. They meet inside the mask, where "
+                "they show much of it, or else in the centre. A 2D image gives one slice. Prints "
+                "the voxel and the window that were used.",
+     .examples = {"chest.nii.gz --mask truth.nii.gz -o lungs.png",
+                  "chest.nii.gz --at 38,64,64 --window lung -o left.png"},
+     .operand = "IMAGE",
+     .options = OPTION_BIT(OPTION_OUTPUT) | OPTION_BIT(OPTION_MASK) | OPTION_BIT(OPTION_WINDOW) |
+                OPTION_BIT(OPTION_AT) | READING_OPTIONS,
+     .perform = perform_view},
     {.name = "phantom",
      .usage = "[--size X,Y,Z] -o FILE [--truth FILE]",
      .summary = "Make a synthetic chest CT",

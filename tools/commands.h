@@ -15,6 +15,7 @@ typedef struct command {
     const char *details;
     const char *examples[4]; /* what follows the name; ends with NULL */
     const char *operand;     /* the first bare word, like "INPUT", or NULL if it takes none */
+    const char *second_operand;
     bool operand_is_optional;
     bool takes_steps;
     unsigned options; /* OPTION_BIT of each, beside --json and --quiet */
@@ -29,6 +30,7 @@ bool command_takes(const command *chosen, option_id id);
 command_fn perform_run;
 command_fn perform_check;
 command_fn perform_info;
+command_fn perform_view;
 command_fn perform_phantom;
 command_fn perform_devices;
 command_fn perform_help;

@@ -117,15 +117,13 @@ static void describe_voxel(const vh_image *image, const int64_t at[3], const dou
 /* One value for each volume. The caller frees `*values`, after a failure too. */
 static exit_status read_voxel(vh_context *context, const arguments *typed, const vh_image *image,
                               double **values) {
-    if (typed->at_count == 2 && vh_image_size(image, 2) > 1)
-        return FAIL(STATUS_DATA, "--at needs i,j,k, because %s is 3D", typed->operand);
+    TRY(check_at(context, typed, image));
     *values = calloc(vh_image_size(image, 3), sizeof **values);
     if (!*values)
         return FAIL_MEMORY();
     for (int64_t volume = 0; volume < vh_image_size(image, 3); volume++) {
         const int64_t index[4] = {typed->at[0], typed->at[1], typed->at[2], volume};
-        if (vh_image_value(context, image, index, *values + volume) != VH_OK)
-            return FAIL(STATUS_DATA, "--at: %s", vh_context_error(context));
+        TRY(checked(context, vh_image_value(context, image, index, *values + volume)));
     }
     return STATUS_DONE;
 }

@@ -1,5 +1,7 @@
 #include "options.h"
 
+#include "console.h"
+
 #include <ctype.h>
 #include <errno.h>
 #include <limits.h>
@@ -40,6 +42,52 @@ static bool read_cuda(const char *text, int *gpu) {
 static bool parse_output(const char *text, arguments *into) {
     into->output = text;
     return text[0] != '\0';
+}
+
+static bool parse_preview(const char *text, arguments *into) {
+    into->preview = text;
+    return text[0] != '\0';
+}
+
+static bool parse_window(const char *text, arguments *into) {
+    static const struct {
+        const char *name;
+        double bounds[2]; /* Hounsfield units */
+    } presets[] = {
+        {"lung", {-1350, 150}}, {"bone", {-500, 1300}}, {"soft", {-160, 240}}, {"brain", {0, 80}}};
+    for (size_t index = 0; index < COUNT(presets); index++) {
+        if (strcasecmp(text, presets[index].name) == 0) {
+            memcpy(into->window, presets[index].bounds, sizeof into->window);
+            return true;
+        }
+    }
+    for (int bound = 0; bound < 2; bound++) {
+        char *end;
+        into->window[bound] = strtod(text, &end);
+        if (end == text || *end != (bound == 0 ? ',' : '\0'))
+            return false;
+        text = end + 1;
+    }
+    return into->window[0] < into->window[1] && isfinite(into->window[1] - into->window[0]);
+}
+
+static bool parse_mask(const char *text, arguments *into) {
+    into->mask = text;
+    return text[0] != '\0';
+}
+
+static bool parse_image(const char *text, arguments *into) {
+    into->image = text;
+    return text[0] != '\0';
+}
+
+static bool parse_as(const char *text, arguments *into) {
+    static const char *const names[] = {
+        [VH_COMPARE_AUTO] = "auto", [VH_COMPARE_IMAGES] = "images", [VH_COMPARE_LABELS] = "labels"};
+    for (into->as = VH_COMPARE_AUTO; into->as < COUNT(names); into->as++)
+        if (strcasecmp(text, names[into->as]) == 0)
+            return true;
+    return false;
 }
 
 static bool parse_truth(const char *text, arguments *into) {
@@ -130,9 +178,42 @@ const option options[OPTION_COUNT] = {
                        .short_name = "-o",
                        .placeholder = "FILE",
                        .summary = "The file to write: .nii, .nii.gz, .hdr or .png, where {k} in "
-                                  "the name gives a PNG for each slice",
+                                  "the name gives a PNG for each slice. view writes one .png",
                        .expected = "a file name",
                        .parse = parse_output},
+    [OPTION_PREVIEW] =
+        {.name = "--preview",
+         .placeholder = "PNG",
+         .summary =
+             "Also write a picture: three slices that show the result, or where two results differ",
+         .expected = "a file name that ends with .png",
+         .parse = parse_preview},
+    [OPTION_WINDOW] = {.name = "--window",
+                       .placeholder = "lung|bone|soft|brain|L,U",
+                       .summary = "The values that the picture shows as black and white, if not "
+                                  "chosen from the image. The names are for CT",
+                       .expected =
+                           "lung, bone, soft, brain, or a lower and an upper value like -1000,400",
+                       .parse = parse_window},
+    [OPTION_MASK] = {.name = "--mask",
+                     .placeholder = "FILE",
+                     .summary = "A mask or labels to outline",
+                     .expected = "a file name",
+                     .parse = parse_mask},
+    [OPTION_IMAGE] = {.name = "--image",
+                      .placeholder = "FILE",
+                      .summary = "The scan: stats describes its values under each label, and "
+                                 "compare's picture is drawn on it",
+                      .expected = "a file name",
+                      .parse = parse_image},
+    [OPTION_AS] =
+        {.name = "--as",
+         .placeholder = "auto|images|labels",
+         .summary =
+             "What the two are: labels, which includes masks, get overlaps and distances too",
+         .default_text = "auto",
+         .expected = "auto, images or labels",
+         .parse = parse_as},
     [OPTION_TRUTH] = {.name = "--truth",
                       .placeholder = "FILE",
                       .summary = "Also write the true mask of the lungs",
@@ -147,7 +228,8 @@ const option options[OPTION_COUNT] = {
                      .parse = parse_size},
     [OPTION_AT] = {.name = "--at",
                    .placeholder = "i,j,k",
-                   .summary = "Also give this voxel's value and position; in 2D, i,j will do",
+                   .summary = "A voxel: info gives its value and position, and view's slices meet "
+                              "in it. In 2D, i,j will do",
                    .expected = "a voxel's indices, like 6,35,108",
                    .parse = parse_at},
     [OPTION_AGAINST] = {.name = "--against",

@@ -6,6 +6,11 @@
 
 typedef enum option_id {
     OPTION_OUTPUT,
+    OPTION_PREVIEW,
+    OPTION_WINDOW,
+    OPTION_MASK,
+    OPTION_IMAGE,
+    OPTION_AS,
     OPTION_TRUTH,
     OPTION_SIZE,
     OPTION_AT,
@@ -27,11 +32,17 @@ typedef enum option_id {
 /* A parsed command line. */
 typedef struct arguments {
     const char *operand; /* the input file or help topic */
+    const char *second_operand;
     const char **step_words;
     size_t step_word_count;
     unsigned given; /* OPTION_BIT of each option that was typed */
 
     const char *output;
+    const char *preview;
+    double window[2];
+    const char *mask;
+    const char *image;
+    vh_compare_as as;
     const char *truth;
     int64_t size[3];
     int64_t at[3];

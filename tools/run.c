@@ -1,28 +1,26 @@
 /* voxhalo run */
 #include "json_values.h"
+#include "picture.h"
 #include "work.h"
 
-#include <string.h>
-
-/* The word may also be a name or a value: it is a step only if whole steps come before it. */
-static exit_status require_save(vh_context *context, const arguments *typed) {
-    vh_chain *before = vh_chain_create();
-    if (!before)
-        return FAIL_MEMORY();
-    vh_context_set_notes(context, NULL, NULL); /* These words have had their notes. */
-    bool saves = false;
-    for (size_t index = 0; index < typed->step_word_count && !saves; index++)
-        saves = strcmp(typed->step_words[index], "save") == 0 &&
-                vh_chain_append(context, before, typed->step_words, index) == VH_OK;
-    vh_context_set_notes(context, show_note, NULL);
-    vh_chain_free(before);
-    if (!saves)
-        return FAIL(STATUS_USAGE, "nothing would be written; add -o OUTPUT or a save step");
-    return STATUS_DONE;
+static bool saves(const vh_chain *chain) {
+    for (size_t index = 0; index < vh_chain_length(chain); index++)
+        if (vh_chain_step(chain, index) == vh_step_named("save"))
+            return true;
+    return false;
 }
 
-static const char *device_name(vh_device device) {
-    return device == VH_DEVICE_CUDA ? "cuda" : "cpu";
+static exit_status append_outputs(vh_context *context, const arguments *typed, vh_chain *chain) {
+    if (typed->output)
+        TRY(append_save(context, chain, typed->output));
+    TRY(check_picture(context, typed, typed->preview, chain));
+    const vh_view_options picture = picture_options(typed);
+    if (typed->preview)
+        return checked(context, vh_chain_append_preview(context, chain, &picture, typed->preview));
+    if (!saves(chain))
+        return FAIL(STATUS_USAGE,
+                    "nothing would be written; add -o OUTPUT, --preview PNG or a save step");
+    return STATUS_DONE;
 }
 
 static void say_results(const vh_report *report) {
@@ -32,9 +30,9 @@ static void say_results(const vh_report *report) {
     for (size_t index = 0; index < report->result_count; index++) {
         const vh_result *result = &report->results[index];
         say("%s %s", index > 0 ? "," : "", result->name);
-        for (size_t volume = 0; volume < result->count; volume++) {
-            say(" ");
-            say_number(result->values[volume]);
+        for (size_t at = 0; at < result->count; at++) {
+            say("%s", at % result->per_volume == 0 ? " " : ","); /* a space parts the volumes */
+            say_number(result->values[at]);
         }
     }
     say("\n");
@@ -61,7 +59,8 @@ static exit_status run_typed_steps(vh_context *context, vh_run *run, size_t coun
 
 static exit_status run_to_end(vh_context *context, const arguments *typed, const vh_chain *chain,
                               vh_run *run) {
-    TRY(run_typed_steps(context, run, vh_chain_length(chain) - (typed->output != NULL)));
+    const size_t appended = (typed->output != NULL) + (typed->preview != NULL);
+    TRY(run_typed_steps(context, run, vh_chain_length(chain) - appended));
     double download_ms = 0;
     double write_ms = 0;
     if (typed->output) {
@@ -70,14 +69,17 @@ static exit_status run_to_end(vh_context *context, const arguments *typed, const
         download_ms = vh_context_report(context)->download_ms;
         write_ms = now_ms() - start_ms - download_ms;
     }
-    reply(json_pack("{so ss sf sf}", "output", text_json(typed->output), "device",
-                    device_name(vh_context_report(context)->device), "download_ms", download_ms,
-                    "write_ms", write_ms));
+    if (typed->preview)
+        TRY(next_step(context, run));
+    reply(json_pack("{so so ss sf sf}", "output", text_json(typed->output), "preview",
+                    typed->preview ? picture_json(context, typed, typed->preview) : json_null(),
+                    "device", device_name(vh_context_report(context)->device), "download_ms",
+                    download_ms, "write_ms", write_ms));
     return STATUS_DONE;
 }
 
 static exit_status run_chain(vh_context *context, const arguments *typed, vh_chain *chain) {
-    TRY(typed->output ? append_save(context, chain, typed->output) : require_save(context, typed));
+    TRY(append_outputs(context, typed, chain));
     TRY(configure(context, typed));
     const double start_ms = now_ms();
     TRY(checked(context, vh_context_set_device(context, typed->device, typed->gpu)));

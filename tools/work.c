@@ -31,16 +31,33 @@ exit_status append_save(vh_context *context, vh_chain *chain, const char *path) 
     return checked(context, vh_chain_append(context, chain, words, COUNT(words)));
 }
 
+exit_status note_nans(vh_context *context, const char *path, const vh_image *image,
+                      int64_t *count) {
+    *count = 0;
+    if (vh_image_type(image) == VH_FLOAT32)
+        TRY(checked(context, vh_image_range(context, image, NULL, NULL, count)));
+    if (*count > 0)
+        note("%s has %" PRId64 " NaN voxel%s", path, *count, *count > 1 ? "s" : "");
+    return STATUS_DONE;
+}
+
+exit_status check_at(vh_context *context, const arguments *typed, const vh_image *image) {
+    if (typed->at_count == 2 && vh_image_size(image, 2) > 1)
+        return FAIL(STATUS_DATA, "--at needs i,j,k, because %s is 3D", typed->operand);
+    const int64_t index[4] = {typed->at[0], typed->at[1], typed->at[2], 0};
+    double value;
+    if (vh_image_value(context, image, index, &value) != VH_OK)
+        return FAIL(STATUS_DATA, "--at: %s", vh_context_error(context));
+    return STATUS_DONE;
+}
+
 exit_status read_input(vh_context *context, const arguments *typed, const vh_chain *chain,
                        vh_image **input) {
     const double start_ms = now_ms();
     TRY(checked(context, vh_chain_read(context, chain, typed->operand, &typed->read, input)));
     const double read_ms = now_ms() - start_ms;
-    int64_t nan_count = 0;
-    if (vh_image_type(*input) == VH_FLOAT32)
-        TRY(checked(context, vh_image_range(context, *input, NULL, NULL, &nan_count)));
-    if (nan_count > 0)
-        note("%s has %" PRId64 " NaN voxel%s", typed->operand, nan_count, nan_count > 1 ? "s" : "");
+    int64_t nan_count;
+    TRY(note_nans(context, typed->operand, *input, &nan_count));
     reply(json_pack("{so sI sf}", "input", text_json(typed->operand), "nan_voxels",
                     (json_int_t)nan_count, "read_ms", read_ms));
     return STATUS_DONE;
@@ -50,11 +67,24 @@ exit_status next_step(vh_context *context, vh_run *run) {
     return checked(context, interrupted() ? VH_ERROR_CANCELLED : vh_run_step(run));
 }
 
+const char *device_name(vh_device device) {
+    return device == VH_DEVICE_CUDA ? "cuda" : "cpu";
+}
+
+static json_t *result_json(const vh_result *result) {
+    if (result->per_volume == 1 || result->count == result->per_volume)
+        return per_volume_json(result->values, result->count);
+    json_t *lists = json_array();
+    for (size_t first = 0; first < result->count; first += result->per_volume)
+        json_array_append_new(lists, numbers_json(result->values + first, result->per_volume));
+    return lists;
+}
+
 json_t *results_json(const vh_report *report) {
     json_t *results = json_object();
     for (size_t index = 0; index < report->result_count; index++) {
         const vh_result *result = &report->results[index];
-        json_object_set_new(results, result->name, per_volume_json(result->values, result->count));
+        json_object_set_new(results, result->name, result_json(result));
     }
     return results;
 }

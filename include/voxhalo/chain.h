@@ -3,6 +3,7 @@
 #define VOXHALO_CHAIN_H
 
 #include "voxhalo/files.h"
+#include "voxhalo/step_info.h"
 
 VH_BEGIN_C
 
@@ -19,6 +20,8 @@ VH_API vh_status vh_chain_append(vh_context *context, vh_chain *chain, const cha
                                  size_t word_count);
 /* The number of steps, `as`, `use` and `save` included. */
 VH_API size_t vh_chain_length(const vh_chain *chain);
+/* What each of them is, counted from 0; NULL past the end. */
+VH_API const vh_step_info *vh_chain_step(const vh_chain *chain, size_t index);
 
 /* vh_read for a chain's input. It checks the chain against the headers of all its files, and the
  * names of its outputs, before any voxel is read. */
@@ -34,7 +37,7 @@ VH_API vh_status vh_chain_run(vh_context *context, const vh_chain *chain, const 
 /* A chain part of the way through, for callers who want each step's image or report. */
 typedef struct vh_run vh_run;
 
-#define VH_RUN_SKIP_SAVES 1U /* `save` writes nothing */
+#define VH_RUN_SKIP_SAVES 1U /* `save` and previews write nothing */
 
 /* Checks the chain against the input and chooses the device. `flags` is 0 or VH_RUN_... joined
  * by |. The context, the chain and any wrapped voxels must outlive the run, and steps appended

@@ -20,5 +20,6 @@
 #include "voxhalo/measure.h"
 #include "voxhalo/step_info.h"
 #include "voxhalo/steps.h"
+#include "voxhalo/view.h"
 
 #endif

@@ -15,6 +15,9 @@ vh_status vh_read_grid(vh_context *context, const char *path, const vh_read_opti
  * only the name is checked. */
 vh_status vh_check_output(vh_context *context, const char *path, const vh_image *grid);
 
+/* The same for a picture, which is one PNG. */
+vh_status vh_check_picture(vh_context *context, const char *path);
+
 /* Whether `path` names what writing `output` would make, however it is spelt: the file, the other
  * half of its pair, or the folder of its slices. */
 bool vh_output_covers(const char *output, const char *path);
@@ -27,6 +30,9 @@ typedef struct vh_outputs {
 /* Writes an image, in either memory, as files that stay hidden until the commit. */
 vh_status vh_outputs_add(vh_context *context, vh_outputs *outputs, const vh_image *image,
                          const char *path);
+/* The same for packed 8-bit RGB pixels. After a failure the outputs can only be discarded. */
+vh_status vh_outputs_add_picture(vh_context *context, vh_outputs *outputs, int width, int height,
+                                 const void *pixels, const char *path);
 /* Gives every file its name, in the order of adding, and empties the list. */
 vh_status vh_outputs_commit(vh_context *context, vh_outputs *outputs);
 /* Removes whatever has not been committed. */

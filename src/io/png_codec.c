@@ -25,6 +25,7 @@ typedef struct codec {
     void *voxels; /* NULL to read only the header */
     bool labels;
     bool is_mask;
+    bool is_rgb; /* to be written: three voxels make a pixel */
 } codec;
 
 static void record(vh_png *png, vh_status status, const char *format, const char *detail) {
@@ -201,8 +202,12 @@ static void write_bytes(png_structp state, png_bytep from, size_t size) {
 /* The file is flushed, and that checked, when it is closed. */
 static void skip_flush(png_structp state) {}
 
+static int64_t row_samples(const codec *job) {
+    return job->png->width * (job->is_rgb ? 3 : 1);
+}
+
 static void fill_row(const codec *job, int64_t row) {
-    const int64_t width = job->png->width;
+    const int64_t width = row_samples(job);
     const bool wide = job->png->bits == 16;
     uint8_t *to = job->rows;
     VH_FOR_TYPE(job->type, T, {
@@ -224,10 +229,10 @@ static void write_pixels(codec *job) {
     png_set_user_limits(job->state, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
     png_set_compression_level(job->state, COMPRESSION_LEVEL);
     png_set_IHDR(job->state, job->info, (png_uint_32)png->width, (png_uint_32)png->height,
-                 png->bits, PNG_COLOR_TYPE_GRAY, PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_DEFAULT,
-                 PNG_FILTER_TYPE_DEFAULT);
+                 png->bits, job->is_rgb ? PNG_COLOR_TYPE_RGB : PNG_COLOR_TYPE_GRAY,
+                 PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
     png_write_info(job->state, job->info);
-    allocate_rows(job, png->width * (png->bits / 8));
+    allocate_rows(job, row_samples(job) * (png->bits / 8));
     for (int64_t row = 0; row < png->height; row++) {
         report_row(job, row, png->height);
         fill_row(job, row);
@@ -242,14 +247,23 @@ static _Noreturn void on_write_error(png_structp state, const char *message) {
     png_longjmp(state, 1);
 }
 
-void vh_png_encode(vh_png *png, FILE *file, vh_type type, bool is_mask, const void *voxels) {
-    codec job = {
-        .png = png, .file = file, .type = type, .is_mask = is_mask, .voxels = (void *)voxels};
+static void write_file(codec job) {
+    vh_png *png = job.png;
     job.state = png_create_write_struct(PNG_LIBPNG_VER_STRING, png, on_write_error, on_warning);
     run_guarded(&job, write_pixels);
     png_destroy_write_struct(&job.state, &job.info);
-    if (fclose(file) != 0 && png->status == VH_OK) {
+    if (fclose(job.file) != 0 && png->status == VH_OK) {
         png->write_error = errno;
         png->status = VH_ERROR_FILE;
     }
+}
+
+void vh_png_encode(vh_png *png, FILE *file, vh_type type, bool is_mask, const void *voxels) {
+    write_file((codec){
+        .png = png, .file = file, .type = type, .is_mask = is_mask, .voxels = (void *)voxels});
+}
+
+void vh_png_encode_rgb(vh_png *png, FILE *file, const void *pixels) {
+    write_file((codec){
+        .png = png, .file = file, .type = VH_UINT8, .is_rgb = true, .voxels = (void *)pixels});
 }

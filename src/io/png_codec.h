@@ -28,5 +28,7 @@ void vh_png_decode(vh_png *png, const char *path, bool labels, vh_type type, voi
 
 /* Encodes voxels that fit the size and bits as grey, and closes the file. */
 void vh_png_encode(vh_png *png, FILE *file, vh_type type, bool is_mask, const void *voxels);
+/* The same for packed 8-bit RGB. */
+void vh_png_encode_rgb(vh_png *png, FILE *file, const void *pixels);
 
 #endif

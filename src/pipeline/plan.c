@@ -2,6 +2,7 @@
 #include "core/grid.h"
 #include "io/files.h"
 #include "pipeline/chain.h"
+#include "pipeline/preview.h"
 
 vh_status vh_read_argument(vh_context *context, const char *path, int64_t volume,
                            __typeof__(vh_read) *read, vh_image **out) {
@@ -54,6 +55,7 @@ static vh_status plan_stage(vh_context *context, const vh_stage *stage, const vh
 
 vh_status vh_chain_plan(vh_context *context, const vh_chain *chain, const vh_image *input,
                         vh_plan *total) {
+    VH_TRY(vh_check_previews(context, chain, NULL));
     /* Every step keeps the grid. Types only feed the estimate, so `use` need not restore one. */
     vh_image grid = {
         .type = input->type, .geometry = input->geometry, .file_volume = input->file_volume};
@@ -101,6 +103,7 @@ vh_status vh_chain_read(vh_context *context, const vh_chain *chain, const char *
         return vh_fail(context, VH_ERROR_ARGUMENT, "the chain must not be NULL");
     vh_read_options reading = VH_READ_OPTIONS;
     VH_TRY(vh_merge_options(context, options, &reading, sizeof reading));
+    VH_TRY(vh_check_previews(context, chain, path));
     reading.labels |= input_is_mask(chain);
     vh_image *grid;
     VH_TRY(vh_read_grid(context, path, &reading, &grid));

@@ -1,6 +1,7 @@
 /* Runs a chain, keeping images where the work is and only while a later stage needs them. */
 #include "io/files.h"
 #include "pipeline/chain.h"
+#include "pipeline/preview.h"
 
 #include <stdlib.h>
 
@@ -18,9 +19,21 @@ struct vh_run {
     int64_t volume; /* which of a 4D file the input is */
     bool failed;
     vh_image *current;
+    vh_image *backdrop; /* the input, for previews; a slot would follow it to the GPU */
     vh_outputs outputs;
     slot slots[]; /* one more than there are stages */
 };
+
+const vh_step_info *vh_chain_step(const vh_chain *chain, size_t index) {
+    return index < chain->length ? &chain->stages[index].step->info : NULL;
+}
+
+static bool has_preview(const vh_chain *chain) {
+    for (size_t index = 0; index < chain->length; index++)
+        if (chain->stages[index].step == &vh_step_preview)
+            return true;
+    return false;
+}
 
 static void keep_current(vh_run *run) {
     slot *kept = &run->slots[run->stages_done];
@@ -58,6 +71,7 @@ vh_status vh_run_start(vh_context *context, const vh_chain *chain, const vh_imag
     run->flags = flags;
     run->memory = vh_choose_memory(context, input, &total);
     run->current = vh_image_retain(input);
+    run->backdrop = has_preview(chain) ? vh_image_retain(input) : NULL;
     for (size_t stage = 0; stage < chain->length; stage++)
         for (size_t index = 0; index < VH_MAX_OPTIONS; index++)
             if (vh_source_is_slot(&chain->stages[stage].sources[index]))
@@ -116,7 +130,11 @@ static vh_status run_stage(vh_run *run, const vh_stage *stage) {
         vh_image_free(run->current);
         return fetch(run, &stage->sources[0], &run->current);
     }
-    if (stage->step != &vh_step_save || run->flags & VH_RUN_SKIP_SAVES)
+    if (run->flags & VH_RUN_SKIP_SAVES)
+        return VH_OK;
+    if (stage->step == &vh_step_preview)
+        return vh_run_preview(context, &run->outputs, stage, run->backdrop, run->current);
+    if (stage->step != &vh_step_save)
         return VH_OK;
     const double start = vh_now_ms();
     VH_TRY(vh_outputs_add(context, &run->outputs, run->current, stage->operand));
@@ -156,6 +174,7 @@ void vh_run_free(vh_run *run) {
     for (size_t index = 0; index <= run->stages_done; index++)
         vh_image_free(run->slots[index].image);
     vh_image_free(run->current);
+    vh_image_free(run->backdrop);
     free(run);
 }
 

@@ -1,0 +1,100 @@
+/* A picture as a stage of a chain, and the names that a picture may not take. */
+#include "pipeline/preview.h"
+
+#include "io/names.h"
+#include "view/view.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+const vh_step vh_step_preview = {
+    .info = {.name = "preview",
+             .operand = "PNG",
+             .summary = "Picture the current image over the input",
+             .details = "It has no word of its own: --preview and vh_chain_append_preview add it.",
+             .example = ""}};
+
+_Static_assert(sizeof(vh_view_options) <= sizeof(vh_any_options), "a stage holds the options");
+
+static vh_status spare_input(vh_context *context, const char *path, const char *input) {
+    char folder[PATH_MAX];
+    vh_folder_name(path, folder);
+    if (!input || strlen(input) >= PATH_MAX)
+        return VH_OK;
+    if (vh_output_covers(path, input))
+        return vh_fail(context, VH_ERROR_ARGUMENT,
+                       "%s: the picture would replace the input %s; give it another name", path,
+                       input);
+    if (vh_output_covers(folder, input))
+        return vh_fail(context, VH_ERROR_ARGUMENT,
+                       "%s: the picture would become a slice of the input %s; put it elsewhere",
+                       path, input);
+    return VH_OK;
+}
+
+/* If `path` is one of the output's slices, that slice's number stands somewhere in its name. */
+static bool is_written_by(const char *output, const char *path) {
+    char slice[PATH_MAX];
+    for (const char *rest = vh_base_name(path); (rest = strpbrk(rest, "0123456789")); rest++)
+        for (int64_t k = strtoll(rest, NULL, 10), digits = strspn(rest, "0123456789"); digits > 0;
+             digits--, k /= 10)
+            if (vh_slice_name(output, k, slice) && vh_output_covers(slice, path))
+                return true;
+    return vh_output_covers(output, path);
+}
+
+vh_status vh_view_check(vh_context *context, const char *path, const char *input,
+                        const vh_chain *chain) {
+    VH_TRY(vh_check_picture(context, path));
+    VH_TRY(spare_input(context, path, input));
+    for (size_t index = 0; chain && index < chain->length; index++) {
+        const vh_stage *stage = &chain->stages[index];
+        for (size_t option = 0; option < VH_MAX_OPTIONS; option++)
+            VH_TRY(spare_input(context, path, stage->sources[option].path));
+        const bool writes = stage->step == &vh_step_save || stage->step == &vh_step_preview;
+        if (writes && stage->operand != path && is_written_by(stage->operand, path))
+            return vh_fail(context, VH_ERROR_ARGUMENT,
+                           "%s: another output already has this name; give the picture its own",
+                           path);
+    }
+    return VH_OK;
+}
+
+vh_status vh_check_previews(vh_context *context, const vh_chain *chain, const char *input) {
+    for (size_t index = 0; index < chain->length; index++)
+        if (chain->stages[index].step == &vh_step_preview)
+            VH_TRY(vh_view_check(context, chain->stages[index].operand, input, chain));
+    return VH_OK;
+}
+
+vh_status vh_chain_append_preview(vh_context *context, vh_chain *chain,
+                                  const vh_view_options *options, const char *path) {
+    vh_view_options taken;
+    VH_TRY(vh_view_take_options(context, options, &taken));
+    if (!chain || taken.mask || taken.values)
+        return vh_fail(context, VH_ERROR_ARGUMENT,
+                       "a preview needs a chain, and options that hold no image");
+    VH_TRY(vh_view_check(context, path, NULL, chain));
+    vh_stage *stages = reallocarray(chain->stages, chain->length + 1, sizeof *stages);
+    if (!stages)
+        return vh_fail_memory(context);
+    chain->stages = stages;
+    vh_stage *stage = &stages[chain->length];
+    *stage = (vh_stage){.step = &vh_step_preview, .operand = strdup(path)};
+    if (!stage->operand)
+        return vh_fail_memory(context);
+    memcpy(stage->options.bytes, &taken, sizeof taken);
+    chain->length++;
+    return VH_OK;
+}
+
+vh_status vh_run_preview(vh_context *context, vh_outputs *outputs, const vh_stage *stage,
+                         const vh_image *input, const vh_image *result) {
+    vh_view_options options;
+    memcpy(&options, stage->options.bytes, sizeof options);
+    if (result->content == VH_CONTENT_VALUES)
+        options.values = result;
+    else
+        options.mask = result;
+    return vh_view_add(context, outputs, input, &options, stage->operand);
+}

@@ -1,0 +1,23 @@
+#include "view/canvas.h"
+
+static uint8_t mix(uint8_t from, uint8_t to, double share) {
+    return (uint8_t)(from + (to - from) * share + 0.5);
+}
+
+vh_colour vh_colour_mix(vh_colour from, vh_colour to, double share) {
+    return (vh_colour){mix(from.red, to.red, share), mix(from.green, to.green, share),
+                       mix(from.blue, to.blue, share)};
+}
+
+void vh_canvas_blend(const vh_canvas *canvas, int x, int y, vh_colour colour, double opacity) {
+    if (x < 0 || y < 0 || x >= canvas->width || y >= canvas->height)
+        return;
+    vh_colour *pixel = &canvas->pixels[y * canvas->width + x];
+    *pixel = vh_colour_mix(*pixel, colour, opacity);
+}
+
+void vh_canvas_fill(const vh_canvas *canvas, vh_area area, vh_colour colour) {
+    for (int y = area.top; y < area.top + area.height; y++)
+        for (int x = area.left; x < area.left + area.width; x++)
+            vh_canvas_blend(canvas, x, y, colour, 1);
+}

@@ -1,0 +1,142 @@
+/* Chooses the values that are shown as black and white, from a sample of the voxels. */
+#include "core/memory.h"
+#include "view/scene.h"
+
+#include <stdlib.h>
+
+enum { MAX_SAMPLES = 1 << 16, FEW_VALUES = 16 };
+
+/* Shares of the sample: what is clipped at each end, and how common one value must be to count as
+ * padding, if it is the least, or as background. */
+static const double clipped_share = 0.001, padding_share = 0.005, background_share = 0.2;
+
+typedef struct survey {
+    vh_grey_window window;
+    double background; /* or NaN */
+} survey;
+
+static int sample_count(const vh_frame *frame) {
+    return (int)vh_min(MAX_SAMPLES, frame->size[0] * frame->size[1] * frame->size[2]);
+}
+
+/* One voxel from each equal stretch, scattered so that the sample does not keep to a few columns.
+ */
+static int64_t sample_offset(const vh_frame *frame, int sample) {
+    const int64_t *size = frame->size;
+    const int64_t voxels = size[0] * size[1] * size[2];
+    const int64_t stretch = voxels / sample_count(frame), rest = voxels % sample_count(frame);
+    const uint64_t scatter = (uint64_t)sample * UINT64_C(0x9e3779b97f4a7c15) >> 24;
+    const int64_t index =
+        sample * stretch + sample * rest / sample_count(frame) + (int64_t)(scatter % stretch);
+    return vh_frame_offset(
+        frame, (int64_t[]){index % size[0], index / size[0] % size[1], index / size[0] / size[1]});
+}
+
+static int ascending(const void *a, const void *b) {
+    const double first = *(const double *)a, second = *(const double *)b;
+    return (first > second) - (first < second);
+}
+
+static vh_grey_window whole_range(const vh_image *image) {
+    vh_grey_window range = {INFINITY, -INFINITY};
+    const int64_t voxels = vh_image_volume_count(image);
+    for (int64_t offset = 0; offset < voxels; offset += VH_SCENE_RUN) {
+        const int count = (int)vh_min(VH_SCENE_RUN, voxels - offset);
+        double values[VH_SCENE_RUN];
+        vh_read_values(image, offset, count, values);
+        for (int at = 0; at < count; at++) {
+            if (values[at] < range.lower && isfinite(values[at]))
+                range.lower = values[at];
+            if (values[at] > range.upper && isfinite(values[at]))
+                range.upper = values[at];
+        }
+    }
+    if (range.lower < range.upper)
+        return range;
+    const double constant = isfinite(range.lower) ? range.lower : 0;
+    return constant == 0 ? (vh_grey_window){0, 1}
+                         : (vh_grey_window){fmin(constant, 0), fmax(constant, 0)};
+}
+
+/* Widens to about three digits, which are easy to read and to type back. */
+static vh_grey_window rounded(vh_grey_window window, vh_type type) {
+    const double digits = 2 - floor(log10(window.upper - window.lower));
+    const double up = type == VH_FLOAT32 && digits > 0 ? pow(10, digits) : 1;
+    const double down = digits < 0 ? pow(10, -digits) : 1;
+    return (vh_grey_window){floor(window.lower * up / down) * down / up + 0,
+                            ceil(window.upper * up / down) * down / up + 0};
+}
+
+/* Takes padding and background out of sorted samples, and gives the number of distinct values. */
+static int drop_filler(double *samples, int *count, double *background) {
+    int kept = 0, distinct = 0, longest = 0;
+    for (int start = 0, end = 0; start < *count; start = end, distinct++) {
+        const double value = samples[start];
+        while (end < *count && samples[end] == value)
+            end++;
+        if (end - start <= *count * (start == 0 ? padding_share : background_share)) {
+            for (int at = start; at < end; at++)
+                samples[kept++] = value;
+        } else if (end - start > longest) {
+            longest = end - start;
+            *background = value;
+        }
+    }
+    *count = kept;
+    return distinct;
+}
+
+static survey survey_image(const vh_frame *frame, const vh_image *image, double *samples) {
+    int count = 0;
+    for (int sample = 0; sample < sample_count(frame); sample++) {
+        samples[count] = vh_value_at(image, sample_offset(frame, sample));
+        count += isfinite(samples[count]) != 0;
+    }
+    qsort(samples, count, sizeof *samples, ascending);
+    survey found = {.background = NAN};
+    if (drop_filler(samples, &count, &found.background) > FEW_VALUES) {
+        const int clipped = (int)(count * clipped_share);
+        found.window = (vh_grey_window){samples[clipped], samples[count - 1 - clipped]};
+    }
+    if (found.window.lower == found.window.upper)
+        found.window = whole_range(image);
+    /* The dimmest tissue or label should not vanish into a background of 0. */
+    if (found.background == 0 && found.window.lower > 0 &&
+        found.window.lower < found.window.upper / 2)
+        found.window.lower = 0;
+    found.window = rounded(found.window, image->type);
+    return found;
+}
+
+/* True of a filtered or masked image, and not of distances or rescaled values. */
+static bool keeps_the_units(const vh_scene *scene, const survey *result) {
+    const double near = (result->window.upper - result->window.lower) / 8;
+    int balance = 0;
+    for (int sample = 0; sample < sample_count(&scene->frame); sample++) {
+        const int64_t offset = sample_offset(&scene->frame, sample);
+        const double value = vh_value_at(scene->subject, offset);
+        if (isfinite(value) && value != result->background)
+            balance += fabs(value - vh_value_at(scene->image, offset)) <= near ? 1 : -1;
+    }
+    return balance > 0;
+}
+
+static bool overlap_well(vh_grey_window a, vh_grey_window b) {
+    return fmin(a.upper, b.upper) - fmax(a.lower, b.lower) >
+           (fmax(a.upper, b.upper) - fmin(a.lower, b.lower)) / 3;
+}
+
+vh_status vh_choose_windows(vh_context *context, const vh_scene *scene, vh_grey_window windows[2]) {
+    double *samples;
+    VH_TRY(vh_scratch(context, VH_MEMORY_HOST, MAX_SAMPLES * sizeof *samples, &samples));
+    const bool given = !isnan(windows[0].lower);
+    if (!given && scene->image)
+        windows[0] = survey_image(&scene->frame, scene->image, samples).window;
+    if (!scene->second_row)
+        return VH_OK;
+    const survey result = survey_image(&scene->frame, scene->subject, samples);
+    const bool shares =
+        keeps_the_units(scene, &result) && (given || overlap_well(windows[0], result.window));
+    windows[1] = shares ? windows[0] : result.window;
+    return VH_OK;
+}

@@ -1,0 +1,121 @@
+/* Chooses the slices: those that meet in a marked voxel and show the most of the marked ones. */
+#include "core/memory.h"
+#include "view/scene.h"
+
+#include <float.h>
+#include <string.h>
+
+enum { ROWS_BETWEEN_REPORTS = 4096 };
+
+typedef struct search {
+    const vh_scene *scene;
+    double least_mark;
+    int64_t *counts[3]; /* the marked voxels in each slice, by stored axis and index */
+    double centroid[3]; /* on the frame's axes, like `best` */
+    int64_t best[3];
+    double best_score, best_distance;
+} search;
+
+static double least_mark(const vh_scene *scene) {
+    if (scene->marks == VH_MARKS_GAPS) /* Often every voxel differs a little. */
+        return fmax(scene->largest_gap / 2, DBL_MIN);
+    return scene->marks == VH_MARKS_AGREEMENT ? VH_RELABELLED : 1;
+}
+
+static void count_run(search *job, const int64_t start[3], int count, const double *marks) {
+    int64_t marked = 0;
+    for (int at = 0; at < count; at++) {
+        job->counts[0][start[0] + at] += marks[at] >= job->least_mark;
+        marked += marks[at] >= job->least_mark;
+    }
+    job->counts[1][start[1]] += marked;
+    job->counts[2][start[2]] += marked;
+}
+
+static bool comes_first(const int64_t a[3], const int64_t b[3]) {
+    int axis = 2;
+    while (axis > 0 && a[axis] == b[axis])
+        axis--;
+    return a[axis] < b[axis];
+}
+
+/* A product of the areas, so that no slice merely grazes the marks. Ties go towards the middle. */
+static void consider(search *job, const int64_t index[3]) {
+    const vh_frame *frame = &job->scene->frame;
+    double score = 1;
+    for (int axis = 0; axis < 3; axis++)
+        score *= (double)job->counts[frame->axis[axis]][index[frame->axis[axis]]];
+    if (score < job->best_score)
+        return;
+    int64_t place[3];
+    double distance = 0;
+    for (int axis = 0; axis < 3; axis++) {
+        place[axis] = vh_frame_turn(frame, axis, index[frame->axis[axis]]);
+        const double apart = (double)place[axis] - job->centroid[axis];
+        distance += apart * apart;
+    }
+    if (score > job->best_score || distance < job->best_distance ||
+        (distance == job->best_distance && comes_first(place, job->best))) {
+        memcpy(job->best, place, sizeof place);
+        job->best_score = score;
+        job->best_distance = distance;
+    }
+}
+
+static void consider_run(search *job, const int64_t start[3], int count, const double *marks) {
+    for (int at = 0; at < count; at++)
+        if (marks[at] >= job->least_mark)
+            consider(job, (int64_t[]){start[0] + at, start[1], start[2]});
+}
+
+static vh_status walk(vh_context *context, search *job, __typeof__(count_run) *visit) {
+    const int64_t *size = job->scene->subject->size;
+    const int64_t rows = size[1] * size[2];
+    for (int64_t row = 0; row < rows; row++) {
+        if (row % ROWS_BETWEEN_REPORTS == 0)
+            VH_TRY(vh_progress(context, (double)row / (double)rows));
+        for (int64_t i = 0; i < size[0]; i += VH_SCENE_RUN) {
+            const int count = (int)vh_min(VH_SCENE_RUN, size[0] - i);
+            double marks[VH_SCENE_RUN];
+            vh_read_marks(job->scene, row * size[0] + i, count, marks);
+            visit(job, (int64_t[]){i, row % size[1], row / size[1]}, count, marks);
+        }
+    }
+    return VH_OK;
+}
+
+/* False if nothing is marked. */
+static bool find_centroid(search *job) {
+    const vh_frame *frame = &job->scene->frame;
+    for (int axis = 0; axis < 3; axis++) {
+        double marked = 0, moment = 0;
+        for (int64_t index = 0; index < frame->size[axis]; index++) {
+            const int64_t count = job->counts[frame->axis[axis]][vh_frame_turn(frame, axis, index)];
+            marked += (double)count;
+            moment += (double)count * (double)index;
+        }
+        if (marked == 0)
+            return false;
+        job->centroid[axis] = moment / marked;
+    }
+    return true;
+}
+
+vh_status vh_choose_place(vh_context *context, const vh_scene *scene, int64_t place[3]) {
+    for (int axis = 0; axis < 3; axis++)
+        place[axis] = scene->frame.size[axis] / 2;
+    if (scene->marks == VH_MARKS_NONE)
+        return VH_OK;
+    search job = {.scene = scene, .least_mark = least_mark(scene)};
+    for (int axis = 0; axis < 3; axis++) {
+        const size_t bytes = scene->subject->size[axis] * sizeof(int64_t);
+        VH_TRY(vh_scratch(context, VH_MEMORY_HOST, bytes, &job.counts[axis]));
+        memset(job.counts[axis], 0, bytes);
+    }
+    VH_TRY(walk(context, &job, count_run));
+    if (!find_centroid(&job))
+        return VH_OK;
+    VH_TRY(walk(context, &job, consider_run));
+    memcpy(place, job.best, sizeof job.best);
+    return VH_OK;
+}

@@ -1,0 +1,201 @@
+#include "view/scene.h"
+
+#include "core/grid.h"
+#include "core/orientation.h"
+#include "core/voxel.h"
+
+#include <inttypes.h>
+
+enum { RUNS_BETWEEN_REPORTS = 4096 };
+
+typedef struct source {
+    const char *name;
+    const vh_image *whole;
+    vh_image **shown;
+} source;
+
+enum { SOURCES = 3 };
+
+void vh_read_values(const vh_image *image, int64_t offset, int count, double *values) {
+    VH_FOR_TYPE(image->type, T, {
+        const T *voxels = (const T *)image->data + offset;
+        for (int at = 0; at < count; at++)
+            values[at] = voxels[at];
+    });
+}
+
+/* Any value but 0 is set, and one that is no label counts as 1. */
+static double label_of(double value) {
+    if (value == 0)
+        return 0;
+    return value >= 1 && value <= INT32_MAX && value == (int32_t)value ? value : 1;
+}
+
+static bool same_value(double a, double b) {
+    return a == b || (isnan(a) && isnan(b));
+}
+
+static double agreement_of(double a, double b) {
+    if (a == 0)
+        return b == 0 ? 0 : VH_ONLY_B;
+    if (b == 0)
+        return VH_ONLY_A;
+    return same_value(a, b) ? VH_IN_BOTH : VH_RELABELLED;
+}
+
+static double gap_of(double a, double b) {
+    if (same_value(a, b))
+        return 0;
+    return isfinite(a - b) ? fabs(a - b) : INFINITY;
+}
+
+void vh_read_marks(const vh_scene *scene, int64_t offset, int count, double *marks) {
+    vh_read_values(scene->subject, offset, count, marks);
+    if (scene->marks == VH_MARKS_LABELS) {
+        for (int at = 0; at < count; at++)
+            marks[at] = label_of(marks[at]);
+        return;
+    }
+    double others[VH_SCENE_RUN];
+    vh_read_values(scene->versus, offset, count, others);
+    for (int at = 0; at < count; at++)
+        marks[at] = scene->marks == VH_MARKS_GAPS ? gap_of(marks[at], others[at])
+                                                  : agreement_of(marks[at], others[at]);
+}
+
+static vh_frame frame_of(const vh_image *grid) {
+    vh_orientation axes = {.axis = {0, 1, 2}};
+    double affine[12];
+    if (vh_image_affine(grid, affine))
+        axes = vh_find_orientation(affine);
+    const int64_t strides[3] = {1, grid->size[0], grid->size[0] * grid->size[1]};
+    vh_frame frame = {.placed = axes.letters[0] != '\0', .oblique = axes.oblique};
+    for (int axis = 0; axis < 3; axis++) {
+        const int stored = frame.axis[axis] = axes.axis[axis];
+        frame.backwards[axis] = frame.placed && !axes.reversed[axis];
+        frame.size[axis] = grid->size[stored];
+        frame.spacing[axis] = grid->geometry.spacing[stored];
+        frame.stride[axis] = frame.backwards[axis] ? -strides[stored] : strides[stored];
+        frame.origin += vh_frame_turn(&frame, axis, 0) * strides[stored];
+    }
+    return frame;
+}
+
+/* Only that volume is downloaded or reordered. The result may share the whole image's voxels. */
+static vh_status take_volume(vh_context *context, const vh_image *grid, const vh_image *whole,
+                             int64_t volume, vh_image **out) {
+    vh_image *part;
+    VH_TRY(vh_image_create_grid(context, whole->type, 3, whole->size, &part));
+    part->data = (char *)whole->data + (whole->size[3] > 1 ? volume : 0) * vh_image_bytes(part);
+    part->memory = whole->memory;
+    part->gpu = whole->gpu;
+    part->geometry = whole->geometry;
+    const vh_status status = vh_grid_align(context, grid, part, VH_MEMORY_HOST, out);
+    vh_image_free(part);
+    return status;
+}
+
+static vh_status take_volumes(vh_context *context, const vh_image *grid, const source *sources,
+                              int64_t volume) {
+    for (const source *one = sources; one < sources + SOURCES; one++) {
+        vh_image_free(*one->shown);
+        *one->shown = NULL;
+        const vh_status status =
+            one->whole ? take_volume(context, grid, one->whole, volume, one->shown) : VH_OK;
+        if (status != VH_OK) {
+            vh_prefix_error(context, "%s", one->name);
+            return status;
+        }
+    }
+    return VH_OK;
+}
+
+static vh_status count_volumes(vh_context *context, const source *sources, int64_t *volumes) {
+    *volumes = 1;
+    for (const source *one = sources; one < sources + SOURCES; one++) {
+        if (!one->whole || one->whole->size[3] == 1)
+            continue;
+        if (*volumes > 1 && one->whole->size[3] != *volumes)
+            return vh_fail(context, VH_ERROR_DATA,
+                           "%s: it has %" PRId64 " volumes, and needs 1 or %" PRId64, one->name,
+                           one->whole->size[3], *volumes);
+        *volumes = one->whole->size[3];
+    }
+    return VH_OK;
+}
+
+static vh_status survey_differences(vh_context *context, vh_scene *scene) {
+    const double agreed = scene->marks == VH_MARKS_AGREEMENT ? VH_IN_BOTH : 0;
+    const int64_t voxels = vh_image_volume_count(scene->subject);
+    scene->identical = true;
+    for (int64_t offset = 0; offset < voxels; offset += VH_SCENE_RUN) {
+        if (offset / VH_SCENE_RUN % RUNS_BETWEEN_REPORTS == 0)
+            VH_TRY(vh_progress(context, (double)offset / (double)voxels));
+        const int count = (int)vh_min(VH_SCENE_RUN, voxels - offset);
+        double marks[VH_SCENE_RUN];
+        vh_read_marks(scene, offset, count, marks);
+        for (int at = 0; at < count; at++) {
+            scene->identical = scene->identical && marks[at] <= agreed;
+            if (marks[at] > scene->largest_gap && isfinite(marks[at]))
+                scene->largest_gap = marks[at];
+        }
+    }
+    return VH_OK;
+}
+
+/* Leaves the scene on the first volume up to `last` that differs, or as it was if none does. */
+static vh_status find_differences(vh_context *context, const vh_image *grid, const source *sources,
+                                  int64_t last, vh_scene *scene) {
+    const int64_t first = scene->volume;
+    VH_TRY(survey_differences(context, scene));
+    while (scene->identical && scene->volume < last) {
+        VH_TRY(take_volumes(context, grid, sources, ++scene->volume));
+        VH_TRY(survey_differences(context, scene));
+    }
+    if (!scene->identical || scene->volume == first)
+        return VH_OK;
+    scene->volume = first;
+    return take_volumes(context, grid, sources, first);
+}
+
+vh_status vh_scene_open(vh_context *context, const vh_image *image, const vh_view_options *options,
+                        vh_scene *scene) {
+    const source sources[SOURCES] = {{"image", image, &scene->image},
+                                     {options->mask ? "mask" : "values",
+                                      options->mask ? options->mask : options->values,
+                                      &scene->subject},
+                                     {"versus", options->versus, &scene->versus}};
+    const vh_image *grid = image ? image : options->mask;
+    const bool chooses_volume = options->volume == VH_VIEW_AUTO;
+    int64_t volumes;
+    VH_TRY(count_volumes(context, sources, &volumes));
+    if (options->volume >= volumes)
+        return vh_fail(context, VH_ERROR_DATA,
+                       "there is no volume %" PRId64 "; the image has %" PRId64 ", counted from 0",
+                       options->volume, volumes);
+    scene->frame = frame_of(grid);
+    scene->volume = chooses_volume ? 0 : options->volume;
+    VH_TRY(take_volumes(context, grid, sources, scene->volume));
+
+    if (options->versus) {
+        scene->marks = options->mask ? VH_MARKS_AGREEMENT : VH_MARKS_GAPS;
+        VH_TRY(find_differences(context, grid, sources,
+                                chooses_volume ? volumes - 1 : scene->volume, scene));
+    }
+    if (!options->versus || scene->identical) {
+        scene->marks = options->mask ? VH_MARKS_LABELS : VH_MARKS_NONE;
+        scene->second_row = options->values && options->values != image;
+    }
+    if (chooses_volume && volumes > 1)
+        vh_note(context,
+                "the picture shows volume %" PRId64 " of 0 to %" PRId64
+                "; --volume chooses another",
+                scene->volume, volumes - 1);
+    return VH_OK;
+}
+
+void vh_scene_close(vh_scene *scene) {
+    vh_image_free(scene->image);
+    vh_image_free(scene->subject);
+    vh_image_free(scene->versus);
+}

@@ -1,0 +1,78 @@
+/* What a picture is made of: one volume of each image, on the host and on one grid. */
+#ifndef VH_VIEW_SCENE_H
+#define VH_VIEW_SCENE_H
+
+#include "core/image.h"
+#include "voxhalo/view.h"
+
+/* The grid as pictures run: towards the patient's left, posterior and inferior, or else as stored.
+ * Every choice is made on these axes, so that none depends on the storage order. */
+typedef struct vh_frame {
+    bool placed, oblique;
+    int axis[3]; /* which of i, j and k */
+    bool backwards[3];
+    int64_t size[3];
+    double spacing[3];
+    int64_t origin, stride[3]; /* in voxels */
+} vh_frame;
+
+/* What a voxel's mark means. 0 is always "nothing to show". */
+typedef enum vh_marks {
+    VH_MARKS_NONE,
+    VH_MARKS_LABELS,
+    VH_MARKS_AGREEMENT, /* a vh_agreement */
+    VH_MARKS_GAPS       /* how far two values lie apart; infinite if only one is finite */
+} vh_marks;
+
+typedef enum vh_agreement { VH_IN_BOTH = 1, VH_RELABELLED, VH_ONLY_B, VH_ONLY_A } vh_agreement;
+
+typedef struct vh_scene {
+    vh_image *image;   /* NULL for black */
+    vh_image *subject; /* the mask or values, or NULL */
+    vh_image *versus;
+    vh_frame frame;
+    int64_t volume;
+    vh_marks marks;
+    bool identical;     /* two were compared, and the scene shows the first alone */
+    bool second_row;    /* the subject has a row of its own */
+    double largest_gap; /* of the finite ones */
+} vh_scene;
+
+typedef struct vh_grey_window {
+    double lower, upper;
+} vh_grey_window;
+
+enum { VH_SCENE_RUN = 512 };
+
+/* `scene` starts as {0}, and is closed after a failure too. */
+vh_status vh_scene_open(vh_context *context, const vh_image *image, const vh_view_options *options,
+                        vh_scene *scene);
+void vh_scene_close(vh_scene *scene);
+
+/* Up to VH_SCENE_RUN consecutive voxels. */
+void vh_read_values(const vh_image *image, int64_t offset, int count, double *values);
+void vh_read_marks(const vh_scene *scene, int64_t offset, int count, double *marks);
+
+/* The place on the frame's axes where the slices should meet. */
+vh_status vh_choose_place(vh_context *context, const vh_scene *scene, int64_t place[3]);
+
+/* The windows of the image and of a second row. The first is kept unless it is NaN. */
+vh_status vh_choose_windows(vh_context *context, const vh_scene *scene, vh_grey_window windows[2]);
+
+/* Between an index along one of the frame's axes and the stored one, either way. */
+static inline int64_t vh_frame_turn(const vh_frame *frame, int axis, int64_t index) {
+    return frame->backwards[axis] ? frame->size[axis] - 1 - index : index;
+}
+
+static inline int64_t vh_frame_offset(const vh_frame *frame, const int64_t place[3]) {
+    return frame->origin + place[0] * frame->stride[0] + place[1] * frame->stride[1] +
+           place[2] * frame->stride[2];
+}
+
+static inline double vh_value_at(const vh_image *image, int64_t offset) {
+    double value;
+    vh_read_values(image, offset, 1, &value);
+    return value;
+}
+
+#endif

@@ -1,0 +1,61 @@
+#include "inputs.h"
+
+#include "work.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+/* A file that lacks the wanted volume is read whole, since one volume goes with any other. */
+static exit_status read_one(vh_context *context, const arguments *typed, input_file *file,
+                            bool *has_volume) {
+    vh_read_options reading = typed->read;
+    reading.labels = file->labels;
+    const vh_status status = vh_read(context, file->path, &reading, &file->image);
+    *has_volume = *has_volume || status == VH_OK;
+    if (status != VH_ERROR_DATA || reading.volume == VH_ALL_VOLUMES)
+        return checked(context, status);
+    reading.volume = VH_ALL_VOLUMES;
+    TRY(checked(context, vh_read(context, file->path, &reading, &file->image)));
+    const int64_t volumes = vh_image_size(file->image, 3);
+    if (volumes == 1)
+        return STATUS_DONE;
+    return FAIL(STATUS_DATA,
+                "%s: there is no volume %" PRId64 "; the file has %" PRId64 ", counted from 0",
+                file->path, typed->read.volume, volumes);
+}
+
+exit_status read_inputs(vh_context *context, const arguments *typed, input_file *files,
+                        size_t count) {
+    bool has_volume = false;
+    for (input_file *file = files; file < files + count; file++) {
+        int64_t nan_count;
+        if (file->path) {
+            TRY(read_one(context, typed, file, &has_volume));
+            TRY(note_nans(context, file->path, file->image, &nan_count));
+        }
+    }
+    if (!has_volume)
+        return FAIL(STATUS_DATA, "%s: there is no volume %" PRId64 "; the file has only one",
+                    files[0].path, typed->read.volume);
+    return STATUS_DONE;
+}
+
+void free_inputs(input_file *files, size_t count) {
+    for (input_file *file = files; file < files + count; file++) {
+        vh_image_free(file->image);
+        file->image = NULL;
+    }
+}
+
+exit_status checked_on(const vh_context *context, vh_status status, const input_file *files,
+                       size_t count) {
+    if (status != VH_ERROR_DATA)
+        return checked(context, status);
+    char names[4096] = "";
+    for (const input_file *file = files; file < files + count; file++)
+        if (file->path)
+            snprintf(names + strlen(names), sizeof names - strlen(names), "%s%s",
+                     file > files ? " and " : "", file->path);
+    return FAIL(STATUS_DATA, "%s: %s", names, vh_context_error(context));
+}
