@@ -54,7 +54,8 @@ macro(add_part name)
   list(APPEND objects $<TARGET_OBJECTS:${name}>)
 endmacro()
 
-file(GLOB sources CONFIGURE_DEPENDS src/core/*.c src/io/*.c src/steps/*.c src/pipeline/*.c
+file(GLOB sources CONFIGURE_DEPENDS src/core/*.c src/io/*.c src/steps/*.c src/measure/*.c
+  src/pipeline/*.c
   src/view/*.c)
 list(FILTER sources EXCLUDE REGEX "gpu_absent\\.c$")
 add_part(voxhalo_common ${sources})

@@ -42,6 +42,8 @@ VH_API vh_status vh_stats(vh_context *context, const vh_image *labels,
 VH_API const vh_label_stats *vh_stats_row(const vh_stats_table *table, size_t index);
 VH_API void vh_stats_free(vh_stats_table *table);
 
+/* An image looks like labels if it holds whole numbers from 0, and either at most 32 labels or many
+ * that each form patches in a place of their own. */
 typedef enum vh_compare_as {
     VH_COMPARE_AUTO = 0,   /* as labels if both images look like masks or labels */
     VH_COMPARE_IMAGES = 1, /* differences alone */

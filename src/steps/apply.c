@@ -84,9 +84,7 @@ vh_status vh_step_run(vh_context *context, const vh_step *step, const void *opti
     fegetenv(&callers);
     fesetenv(FE_DFL_ENV);
     vh_status status = run_in(context, step, options, *memory, input, into, result);
-    if (status == VH_ERROR_MEMORY && *memory == VH_MEMORY_CUDA &&
-        context->device == VH_DEVICE_AUTO) {
-        vh_note(context, "%s: the GPU is short of memory, so the CPU takes over", step->info.name);
+    if (vh_cpu_takes_over(context, status, *memory)) {
         *memory = VH_MEMORY_HOST;
         status = run_in(context, step, options, *memory, input, into, result);
     }

@@ -24,3 +24,10 @@ vh_memory vh_choose_memory(vh_context *context, const vh_image *input, const vh_
                           bytes / transfer_bytes_per_ms + one_core_ms / gpu_in_cores;
     return gpu_ms < cpu_ms && vh_gpu_start(context) == VH_OK ? VH_MEMORY_CUDA : VH_MEMORY_HOST;
 }
+
+bool vh_cpu_takes_over(vh_context *context, vh_status status, vh_memory memory) {
+    if (status != VH_ERROR_MEMORY || memory != VH_MEMORY_CUDA || context->device != VH_DEVICE_AUTO)
+        return false;
+    vh_note(context, "%s: the GPU is short of memory, so the CPU takes over", context->report.step);
+    return true;
+}

@@ -8,16 +8,16 @@ double vh_length_in_voxels(const vh_image *grid, vh_length length, int axis) {
     return length.value / (length.unit == VH_UNIT_MM ? grid->geometry.spacing[axis] : 1);
 }
 
-double vh_voxel_ml(const vh_image *grid) {
+double vh_millilitres(const vh_image *grid, double voxels) {
     const double *spacing = grid->geometry.spacing;
-    return spacing[0] * spacing[1] * spacing[2] / 1000;
+    return voxels * (spacing[0] * spacing[1] * spacing[2]) / 1000;
 }
 
 double vh_amount_in_voxels(const vh_job *job, vh_amount amount) {
     if (amount.unit == VH_VOLUME_VOXELS)
         return amount.value;
     vh_note_spacing(job);
-    const double voxels = amount.value / vh_voxel_ml(job->image);
+    const double voxels = amount.value / vh_millilitres(job->image, 1);
     /* Files hold three rounded spacings, which must not turn 50 voxels into 49.999999. */
     return fabs(voxels - round(voxels)) <= 2e-7 * voxels ? round(voxels) : voxels;
 }

@@ -5,7 +5,7 @@
 #include "steps/step.h"
 
 double vh_length_in_voxels(const vh_image *grid, vh_length length, int axis);
-double vh_voxel_ml(const vh_image *grid);
+double vh_millilitres(const vh_image *grid, double voxels);
 double vh_amount_in_voxels(const vh_job *job, vh_amount amount);
 
 /* Say so if the job uses millimetres and the file gives two spacings. */

@@ -107,5 +107,7 @@ vh_status vh_step_call(vh_context *context, const vh_step *step, const vh_image 
 
 /* Where to work on an image whose steps add up to `total`, which has the last one's type. */
 vh_memory vh_choose_memory(vh_context *context, const vh_image *input, const vh_plan *total);
+/* Whether work that ended so in that memory should be done again on the CPU. It says so. */
+bool vh_cpu_takes_over(vh_context *context, vh_status status, vh_memory memory);
 
 #endif

@@ -1,0 +1,10 @@
+/* Files do not say whether they hold labels, so VH_COMPARE_AUTO has to tell from the voxels. */
+#ifndef VH_MEASURE_LIKENESS_H
+#define VH_MEASURE_LIKENESS_H
+
+#include "steps/step.h"
+
+/* Judges all the volumes of an image in the job's memory together. */
+vh_status vh_looks_like_labels(const vh_job *job, const vh_image *image, bool *likely);
+
+#endif
