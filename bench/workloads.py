@@ -118,6 +118,39 @@ def label(name: str, image: Callable[[], Array], neighbours: int) -> Workload:
     )
 
 
+def dilate(radius: int) -> Workload:
+    z, y, x = cupy.ogrid[(slice(-radius, radius + 1),) * 3]
+    ball = x * x + y * y + z * z <= radius * radius
+    return Workload(
+        f"dilate {radius} cube",
+        body,
+        f"dilate --radius {radius}",
+        lambda mask: ndimage.binary_dilation(mask, ball),
+    )
+
+
+def distance(name: str, image: Callable[[], Array]) -> Workload:
+    return Workload(
+        f"distance {name}",
+        image,
+        "distance",
+        lambda mask: ndimage.distance_transform_edt(mask, float64_distances=False),
+        tolerance=1e-4,
+    )
+
+
+def largest_component(mask: Array) -> Array:
+    labels, _ = ndimage.label(mask)
+    return labels == 1 + cupy.bincount(labels.ravel())[1:].argmax()
+
+
+def hysteresis_mask(image: Array) -> Array:
+    labels, count = ndimage.label(image > LOWER)
+    strong = cupy.zeros(count + 1, "bool")
+    strong[labels[image > 100]] = True
+    return strong[labels]
+
+
 def cube() -> Array:
     return chest(CUBE, "int16")
 
@@ -145,4 +178,13 @@ WORKLOADS = [
     label("cube", body, 26),
     label("noise", noise, 6),
     label("checkerboard", checkerboard, 6),
+    Workload(
+        "hysteresis int16 cube", cube, f"hysteresis --low {LOWER} --high 100", hysteresis_mask
+    ),
+    Workload("keep largest cube", body, "keep --largest 1", largest_component),
+    Workload("keep largest noise", noise, "keep --largest 1", largest_component),
+    Workload("fill cube", body, "fill", ndimage.binary_fill_holes),
+    dilate(3),
+    distance("cube", body),
+    distance("noise", noise),
 ]
