@@ -59,6 +59,7 @@ file(GLOB sources CONFIGURE_DEPENDS src/core/*.c src/io/*.c src/steps/*.c src/me
   src/view/*.c)
 list(FILTER sources EXCLUDE REGEX "gpu_absent\\.c$")
 add_part(voxhalo_common ${sources})
+include(cmake/recipes.cmake)
 include(cmake/cpu.cmake)
 include(cmake/cuda.cmake)
 

@@ -79,7 +79,15 @@ static void explain_step(const vh_step_info *step) {
     for (size_t index = 0; (info = vh_step_option_at(step, index)); index++)
         explain_step_option(info);
     say("\nExample:\n  voxhalo run INPUT %s -o OUTPUT\n", step->example);
+    for (size_t index = 0; is_recipe_step(step) && vh_recipe_at(index); index++)
+        say("\n\n%s", vh_recipe_at(index)->text);
     reply(step_info_json(step));
+}
+
+/* Nothing but its text, so that the output is a recipe file. */
+static void print_recipe(const vh_recipe_info *recipe) {
+    say("%s", recipe->text);
+    reply(recipe_json(recipe));
 }
 
 static void give_overview(void) {
@@ -109,6 +117,8 @@ static exit_status refuse_topic(const char *topic) {
         vh_spelling_offer(&spelling, command_at(index)->name);
     for (size_t index = 0; vh_step_at(index); index++)
         vh_spelling_offer(&spelling, vh_step_at(index)->name);
+    for (size_t index = 0; vh_recipe_at(index); index++)
+        vh_spelling_offer(&spelling, vh_recipe_at(index)->name);
     if (spelling.best)
         return FAIL(STATUS_USAGE, "\"%s\" is no command or step; did you mean %s?", topic,
                     spelling.best);
@@ -123,6 +133,8 @@ exit_status perform_help(vh_context *context, const arguments *typed) {
         explain_command(command_named(topic));
     else if (vh_step_named(topic))
         explain_step(vh_step_named(topic));
+    else if (vh_recipe_named(topic))
+        print_recipe(vh_recipe_named(topic));
     else
         return refuse_topic(topic);
     return STATUS_DONE;

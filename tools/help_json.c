@@ -33,11 +33,18 @@ static json_t *step_option_json(const vh_option_info *info) {
                      "max", number_json(has_range ? info->greatest : NAN), "choices", choices);
 }
 
+json_t *recipe_json(const vh_recipe_info *recipe) {
+    return json_pack("{ss ss}", "name", recipe->name, "text", recipe->text);
+}
+
 json_t *step_info_json(const vh_step_info *step) {
     json_t *taken = json_array();
     for (size_t index = 0; vh_step_option_at(step, index); index++)
         json_array_append_new(taken, step_option_json(vh_step_option_at(step, index)));
-    return json_pack("{ss ss? ss ss so ss}", "name", step->name, "operand", step->operand,
+    json_t *recipes = is_recipe_step(step) ? json_array() : NULL;
+    for (size_t index = 0; recipes && vh_recipe_at(index); index++)
+        json_array_append_new(recipes, recipe_json(vh_recipe_at(index)));
+    return json_pack("{ss ss? ss ss so ss so*}", "name", step->name, "operand", step->operand,
                      "summary", step->summary, "details", step->details, "options", taken,
-                     "example", step->example);
+                     "example", step->example, "recipes", recipes);
 }

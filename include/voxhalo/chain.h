@@ -15,7 +15,8 @@ VH_API vh_chain *vh_chain_create(void);
 VH_API void vh_chain_free(vh_chain *chain);
 
 /* Adds whole steps, like {"median", "--size", "3", "save", "out.nii"}, and checks all that needs
- * no image. The words are copied. After a failure the chain is as it was. */
+ * no image. The words are copied, and a recipe is read and replaced by its steps. After a failure
+ * the chain is as it was. */
 VH_API vh_status vh_chain_append(vh_context *context, vh_chain *chain, const char *const *words,
                                  size_t word_count);
 /* The number of steps, `as`, `use` and `save` included. */

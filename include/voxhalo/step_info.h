@@ -41,10 +41,18 @@ typedef struct vh_step_info {
     const char *example; /* steps as they would be typed */
 } vh_step_info;
 
+/* A built-in recipe. */
+typedef struct vh_recipe_info {
+    const char *name;
+    const char *text; /* as a recipe file would hold it */
+} vh_recipe_info;
+
 /* Constant descriptions, counted from 0; NULL past the end, or for an unknown name. */
 VH_API const vh_step_info *vh_step_at(size_t index);
 VH_API const vh_step_info *vh_step_named(const char *name);
 VH_API const vh_option_info *vh_step_option_at(const vh_step_info *step, size_t index);
+VH_API const vh_recipe_info *vh_recipe_at(size_t index);
+VH_API const vh_recipe_info *vh_recipe_named(const char *name);
 
 VH_END_C
 #endif

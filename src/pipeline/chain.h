@@ -18,6 +18,7 @@ typedef struct vh_stage {
     const vh_step *step;
     vh_any_options options;
     char *operand;
+    char *origin; /* its place in a recipe, or NULL if it was typed */
     vh_point *points;
     vh_source sources[VH_MAX_OPTIONS]; /* by option; for `use`, the first */
 } vh_stage;
@@ -39,6 +40,9 @@ vh_status vh_chain_plan(vh_context *context, const vh_chain *chain, const vh_ima
 /* Reads an image argument with vh_read or vh_read_grid: of a 4D file, the input's `volume`. */
 vh_status vh_read_argument(vh_context *context, const char *path, int64_t volume,
                            __typeof__(vh_read) *read, vh_image **out);
+
+/* Puts a stage's place in its recipe, if it has one, before the message of a failure. */
+vh_status vh_locate_error(vh_context *context, const vh_stage *stage, vh_status status);
 
 static inline bool vh_source_is_slot(const vh_source *source) {
     return source->given && !source->path;

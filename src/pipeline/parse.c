@@ -2,6 +2,7 @@
 #include "core/spelling.h"
 #include "io/files.h"
 #include "pipeline/chain.h"
+#include "pipeline/recipe.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,6 +13,9 @@ typedef struct parser {
     vh_chain *chain; /* its last stage is the one being parsed */
     const char *const *next;
     const char *const *end;
+    const char *const *blamed; /* the word whose line an error names */
+    vh_recipe *recipe;         /* whose words those are; NULL for the caller's */
+    size_t outer_length;       /* the chain's, before the outermost recipe */
 } parser;
 
 /* Stands for an image argument until a run has the real one. */
@@ -25,6 +29,7 @@ static void shorten(vh_chain *chain, size_t length) {
     while (chain->length > length) {
         vh_stage *stage = &chain->stages[--chain->length];
         free(stage->operand);
+        free(stage->origin);
         free(stage->points);
         for (size_t index = 0; index < VH_MAX_OPTIONS; index++)
             free(stage->sources[index].path);
@@ -41,6 +46,10 @@ void vh_chain_free(vh_chain *chain) {
 
 size_t vh_chain_length(const vh_chain *chain) {
     return chain->length;
+}
+
+const vh_step_info *vh_chain_step(const vh_chain *chain, size_t index) {
+    return index < chain->length ? &chain->stages[index].step->info : NULL;
 }
 
 static bool is_option(const char *word) {
@@ -194,8 +203,12 @@ static vh_status parse_arguments(parser *in, vh_stage *stage) {
     if (stage->step->info.operand)
         VH_TRY(parse_operand(in, stage));
     bool seen[VH_MAX_OPTIONS] = {false};
-    while (in->next < in->end && is_option(*in->next))
+    const char *const *step_word = in->blamed;
+    while (in->next < in->end && is_option(*in->next)) {
+        in->blamed = in->next;
         VH_TRY(parse_option(in, stage, seen));
+    }
+    in->blamed = step_word;
     /* A stray word is the likelier cause of whatever the check would miss. */
     if (in->next < in->end && !vh_step_named(*in->next))
         return refuse_bare_choice(in->context, stage->step, *in->next);
@@ -206,6 +219,9 @@ static vh_status refuse_word(vh_context *context, const char *word) {
     if (is_option(word))
         return vh_fail(context, VH_ERROR_ARGUMENT,
                        "%s stands before any step; an option follows its step", word);
+    if (vh_recipe_named(word))
+        return vh_fail(context, VH_ERROR_ARGUMENT, "'%s' is a recipe; write `recipe %s`", word,
+                       word);
     vh_spelling spelling = {.typed = word};
     for (size_t index = 0; vh_step_at(index); index++)
         vh_spelling_offer(&spelling, vh_step_at(index)->name);
@@ -228,11 +244,61 @@ static vh_status refuse_word(vh_context *context, const char *word) {
                    word);
 }
 
+static int blamed_line(const parser *in) {
+    return in->recipe->words.lines[in->blamed - in->recipe->words.items];
+}
+
+static vh_status enter_recipe(parser *in) {
+    if (!has_value(in) || !**in->next)
+        return vh_fail(in->context, VH_ERROR_ARGUMENT, "recipe: a NAME or FILE must follow");
+    const char *name = *in->next++;
+    if (in->next < in->end && is_option(*in->next))
+        return vh_fail(in->context, VH_ERROR_ARGUMENT,
+                       "recipe %s takes no options such as %s; to change a step, edit its text",
+                       name, *in->next);
+    if (!in->recipe)
+        in->outer_length = in->chain->length;
+    VH_TRY(vh_recipe_enter(in->context, name, &in->recipe));
+    vh_recipe *recipe = in->recipe;
+    recipe->resume = in->next;
+    recipe->resume_end = in->end;
+    in->next = recipe->words.items + recipe->first_step;
+    in->end = recipe->words.items + recipe->words.count;
+    return VH_OK;
+}
+
+static void leave_recipe(parser *in) {
+    in->next = in->recipe->resume;
+    in->end = in->recipe->resume_end;
+    vh_recipe_leave(&in->recipe);
+}
+
+static vh_status record_origin(const parser *in, vh_stage *stage) {
+    if (in->chain->length - in->outer_length > VH_MAX_RECIPE_STEPS)
+        return vh_fail(in->context, VH_ERROR_ARGUMENT,
+                       "a recipe and all that it includes may have only %d steps",
+                       VH_MAX_RECIPE_STEPS);
+    char *origin;
+    if (asprintf(&origin, VH_RECIPE_PLACE, in->recipe->name, blamed_line(in)) < 0)
+        return vh_fail_memory(in->context);
+    stage->origin = origin;
+    return VH_OK;
+}
+
+vh_status vh_locate_error(vh_context *context, const vh_stage *stage, vh_status status) {
+    if (status != VH_OK && status != VH_ERROR_CANCELLED && stage->origin)
+        vh_prefix_error(context, "%s", stage->origin);
+    return status;
+}
+
 static vh_status parse_stage(parser *in) {
-    const vh_step_info *info = vh_step_named(*in->next);
+    in->blamed = in->next;
+    const char *word = *in->next++;
+    const vh_step_info *info = vh_step_named(word);
     if (!info)
-        return refuse_word(in->context, *in->next);
-    in->next++;
+        return refuse_word(in->context, word);
+    if (info == &vh_step_recipe.info)
+        return enter_recipe(in);
     vh_chain *chain = in->chain;
     vh_stage *stages = reallocarray(chain->stages, chain->length + 1, sizeof *stages);
     if (!stages)
@@ -240,6 +306,8 @@ static vh_status parse_stage(parser *in) {
     chain->stages = stages;
     vh_stage *stage = &stages[chain->length++];
     *stage = (vh_stage){.step = vh_step_of(info)};
+    if (in->recipe)
+        VH_TRY(record_origin(in, stage));
 
     const vh_status status = parse_arguments(in, stage);
     /* Messages about a file already start with its name. */
@@ -254,11 +322,16 @@ vh_status vh_chain_append(vh_context *context, vh_chain *chain, const char *cons
         return vh_fail(context, VH_ERROR_ARGUMENT, "the chain and words must not be NULL");
     if (word_count == 0)
         return VH_OK;
-    parser in = {context, chain, words, words + word_count};
+    parser in = {.context = context, .chain = chain, .next = words, .end = words + word_count};
     const size_t length = chain->length;
     vh_status status = VH_OK;
-    while (status == VH_OK && in.next < in.end)
+    while (status == VH_OK && in.next < in.end) {
         status = parse_stage(&in);
+        if (status != VH_OK && in.recipe)
+            vh_prefix_error(context, VH_RECIPE_PLACE, in.recipe->name, blamed_line(&in));
+        while (in.recipe && (status != VH_OK || in.next == in.end))
+            leave_recipe(&in);
+    }
     if (status != VH_OK)
         shorten(chain, length);
     return status;

@@ -64,11 +64,12 @@ vh_status vh_chain_plan(vh_context *context, const vh_chain *chain, const vh_ima
     for (size_t index = 0; index < chain->length; index++) {
         const vh_stage *stage = &chain->stages[index];
         if (stage->step == &vh_step_save)
-            VH_TRY(vh_check_output(context, stage->operand, &grid));
+            VH_TRY(
+                vh_locate_error(context, stage, vh_check_output(context, stage->operand, &grid)));
         if (!stage->step->run)
             continue;
         vh_plan plan;
-        VH_TRY(plan_stage(context, stage, &grid, &plan));
+        VH_TRY(vh_locate_error(context, stage, plan_stage(context, stage, &grid, &plan)));
         total->type = grid.type = plan.type;
         total->cpu_ns += plan.cpu_ns;
     }

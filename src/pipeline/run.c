@@ -24,10 +24,6 @@ struct vh_run {
     slot slots[]; /* one more than there are stages */
 };
 
-const vh_step_info *vh_chain_step(const vh_chain *chain, size_t index) {
-    return index < chain->length ? &chain->stages[index].step->info : NULL;
-}
-
 static bool has_preview(const vh_chain *chain) {
     for (size_t index = 0; index < chain->length; index++)
         if (chain->stages[index].step == &vh_step_preview)
@@ -146,7 +142,8 @@ static vh_status advance(vh_run *run) {
     if (run->failed || run->stages_done == run->length)
         return vh_fail(run->context, VH_ERROR_ARGUMENT, "the run has already ended");
     run->failed = true;
-    VH_TRY(run_stage(run, &run->chain->stages[run->stages_done]));
+    const vh_stage *stage = &run->chain->stages[run->stages_done];
+    VH_TRY(vh_locate_error(run->context, stage, run_stage(run, stage)));
     run->stages_done++;
     keep_current(run);
     run->failed = false;

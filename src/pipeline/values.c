@@ -167,7 +167,7 @@ static vh_status parse_sides(vh_context *context, const vh_option_info *option, 
         rest = skip_spaces(rest);
         const size_t length = strcspn(rest, ",");
         char word[64];
-        snprintf(word, sizeof word, "%.*s", (int)vh_min(length, sizeof word - 1), rest);
+        snprintf(word, sizeof word, "%.*s", (int)vh_min((int64_t)length, sizeof word - 1), rest);
         vh_spelling spelling = {.typed = word};
         const int32_t named = sides_named(word, &spelling);
         if (!named && spelling.best)

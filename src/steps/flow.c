@@ -27,3 +27,14 @@ const vh_step vh_step_save = {
                         "whole chain has succeeded; until then, a later image argument with the "
                         "same name means the image that is being saved.",
              .example = "gaussian --sigma 2 save blurred.nii.gz threshold --method otsu"}};
+
+const vh_step vh_step_recipe = {
+    .info = {.name = "recipe",
+             .operand = "NAME|FILE",
+             .summary = "Apply the steps of a text file, or the built-in body, bone or lungs",
+             .details = "The steps join the chain as if they were typed in its place. In the file, "
+                        "# starts a comment, and a path with spaces goes in quotes. The built-in "
+                        "recipes turn a CT in Hounsfield units into a mask; `voxhalo help lungs > "
+                        "my_lungs.txt` makes a copy to edit. A built-in name wins over a file's, "
+                        "so write ./lungs for a file of that name.",
+             .example = "recipe lungs"}};

@@ -10,7 +10,7 @@ static const vh_step *const steps[] = {
     &vh_step_dilate,      &vh_step_erode,     &vh_step_open,       &vh_step_close,
     &vh_step_distance,    &vh_step_and,       &vh_step_or,         &vh_step_subtract,
     &vh_step_invert,      &vh_step_mask,      &vh_step_as,         &vh_step_use,
-    &vh_step_save,
+    &vh_step_save,        &vh_step_recipe,
 };
 
 const vh_step_info *vh_step_at(size_t index) {

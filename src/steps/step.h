@@ -70,7 +70,7 @@ extern const vh_step vh_step_gaussian, vh_step_median, vh_step_rescale, vh_step_
     vh_step_keep, vh_step_fill, vh_step_dilate, vh_step_erode, vh_step_open, vh_step_close,
     vh_step_distance, vh_step_and, vh_step_or, vh_step_subtract, vh_step_invert, vh_step_mask;
 /* These have no `run`: they move images about, which only a chain can do. */
-extern const vh_step vh_step_as, vh_step_use, vh_step_save;
+extern const vh_step vh_step_as, vh_step_use, vh_step_save, vh_step_recipe;
 
 /* Descriptors begin with their public part. */
 static inline const vh_step *vh_step_of(const vh_step_info *info) {

@@ -112,6 +112,23 @@ static const char *const mistakes[][2] = {
     {"as body threshold --lower 0 --within body", "write @body"},
     {"save a.nii median save ./a.nii", "already"},
     {"save a.hdr median save a.img", "already"},
+    {"distance --signed=1", "takes no value"},
+    {"distance --signed --signed", "twice"},
+    {"keep --largest 0", "--largest must be"},
+    {"keep --largest 1.5", "whole number"},
+    {"keep --largest 1vox", "whole number"},
+    {"keep --min-volume 2mm", "like 2.5, 2.5ml or 50vox"},
+    {"keep --not-touching xy", "axes like ij"},
+    {"keep --not-touching left,", "axes like ij"},
+    {"keep --not-touching i,anteriour", "did you mean 'anterior'"},
+    {"dilate --radius 2ml", "lengths like"},
+    {"median --size 3mm", "of voxels"},
+    {"and", "an IMAGE must follow"},
+    {"mask --outside 1", "an IMAGE must follow"},
+    {"mask @input --mask @input", "unknown option --mask"},
+    {"as body or body", "write @body"},
+    {"recipe lungs recipe bone --low 3", "takes no options"},
+    {"recipe lungs gausian", "did you mean 'gaussian'"},
 };
 
 START_TEST(a_mistake_is_named_and_leaves_the_chain_as_it_was) {
@@ -120,6 +137,42 @@ START_TEST(a_mistake_is_named_and_leaves_the_chain_as_it_was) {
     ASSERT_FAILS(append(chain, mistakes[_i][0]), VH_ERROR_ARGUMENT, mistakes[_i][1]);
     ck_assert_uint_eq(vh_chain_length(chain), 1);
     vh_chain_free(chain);
+}
+END_TEST
+
+START_TEST(each_kind_of_value_reaches_its_field) {
+    vh_chain *chain = vh_chain_create();
+    ASSERT_OK(append(chain, "keep --min-volume 50VOX --not-touching Ik,LEFT,superior"));
+    ASSERT_OK(append(chain, "keep --min-volume=2.5mL distance --signed mask @input --outside NaN"));
+    ASSERT_OK(append(chain, "grow --seed 1,2,3 --confidence 2 --iterations 0 --radius 2vox"));
+    const vh_keep_options *in_voxels = (void *)&chain->stages[0].options;
+    ck_assert(in_voxels->min_volume.value == 50 && in_voxels->min_volume.unit == VH_VOLUME_VOXELS);
+    ck_assert_int_eq(in_voxels->not_touching,
+                     VH_SIDES_I | VH_SIDES_K | VH_SIDE_LEFT | VH_SIDE_SUPERIOR);
+    const vh_keep_options *in_ml = (void *)&chain->stages[1].options;
+    ck_assert(in_ml->min_volume.value == 2.5 && in_ml->min_volume.unit == VH_VOLUME_ML);
+    ck_assert_int_eq(((vh_distance_options *)&chain->stages[2].options)->is_signed, 1);
+    ck_assert_double_nan(((vh_mask_options *)&chain->stages[3].options)->outside);
+    const vh_grow_options *grow = (void *)&chain->stages[4].options;
+    ck_assert(grow->iterations == 0 && grow->radius == 2);
+    vh_chain_free(chain);
+}
+END_TEST
+
+START_TEST(a_built_in_recipe_is_replaced_by_its_steps) {
+    for (size_t index = 0; vh_recipe_at(index); index++) {
+        const char *const words[] = {"recipe", vh_recipe_at(index)->name, "label"};
+        ck_assert_ptr_eq(vh_recipe_named(words[1]), vh_recipe_at(index));
+        vh_chain *chain = vh_chain_create();
+        ASSERT_OK(vh_chain_append(context, chain, words, VH_COUNT(words)));
+        const size_t length = vh_chain_length(chain);
+        ck_assert_str_eq(vh_chain_step(chain, 0)->name, "as");
+        ck_assert_str_eq(vh_chain_step(chain, length - 1)->name, "label");
+        ck_assert_ptr_null(vh_chain_step(chain, length));
+        vh_chain_free(chain);
+    }
+    ck_assert_ptr_nonnull(vh_recipe_named("Lungs"));
+    ck_assert_ptr_null(vh_recipe_named("./lungs"));
 }
 END_TEST
 
@@ -146,6 +199,8 @@ int main(void) {
     tcase_add_test(tests, a_run_lets_go_of_an_image_after_its_last_use);
     tcase_add_loop_test(tests, a_mistake_is_named_and_leaves_the_chain_as_it_was, 0,
                         VH_COUNT(mistakes));
+    tcase_add_test(tests, each_kind_of_value_reaches_its_field);
+    tcase_add_test(tests, a_built_in_recipe_is_replaced_by_its_steps);
     tcase_add_test(tests, help_and_the_c_initialisers_give_the_same_defaults);
     return run_case(tests);
 }
