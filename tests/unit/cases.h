@@ -1,34 +1,52 @@
-/* Seeded cases drawn from a step's descriptor, so that a new step is tested as soon as it exists.
- */
+/* Seeded cases for each mode of each step, with what plain C makes of them. */
 #ifndef VH_TESTS_CASES_H
 #define VH_TESTS_CASES_H
 
-#include "harness.h"
-#include "steps/step.h"
+#include "modes.h"
 
-enum { MAX_POINTS = 3, TYPE_COUNT = VH_FLOAT32 + 1 };
+enum { MAX_POINTS = 3, MAX_RESULT_VALUES = 64, VARIANTS = 6 };
+
+/* A vh_result that outlasts its report. */
+typedef struct kept_result {
+    const char *name;
+    double values[MAX_RESULT_VALUES];
+    size_t count, per_volume;
+} kept_result;
 
 typedef struct step_case {
+    const step_mode *mode;
     const vh_step *step;
+    int turn;    /* counts passes and shapes, for values that are taken in rotation */
+    int variant; /* which family of windows, kernels or balls */
     vh_image *input;
     vh_any_options options;
     vh_point points[MAX_POINTS];
     vh_image *arguments[VH_MAX_OPTIONS];
-    vh_image *expected; /* from plain C on one thread */
-    double results[VH_MAX_RESULTS];
-    size_t result_count;
     uint64_t random;
-    char name[96];
+    char name[160];
+
+    /* From plain C on one thread: an image and results, or else the text of a VH_ERROR_DATA. */
+    vh_image *expected;
+    kept_result results[VH_MAX_RESULTS];
+    size_t result_count;
+    char refusal[VH_MESSAGE_SIZE];
 } step_case;
 
-/* The loop that tests of cases run over: one round for each computing step and voxel type. */
-int case_rounds(void);
+/* Shows `visit` the cases of one of mode_count() modes, refused ones among them, and then requires
+ * that they did exercise the mode. */
+void for_cases(int mode_index, void (*visit)(step_case *each));
 
-/* Shows `visit` the round's cases: every choice (such as the border), shape and kind of window.
- * VOXHALO_TEST_EVERY=n keeps one case in n, for slow tools. */
-void for_cases(int round, void (*visit)(step_case *each));
+/* Axes of 1, 2 and 3, primes, sizes on and past the edges of words and tiles, 2D and 4D. The last
+ * BLOCK_SHAPES are thick along every axis. */
+enum { SHAPE_COUNT = 14, BLOCK_SHAPES = 1 };
+extern const int64_t shapes[SHAPE_COUNT][4];
+/* Many tiles, blocks and tasks; too slow to combine with everything else. */
+extern const int64_t large_shape[4];
 
-/* The last report's values for the last volume. */
-size_t last_results(const vh_context *from, double results[VH_MAX_RESULTS]);
+/* Plain C on one thread. */
+vh_context *create_plain_context(void);
+
+/* VOXHALO_TEST_EVERY=n keeps one case in n, for slow tools. */
+int case_stride(void);
 
 #endif

@@ -1,96 +1,171 @@
 #include "parity.h"
 
+#include "guarded.h"
+#include "measure_cases.h"
+
 #include <stdlib.h>
 
-enum { GUARD = 512, POISON = 0xa5 };
-
-/* An image in the middle of a larger buffer. */
-typedef struct guarded {
-    vh_image *buffer;
-    vh_image *image;
-    size_t offset;
-} guarded;
-
-/* What the buffer should hold: the image's voxels, or poison in their place, amid poison. */
-static vh_image *lay_out(const vh_image *image, size_t offset, bool with_voxels) {
-    const int64_t size = (int64_t)(offset + vh_image_bytes(image) + GUARD);
-    vh_image *bytes = NULL;
-    ASSERT_OK(vh_image_create(context, VH_UINT8, 1, &size, VH_MEMORY_HOST, &bytes));
-    memset(bytes->data, POISON, size);
-    if (with_voxels)
-        memcpy((char *)bytes->data + offset, image->data, vh_image_bytes(image));
-    return bytes;
-}
-
-static guarded guard(step_case *each, const vh_image *like, bool with_voxels, vh_memory memory) {
-    const uint32_t shift = random_below(&each->random, 2) * random_below(&each->random, 16);
-    guarded made = {.offset = GUARD + shift * vh_type_size(like->type)};
-    vh_image *bytes = lay_out(like, made.offset, with_voxels);
-    ASSERT_OK(vh_image_copy(context, bytes, memory, &made.buffer));
-    vh_image_free(bytes);
-    ASSERT_OK(vh_image_wrap(context, like->type, 4, like->size, memory,
-                            (char *)made.buffer->data + made.offset, &made.image));
-    ASSERT_OK(vh_image_copy_geometry(context, made.image, like));
-    return made;
-}
-
-static void assert_holds(const step_case *each, guarded *held, const vh_image *expected) {
-    vh_image *want = lay_out(expected, held->offset, true);
-    vh_image *got = NULL;
-    ASSERT_OK(vh_image_copy(context, held->buffer, VH_MEMORY_HOST, &got));
-    const uint8_t *wanted = want->data, *found = got->data;
-    for (int64_t byte = 0; byte < want->size[0]; byte++)
-        if (found[byte] != wanted[byte])
-            ck_abort_msg("%s: %s byte %ld is %#x, not %#x", each->name,
-                         expected == each->input ? "input" : "output", (long)(byte - held->offset),
-                         found[byte], wanted[byte]);
-    vh_image_free(got);
-    vh_image_free(want);
-    vh_image_free(held->image);
-    vh_image_free(held->buffer);
-}
-
-void assert_parity(step_case *each, vh_memory memory) {
-    guarded input = guard(each, each->input, true, memory);
-    guarded output = guard(each, each->expected, false, memory);
-    ASSERT_OK(vh_step_call(context, each->step, input.image, &each->options, &output.image));
-    ck_assert_int_eq(vh_context_report(context)->device,
-                     memory == VH_MEMORY_CUDA ? VH_DEVICE_CUDA : VH_DEVICE_CPU);
-    double results[VH_MAX_RESULTS];
-    ck_assert_uint_eq(last_results(context, results), each->result_count);
-    for (size_t index = 0; index < each->result_count; index++)
-        ck_assert_msg(results[index] == each->results[index], "%s: result %zu is %.17g, not %.17g",
-                      each->name, index, results[index], each->results[index]);
-    assert_holds(each, &output, each->expected);
-    assert_holds(each, &input, each->input);
-}
-
+static vh_memory memory_under_test;
 static vh_simd simd_under_test;
 
-static void check_on_cpu(step_case *each) {
+/* Draws from a copy of the case's generator, so that every program sees the same cases. */
+static void configure(uint64_t *random) {
     static const int thread_counts[] = {1, 2, 3, 7, 16};
-    ASSERT_OK(vh_context_set_threads(
-        context, thread_counts[random_below(&each->random, VH_COUNT(thread_counts))]));
-    assert_parity(each, VH_MEMORY_HOST);
+    const int threads = thread_counts[random_below(random, VH_COUNT(thread_counts))];
+    ASSERT_OK(vh_context_set_threads(context, threads));
+    if (memory_under_test == VH_MEMORY_CUDA)
+        ASSERT_OK(vh_context_set_device(context, VH_DEVICE_CUDA, 0));
+    else
+        ASSERT_OK(vh_context_set_simd(context, simd_under_test));
 }
 
-START_TEST(threads_and_simd_give_the_bits_of_plain_c) {
-    ASSERT_OK(vh_context_set_simd(context, simd_under_test));
-    for_cases(_i, check_on_cpu);
+/* `refusal` is NULL if the call should have succeeded. */
+static void assert_status(const char *name, vh_status status, const char *refusal) {
+    const char *error = status == VH_OK ? "no error" : vh_context_error(context);
+    if (refusal) {
+        ck_assert_msg(status == VH_ERROR_DATA && strcmp(error, refusal) == 0,
+                      "%s: \"%s\", not \"%s\"", name, error, refusal);
+        return;
+    }
+    ck_assert_msg(status == VH_OK, "%s: %s", name, error);
+    ck_assert_int_eq(vh_context_report(context)->device,
+                     memory_under_test == VH_MEMORY_CUDA ? VH_DEVICE_CUDA : VH_DEVICE_CPU);
+}
+
+/* Compares eight bytes at a time, so NaN must have the same bits, and so must 0. */
+static void assert_same_fields(const char *name, const char *what, size_t row, const void *found,
+                               const void *wanted, size_t bytes) {
+    if (!found != !wanted)
+        ck_abort_msg("%s: %s %zu is %s", name, what, row, found ? "one too many" : "missing");
+    for (size_t at = 0; found && wanted && at < bytes; at += sizeof(double)) {
+        union {
+            double real;
+            int64_t whole;
+        } got, want;
+        memcpy(&got, (const char *)found + at, sizeof got);
+        memcpy(&want, (const char *)wanted + at, sizeof want);
+        if (got.whole != want.whole)
+            ck_abort_msg("%s: %s %zu, field %zu is %.17g (%#lx), not %.17g (%#lx)", name, what, row,
+                         at / sizeof(double), got.real, (long)got.whole, want.real,
+                         (long)want.whole);
+    }
+}
+
+static void assert_same_results(const step_case *each, const vh_report *report) {
+    ck_assert_uint_eq(report->result_count, each->result_count);
+    for (size_t index = 0; index < each->result_count; index++) {
+        const vh_result *found = &report->results[index];
+        const kept_result *wanted = &each->results[index];
+        ck_assert_msg(strcmp(found->name, wanted->name) == 0 && found->count == wanted->count &&
+                          found->per_volume == wanted->per_volume,
+                      "%s: result %zu is not %zu of %s", each->name, index, wanted->count,
+                      wanted->name);
+        assert_same_fields(each->name, "result", index, found->values, wanted->values,
+                           wanted->count * sizeof(double));
+    }
+}
+
+/* A second image is now and then left on the host, to be uploaded by the call. */
+static guarded guard_argument(const vh_image *image, uint64_t *random) {
+    const vh_memory memory = random_below(random, 4) ? memory_under_test : VH_MEMORY_HOST;
+    return guard(image, true, memory, random);
+}
+
+static void check_step(step_case *each) {
+    uint64_t random = each->random;
+    configure(&random);
+    guarded input = guard(each->input, true, memory_under_test, &random);
+    guarded output = guard(each->expected, false, memory_under_test, &random);
+    guarded arguments[VH_MAX_OPTIONS] = {0};
+    vh_any_options options = each->options;
+    for (size_t index = 0; index < each->step->option_count; index++) {
+        const vh_image **argument = vh_option_image(&each->step->options[index], &options);
+        if (argument) {
+            arguments[index] = guard_argument(*argument, &random);
+            *argument = arguments[index].image;
+        }
+    }
+    assert_status(each->name,
+                  vh_step_call(context, each->step, input.image, &options, &output.image),
+                  each->expected ? NULL : each->refusal);
+    if (each->expected)
+        assert_same_results(each, vh_context_report(context));
+    assert_holds(&output, each->expected, each->name, "output");
+    assert_holds(&input, each->input, each->name, "input");
+    for (size_t index = 0; index < each->step->option_count; index++)
+        assert_holds(&arguments[index], each->arguments[index], each->name, "argument");
+}
+
+static void assert_same_table(const measure_case *each, const vh_stats_table *table) {
+    for (size_t row = 0; vh_stats_row(table, row) || vh_stats_row(each->table, row); row++)
+        assert_same_fields(each->name, "row", row, vh_stats_row(table, row),
+                           vh_stats_row(each->table, row), sizeof(vh_label_stats));
+}
+
+static void assert_same_comparison(const measure_case *each, const vh_comparison *found) {
+    const vh_comparison *wanted = each->comparison;
+    for (int64_t volume = 0; vh_comparison_difference(wanted, volume); volume++) {
+        assert_same_fields(each->name, "difference", volume,
+                           vh_comparison_difference(found, volume),
+                           vh_comparison_difference(wanted, volume), sizeof(vh_difference));
+        for (size_t row = 0; vh_comparison_overlap(found, volume, row) ||
+                             vh_comparison_overlap(wanted, volume, row);
+             row++)
+            assert_same_fields(each->name, "overlap", row,
+                               vh_comparison_overlap(found, volume, row),
+                               vh_comparison_overlap(wanted, volume, row), sizeof(vh_overlap));
+    }
+}
+
+static void check_measure(measure_case *each) {
+    configure(&each->random);
+    guarded first = guard(each->first, true, memory_under_test, &each->random);
+    guarded second = guard_argument(each->second, &each->random);
+    vh_stats_table *table = NULL;
+    vh_comparison *comparison = NULL;
+    assert_status(each->name,
+                  measure(context, each, first.image, second.image, &table, &comparison),
+                  each->refusal[0] ? each->refusal : NULL);
+    if (each->table)
+        assert_same_table(each, table);
+    if (each->comparison)
+        assert_same_comparison(each, comparison);
+    vh_stats_free(table);
+    vh_comparison_free(comparison);
+    assert_holds(&first, each->first, each->name, "first image");
+    assert_holds(&second, each->second, each->name, "second image");
+}
+
+START_TEST(steps_give_the_bits_of_plain_c) {
+    for_cases(_i, check_step);
 }
 END_TEST
+
+START_TEST(measures_give_the_bits_of_plain_c) {
+    for_measure_cases(_i, check_measure);
+}
+END_TEST
+
+static int run_parity(const char *name) {
+    TCase *tests = new_case(name);
+    tcase_add_loop_test(tests, steps_give_the_bits_of_plain_c, 0, mode_count());
+    tcase_add_loop_test(tests, measures_give_the_bits_of_plain_c, 0, MEASURE_MODES);
+    return run_case(tests);
+}
 
 int run_cpu_parity(vh_simd simd) {
     vh_context *probe = vh_context_create();
     const int skipped =
         vh_context_set_simd(probe, simd) == VH_OK ? 0 : skip_program(vh_context_error(probe));
     vh_context_free(probe);
-    if (skipped)
-        return skipped;
     simd_under_test = simd;
-    TCase *tests = new_case(vh_simd_name(simd));
-    tcase_add_loop_test(tests, threads_and_simd_give_the_bits_of_plain_c, 0, case_rounds());
-    return run_case(tests);
+    return skipped ? skipped : run_parity(vh_simd_name(simd));
+}
+
+int run_cuda_parity(void) {
+    const int skipped = require_gpu();
+    memory_under_test = VH_MEMORY_CUDA;
+    return skipped ? skipped : run_parity("cuda");
 }
 
 int require_gpu(void) {

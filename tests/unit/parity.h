@@ -4,11 +4,10 @@
 
 #include "cases.h"
 
-/* Runs the case on `context`, between buffers in that memory at odd addresses, and requires the
- * expected bytes and results, an unchanged input, and untouched bytes around both. */
-void assert_parity(step_case *each, vh_memory memory);
-
-/* The whole of a test program for one instruction set, with several thread counts. */
+/* The whole of a test program for the GPU, or for one instruction set with several thread counts.
+ * Every case runs between buffers at odd addresses, and must give the expected bytes and results or
+ * the same refusal, with unchanged inputs and untouched bytes around them all. */
+int run_cuda_parity(void);
 int run_cpu_parity(vh_simd simd);
 
 /* 0 if there is a GPU, else the exit status of a skipped program. CUDA does not survive a fork, so

@@ -4,6 +4,9 @@
 
 #include "harness.h"
 
+enum { TYPE_COUNT = VH_FLOAT32 + 1 };
+
+/* All but TISSUE and EXTREMES are whole numbers from 0, and so are fit to be labels. */
 typedef enum pattern {
     PERCOLATION, /* a third of the voxels set, near where components merge */
     SERPENTINE,  /* one path, a voxel thick, through the whole volume */
@@ -11,12 +14,24 @@ typedef enum pattern {
     TISSUE,   /* blocks of a few levels with noise */
     EXTREMES, /* the type's whole range; NaN, infinities, -0 and denormals for floats */
     DENSE,    /* nearly all set */
-    PATTERN_COUNT
+    BLOBS,    /* ellipsoids of the labels 1 to 4: solid, hollow, nested or cut by a face */
+    SPECKS,   /* a handful of voxels, or none, with labels up to the greatest that the type holds */
+    PINHOLES, /* all set but such a handful */
+    CRUMBS,   /* a tenth of the voxels set: components of many sizes at any connectivity */
+    PARCELS   /* small blocks of many labels, as far apart as the type allows */
 } pattern;
 
 vh_image *make_image(vh_type type, const int64_t size[4], pattern kind, uint64_t *random);
 
+/* Gives the image one of a few spacings and, more often than not, a slightly tilted affine with its
+ * axes in any order and direction. */
+void place_anywhere(vh_image *image, uint64_t *random);
+
 /* A host image's voxel, by its index in memory. */
 double voxel_at(const vh_image *image, int64_t index);
+
+/* The finite range of a type. */
+double type_least(vh_type type);
+double type_greatest(vh_type type);
 
 #endif

@@ -1,6 +1,5 @@
 /* The promises of the public headers. */
-#include "patterns.h"
-#include "steps/step.h"
+#include "draws.h"
 
 #include <fenv.h>
 #include <sys/wait.h>
@@ -73,16 +72,6 @@ START_TEST(options_from_an_older_release_get_defaults_for_the_rest) {
 }
 END_TEST
 
-static size_t field_size(vh_option_kind kind) {
-    static const size_t sizes[] = {[VH_OPTION_NUMBER] = sizeof(double),
-                                   [VH_OPTION_INTEGER] = sizeof(int32_t),
-                                   [VH_OPTION_CHOICE] = sizeof(vh_border),
-                                   [VH_OPTION_AXIS_INTEGERS] = 3 * sizeof(int32_t),
-                                   [VH_OPTION_AXIS_LENGTHS] = 3 * sizeof(vh_length),
-                                   [VH_OPTION_IMAGE] = sizeof(void *)};
-    return sizes[kind] ? sizes[kind] : sizeof(void *) + sizeof(size_t);
-}
-
 START_TEST(descriptors_fit_their_structs) {
     for (size_t index = 0; vh_step_at(index); index++) {
         const vh_step *step = vh_step_of(vh_step_at(index));
@@ -93,8 +82,35 @@ START_TEST(descriptors_fit_their_structs) {
             ck_assert_uint_le(struct_size, sizeof(vh_any_options));
             ck_assert_uint_le(step->options[at].offset + field_size(step->options[at].info.kind),
                               struct_size);
+            ck_assert(!step->options[at].is_operand || at + 1 == step->option_count);
         }
     }
+}
+END_TEST
+
+#define ENDS_WITH(type, field)                                                           \
+    ck_assert_uint_eq(offsetof(type, field) + sizeof(__typeof__(((type *)NULL)->field)), \
+                      sizeof(type))
+
+/* A later field in what was padding would count as set by an old program. */
+START_TEST(option_structs_end_without_padding) {
+    ENDS_WITH(vh_gaussian_options, truncate);
+    ENDS_WITH(vh_median_options, border);
+    ENDS_WITH(vh_rescale_options, offset);
+    ENDS_WITH(vh_window_options, upper);
+    ENDS_WITH(vh_nan_options, to);
+    ENDS_WITH(vh_threshold_options, within);
+    ENDS_WITH(vh_hysteresis_options, within);
+    ENDS_WITH(vh_grow_options, within);
+    ENDS_WITH(vh_grow_labels_options, within);
+    ENDS_WITH(vh_label_options, reserved);
+    ENDS_WITH(vh_keep_options, reserved);
+    ENDS_WITH(vh_fill_options, connectivity);
+    ENDS_WITH(vh_ball_options, radius);
+    ENDS_WITH(vh_distance_options, reserved);
+    ENDS_WITH(vh_mask_options, outside);
+    ENDS_WITH(vh_stats_options, image);
+    ENDS_WITH(vh_compare_options, reserved);
 }
 END_TEST
 
@@ -194,6 +210,7 @@ int main(void) {
     tcase_add_test(tests, impossible_sizes_are_refused);
     tcase_add_test(tests, options_from_an_older_release_get_defaults_for_the_rest);
     tcase_add_test(tests, descriptors_fit_their_structs);
+    tcase_add_test(tests, option_structs_end_without_padding);
     tcase_add_test(tests, a_cancelled_step_leaves_the_context_usable);
     tcase_add_test(tests, an_image_outlives_its_context);
     tcase_add_test(tests, threads_work_in_a_forked_child);

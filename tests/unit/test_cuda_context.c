@@ -1,6 +1,7 @@
 /* Where images live and work runs, when there is a GPU. */
+#include "measure_cases.h"
 #include "parity.h"
-#include "patterns.h"
+#include "typed_chain.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -121,6 +122,122 @@ START_TEST(past_the_memory_limit_cuda_fails_and_auto_takes_the_cpu) {
 }
 END_TEST
 
+/* Each starts from the input, with this mask and these labels at hand. */
+static const char preparation[] = "threshold --lower 145 label as cores use input "
+                                  "threshold --lower 60 as bright";
+static const char *const examples[] = {
+    "use input rescale --slope 2 --offset -1000",
+    "use input window --lower -50 --upper 120",
+    "use input rescale --slope 0.5 nan --to 0",
+    "use input mask @bright --outside nan",
+    "use input threshold --method li",
+    "use input rescale --slope 0.37 threshold --method li",
+    "use input threshold --method yen --within @bright",
+    "use input threshold --method triangle",
+    "use input threshold --classes 4",
+    "use input hysteresis --low 70 --high 148",
+    "use input grow --seed 30,3,4 --confidence 2",
+    "use input grow --seeds @cores --confidence 1.5",
+    "use input grow --seed 30,3,4 --lower -100 --max-volume 20000vox --tighten lower",
+    "use input grow-labels --seeds @cores",
+    "use bright keep --largest 2 --min-volume 5vox --not-touching left",
+    "use bright invert fill --per-slice axial",
+    "use bright dilate --radius 1",
+    "use cores dilate --radius 70,0,0",
+    "use bright erode --radius 1",
+    "use bright open --radius 1",
+    "use bright close --radius 2",
+    "use bright distance --signed",
+    "use bright and @cores",
+    "use cores or @bright",
+    "use bright subtract @cores",
+};
+
+START_TEST(no_step_of_a_chain_brings_the_volume_back) {
+    vh_chain *chain = vh_chain_create();
+    append_typed(chain, preparation);
+    for (size_t index = 0; index < VH_COUNT(examples); index++)
+        append_typed(chain, examples[index]);
+    vh_image *input = tissue();
+    vh_run *run;
+    ASSERT_OK(vh_context_set_device(context, VH_DEVICE_CUDA, 0));
+    ASSERT_OK(vh_run_start(context, chain, input, 0, &run));
+    for (size_t step = 0; step < vh_chain_length(chain); step++) {
+        ASSERT_OK(vh_run_step(run));
+        const vh_report *report = vh_context_report(context);
+        ck_assert_msg(vh_image_memory(vh_run_image(run)) == VH_MEMORY_CUDA &&
+                          (report->upload_ms > 0) == (step == 0) && report->download_ms == 0,
+                      "step %zu, %s, took %g ms to upload and %g ms to download", step,
+                      report->step, report->upload_ms, report->download_ms);
+    }
+    vh_run_free(run);
+    vh_image_free(input);
+    vh_chain_free(chain);
+}
+END_TEST
+
+/* The limit rises by less than a mask of bits takes, so that one allocation after another fails. */
+static size_t next_limit(size_t limit, const vh_image *input) {
+    ck_assert_msg(strstr(vh_context_error(context), "are needed"), "%s", vh_context_error(context));
+    ck_assert_uint_lt(limit, 200 * vh_image_bytes(input));
+    return limit + vh_image_volume_count(input) / 10;
+}
+
+START_TEST(a_step_fails_cleanly_until_the_memory_limit_is_enough) {
+    vh_chain *chain = vh_chain_create();
+    append_typed(chain, preparation);
+    append_typed(chain, examples[_i]);
+    vh_image *input = tissue(), *expected = NULL, *result = NULL;
+    ASSERT_OK(vh_chain_run(context, chain, input, &expected));
+    ASSERT_OK(vh_context_set_device(context, VH_DEVICE_CUDA, 0));
+    size_t limit = vh_image_bytes(input);
+    vh_context_set_gpu_memory(context, limit);
+    vh_status status;
+    while ((status = vh_chain_run(context, chain, input, &result)) == VH_ERROR_MEMORY) {
+        ck_assert_ptr_null(result);
+        vh_context_set_gpu_memory(context, limit = next_limit(limit, input));
+    }
+    ASSERT_OK(status);
+    ck_assert_uint_gt(limit, vh_image_bytes(input));
+    assert_same(result, expected);
+    vh_image_free(expected);
+    vh_image_free(input);
+    vh_chain_free(chain);
+}
+END_TEST
+
+START_TEST(a_measure_fails_cleanly_until_the_memory_limit_is_enough) {
+    measure_case each = {.compares = _i, .as = VH_COMPARE_LABELS, .random = 1};
+    vh_image *a = make_image(VH_INT32, size, PARCELS, &each.random);
+    vh_image *b = make_image(VH_UINT8, size, BLOBS, &each.random);
+    ASSERT_OK(measure(context, &each, a, b, &each.table, &each.comparison));
+    ASSERT_OK(vh_context_set_device(context, VH_DEVICE_CUDA, 0));
+    size_t limit = vh_image_bytes(a);
+    vh_context_set_gpu_memory(context, limit);
+    vh_stats_table *table = NULL;
+    vh_comparison *comparison = NULL;
+    vh_status status;
+    while ((status = measure(context, &each, a, b, &table, &comparison)) == VH_ERROR_MEMORY) {
+        ck_assert(!table && !comparison);
+        vh_context_set_gpu_memory(context, limit = next_limit(limit, a));
+    }
+    ASSERT_OK(status);
+    ck_assert_uint_gt(limit, vh_image_bytes(a));
+    if (each.compares)
+        ck_assert_mem_eq(vh_comparison_overlap(comparison, 0, 0),
+                         vh_comparison_overlap(each.comparison, 0, 0), sizeof(vh_overlap));
+    else
+        ck_assert_mem_eq(vh_stats_row(table, 0), vh_stats_row(each.table, 0),
+                         sizeof(vh_label_stats));
+    vh_stats_free(table);
+    vh_stats_free(each.table);
+    vh_comparison_free(comparison);
+    vh_comparison_free(each.comparison);
+    vh_image_free(b);
+    vh_image_free(a);
+}
+END_TEST
+
 START_TEST(a_gpu_image_gives_its_range_and_outlives_its_context) {
     uint64_t random = 9;
     vh_image *image = make_image(VH_FLOAT32, size, EXTREMES, &random), *on_gpu = NULL;
@@ -208,6 +325,10 @@ int main(void) {
     tcase_add_test(tests, a_chain_uploads_once_and_downloads_once);
     tcase_add_test(tests, an_input_that_is_also_an_argument_is_uploaded_once);
     tcase_add_test(tests, past_the_memory_limit_cuda_fails_and_auto_takes_the_cpu);
+    tcase_add_test(tests, no_step_of_a_chain_brings_the_volume_back);
+    tcase_add_loop_test(tests, a_step_fails_cleanly_until_the_memory_limit_is_enough, 0,
+                        VH_COUNT(examples));
+    tcase_add_loop_test(tests, a_measure_fails_cleanly_until_the_memory_limit_is_enough, 0, 2);
     tcase_add_test(tests, a_gpu_image_gives_its_range_and_outlives_its_context);
     tcase_add_test(tests, host_memory_and_missing_gpus_are_refused);
     tcase_add_loop_test(tests, the_largest_windows_match_the_cpu, 0, 3);

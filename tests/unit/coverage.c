@@ -1,0 +1,95 @@
+#include "coverage.h"
+
+#include "draws.h"
+
+enum { ENOUGH = 2, SMALL_IMAGE = 50000 };
+
+static bool is_telling(const step_case *each) {
+    bool varies = false, changed = false;
+    const int64_t count = vh_image_count(each->input);
+    for (int64_t index = 0; index < count && !(varies && changed); index++) {
+        const double before = voxel_at(each->input, index), after = voxel_at(each->expected, index);
+        varies |= after != voxel_at(each->expected, 0);
+        changed |= each->step->takes_mask ? after != (before != 0) : after != before;
+    }
+    return varies && changed;
+}
+
+static bool matters(const step_case *each, const vh_option *option, vh_context *plain) {
+    vh_any_options without = each->options;
+    memcpy(vh_option_field(option, &without), vh_option_field(option, each->step->defaults),
+           field_size(option->info.kind));
+    if (memcmp(without.bytes, each->options.bytes, sizeof without.bytes) == 0)
+        return false;
+    vh_image *result = NULL;
+    const bool differs = vh_step_call(plain, each->step, each->input, &without, &result) != VH_OK ||
+                         result->type != each->expected->type ||
+                         memcmp(result->data, each->expected->data, vh_image_bytes(result)) != 0;
+    vh_image_free(result);
+    return differs;
+}
+
+static bool is_connectivity(const vh_option *option) {
+    return strcmp(option->info.name, "connectivity") == 0;
+}
+
+void cover(coverage *covered, const step_case *each, vh_context *plain) {
+    covered->accepted++;
+    covered->types |= 1U << each->input->type;
+    covered->telling[each->variant] += is_telling(each);
+    for (size_t index = 0; index < each->step->option_count; index++) {
+        const vh_option *option = &each->step->options[index];
+        if (is_connectivity(option))
+            covered->connectivities |= 1U << *(int32_t *)vh_option_field(option, &each->options);
+        if (covered->mattered[index] < ENOUGH && vh_image_count(each->input) < SMALL_IMAGE)
+            covered->mattered[index] += matters(each, option, plain);
+    }
+}
+
+static bool should_matter(const step_mode *mode, const vh_option *option) {
+    const vh_option_kind kind = option->info.kind;
+    if (kind == VH_OPTION_RAS_POINT || kind == VH_OPTION_LPS_POINT)
+        return false;
+    const int choice = mode_choice(mode, option);
+    if (choice >= 0)
+        return choice != *(int32_t *)vh_option_field(option, mode->step->defaults);
+    /* A limit that is kept changes nothing; the cases that it refuses are what tests it. */
+    if (strcmp(option->info.name, "max-volume") == 0)
+        return false;
+    return mode_names(mode, option) || is_free(mode->step, option);
+}
+
+static bool has_variants(const vh_step *step) {
+    for (size_t index = 0; index < step->option_count; index++)
+        if (step->options[index].info.kind == VH_OPTION_AXIS_INTEGERS ||
+            step->options[index].info.kind == VH_OPTION_AXIS_LENGTHS)
+            return true;
+    return false;
+}
+
+#define REQUIRE(condition, mode, format, ...)                                              \
+    ck_assert_msg(condition, "%s [%s]: " format, (mode)->step->info.name, (mode)->options, \
+                  __VA_ARGS__)
+
+void assert_covered(const coverage *covered, const step_mode *mode) {
+    REQUIRE(covered->accepted * 3 >= covered->tried * 2, mode, "%d of %d cases were accepted",
+            covered->accepted, covered->tried);
+    REQUIRE(covered->types == (1U << TYPE_COUNT) - 1, mode, "only the types %#x", covered->types);
+    int telling = 0;
+    for (int variant = 0; variant < VARIANTS; variant++) {
+        REQUIRE(covered->telling[variant] >= ENOUGH || !has_variants(mode->step), mode,
+                "variant %d tells too little", variant);
+        telling += covered->telling[variant];
+    }
+    /* Only floats can tell anything about nan. */
+    REQUIRE(telling * 5 >= covered->tried / (mode->step == &vh_step_nan ? TYPE_COUNT : 1), mode,
+            "%d of %d cases tell anything", telling, covered->tried);
+    for (size_t index = 0; index < mode->step->option_count; index++) {
+        const vh_option *option = &mode->step->options[index];
+        REQUIRE(covered->mattered[index] >= ENOUGH || !should_matter(mode, option), mode,
+                "--%s hardly ever mattered", option->info.name);
+        REQUIRE(!is_connectivity(option) ||
+                    covered->connectivities == (1U << 4 | 1U << 6 | 1U << 8 | 1U << 18 | 1U << 26),
+                mode, "only the connectivities %#x", covered->connectivities);
+    }
+}

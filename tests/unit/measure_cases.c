@@ -1,0 +1,106 @@
+#include "measure_cases.h"
+
+#include <stdio.h>
+
+enum { PASSES = TYPE_COUNT, LARGE_CASES = 2, STATS_MODES = 2 };
+
+vh_status measure(vh_context *where, const measure_case *each, const vh_image *first,
+                  const vh_image *second, vh_stats_table **table, vh_comparison **comparison) {
+    vh_stats_options stats = VH_STATS_OPTIONS;
+    stats.image = second;
+    vh_compare_options compare = VH_COMPARE_OPTIONS;
+    compare.as = each->as;
+    return each->compares ? vh_compare(where, first, second, &compare, comparison)
+                          : vh_stats(where, first, &stats, table);
+}
+
+static pattern draw_values(measure_case *each) {
+    return random_below(&each->random, 2) ? TISSUE : EXTREMES;
+}
+
+/* Now and then, something that may be no labels at all. */
+static pattern draw_labels(measure_case *each, const int64_t size[4]) {
+    static const pattern kinds[] = {BLOBS,  PARCELS,     BLOBS,      PARCELS,
+                                    SPECKS, PERCOLATION, SERPENTINE, PINHOLES};
+    const uint32_t one_in = each->compares && each->as == VH_COMPARE_AUTO ? 3 : 12;
+    if (size[0] * size[1] * size[2] < 2000 && random_below(&each->random, one_in) == 0)
+        return draw_values(each);
+    return kinds[random_below(&each->random, VH_COUNT(kinds))];
+}
+
+static void make_images(measure_case *each, int mode, const int64_t size[4], int turn) {
+    /* Of two images with several volumes, either may have just one. */
+    const uint32_t single = random_below(&each->random, 4);
+    const int64_t first_size[4] = {size[0], size[1], size[2], single == 0 && mode ? 1 : size[3]};
+    const int64_t second_size[4] = {size[0], size[1], size[2], single == 1 ? 1 : size[3]};
+    const bool as_images = each->compares && each->as == VH_COMPARE_IMAGES;
+    pattern kinds[2];
+    kinds[0] = as_images ? draw_values(each) : draw_labels(each, size);
+    kinds[1] = as_images || !each->compares ? draw_values(each) : draw_labels(each, size);
+    if (size == large_shape && !as_images)
+        kinds[0] = turn % 2 ? PARCELS : BLOBS;
+    const vh_type type = (vh_type)(turn % TYPE_COUNT);
+    vh_type second_type = (vh_type)random_below(&each->random, TYPE_COUNT);
+    if (each->compares && (size == large_shape || random_below(&each->random, 2))) {
+        kinds[1] = kinds[0]; /* so that the two share their labels */
+        second_type = type;
+    }
+    snprintf(each->name, sizeof each->name,
+             "%s mode %d, turn %d: %dx%dx%d, %s pattern %d and %s pattern %d",
+             each->compares ? "compare" : "stats", mode, turn, (int)size[0], (int)size[1],
+             (int)size[2], vh_type_name(type), kinds[0], vh_type_name(second_type), kinds[1]);
+    each->first = make_image(type, first_size, kinds[0], &each->random);
+    place_anywhere(each->first, &each->random);
+    if (mode > 0) {
+        each->second = make_image(second_type, second_size, kinds[1], &each->random);
+        ASSERT_OK(vh_image_copy_geometry(context, each->second, each->first));
+    }
+}
+
+/* Whether the result has several labels or, if the mode asks for no labels, a difference. */
+static bool is_telling(const measure_case *each) {
+    if (!each->comparison)
+        return each->table && vh_stats_row(each->table, 1);
+    if (each->as == VH_COMPARE_IMAGES)
+        return vh_comparison_difference(each->comparison, 0)->rmse > 0;
+    return vh_comparison_overlap(each->comparison, 0, 2) &&
+           vh_comparison_overlap(each->comparison, 0, 0)->hd_mm > 0;
+}
+
+static bool try_case(int mode, vh_context *plain, const int64_t size[4], int turn, int number,
+                     void (*visit)(measure_case *each)) {
+    if ((number + mode) % case_stride() != 0)
+        return false;
+    measure_case each = {.compares = mode >= STATS_MODES,
+                         .as = (vh_compare_as)vh_max(0, mode - STATS_MODES),
+                         .random = (uint64_t)mode << 32 | number};
+    make_images(&each, mode, size, turn);
+    const vh_status status =
+        measure(plain, &each, each.first, each.second, &each.table, &each.comparison);
+    if (status != VH_OK) {
+        ck_assert_msg(status == VH_ERROR_DATA, "%s: %s", each.name, vh_context_error(plain));
+        snprintf(each.refusal, sizeof each.refusal, "%s", vh_context_error(plain));
+    }
+    visit(&each);
+    const bool telling = is_telling(&each);
+    vh_stats_free(each.table);
+    vh_comparison_free(each.comparison);
+    vh_image_free(each.second);
+    vh_image_free(each.first);
+    return telling;
+}
+
+void for_measure_cases(int mode, void (*visit)(measure_case *each)) {
+    vh_context *plain = create_plain_context();
+    int tried = 0, telling = 0;
+    for (int pass = 0; pass < PASSES; pass++) {
+        for (int shape = 0; shape < SHAPE_COUNT; shape++)
+            telling += try_case(mode, plain, shapes[shape], pass + shape, tried++, visit);
+        telling += try_case(mode, plain, (int64_t[]){21, 13, 5, 3}, pass, tried++, visit);
+    }
+    for (int large = 0; large < LARGE_CASES; large++)
+        telling += try_case(mode, plain, large_shape, mode * LARGE_CASES + large, tried++, visit);
+    ck_assert_msg(case_stride() > 1 || telling * 3 >= tried, "%d of %d cases tell anything",
+                  telling, tried);
+    vh_context_free(plain);
+}

@@ -1,0 +1,30 @@
+/* Seeded cases for vh_stats and vh_compare, with what plain C makes of them. */
+#ifndef VH_TESTS_MEASURE_CASES_H
+#define VH_TESTS_MEASURE_CASES_H
+
+#include "cases.h"
+
+typedef struct measure_case {
+    bool compares;
+    vh_compare_as as;
+    vh_image *first;
+    vh_image *second; /* for vh_stats the values, or NULL */
+    uint64_t random;
+    char name[160];
+
+    /* One of these three, from plain C on one thread; the last is a VH_ERROR_DATA's text. */
+    vh_stats_table *table;
+    vh_comparison *comparison;
+    char refusal[VH_MESSAGE_SIZE];
+} measure_case;
+
+/* Stats without and with values, then a comparison as each vh_compare_as. */
+enum { MEASURE_MODES = 5 };
+
+void for_measure_cases(int mode, void (*visit)(measure_case *each));
+
+/* Makes the case's call on these images, and sets one of `table` and `comparison`. */
+vh_status measure(vh_context *where, const measure_case *each, const vh_image *first,
+                  const vh_image *second, vh_stats_table **table, vh_comparison **comparison);
+
+#endif
