@@ -82,6 +82,9 @@ static exit_status take_option(option_id id, const char *name, const char ***cur
         return FAIL(STATUS_USAGE, "%s is given twice", name);
     typed->given |= OPTION_BIT(id);
     const char *value = equals ? equals + 1 : *++*cursor;
+    if (value && !equals && looks_like_option(value) && vh_step_named(without_dashes(name)))
+        return FAIL(STATUS_USAGE, "%s needs %s; the step %s is written without dashes", name,
+                    taken->expected, without_dashes(name));
     if (!value || (!equals && looks_like_option(value)))
         return FAIL(STATUS_USAGE, "%s needs %s", name, taken->expected);
     if (!taken->parse(value, typed))

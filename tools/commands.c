@@ -60,6 +60,31 @@ static const command commands[] = {
      .options = OPTION_BIT(OPTION_OUTPUT) | OPTION_BIT(OPTION_MASK) | OPTION_BIT(OPTION_WINDOW) |
                 OPTION_BIT(OPTION_AT) | READING_OPTIONS,
      .perform = perform_view},
+    {.name = "stats",
+     .usage = "LABELS [--image FILE]",
+     .summary = "Measure each label, as a row of CSV",
+     .details = "Gives each label's voxels, volume in millilitres, centroid and bounding box, and "
+                "with --image the mean, standard deviation, least and greatest of the values under "
+                "it. A mask is one label; the label step gives each of its components a row.",
+     .examples = {"truth.nii.gz --image chest.nii.gz"},
+     .operand = "LABELS",
+     .options =
+         OPTION_BIT(OPTION_IMAGE) | OPTION_BIT(OPTION_DEVICE) | READING_OPTIONS | COMPUTING_OPTIONS,
+     .perform = perform_stats},
+    {.name = "compare",
+     .usage = "A B",
+     .summary = "Measure how two images, masks or label images differ",
+     .details = "Counts the differing voxels, and gives the largest and the root-mean-square "
+                "difference. Masks and labels also get Dice and Jaccard overlaps and surface "
+                "distances in millimetres, as a whole and for each label. Exits with status 0 "
+                "whether or not they differ.",
+     .examples = {"lung.nii.gz truth.nii.gz",
+                  "lung.nii.gz truth.nii.gz --image chest.nii.gz --preview missed.png"},
+     .operand = "A",
+     .second_operand = "B",
+     .options = OPTION_BIT(OPTION_AS) | OPTION_BIT(OPTION_IMAGE) | OPTION_BIT(OPTION_DEVICE) |
+                PREVIEW_OPTIONS | READING_OPTIONS | COMPUTING_OPTIONS,
+     .perform = perform_compare},
     {.name = "phantom",
      .usage = "[--size X,Y,Z] -o FILE [--truth FILE]",
      .summary = "Make a synthetic chest CT",

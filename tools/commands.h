@@ -31,6 +31,8 @@ command_fn perform_run;
 command_fn perform_check;
 command_fn perform_info;
 command_fn perform_view;
+command_fn perform_stats;
+command_fn perform_compare;
 command_fn perform_phantom;
 command_fn perform_devices;
 command_fn perform_help;

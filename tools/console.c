@@ -107,6 +107,10 @@ exit_status checked(const vh_context *context, vh_status status) {
     return status == VH_ERROR_DEVICE || status == VH_ERROR_MEMORY ? STATUS_DEVICE : STATUS_DATA;
 }
 
+bool wants_json(void) {
+    return console.json;
+}
+
 void say(const char *format, ...) {
     if (console.json)
         return;

@@ -28,6 +28,9 @@ void console_open(bool json, bool quiet);
 /* Prints the JSON object if one was asked for, and gives the status to exit with. */
 exit_status console_close(exit_status status);
 
+/* For results so long that making both forms would be slow. */
+bool wants_json(void);
+
 /* A command gives its results both ways, and the user sees the one that was asked for. */
 void say(const char *format, ...) PRINTF_LIKE(1);
 /* Takes over `members`, an object, and adds them to the JSON object. */

@@ -39,10 +39,10 @@ static void say_results(const vh_report *report) {
 }
 
 static json_t *step_json(const vh_report *report) {
-    return json_pack("{ss ss sf sf sf so}", "name", report->step, "device",
-                     device_name(report->device), "compute_ms", report->compute_ms, "upload_ms",
-                     report->upload_ms, "download_ms", report->download_ms, "results",
-                     results_json(report));
+    json_t *step = json_pack("{ss}", "name", report->step);
+    json_object_update_new(step, timing_json(report));
+    json_object_set_new(step, "results", results_json(report));
+    return step;
 }
 
 static exit_status run_typed_steps(vh_context *context, vh_run *run, size_t count) {

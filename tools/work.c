@@ -71,6 +71,12 @@ const char *device_name(vh_device device) {
     return device == VH_DEVICE_CUDA ? "cuda" : "cpu";
 }
 
+json_t *timing_json(const vh_report *report) {
+    return json_pack("{ss sf sf sf}", "device", device_name(report->device), "compute_ms",
+                     report->compute_ms, "upload_ms", report->upload_ms, "download_ms",
+                     report->download_ms);
+}
+
 static json_t *result_json(const vh_result *result) {
     if (result->per_volume == 1 || result->count == result->per_volume)
         return per_volume_json(result->values, result->count);

@@ -27,6 +27,8 @@ exit_status read_input(vh_context *context, const arguments *typed, const vh_cha
 exit_status next_step(vh_context *context, vh_run *run);
 
 const char *device_name(vh_device device);
+/* Where a call ran, and its times. */
+json_t *timing_json(const vh_report *report);
 
 /* A step's results by name. */
 json_t *results_json(const vh_report *report);

@@ -10,6 +10,7 @@ enum { ROWS_BETWEEN_REPORTS = 4096 };
 typedef struct search {
     const vh_scene *scene;
     double least_mark;
+    int64_t marked;
     int64_t *counts[3]; /* the marked voxels in each slice, by stored axis and index */
     double centroid[3]; /* on the frame's axes, like `best` */
     int64_t best[3];
@@ -30,6 +31,7 @@ static void count_run(search *job, const int64_t start[3], int count, const doub
     }
     job->counts[1][start[1]] += marked;
     job->counts[2][start[2]] += marked;
+    job->marked += marked;
 }
 
 static bool comes_first(const int64_t a[3], const int64_t b[3]) {
@@ -84,27 +86,22 @@ static vh_status walk(vh_context *context, search *job, __typeof__(count_run) *v
     return VH_OK;
 }
 
-/* False if nothing is marked. */
-static bool find_centroid(search *job) {
+static void find_centroid(search *job) {
     const vh_frame *frame = &job->scene->frame;
     for (int axis = 0; axis < 3; axis++) {
-        double marked = 0, moment = 0;
+        double moment = 0;
         for (int64_t index = 0; index < frame->size[axis]; index++) {
             const int64_t count = job->counts[frame->axis[axis]][vh_frame_turn(frame, axis, index)];
-            marked += (double)count;
             moment += (double)count * (double)index;
         }
-        if (marked == 0)
-            return false;
-        job->centroid[axis] = moment / marked;
+        job->centroid[axis] = moment / (double)job->marked;
     }
-    return true;
 }
 
 vh_status vh_choose_place(vh_context *context, const vh_scene *scene, int64_t place[3]) {
     for (int axis = 0; axis < 3; axis++)
         place[axis] = scene->frame.size[axis] / 2;
-    if (scene->marks == VH_MARKS_NONE)
+    if (scene->marks == VH_MARKS_NONE && !scene->second_row)
         return VH_OK;
     search job = {.scene = scene, .least_mark = least_mark(scene)};
     for (int axis = 0; axis < 3; axis++) {
@@ -113,8 +110,10 @@ vh_status vh_choose_place(vh_context *context, const vh_scene *scene, int64_t pl
         memset(job.counts[axis], 0, bytes);
     }
     VH_TRY(walk(context, &job, count_run));
-    if (!find_centroid(&job))
+    /* Values are sought out only if they stand on a background of 0, as distances do. */
+    if (job.marked == 0 || (scene->second_row && job.marked > vh_image_volume_count(scene->subject) / 2))
         return VH_OK;
+    find_centroid(&job);
     VH_TRY(walk(context, &job, consider_run));
     memcpy(place, job.best, sizeof job.best);
     return VH_OK;

@@ -51,7 +51,7 @@ static double gap_of(double a, double b) {
 
 void vh_read_marks(const vh_scene *scene, int64_t offset, int count, double *marks) {
     vh_read_values(scene->subject, offset, count, marks);
-    if (scene->marks == VH_MARKS_LABELS) {
+    if (scene->marks == VH_MARKS_LABELS || scene->second_row) {
         for (int at = 0; at < count; at++)
             marks[at] = label_of(marks[at]);
         return;

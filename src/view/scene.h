@@ -49,7 +49,7 @@ vh_status vh_scene_open(vh_context *context, const vh_image *image, const vh_vie
                         vh_scene *scene);
 void vh_scene_close(vh_scene *scene);
 
-/* Up to VH_SCENE_RUN consecutive voxels. */
+/* Up to VH_SCENE_RUN consecutive voxels. The values of a second row are marked as a mask's are. */
 void vh_read_values(const vh_image *image, int64_t offset, int count, double *values);
 void vh_read_marks(const vh_scene *scene, int64_t offset, int count, double *marks);
 

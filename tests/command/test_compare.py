@@ -1,0 +1,276 @@
+"""`compare` against NumPy, SciPy and ITK, and its pictures."""
+
+import nibabel as nib
+import numpy as np
+import pytest
+import SimpleITK as sitk
+from images import AFFINE, TYPES, blobs, load, noise, save
+from measures import differences, overlap, patches, picked, stored_as
+from numpy.testing import assert_array_equal
+from pictures import (
+    SKY_BLUE,
+    VERMILION,
+    YELLOW,
+    caption,
+    coloured,
+    panels,
+    pixels,
+    sampled,
+    slices,
+    where,
+)
+from PIL import Image
+
+SHAPE = (21, 17, 12)
+SPACING = (1.5, 2, 3)
+
+
+@pytest.fixture(autouse=True)
+def in_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def compare(voxhalo, a, b, *words, affine=AFFINE):
+    save("a.nii", a, affine)
+    save("b.nii", b, affine)
+    return voxhalo.json("compare", "a.nii", "b.nii", *words)
+
+
+def assert_figures(reply, expected):
+    assert picked(reply, expected) == pytest.approx(expected, rel=1e-6)
+
+
+def assert_labels(reply, a, b, spacing):
+    assert_figures(reply, differences(a, b) | overlap(a != 0, b != 0, spacing))
+    assert [row["label"] for row in reply["labels"]] == [n for n in np.union1d(a, b) if n]
+    for row in reply["labels"]:
+        in_a, in_b = a == row["label"], b == row["label"]
+        assert_figures(
+            row, overlap(in_a, in_b, spacing) | {"differing_voxels": (in_a ^ in_b).sum()}
+        )
+
+
+@pytest.mark.parametrize("second", TYPES)
+@pytest.mark.parametrize("first", TYPES)
+def test_images_of_every_type(voxhalo, first, second):
+    a, b = noise(SHAPE, first, 1), noise(SHAPE, second, 2)
+    reply = compare(voxhalo, a, b, "--device", "cpu")
+    assert_figures(reply, differences(a, b))
+    assert (reply["as"], reply["device"]) == ("images", "cpu")
+    assert "dice" not in reply
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_random_labels(voxhalo, seed):
+    random = np.random.default_rng(seed)
+    shape, spacing = random.integers(2, [80, 25, 16]), random.uniform(0.3, 5, 3).astype("float32")
+    a = patches(shape, TYPES[seed % 5], seed)
+    b = patches(shape, TYPES[seed // 4], seed + 100, labels=(1, 2, 7))
+    if seed % 2:
+        b = np.roll(a, 1, axis=seed % 3).astype(b.dtype)
+    assert_labels(compare(voxhalo, a, b, affine=np.diag([*spacing, 1])), a, b, spacing)
+
+
+@pytest.mark.parametrize("flat", range(3))
+def test_one_slice_has_no_faces_above_and_below(voxhalo, flat):
+    a, b = patches((30, 25), seed=1), patches((30, 25), seed=2)
+    reply = compare(voxhalo, np.expand_dims(a, flat), np.expand_dims(b, flat))
+    assert_labels(reply, a, b, np.delete(SPACING, flat))
+
+
+def test_distances_to_an_empty_mask_are_undefined(voxhalo):
+    empty = np.zeros(SHAPE, "uint8")
+    cube = np.pad(np.ones((13, 9, 4), "uint8"), 4)
+    undefined = {"hd_mm": None, "hd95_mm": None, "assd_mm": None}
+    for a, b in ((empty, cube), (cube, empty)):
+        assert_figures(compare(voxhalo, a, b), undefined | {"dice": 0, "jaccard": 0})
+    assert voxhalo("compare", "a.nii", "b.nii").stdout.split()[-3:] == ["undefined"] * 3
+    reply = compare(voxhalo, empty, empty)
+    assert_figures(reply, undefined | {"dice": None, "differing_voxels": 0})
+    assert reply["labels"] == []
+
+
+def test_single_voxels_one_slice_apart(voxhalo):
+    a = np.zeros((5, 5, 5), "uint8")
+    a[2, 2, 2] = 1
+    reply = compare(voxhalo, a, np.roll(a, 1, axis=2), affine=np.diag([0.5, 0.5, 5, 1]))
+    assert_figures(reply, {"dice": 0, "hd_mm": 5, "hd95_mm": 5, "assd_mm": 5})
+    assert voxhalo.json("compare", "a.nii", "b.nii", "--spacing", "1,1,2")["hd_mm"] == 2
+
+
+def test_no_label_wraps(voxhalo):
+    save("board.nii", np.indices((64, 64, 64)).sum(axis=0) % 2 == 0)
+    voxhalo("run", "board.nii", "label", "-o", "a.nii")
+    a = load("a.nii")
+    save("b.nii", np.where(a == 131_072, 0, a))
+    rows = voxhalo("compare", "a.nii", "b.nii", "--as", "labels").stdout.splitlines()[7:]
+    assert len(rows) == 131_072
+    assert rows[-2].split()[:5] == ["131071", "1", "1", "1", "1.0000"]
+    assert rows[-1].split()[:5] == ["131072", "1", "0", "0", "0.0000"]
+
+
+def test_nan_equals_nan_and_is_left_out_of_sizes(voxhalo):
+    a = np.array([[np.nan, np.nan, np.inf, 0, 1.5]], "float32")
+    b = np.array([[np.nan, 7, np.inf, -0.0, 4.5]], "float32")
+    expected = {"differing_voxels": 2, "max_abs_diff": 3, "rmse": 4.5**0.5}
+    assert_figures(compare(voxhalo, a, b), expected)
+
+
+def test_grids_are_accepted_reordered_or_refused(voxhalo):
+    a, b = patches(SHAPE, seed=1), patches(SHAPE, seed=2)
+    save("a.nii", a, AFFINE)
+    save("near.nii", b, AFFINE @ nib.affines.from_matvec(np.eye(3), [1e-5, 0, 0]))
+    save("reversed.nii", *stored_as(b, AFFINE, "PIR"))
+    save("permuted.nii", *stored_as(b, AFFINE, "LAS"))
+    for name in ("near.nii", "reversed.nii", "permuted.nii"):
+        assert_labels(voxhalo.json("compare", "a.nii", name), a, b, SPACING)
+    save("moved.nii", b, AFFINE @ nib.affines.from_matvec(np.eye(3), [0, 1, 0]))
+    message = voxhalo.fails("compare", "a.nii", "moved.nii", "--preview", "view.png", status=3)
+    assert "moved.nii" in message
+    assert "grid" in message
+
+
+@pytest.mark.parametrize(("in_a", "in_b"), [(2, 2), (1, 2), (2, 1)])
+def test_volumes_give_arrays(voxhalo, in_a, in_b):
+    a, b = patches((*SHAPE, in_a), seed=1), patches((*SHAPE, in_b), seed=2)
+    reply = compare(voxhalo, a, b)
+    for n in range(2):
+        figures = {key: value[n] for key, value in reply.items() if isinstance(value, list)}
+        assert_labels(figures, a[..., n % in_a], b[..., n % in_b], SPACING)
+        assert picked(voxhalo.json("compare", "a.nii", "b.nii", "--volume", n), figures) == figures
+    assert voxhalo("compare", "a.nii", "b.nii").stdout.count("differing voxels") == 2
+
+
+def test_text(voxhalo):
+    compare(voxhalo, np.array([[1, 1, 2, 0]], "uint8"), np.array([[1, 0, 0, 0]], "uint8"))
+    assert voxhalo("compare", "a.nii", "b.nii").stdout == (
+        "compared as       labels\n"
+        "differing voxels  2\n"
+        "largest diff      2\n"
+        "rmse              1.118034\n"
+        "\n"
+        "label    voxels A  voxels B   in both      dice   jaccard     hd mm   hd95 mm   assd mm\n"
+        "all             3         1         1    0.5000    0.3333     4.000     3.800     1.500\n"
+        "1               2         1         1    0.6667    0.5000     2.000     1.900     0.667\n"
+        "2               1         0         0    0.0000    0.0000 undefined undefined undefined\n"
+    )
+
+
+def test_as_overrides_the_guess_and_surprises_are_noted(voxhalo):
+    image, stripes = blobs(SHAPE, "uint8"), np.indices((9, 40, 2), "uint8")[1]
+    assert compare(voxhalo, image, image)["as"] == "images"
+    assert compare(voxhalo, image, image, "--as", "labels")["dice"] == 1
+    assert voxhalo("compare", "a.nii", "b.nii").stderr == ""
+    voxhalo("run", "a.nii", "threshold", "--lower", 99, "-o", "mask.nii")
+    assert "--as labels" in voxhalo("compare", "a.nii", "mask.nii").stderr
+    assert voxhalo("compare", "mask.nii", "mask.nii").stderr == ""
+    assert "dice" not in compare(voxhalo, stripes, stripes, "--as", "images")
+    assert "--as images" in voxhalo("compare", "a.nii", "b.nii").stderr
+
+
+def test_a_palette_gives_indices_as_labels_and_brightness_as_an_image(voxhalo):
+    for name, indices in (("labels", patches((20, 20))), ("photo", noise((20, 20), "uint8"))):
+        picture = Image.fromarray(indices)
+        picture.save(f"{name}_indices.png")
+        picture.putpalette(noise(768, "uint8").tolist())
+        picture.save(f"{name}.png")
+        picture.convert("RGB").save(f"{name}_rgb.png")
+    for words in (
+        ["labels.png", "labels_indices.png"],
+        ["labels.png", "labels_rgb.png", "--as", "images"],
+        ["photo.png", "photo_rgb.png"],
+    ):
+        assert voxhalo.json("compare", *words)["differing_voxels"] == 0
+
+
+@pytest.mark.parametrize(
+    ("line", "status", "words"),
+    [
+        ("a.nii", 2, "B is missing"),
+        ("a.nii b.nii c.nii", 2, "c.nii"),
+        ("a.nii b.nii --as mask", 2, "auto, images or labels"),
+        ("a.nii b.nii --image a.nii", 2, "needs --preview"),
+        ("a.nii b.nii --window lung", 2, "needs --preview"),
+        ("a.nii b.png --preview b.png", 2, "replace the input"),
+        ("a.nii missing.nii", 3, "missing.nii"),
+        ("a.nii b.nii --as labels", 3, "whole"),
+        ("a.nii b.nii --image small.nii --preview view.png", 3, "small.nii"),
+        ("a.nii b.nii --device cuda", 4, "GPU"),
+    ],
+)
+def test_refusals(voxhalo, no_gpu, line, status, words):
+    compare(voxhalo, patches(SHAPE), noise(SHAPE, "float32"))
+    save("small.nii", blobs((3, 3, 3)))
+    assert words in voxhalo.fails("compare", *line.split(), status=status)
+
+
+@pytest.mark.parametrize("background", [[], ["--image", "image.nii"]])
+def test_the_picture_tells_a_from_b(voxhalo, background):
+    a, b = patches(SHAPE, seed=1, labels=(1, 2)), patches(SHAPE, seed=2, labels=(1, 2))
+    save("image.nii", blobs(SHAPE))
+    at = compare(voxhalo, a, b, "--preview", "view.png", *background, affine=None)["preview"]["at"]
+    assert a[tuple(at)] != b[tuple(at)]
+    for panel, in_a, in_b in zip(panels("view.png"), slices(a, at), slices(b, at), strict=True):
+        shown = sampled(panel, in_a.shape)
+        assert_array_equal(where(shown, VERMILION), (in_a != 0) & (in_b == 0))
+        assert_array_equal(where(shown, SKY_BLUE), (in_a == 0) & (in_b != 0))
+        assert_array_equal(where(shown, YELLOW), (in_a * in_b != 0) & (in_a != in_b))
+        assert_array_equal(coloured(shown), in_a + in_b != 0)
+        assert shown[in_a + in_b == 0].any() == bool(background)
+    assert all(where(caption("view.png"), one).any() for one in (VERMILION, SKY_BLUE, YELLOW))
+
+
+@pytest.mark.parametrize("change", [50, np.nan])
+def test_the_picture_finds_the_one_volume_and_voxel_that_differ(voxhalo, change):
+    a = blobs((*SHAPE, 3), "float32")
+    b = a.copy()
+    b[19, 2, 10, 1] += change
+    shown = compare(voxhalo, a, b, "--preview", "view.png", affine=None)["preview"]
+    assert (shown["at"], shown["volume"]) == ([19, 2, 10], 1)
+    for panel, plane in zip(panels("view.png"), slices((a != b)[..., 1], (19, 2, 10)), strict=True):
+        assert_array_equal(where(sampled(panel, plane.shape), YELLOW), plane)
+        assert_array_equal(coloured(sampled(panel, plane.shape)), plane)
+
+
+def test_the_picture_goes_through_the_largest_differences(voxhalo):
+    a = blobs(SHAPE)
+    b = a + 1
+    b[3, 14, 2] += 40
+    assert compare(voxhalo, a, b, "--preview", "view.png")["preview"]["at"] == [3, 14, 2]
+
+
+def test_equal_images_give_a_plain_picture_that_says_so(voxhalo):
+    compare(voxhalo, blobs(SHAPE), blobs(SHAPE), "--preview", "same.png")
+    voxhalo("view", "a.nii", "-o", "plain.png")
+    assert_array_equal(pixels("same.png")[:-32], pixels("plain.png")[:-32])
+    assert (caption("same.png") != caption("plain.png")).any()
+
+
+@pytest.mark.parametrize(
+    "name", ["ct/abdomen_3mm_labels", "mri/flair_ms_lesions", "mri/t1_head_kmeans"]
+)
+def test_real_labels_against_a_shifted_copy(voxhalo, data, name):
+    path = data / f"{name}.nii.gz"
+    scan, a = nib.load(path), load(path)
+    b = np.roll(a, (2, -1, 1), axis=(0, 1, 2))
+    nib.Nifti1Image(b, None, scan.header).to_filename("b.nii")
+    assert_labels(voxhalo.json("compare", path, "b.nii"), a, b, scan.header.get_zooms())
+
+
+def test_grown_lesions_against_itk(voxhalo, data):
+    truth = data / "mri/flair_ms_lesions.nii.gz"
+    steps = ["grow", "--seed", "107,128,105", "--lower", 85, "--upper", 140]
+    voxhalo("run", data / "mri/flair_ms.nii.gz", *steps, "-o", "grown.nii")
+    masks = [sitk.ReadImage(path) for path in ("grown.nii", truth)]
+    overlaps, distances = (
+        sitk.LabelOverlapMeasuresImageFilter(),
+        sitk.HausdorffDistanceImageFilter(),
+    )
+    overlaps.Execute(*masks)
+    distances.Execute(*(mask - sitk.BinaryErode(mask, [1] * 3, sitk.sitkCross) for mask in masks))
+    expected = {
+        "dice": overlaps.GetDiceCoefficient(),
+        "jaccard": overlaps.GetJaccardCoefficient(),
+        "hd_mm": distances.GetHausdorffDistance(),
+    }
+    assert_figures(voxhalo.json("compare", "grown.nii", truth), expected)

@@ -1,0 +1,97 @@
+/* voxhalo compare */
+#include "comparison_report.h"
+#include "inputs.h"
+#include "json_values.h"
+#include "picture.h"
+#include "work.h"
+
+#include <string.h>
+
+enum { A, B, IMAGE, FILES, COMPARED = 2 };
+
+/* More than most segmentations have, and fewer than the values in any scan. */
+enum { MANY_LABELS = 32 };
+
+static bool marked_as_labels(const input_file *file) {
+    return vh_image_content(file->image) != VH_CONTENT_VALUES;
+}
+
+static bool has_palette(const input_file *file) {
+    return strstr(vh_image_source(file->image), "palette") != NULL;
+}
+
+static void note_surprise(const vh_comparison *comparison, const input_file *files) {
+    const bool marked = marked_as_labels(&files[A]) || marked_as_labels(&files[B]);
+    if (marked && !compared_as_labels(comparison))
+        note("compared as images, since not both look like masks or labels; --as labels overrides "
+             "that");
+    if (!marked && vh_comparison_overlap(comparison, 0, MANY_LABELS + 1))
+        note("compared as labels, since both are even patches of whole numbers; --as images "
+             "overrides that");
+}
+
+static exit_status read_and_compare(vh_context *context, const arguments *typed, vh_compare_as as,
+                                    input_file *files, vh_comparison **comparison) {
+    files[A].labels = files[B].labels = as != VH_COMPARE_IMAGES;
+    TRY(read_inputs(context, typed, files, FILES));
+    vh_compare_options how = VH_COMPARE_OPTIONS;
+    how.as = as;
+    return checked_on(context,
+                      vh_compare(context, files[A].image, files[B].image, &how, comparison), files,
+                      COMPARED);
+}
+
+static exit_status draw_preview(vh_context *context, const arguments *typed,
+                                const input_file *files, bool as_labels) {
+    vh_view_options picture = picture_options(typed);
+    const vh_image *image = files[IMAGE].image;
+    if (as_labels) {
+        picture.mask = files[A].image;
+    } else {
+        picture.values = files[A].image;
+        image = image ? image : files[A].image;
+    }
+    picture.versus = files[B].image;
+    TRY(checked_on(context, vh_view(context, image, &picture, typed->preview), files, FILES));
+    reply(json_pack("{so}", "preview", picture_json(context, typed, typed->preview)));
+    return STATUS_DONE;
+}
+
+static exit_status compare_files(vh_context *context, const arguments *typed, input_file *files,
+                                 vh_comparison **comparison) {
+    TRY(read_and_compare(context, typed, typed->as, files, comparison));
+    if (typed->as == VH_COMPARE_AUTO)
+        note_surprise(*comparison, files);
+    if (typed->as == VH_COMPARE_AUTO && !compared_as_labels(*comparison) &&
+        (has_palette(&files[A]) || has_palette(&files[B]))) {
+        /* They were read as indices, which say nothing about an image's brightness. */
+        vh_comparison_free(*comparison);
+        *comparison = NULL;
+        free_inputs(files, FILES);
+        TRY(read_and_compare(context, typed, VH_COMPARE_IMAGES, files, comparison));
+    }
+    reply(json_pack("{so so sn}", "a", text_json(files[A].path), "b", text_json(files[B].path),
+                    "preview"));
+    reply(timing_json(vh_context_report(context)));
+    if (typed->preview)
+        TRY(draw_preview(context, typed, files, compared_as_labels(*comparison)));
+    report_comparison(*comparison);
+    return STATUS_DONE;
+}
+
+exit_status perform_compare(vh_context *context, const arguments *typed) {
+    if (typed->image && !typed->preview)
+        return FAIL(STATUS_USAGE,
+                    "--image is the background of a picture, so it needs --preview PNG");
+    TRY(check_picture(context, typed, typed->preview, NULL));
+    TRY(configure(context, typed));
+    TRY(checked(context, vh_context_set_device(context, typed->device, typed->gpu)));
+    input_file files[FILES] = {[A] = {.path = typed->operand},
+                               [B] = {.path = typed->second_operand},
+                               [IMAGE] = {.path = typed->image}};
+    vh_comparison *comparison = NULL;
+    const exit_status status = compare_files(context, typed, files, &comparison);
+    vh_comparison_free(comparison);
+    free_inputs(files, FILES);
+    return status;
+}

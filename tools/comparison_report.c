@@ -1,0 +1,120 @@
+#include "comparison_report.h"
+
+#include "json_values.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+static const char *kind_name(const vh_comparison *comparison) {
+    return compared_as_labels(comparison) ? "labels" : "images";
+}
+
+static void say_figure(const char *name, double value) {
+    if (isnan(value))
+        say("%-18sundefined\n", name);
+    else
+        say("%-18s%.7g\n", name, value);
+}
+
+static void say_column(double value, int decimals) {
+    if (isnan(value))
+        say(" %9s", "undefined");
+    else
+        say(" %9.*f", decimals, value);
+}
+
+static void say_overlap(const vh_overlap *overlap) {
+    char label[24] = "all";
+    if (overlap->label != 0)
+        snprintf(label, sizeof label, "%" PRId64, overlap->label);
+    say("%-7s %9" PRId64 " %9" PRId64 " %9" PRId64, label, overlap->voxels_a, overlap->voxels_b,
+        overlap->voxels_both);
+    say_column(overlap->dice, 4);
+    say_column(overlap->jaccard, 4);
+    say_column(overlap->hd_mm, 3);
+    say_column(overlap->hd95_mm, 3);
+    say_column(overlap->assd_mm, 3);
+    say("\n");
+}
+
+static void say_volume(const vh_comparison *comparison, int64_t volume) {
+    const vh_difference *found = vh_comparison_difference(comparison, volume);
+    if (vh_comparison_difference(comparison, 1))
+        say("\n%-18s%" PRId64 "\n", "volume", volume);
+    say("%-18s%" PRId64 "\n", "differing voxels", found->differing_voxels);
+    say_figure("largest diff", found->max_abs_diff);
+    say_figure("rmse", found->rmse);
+    if (!compared_as_labels(comparison))
+        return;
+    say("\n%-7s %9s %9s %9s %9s %9s %9s %9s %9s\n", "label", "voxels A", "voxels B", "in both",
+        "dice", "jaccard", "hd mm", "hd95 mm", "assd mm");
+    /* A lone label would repeat the row of the whole mask. */
+    const bool several = vh_comparison_overlap(comparison, volume, 2) != NULL;
+    const vh_overlap *overlap;
+    for (size_t index = 0; (overlap = vh_comparison_overlap(comparison, volume, index)); index++)
+        if (index == 0 || several)
+            say_overlap(overlap);
+}
+
+static json_t *overlap_json(const vh_overlap *overlap) {
+    return json_pack("{sI sI sI so so so so so}", "voxels_a", (json_int_t)overlap->voxels_a,
+                     "voxels_b", (json_int_t)overlap->voxels_b, "voxels_both",
+                     (json_int_t)overlap->voxels_both, "dice", number_json(overlap->dice),
+                     "jaccard", number_json(overlap->jaccard), "hd_mm", number_json(overlap->hd_mm),
+                     "hd95_mm", number_json(overlap->hd95_mm), "assd_mm",
+                     number_json(overlap->assd_mm));
+}
+
+static json_t *labels_json(const vh_comparison *comparison, int64_t volume) {
+    json_t *labels = json_array();
+    const vh_overlap *overlap;
+    for (size_t index = 1; (overlap = vh_comparison_overlap(comparison, volume, index)); index++) {
+        const int64_t differing = overlap->voxels_a + overlap->voxels_b - 2 * overlap->voxels_both;
+        json_t *label = json_pack("{sI sI}", "label", (json_int_t)overlap->label,
+                                  "differing_voxels", (json_int_t)differing);
+        json_object_update_new(label, overlap_json(overlap));
+        json_array_append_new(labels, label);
+    }
+    return labels;
+}
+
+static json_t *volume_json(const vh_comparison *comparison, int64_t volume) {
+    const vh_difference *found = vh_comparison_difference(comparison, volume);
+    json_t *figures = json_pack("{sI so so}", "differing_voxels",
+                                (json_int_t)found->differing_voxels, "max_abs_diff",
+                                number_json(found->max_abs_diff), "rmse", number_json(found->rmse));
+    if (compared_as_labels(comparison)) {
+        json_object_update_new(figures, overlap_json(vh_comparison_overlap(comparison, volume, 0)));
+        json_object_set_new(figures, "labels", labels_json(comparison, volume));
+    }
+    return figures;
+}
+
+/* The keys of one volume, each with an array. */
+static json_t *volumes_json(const vh_comparison *comparison) {
+    json_t *arrays = json_object();
+    for (int64_t volume = 0; vh_comparison_difference(comparison, volume); volume++) {
+        json_t *figures = volume_json(comparison, volume);
+        const char *key;
+        json_t *value;
+        json_object_foreach(figures, key, value) {
+            if (volume == 0)
+                json_object_set_new(arrays, key, json_array());
+            json_array_append(json_object_get(arrays, key), value);
+        }
+        json_decref(figures);
+    }
+    return arrays;
+}
+
+void report_comparison(const vh_comparison *comparison) {
+    if (wants_json()) {
+        reply(json_pack("{ss}", "as", kind_name(comparison)));
+        reply(vh_comparison_difference(comparison, 1) ? volumes_json(comparison)
+                                                      : volume_json(comparison, 0));
+        return;
+    }
+    say("%-18s%s\n", "compared as", kind_name(comparison));
+    for (int64_t volume = 0; vh_comparison_difference(comparison, volume); volume++)
+        say_volume(comparison, volume);
+}
