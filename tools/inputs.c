@@ -56,6 +56,6 @@ exit_status checked_on(const vh_context *context, vh_status status, const input_
     for (const input_file *file = files; file < files + count; file++)
         if (file->path)
             snprintf(names + strlen(names), sizeof names - strlen(names), "%s%s",
-                     file > files ? " and " : "", file->path);
+                     file > files ? ", " : "", file->path);
     return FAIL(STATUS_DATA, "%s: %s", names, vh_context_error(context));
 }

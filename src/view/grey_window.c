@@ -8,7 +8,7 @@ enum { MAX_SAMPLES = 1 << 16, FEW_VALUES = 16 };
 
 /* Shares of the sample: what is clipped at each end, and how common one value must be to count as
  * padding, if it is the least, or as background. */
-static const double clipped_share = 0.001, padding_share = 0.005, background_share = 0.2;
+static const double clipped_share = 0.003, padding_share = 0.005, background_share = 0.2;
 
 typedef struct survey {
     vh_grey_window window;

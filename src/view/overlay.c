@@ -15,7 +15,7 @@ static const struct {
     int colour;
 } agreements[] = {[VH_IN_BOTH] = {"both", GREEN},
                   [VH_RELABELLED] = {"labels differ", YELLOW},
-                  [VH_ONLY_B] = {"only B", SKY_BLUE},
+                  [VH_ONLY_B] = {"only B", BLUE},
                   [VH_ONLY_A] = {"only A", VERMILION}};
 
 enum { SWATCH = VH_TEXT_HEIGHT - 1, SWATCH_GAP = 8, RAMP_WIDTH = 96 };

@@ -1,6 +1,7 @@
 """What `stats` and `compare` should report, in NumPy and SciPy."""
 
 import numpy as np
+import pytest
 from nibabel import orientations
 from scipy import ndimage
 
@@ -78,5 +79,8 @@ def overlap(a, b, spacing):
     return figures
 
 
-def picked(reply, expected):
-    return {key: reply[key] for key in expected}
+def assert_figures(reply, expected, tolerance=1e-6):
+    """The reply has each expected figure; None stands for an undefined one."""
+    for key, value in expected.items():
+        wanted = None if value is None else pytest.approx(value, rel=tolerance, abs=1e-9)
+        assert reply[key] == wanted, key

@@ -5,7 +5,7 @@ from PIL import Image
 from scipy import ndimage
 
 BACKDROP = (24, 26, 31)
-ORANGE, SKY_BLUE, GREEN = (230, 159, 0), (86, 180, 233), (0, 158, 115)
+ORANGE, SKY_BLUE, BLUE = (230, 159, 0), (86, 180, 233), (0, 114, 178)
 YELLOW, VERMILION = (240, 228, 66), (213, 94, 0)
 
 

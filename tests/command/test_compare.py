@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 import SimpleITK as sitk
 from images import AFFINE, TYPES, blobs, load, noise, save
-from measures import differences, overlap, patches, picked, stored_as
+from measures import assert_figures, differences, overlap, patches, stored_as
 from numpy.testing import assert_array_equal
 from pictures import (
-    SKY_BLUE,
+    BLUE,
     VERMILION,
     YELLOW,
     caption,
@@ -34,10 +34,6 @@ def compare(voxhalo, a, b, *words, affine=AFFINE):
     save("a.nii", a, affine)
     save("b.nii", b, affine)
     return voxhalo.json("compare", "a.nii", "b.nii", *words)
-
-
-def assert_figures(reply, expected):
-    assert picked(reply, expected) == pytest.approx(expected, rel=1e-6)
 
 
 def assert_labels(reply, a, b, spacing):
@@ -137,7 +133,8 @@ def test_volumes_give_arrays(voxhalo, in_a, in_b):
     for n in range(2):
         figures = {key: value[n] for key, value in reply.items() if isinstance(value, list)}
         assert_labels(figures, a[..., n % in_a], b[..., n % in_b], SPACING)
-        assert picked(voxhalo.json("compare", "a.nii", "b.nii", "--volume", n), figures) == figures
+        alone = voxhalo.json("compare", "a.nii", "b.nii", "--volume", n)
+        assert {key: alone[key] for key in figures} == figures
     assert voxhalo("compare", "a.nii", "b.nii").stdout.count("differing voxels") == 2
 
 
@@ -213,11 +210,11 @@ def test_the_picture_tells_a_from_b(voxhalo, background):
     for panel, in_a, in_b in zip(panels("view.png"), slices(a, at), slices(b, at), strict=True):
         shown = sampled(panel, in_a.shape)
         assert_array_equal(where(shown, VERMILION), (in_a != 0) & (in_b == 0))
-        assert_array_equal(where(shown, SKY_BLUE), (in_a == 0) & (in_b != 0))
+        assert_array_equal(where(shown, BLUE), (in_a == 0) & (in_b != 0))
         assert_array_equal(where(shown, YELLOW), (in_a * in_b != 0) & (in_a != in_b))
         assert_array_equal(coloured(shown), in_a + in_b != 0)
         assert shown[in_a + in_b == 0].any() == bool(background)
-    assert all(where(caption("view.png"), one).any() for one in (VERMILION, SKY_BLUE, YELLOW))
+    assert all(where(caption("view.png"), one).any() for one in (VERMILION, BLUE, YELLOW))
 
 
 @pytest.mark.parametrize("change", [50, np.nan])

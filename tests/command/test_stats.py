@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import SimpleITK as sitk
 from images import AFFINE, TYPES, load, noise, save
-from measures import label_rows, patches, picked, stored_as
+from measures import assert_figures, label_rows, patches, stored_as
 from PIL import Image
 
 HEADER = (
@@ -25,7 +25,7 @@ def table(voxhalo, *words):
 def assert_rows(found, expected, tolerance=1e-9):
     assert len(found) == len(expected)
     for row, wanted in zip(found, expected, strict=True):
-        assert picked(row, wanted) == pytest.approx(wanted, rel=tolerance, abs=tolerance)
+        assert_figures(row, wanted, tolerance)
 
 
 @pytest.mark.parametrize("image_type", TYPES)
