@@ -35,10 +35,10 @@ VH_INLINE uint64_t vh_claim_limit(const vh_contest *contest) {
     return VH_UNCLAIMED - (UINT64_C(1) << (25 + contest->label_bits));
 }
 
-/* For a claim below the limit and two open levels. */
+/* It means something for a claim below the limit and two open levels. */
 VH_INLINE uint64_t vh_claim_after(const vh_contest *contest, uint64_t claim, int move, int from,
                                   int to) {
-    const uint32_t cost = contest->moves[move].cost + (from - to) * (from - to);
+    const uint32_t change = from - to, cost = contest->moves[move].cost + change * change;
     return claim + ((uint64_t)cost << contest->label_bits);
 }
 

@@ -1,152 +1,256 @@
-/* Competing labels (core/contest.h) by Dijkstra's method, with a radix heap: costs only rise, so an
- * entry is filed by the highest bit in which its cost differs from the last one taken. */
+/* Competing labels (core/contest.h). A thread settles a copy of one tile, which fits its cache, by
+ * Dijkstra's method, and tells the neighbouring tiles the least claim that it offers them. Tiles
+ * with the least offers go first, so few voxels are settled twice. */
 #include "cpu/kernels.h"
+#include "cpu/radix_heap.h"
 
-#include <stdlib.h>
+#include <stdatomic.h>
 
-enum { BUCKETS = 65, PROGRESS_VOXELS = 1 << 18, PREFETCH_ENTRIES = 8 };
+enum { TILE = 16, FLAT_TILE = 64, SIDES = 27, OWN_SIDE = SIDES / 2 };
 
-typedef struct entry {
-    uint64_t claim;
-    int64_t index;
-} entry;
-
-typedef struct bucket {
-    entry *entries;
-    size_t count, capacity;
-} bucket;
-
-/* The claims and levels have a closed rim, so that no move needs a test for the edge. */
-typedef struct arena {
-    const vh_contest *contest;
-    int64_t rim[3], stride[3], count;
+/* A thread's copy of a tile, in a halo of one voxel. */
+typedef struct __attribute__((aligned(64))) desk {
     uint64_t *claims;
     uint16_t *levels;
-    uint64_t last_cost;
-    bucket buckets[BUCKETS];
+    vh_heap heap;
+} desk;
+
+typedef struct visit {
+    uint64_t offer;
+    int64_t tile;
+} visit;
+
+typedef struct arena {
+    const vh_contest *contest;
+    vh_tiling tiling;
+    int halo[3], width[3], cells;
+    int jumps[SIDES]; /* each move, in cells */
+    uint8_t *sides;   /* for each cell: which of the 27 tiles around this one it belongs to */
+    int32_t *rim;     /* the tile's cells that have a neighbour in the halo */
+    int rim_count;
+    _Atomic uint64_t *claims;
+    _Atomic uint64_t *offers; /* for each tile: VH_UNCLAIMED unless it needs a visit */
+    bool *has_new_seeds;
+    visit *visits;
+    desk *desks;
+    int32_t *out;
+    atomic_bool overflowed;
 } arena;
 
-static bool file_entry(arena *field, entry item) {
-    const uint64_t changed = item.claim >> field->contest->label_bits ^ field->last_cost;
-    bucket *into = &field->buckets[changed ? VH_HIGHEST_BIT(changed) + 1 : 0];
-    if (into->count == into->capacity) {
-        const size_t capacity = into->capacity * 2 + 256;
-        entry *grown = reallocarray(into->entries, capacity, sizeof *grown);
-        if (!grown)
-            return false;
-        into->entries = grown;
-        into->capacity = capacity;
-    }
-    into->entries[into->count++] = item;
-    return true;
-}
-
-/* Moves the cheapest entries, if there are any, into the first bucket. */
-static bool refill(arena *field) {
-    bucket *from = field->buckets + 1;
-    while (from < field->buckets + BUCKETS - 1 && from->count == 0)
-        from++;
+static void seed_tile(void *shared, int64_t tile, int worker) {
+    const arena *field = shared;
+    const int64_t *size = field->tiling.size;
+    const vh_box box = vh_tile_at(&field->tiling, tile);
     uint64_t least = VH_UNCLAIMED;
-    for (size_t at = 0; at < from->count; at++)
-        VH_LOWER_TO(least, from->entries[at].claim);
-    field->last_cost = least >> field->contest->label_bits;
-    for (; from->count > 0; from->count--)
-        if (!file_entry(field, from->entries[from->count - 1]))
-            return false;
-    return true;
-}
-
-static int64_t row_start(const arena *field, int64_t row) {
-    const int64_t ny = field->contest->levels.ny;
-    return field->rim[0] + (row % ny + field->rim[1]) * field->stride[1] +
-           (row / ny + field->rim[2]) * field->stride[2];
-}
-
-static vh_status lay_out(vh_context *context, arena *field) {
-    const vh_volume *levels = &field->contest->levels;
-    const int64_t size[3] = {levels->nx, levels->ny, levels->nz};
-    field->count = 1;
-    for (int axis = 0; axis < 3; axis++) {
-        field->rim[axis] = size[axis] > 1;
-        field->stride[axis] = field->count;
-        field->count *= size[axis] + 2 * field->rim[axis];
-    }
-    VH_TRY(vh_scratch(context, VH_MEMORY_HOST, field->count * sizeof(uint64_t), &field->claims));
-    VH_TRY(vh_scratch(context, VH_MEMORY_HOST, field->count * sizeof(uint16_t), &field->levels));
-    memset(field->claims, 0xff, field->count * sizeof *field->claims);
-    memset(field->levels, 0xff, field->count * sizeof *field->levels);
-    for (int64_t row = 0; row < levels->ny * levels->nz; row++) {
-        const int64_t start = row_start(field, row);
-        memcpy(field->levels + start, (const uint16_t *)levels->data + row * levels->nx,
-               levels->nx * sizeof *field->levels);
-        for (int64_t x = 0; x < levels->nx; x++) {
-            const uint64_t claim = vh_first_claim(field->contest, row * levels->nx + x);
-            field->claims[start + x] = claim;
-            if (claim != VH_UNCLAIMED && !file_entry(field, (entry){claim, start + x}))
-                return vh_fail_memory(context);
-        }
-    }
-    return VH_OK;
-}
-
-static bool advance(arena *field, const int64_t *jumps, entry from) {
-    const vh_contest *contest = field->contest;
-    if (from.claim != field->claims[from.index] || from.claim >= vh_claim_limit(contest))
-        return true;
-    const int level = field->levels[from.index];
-    for (int move = 0; move < contest->move_count; move++) {
-        const int64_t to = from.index + jumps[move];
-        if (field->levels[to] == VH_CLOSED_LEVEL)
-            continue;
-        const uint64_t claim = vh_claim_after(contest, from.claim, move, level, field->levels[to]);
-        if (claim < field->claims[to] && !file_entry(field, (entry){field->claims[to] = claim, to}))
-            return false;
-    }
-    return true;
-}
-
-static vh_status settle(vh_context *context, arena *field) {
-    const vh_contest *contest = field->contest;
-    int64_t jumps[VH_COUNT(contest->moves)] = {0};
-    for (int move = 0; move < contest->move_count; move++)
-        for (int axis = 0; axis < 3; axis++)
-            jumps[move] += contest->moves[move].by[axis] * field->stride[axis];
-    bucket *cheapest = &field->buckets[0];
-    for (int64_t taken = 1; cheapest->count > 0; taken++) {
-        /* The front is scattered over the volume, and waiting for memory is most of the time. */
-        if (cheapest->count > PREFETCH_ENTRIES) {
-            const int64_t soon = cheapest->entries[cheapest->count - 1 - PREFETCH_ENTRIES].index;
-            for (int move = 0; move < contest->move_count; move++) {
-                __builtin_prefetch(field->claims + soon + jumps[move]);
-                __builtin_prefetch(field->levels + soon + jumps[move]);
+    for (int64_t z = box.start[2]; z < box.start[2] + box.length[2]; z++) {
+        for (int64_t y = box.start[1]; y < box.start[1] + box.length[1]; y++) {
+            const int64_t first = (z * size[1] + y) * size[0] + box.start[0];
+            for (int64_t index = first; index < first + box.length[0]; index++) {
+                const uint64_t claim = vh_first_claim(field->contest, index);
+                atomic_init(&field->claims[index], claim);
+                VH_LOWER_TO(least, claim);
             }
         }
-        if (!advance(field, jumps, cheapest->entries[--cheapest->count]) ||
-            (cheapest->count == 0 && !refill(field)))
-            return vh_fail_memory(context);
-        if (taken % PROGRESS_VOXELS == 0)
-            VH_TRY(vh_progress(context, (double)taken / (double)vh_max(2 * field->count, taken)));
+    }
+    atomic_init(&field->offers[tile], least);
+    field->has_new_seeds[tile] = least != VH_UNCLAIMED;
+}
+
+/* Other threads may be lowering the halo's claims. A stale one is still some path's, and whoever
+ * lowers it makes this tile an offer. */
+VH_INLINE void copy_tile(const arena *field, const vh_box *box, const desk *own, bool back) {
+    const int64_t *size = field->tiling.size;
+    const int64_t origin = box->start[0] - field->halo[0];
+    const int64_t first = vh_max(0, -origin), end = vh_min(field->width[0], size[0] - origin);
+    const uint16_t *levels = field->contest->levels.data;
+    for (int row = 0; row < field->width[1] * field->width[2]; row++) {
+        const int64_t y = box->start[1] - field->halo[1] + row % field->width[1];
+        const int64_t z = box->start[2] - field->halo[2] + row / field->width[1];
+        if (y < 0 || y >= size[1] || z < 0 || z >= size[2])
+            continue;
+        const int64_t voxel = (z * size[1] + y) * size[0] + origin;
+        const int64_t cell = (int64_t)row * field->width[0];
+        if (!back)
+            memcpy(own->levels + cell + first, levels + (voxel + first),
+                   (end - first) * sizeof *levels);
+        for (int64_t x = first; x < end; x++) {
+            _Atomic uint64_t *claim = &field->claims[voxel + x];
+            if (!back)
+                own->claims[cell + x] = atomic_load_explicit(claim, memory_order_relaxed);
+            else if (field->sides[cell + x] == OWN_SIDE)
+                atomic_store_explicit(claim, own->claims[cell + x], memory_order_relaxed);
+        }
+    }
+}
+
+/* Moves cost the same both ways, so `move` may lead to either cell from the other. */
+VH_INLINE bool improve(const vh_contest *contest, const desk *own, int from, int move, int to) {
+    const uint64_t claim =
+        vh_claim_after(contest, own->claims[from], move, own->levels[from], own->levels[to]);
+    if ((claim >= own->claims[to]) | (own->levels[to] == VH_CLOSED_LEVEL))
+        return false;
+    own->claims[to] = claim;
+    return true;
+}
+
+static void queue_cell(const vh_contest *contest, desk *own, int cell) {
+    if (own->claims[cell] < vh_claim_limit(contest))
+        vh_heap_add(&own->heap, (vh_heap_entry){own->claims[cell] >> contest->label_bits, cell});
+}
+
+static void queue_news(const arena *field, desk *own, bool has_new_seeds) {
+    const vh_contest *contest = field->contest;
+    for (int cell = 0; has_new_seeds && cell < field->cells; cell++)
+        if (field->sides[cell] == OWN_SIDE && own->levels[cell] != VH_CLOSED_LEVEL)
+            queue_cell(contest, own, cell);
+    for (int index = 0; index < field->rim_count; index++) {
+        const int cell = field->rim[index];
+        bool improved = false;
+        for (int move = 0; move < contest->move_count; move++) {
+            const int from = cell + field->jumps[move];
+            if (field->sides[from] != OWN_SIDE && own->claims[from] < vh_claim_limit(contest))
+                improved |= improve(contest, own, from, move, cell);
+        }
+        if (improved)
+            queue_cell(contest, own, cell);
+    }
+}
+
+static void make_offer(const arena *field, int64_t tile, int side, uint64_t claim) {
+    const vh_tiling *tiling = &field->tiling;
+    const int64_t row = vh_divide_up(tiling->size[0], tiling->tile[0]);
+    const int64_t plane = row * vh_divide_up(tiling->size[1], tiling->tile[1]);
+    _Atomic uint64_t *offer =
+        &field->offers[tile + side % 3 - 1 + (side / 3 % 3 - 1) * row + (side / 9 - 1) * plane];
+    for (uint64_t old = *offer; claim < old && !atomic_compare_exchange_weak(offer, &old, claim);) {
+    }
+}
+
+static void settle_tile(void *shared, int64_t task, int worker) {
+    const arena *field = shared;
+    const vh_contest contest = *field->contest;
+    desk *own = &field->desks[worker];
+    const int64_t tile = field->visits[task].tile;
+    const vh_box box = vh_tile_at(&field->tiling, tile);
+    field->offers[tile] = VH_UNCLAIMED;
+    memset(own->claims, 0xff, field->cells * sizeof *own->claims);
+    memset(own->levels, 0xff, field->cells * sizeof *own->levels);
+    copy_tile(field, &box, own, false);
+    queue_news(field, own, field->has_new_seeds[tile]);
+    field->has_new_seeds[tile] = false;
+
+    uint64_t offers[SIDES];
+    memset(offers, 0xff, sizeof offers);
+    for (vh_heap_entry next; vh_heap_take(&own->heap, &next);) {
+        if (next.cost != own->claims[next.item] >> contest.label_bits)
+            continue;
+        for (int move = 0; move < contest.move_count; move++) {
+            const int to = next.item + field->jumps[move];
+            if (!improve(&contest, own, next.item, move, to))
+                continue;
+            if (field->sides[to] == OWN_SIDE)
+                queue_cell(&contest, own, to);
+            else
+                VH_LOWER_TO(offers[field->sides[to]], own->claims[to]);
+        }
+    }
+    copy_tile(field, &box, own, true);
+    for (int side = 0; side < SIDES; side++)
+        if (offers[side] != VH_UNCLAIMED)
+            make_offer(field, tile, side, offers[side]);
+}
+
+static int cheaper_first(const void *a, const void *b) {
+    return (((const visit *)a)->offer > ((const visit *)b)->offer) -
+           (((const visit *)a)->offer < ((const visit *)b)->offer);
+}
+
+static vh_status settle(vh_context *context, arena *field, int workers) {
+    for (;;) {
+        int64_t waiting = 0;
+        for (int64_t tile = 0, tiles = vh_tile_count(&field->tiling); tile < tiles; tile++)
+            if (field->offers[tile] != VH_UNCLAIMED)
+                field->visits[waiting++] = (visit){field->offers[tile], tile};
+        if (waiting == 0)
+            return VH_OK;
+        qsort(field->visits, waiting, sizeof *field->visits, cheaper_first);
+        const int64_t batch = vh_min(waiting, vh_max(4 * (int64_t)workers, waiting / 8));
+        VH_TRY(vh_parallel(context, batch, settle_tile, field));
+        for (int worker = 0; worker < workers; worker++)
+            if (field->desks[worker].heap.out_of_memory)
+                return vh_fail_memory(context);
+    }
+}
+
+static vh_status map_cells(vh_context *context, arena *field) {
+    const int64_t *size = field->tiling.size;
+    const bool flat = size[0] == 1 || size[1] == 1 || size[2] == 1;
+    field->cells = 1;
+    for (int axis = 0; axis < 3; axis++) {
+        field->tiling.tile[axis] = vh_min(size[axis], flat ? FLAT_TILE : TILE);
+        field->halo[axis] = size[axis] > 1;
+        field->width[axis] = (int)field->tiling.tile[axis] + 2 * field->halo[axis];
+        for (int move = 0; move < field->contest->move_count; move++)
+            field->jumps[move] += field->contest->moves[move].by[axis] * field->cells;
+        field->cells *= field->width[axis];
+    }
+    VH_TRY(vh_scratch(context, VH_MEMORY_HOST, field->cells, &field->sides));
+    VH_TRY(vh_scratch(context, VH_MEMORY_HOST, field->cells * sizeof *field->rim, &field->rim));
+    for (int cell = 0; cell < field->cells; cell++) {
+        int side = 0;
+        bool on_rim = false;
+        for (int axis = 0, rest = cell, weight = 1; axis < 3;
+             rest /= field->width[axis++], weight *= 3) {
+            const int at = rest % field->width[axis] - field->halo[axis];
+            side += weight * ((at >= 0) + (at >= field->tiling.tile[axis]));
+            on_rim |= field->halo[axis] && (at == 0 || at == field->tiling.tile[axis] - 1);
+        }
+        field->sides[cell] = (uint8_t)side;
+        if (side == OWN_SIDE && on_rim)
+            field->rim[field->rim_count++] = cell;
     }
     return VH_OK;
+}
+
+static vh_status furnish(vh_context *context, arena *field, int workers) {
+    const size_t tiles = vh_tile_count(&field->tiling), cells = field->cells;
+    const size_t voxels = vh_voxel_count(&field->contest->levels);
+    VH_TRY(vh_scratch(context, VH_MEMORY_HOST, voxels * sizeof *field->claims, &field->claims));
+    VH_TRY(vh_scratch(context, VH_MEMORY_HOST, tiles * sizeof *field->offers, &field->offers));
+    VH_TRY(vh_scratch(context, VH_MEMORY_HOST, tiles * sizeof(bool), &field->has_new_seeds));
+    VH_TRY(vh_scratch(context, VH_MEMORY_HOST, tiles * sizeof *field->visits, &field->visits));
+    VH_TRY(VH_CPU(worker_copies)(context, workers, &(desk){0}, sizeof(desk), &field->desks));
+    for (desk *own = field->desks; own < field->desks + workers; own++) {
+        VH_TRY(vh_scratch(context, VH_MEMORY_HOST, cells * sizeof *own->claims, &own->claims));
+        VH_TRY(vh_scratch(context, VH_MEMORY_HOST, cells * sizeof *own->levels, &own->levels));
+    }
+    return VH_OK;
+}
+
+static void award_rows(void *shared, int64_t first, int64_t end, int worker) {
+    arena *field = shared;
+    for (int64_t index = first * field->tiling.size[0]; index < end * field->tiling.size[0];
+         index++) {
+        const uint64_t claim = atomic_load_explicit(&field->claims[index], memory_order_relaxed);
+        field->out[index] = vh_claim_label(field->contest, claim);
+        if (vh_claim_overflowed(field->contest, claim))
+            field->overflowed = true;
+    }
 }
 
 vh_status VH_CPU(compete)(vh_context *context, const vh_contest *contest, const vh_volume *out,
                           bool *overflowed) {
-    arena field = {.contest = contest};
-    vh_status status = lay_out(context, &field);
-    if (status == VH_OK)
-        status = settle(context, &field);
-    for (int index = 0; index < BUCKETS; index++)
-        free(field.buckets[index].entries);
+    arena field = {
+        .contest = contest, .tiling.size = {out->nx, out->ny, out->nz}, .out = out->data};
+    VH_TRY(map_cells(context, &field));
+    const int workers = vh_workers(context, vh_tile_count(&field.tiling));
+    VH_TRY(furnish(context, &field, workers));
+    VH_TRY(vh_parallel(context, vh_tile_count(&field.tiling), seed_tile, &field));
+    const vh_status status = settle(context, &field, workers);
+    for (int worker = 0; worker < workers; worker++)
+        vh_heap_free(&field.desks[worker].heap);
     VH_TRY(status);
-
-    *overflowed = false;
-    for (int64_t row = 0; row < out->ny * out->nz; row++) {
-        const uint64_t *claims = field.claims + row_start(&field, row);
-        for (int64_t x = 0; x < out->nx; x++) {
-            ((int32_t *)out->data)[row * out->nx + x] = vh_claim_label(contest, claims[x]);
-            *overflowed |= vh_claim_overflowed(contest, claims[x]);
-        }
-    }
+    VH_TRY(VH_CPU(for_rows)(context, out->nx, out->ny * out->nz, award_rows, &field));
+    *overflowed = field.overflowed;
     return VH_OK;
 }

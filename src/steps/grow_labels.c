@@ -12,8 +12,7 @@ static vh_status plan(vh_context *context, const void *given, const vh_image *gr
     const vh_grow_labels_options *options = given;
     plan->type = VH_INT32;
     plan->content = VH_CONTENT_LABELS;
-    /* Dijkstra's method takes one thread, however many there are. */
-    plan->cpu_ns = 80.0 * vh_touch_of(options->connectivity).reach * context->threads;
+    plan->cpu_ns = 200.0 * vh_touch_of(options->connectivity).reach;
     return vh_plan_connectivity(context, options->connectivity, grid);
 }
 
