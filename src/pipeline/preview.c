@@ -16,30 +16,33 @@ const vh_step vh_step_preview = {
 
 _Static_assert(sizeof(vh_view_options) <= sizeof(vh_any_options), "a stage holds the options");
 
-static vh_status spare_input(vh_context *context, const char *path, const char *input) {
-    char folder[PATH_MAX];
-    vh_folder_name(path, folder);
+static vh_status spare_input(vh_context *context, const char *picture, const char *input) {
     if (!input || strlen(input) >= PATH_MAX)
         return VH_OK;
-    if (vh_output_covers(path, input))
+    if (vh_output_covers(picture, input))
         return vh_fail(context, VH_ERROR_ARGUMENT,
-                       "%s: the picture would replace the input %s; give it another name", path,
+                       "%s: the picture would replace the input %s; give it another name", picture,
                        input);
+    char folder[PATH_MAX];
+    vh_folder_name(picture, folder);
     if (vh_output_covers(folder, input))
         return vh_fail(context, VH_ERROR_ARGUMENT,
                        "%s: the picture would become a slice of the input %s; put it elsewhere",
-                       path, input);
+                       picture, input);
     return VH_OK;
 }
 
 /* If `path` is one of the output's slices, that slice's number stands somewhere in its name. */
 static bool is_written_by(const char *output, const char *path) {
     char slice[PATH_MAX];
-    for (const char *rest = vh_base_name(path); (rest = strpbrk(rest, "0123456789")); rest++)
-        for (int64_t k = strtoll(rest, NULL, 10), digits = strspn(rest, "0123456789"); digits > 0;
-             digits--, k /= 10)
+    for (const char *start = vh_base_name(path); *start; start++) {
+        int64_t k = 0;
+        for (const char *digit = start; *digit >= '0' && *digit <= '9' && k <= INT32_MAX; digit++) {
+            k = 10 * k + (*digit - '0');
             if (vh_slice_name(output, k, slice) && vh_output_covers(slice, path))
                 return true;
+        }
+    }
     return vh_output_covers(output, path);
 }
 

@@ -45,7 +45,7 @@ static void measure_sides(const vh_frame *frame, int flat, int pixels[3]) {
     double widest = 0;
     for (int axis = 0; axis < 3; axis++)
         widest = axis == flat ? widest : fmax(widest, frame->spacing[axis]);
-    double extents[3];
+    double extents[3] = {0};
     int longest = flat == 0;
     for (int axis = 0; axis < 3; axis++) {
         extents[axis] =

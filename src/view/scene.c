@@ -166,6 +166,8 @@ vh_status vh_scene_open(vh_context *context, const vh_image *image, const vh_vie
                                       &scene->subject},
                                      {"versus", options->versus, &scene->versus}};
     const vh_image *grid = image ? image : options->mask;
+    if (!grid)
+        return vh_fail(context, VH_ERROR_ARGUMENT, "a picture needs an image or a mask");
     const bool chooses_volume = options->volume == VH_VIEW_AUTO;
     int64_t volumes;
     VH_TRY(count_volumes(context, sources, &volumes));

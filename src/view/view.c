@@ -87,8 +87,6 @@ vh_status vh_view(vh_context *context, const vh_image *image, const vh_view_opti
                   const char *path) {
     vh_view_options taken;
     VH_TRY(vh_view_take_options(context, options, &taken));
-    if (!image && !taken.mask)
-        return vh_fail(context, VH_ERROR_ARGUMENT, "a picture needs an image or a mask");
     VH_TRY(vh_check_picture(context, path));
     VH_TRY(vh_report_begin(context, "view", 1));
     vh_outputs outputs = {0};

@@ -46,6 +46,12 @@ def test_save_stands_in_for_output(voxhalo, tmp_path):
     assert_array_equal(load(tmp_path / "copy.nii"), VOXELS)
 
 
+def test_a_save_inside_a_recipe_stands_in_for_output(voxhalo, tmp_path):
+    (tmp_path / "steps.txt").write_text("median\nsave smooth.nii\n")
+    voxhalo("run", "in.nii", "recipe", "steps.txt")
+    assert_array_equal(load(tmp_path / "smooth.nii"), ndimage.median_filter(VOXELS, 3))
+
+
 def test_output_may_replace_the_input(voxhalo, tmp_path):
     voxhalo("run", "in.nii", "median", "-o", "in.nii")
     assert_array_equal(load(tmp_path / "in.nii"), ndimage.median_filter(VOXELS, 3))
