@@ -68,7 +68,7 @@ vh_status vh_chain_plan(vh_context *context, const vh_chain *chain, const vh_ima
                 vh_locate_error(context, stage, vh_check_output(context, stage->operand, &grid)));
         if (!stage->step->run)
             continue;
-        vh_plan plan;
+        vh_plan plan = {0};
         VH_TRY(vh_locate_error(context, stage, plan_stage(context, stage, &grid, &plan)));
         total->type = grid.type = plan.type;
         total->cpu_ns += plan.cpu_ns;
