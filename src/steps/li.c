@@ -15,6 +15,7 @@ typedef struct population {
     vh_scale scale;
     vh_sums all;
     double tolerance;
+    bool tolerance_is_exact; /* otherwise the true one may be smaller */
 } population;
 
 static vh_status sum_up_to(const population *voxels, double threshold, vh_sums *sums) {
@@ -42,15 +43,24 @@ static vh_status sum_up_to(const population *voxels, double threshold, vh_sums *
 static vh_status survey_floats(population *voxels) {
     const vh_job *job = voxels->job;
     vh_extent extent;
-    vh_volume sorted;
-    vh_gaps gaps;
     VH_TRY(vh_job_extent(job, voxels->within, &extent));
     voxels->scale = vh_scale_for(extent.least, extent.greatest);
-    const vh_block *mark = job->context->scratch;
-    VH_TRY(vh_job_sort(job, voxels->within, (int64_t)extent.finite_count, &sorted));
-    VH_TRY(vh_job_strides(job, &sorted, &gaps));
-    vh_scratch_release(job->context, mark);
+    /* The least gap takes a sort, which that between neighbours often shows to be needless. */
+    vh_gaps gaps = VH_EMPTY_GAPS;
+    if (!voxels->within)
+        VH_TRY(vh_job_strides(job, &job->in, &gaps));
     voxels->tolerance = gaps.smallest / 2;
+    return VH_OK;
+}
+
+static vh_status find_exact_tolerance(population *voxels) {
+    const vh_job *job = voxels->job;
+    vh_volume sorted;
+    vh_gaps gaps;
+    VH_TRY(vh_job_sort(job, voxels->within, (int64_t)voxels->all.count, &sorted));
+    VH_TRY(vh_job_strides(job, &sorted, &gaps));
+    voxels->tolerance = gaps.smallest / 2;
+    voxels->tolerance_is_exact = true;
     return VH_OK;
 }
 
@@ -58,6 +68,7 @@ static vh_status survey_integers(population *voxels) {
     VH_TRY(vh_job_histogram(voxels->job, voxels->within, &voxels->histogram));
     voxels->scale = (vh_scale){voxels->histogram.levels[0], 1};
     voxels->tolerance = 0.5;
+    voxels->tolerance_is_exact = true;
     return VH_OK;
 }
 
@@ -69,8 +80,8 @@ vh_status vh_li(const vh_job *job, const vh_bits *within, double *threshold) {
     population voxels = {.job = job, .within = within};
     VH_TRY(job->in.type == VH_FLOAT32 ? survey_floats(&voxels) : survey_integers(&voxels));
     VH_TRY(sum_up_to(&voxels, INFINITY, &voxels.all));
-    double next = mean_of(&voxels, voxels.all.sum, voxels.all.count), move = INFINITY;
-    for (int moves = 0; move > voxels.tolerance && moves < MAX_MOVES; moves++) {
+    double next = mean_of(&voxels, voxels.all.sum, voxels.all.count), move = 0;
+    for (int moves = 0; moves == 0 || (move > voxels.tolerance && moves < MAX_MOVES); moves++) {
         vh_sums lower;
         VH_TRY(sum_up_to(&voxels, next, &lower));
         const double low = mean_of(&voxels, lower.sum, lower.count);
@@ -81,6 +92,8 @@ vh_status vh_li(const vh_job *job, const vh_bits *within, double *threshold) {
         const double previous = next;
         next = (low - high) / (log(low) - log(high));
         move = fabs(next - previous);
+        if (move > 0 && move <= voxels.tolerance && !voxels.tolerance_is_exact)
+            VH_TRY(find_exact_tolerance(&voxels));
     }
     *threshold = voxels.scale.origin + next;
     return VH_OK;

@@ -57,6 +57,16 @@ int32_t vh_yen(const vh_histogram *histogram) {
     return histogram->levels[best_bin];
 }
 
+typedef struct dip {
+    int64_t x; /* levels from the tail's end */
+    __int128 depth;
+} dip;
+
+static void consider(dip *best, int64_t x, __int128 depth) {
+    if (depth > best->depth)
+        *best = (dip){x, depth};
+}
+
 /* The level furthest below the line from the end of the longer tail to the peak. Of a stretch of
  * empty levels, only the one nearest the peak can be that. */
 int32_t vh_triangle(const vh_histogram *histogram) {
@@ -71,17 +81,13 @@ int32_t vh_triangle(const vh_histogram *histogram) {
     const __int128 height = histogram->counts[peak],
                    width = (__int128)way * (levels[peak] - origin);
 
-    int64_t best_x = 0;
-    __int128 best_depth = -width * histogram->counts[end];
+    dip best = {0, -width * histogram->counts[end]};
     for (int64_t bin = end; bin != peak; bin += way) {
-        const int64_t x[2] = {way * (levels[bin] - origin), way * (levels[bin + way] - origin) - 1};
-        for (int empty = 0; empty <= (x[1] > x[0]); empty++) {
-            const __int128 depth = height * x[empty] - (empty ? 0 : width * histogram->counts[bin]);
-            if (depth > best_depth) {
-                best_depth = depth;
-                best_x = x[empty];
-            }
-        }
+        const int64_t x = way * (levels[bin] - origin),
+                      empty_x = way * (levels[bin + way] - origin) - 1;
+        consider(&best, x, height * x - width * histogram->counts[bin]);
+        if (empty_x > x)
+            consider(&best, empty_x, height * empty_x);
     }
-    return (int32_t)(origin + way * best_x);
+    return (int32_t)(origin + way * best.x);
 }
