@@ -23,6 +23,7 @@ static struct {
     double progress_due_ms;
     bool json_lacks_memory;
     json_t *reply;
+    char last_note[MESSAGE_SIZE];
     char error[MESSAGE_SIZE];
 } console;
 
@@ -75,8 +76,10 @@ static void show_message(const char *kind, const char *text) {
 }
 
 void show_note(void *user, const char *text) {
-    if (!console.quiet)
+    /* Several steps of a chain may have the same thing to say about their image. */
+    if (!console.quiet && strcmp(text, console.last_note) != 0)
         show_message("note", text);
+    snprintf(console.last_note, sizeof console.last_note, "%s", text);
 }
 
 void note(const char *format, ...) {

@@ -24,10 +24,9 @@ double vh_amount_in_voxels(const vh_job *job, vh_amount amount) {
 
 void vh_note_spacing(const vh_job *job) {
     if (job->image->geometry.scale_differs && job->volume == 0)
-        vh_note(job->context,
-                "%s: the file's sform implies another spacing than its pixdim; millimetres follow "
-                "pixdim",
-                job->context->report.step);
+        vh_note(
+            job->context,
+            "the file's sform implies another spacing than its pixdim; millimetres follow pixdim");
 }
 
 void vh_note_lengths(const vh_job *job, const vh_length lengths[3]) {
@@ -41,9 +40,7 @@ void vh_note_lengths(const vh_job *job, const vh_length lengths[3]) {
 static vh_orientation orientation_of(const vh_job *job) {
     double affine[12];
     if (!vh_image_affine(job->image, affine) && job->volume == 0 && job->in.nz > 1)
-        vh_note(job->context,
-                "%s: the image has no qform or sform, so i, j, k are taken as R, A, S",
-                job->context->report.step);
+        vh_note(job->context, "the image has no qform or sform, so i, j, k are taken as R, A, S");
     return vh_find_orientation(affine);
 }
 
