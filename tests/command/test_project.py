@@ -31,6 +31,7 @@ def overlap_with_truth(path):
 def test_the_readme_commands_find_the_lungs(checkout):
     commands = re.search(r"```sh\n(build/voxhalo .*?)```", README, re.S)[1]
     subprocess.run(["bash", "-ec", commands], cwd=checkout, check=True)
+    assert overlap_with_truth(checkout / "grown.nii.gz") > 0.98
     assert overlap_with_truth(checkout / "lungs.nii.gz") > 0.98
 
 
