@@ -8,6 +8,18 @@ TYPES = ["uint8", "int16", "uint16", "int32", "float32"]
 BORDERS = ["reflect", "nearest", "mirror", "constant"]
 # Flipped, permuted, anisotropic and off the origin, so that no two readings of it agree.
 AFFINE = np.array([[0, 0, 3, -10], [-1.5, 0, 0, 20], [0, 2, 0, -30], [0, 0, 0, 1]])
+# Rows that end before, at and after a 64-voxel word; 2D and 4D; axes of length 1, 2 and 3.
+SHAPES = [
+    (63, 9, 7),
+    (64, 7, 9),
+    (131, 11, 5),
+    (67, 41),
+    (1025, 3, 2),
+    (1, 17, 13),
+    (19, 1, 23),
+    (2, 3, 37),
+    (13, 11, 7, 3),
+]
 
 
 def noise(shape, dtype="int16", seed=0):
@@ -63,3 +75,59 @@ def refusal(voxhalo, voxels, *steps, affine=None, status=3):
 
 def assert_mask(found, expected):
     np.testing.assert_array_equal(found, expected.astype("uint8"), strict=True)
+
+
+def speckle(shape, density, seed=0):
+    return np.random.default_rng(seed).random(shape) < density
+
+
+def with_gaps(voxels, seed=0):
+    """A copy in which some voxels, if they are floats, are NaN."""
+    if voxels.dtype != "float32":
+        return voxels
+    return np.where(speckle(voxels.shape, 0.03, seed + 1000), np.float32("nan"), voxels)
+
+
+def spacing_of(affine):
+    """The spacing as a header holds it, rounded to float32."""
+    return nib.affines.voxel_sizes(affine).astype("float32").astype(float)
+
+
+def volumes(voxels):
+    """The 3D volumes of a 2D, 3D or 4D image."""
+    return np.moveaxis(voxels.reshape((*voxels.shape, 1, 1)[:4]), 3, 0)
+
+
+def by_volume(function, *images):
+    """Applies a function of 3D volumes to images of one shape, and gives that shape back."""
+    results = [function(*parts) for parts in zip(*map(volumes, images), strict=True)]
+    return np.stack(results, -1).reshape(images[0].shape)
+
+
+def counts(mask):
+    """The result `voxels` for a mask: a number, or a list if it has several volumes."""
+    return np.count_nonzero(volumes(mask), axis=(1, 2, 3)).squeeze().tolist()
+
+
+def axes_with_faces(shape):
+    """All three, less the last axis that is one voxel long."""
+    flat = [axis for axis in range(3) if shape[axis] == 1][-1:]
+    return [axis for axis in range(3) if axis not in flat]
+
+
+def flood(allowed, seeds, connectivity=6):
+    """The components of `allowed` that hold a voxel of the mask `seeds`."""
+    labels, count = ndimage.label(allowed, neighbours(connectivity))
+    seeded = np.zeros(count + 1, bool)
+    seeded[labels[seeds & allowed]] = True
+    return seeded[labels]
+
+
+def marks(shape, points):
+    mask = np.zeros(shape, bool)
+    mask[tuple(np.transpose(points))] = True
+    return mask
+
+
+def seed_options(points):
+    return [f"--seed={commas(point)}" for point in points]

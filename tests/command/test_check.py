@@ -3,7 +3,9 @@
 import os
 
 import numpy as np
-from images import load, save
+import pytest
+from chains import CHAINS, chain_for
+from images import AFFINE, SHAPES, TYPES, blobs, load, save, with_gaps
 
 STEPS = ["gaussian", "--sigma", 9, "median", "threshold", "--method", "otsu", "label"]
 
@@ -38,6 +40,28 @@ def test_saves_and_notes_come_once(voxhalo, tmp_path, against):
     assert done.stderr.count("note:") == 1
     assert sorted(os.listdir(tmp_path)) == ["empty.nii", "in.nii"]
     assert not load(tmp_path / "empty.nii").any()
+
+
+@pytest.mark.parametrize(
+    ("shape", "dtype"), list(zip(SHAPES, TYPES[::-1] * 2, strict=False)), ids=str
+)
+def test_back_ends_agree_on_every_step(voxhalo, tmp_path, shape, dtype, against):
+    voxels = with_gaps(blobs(shape, dtype))
+    voxels[0, 0] = 120
+    save(tmp_path / "in.nii", voxels, AFFINE)
+    chain = [word for family in CHAINS for word in chain_for(family, "0,0,0", 100, 200, 150)]
+    chain += ["use", "input", "grow-labels", "--seeds", "@parts", "--connectivity", 18]
+    assert voxhalo.json("check", "in.nii", *chain, "--against", against)["identical"]
+
+
+def test_the_chains_hold_every_step(voxhalo):
+    steps = {step["name"] for step in voxhalo.json("help")["steps"]}
+    assert steps - set(" ".join(CHAINS.values()).split()) <= {
+        "gaussian",
+        "median",
+        "save",
+        "recipe",
+    }
 
 
 def test_devices_without_a_gpu(voxhalo, no_gpu):

@@ -1,23 +1,12 @@
-"""Real scans. The counts are those of scipy.ndimage.label on the unfiltered image."""
+"""Real scans on every back end. Machines with a GPU need only NumPy, SciPy and nibabel for it."""
 
 import nibabel as nib
 import numpy as np
 import pytest
+from chains import CHAINS, chain_for
 from images import load
+from scans import REGIONS, SCANS
 
-# File, seed, interval; grown voxels (6, 26); voxels in the interval; components (6, 26).
-REGIONS = [
-    ("ct/abdomen_3mm.nii.gz", "36,37,27", (200, 3500), (24224, 25733), 26922, (769, 100)),
-    ("ct/abdomen_3mm.nii.gz", "69,33,109", (-1100, -500), (2558, 2566), 495157, (135, 75)),
-    ("ct/chest_cta.nii.gz", "6,35,108", (-1100, -500), (779164, 779171), 854536, (91, 68)),
-    ("ct/chest_cta.nii.gz", "51,47,104", (300, 600), (192955, 199379), 244722, (7023, 1041)),
-    ("ct/head_tilted.nii.gz", "127,157,11", (300, 3000), (424982, 425559), 449558, (201, 84)),
-    ("ct/head_tilted.nii.gz", "241,268,14", (0, 15), (55010, 67958), 171721, (26661, 10033)),
-    ("mri/t1_head.nii.gz", "74,71,24", (92, 115), (40086, 50903), 53752, (5630, 812)),
-    ("mri/t1_oblique.nii.gz", "128,200,25", (330, 400), (291485, 296513), 326250, (16033, 5766)),
-    ("mri/flair_ms.nii.gz", "107,128,105", (85, 140), (33876, 41808), 64537, (12057, 5306)),
-    ("mri/fmri_4d.nii", "21,21,23", (500, 2500), (33654, 34062), 34690, (143, 56)),
-]
 GEOMETRY = (
     "pixdim xyzt_units qform_code sform_code quatern_b quatern_c quatern_d "
     "qoffset_x qoffset_y qoffset_z srow_x srow_y srow_z"
@@ -64,3 +53,16 @@ def test_lesion_count(voxhalo, data, connectivity, count):
 def test_back_ends_agree(voxhalo, data, name, seed, against):
     chain = f"median gaussian --sigma 1 grow --seed {seed} --tolerance 50"
     assert voxhalo.json("check", data / name, *chain.split(), "--against", against)["identical"]
+
+
+@pytest.mark.parametrize("family", CHAINS)
+@pytest.mark.parametrize("scan", SCANS, ids=str)
+def test_back_ends_agree_on_every_step(voxhalo, data, scan, family, against):
+    room = scan.tissue(data).sum() // 2
+    chain = chain_for(family, scan.seed, scan.lower, scan.upper, room)
+    assert voxhalo.json("check", data / scan.name, *chain, "--against", against)["identical"]
+
+
+def test_back_ends_agree_on_labels_grown_through_a_whole_scan(voxhalo, data, against):
+    chain = ["grow-labels", "--seeds", data / "ct/abdomen_3mm_labels.nii.gz", "--against", against]
+    assert voxhalo.json("check", data / "ct/abdomen_3mm.nii.gz", *chain)["identical"]

@@ -1,0 +1,207 @@
+"""dilate, erode, open, close and distance."""
+
+import nibabel as nib
+import numpy as np
+import pytest
+from images import (
+    AFFINE,
+    SHAPES,
+    TYPES,
+    assert_mask,
+    by_volume,
+    counts,
+    load,
+    run,
+    spacing_of,
+    speckle,
+)
+from numpy.testing import assert_array_equal
+from scans import SCANS, SMALL_SCANS
+from scipy import ndimage, signal
+
+STEPS = ["dilate", "erode", "open", "close"]
+
+
+def ball(radius, spacing, shape):
+    """The offsets that a --radius stands for, as far as they can matter in this shape."""
+    parts = (radius.split(",") * 3)[:3]
+    radii = [
+        float(part.removesuffix("vox")) if "vox" in part else float(part.removesuffix("mm")) / step
+        for part, step in zip(parts, spacing, strict=True)
+    ]
+    reach = np.minimum(np.ceil(radii), np.subtract(shape, 1)).astype(int)
+    offsets = np.ogrid[tuple(slice(-most, most + 1) for most in reach)]
+    squares = sum((offset / (r or 1)) ** 2 for offset, r in zip(offsets, radii, strict=True))
+    return np.sqrt(squares).astype("float32") <= 1 + np.finfo("float32").eps
+
+
+def shaped(mask, step, radius, spacing):
+    offsets = ball(radius, spacing, mask.shape)
+
+    def dilate(part):
+        return signal.fftconvolve(part.astype(float), offsets.astype(float), "same") > 0.5
+
+    def erode(part):
+        return ~dilate(~part)
+
+    passes = {
+        "dilate": [dilate],
+        "erode": [erode],
+        "open": [erode, dilate],
+        "close": [dilate, erode],
+    }
+    for apply in passes[step]:
+        mask = apply(mask)
+    return mask
+
+
+def assert_like_brute_force(voxhalo, shape, step, radius, affine):
+    """The mask is as sparse, or as dense, as leaves about half of it after the first pass."""
+    spacing = spacing_of(affine)
+    mask = speckle(shape, 1 / ball(radius, spacing, (*shape, 1)[:3]).sum() * 0.9)
+    mask.flat[mask.size // 3] = True
+    mask ^= step in ("erode", "open")
+    found, results = run(voxhalo, mask, step, "--radius", radius, affine=affine)
+    assert_mask(found, by_volume(lambda part: shaped(part, step, radius, spacing), mask))
+    assert results == {"voxels": counts(found)}
+    return found
+
+
+@pytest.mark.parametrize("step", STEPS)
+@pytest.mark.parametrize("shape", SHAPES, ids=str)
+def test_small_balls(voxhalo, shape, step):
+    for radius in ("0", "1vox", "2.5vox", "3", "5mm", "4.5,0,2vox", "0,3vox,3"):
+        assert_like_brute_force(voxhalo, shape, step, radius, AFFINE)
+
+
+@pytest.mark.parametrize("step", STEPS)
+@pytest.mark.parametrize(
+    ("shape", "radius"),
+    [
+        ((70, 50, 45), "11vox"),
+        ((70, 50, 45), "15vox"),
+        ((131, 61, 41), "39"),
+        ((70, 50, 45), "0,16vox,13.5vox"),
+        ((40, 40, 40, 2), "3vox,14vox,15vox"),
+        ((1025, 3, 2), "63vox,1vox,0"),
+        ((1025, 3, 2), "64vox,1vox,0"),
+        ((1025, 3, 2), "100"),
+        ((400, 300), "65vox"),
+        ((9, 900), "2vox,300vox,0"),
+    ],
+    ids=str,
+)
+def test_large_balls(voxhalo, shape, radius, step):
+    """These lie on both sides of the sizes at which a distance transform takes over."""
+    found = assert_like_brute_force(voxhalo, shape, step, radius, AFFINE)
+    assert 0 < found.sum() < found.size
+
+
+@pytest.mark.parametrize(
+    ("spacing", "radius", "reach"),
+    [(0.1, 0.3, 3), (0.1, 0.5, 5), (0.7, 2.1, 3), (0.1, 1.5, 15), (0.3, 5.1, 17), (1.1, 27.5, 25)],
+)
+def test_an_offset_as_long_as_the_radius_is_in_the_ball(voxhalo, spacing, radius, reach):
+    squares = ((np.indices((2 * reach + 3,) * 3) - reach - 1) ** 2).sum(0)
+    affine = np.diag([spacing] * 3 + [1])
+    found, _ = run(voxhalo, squares == 0, "dilate", "--radius", radius, affine=affine)
+    assert_mask(found, squares <= reach**2)
+    found, _ = run(voxhalo, squares == 0, "dilate", "--radius", radius * 0.99999, affine=affine)
+    assert_mask(found, squares < reach**2)
+
+
+@pytest.mark.parametrize("value", [0, 1])
+@pytest.mark.parametrize("radius", ["2", "1000"])
+@pytest.mark.parametrize("step", STEPS)
+def test_empty_and_full_masks_stay(voxhalo, step, radius, value):
+    mask = np.full((67, 30, 30), value, "uint8")
+    assert_mask(run(voxhalo, mask, step, "--radius", radius)[0], mask)
+
+
+@pytest.mark.parametrize("dtype", TYPES)
+def test_any_non_zero_voxel_is_set(voxhalo, dtype):
+    values = np.random.default_rng(0).choice([0, -256, -1, 2, 3, 4], (20, 9, 8)).astype(dtype)
+    expected = ndimage.binary_erosion(values != 0, border_value=1)
+    assert_mask(run(voxhalo, values, "erode", "--radius", 1)[0], expected)
+    assert_array_equal(run(voxhalo, values, "distance")[0], distances(values != 0, np.ones(3)))
+
+
+@pytest.mark.parametrize("scan", SMALL_SCANS, ids=str)
+def test_closing_on_a_scan(voxhalo, data, scan):
+    found, _ = scan.run_on_tissue(voxhalo, data, "close", "--radius", 4.5)
+    assert_mask(found, shaped(scan.tissue(data), "close", "4.5", scan.spacing(data)))
+
+
+def test_a_large_ball_on_a_scan(voxhalo, data):
+    scan = SCANS[0]
+    found, _ = scan.run_on_tissue(voxhalo, data, "close", "--radius", 45)
+    assert_mask(found, shaped(scan.tissue(data), "close", "45", scan.spacing(data)))
+
+
+def distances(mask, spacing):
+    if mask.all():
+        return np.full(mask.shape, np.inf, "float32")
+    return ndimage.distance_transform_edt(mask, spacing).astype("float32")
+
+
+@pytest.mark.parametrize("shape", SHAPES, ids=str)
+@pytest.mark.parametrize("density", [0, 0.01, 0.5, 0.99, 1])
+def test_distance_equals_scipy(voxhalo, shape, density):
+    mask = speckle(shape, density)
+    for affine in (AFFINE, np.diag([0.4883, 0.7, 3.3, 1]), np.diag([0.1, 0.1, 0.1, 1])):
+        spacing = spacing_of(affine)
+        inside = by_volume(lambda part, spacing=spacing: distances(part, spacing), mask)
+        outside = by_volume(lambda part, spacing=spacing: distances(~part, spacing), mask)
+        assert_array_equal(run(voxhalo, mask, "distance", affine=affine)[0], inside, strict=True)
+        found, _ = run(voxhalo, mask, "distance", "--signed", affine=affine)
+        assert_array_equal(found, inside - outside, strict=True)
+
+
+@pytest.mark.parametrize("scan", SCANS, ids=str)
+def test_distance_on_a_scan(voxhalo, data, scan):
+    found, _ = scan.run_on_tissue(voxhalo, data, "invert", "distance")
+    assert_array_equal(found, distances(~scan.tissue(data), scan.spacing(data)), strict=True)
+
+
+class TestSformUnlikePixdim:
+    """The sform's voxels are 2 mm wide, and pixdim's are 1 mm."""
+
+    @pytest.fixture(autouse=True)
+    def image(self, tmp_path):
+        image = nib.Nifti1Image(np.pad(np.ones((1, 1, 1), "uint8"), 3), np.eye(4))
+        image.header.set_sform(np.diag([2, 2, 2, 1]), code=1)
+        nib.Nifti1Image(image.dataobj, None, image.header).to_filename(tmp_path / "in.nii")
+
+    def notes(self, voxhalo, words):
+        return voxhalo("run", "in.nii", *words.split(), "-o", "out.nii").stderr
+
+    def test_lengths_follow_pixdim(self, voxhalo, tmp_path):
+        self.notes(voxhalo, "dilate --radius 1")
+        assert load(tmp_path / "out.nii").sum() == 7
+        self.notes(voxhalo, "distance")
+        assert load(tmp_path / "out.nii").max() == 1
+
+    @pytest.mark.parametrize(
+        "words",
+        [
+            *(f"{step} --radius 1" for step in STEPS),
+            "distance",
+            "keep --min-volume 0.001",
+            "grow --seed 3,3,3 --lower 1 --max-volume 1",
+        ],
+    )
+    def test_millimetres_get_one_note(self, voxhalo, words):
+        assert self.notes(voxhalo, words).count("sform") == 1
+
+    @pytest.mark.parametrize(
+        "words",
+        [
+            "close --radius 1vox",
+            "keep --min-volume 1vox",
+            "keep --largest 1",
+            "grow --seed 3,3,3 --lower 1 --max-volume 1vox",
+            "distance --spacing 1",
+        ],
+    )
+    def test_voxels_and_a_given_spacing_get_none(self, voxhalo, words):
+        assert "sform" not in self.notes(voxhalo, words)
