@@ -16,7 +16,7 @@ typedef struct pair {
     const int64_t *size;
     const double *spacing;
     int64_t count, number;
-    double *a, *b;
+    double *a, *b; /* with no second image, the first twice */
 } pair;
 
 static int64_t volumes_of(const measure_case *each) {
@@ -30,7 +30,7 @@ static pair read_pair(const measure_case *each, int64_t number) {
                   .count = vh_image_volume_count(each->first),
                   .number = number,
                   .a = read_volume(each->first, number),
-                  .b = each->second ? read_volume(each->second, number) : NULL};
+                  .b = read_volume(each->second ? each->second : each->first, number)};
 }
 
 static void free_pair(pair *p) {
@@ -85,7 +85,7 @@ static void check_place(const pair *p, const vh_label_stats *row) {
 static void check_values(const pair *p, const vh_label_stats *row) {
     double *values = calloc(p->count, sizeof *values), least = NAN, greatest = NAN;
     int64_t count = 0;
-    for (int64_t index = 0; p->b && index < p->count; index++)
+    for (int64_t index = 0; p->each->second && index < p->count; index++)
         if (p->a[index] == (double)row->label && isfinite(p->b[index]))
             values[count++] = p->b[index];
     long double sum = 0, squares = 0;
@@ -100,7 +100,7 @@ static void check_values(const pair *p, const vh_label_stats *row) {
     free(values);
     const double sd = count ? (double)sqrtl(squares / vh_max(1, count - 1)) : NAN;
     /* Floats are summed in fixed point, with 31 bits for the label's range. */
-    const bool are_floats = p->b && p->each->second->type == VH_FLOAT32;
+    const bool are_floats = p->each->second && p->each->second->type == VH_FLOAT32;
     const double slack =
         1e-15 * fmax(fabs(least), fabs(greatest)) + (are_floats ? 1e-9 * (greatest - least) : 0);
     EXPECT(row->finite_voxels == count, p->each, row->label);

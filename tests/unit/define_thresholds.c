@@ -100,11 +100,11 @@ static void check_single_moves(const volume *v, const histogram *h, int classes,
     }
     ends[classes] = h->bins;
     for (int part = 1; part < classes; part++) {
-        const int64_t first = ends[part - 1], last = ends[part + 1];
+        const int64_t low = ends[part - 1], high = ends[part + 1];
         const long double score =
-            class_score(h, first, ends[part]) + class_score(h, ends[part], last);
-        for (int64_t end = first + 1; end < last; end++)
-            EXPECT(class_score(h, first, end) + class_score(h, end, last) <= score * (1 + 1e-14),
+            class_score(h, low, ends[part]) + class_score(h, ends[part], high);
+        for (int64_t split = low + 1; split < high; split++)
+            EXPECT(class_score(h, low, split) + class_score(h, split, high) <= score * (1 + 1e-14),
                    v->each, part);
     }
 }
