@@ -99,6 +99,21 @@ static vh_interval interval_around(const vh_job *job, estimate found, vh_interva
     return (vh_interval){(int32_t)lower, (int32_t)upper};
 }
 
+/* ITK walks a region from each point in turn, and so counts a point as often as it is given. */
+static void add_repeated_points(const vh_region *region, vh_moments *moments) {
+    const size_t count = ((const vh_grow_options *)region->job->options)->seed_count;
+    const bool is_float = moments->type == VH_FLOAT32;
+    for (size_t index = 0; index < count; index++) {
+        size_t first = 0;
+        while (region->point_places[first] != region->point_places[index])
+            first++;
+        const double value = region->point_values[index];
+        if (first < index)
+            vh_sums_add(&moments->sums, is_float ? vh_float_key((float)value) : (int32_t)value,
+                        is_float, moments->scale);
+    }
+}
+
 static vh_status refine(vh_region *region, vh_interval seed_values) {
     const vh_job *job = region->job;
     const vh_grow_options *options = job->options;
@@ -108,6 +123,7 @@ static vh_status refine(vh_region *region, vh_interval seed_values) {
         vh_moments moments;
         VH_TRY(vh_job_moments(job, &region->bits, &moments));
         vh_scratch_release(job->context, mark);
+        add_repeated_points(region, &moments);
         const estimate found = estimate_region(&moments);
         const vh_interval next = interval_around(job, found, seed_values);
         /* An interval that repeats would repeat for good. */
@@ -121,7 +137,7 @@ static vh_status refine(vh_region *region, vh_interval seed_values) {
 
 vh_status vh_region_grow_confidently(vh_region *region) {
     const vh_job *job = region->job;
-    vh_interval seed_values = region->point_values;
+    vh_interval seed_values = region->point_range;
     vh_bits storage;
     const vh_bits *painted = ((const vh_grow_options *)job->options)->seeds ? &storage : NULL;
     if (painted)

@@ -7,9 +7,11 @@
 typedef struct vh_region {
     const vh_job *job;
     vh_bits seeds;
-    vh_bits fence;            /* without words if there is none */
-    vh_interval point_values; /* the least and greatest of the point seeds; reversed if none */
-    vh_interval interval;     /* what it last grew through */
+    vh_bits fence;         /* without words if there is none */
+    int64_t *point_places; /* each point seed's bit, and its value */
+    double *point_values;
+    vh_interval point_range; /* the least and greatest of those; reversed if none */
+    vh_interval interval;    /* what it last grew through */
     vh_bits bits;
 } vh_region;
 

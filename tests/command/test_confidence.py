@@ -151,7 +151,6 @@ def test_equals_itk_on_a_scan(voxhalo, data, scan):
     assert found.sum() > 20
 
 
-@pytest.mark.xfail(strict=True, reason="a region's statistics count a repeated seed only once")
 def test_a_repeated_seed_weighs_on_every_iteration_as_in_itk(voxhalo):
     voxels = np.array([10, 12, 14, 16, 18, 20, 90], "int16").reshape(7, 1, 1)
     once, thrice = (Growth(voxels, [[0, 0, 0]] * times, 4, 1) for times in (1, 3))

@@ -86,6 +86,17 @@ static void set_confident_bounds(growth *g, double mean, double deviation, const
         g->bounds[end] = trunc(g->bounds[end]);
 }
 
+/* A point counts as often as it is given. */
+static void describe_region(const growth *g, double *mean, double *deviation) {
+    double *weights = calloc(g->v->count, sizeof *weights);
+    for (size_t seed = 0; seed < g->options->seed_count; seed++)
+        weights[point_index(g, seed)]++;
+    for (int64_t index = 0; index < g->v->count; index++)
+        weights[index] = fmax(weights[index], g->region[index]);
+    describe(g->v, weights, mean, deviation);
+    free(weights);
+}
+
 /* With no seed that can be used, the interval is empty. */
 static void find_confident_bounds(growth *g) {
     const volume *v = g->v;
@@ -108,7 +119,7 @@ static void find_confident_bounds(growth *g) {
     set_confident_bounds(g, mean, deviation, held);
     for (int iteration = 0; iteration < g->options->iterations; iteration++) {
         grow(g);
-        describe(v, g->region, &mean, &deviation);
+        describe_region(g, &mean, &deviation);
         if (deviation == 0)
             break;
         set_confident_bounds(g, mean, deviation, held);
