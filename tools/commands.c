@@ -82,7 +82,7 @@ static const command commands[] = {
                   "lung.nii.gz truth.nii.gz --image chest.nii.gz --preview missed.png"},
      .operand = "A",
      .second_operand = "B",
-     .options = OPTION_BIT(OPTION_AS) | OPTION_BIT(OPTION_IMAGE) | OPTION_BIT(OPTION_DEVICE) |
+     .options = OPTION_BIT(OPTION_KIND) | OPTION_BIT(OPTION_IMAGE) | OPTION_BIT(OPTION_DEVICE) |
                 PREVIEW_OPTIONS | READING_OPTIONS | COMPUTING_OPTIONS,
      .perform = perform_compare},
     {.name = "phantom",

@@ -23,19 +23,48 @@ static bool has_palette(const input_file *file) {
 static void note_surprise(const vh_comparison *comparison, const input_file *files) {
     const bool marked = marked_as_labels(&files[A]) || marked_as_labels(&files[B]);
     if (marked && !compared_as_labels(comparison))
-        note("compared as images, since not both look like masks or labels; --as labels overrides "
-             "that");
+        note(
+            "compared as images, since not both look like masks or labels; --kind labels overrides "
+            "that");
     if (!marked && vh_comparison_overlap(comparison, 0, MANY_LABELS + 1))
-        note("compared as labels, since both are even patches of whole numbers; --as images "
+        note("compared as labels, since both are even patches of whole numbers; --kind images "
              "overrides that");
 }
 
-static exit_status read_and_compare(vh_context *context, const arguments *typed, vh_compare_as as,
-                                    input_file *files, vh_comparison **comparison) {
-    files[A].labels = files[B].labels = as != VH_COMPARE_IMAGES;
+static bool is_binary(const vh_image *image, int set) {
+    if (vh_image_type(image) != VH_UINT8)
+        return false;
+    const uint8_t *voxels = vh_image_data(image);
+    bool any = false;
+    for (int64_t index = 0, count = vh_image_count(image); index < count; index++) {
+        if (voxels[index] != 0 && voxels[index] != set)
+            return false;
+        any |= voxels[index] != 0;
+    }
+    return any;
+}
+
+/* One mask is 0/255 as a PNG and 0/1 as NIfTI, and those are not two different labels. */
+static void unify_masks(input_file *files) {
+    for (int side = A; side <= B; side++) {
+        vh_image *image = files[side].image;
+        if (!is_binary(image, UINT8_MAX) || !is_binary(files[A + B - side].image, 1))
+            continue;
+        uint8_t *voxels = vh_image_data(image);
+        for (int64_t index = 0, count = vh_image_count(image); index < count; index++)
+            voxels[index] &= 1;
+    }
+}
+
+static exit_status read_and_compare(vh_context *context, const arguments *typed,
+                                    vh_compare_kind kind, input_file *files,
+                                    vh_comparison **comparison) {
+    files[A].labels = files[B].labels = kind != VH_COMPARE_IMAGES;
     TRY(read_inputs(context, typed, files, FILES));
+    if (kind != VH_COMPARE_IMAGES)
+        unify_masks(files);
     vh_compare_options how = VH_COMPARE_OPTIONS;
-    how.as = as;
+    how.kind = kind;
     return checked_on(context,
                       vh_compare(context, files[A].image, files[B].image, &how, comparison), files,
                       COMPARED);
@@ -59,10 +88,10 @@ static exit_status draw_preview(vh_context *context, const arguments *typed,
 
 static exit_status compare_files(vh_context *context, const arguments *typed, input_file *files,
                                  vh_comparison **comparison) {
-    TRY(read_and_compare(context, typed, typed->as, files, comparison));
-    if (typed->as == VH_COMPARE_AUTO)
+    TRY(read_and_compare(context, typed, typed->kind, files, comparison));
+    if (typed->kind == VH_COMPARE_AUTO)
         note_surprise(*comparison, files);
-    if (typed->as == VH_COMPARE_AUTO && !compared_as_labels(*comparison) &&
+    if (typed->kind == VH_COMPARE_AUTO && !compared_as_labels(*comparison) &&
         (has_palette(&files[A]) || has_palette(&files[B]))) {
         /* They were read as indices, which say nothing about an image's brightness. */
         vh_comparison_free(*comparison);

@@ -109,7 +109,7 @@ static json_t *volumes_json(const vh_comparison *comparison) {
 
 void report_comparison(const vh_comparison *comparison) {
     if (wants_json()) {
-        reply(json_pack("{ss}", "as", kind_name(comparison)));
+        reply(json_pack("{ss}", "kind", kind_name(comparison)));
         reply(vh_comparison_difference(comparison, 1) ? volumes_json(comparison)
                                                       : volume_json(comparison, 0));
         return;

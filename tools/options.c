@@ -81,11 +81,11 @@ static bool parse_image(const char *text, arguments *into) {
     return text[0] != '\0';
 }
 
-static bool parse_as(const char *text, arguments *into) {
+static bool parse_kind(const char *text, arguments *into) {
     static const char *const names[] = {
         [VH_COMPARE_AUTO] = "auto", [VH_COMPARE_IMAGES] = "images", [VH_COMPARE_LABELS] = "labels"};
-    for (into->as = VH_COMPARE_AUTO; into->as < COUNT(names); into->as++)
-        if (strcasecmp(text, names[into->as]) == 0)
+    for (into->kind = VH_COMPARE_AUTO; into->kind < COUNT(names); into->kind++)
+        if (strcasecmp(text, names[into->kind]) == 0)
             return true;
     return false;
 }
@@ -206,14 +206,14 @@ const option options[OPTION_COUNT] = {
                                  "compare's picture is drawn on it",
                       .expected = "a file name",
                       .parse = parse_image},
-    [OPTION_AS] =
-        {.name = "--as",
+    [OPTION_KIND] =
+        {.name = "--kind",
          .placeholder = "auto|images|labels",
          .summary =
              "What the two are: labels, which includes masks, get overlaps and distances too",
          .default_text = "auto",
          .expected = "auto, images or labels",
-         .parse = parse_as},
+         .parse = parse_kind},
     [OPTION_TRUTH] = {.name = "--truth",
                       .placeholder = "FILE",
                       .summary = "Also write the true mask of the lungs",

@@ -10,7 +10,7 @@ typedef enum option_id {
     OPTION_WINDOW,
     OPTION_MASK,
     OPTION_IMAGE,
-    OPTION_AS,
+    OPTION_KIND,
     OPTION_TRUTH,
     OPTION_SIZE,
     OPTION_AT,
@@ -42,7 +42,7 @@ typedef struct arguments {
     double window[2];
     const char *mask;
     const char *image;
-    vh_compare_as as;
+    vh_compare_kind kind;
     const char *truth;
     int64_t size[3];
     int64_t at[3];

@@ -23,10 +23,10 @@ static exit_status append_outputs(vh_context *context, const arguments *typed, v
     return STATUS_DONE;
 }
 
-static void say_results(const vh_report *report) {
+static void say_results(const char *name, const vh_report *report) {
     if (report->result_count == 0)
         return;
-    say("%s:", report->step);
+    say("%s:", name);
     for (size_t index = 0; index < report->result_count; index++) {
         const vh_result *result = &report->results[index];
         say("%s %s", index > 0 ? "," : "", result->name);
@@ -38,20 +38,26 @@ static void say_results(const vh_report *report) {
     say("\n");
 }
 
-static json_t *step_json(const vh_report *report) {
-    json_t *step = json_pack("{ss}", "name", report->step);
+static json_t *step_json(const vh_report *report, const vh_recipe_info *recipe) {
+    json_t *step =
+        json_pack("{ss ss?}", "name", report->step, "recipe", recipe ? recipe->name : NULL);
     json_object_update_new(step, timing_json(report));
     json_object_set_new(step, "results", results_json(report));
     return step;
 }
 
-static exit_status run_typed_steps(vh_context *context, vh_run *run, size_t count) {
+static exit_status run_typed_steps(vh_context *context, const vh_chain *chain, vh_run *run,
+                                   size_t count) {
     json_t *steps = json_array();
     reply(json_pack("{so}", "steps", steps));
     for (size_t index = 0; index < count; index++) {
         TRY(next_step(context, run));
-        json_array_append_new(steps, step_json(vh_context_report(context)));
-        say_results(vh_context_report(context));
+        const vh_report *report = vh_context_report(context);
+        const vh_recipe_info *recipe = vh_chain_recipe(chain, index);
+        json_array_append_new(steps, step_json(report, recipe));
+        /* The inner steps of a built-in recipe would only puzzle whoever has not read it. */
+        if (!recipe || recipe != vh_chain_recipe(chain, index + 1))
+            say_results(recipe ? recipe->name : report->step, report);
         TRY(flush_results());
     }
     return STATUS_DONE;
@@ -60,7 +66,7 @@ static exit_status run_typed_steps(vh_context *context, vh_run *run, size_t coun
 static exit_status run_to_end(vh_context *context, const arguments *typed, const vh_chain *chain,
                               vh_run *run) {
     const size_t appended = (typed->output != NULL) + (typed->preview != NULL);
-    TRY(run_typed_steps(context, run, vh_chain_length(chain) - appended));
+    TRY(run_typed_steps(context, chain, run, vh_chain_length(chain) - appended));
     double download_ms = 0;
     double write_ms = 0;
     if (typed->output) {

@@ -50,7 +50,7 @@ static table_row cells_of(const vh_label_stats *label, columns wanted) {
         add_cell(&row, "max", label->max, true);
     }
     if (wanted.volume)
-        add_cell(&row, "volume", (double)label->volume, true);
+        add_cell(&row, "volume_index", (double)label->volume_index, true);
     return row;
 }
 

@@ -23,6 +23,8 @@ VH_API vh_status vh_chain_append(vh_context *context, vh_chain *chain, const cha
 VH_API size_t vh_chain_length(const vh_chain *chain);
 /* What each of them is, counted from 0; NULL past the end. */
 VH_API const vh_step_info *vh_chain_step(const vh_chain *chain, size_t index);
+/* The built-in recipe that brought that step in, the outermost if they nest; NULL if none did. */
+VH_API const vh_recipe_info *vh_chain_recipe(const vh_chain *chain, size_t index);
 
 /* vh_read for a chain's input. It checks the chain against the headers of all its files, and the
  * names of its outputs, before any voxel is read. */

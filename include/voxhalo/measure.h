@@ -17,7 +17,7 @@ typedef struct vh_stats_options {
 } vh_stats_options;
 
 typedef struct vh_label_stats {
-    int64_t volume; /* along the fourth axis, from 0 */
+    int64_t volume_index; /* along the fourth axis, from 0 */
     int64_t label;
     int64_t voxels;
     double volume_ml;
@@ -44,15 +44,15 @@ VH_API void vh_stats_free(vh_stats_table *table);
 
 /* An image looks like labels if it holds whole numbers from 0, and either at most 32 labels or many
  * that each form patches in a place of their own. */
-typedef enum vh_compare_as {
+typedef enum vh_compare_kind {
     VH_COMPARE_AUTO = 0,   /* as labels if both images look like masks or labels */
     VH_COMPARE_IMAGES = 1, /* differences alone */
     VH_COMPARE_LABELS = 2  /* overlaps too; the images must be as vh_stats wants its labels */
-} vh_compare_as;
+} vh_compare_kind;
 
 typedef struct vh_compare_options {
     size_t struct_size;
-    vh_compare_as as;
+    vh_compare_kind kind;
     int32_t reserved; /* leave 0 */
 } vh_compare_options;
 

@@ -39,7 +39,8 @@ struct vh_context {
 
     vh_progress_fn progress;
     void *progress_user;
-    const char *task; /* what progress calls the work at hand */
+    const char *task;   /* what progress calls the work at hand */
+    const char *origin; /* where in a recipe the step at hand stands, or NULL */
     vh_note_fn note;
     void *note_user;
 
@@ -59,6 +60,8 @@ void vh_set_error(vh_context *context, const char *format, ...) VH_PRINTF(2);
 /* Puts "<text>: " before the recorded message. */
 void vh_prefix_error(vh_context *context, const char *format, ...) VH_PRINTF(2);
 void vh_note(vh_context *context, const char *format, ...) VH_PRINTF(2);
+/* A note about the step at hand, which it names with its place in any recipe. */
+void vh_note_step(vh_context *context, const char *format, ...) VH_PRINTF(2);
 
 /* Reports progress on context->task; VH_ERROR_CANCELLED if the caller wants to stop. */
 vh_status vh_progress(vh_context *context, double done);

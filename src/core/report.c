@@ -46,6 +46,16 @@ void vh_note(vh_context *context, const char *format, ...) {
     context->note(context->note_user, note);
 }
 
+void vh_note_step(vh_context *context, const char *format, ...) {
+    char note[VH_MESSAGE_SIZE];
+    va_list arguments;
+    va_start(arguments, format);
+    format_message(note, format, arguments);
+    va_end(arguments);
+    vh_note(context, "%s%s%s: %s", context->origin ? context->origin : "",
+            context->origin ? ": " : "", context->report.step, note);
+}
+
 vh_status vh_progress(vh_context *context, double done) {
     if (context->progress && !context->progress(context->progress_user, context->task, done))
         return vh_fail(context, VH_ERROR_CANCELLED, "cancelled");

@@ -15,7 +15,7 @@ typedef struct compared_volume {
 } compared_volume;
 
 struct vh_comparison {
-    vh_compare_as as;
+    vh_compare_kind kind;
     compared_volume *volumes;
     int64_t volume_count;
     vh_overlap *overlaps;
@@ -94,12 +94,12 @@ static vh_status find_overlaps(const vh_job *job, vh_volume labels[2], uint64_t 
     return VH_OK;
 }
 
-static vh_status decide(const vh_job *job, const vh_image *second, vh_compare_as *as) {
+static vh_status decide(const vh_job *job, const vh_image *second, vh_compare_kind *kind) {
     bool likely;
     VH_TRY(vh_looks_like_labels(job, job->image, &likely));
     if (likely)
         VH_TRY(vh_looks_like_labels(job, second, &likely));
-    *as = likely ? VH_COMPARE_LABELS : VH_COMPARE_IMAGES;
+    *kind = likely ? VH_COMPARE_LABELS : VH_COMPARE_IMAGES;
     return VH_OK;
 }
 
@@ -107,14 +107,14 @@ static vh_status measure(const vh_job *job, const vh_image *second, void *result
     vh_comparison *comparison = result;
     if (job->volume == 0)
         comparison->overlap_count = 0;
-    if (comparison->as == VH_COMPARE_AUTO)
-        VH_TRY(decide(job, second, &comparison->as));
+    if (comparison->kind == VH_COMPARE_AUTO)
+        VH_TRY(decide(job, second, &comparison->kind));
     compared_volume *volume = &comparison->volumes[job->volume];
     vh_volume pair[2] = {job->in, vh_job_volume(job, second)};
     vh_gaps gaps;
     VH_TRY(find_difference(job, pair, &gaps, &volume->difference));
     volume->first_overlap = comparison->overlap_count;
-    if (comparison->as == VH_COMPARE_LABELS)
+    if (comparison->kind == VH_COMPARE_LABELS)
         VH_TRY(find_overlaps(job, pair, gaps.both_set, comparison));
     volume->overlap_count = comparison->overlap_count - volume->first_overlap;
     return VH_OK;
@@ -128,17 +128,18 @@ vh_status vh_compare(vh_context *context, const vh_image *a, const vh_image *b,
     vh_compare_options options = VH_COMPARE_OPTIONS;
     VH_TRY(vh_merge_options(context, given, &options, sizeof options));
     VH_TRY(vh_check_reserved(context, options.reserved));
-    if ((unsigned)options.as > VH_COMPARE_LABELS)
-        return vh_fail(context, VH_ERROR_ARGUMENT, "compare: --as has no choice %d", options.as);
+    if ((unsigned)options.kind > VH_COMPARE_LABELS)
+        return vh_fail(context, VH_ERROR_ARGUMENT, "compare: --kind has no choice %d",
+                       options.kind);
 
     const int64_t volumes = vh_max(a->size[3], b->size[3]);
     vh_comparison *comparison = malloc(sizeof *comparison);
     if (!comparison)
         return vh_fail_memory(context);
-    *comparison = (vh_comparison){.as = options.as,
+    *comparison = (vh_comparison){.kind = options.kind,
                                   .volumes = calloc(volumes, sizeof(compared_volume)),
                                   .volume_count = volumes};
-    const vh_measurement compare = {"compare", "B", options.as == VH_COMPARE_LABELS ? 40 : 10,
+    const vh_measurement compare = {"compare", "B", options.kind == VH_COMPARE_LABELS ? 40 : 10,
                                     measure};
     const vh_status status = comparison->volumes ? vh_measure(context, &compare, a, b, comparison)
                                                  : vh_fail_memory(context);

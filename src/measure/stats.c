@@ -15,7 +15,7 @@ struct vh_stats_table {
 
 static vh_label_stats describe(const vh_job *job, const vh_roll *roll, int64_t entry) {
     const vh_tally *tally = &roll->tallies[entry];
-    vh_label_stats row = {.volume = job->volume,
+    vh_label_stats row = {.volume_index = job->volume,
                           .label = roll->census.names[entry],
                           .voxels = (int64_t)tally->count,
                           .volume_ml = vh_millilitres(job->image, (double)tally->count),

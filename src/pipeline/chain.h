@@ -18,7 +18,8 @@ typedef struct vh_stage {
     const vh_step *step;
     vh_any_options options;
     char *operand;
-    char *origin; /* its place in a recipe, or NULL if it was typed */
+    char *origin;                   /* its place in a recipe, or NULL if it was typed */
+    const vh_recipe_info *built_in; /* as vh_chain_recipe gives it */
     vh_point *points;
     vh_source sources[VH_MAX_OPTIONS]; /* by option; for `use`, the first */
 } vh_stage;

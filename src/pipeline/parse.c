@@ -52,6 +52,10 @@ const vh_step_info *vh_chain_step(const vh_chain *chain, size_t index) {
     return index < chain->length ? &chain->stages[index].step->info : NULL;
 }
 
+const vh_recipe_info *vh_chain_recipe(const vh_chain *chain, size_t index) {
+    return index < chain->length ? chain->stages[index].built_in : NULL;
+}
+
 static bool is_option(const char *word) {
     return strncmp(word, "--", 2) == 0;
 }
@@ -150,6 +154,9 @@ static vh_status find_option(vh_context *context, const vh_step *step, const cha
             return VH_OK;
         vh_spelling_offer(&spelling, step->options[*index].info.name);
     }
+    if (vh_step_named(name))
+        return vh_fail(context, VH_ERROR_ARGUMENT,
+                       "unknown option --%s; the step %s is written without dashes", name, name);
     if (spelling.best)
         return vh_fail(context, VH_ERROR_ARGUMENT, "unknown option --%s; did you mean --%s?", name,
                        spelling.best);
@@ -282,6 +289,7 @@ static vh_status record_origin(const parser *in, vh_stage *stage) {
     if (asprintf(&origin, VH_RECIPE_PLACE, in->recipe->name, blamed_line(in)) < 0)
         return vh_fail_memory(in->context);
     stage->origin = origin;
+    stage->built_in = in->recipe->built_in;
     return VH_OK;
 }
 

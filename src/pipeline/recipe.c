@@ -1,7 +1,6 @@
 #include "pipeline/recipe.h"
 
 #include "core/spelling.h"
-#include "voxhalo/step_info.h"
 
 #include <errno.h>
 #include <iconv.h>
@@ -182,6 +181,8 @@ static vh_status take_built_in(vh_context *context, vh_recipe *recipe, const cha
                 typed, typed);
     free(recipe->name);
     recipe->name = strdup(built_in->name);
+    recipe->built_in =
+        recipe->parent && recipe->parent->built_in ? recipe->parent->built_in : built_in;
     recipe->bytes = strlen(built_in->text);
     return recipe->name ? take_text(context, recipe, built_in->text) : vh_fail_memory(context);
 }

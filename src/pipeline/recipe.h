@@ -3,6 +3,7 @@
 #define VH_PIPELINE_RECIPE_H
 
 #include "pipeline/words.h"
+#include "voxhalo/step_info.h"
 
 #include <sys/types.h>
 
@@ -13,9 +14,10 @@ enum { VH_MAX_RECIPE_DEPTH = 16, VH_MAX_RECIPE_MIB = 1, VH_MAX_RECIPE_STEPS = 10
 #define VH_RECIPE_PLACE "recipe %s, line %d"
 
 typedef struct vh_recipe {
-    struct vh_recipe *parent; /* the one that includes it, or NULL */
-    char *name;               /* a built-in one's, or the path from the working directory */
-    dev_t device;             /* with the inode, which file it is; both 0 if built in */
+    struct vh_recipe *parent;       /* the one that includes it, or NULL */
+    char *name;                     /* a built-in one's, or the path from the working directory */
+    const vh_recipe_info *built_in; /* the outermost built-in one that it is or lies in, or NULL */
+    dev_t device;                   /* with the inode, which file it is; both 0 if built in */
     ino_t inode;
     size_t bytes; /* of its text and, in the outermost recipe, of all that it has included */
     vh_words words;

@@ -99,10 +99,12 @@ static vh_status compute(vh_run *run, const vh_stage *stage) {
         }
     }
     run->context->task = step->info.name;
+    run->context->origin = stage->origin;
     vh_image *input = vh_image_retain(run->current);
     vh_image *result = NULL;
     if (status == VH_OK)
         status = vh_step_run(run->context, step, &options, &run->memory, &input, NULL, &result);
+    run->context->origin = NULL;
     if (status == VH_OK) {
         follow_move(run, run->current, input);
         vh_image_free(run->current);
@@ -116,8 +118,25 @@ static vh_status compute(vh_run *run, const vh_stage *stage) {
     return status;
 }
 
+/* On other values than Hounsfield units, the built-in recipes would give nonsense in silence. */
+static vh_status note_units(const vh_run *run, const vh_stage *stage) {
+    const bool continues = run->stages_done > 0 && stage[-1].built_in == stage->built_in;
+    if (!stage->built_in || continues || !run->context->note)
+        return VH_OK;
+    double least;
+    VH_TRY(vh_image_range(run->context, run->current, &least, NULL, NULL));
+    if (least > -500)
+        vh_note(
+            run->context,
+            "recipe %s is for CT in Hounsfield units, but no voxel is as dark as air (the least is "
+            "%g); if the values have an offset, put `rescale --offset -1024` or the like first",
+            stage->built_in->name, least);
+    return VH_OK;
+}
+
 static vh_status run_stage(vh_run *run, const vh_stage *stage) {
     vh_context *context = run->context;
+    VH_TRY(note_units(run, stage));
     VH_TRY(vh_report_begin(context, stage->step->info.name, run->current->size[3]));
     context->report.device = run->memory == VH_MEMORY_CUDA ? VH_DEVICE_CUDA : VH_DEVICE_CPU;
     if (stage->step->run)

@@ -117,22 +117,25 @@ vh_status vh_job_select(const vh_job *job, vh_interval interval, const vh_bits *
                                 within, bits);
 }
 
-/* Some tools write NaN where they mean "outside". */
-static vh_status note_nan_in_mask(const vh_job *job, const vh_volume *mask) {
-    if (mask->type != VH_FLOAT32 || !job->context->note || job->volume > 0)
+/* Some tools write NaN where they mean "outside", and a scan may be given for a mask by mistake. */
+static vh_status note_odd_mask(const vh_job *job, const vh_volume *mask) {
+    if (vh_type_range(mask->type).lower == 0 || !job->context->note || job->volume > 0)
         return VH_OK;
     vh_extent extent;
     VH_TRY(job->backend->extent(job->context, mask, NULL, &extent));
     if (extent.nan_count > 0)
-        vh_note(job->context,
-                "%s: a mask has %" PRIu64 " NaN voxels, which are not 0 and so count as set; "
-                "`nan --to 0` unsets them",
-                job->context->report.step, extent.nan_count);
+        vh_note_step(job->context,
+                     "a mask has %" PRIu64
+                     " NaN voxels, which are not 0 and so count as set; `nan --to 0` unsets them",
+                     extent.nan_count);
+    if (vh_key_value(mask->type, extent.least) < 0)
+        vh_note_step(job->context, "a mask has negative values, as a scan would, and all but 0 "
+                                   "count as set; `threshold` makes a mask of a scan");
     return VH_OK;
 }
 
 vh_status vh_job_non_zero(const vh_job *job, const vh_volume *volume, vh_bits *bits) {
-    VH_TRY(note_nan_in_mask(job, volume));
+    VH_TRY(note_odd_mask(job, volume));
     vh_selection non_zero = vh_selection_of(volume->type, (vh_interval){0, 0});
     non_zero.invert = true;
     VH_TRY(vh_job_bits(job, bits));
@@ -179,5 +182,20 @@ vh_status vh_job_write_mask(const vh_job *job, const vh_bits *bits) {
     int64_t count;
     VH_TRY(job->backend->expand(job->context, bits, &job->out, &count));
     vh_report_add(job->context, "voxels", (double)count);
+    return VH_OK;
+}
+
+bool vh_job_is_empty(const vh_job *job) {
+    return job->context->results[0].values[job->volume] == 0;
+}
+
+vh_status vh_note_lost_digits(const vh_job *job) {
+    if (job->in.type != VH_INT32 || job->out.type != VH_FLOAT32 || !job->context->note)
+        return VH_OK;
+    vh_extent extent;
+    VH_TRY(job->backend->extent(job->context, &job->in, NULL, &extent));
+    if (vh_max(-(int64_t)extent.least, extent.greatest) > 1 << FLT_MANT_DIG)
+        vh_note_step(job->context, "the result is float32, which loses digits of values beyond %d",
+                     1 << FLT_MANT_DIG);
     return VH_OK;
 }

@@ -101,6 +101,12 @@ vh_status vh_job_report_non_zero(const vh_job *job);
 /* Writes the job's output and reports its "voxels". */
 vh_status vh_job_write_mask(const vh_job *job, const vh_bits *bits);
 
+/* For a step whose first result is "voxels": whether it has reported none for this volume. */
+bool vh_job_is_empty(const vh_job *job);
+
+/* Says so if int32 input becomes float32 output that cannot hold all its digits. */
+vh_status vh_note_lost_digits(const vh_job *job);
+
 /* The value of a key of that type. */
 double vh_key_value(vh_type type, int32_t key);
 

@@ -19,8 +19,8 @@ static vh_status note_infinity(const vh_job *job, const vh_bits *bits, bool is_s
     int64_t count;
     VH_TRY(job->backend->count(job->context, bits, &count));
     if (count == vh_voxel_count(&job->in) || (is_signed && count == 0))
-        vh_note(job->context, "distance: %s voxel is set, so every distance is infinite",
-                count ? "every" : "no");
+        vh_note_step(job->context, "%s voxel is set, so every distance is infinite",
+                     count ? "every" : "no");
     return VH_OK;
 }
 

@@ -81,10 +81,11 @@ static vh_status run(const vh_job *job) {
     if (!isnan(options->max_volume.value))
         VH_TRY(vh_region_guard(&region));
     VH_TRY(vh_job_write_mask(job, &region.bits));
-    report_interval(job, region.interval);
-    if (job->volume == 0 && vh_context_result(job->context, "voxels") == 0)
-        vh_note(job->context, "grow: no voxel of --seeds is in the interval%s; the mask is empty",
-                options->within ? " and inside --within" : "");
+    report_interval(job, region.interval.lower <= region.interval.upper ? region.interval
+                                                                        : (vh_interval){NAN, NAN});
+    if (vh_job_is_empty(job))
+        vh_note_step(job->context, "no voxel of --seeds is in the interval%s; the mask is empty",
+                     options->within ? " and inside --within" : "");
     return VH_OK;
 }
 
@@ -151,7 +152,8 @@ const vh_step vh_step_grow = {
              "A point outside the image, the interval or --within is an error; such "
              "voxels of --seeds are passed over. --confidence follows ITK's ConfidenceConnected: "
              "the first mean and sample deviation come from the boxes around all seeds, with the "
-             "image's edge repeated, and later ones from the region, until it is uniform. Each "
+             "image's edge repeated, and later ones from the region, until it is uniform; a point "
+             "that is given twice counts twice in both. Each "
              "interval is widened to hold every seed, and on integers its bounds are cut toward "
              "zero. --tighten then moves a bound by as little as it must, but never past a point "
              "seed's value. Reports `voxels`, and the final `lower` and `upper`.",

@@ -72,10 +72,9 @@ static vh_status run(const vh_job *job) {
                        "from 1, for instance with `label`",
                        greatest);
     VH_TRY(vh_job_report_non_zero(job));
-    if (job->volume == 0 && vh_context_result(job->context, "voxels") == 0)
-        vh_note(job->context,
-                "grow-labels: --seeds has no label on a finite voxel%s; the result is empty",
-                options->within ? " inside --within" : "");
+    if (vh_job_is_empty(job))
+        vh_note_step(job->context, "--seeds has no label on a finite voxel%s; the result is empty",
+                     options->within ? " inside --within" : "");
     return VH_OK;
 }
 
@@ -102,7 +101,8 @@ const vh_step vh_step_grow_labels = {
                  "and those that no path reaches, get 0. Over those voxels the least to the "
                  "greatest value is rounded to levels 0 to 4095. A move to a neighbour costs the "
                  "square of the change in level, plus 8 times its length over the least spacing, "
-                 "rounded and at most 65535. Reports the labelled `voxels`.",
+                 "rounded and at most 65535. Extreme outliers would leave the rest no contrast, so "
+                 "put `window` first or leave them out of --within. Reports the labelled `voxels`.",
              .example = "threshold --upper -500 erode --radius 6 label as seeds use input "
                         "grow-labels --seeds @seeds"},
     VH_STEP_OPTIONS(option_list),

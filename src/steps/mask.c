@@ -20,6 +20,7 @@ static vh_status run(const vh_job *job) {
     const vh_volume mask = vh_job_volume(job, options->mask);
     vh_bits inside;
     VH_TRY(vh_job_non_zero(job, &mask, &inside));
+    VH_TRY(vh_note_lost_digits(job));
     return job->backend->map(job->context, &job->in, &mapping, &inside, &job->out);
 }
 

@@ -56,8 +56,8 @@ vh_status vh_multi_otsu(vh_context *context, const vh_histogram *histogram, int 
     const int64_t bins = histogram->bin_count;
     if (bins < classes)
         return vh_fail(context, VH_ERROR_DATA,
-                       "the voxels have only %" PRId64 " different %s, too few for --classes %d",
-                       bins, histogram->edges ? "bins" : "values", classes);
+                       "--classes %d needs as many different %s, but the voxels have only %" PRId64,
+                       classes, histogram->edges ? "bins" : "values", bins);
     totals *before;
     double *spreads;
     int64_t *nexts;

@@ -119,6 +119,9 @@ static vh_status refuse_value(const vh_job *job, const vh_point *seed, double va
         return vh_fail(job->context, VH_ERROR_DATA,
                        "%s has the value NaN, which is in no interval; move the seed",
                        as_typed(seed).text);
+    if (isinf(value))
+        return vh_fail(job->context, VH_ERROR_DATA, "%s has an infinite value; move the seed",
+                       as_typed(seed).text);
     char hint[320] = "move the seed or widen the interval";
     const char *mix_up;
     const vh_point other = other_reading(job->image, seed, &mix_up);

@@ -106,7 +106,8 @@ const vh_step vh_step_threshold = {
              "it, but from exact counts. The histogram has a bin for each integer value, or 256 "
              "bins over the finite floats, and the first best split wins; li needs no bins, and "
              "uses floats as they are. A constant image gives an empty mask. With --classes, a "
-             "voxel's class is the number of thresholds that it exceeds, and NaN is in class 0. "
+             "voxel's class is the number of thresholds that it exceeds, and NaN is in class 0; "
+             "the thresholds are the exact optimum, which scikit-image often misses by a bin. "
              "Reports `threshold`, a list for --classes, and the non-zero `voxels`.",
          .example = "threshold --lower -1100 --upper -500"},
     VH_STEP_OPTIONS(option_list),

@@ -52,7 +52,7 @@ def test_images_of_every_type(voxhalo, first, second):
     a, b = noise(SHAPE, first, 1), noise(SHAPE, second, 2)
     reply = compare(voxhalo, a, b, "--device", "cpu")
     assert_figures(reply, differences(a, b))
-    assert (reply["as"], reply["device"]) == ("images", "cpu")
+    assert (reply["kind"], reply["device"]) == ("images", "cpu")
     assert "dice" not in reply
 
 
@@ -99,7 +99,7 @@ def test_no_label_wraps(voxhalo):
     voxhalo("run", "board.nii", "label", "-o", "a.nii")
     a = load("a.nii")
     save("b.nii", np.where(a == 131_072, 0, a))
-    rows = voxhalo("compare", "a.nii", "b.nii", "--as", "labels").stdout.splitlines()[7:]
+    rows = voxhalo("compare", "a.nii", "b.nii", "--kind", "labels").stdout.splitlines()[7:]
     assert len(rows) == 131_072
     assert rows[-2].split()[:5] == ["131071", "1", "1", "1", "1.0000"]
     assert rows[-1].split()[:5] == ["131072", "1", "0", "0", "0.0000"]
@@ -155,14 +155,14 @@ def test_text(voxhalo):
 
 def test_as_overrides_the_guess_and_surprises_are_noted(voxhalo):
     image, stripes = blobs(SHAPE, "uint8"), np.indices((9, 40, 2), "uint8")[1]
-    assert compare(voxhalo, image, image)["as"] == "images"
-    assert compare(voxhalo, image, image, "--as", "labels")["dice"] == 1
+    assert compare(voxhalo, image, image)["kind"] == "images"
+    assert compare(voxhalo, image, image, "--kind", "labels")["dice"] == 1
     assert voxhalo("compare", "a.nii", "b.nii").stderr == ""
     voxhalo("run", "a.nii", "threshold", "--lower", 99, "-o", "mask.nii")
-    assert "--as labels" in voxhalo("compare", "a.nii", "mask.nii").stderr
+    assert "--kind labels" in voxhalo("compare", "a.nii", "mask.nii").stderr
     assert voxhalo("compare", "mask.nii", "mask.nii").stderr == ""
-    assert "dice" not in compare(voxhalo, stripes, stripes, "--as", "images")
-    assert "--as images" in voxhalo("compare", "a.nii", "b.nii").stderr
+    assert "dice" not in compare(voxhalo, stripes, stripes, "--kind", "images")
+    assert "--kind images" in voxhalo("compare", "a.nii", "b.nii").stderr
 
 
 def test_a_palette_gives_indices_as_labels_and_brightness_as_an_image(voxhalo):
@@ -174,7 +174,7 @@ def test_a_palette_gives_indices_as_labels_and_brightness_as_an_image(voxhalo):
         picture.convert("RGB").save(f"{name}_rgb.png")
     for words in (
         ["labels.png", "labels_indices.png"],
-        ["labels.png", "labels_rgb.png", "--as", "images"],
+        ["labels.png", "labels_rgb.png", "--kind", "images"],
         ["photo.png", "photo_rgb.png"],
     ):
         assert voxhalo.json("compare", *words)["differing_voxels"] == 0
@@ -185,12 +185,12 @@ def test_a_palette_gives_indices_as_labels_and_brightness_as_an_image(voxhalo):
     [
         ("a.nii", 2, "B is missing"),
         ("a.nii b.nii c.nii", 2, "c.nii"),
-        ("a.nii b.nii --as mask", 2, "auto, images or labels"),
+        ("a.nii b.nii --kind mask", 2, "auto, images or labels"),
         ("a.nii b.nii --image a.nii", 2, "needs --preview"),
         ("a.nii b.nii --window lung", 2, "needs --preview"),
         ("a.nii b.png --preview b.png", 2, "replace the input"),
         ("a.nii missing.nii", 3, "missing.nii"),
-        ("a.nii b.nii --as labels", 3, "whole"),
+        ("a.nii b.nii --kind labels", 3, "whole"),
         ("a.nii b.nii --image small.nii --preview view.png", 3, "small.nii"),
         ("a.nii b.nii --device cuda", 4, "GPU"),
     ],
@@ -271,3 +271,13 @@ def test_grown_lesions_against_itk(voxhalo, data):
         "hd_mm": distances.GetHausdorffDistance(),
     }
     assert_figures(voxhalo.json("compare", "grown.nii", truth), expected)
+
+
+def test_a_mask_equals_its_own_png(voxhalo):
+    voxhalo("phantom", "--size", "40,30", "-o", "slice.png")
+    voxhalo("run", "slice.png", "threshold", "--lower", 500, "save", "mask.png", "-o", "mask.nii")
+    for pair in (["mask.png", "mask.nii"], ["mask.nii", "mask.png"]):
+        reply = voxhalo.json("compare", *pair)
+        assert reply["differing_voxels"] == 0
+        assert [(row["label"], row["dice"]) for row in reply["labels"]] == [(1, 1)]
+    assert voxhalo.json("compare", *pair, "--kind", "images")["max_abs_diff"] == 254

@@ -109,7 +109,10 @@ def test_unusable_input_output_or_device(voxhalo, tmp_path, no_gpu, line, status
 
 @pytest.mark.parametrize(
     ("line", "status"),
-    [("rnu", 2), ("run chest.nii.gz label grow --seed 0,0,0 --lower 99 -o out.nii", 3)],
+    [
+        ("rnu", 2),
+        ("run chest.nii.gz threshold --lower 0 grow --seed 0,0,0 --lower 99 -o out.nii", 3),
+    ],
 )
 def test_json_holds_the_error_alone(voxhalo, chest, line, status):
     done = voxhalo(*line.split(), "--json", status=status)

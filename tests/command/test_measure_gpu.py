@@ -38,7 +38,7 @@ def test_random_cases(same_as_cpu, tmp_path, dtype, shape):
     save(tmp_path / "image.nii", image, affine)
     same_as_cpu("stats", "a.nii", "--image", "image.nii")
     same_as_cpu("compare", "a.nii", "b.nii")
-    same_as_cpu("compare", "image.nii", "b.nii", "--as", "images")
+    same_as_cpu("compare", "image.nii", "b.nii", "--kind", "images")
 
 
 def test_an_empty_mask(same_as_cpu, tmp_path):
@@ -53,7 +53,7 @@ def test_many_labels(voxhalo, same_as_cpu, tmp_path):
     voxhalo("run", "board.nii", "label", "-o", "a.nii")
     save(tmp_path / "b.nii", np.roll(load(tmp_path / "a.nii"), 1, axis=2))
     assert len(same_as_cpu("stats", "a.nii", "--image", "b.nii")["labels"]) == 16384
-    assert len(same_as_cpu("compare", "a.nii", "b.nii", "--as", "labels")["labels"]) == 16384
+    assert len(same_as_cpu("compare", "a.nii", "b.nii", "--kind", "labels")["labels"]) == 16384
 
 
 @pytest.mark.parametrize(

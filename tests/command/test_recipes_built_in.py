@@ -70,6 +70,8 @@ def test_the_table_is_left_out(voxhalo, spacing, shell):
         {"field": (200, 180, 240)},
         {"field": (200, 320, 240), "mouth": True},
         {"field": (220, 220, 240), "padding": -2048},
+        {"field": (220, 220, 240), "padding": -1024},
+        {"field": (300, 300, 240), "padding": -3024},
     ],
     ids=str,
 )
@@ -139,6 +141,28 @@ def test_abdomen(voxhalo, data):
     assert dice(lungs, np.isin(labels, LOBES)) >= 0.9
     assert_quoted(dice(bone, np.isin(labels, BONES)))
     assert_quoted(dice(lungs, np.isin(labels, LOBES)))
+
+
+def test_a_mattress_behind_a_patient_who_fills_the_field_is_no_lung(voxhalo, data):
+    path = data / "ct/abdomen_3mm.nii.gz"
+    nib.load(path).slicer[15:-15].to_filename(voxhalo.folder / "narrow.nii")
+    whole = mask_of(voxhalo, path, "recipe", "lungs")[15:-15]
+    assert dice(mask_of(voxhalo, "narrow.nii", "recipe", "lungs"), whole) > 0.95
+
+
+def test_a_built_in_recipe_prints_one_line_and_names_its_steps_in_json(voxhalo, chest):
+    words = ["run", chest, "recipe", "lungs", "invert", "-o", "mask.nii"]
+    done = voxhalo(*words)
+    assert re.fullmatch(r"lungs: voxels \d+\ninvert: voxels \d+\n", done.stdout)
+    assert done.stderr == ""
+    *inner, last = voxhalo.json(*words)["steps"]
+    assert {step["recipe"] for step in inner} == {"lungs"} and last["recipe"] is None
+
+
+def test_values_that_are_not_hounsfield_units_get_a_note(voxhalo, chest):
+    done = voxhalo("run", chest, "rescale", "--offset", 1024, "recipe", "lungs", "-o", "mask.nii")
+    assert done.stderr.count("recipe lungs is for CT in Hounsfield units") == 1
+    assert re.search(r"recipe lungs, line \d+: grow: .* the mask is empty", done.stderr)
 
 
 def test_chest_with_lungs_cut_by_the_field_of_view(voxhalo, data):

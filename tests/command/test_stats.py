@@ -127,10 +127,12 @@ def test_volumes(voxhalo, tmp_path, label_volumes, image_volumes):
         for n in range(3)
     ]
     words = ["labels.nii", "--image", "image.nii"]
-    assert_rows(table(voxhalo, *words), [row | {"volume": n} for n in range(3) for row in each[n]])
+    assert_rows(
+        table(voxhalo, *words), [row | {"volume_index": n} for n in range(3) for row in each[n]]
+    )
     last = table(voxhalo, *words, "--volume", 2)
     assert_rows(last, each[2])
-    assert "volume" not in last[0]
+    assert "volume_index" not in last[0]
     assert "no volume 3" in voxhalo.fails("stats", *words, "--volume", 3, status=3)
 
 

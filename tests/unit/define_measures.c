@@ -117,7 +117,7 @@ void check_stats(const measure_case *each) {
         double label = 0;
         while (isfinite(label = next_label(p.a, p.count, label))) {
             const vh_label_stats *row = vh_stats_row(each->table, rows++);
-            EXPECT(row && row->volume == number && (double)row->label == label, each, label);
+            EXPECT(row && row->volume_index == number && (double)row->label == label, each, label);
             check_place(&p, row);
             check_values(&p, row);
         }
@@ -242,14 +242,14 @@ static bool looks_like_labels(const double *values, int64_t count) {
 void check_compare(const measure_case *each) {
     const vh_comparison *found = each->comparison;
     const bool are_labels = holds_labels(each->first) && holds_labels(each->second);
-    EXPECT((found != NULL) == (are_labels || each->as != VH_COMPARE_LABELS), each, 0);
+    EXPECT((found != NULL) == (are_labels || each->kind != VH_COMPARE_LABELS), each, 0);
     for (int64_t number = 0; found && number < volumes_of(each); number++) {
         pair p = read_pair(each, number);
         EXPECT(vh_comparison_difference(found, number), each, number);
         check_difference(&p, vh_comparison_difference(found, number));
-        const bool as_labels = each->as == VH_COMPARE_AUTO ? looks_like_labels(p.a, p.count) &&
-                                                                 looks_like_labels(p.b, p.count)
-                                                           : each->as == VH_COMPARE_LABELS;
+        const bool as_labels = each->kind == VH_COMPARE_AUTO ? looks_like_labels(p.a, p.count) &&
+                                                                   looks_like_labels(p.b, p.count)
+                                                             : each->kind == VH_COMPARE_LABELS;
         size_t rows = 0;
         double label = as_labels ? 0 : INFINITY;
         while (isfinite(label)) {

@@ -9,7 +9,7 @@ vh_status measure(vh_context *where, const measure_case *each, const vh_image *f
     vh_stats_options stats = VH_STATS_OPTIONS;
     stats.image = second;
     vh_compare_options compare = VH_COMPARE_OPTIONS;
-    compare.as = each->as;
+    compare.kind = each->kind;
     return each->compares ? vh_compare(where, first, second, &compare, comparison)
                           : vh_stats(where, first, &stats, table);
 }
@@ -22,7 +22,7 @@ static pattern draw_values(measure_case *each) {
 static pattern draw_labels(measure_case *each, const int64_t size[4]) {
     static const pattern kinds[] = {BLOBS,  PARCELS,     BLOBS,      PARCELS,
                                     SPECKS, PERCOLATION, SERPENTINE, PINHOLES};
-    const uint32_t one_in = each->compares && each->as == VH_COMPARE_AUTO ? 3 : 12;
+    const uint32_t one_in = each->compares && each->kind == VH_COMPARE_AUTO ? 3 : 12;
     if (size[0] * size[1] * size[2] < 2000 && random_below(&each->random, one_in) == 0)
         return draw_values(each);
     return kinds[random_below(&each->random, VH_COUNT(kinds))];
@@ -33,7 +33,7 @@ static void make_images(measure_case *each, int mode, const int64_t size[4], int
     const uint32_t single = random_below(&each->random, 4);
     const int64_t first_size[4] = {size[0], size[1], size[2], single == 0 && mode ? 1 : size[3]};
     const int64_t second_size[4] = {size[0], size[1], size[2], single == 1 ? 1 : size[3]};
-    const bool as_images = each->compares && each->as == VH_COMPARE_IMAGES;
+    const bool as_images = each->compares && each->kind == VH_COMPARE_IMAGES;
     pattern kinds[2];
     kinds[0] = as_images ? draw_values(each) : draw_labels(each, size);
     kinds[1] = as_images || !each->compares ? draw_values(each) : draw_labels(each, size);
@@ -61,7 +61,7 @@ static void make_images(measure_case *each, int mode, const int64_t size[4], int
 static bool is_telling(const measure_case *each) {
     if (!each->comparison)
         return each->table && vh_stats_row(each->table, 1);
-    if (each->as == VH_COMPARE_IMAGES)
+    if (each->kind == VH_COMPARE_IMAGES)
         return vh_comparison_difference(each->comparison, 0)->rmse > 0;
     return vh_comparison_overlap(each->comparison, 0, 2) &&
            vh_comparison_overlap(each->comparison, 0, 0)->hd_mm > 0;
@@ -72,7 +72,7 @@ static bool try_case(int mode, vh_context *plain, const int64_t size[4], int tur
     if ((number + mode) % case_stride() != 0)
         return false;
     measure_case each = {.compares = mode >= STATS_MODES,
-                         .as = (vh_compare_as)vh_max(0, mode - STATS_MODES),
+                         .kind = (vh_compare_kind)vh_max(0, mode - STATS_MODES),
                          .random = (uint64_t)mode << 32 | number};
     make_images(&each, mode, size, turn);
     const vh_status status =

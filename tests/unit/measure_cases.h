@@ -6,7 +6,7 @@
 
 typedef struct measure_case {
     bool compares;
-    vh_compare_as as;
+    vh_compare_kind kind;
     vh_image *first;
     vh_image *second; /* for vh_stats the values, or NULL */
     uint64_t random;
@@ -18,7 +18,7 @@ typedef struct measure_case {
     char refusal[VH_MESSAGE_SIZE];
 } measure_case;
 
-/* Stats without and with values, then a comparison as each vh_compare_as. */
+/* Stats without and with values, then a comparison as each vh_compare_kind. */
 enum { MEASURE_MODES = 5 };
 
 void for_measure_cases(int mode, void (*visit)(measure_case *each));

@@ -280,7 +280,7 @@ START_TEST(values_that_no_command_line_can_give_are_refused) {
     ASSERT_REFUSES(vh_grow, grow, tighten, VH_TIGHTEN_UPPER + 1, "--tighten");
 
     vh_compare_options compare = VH_COMPARE_OPTIONS;
-    compare.as = VH_COMPARE_LABELS + 1;
+    compare.kind = VH_COMPARE_LABELS + 1;
     vh_comparison *comparison = NULL;
     ASSERT_WRONG(vh_compare(context, image, image, &compare, &comparison), "compare: ");
     ck_assert(!out && !comparison);
