@@ -28,6 +28,15 @@ static pattern draw_labels(measure_case *each, const int64_t size[4]) {
     return kinds[random_below(&each->random, VH_COUNT(kinds))];
 }
 
+/* Leaves the labels 1 and 2 with no finite value under them. */
+static void blank_low_labels(const vh_image *labels, vh_image *floats) {
+    for (int64_t index = 0; index < vh_image_count(floats); index++) {
+        const double label = voxel_at(labels, index % vh_image_count(labels));
+        if (label == 1 || label == 2)
+            ((float *)floats->data)[index] = label == 1 ? NAN : -INFINITY;
+    }
+}
+
 static void make_images(measure_case *each, int mode, const int64_t size[4], int turn) {
     /* Of two images with several volumes, either may have just one. */
     const uint32_t single = random_below(&each->random, 4);
@@ -54,6 +63,8 @@ static void make_images(measure_case *each, int mode, const int64_t size[4], int
     if (mode > 0) {
         each->second = make_image(second_type, second_size, kinds[1], &each->random);
         ASSERT_OK(vh_image_copy_geometry(context, each->second, each->first));
+        if (!each->compares && second_type == VH_FLOAT32 && turn % 2)
+            blank_low_labels(each->first, each->second);
     }
 }
 

@@ -8,7 +8,6 @@
 static vh_memory memory_under_test;
 static vh_simd simd_under_test;
 
-/* Draws from a copy of the case's generator, so that every program sees the same cases. */
 static void configure(uint64_t *random) {
     static const int thread_counts[] = {1, 2, 3, 7, 16};
     const int threads = thread_counts[random_below(random, VH_COUNT(thread_counts))];
@@ -72,7 +71,7 @@ static guarded guard_argument(const vh_image *image, uint64_t *random) {
 }
 
 static void check_step(step_case *each) {
-    uint64_t random = each->random;
+    uint64_t random = each->random; /* a copy, so that every program draws the same options */
     configure(&random);
     guarded input = guard(each->input, true, memory_under_test, &random);
     guarded output = guard(each->expected, false, memory_under_test, &random);

@@ -140,6 +140,27 @@ START_TEST(regions_grow) {
 }
 END_TEST
 
+/* Cost and label share 64 bits, and each step along these stripes costs 2^24. */
+START_TEST(a_path_too_dear_for_its_label_is_refused) {
+    enum { LENGTH = 1025 };
+    int32_t voxels[2][LENGTH] = {{0}, {INT32_MAX}};
+    for (int index = 0; index < LENGTH; index++)
+        voxels[0][index] = index % 2;
+    for (; image_count < 2; image_count++)
+        ASSERT_OK(vh_image_wrap(context, VH_INT32, 1, (int64_t[]){LENGTH}, VH_MEMORY_HOST,
+                                voxels[image_count], &images[image_count]));
+    vh_grow_labels_options options = VH_GROW_LABELS_OPTIONS;
+    options.seeds = images[1];
+    ASSERT_FAILS(vh_grow_labels(context, images[0], &options, &out), VH_ERROR_DATA,
+                 "number the seeds");
+    voxels[1][0] = UINT16_MAX;
+    vh_image *labels = NULL;
+    ASSERT_OK(vh_grow_labels(context, images[0], &options, &labels));
+    ck_assert_int_eq(((int32_t *)vh_image_data(labels))[LENGTH - 1], UINT16_MAX);
+    vh_image_free(labels);
+}
+END_TEST
+
 START_TEST(components_are_kept_and_filled) {
     const vh_image *mask = drawing("1110000 1010010 1110000");
     vh_keep_options keep = VH_KEEP_OPTIONS;
@@ -324,6 +345,7 @@ int main(void) {
     tcase_add_test(tests, masks_are_combined);
     tcase_add_test(tests, classes_report_a_list_of_thresholds);
     tcase_add_test(tests, regions_grow);
+    tcase_add_test(tests, a_path_too_dear_for_its_label_is_refused);
     tcase_add_test(tests, components_are_kept_and_filled);
     tcase_add_test(tests, balls_and_distances_are_in_millimetres);
     tcase_add_test(tests, labels_are_described_under_a_flipped_image);

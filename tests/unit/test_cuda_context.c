@@ -285,6 +285,23 @@ START_TEST(the_largest_windows_match_the_cpu) {
 }
 END_TEST
 
+START_TEST(a_path_too_dear_for_its_label_is_refused_as_on_the_cpu) {
+    int32_t seed_voxels[1025] = {INT32_MAX};
+    uint64_t random = 0;
+    vh_image *image = make_image(VH_UINT8, (int64_t[]){1025, 1, 1, 1}, CHECKERBOARD, &random);
+    vh_image *seeds = NULL, *result = NULL;
+    ASSERT_OK(
+        vh_image_wrap(context, VH_INT32, 1, image->size, VH_MEMORY_HOST, seed_voxels, &seeds));
+    vh_grow_labels_options options = VH_GROW_LABELS_OPTIONS;
+    options.seeds = seeds;
+    ASSERT_OK(vh_context_set_device(context, VH_DEVICE_CUDA, 0));
+    ASSERT_FAILS(vh_grow_labels(context, image, &options, &result), VH_ERROR_DATA,
+                 "number the seeds");
+    vh_image_free(seeds);
+    vh_image_free(image);
+}
+END_TEST
+
 #ifdef VH_HAVE_CUDA_API
 #include <cuda_runtime_api.h>
 
@@ -331,6 +348,7 @@ int main(void) {
     tcase_add_loop_test(tests, a_measure_fails_cleanly_until_the_memory_limit_is_enough, 0, 2);
     tcase_add_test(tests, a_gpu_image_gives_its_range_and_outlives_its_context);
     tcase_add_test(tests, host_memory_and_missing_gpus_are_refused);
+    tcase_add_test(tests, a_path_too_dear_for_its_label_is_refused_as_on_the_cpu);
     tcase_add_loop_test(tests, the_largest_windows_match_the_cpu, 0, 3);
 #ifdef VH_HAVE_CUDA_API
     tcase_add_test(tests, work_follows_what_is_on_the_callers_stream);
