@@ -2,7 +2,7 @@
 #ifndef VH_MEASURE_PAIRING_H
 #define VH_MEASURE_PAIRING_H
 
-#include "steps/common.h"
+#include "steps/job.h"
 #include "voxhalo/measure.h"
 
 typedef struct vh_measurement {

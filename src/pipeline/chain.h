@@ -29,6 +29,9 @@ struct vh_chain {
     size_t length;
 };
 
+/* Frees the stages after the first `length`. */
+void vh_chain_shorten(vh_chain *chain, size_t length);
+
 /* Stores an option's text in the stage. Images and flags are not for this function. */
 vh_status vh_parse_value(vh_context *context, vh_stage *stage, const vh_option *option,
                          const char *text);

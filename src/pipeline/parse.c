@@ -21,41 +21,6 @@ typedef struct parser {
 /* Stands for an image argument until a run has the real one. */
 static const vh_image image_to_come;
 
-vh_chain *vh_chain_create(void) {
-    return calloc(1, sizeof(vh_chain));
-}
-
-static void shorten(vh_chain *chain, size_t length) {
-    while (chain->length > length) {
-        vh_stage *stage = &chain->stages[--chain->length];
-        free(stage->operand);
-        free(stage->origin);
-        free(stage->points);
-        for (size_t index = 0; index < VH_MAX_OPTIONS; index++)
-            free(stage->sources[index].path);
-    }
-}
-
-void vh_chain_free(vh_chain *chain) {
-    if (!chain)
-        return;
-    shorten(chain, 0);
-    free(chain->stages);
-    free(chain);
-}
-
-size_t vh_chain_length(const vh_chain *chain) {
-    return chain->length;
-}
-
-const vh_step_info *vh_chain_step(const vh_chain *chain, size_t index) {
-    return index < chain->length ? &chain->stages[index].step->info : NULL;
-}
-
-const vh_recipe_info *vh_chain_recipe(const vh_chain *chain, size_t index) {
-    return index < chain->length ? chain->stages[index].built_in : NULL;
-}
-
 static bool is_option(const char *word) {
     return strncmp(word, "--", 2) == 0;
 }
@@ -293,12 +258,6 @@ static vh_status record_origin(const parser *in, vh_stage *stage) {
     return VH_OK;
 }
 
-vh_status vh_locate_error(vh_context *context, const vh_stage *stage, vh_status status) {
-    if (status != VH_OK && status != VH_ERROR_CANCELLED && stage->origin)
-        vh_prefix_error(context, "%s", stage->origin);
-    return status;
-}
-
 static vh_status parse_stage(parser *in) {
     in->blamed = in->next;
     const char *word = *in->next++;
@@ -341,6 +300,6 @@ vh_status vh_chain_append(vh_context *context, vh_chain *chain, const char *cons
             leave_recipe(&in);
     }
     if (status != VH_OK)
-        shorten(chain, length);
+        vh_chain_shorten(chain, length);
     return status;
 }

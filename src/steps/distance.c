@@ -1,4 +1,5 @@
-#include "steps/common.h"
+#include "steps/job.h"
+#include "steps/options.h"
 #include "steps/ruler.h"
 #include "steps/space.h"
 

@@ -1,4 +1,5 @@
-#include "steps/common.h"
+#include "steps/job.h"
+#include "steps/options.h"
 #include "steps/space.h"
 
 static vh_status check(vh_context *context, const void *given) {

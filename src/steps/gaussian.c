@@ -1,5 +1,5 @@
 #include "core/memory.h"
-#include "steps/common.h"
+#include "steps/options.h"
 #include "steps/space.h"
 
 #include <stdlib.h>

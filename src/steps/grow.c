@@ -1,9 +1,10 @@
+#include "steps/options.h"
 #include "steps/region.h"
 #include "steps/seeds.h"
 
 static const vh_grow_options defaults = VH_GROW_OPTIONS;
 
-static vh_status check_helpers(vh_context *context, const vh_grow_options *options) {
+static vh_status check_dependent_options(vh_context *context, const vh_grow_options *options) {
     if (isnan(options->confidence) &&
         (options->iterations != defaults.iterations || options->radius != defaults.radius))
         return vh_fail(context, VH_ERROR_ARGUMENT, "--iterations and --radius need --confidence K");
@@ -22,7 +23,7 @@ static vh_status check(vh_context *context, const void *given) {
                        "IMAGE");
     for (size_t index = 0; index < options->seed_count; index++)
         VH_TRY(vh_check_seed(context, &options->seed[index]));
-    VH_TRY(check_helpers(context, options));
+    VH_TRY(check_dependent_options(context, options));
     if (bounded + tolerant + !isnan(options->confidence) != 1)
         return vh_fail(
             context, VH_ERROR_ARGUMENT,

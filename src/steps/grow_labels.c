@@ -1,5 +1,6 @@
-#include "steps/common.h"
+#include "steps/job.h"
 #include "steps/labels.h"
+#include "steps/options.h"
 
 /* The cost of a move by the least spacing through an even image. */
 enum { UNIT_COST = 8 };

@@ -1,6 +1,6 @@
 #include "steps/labels.h"
 
-#include "steps/common.h"
+#include "steps/job.h"
 
 vh_status vh_job_labels(const vh_job *job, vh_volume *labels, int32_t *greatest,
                         const char **fault) {

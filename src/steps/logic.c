@@ -1,5 +1,6 @@
 /* Mask logic. */
-#include "steps/common.h"
+#include "steps/job.h"
+#include "steps/options.h"
 
 typedef struct logic_options {
     size_t struct_size;

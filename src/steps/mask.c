@@ -1,4 +1,5 @@
-#include "steps/common.h"
+#include "steps/job.h"
+#include "steps/options.h"
 
 static vh_status plan(vh_context *context, const void *given, const vh_image *grid, vh_plan *plan) {
     const double outside = ((const vh_mask_options *)given)->outside;

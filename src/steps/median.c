@@ -1,4 +1,4 @@
-#include "steps/common.h"
+#include "steps/options.h"
 
 enum { MAX_WINDOW = 32768 };
 

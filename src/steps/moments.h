@@ -2,7 +2,7 @@
 #ifndef VH_STEPS_MOMENTS_H
 #define VH_STEPS_MOMENTS_H
 
-#include "steps/common.h"
+#include "steps/job.h"
 
 /* What integers are summed with. On floats it finds only the count and the extremes. */
 #define VH_NO_SCALE ((vh_scale){0, 0})

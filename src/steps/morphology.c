@@ -1,6 +1,7 @@
 /* Dilation, and the three steps that are made of it. */
 #include "core/memory.h"
-#include "steps/common.h"
+#include "steps/job.h"
+#include "steps/options.h"
 #include "steps/ruler.h"
 #include "steps/space.h"
 

@@ -1,4 +1,4 @@
-#include "steps/common.h"
+#include "steps/options.h"
 
 static vh_status plan(vh_context *context, const void *given, const vh_image *grid, vh_plan *plan) {
     plan->cpu_ns = 1;

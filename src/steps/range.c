@@ -1,6 +1,7 @@
 /* The range of an image's values. */
 #include "core/memory.h"
-#include "steps/common.h"
+#include "steps/interval.h"
+#include "steps/step.h"
 
 vh_status vh_image_range(vh_context *context, const vh_image *image, double *least,
                          double *greatest, int64_t *nan_count) {

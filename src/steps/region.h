@@ -2,7 +2,7 @@
 #ifndef VH_STEPS_REGION_H
 #define VH_STEPS_REGION_H
 
-#include "steps/common.h"
+#include "steps/job.h"
 
 typedef struct vh_region {
     const vh_job *job;

@@ -2,7 +2,7 @@
 #ifndef VH_STEPS_SEEDS_H
 #define VH_STEPS_SEEDS_H
 
-#include "steps/common.h"
+#include "steps/job.h"
 
 vh_status vh_check_seed(vh_context *context, const vh_point *seed);
 

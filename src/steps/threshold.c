@@ -1,4 +1,5 @@
-#include "steps/common.h"
+#include "steps/job.h"
+#include "steps/options.h"
 #include "steps/splits.h"
 
 static vh_threshold_method method_of(const vh_threshold_options *options) {

@@ -1,4 +1,4 @@
-#include "steps/common.h"
+#include "steps/options.h"
 
 static vh_status check(vh_context *context, const void *given) {
     const vh_window_options *options = given;

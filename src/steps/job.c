@@ -1,96 +1,9 @@
-#include "steps/common.h"
+#include "steps/job.h"
 
 #include "core/memory.h"
+#include "steps/options.h"
 
 #include <inttypes.h>
-
-const char *const vh_border_names[] = {"reflect", "nearest", "mirror", "constant", NULL};
-
-vh_interval vh_interval_of(double lower, double upper) {
-    return (vh_interval){isnan(lower) ? -INFINITY : lower, isnan(upper) ? INFINITY : upper};
-}
-
-vh_interval vh_interval_above(double bound) {
-    return (vh_interval){nextafter(bound, INFINITY), bound < INFINITY ? INFINITY : 0};
-}
-
-vh_interval vh_type_range(vh_type type) {
-    static const vh_interval ranges[] = {[VH_UINT8] = {0, UINT8_MAX},
-                                         [VH_INT16] = {INT16_MIN, INT16_MAX},
-                                         [VH_UINT16] = {0, UINT16_MAX},
-                                         [VH_INT32] = {INT32_MIN, INT32_MAX},
-                                         [VH_FLOAT32] = {-FLT_MAX, FLT_MAX}};
-    return ranges[type];
-}
-
-vh_type vh_type_holding(vh_interval range) {
-    vh_type type = VH_UINT8;
-    while (type < VH_FLOAT32 &&
-           (range.lower < vh_type_range(type).lower || range.upper > vh_type_range(type).upper))
-        type++;
-    return type;
-}
-
-vh_status vh_check_bounds(vh_context *context, double lower, double upper) {
-    if (lower > upper)
-        return vh_fail(context, VH_ERROR_ARGUMENT, "--lower %.10g is above --upper %.10g", lower,
-                       upper);
-    return VH_OK;
-}
-
-vh_touch vh_touch_of(int connectivity) {
-    return (vh_touch){.reach = connectivity == 4 || connectivity == 6    ? 1
-                               : connectivity == 8 || connectivity == 18 ? 2
-                               : connectivity == 26                      ? 3
-                                                                         : 0};
-}
-
-vh_status vh_check_connectivity(vh_context *context, int connectivity) {
-    if (vh_touch_of(connectivity).reach)
-        return VH_OK;
-    return vh_fail(context, VH_ERROR_ARGUMENT,
-                   "--connectivity must be 6, 18 or 26, or in 2D 4 or 8, not %d", connectivity);
-}
-
-vh_status vh_plan_connectivity(vh_context *context, int connectivity, const vh_image *grid) {
-    const bool flat = grid->size[0] == 1 || grid->size[1] == 1 || grid->size[2] == 1;
-    if (flat || (connectivity != 4 && connectivity != 8))
-        return VH_OK;
-    return vh_fail(context, VH_ERROR_ARGUMENT,
-                   "--connectivity %d is for 2D, but the image is 3D; use 6, 18 or 26",
-                   connectivity);
-}
-
-void vh_plan_mask(vh_plan *plan, double cpu_ns) {
-    plan->type = VH_UINT8;
-    plan->content = VH_CONTENT_MASK;
-    plan->cpu_ns = cpu_ns;
-}
-
-double vh_key_value(vh_type type, int32_t key) {
-    return type == VH_FLOAT32 ? vh_key_float(key) : (double)key;
-}
-
-/* The least float that is not below `bound`, taking -0 for zero. */
-static float float_at_least(double bound) {
-    if (isinf(bound))
-        return (float)bound;
-    float value = (float)fmin(fmax(bound, -FLT_MAX), FLT_MAX);
-    if (value < bound)
-        value = nextafterf(value, INFINITY);
-    return value == 0 ? -0.0F : value;
-}
-
-vh_selection vh_selection_of(vh_type type, vh_interval interval) {
-    if (type == VH_FLOAT32)
-        return (vh_selection){vh_float_key(float_at_least(interval.lower)),
-                              vh_float_key(-float_at_least(-interval.upper)), false};
-    const double least = fmax(ceil(interval.lower), vh_type_range(type).lower);
-    const double greatest = fmin(floor(interval.upper), vh_type_range(type).upper);
-    if (least > greatest)
-        return (vh_selection){1, 0, false};
-    return (vh_selection){(int32_t)least, (int32_t)greatest, false};
-}
 
 static int64_t volume_of(const vh_job *job, const vh_image *image) {
     return image->size[3] == 1 ? 0 : job->volume;

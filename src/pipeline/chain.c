@@ -1,0 +1,44 @@
+#include "pipeline/chain.h"
+
+#include <stdlib.h>
+
+vh_chain *vh_chain_create(void) {
+    return calloc(1, sizeof(vh_chain));
+}
+
+void vh_chain_shorten(vh_chain *chain, size_t length) {
+    while (chain->length > length) {
+        vh_stage *stage = &chain->stages[--chain->length];
+        free(stage->operand);
+        free(stage->origin);
+        free(stage->points);
+        for (size_t index = 0; index < VH_MAX_OPTIONS; index++)
+            free(stage->sources[index].path);
+    }
+}
+
+void vh_chain_free(vh_chain *chain) {
+    if (!chain)
+        return;
+    vh_chain_shorten(chain, 0);
+    free(chain->stages);
+    free(chain);
+}
+
+size_t vh_chain_length(const vh_chain *chain) {
+    return chain->length;
+}
+
+const vh_step_info *vh_chain_step(const vh_chain *chain, size_t index) {
+    return index < chain->length ? &chain->stages[index].step->info : NULL;
+}
+
+const vh_recipe_info *vh_chain_recipe(const vh_chain *chain, size_t index) {
+    return index < chain->length ? chain->stages[index].built_in : NULL;
+}
+
+vh_status vh_locate_error(vh_context *context, const vh_stage *stage, vh_status status) {
+    if (status != VH_OK && status != VH_ERROR_CANCELLED && stage->origin)
+        vh_prefix_error(context, "%s", stage->origin);
+    return status;
+}

@@ -1,0 +1,31 @@
+/* Intervals of values, and the types and keys that hold them. */
+#ifndef VH_STEPS_INTERVAL_H
+#define VH_STEPS_INTERVAL_H
+
+#include "core/backend.h"
+
+#include <float.h>
+
+/* Both ends belong to it. */
+typedef struct vh_interval {
+    double lower, upper;
+} vh_interval;
+
+#define VH_FINITE ((vh_interval){-FLT_MAX, FLT_MAX})
+
+/* The interval of v > bound. */
+vh_interval vh_interval_above(double bound);
+/* The finite values that a type can hold. */
+vh_interval vh_type_range(vh_type type);
+/* The smallest integer type that holds those whole numbers, or else float32. */
+vh_type vh_type_holding(vh_interval range);
+/* Exactly the keys whose values are in the interval: bounds are never rounded into the type. */
+vh_selection vh_selection_of(vh_type type, vh_interval interval);
+
+/* From options in which NaN means no bound. */
+vh_interval vh_interval_of(double lower, double upper);
+
+/* The value of a key of that type. */
+double vh_key_value(vh_type type, int32_t key);
+
+#endif
