@@ -10,6 +10,9 @@ import pytest
 pytest.register_assert_rewrite("images")
 
 ROOT = Path(__file__).resolve().parents[2]
+# Resolved now, since a test may change the working directory.
+PROGRAM = Path(os.environ.get("VOXHALO", ROOT / "build/voxhalo")).resolve()
+DATA = Path(os.environ.get("VOXHALO_DATA", ROOT.parent / "shared/data")).resolve()
 
 
 class Command:
@@ -46,15 +49,14 @@ class Command:
 
 @pytest.fixture
 def voxhalo(tmp_path):
-    return Command(Path(os.environ.get("VOXHALO", ROOT / "build/voxhalo")).resolve(), tmp_path)
+    return Command(PROGRAM, tmp_path)
 
 
 @pytest.fixture
 def data():
-    folder = Path(os.environ.get("VOXHALO_DATA", ROOT.parent / "shared/data")).resolve()
-    if not folder.is_dir():
+    if not DATA.is_dir():
         pytest.skip("the real scans are missing; set VOXHALO_DATA")
-    return folder
+    return DATA
 
 
 @pytest.fixture
