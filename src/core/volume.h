@@ -20,6 +20,14 @@ VH_INLINE double vh_value_at(const vh_volume *volume, int64_t index) {
     VH_FOR_TYPE(volume->type, T, return ((const T *)volume->data)[index]);
 }
 
+VH_INLINE void vh_read_values(const vh_volume *volume, int64_t first, int count, double *values) {
+    VH_FOR_TYPE(volume->type, T, {
+        const T *from = (const T *)volume->data + first;
+        for (int at = 0; at < count; at++)
+            values[at] = from[at];
+    });
+}
+
 VH_INLINE int32_t vh_key_at(const vh_volume *volume, int64_t index) {
     VH_FOR_TYPE(volume->type, T, return VH_KEY(T, ((const T *)volume->data)[index]));
 }

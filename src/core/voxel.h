@@ -56,6 +56,10 @@ VH_INLINE bool vh_float_key_is_finite(int32_t key) {
     return key < VH_INFINITY_BITS && key > ~VH_INFINITY_BITS;
 }
 
+VH_INLINE double vh_key_value(vh_type type, int32_t key) {
+    return type == VH_FLOAT32 ? vh_key_float(key) : (double)key;
+}
+
 #define VH_KEY(T, value) (VH_IS_FLOAT(T) ? vh_float_key((float)(value)) : (int32_t)(value))
 #define VH_FROM_KEY(T, key) (VH_IS_FLOAT(T) ? (T)vh_key_float(key) : (T)(key))
 

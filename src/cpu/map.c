@@ -27,11 +27,7 @@ static void map_values(const vh_mapping *restrict mapping, double *restrict valu
 
 static void map_word(const mapping_work *work, int64_t first, int count, uint64_t admitted) {
     double values[64];
-    VH_FOR_TYPE(work->in->type, T, {
-        const T *from = (const T *)work->in->data + first;
-        for (int at = 0; at < count; at++)
-            values[at] = from[at];
-    });
+    vh_read_values(work->in, first, count, values);
     map_values(work->mapping, values, count);
     const double outside = work->mapping->outside;
     if (admitted != UINT64_MAX)

@@ -1,30 +1,19 @@
 #include "measure/pairing.h"
 
 #include "core/grid.h"
-#include "core/memory.h"
 
 #include <fenv.h>
-#include <inttypes.h>
 #include <stdlib.h>
 
-static vh_status walk_volumes(const vh_measurement *measurement, vh_job *job,
-                              const vh_image *second, void *result) {
-    vh_context *context = job->context;
-    const int64_t volumes = vh_max(job->image->size[3], second ? second->size[3] : 1);
-    const vh_block *mark = context->scratch;
-    const double start = vh_now_ms();
-    vh_status status = VH_OK;
-    for (job->volume = 0; status == VH_OK && job->volume < volumes; job->volume++) {
-        job->in = vh_job_volume(job, job->image);
-        status = vh_progress(context, (double)job->volume / (double)volumes);
-        if (status == VH_OK)
-            status = measurement->measure(job, second, result);
-        vh_scratch_release(context, mark);
-        if (status == VH_ERROR_DATA && volumes > 1)
-            vh_prefix_error(context, "volume %" PRId64, job->volume);
-    }
-    context->report.compute_ms += vh_now_ms() - start;
-    return status;
+typedef struct measuring {
+    const vh_measurement *measurement;
+    const vh_image *second;
+    void *result;
+} measuring;
+
+static vh_status measure_volume(vh_job *job, void *shared) {
+    const measuring *work = shared;
+    return work->measurement->measure(job, work->second, work->result);
 }
 
 static vh_status align(vh_context *context, const vh_measurement *measurement,
@@ -53,7 +42,8 @@ static vh_status measure_in(vh_context *context, const vh_measurement *measureme
     if (status == VH_OK) {
         vh_job job = {
             .context = context, .backend = vh_backend_for(context, memory), .image = placed};
-        status = walk_volumes(measurement, &job, aligned, result);
+        status = vh_job_walk(&job, vh_max(first->size[3], second ? second->size[3] : 1),
+                             measure_volume, &(measuring){measurement, aligned, result});
     }
     vh_image_free(placed);
     vh_image_free(aligned);

@@ -6,6 +6,15 @@ vh_chain *vh_chain_create(void) {
     return calloc(1, sizeof(vh_chain));
 }
 
+vh_stage *vh_chain_add_stage(vh_chain *chain, const vh_step *step) {
+    vh_stage *stages = reallocarray(chain->stages, chain->length + 1, sizeof *stages);
+    if (!stages)
+        return NULL;
+    chain->stages = stages;
+    stages[chain->length] = (vh_stage){.step = step};
+    return &stages[chain->length++];
+}
+
 void vh_chain_shorten(vh_chain *chain, size_t length) {
     while (chain->length > length) {
         vh_stage *stage = &chain->stages[--chain->length];

@@ -29,6 +29,8 @@ struct vh_chain {
     size_t length;
 };
 
+/* Adds an empty stage of that step; NULL when out of memory. */
+vh_stage *vh_chain_add_stage(vh_chain *chain, const vh_step *step);
 /* Frees the stages after the first `length`. */
 void vh_chain_shorten(vh_chain *chain, size_t length);
 

@@ -266,13 +266,9 @@ static vh_status parse_stage(parser *in) {
         return refuse_word(in->context, word);
     if (info == &vh_step_recipe.info)
         return enter_recipe(in);
-    vh_chain *chain = in->chain;
-    vh_stage *stages = reallocarray(chain->stages, chain->length + 1, sizeof *stages);
-    if (!stages)
+    vh_stage *stage = vh_chain_add_stage(in->chain, vh_step_of(info));
+    if (!stage)
         return vh_fail_memory(in->context);
-    chain->stages = stages;
-    vh_stage *stage = &stages[chain->length++];
-    *stage = (vh_stage){.step = vh_step_of(info)};
     if (in->recipe)
         VH_TRY(record_origin(in, stage));
 

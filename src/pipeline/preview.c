@@ -78,16 +78,14 @@ vh_status vh_chain_append_preview(vh_context *context, vh_chain *chain,
         return vh_fail(context, VH_ERROR_ARGUMENT,
                        "a preview needs a chain, and options that hold no image");
     VH_TRY(vh_view_check(context, path, NULL, chain));
-    vh_stage *stages = reallocarray(chain->stages, chain->length + 1, sizeof *stages);
-    if (!stages)
+    char *operand = strdup(path);
+    vh_stage *stage = operand ? vh_chain_add_stage(chain, &vh_step_preview) : NULL;
+    if (!stage) {
+        free(operand);
         return vh_fail_memory(context);
-    chain->stages = stages;
-    vh_stage *stage = &stages[chain->length];
-    *stage = (vh_stage){.step = &vh_step_preview, .operand = strdup(path)};
-    if (!stage->operand)
-        return vh_fail_memory(context);
+    }
+    stage->operand = operand;
     memcpy(stage->options.bytes, &taken, sizeof taken);
-    chain->length++;
     return VH_OK;
 }
 

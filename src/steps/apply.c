@@ -2,31 +2,43 @@
 #include "core/gpu.h"
 #include "core/grid.h"
 #include "core/memory.h"
-#include "steps/step.h"
+#include "steps/job.h"
 
 #include <fenv.h>
 #include <inttypes.h>
 
-static vh_status run_volumes(const vh_step *step, vh_job *job, const vh_image *result) {
+vh_status vh_job_walk(vh_job *job, int64_t volumes, vh_status (*visit)(vh_job *job, void *shared),
+                      void *shared) {
     vh_context *context = job->context;
     const vh_block *mark = context->scratch;
     const double start = vh_now_ms();
     vh_status status = VH_OK;
-    for (job->volume = 0; status == VH_OK && job->volume < result->size[3]; job->volume++) {
-        job->in = vh_image_volume(job->image, job->volume);
-        job->out = vh_image_volume(result, job->volume);
-        status = vh_progress(context, (double)job->volume / (double)result->size[3]);
+    for (job->volume = 0; status == VH_OK && job->volume < volumes; job->volume++) {
+        job->in = vh_job_volume(job, job->image);
+        status = vh_progress(context, (double)job->volume / (double)volumes);
         if (status == VH_OK)
-            status = step->run(job);
+            status = visit(job, shared);
         /* Also after a failure: queued kernels may still be writing to the caller's memory. */
-        const vh_status waited = result->memory == VH_MEMORY_CUDA ? vh_gpu_wait(context) : VH_OK;
+        const vh_status waited =
+            job->backend->memory == VH_MEMORY_CUDA ? vh_gpu_wait(context) : VH_OK;
         status = status == VH_OK ? waited : status;
         vh_scratch_release(context, mark);
-        if (status == VH_ERROR_DATA && result->size[3] > 1)
+        if (status == VH_ERROR_DATA && volumes > 1)
             vh_prefix_error(context, "volume %" PRId64, job->volume);
     }
     context->report.compute_ms += vh_now_ms() - start;
     return status;
+}
+
+typedef struct stepping {
+    const vh_step *step;
+    const vh_image *result;
+} stepping;
+
+static vh_status run_volume(vh_job *job, void *shared) {
+    const stepping *work = shared;
+    job->out = vh_job_volume(job, work->result);
+    return work->step->run(job);
 }
 
 static vh_status run_in(vh_context *context, const vh_step *step, const void *given,
@@ -63,7 +75,7 @@ static vh_status run_in(vh_context *context, const vh_step *step, const void *gi
                       .options = &options,
                       .plan = &plan,
                       .image = image};
-        status = run_volumes(step, &job, result);
+        status = vh_job_walk(&job, image->size[3], run_volume, &(stepping){step, result});
     }
     for (size_t index = 0; index < step->option_count; index++)
         vh_image_free(aligned[index]);

@@ -25,10 +25,6 @@ vh_type vh_type_holding(vh_interval range) {
     return type;
 }
 
-double vh_key_value(vh_type type, int32_t key) {
-    return type == VH_FLOAT32 ? vh_key_float(key) : (double)key;
-}
-
 /* The least float that is not below `bound`, taking -0 for zero. */
 static float float_at_least(double bound) {
     if (isinf(bound))

@@ -25,7 +25,4 @@ vh_selection vh_selection_of(vh_type type, vh_interval interval);
 /* From options in which NaN means no bound. */
 vh_interval vh_interval_of(double lower, double upper);
 
-/* The value of a key of that type. */
-double vh_key_value(vh_type type, int32_t key);
-
 #endif

@@ -85,7 +85,9 @@ vh_status vh_job_combine(const vh_job *job, const vh_bits *bits, vh_logic_kind k
 vh_status vh_job_report_non_zero(const vh_job *job) {
     vh_bits set;
     int64_t count;
-    VH_TRY(vh_job_non_zero(job, &job->out, &set));
+    VH_TRY(vh_job_bits(job, &set));
+    VH_TRY(job->backend->select(job->context, &job->out,
+                                vh_selection_of(job->out.type, vh_interval_above(0)), NULL, &set));
     VH_TRY(job->backend->count(job->context, &set, &count));
     vh_report_add(job->context, "voxels", (double)count);
     return VH_OK;

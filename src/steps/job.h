@@ -33,7 +33,7 @@ vh_status vh_job_spread(const vh_job *job, vh_interval interval, const vh_bits *
 vh_status vh_job_combine(const vh_job *job, const vh_bits *bits, vh_logic_kind kind,
                          const vh_bits *other);
 
-/* Reports, as "voxels", how many of the job's written output are not 0. */
+/* Reports, as "voxels", how many of the labels that the job has written are not 0. */
 vh_status vh_job_report_non_zero(const vh_job *job);
 /* Writes the job's output and reports its "voxels". */
 vh_status vh_job_write_mask(const vh_job *job, const vh_bits *bits);

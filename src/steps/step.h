@@ -101,6 +101,10 @@ vh_status vh_step_plan(vh_context *context, const vh_step *step, const void *opt
 vh_status vh_step_run(vh_context *context, const vh_step *step, const void *options,
                       vh_memory *memory, vh_image **input, vh_image *into, vh_image **result);
 
+/* Visits the job's volumes in turn, with progress and timing, and releases each one's scratch. */
+vh_status vh_job_walk(vh_job *job, int64_t volumes, vh_status (*visit)(vh_job *job, void *shared),
+                      void *shared);
+
 /* The body of each step's public function. */
 vh_status vh_step_call(vh_context *context, const vh_step *step, const vh_image *image,
                        const void *options, vh_image **out);

@@ -37,25 +37,15 @@ static int ascending(const void *a, const void *b) {
     return (first > second) - (first < second);
 }
 
-static vh_grey_window whole_range(const vh_image *image) {
-    vh_grey_window range = {INFINITY, -INFINITY};
-    const int64_t voxels = vh_image_volume_count(image);
-    for (int64_t offset = 0; offset < voxels; offset += VH_SCENE_RUN) {
-        const int count = (int)vh_min(VH_SCENE_RUN, voxels - offset);
-        double values[VH_SCENE_RUN];
-        vh_read_values(image, offset, count, values);
-        for (int at = 0; at < count; at++) {
-            if (values[at] < range.lower && isfinite(values[at]))
-                range.lower = values[at];
-            if (values[at] > range.upper && isfinite(values[at]))
-                range.upper = values[at];
-        }
-    }
-    if (range.lower < range.upper)
-        return range;
-    const double constant = isfinite(range.lower) ? range.lower : 0;
-    return constant == 0 ? (vh_grey_window){0, 1}
-                         : (vh_grey_window){fmin(constant, 0), fmax(constant, 0)};
+static vh_status find_whole_range(vh_context *context, const vh_image *image,
+                                  vh_grey_window *range) {
+    VH_TRY(vh_image_range(context, image, &range->lower, &range->upper, NULL));
+    if (range->lower < range->upper)
+        return VH_OK;
+    const double constant = isfinite(range->lower) ? range->lower : 0;
+    *range = constant == 0 ? (vh_grey_window){0, 1}
+                           : (vh_grey_window){fmin(constant, 0), fmax(constant, 0)};
+    return VH_OK;
 }
 
 /* Widens to about three digits, which are easy to read and to type back. */
@@ -86,10 +76,12 @@ static int drop_filler(double *samples, int *count, double *background) {
     return distinct;
 }
 
-static survey survey_image(const vh_frame *frame, const vh_image *image, double *samples) {
+static vh_status survey_image(vh_context *context, const vh_frame *frame, const vh_image *image,
+                              double *samples, survey *out) {
+    const vh_volume voxels = vh_image_volume(image, 0);
     int count = 0;
     for (int sample = 0; sample < sample_count(frame); sample++) {
-        samples[count] = vh_value_at(image, sample_offset(frame, sample));
+        samples[count] = vh_value_at(&voxels, sample_offset(frame, sample));
         count += isfinite(samples[count]) != 0;
     }
     qsort(samples, count, sizeof *samples, ascending);
@@ -99,24 +91,27 @@ static survey survey_image(const vh_frame *frame, const vh_image *image, double 
         found.window = (vh_grey_window){samples[clipped], samples[count - 1 - clipped]};
     }
     if (found.window.lower == found.window.upper)
-        found.window = whole_range(image);
+        VH_TRY(find_whole_range(context, image, &found.window));
     /* The dimmest tissue or label should not vanish into a background of 0. */
     if (found.background == 0 && found.window.lower > 0 &&
         found.window.lower < found.window.upper / 2)
         found.window.lower = 0;
     found.window = rounded(found.window, image->type);
-    return found;
+    *out = found;
+    return VH_OK;
 }
 
 /* True of a filtered or masked image, and not of distances or rescaled values. */
 static bool keeps_the_units(const vh_scene *scene, const survey *result) {
     const double near = (result->window.upper - result->window.lower) / 8;
+    const vh_volume image = vh_image_volume(scene->image, 0),
+                    subject = vh_image_volume(scene->subject, 0);
     int balance = 0;
     for (int sample = 0; sample < sample_count(&scene->frame); sample++) {
         const int64_t offset = sample_offset(&scene->frame, sample);
-        const double value = vh_value_at(scene->subject, offset);
+        const double value = vh_value_at(&subject, offset);
         if (isfinite(value) && value != result->background)
-            balance += fabs(value - vh_value_at(scene->image, offset)) <= near ? 1 : -1;
+            balance += fabs(value - vh_value_at(&image, offset)) <= near ? 1 : -1;
     }
     return balance > 0;
 }
@@ -130,11 +125,14 @@ vh_status vh_choose_windows(vh_context *context, const vh_scene *scene, vh_grey_
     double *samples;
     VH_TRY(vh_scratch(context, VH_MEMORY_HOST, MAX_SAMPLES * sizeof *samples, &samples));
     const bool given = !isnan(windows[0].lower);
-    if (!given && scene->image)
-        windows[0] = survey_image(&scene->frame, scene->image, samples).window;
+    survey result;
+    if (!given && scene->image) {
+        VH_TRY(survey_image(context, &scene->frame, scene->image, samples, &result));
+        windows[0] = result.window;
+    }
     if (!scene->second_row)
         return VH_OK;
-    const survey result = survey_image(&scene->frame, scene->subject, samples);
+    VH_TRY(survey_image(context, &scene->frame, scene->subject, samples, &result));
     const bool shares =
         keeps_the_units(scene, &result) && (given || overlap_well(windows[0], result.window));
     windows[1] = shares ? windows[0] : result.window;

@@ -58,9 +58,10 @@ vh_status vh_panel_find_marks(vh_context *context, const vh_scene *scene, vh_pan
 }
 
 static uint8_t grey_of(const vh_image *image, const patch *under, vh_grey_window window) {
+    const vh_volume voxels = vh_image_volume(image, 0);
     double sum = 0;
     for (int64_t at = 0; at < under->count; at++) {
-        const double value = vh_value_at(image, patch_offset(under, at));
+        const double value = vh_value_at(&voxels, patch_offset(under, at));
         /* fmax makes NaN black. */
         sum += fmin(fmax((value - window.lower) / (window.upper - window.lower), 0), 1);
     }

@@ -2,7 +2,6 @@
 
 #include "core/grid.h"
 #include "core/orientation.h"
-#include "core/voxel.h"
 
 #include <inttypes.h>
 
@@ -15,14 +14,6 @@ typedef struct source {
 } source;
 
 enum { SOURCES = 3 };
-
-void vh_read_values(const vh_image *image, int64_t offset, int count, double *values) {
-    VH_FOR_TYPE(image->type, T, {
-        const T *voxels = (const T *)image->data + offset;
-        for (int at = 0; at < count; at++)
-            values[at] = voxels[at];
-    });
-}
 
 /* Any value but 0 is set, and one that is no label counts as 1. */
 static double label_of(double value) {
@@ -50,14 +41,16 @@ static double gap_of(double a, double b) {
 }
 
 void vh_read_marks(const vh_scene *scene, int64_t offset, int count, double *marks) {
-    vh_read_values(scene->subject, offset, count, marks);
+    const vh_volume subject = vh_image_volume(scene->subject, 0);
+    vh_read_values(&subject, offset, count, marks);
     if (scene->marks == VH_MARKS_LABELS || scene->second_row) {
         for (int at = 0; at < count; at++)
             marks[at] = label_of(marks[at]);
         return;
     }
     double others[VH_SCENE_RUN];
-    vh_read_values(scene->versus, offset, count, others);
+    const vh_volume versus = vh_image_volume(scene->versus, 0);
+    vh_read_values(&versus, offset, count, others);
     for (int at = 0; at < count; at++)
         marks[at] = scene->marks == VH_MARKS_GAPS ? gap_of(marks[at], others[at])
                                                   : agreement_of(marks[at], others[at]);

@@ -2,6 +2,7 @@
 #ifndef VH_VIEW_SCENE_H
 #define VH_VIEW_SCENE_H
 
+#include "core/backend.h"
 #include "core/image.h"
 #include "voxhalo/view.h"
 
@@ -50,7 +51,6 @@ vh_status vh_scene_open(vh_context *context, const vh_image *image, const vh_vie
 void vh_scene_close(vh_scene *scene);
 
 /* Up to VH_SCENE_RUN consecutive voxels. The values of a second row are marked as a mask's are. */
-void vh_read_values(const vh_image *image, int64_t offset, int count, double *values);
 void vh_read_marks(const vh_scene *scene, int64_t offset, int count, double *marks);
 
 /* The place on the frame's axes where the slices should meet. */
@@ -67,12 +67,6 @@ static inline int64_t vh_frame_turn(const vh_frame *frame, int axis, int64_t ind
 static inline int64_t vh_frame_offset(const vh_frame *frame, const int64_t place[3]) {
     return frame->origin + place[0] * frame->stride[0] + place[1] * frame->stride[1] +
            place[2] * frame->stride[2];
-}
-
-static inline double vh_value_at(const vh_image *image, int64_t offset) {
-    double value;
-    vh_read_values(image, offset, 1, &value);
-    return value;
 }
 
 #endif

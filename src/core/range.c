@@ -1,7 +1,7 @@
 /* The range of an image's values. */
+#include "core/backend.h"
+#include "core/image.h"
 #include "core/memory.h"
-#include "steps/interval.h"
-#include "steps/step.h"
 
 vh_status vh_image_range(vh_context *context, const vh_image *image, double *least,
                          double *greatest, int64_t *nan_count) {
@@ -11,10 +11,12 @@ vh_status vh_image_range(vh_context *context, const vh_image *image, double *lea
     all.nz *= image->size[3];
 
     const vh_block *mark = context->scratch;
+    const char *task = context->task;
     context->task = "range";
     vh_extent extent;
     const vh_status status =
         vh_backend_for(context, image->memory)->extent(context, &all, NULL, &extent);
+    context->task = task;
     vh_scratch_release(context, mark);
     vh_image_free(placed);
     VH_TRY(status);
