@@ -258,15 +258,17 @@ vh_status sift(vh_context *context, const vh_components *components, vh_sieve si
     return download(context, passed, 1, reinterpret_cast<uint64_t *>(count));
 }
 
-vh_status number(vh_context *context, const vh_components *components, const vh_volume *out,
-                 int64_t *count) {
+vh_status number(vh_context *context, const vh_components *components, int64_t *count) {
     const int64_t runs = components->run_count;
     uint32_t *roots_before, roots;
     VH_TRY(scratch(context, runs + 1, &roots_before));
     VH_TRY(launch(context, mark_roots_kernel, covering(runs + 1), *components, roots_before));
     VH_TRY(sum_before(context, roots_before, runs, &roots));
     *count = roots;
-    VH_TRY(launch(context, label_runs_kernel, covering(runs), *components, roots_before));
+    return launch(context, label_runs_kernel, covering(runs), *components, roots_before);
+}
+
+vh_status paint(vh_context *context, const vh_components *components, const vh_volume *out) {
     return launch(context, write_labels_kernel, covering(vh_bits_word_count(&components->bits)),
                   *components, static_cast<int32_t *>(out->data));
 }

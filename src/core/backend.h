@@ -165,9 +165,11 @@ typedef struct vh_backend {
     /* The components that pass, and how many they are. `out` may be the barred bits. */
     vh_status (*sift)(vh_context *context, const vh_components *components, vh_sieve sieve,
                       const vh_bits *out, int64_t *count);
-    /* Writes int32 labels from 1, in the order of the roots. This uses up `root`. */
-    vh_status (*number)(vh_context *context, const vh_components *components, const vh_volume *out,
-                        int64_t *count);
+    /* Replaces each run's root with its label: from 1, in the order of the roots. */
+    vh_status (*number)(vh_context *context, const vh_components *components, int64_t *count);
+    /* Writes the int32 labels of numbered components. They may be a view of some rows only, with
+     * `bits` and `first_run` moved on to the first of them. */
+    vh_status (*paint)(vh_context *context, const vh_components *components, const vh_volume *out);
 
     /* Writes the int32 labels that win. They mean nothing if a claim overflowed. */
     vh_status (*compete)(vh_context *context, const vh_contest *contest, const vh_volume *out,
@@ -179,7 +181,7 @@ typedef struct vh_backend {
 #define VH_PRIMITIVES(X) \
     X(convolve) X(median) X(extent) X(histogram) X(sort) X(tabulate) X(sum) X(sum_boxes) X(tally) \
     X(differ) X(map) X(crop) X(select) X(set_bits) X(expand) X(count) X(logic) X(dilate) \
-    X(distance) X(connect) X(spread) X(sift) X(number) X(compete)
+    X(distance) X(connect) X(spread) X(sift) X(number) X(paint) X(compete)
 /* clang-format on */
 
 const vh_backend *vh_backend_scalar(void);

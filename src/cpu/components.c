@@ -233,13 +233,17 @@ static void label_rows(void *shared, int64_t first, int64_t end, int worker) {
     }
 }
 
-vh_status VH_CPU(number)(vh_context *context, const vh_components *components, const vh_volume *out,
-                         int64_t *count) {
+vh_status VH_CPU(number)(vh_context *context, const vh_components *components, int64_t *count) {
     uint32_t *root = components->root;
     uint32_t label = 0;
     for (uint32_t run = 0, runs = components->run_count; run < runs; run++)
         root[run] = root[run] == run ? ++label : root[root[run]];
     *count = label;
+    return VH_OK;
+}
+
+vh_status VH_CPU(paint)(vh_context *context, const vh_components *components,
+                        const vh_volume *out) {
     labelling work = {.components = components, .labels = out->data};
     return VH_CPU(for_rows)(context, out->nx, out->ny * out->nz, label_rows, &work);
 }

@@ -24,13 +24,13 @@ static vh_status run(const vh_job *job) {
     VH_TRY(job->backend->connect(job->context, &mask, vh_touch_of(options->connectivity),
                                  &components));
     int64_t count;
-    VH_TRY(job->backend->number(job->context, &components, &job->out, &count));
+    VH_TRY(job->backend->number(job->context, &components, &count));
     if (count > INT32_MAX)
         return vh_fail(
             job->context, VH_ERROR_DATA,
             "%" PRId64 " components are more than int32 can number; filter the image first", count);
     vh_report_add(job->context, "components", (double)count);
-    return VH_OK;
+    return job->backend->paint(job->context, &components, &job->out);
 }
 
 static const vh_option option_list[] = {VH_CONNECTIVITY_OPTION(vh_label_options)};
