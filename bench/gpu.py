@@ -1,76 +1,87 @@
 #!/usr/bin/env python3
-"""Times voxhalo beside CuPy on one GPU, checks that the outputs agree, and prints the ratios."""
+"""Times voxhalo beside CuPy, cuCIM and NPP on one GPU, and checks every output."""
 
-import argparse
-import re
-import statistics
 import sys
-from collections.abc import Callable
-from functools import partial
-from pathlib import Path
+from dataclasses import replace
 
-import cupy
-from library import Library
-from workloads import CUBE, WORKLOADS, Array, Workload, chest
+from contest import Contest, contest_parser
+from images import Image
+from machine import MIB, describe_cpu
+from machine_gpu import Gpu, GpuFromHost, describe_gpu
+from operations import Operation
+from peers_gpu import cucim_routes, cupy_host_routes, cupy_routes
+from peers_npp import npp_routes
+from report import Report
+from workloads import (
+    CLIFF_TARGET,
+    DILATE,
+    DISTANCE,
+    FILL,
+    GROW,
+    LABEL,
+    MEDIAN,
+    OTSU,
+    THRESHOLD,
+    Workload,
+    general_cases,
+    hard_patterns,
+    main_steps,
+)
 
-MAX_RUNS, MIN_RUNS, BUDGET_MS = 31, 3, 300
+CUBE = Image("chest", (512, 512, 512))
+THIN = Image("chest", (64, 512, 512))  # for windows on which the peers are slow
+ODD_SHAPE = (301, 509, 511)
+PICTURE = Image("chest", (8192, 8192), "uint16")
+BODY, NOISE = CUBE.of("mask"), Image("noise", CUBE.shape, "mask")
+SLAB_MIB = 128
 
-
-def median_ms(call: Callable[[], object]) -> float:
-    """Times whole calls with CUDA events, after one that warms kernels and memory pools."""
-    call()
-    times: list[float] = []
-    while len(times) < MIN_RUNS or (len(times) < MAX_RUNS and sum(times) < BUDGET_MS):
-        start, end = cupy.cuda.Event(), cupy.cuda.Event()
-        start.record()
-        call()
-        end.record()
-        end.synchronize()
-        times.append(cupy.cuda.get_elapsed_time(start, end))
-    return statistics.median(times)
-
-
-def agrees(workload: Workload, image: Array, ours: Array, theirs: Array) -> bool:
-    if not workload.tolerance:
-        return bool((ours == theirs).all())
-    allowed = workload.tolerance * (float(image.max()) - float(image.min()))
-    return bool(abs(ours - theirs).max() <= allowed)
-
-
-def measure(workload: Workload, libraries: list[Library]) -> bool:
-    image = workload.image()
-    expected = workload.peer(image)
-    peer_ms = median_ms(partial(workload.peer, image))
-    cells = [workload.name, f"{peer_ms:.2f}"]
-    all_right = True
-    for library in libraries:
-        run = library.prepare(workload.steps, image)
-        right = agrees(workload, image, library.view(run(), image), expected)
-        own_ms = median_ms(run)
-        cells += [f"{own_ms:.3f}", f"{peer_ms / own_ms:.1f}" if right else "WRONG"]
-        all_right &= right
-    print("|", " | ".join(cells), "|", flush=True)
-    return all_right
+HEADLINES = [
+    *(Workload(Operation("gaussian", sigma), CUBE.of("float32"), 12) for sigma in (1, 2, 4, 8)),
+    Workload(Operation("gaussian", 2), PICTURE.of("float32"), 3.5),
+    Workload(MEDIAN, CUBE, 30),
+    Workload(MEDIAN, CUBE.of("float32"), 9),
+    Workload(Operation("median", 5), CUBE, 40),
+    *(Workload(Operation("median", width), PICTURE, 3) for width in (3, 5)),
+    *(Workload(Operation("median", width), PICTURE, 10) for width in (7, 15)),
+    Workload(THRESHOLD, CUBE, 10),
+    Workload(OTSU, CUBE, 15),  # voxhalo makes the mask too; the peers only find the value
+    Workload(GROW, CUBE, 10),
+    Workload(LABEL, BODY, 6),
+    Workload(Operation("label", 26), BODY, 10),
+    Workload(LABEL, NOISE, 3),
+    Workload(FILL, BODY, 12),
+    Workload(DISTANCE, BODY, 2.5),
+    Workload(DILATE, BODY, 10),
+]
+CLIFFS = [
+    *(Workload(Operation("median", width), THIN, CLIFF_TARGET) for width in (7, 9)),
+    Workload(Operation("median", 9), PICTURE, CLIFF_TARGET),
+    Workload(Operation("gaussian", 16), CUBE.of("float32"), CLIFF_TARGET),
+]
+OTHER_STEPS = [
+    Workload(Operation("hysteresis"), CUBE),
+    *(Workload(Operation("largest"), mask) for mask in (BODY, NOISE)),
+]
+FROM_HOST = [replace(each, target=3) for each in main_steps(CUBE)]
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("library", type=Path, nargs="+", help="libvoxhalo.so; several to compare")
-    parser.add_argument("--only", default="", help="a regular expression for workload names")
-    arguments = parser.parse_args()
-    workloads = [each for each in WORKLOADS if re.search(arguments.only, each.name)]
-    if not workloads:
-        parser.error("--only matches no workload")
-    libraries = [Library(path) for path in arguments.library]
+    arguments = contest_parser(__doc__).parse_args()
+    report = Report(arguments, f"{describe_gpu()}; {describe_cpu()}")
+    peers = {"CuPy": cupy_routes, "cuCIM": cucim_routes, "NPP": npp_routes}
+    contest = Contest(report, arguments, Gpu(), peers)
+    contest.run("Headlines", HEADLINES)
+    contest.run("General cases", general_cases(CUBE.shape, ODD_SHAPE))
+    contest.run("Cliffs", CLIFFS)
+    contest.run("Hard patterns", hard_patterns(CUBE.shape))
+    contest.run("Other steps", OTHER_STEPS)
+    contest.run("Real CT", contest.scan_workloads())
 
-    card = cupy.cuda.runtime.getDeviceProperties(0)["name"].decode()
-    source, target = chest(CUBE, "float32"), cupy.empty(CUBE, "float32")
-    copy_ms = median_ms(partial(target.data.copy_from_device_async, source.data, source.nbytes))
-    print(f"{card}, CuPy {cupy.__version__}; copying the float32 cube takes {copy_ms:.3f} ms\n")
-    print("| Workload | CuPy, ms |" + " voxhalo, ms | Ratio |" * len(libraries))
-    print("|---|" + "--:|" * (1 + 2 * len(libraries)))
-    outcomes = [measure(workload, libraries) for workload in workloads]
-    return 0 if all(outcomes) else 1
+    host_peers = {"CuPy": cupy_host_routes}
+    Contest(report, arguments, GpuFromHost(), host_peers).run("Host to host", FROM_HOST)
+    in_slabs = Contest(report, arguments, GpuFromHost(SLAB_MIB * MIB), host_peers)
+    in_slabs.run(f"Host to host in {SLAB_MIB} MiB of GPU memory", FROM_HOST)
+    return report.exit_status()
 
 
 if __name__ == "__main__":

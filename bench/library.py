@@ -1,4 +1,4 @@
-"""Runs chains of steps on CuPy arrays through the shared library's public C API."""
+"""Runs steps on NumPy and CuPy arrays through the shared library's public C API."""
 
 import ctypes
 from collections.abc import Callable
@@ -6,18 +6,26 @@ from ctypes import POINTER, byref, c_char_p, c_int, c_int64, c_size_t, c_void_p
 from pathlib import Path
 from typing import Any
 
-import cupy
+import numpy
+from images import Array, Shape
+from operations import Route
 
 TYPES = ("uint8", "int16", "uint16", "int32", "float32")
-DEVICE_CUDA = 2
-MEMORY_CUDA = 1
+DEVICES = ("auto", "cpu", "cuda")
+MEMORY_HOST, MEMORY_CUDA = 0, 1
 HANDLE_OUT = POINTER(c_void_p)
 SIGNATURES: dict[str, tuple[Any, ...]] = {
     "vh_context_create": (c_void_p,),
+    "vh_context_free": (None, c_void_p),
     "vh_context_error": (c_char_p, c_void_p),
     "vh_context_set_device": (c_int, c_void_p, c_int, c_int),
+    "vh_context_set_threads": (c_int, c_void_p, c_int),
+    "vh_context_set_gpu_memory": (None, c_void_p, c_size_t),
+    "vh_read": (c_int, c_void_p, c_char_p, c_void_p, HANDLE_OUT),
     "vh_image_wrap": (c_int, c_void_p, c_int, c_int, POINTER(c_int64), c_int, c_void_p, HANDLE_OUT),
     "vh_image_type": (c_int, c_void_p),
+    "vh_image_memory": (c_int, c_void_p),
+    "vh_image_size": (c_int64, c_void_p, c_int),
     "vh_image_data": (c_void_p, c_void_p),
     "vh_image_free": (None, c_void_p),
     "vh_chain_create": (c_void_p,),
@@ -39,41 +47,70 @@ class Handle:
 
 
 class Library:
-    """One build of libvoxhalo, with a context on the first GPU and CUDA's default stream."""
+    """One build of libvoxhalo."""
 
     def __init__(self, path: Path) -> None:
+        self.path = path
         self.c = ctypes.CDLL(str(path.resolve()))
         for name, (result, *arguments) in SIGNATURES.items():
             getattr(self.c, name).restype = result
             getattr(self.c, name).argtypes = arguments
-        self.context = self.c.vh_context_create()
-        self.check(self.c.vh_context_set_device(self.context, DEVICE_CUDA, 0))
 
-    def check(self, status: int) -> None:
-        if status:
-            raise RuntimeError(self.c.vh_context_error(self.context).decode())
+    def new_context(self) -> Handle:
+        return Handle(self.c.vh_context_free, self.c.vh_context_create())
 
-    def prepare(self, steps: str, array: cupy.ndarray) -> Callable[[], Handle]:
-        """Returns the call to time. Like CuPy's, it takes its output from a memory pool."""
+    def call(self, function: Callable[..., int], context: Handle, *arguments: object) -> None:
+        if function(context.pointer, *arguments):
+            raise RuntimeError(self.c.vh_context_error(context.pointer).decode())
+
+    def read(self, path: Path) -> Array:
+        """The first volume of a file."""
+        image = Handle(self.c.vh_image_free)
+        self.call(self.c.vh_read, self.new_context(), bytes(path), None, byref(image.pointer))
+        shape = tuple(self.c.vh_image_size(image.pointer, axis) for axis in (2, 1, 0))
+        return self.view(image, shape)
+
+    def route(
+        self, steps: str, array: Array, device: str, threads: int = 0, gpu_memory: int = 0
+    ) -> Route:
+        """The call to time, on a context of its own, whose memory pool starts empty."""
+        context = self.new_context()
+        self.call(self.c.vh_context_set_device, context, DEVICES.index(device), 0)
+        self.call(self.c.vh_context_set_threads, context, threads)
+        self.c.vh_context_set_gpu_memory(context.pointer, gpu_memory)
         words = steps.encode().split()
         chain = Handle(self.c.vh_chain_free, self.c.vh_chain_create())
         texts = (c_char_p * len(words))(*words)
-        self.check(self.c.vh_chain_append(self.context, chain.pointer, texts, len(words)))
-        image = Handle(self.c.vh_image_free)
-        size = (c_int64 * array.ndim)(*reversed(array.shape))
-        layout = (TYPES.index(array.dtype.name), array.ndim, size, MEMORY_CUDA, array.data.ptr)
-        self.check(self.c.vh_image_wrap(self.context, *layout, byref(image.pointer)))
+        self.call(self.c.vh_chain_append, context, chain.pointer, texts, len(words))
+        image = self.wrap(context, array)
 
         def run() -> Handle:
             result = Handle(self.c.vh_image_free)
             out = byref(result.pointer)
-            self.check(self.c.vh_chain_run(self.context, chain.pointer, image.pointer, out))
+            self.call(self.c.vh_chain_run, context, chain.pointer, image.pointer, out)
             return result
 
-        return run
+        return Route(run, lambda result: self.view(result, array.shape))
 
-    def view(self, result: Handle, like: cupy.ndarray) -> cupy.ndarray:
-        dtype = cupy.dtype(TYPES[self.c.vh_image_type(result.pointer)])
-        address = self.c.vh_image_data(result.pointer)
-        memory = cupy.cuda.UnownedMemory(address, like.size * dtype.itemsize, result)
-        return cupy.ndarray(like.shape, dtype, cupy.cuda.MemoryPointer(memory, 0))
+    def wrap(self, context: Handle, array: Array) -> Handle:
+        on_host = isinstance(array, numpy.ndarray)
+        place = (MEMORY_HOST, array.ctypes.data) if on_host else (MEMORY_CUDA, array.data.ptr)
+        size = (c_int64 * array.ndim)(*reversed(array.shape))
+        layout = (TYPES.index(array.dtype.name), array.ndim, size, *place)
+        image = Handle(self.c.vh_image_free)
+        self.call(self.c.vh_image_wrap, context, *layout, byref(image.pointer))
+        return image
+
+    def view(self, image: Handle, shape: Shape) -> Array:
+        """An array of the image's voxels, which keeps the image alive."""
+        dtype = numpy.dtype(TYPES[self.c.vh_image_type(image.pointer)])
+        address = self.c.vh_image_data(image.pointer)
+        size = int(numpy.prod(shape)) * dtype.itemsize
+        if self.c.vh_image_memory(image.pointer) == MEMORY_HOST:
+            voxels: Any = (ctypes.c_byte * size).from_address(address)
+            voxels.owner = image
+            return numpy.frombuffer(voxels, dtype).reshape(shape)
+        import cupy
+
+        memory = cupy.cuda.UnownedMemory(address, size, image)
+        return cupy.ndarray(shape, dtype, cupy.cuda.MemoryPointer(memory, 0))

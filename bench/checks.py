@@ -1,0 +1,25 @@
+"""Whether another output agrees with voxhalo's."""
+
+from images import Array, ArrayModule
+from operations import TOLERANCES, Operation, Route
+
+
+def determines(xp: ArrayModule, labels: Array, others: Array) -> bool:
+    """Whether all voxels of each label have the same one in `others`, and 0 has 0."""
+    renamed = xp.zeros(int(labels.max()) + 1, others.dtype)
+    renamed[labels] = others
+    renamed[0] = 0
+    return bool((renamed[labels] == others).all())
+
+
+def agrees(xp: ArrayModule, operation: Operation, route: Route, ours: Array, theirs: Array) -> bool:
+    if ours.shape != theirs.shape:
+        return False
+    interior = tuple(slice(margin, -margin or None) for margin in route.margins)
+    ours, theirs = xp.asarray(ours)[interior], xp.asarray(theirs)[interior]
+    if route.renumbers:
+        return determines(xp, ours, theirs) and determines(xp, theirs, ours)
+    tolerance = route.tolerance or TOLERANCES.get(operation.name)
+    if tolerance:
+        return bool(abs(ours - theirs).max() <= tolerance * abs(theirs).max())
+    return bool((ours == theirs).all())
