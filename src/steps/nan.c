@@ -1,6 +1,7 @@
 #include "steps/options.h"
 
 static vh_status plan(vh_context *context, const void *given, const vh_image *grid, vh_plan *plan) {
+    plan->local = true;
     plan->cpu_ns = 1;
     return VH_OK;
 }

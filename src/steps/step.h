@@ -31,6 +31,9 @@ enum { VH_MAX_OPTIONS = 16 };
 typedef struct vh_plan {
     vh_type type;
     vh_content content;
+    /* Without image options, it may be run on slabs with their halo: the voxels and notes are the
+     * same, nothing fails for its values, and if the halo is 0 any results are counts that add. */
+    bool local;
     int64_t halo[3]; /* for a filter, how far from an output its inputs lie */
     double cpu_ns;   /* roughly, for a voxel on one core with SIMD; only to choose a device */
 } vh_plan;

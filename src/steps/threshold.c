@@ -29,6 +29,7 @@ static vh_status plan(vh_context *context, const void *given, const vh_image *gr
     vh_plan_mask(plan, method_of(options) == VH_THRESHOLD_INTERVAL ? 0.4 : sorts ? 50 : 1.5);
     if (options->classes)
         plan->content = VH_CONTENT_LABELS;
+    plan->local = method_of(options) == VH_THRESHOLD_INTERVAL;
     return VH_OK;
 }
 
