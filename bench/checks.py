@@ -15,7 +15,10 @@ def determines(xp: ArrayModule, labels: Array, others: Array) -> bool:
 def agrees(xp: ArrayModule, operation: Operation, route: Route, ours: Array, theirs: Array) -> bool:
     if ours.shape != theirs.shape:
         return False
-    interior = tuple(slice(margin, -margin or None) for margin in route.margins)
+    margins = (
+        min(margin, (n - 1) // 2) for margin, n in zip(route.margins, ours.shape, strict=False)
+    )
+    interior = tuple(slice(margin, -margin or None) for margin in margins)
     ours, theirs = xp.asarray(ours)[interior], xp.asarray(theirs)[interior]
     if route.renumbers:
         return determines(xp, ours, theirs) and determines(xp, theirs, ours)

@@ -32,6 +32,7 @@ class Entry:
 
     cost: Cost | None = None  # of its fastest route whose output agrees with voxhalo's
     trouble: str | None = None
+    approximates: bool = False  # that route does
     confirms: bool = False  # an exact route agrees
 
     @property
@@ -98,7 +99,8 @@ class Contest:
                 cost, theirs = self.machine.measure(route)
                 if agrees(self.machine.xp, workload.operation, route, ours, theirs):
                     entry.confirms |= route.is_exact
-                    entry.cost = cost if not entry.cost or cost.ms < entry.cost.ms else entry.cost
+                    if not entry.cost or cost.ms < entry.cost.ms:
+                        entry.cost, entry.approximates = cost, bool(route.tolerance)
                 else:
                     entry.trouble = "differs"
                 del theirs
@@ -132,6 +134,7 @@ class Contest:
         missed = bool(slowdown and workload.limit and slowdown > workload.limit)
         if costs := {name: entry.cost for name, entry in entries.items() if entry.cost}:
             name, best = min(costs.items(), key=lambda item: item[1].ms)
+            name += " (approximate)" * entries[name].approximates
             cells |= {"Fastest": name, "Ratio": best.ms / own.ms, "Peer MiB": best.peak_mib}
             missed |= best.ms / own.ms < (workload.target or 0)
 

@@ -6,11 +6,12 @@ from dataclasses import replace
 
 from contest import Contest, contest_parser
 from images import Image
-from machine import MIB, describe_cpu
+from machine import MIB
 from machine_gpu import Gpu, GpuFromHost, describe_gpu
 from operations import Operation
 from peers_gpu import cucim_routes, cupy_host_routes, cupy_routes
 from peers_npp import npp_routes
+from processes import describe_cpu
 from report import Report
 from workloads import (
     CLIFF_TARGET,

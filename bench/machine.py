@@ -1,7 +1,6 @@
 """Where a benchmark's arrays live, and how a call's time and peak memory are measured there."""
 
 import ctypes
-import os
 import re
 import statistics
 import time
@@ -64,11 +63,6 @@ class Machine(ABC):
     def floor_ms(self, input_bytes: int, output_bytes: int) -> float:
         copy = self.copier(input_bytes, output_bytes)
         return min(self.timed(copy)[0] for _ in range(5))
-
-
-def describe_cpu() -> str:
-    name = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
-    return f"{name[0] if name else os.uname().machine}, {len(os.sched_getaffinity(0))} cores"
 
 
 def status_mib(field: str) -> float:

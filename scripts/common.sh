@@ -28,14 +28,19 @@ need_packages() {
         apt-get install -y -qq --no-install-recommends "${missing[@]}"
 }
 
-# Makes build-venv/bin hold the programs of tests/requirements.txt.
-need_python_tools() {
-    if ! cmp -s tests/requirements.txt build-venv/requirements.txt; then
-        announce "Installing tests/requirements.txt into build-venv"
-        python3 -m venv --clear build-venv
-        build-venv/bin/pip install --quiet --disable-pip-version-check -r tests/requirements.txt
-        cp tests/requirements.txt build-venv/
+# need_venv DIRECTORY REQUIREMENTS_FILE...
+need_venv() {
+    local venv=$1 files=("${@:2}")
+    if ! cat "${files[@]}" | cmp -s - "$venv/requirements.txt"; then
+        announce "Installing ${files[*]} into $venv"
+        python3 -m venv --clear "$venv"
+        "$venv/bin/pip" install --quiet --disable-pip-version-check "${files[@]/#/--requirement=}"
+        cat "${files[@]}" >"$venv/requirements.txt"
     fi
+}
+
+need_python_tools() {
+    need_venv build-venv tests/requirements.txt
 }
 
 # The architectures of this machine's GPUs, like "90"; nothing if it has none. CMake's own word

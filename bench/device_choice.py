@@ -1,0 +1,97 @@
+#!/usr/bin/env python3
+"""Times the whole command with --device cpu, cuda and auto, whose outputs must be equal."""
+
+import filecmp
+import json
+import sys
+import tempfile
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from processes import CORES, Run, best_run, describe_cpu, pin, run
+from report import FAILED, MISSED, OK, WRONG, Report, Row, suite_parser, warn
+
+DEVICES = ("cpu", "cuda", "auto")
+THREADS = (2, 16)
+LIMIT = 1.2  # auto's time over that of the better device
+BUDGET_MS = 1000
+INTERVAL = "--lower -200 --upper 300"
+
+
+@dataclass(frozen=True)
+class Job:
+    size: tuple[int, ...]  # along i, j and k
+    suffix: str  # of the input and the output
+    steps: str
+
+    def __str__(self) -> str:
+        return f"{self.steps.replace(f' {INTERVAL}', '')} {self.file_name}"
+
+    @property
+    def file_name(self) -> str:
+        return "x".join(map(str, self.size)) + self.suffix
+
+
+JOBS = [
+    Job((256, 256), ".png", "gaussian --sigma 2 threshold --method otsu"),
+    Job((2048, 2048), ".png", "median --size 7"),
+    Job((256, 256, 256), ".nii.gz", "recipe lungs"),
+    Job((512, 512, 128), ".nii.gz", f"gaussian --sigma 1vox threshold {INTERVAL}"),
+    Job((512, 512, 128), ".nii.gz", "median --size 5"),
+    Job((512, 512, 512), ".nii", f"median --size 3 threshold {INTERVAL}"),
+    Job((512, 512, 512), ".nii", "median --size 5"),
+    Job((512, 512, 64), ".nii", "median --size 9"),
+]
+
+
+def compare_devices(
+    voxhalo: Path, folder: Path, job: Job, threads: int, devices: list[str]
+) -> tuple[Row, str]:
+    source = folder / job.file_name
+    if not source.exists():
+        run(voxhalo, "phantom", "--size", ",".join(map(str, job.size)), "-o", source)
+    outputs = {device: folder / f"{device}{job.suffix}" for device in devices}
+    runs: dict[str, Run] = {}
+    for device, output in outputs.items():
+        options = ("-o", output, "--device", device, "--threads", threads, "--json", "--quiet")
+        try:
+            command = (voxhalo, "run", source, *job.steps.split(), *options)
+            runs[device] = best_run(BUDGET_MS, output, *command)
+        except RuntimeError as error:
+            warn(f"{device}, {job}", error)
+
+    cells: Row = {f"{each}, ms": "failed" if each in devices else "missing" for each in DEVICES}
+    cells |= {f"{device}, ms": each.ms for device, each in runs.items()}
+    cells |= {"auto chose": None, "To the better": None, "Limit": LIMIT, "auto, MiB": None}
+    if len(runs) < len(devices):
+        return cells, FAILED
+    auto = runs.pop("auto")
+    ratio = auto.ms / min(each.ms for each in runs.values())
+    chosen = json.loads(auto.printed)["device"]
+    cells |= {"auto chose": chosen, "To the better": ratio, "auto, MiB": auto.peak_mib}
+    if not all(filecmp.cmp(outputs["auto"], outputs[each], shallow=False) for each in runs):
+        return cells, WRONG
+    return cells, OK if ratio <= LIMIT else MISSED
+
+
+def main() -> int:
+    parser = suite_parser(__doc__)
+    parser.add_argument("voxhalo", type=Path, help="the command")
+    arguments = parser.parse_args()
+    voxhalo = arguments.voxhalo.resolve()
+    gpus = json.loads(run(voxhalo, "devices", "--json").printed)["gpus"]
+    devices = [each for each in DEVICES if gpus or each != "cuda"]
+    report = Report(arguments, f"{gpus[0]['name'] if gpus else 'No GPU'}; {describe_cpu()}")
+    jobs = [replace(job, size=tuple(n // arguments.shrink for n in job.size)) for job in JOBS]
+    with tempfile.TemporaryDirectory() as folder:
+        for threads in sorted({min(count, len(CORES)) for count in THREADS}):
+            pin(threads)
+            table = f"{threads} threads"
+            for job in (each for each in jobs if report.wants(table, each)):
+                cells, verdict = compare_devices(voxhalo, Path(folder), job, threads, devices)
+                report.add(table, job, cells, verdict)
+    return report.exit_status()
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,130 @@
+#!/usr/bin/env python3
+"""How voxhalo's time and memory grow with the image, and how its time falls with CPU threads.
+
+On a GPU each output is checked against CuPy's; on the CPU, against that of another thread count.
+"""
+
+import sys
+from collections.abc import Callable
+from dataclasses import replace
+from functools import lru_cache, partial
+from pathlib import Path
+from typing import TypeAlias
+
+import numpy
+from checks import agrees
+from images import Array, Image, Shape
+from library import Library
+from machine import Cost, Cpu, Machine
+from operations import Operation, Route
+from processes import CORES, describe_cpu
+from report import FAILED, MISSED, OK, WRONG, Report, Row, suite_parser, warn
+from workloads import DISTANCE, GROW, LABEL, Workload, main_steps
+
+GPU_SHAPE, CPU_SHAPE = (512, 512, 512), (128, 512, 512)
+THREADS = (1, 2, 4, 8, 16)
+GROWTH_LIMIT = 11  # linear, give or take the noise of two timings
+SIZE_COLUMNS = ("1x, ms", "10x, ms", "Time growth", "1x, MiB", "10x, MiB", "Memory growth")
+
+Reference: TypeAlias = Callable[[Operation, Array], Route]
+
+
+def workloads(shape: Shape) -> list[Workload]:
+    return [
+        *main_steps(Image("chest", shape)),
+        Workload(GROW, Image("serpentine", shape)),
+        Workload(LABEL, Image("checkerboard", shape, "mask")),
+        *(Workload(each, Image("noise", shape, "mask")) for each in (LABEL, DISTANCE)),
+    ]
+
+
+def tenfold(image: Image) -> Image:
+    depth, height, width = image.shape
+    return replace(image, shape=(depth * 5 // 2, height * 2, width * 2))
+
+
+def growth(small: Cost, large: Cost) -> tuple[float | None, ...]:
+    """The cells of SIZE_COLUMNS."""
+    memory = large.peak_mib / small.peak_mib if small.peak_mib and large.peak_mib else None
+    return small.ms, large.ms, large.ms / small.ms, small.peak_mib, large.peak_mib, memory
+
+
+def size_table(
+    report: Report,
+    table: str,
+    library: Library,
+    machine: Machine,
+    reference: Reference,
+    rows: list[Workload],
+) -> None:
+    array = lru_cache(2)(machine.make)
+
+    def measure(operation: Operation, image: Array) -> tuple[Cost, bool]:
+        cost, ours = machine.measure(machine.voxhalo(library, operation.steps(image), image))
+        route = reference(operation, image)
+        return cost, agrees(machine.xp, operation, route, ours, route.to_array(route.run()))
+
+    for workload in (each for each in rows if report.wants(table, each)):
+        try:
+            small, small_right = measure(workload.operation, array(workload.image))
+            large, large_right = measure(workload.operation, array(tenfold(workload.image)))
+        except (RuntimeError, MemoryError) as error:
+            warn(str(workload), error)
+            report.add(table, workload, dict.fromkeys(SIZE_COLUMNS), FAILED)
+            continue
+        cells = dict(zip(SIZE_COLUMNS, growth(small, large), strict=True))
+        linear = max(cells["Time growth"] or 0, cells["Memory growth"] or 0) <= GROWTH_LIMIT
+        verdict = (OK if linear else MISSED) if small_right and large_right else WRONG
+        report.add(table, workload, {**cells}, verdict)
+
+
+def thread_table(report: Report, table: str, library: Library, rows: list[Workload]) -> None:
+    array = lru_cache(1)(partial(Image.make, xp=numpy))
+    counts = [count for count in THREADS if count <= len(CORES)]
+    for workload in (each for each in rows if report.wants(table, each)):
+        image = array(workload.image)
+        steps = workload.operation.steps(image)
+        machines = map(Cpu, counts)
+        runs = [each.measure(each.voxhalo(library, steps, image)) for each in machines]
+        costs, outputs = zip(*runs, strict=True)
+        cells: Row = {f"{count}, ms": cost.ms for count, cost in zip(counts, costs, strict=True)}
+        cells |= {"Speed-up": costs[0].ms / costs[-1].ms, "MiB": costs[-1].peak_mib}
+        same = all(numpy.array_equal(outputs[0], each) for each in outputs[1:])
+        report.add(table, workload, cells, OK if same else WRONG)
+
+
+def find_gpu() -> tuple[str, Machine, Reference] | None:
+    try:
+        from machine_gpu import Gpu, describe_gpu
+        from peers_gpu import cupy_routes
+
+        return describe_gpu(), Gpu(), lambda operation, image: next(cupy_routes(operation, image))
+    except (ImportError, RuntimeError) as error:
+        warn("skipping the GPU", error)
+        return None
+
+
+def main() -> int:
+    parser = suite_parser(__doc__)
+    parser.add_argument("library", type=Path, help="libvoxhalo.so")
+    arguments = parser.parse_args()
+    library, gpu = Library(arguments.library), find_gpu()
+    report = Report(arguments, f"{gpu[0]}; {describe_cpu()}" if gpu else describe_cpu())
+    on_gpu, on_cpu = (
+        [each.shrunk(arguments.shrink) for each in workloads(shape)]
+        for shape in (GPU_SHAPE, CPU_SHAPE)
+    )
+
+    def split_differently(operation: Operation, image: Array) -> Route:
+        return library.route(operation.steps(image), image, "cpu", len(CORES) + 1)
+
+    if gpu:
+        size_table(report, "GPU, ten times the voxels", library, *gpu[1:], on_gpu)
+    cpu = Cpu(len(CORES))
+    size_table(report, "CPU, ten times the voxels", library, cpu, split_differently, on_cpu)
+    thread_table(report, "Threads", library, on_cpu)
+    return report.exit_status()
+
+
+if __name__ == "__main__":
+    sys.exit(main())
