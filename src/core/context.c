@@ -42,6 +42,7 @@ vh_context *vh_context_create(void) {
 void vh_context_free(vh_context *context) {
     if (!context)
         return;
+    vh_parallel_close(context);
     vh_memory_close(context);
     free(context->result_values);
     free(context);

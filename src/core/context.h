@@ -20,10 +20,12 @@ enum { VH_MESSAGE_SIZE = 2048, VH_MAX_RESULTS = 8, VH_MAX_LIST = 31, VH_MAX_THRE
 
 typedef struct vh_pool vh_pool;
 typedef struct vh_block vh_block;
+typedef struct vh_crew vh_crew;
 
 struct vh_context {
     vh_device device;
     int threads;
+    vh_crew *crew; /* the threads besides the caller's; made on first use */
     vh_simd simd;
 
     int gpu;

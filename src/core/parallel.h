@@ -1,4 +1,4 @@
-/* A parallel for. Threads live only for one call, so a forked child inherits nothing broken. */
+/* A parallel for. A context keeps its threads between calls, and a forked child starts new ones. */
 #ifndef VH_CORE_PARALLEL_H
 #define VH_CORE_PARALLEL_H
 
@@ -12,7 +12,11 @@ int vh_usable_cores(void);
 /* How many threads would share that many tasks. */
 int vh_workers(const vh_context *context, int64_t tasks);
 
-/* Runs tasks 0 to tasks - 1 and reports progress between them. Fails only when cancelled. */
+/* Runs tasks 0 to tasks - 1 and reports progress between them. Fails only when cancelled. A task
+ * must not use the context for another parallel for. */
 vh_status vh_parallel(vh_context *context, int64_t tasks, vh_task_fn run, void *shared);
+
+/* Ends the context's threads. */
+void vh_parallel_close(vh_context *context);
 
 #endif
