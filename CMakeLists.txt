@@ -55,8 +55,7 @@ macro(add_part name)
 endmacro()
 
 file(GLOB sources CONFIGURE_DEPENDS src/core/*.c src/io/*.c src/steps/*.c src/measure/*.c
-  src/pipeline/*.c
-  src/view/*.c)
+  src/pipeline/*.c src/slabs/*.c src/view/*.c)
 list(FILTER sources EXCLUDE REGEX "gpu_absent\\.c$")
 add_part(voxhalo_common ${sources})
 include(cmake/recipes.cmake)

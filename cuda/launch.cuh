@@ -4,6 +4,7 @@
 #include "core/backend.h"
 #include "core/gpu.h"
 #include "core/memory.h"
+#include "core/transfer.h"
 
 #include <cuda_runtime.h>
 #include <type_traits>
@@ -52,7 +53,7 @@ vh_status upload(vh_context *context, const T *values, int64_t count, T **data) 
 
 template <typename T>
 vh_status download(vh_context *context, const T *data, int64_t count, T *values) {
-    return vh_gpu_copy(context, values, data, count * sizeof(T));
+    return vh_transfer_result(context, values, data, count * sizeof(T));
 }
 
 // Grids are one-dimensional, since y and z stop at 65535 blocks.

@@ -60,17 +60,23 @@ vh_status vh_gpu_describe(vh_context *context, int gpu, const vh_gpu_info **info
     return VH_OK;
 }
 
+// Makes a call on that GPU from any thread, and leaves no error behind for the next to be blamed.
+template <typename Call> static cudaError_t on_gpu(int gpu, Call call) {
+    cudaError_t error = cudaSetDevice(gpu);
+    if (error == cudaSuccess)
+        error = call();
+    if (error != cudaSuccess)
+        cudaGetLastError();
+    return error;
+}
+
 void *vh_gpu_allocate(int gpu, size_t bytes) {
     void *data = nullptr;
-    if (cudaSetDevice(gpu) == cudaSuccess && cudaMalloc(&data, bytes) == cudaSuccess)
-        return data;
-    cudaGetLastError();
-    return nullptr;
+    return on_gpu(gpu, [&] { return cudaMalloc(&data, bytes); }) ? nullptr : data;
 }
 
 void vh_gpu_release(int gpu, void *data) {
-    if (cudaSetDevice(gpu) != cudaSuccess || cudaFree(data) != cudaSuccess)
-        cudaGetLastError();
+    on_gpu(gpu, [&] { return cudaFree(data); });
 }
 
 vh_status vh_gpu_wait(vh_context *context) {
@@ -93,6 +99,44 @@ bool vh_gpu_owns(const vh_context *context, const void *data) {
     }
     return attributes.type == cudaMemoryTypeManaged ||
            (attributes.type == cudaMemoryTypeDevice && attributes.device == context->gpu);
+}
+
+void *vh_gpu_pin(int gpu, size_t bytes) {
+    void *data = nullptr;
+    return on_gpu(gpu, [&] { return cudaMallocHost(&data, bytes); }) ? nullptr : data;
+}
+
+void vh_gpu_unpin(int gpu, void *data) {
+    on_gpu(gpu, [&] { return cudaFreeHost(data); });
+}
+
+bool vh_gpu_is_pinned(int gpu, const void *data) {
+    cudaPointerAttributes attributes = {};
+    return !on_gpu(gpu, [&] { return cudaPointerGetAttributes(&attributes, data); }) &&
+           attributes.type == cudaMemoryTypeHost;
+}
+
+void *vh_gpu_open_queue(int gpu) {
+    cudaStream_t stream = nullptr;
+    const auto create = [&] { return cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking); };
+    return on_gpu(gpu, create) ? nullptr : stream;
+}
+
+void vh_gpu_close_queue(int gpu, void *queue) {
+    on_gpu(gpu, [&] { return cudaStreamDestroy(static_cast<cudaStream_t>(queue)); });
+}
+
+int vh_gpu_enqueue(int gpu, void *queue, void *to, const void *from, size_t bytes) {
+    const auto stream = static_cast<cudaStream_t>(queue);
+    return on_gpu(gpu, [&] { return cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream); });
+}
+
+int vh_gpu_drain(int gpu, void *queue) {
+    return on_gpu(gpu, [&] { return cudaStreamSynchronize(static_cast<cudaStream_t>(queue)); });
+}
+
+vh_status vh_gpu_status(vh_context *context, int failure) {
+    return vh::check(context, static_cast<cudaError_t>(failure));
 }
 
 #define ENTRY(name) vh::name,

@@ -64,7 +64,8 @@ VH_API const char *vh_context_error(const vh_context *context);
  * leave it as the calling thread's current CUDA device. */
 VH_API vh_status vh_context_set_device(vh_context *context, vh_device device, int gpu);
 
-/* 1 to 1024, or 0 for the cores that this process may use. */
+/* 1 to 1024, or 0 for the cores that this process may use. They also feed transfers to and from
+ * the GPU, through up to 64 MiB of pinned host memory. */
 VH_API vh_status vh_context_set_threads(vh_context *context, int threads);
 VH_API int vh_context_threads(const vh_context *context);
 
@@ -74,7 +75,11 @@ VH_API vh_simd vh_context_simd(const vh_context *context);
 /* "scalar", "avx2" or "avx512"; NULL for any other value. */
 VH_API const char *vh_simd_name(vh_simd simd);
 
-/* The most GPU memory that this context's images and scratch may hold; 0 for no limit. */
+/* The most GPU memory that this context's images and scratch may hold; 0 for all that is free. A
+ * step that does not fit keeps its images on the host and takes them through the GPU in slabs, to
+ * the same bits. Steps on components still need room for their bit masks and runs, and distances
+ * and vh_grow_labels for whole volumes. Past that, VH_DEVICE_AUTO takes the CPU, and VH_DEVICE_CUDA
+ * gives VH_ERROR_MEMORY with the amount that is needed. */
 VH_API void vh_context_set_gpu_memory(vh_context *context, size_t bytes);
 
 /* The cudaStream_t on which GPU work is queued, after whatever is already there. It stays the
@@ -99,7 +104,9 @@ typedef struct vh_result {
     size_t per_volume;    /* 1, unless the step says that the figure is a list */
 } vh_result;
 
-/* What the last step, or the last vh_image_copy, did. Times are wall-clock milliseconds. */
+/* What the last step, or the last vh_image_copy, did. Times are wall-clock milliseconds that add
+ * up: an upload and a download that overlap share their time by their bytes, and computing that
+ * they hide is not counted. */
 typedef struct vh_report {
     const char *step;
     vh_device device; /* VH_DEVICE_CPU or VH_DEVICE_CUDA */

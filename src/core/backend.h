@@ -188,6 +188,8 @@ const vh_backend *vh_backend_scalar(void);
 const vh_backend *vh_backend_avx2(void);
 const vh_backend *vh_backend_avx512(void);
 const vh_backend *vh_backend_cuda(void);
+/* Keeps volumes and bit masks in host memory, and takes them through vh_backend_cuda in slabs. */
+const vh_backend *vh_backend_slabs(void);
 
 /* The back end that works on that memory with the context's settings. */
 const vh_backend *vh_backend_for(const vh_context *context, vh_memory memory);

@@ -3,12 +3,19 @@
 #include "core/gpu.h"
 #include "core/memory.h"
 #include "core/parallel.h"
+#include "core/transfer.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 #define TEXT(number) #number
 #define VERSION_TEXT(major, minor, patch) TEXT(major) "." TEXT(minor) "." TEXT(patch)
+
+static const vh_tuning default_tuning = {.slot_bytes = 2 << 20,
+                                         .most_threads = 16,
+                                         .pinned_reuses = 16,
+                                         .slab_bytes = 128 << 20,
+                                         .least_slab_voxels = 1 << 16};
 
 const char *vh_version(void) {
     return VERSION_TEXT(VH_VERSION_MAJOR, VH_VERSION_MINOR, VH_VERSION_PATCH);
@@ -34,6 +41,7 @@ vh_context *vh_context_create(void) {
         return NULL;
     context->threads = vh_usable_cores();
     context->simd = best_simd();
+    context->tuning = default_tuning;
     context->task = "";
     context->report = (vh_report){.step = "", .device = VH_DEVICE_CPU};
     return context;
@@ -44,6 +52,7 @@ void vh_context_free(vh_context *context) {
         return;
     vh_parallel_close(context);
     vh_memory_close(context);
+    vh_transfer_close(context);
     free(context->result_values);
     free(context);
 }
@@ -99,6 +108,7 @@ vh_simd vh_context_simd(const vh_context *context) {
 
 void vh_context_set_gpu_memory(vh_context *context, size_t bytes) {
     context->gpu_memory = bytes;
+    vh_memory_apply_limit(context);
 }
 
 void vh_context_set_cuda_stream(vh_context *context, void *stream) {

@@ -21,6 +21,16 @@ enum { VH_MESSAGE_SIZE = 2048, VH_MAX_RESULTS = 8, VH_MAX_LIST = 31, VH_MAX_THRE
 typedef struct vh_pool vh_pool;
 typedef struct vh_block vh_block;
 typedef struct vh_crew vh_crew;
+typedef struct vh_ring vh_ring;
+
+/* How voxels travel to and from the GPU (core/transfer.h, slabs/pass.h). It changes no result. */
+typedef struct vh_tuning {
+    size_t slot_bytes;         /* of each pinned slot; a thread has two */
+    int most_threads;          /* that copy to and from the slots */
+    size_t pinned_reuses;      /* a byte is pinned once this many have been transferred for it */
+    size_t slab_bytes;         /* a slab's input and output together, if memory allows */
+    int64_t least_slab_voxels; /* slabs no larger than this are not cut again */
+} vh_tuning;
 
 struct vh_context {
     vh_device device;
@@ -38,6 +48,11 @@ struct vh_context {
 
     vh_pool *pools[2]; /* by vh_memory; made on first use */
     vh_block *scratch; /* a stack, newest first */
+    vh_ring *ring;     /* made on first use */
+    vh_tuning tuning;
+    /* While a chain runs a step: moves the chain's images to the host, to make room on the GPU. */
+    vh_status (*vacate_gpu)(void *user);
+    void *vacate_user;
 
     vh_progress_fn progress;
     void *progress_user;
@@ -85,6 +100,10 @@ vh_status vh_check_reserved(vh_context *context, int32_t reserved);
 double vh_now_ms(void);
 
 static inline int64_t vh_min(int64_t a, int64_t b) {
+    return a < b ? a : b;
+}
+
+static inline size_t vh_min_size(size_t a, size_t b) {
     return a < b ? a : b;
 }
 

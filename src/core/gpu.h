@@ -22,5 +22,18 @@ vh_status vh_gpu_wait(vh_context *context);
 /* Whether `data` is memory that the context's GPU holds. */
 bool vh_gpu_owns(const vh_context *context, const void *data);
 
+/* Host memory that DMA can reach; NULL if there is no more. */
+void *vh_gpu_pin(int gpu, size_t bytes);
+void vh_gpu_unpin(int gpu, void *data);
+bool vh_gpu_is_pinned(int gpu, const void *data);
+
+/* A queue of copies between pinned and GPU memory, which waits for nothing but itself; NULL if none
+ * can be had. Any thread may use it, so failures come as codes for vh_gpu_status; 0 is none. */
+void *vh_gpu_open_queue(int gpu);
+void vh_gpu_close_queue(int gpu, void *queue);
+int vh_gpu_enqueue(int gpu, void *queue, void *to, const void *from, size_t bytes);
+int vh_gpu_drain(int gpu, void *queue);
+vh_status vh_gpu_status(vh_context *context, int failure);
+
 VH_END_C
 #endif

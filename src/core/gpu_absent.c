@@ -30,6 +30,34 @@ bool vh_gpu_owns(const vh_context *context, const void *data) {
     return false;
 }
 
+void *vh_gpu_pin(int gpu, size_t bytes) {
+    return NULL;
+}
+
+void vh_gpu_unpin(int gpu, void *data) {}
+
+bool vh_gpu_is_pinned(int gpu, const void *data) {
+    return false;
+}
+
+void *vh_gpu_open_queue(int gpu) {
+    return NULL;
+}
+
+void vh_gpu_close_queue(int gpu, void *queue) {}
+
+int vh_gpu_enqueue(int gpu, void *queue, void *to, const void *from, size_t bytes) {
+    return -1;
+}
+
+int vh_gpu_drain(int gpu, void *queue) {
+    return -1;
+}
+
+vh_status vh_gpu_status(vh_context *context, int failure) {
+    return vh_gpu_start(context);
+}
+
 const vh_backend *vh_backend_cuda(void) {
     return NULL;
 }

@@ -147,6 +147,20 @@ vh_status vh_image_place(vh_context *context, const vh_image *image, vh_memory m
     return VH_OK;
 }
 
+vh_status vh_image_vacate_gpu(vh_context *context, vh_image *image) {
+    if (!image || !image->is_private || image->memory == VH_MEMORY_HOST)
+        return VH_OK;
+    vh_image *copy;
+    VH_TRY(vh_image_duplicate(context, image, VH_MEMORY_HOST, &copy));
+    vh_block *on_gpu = image->block;
+    image->block = copy->block;
+    image->data = copy->data;
+    image->memory = VH_MEMORY_HOST;
+    copy->block = on_gpu;
+    vh_image_free(copy);
+    return VH_OK;
+}
+
 vh_status vh_image_check_output(vh_context *context, const vh_image *output, vh_type type,
                                 const vh_image *like) {
     if (output->type == type && memcmp(output->size, like->size, sizeof like->size) == 0)

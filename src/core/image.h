@@ -25,6 +25,7 @@ struct vh_image {
     vh_content content;
     vh_memory memory;
     int gpu;
+    bool is_private; /* a running chain made it, and no caller holds it */
     int64_t size[4];
     void *data;      /* NULL in an image that is only a grid */
     vh_block *block; /* NULL if the voxels are the caller's */
@@ -48,6 +49,10 @@ bool vh_image_is_in(const vh_context *context, const vh_image *image, vh_memory 
 /* A reference to the image if it is in that memory, else to a copy that is. */
 vh_status vh_image_place(vh_context *context, const vh_image *image, vh_memory memory,
                          vh_image **out);
+
+/* Moves a private image's voxels from the GPU to the host, for all who hold it. Any other image,
+ * or NULL, is left alone. */
+vh_status vh_image_vacate_gpu(vh_context *context, vh_image *image);
 
 /* The two halves of vh_image_copy. They add to the current report instead of starting one. */
 vh_status vh_image_duplicate(vh_context *context, const vh_image *image, vh_memory memory,

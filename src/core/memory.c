@@ -1,6 +1,7 @@
 #include "core/memory.h"
 
 #include "core/gpu.h"
+#include "core/transfer.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -52,15 +53,14 @@ static void trim(vh_pool *pool, size_t room) {
     }
 }
 
-static vh_block *reuse(vh_pool *pool, size_t bytes, size_t room) {
+static vh_block *reuse(vh_pool *pool, size_t bytes, size_t slack) {
 #ifdef __SANITIZE_ADDRESS__
     return NULL; /* Only a fresh block has its red zone right behind it. */
 #endif
     vh_block **best = NULL;
     for (vh_block **link = &pool->idle; *link; link = &(*link)->next) {
         const size_t size = (*link)->bytes;
-        if (size >= bytes && size - bytes <= bytes / 4 && size <= room &&
-            (!best || size < (*best)->bytes))
+        if (size >= bytes && size - bytes <= slack && (!best || size < (*best)->bytes))
             best = link;
     }
     if (!best)
@@ -100,17 +100,43 @@ static vh_status open_pool(vh_context *context, vh_memory memory) {
     return VH_OK;
 }
 
+size_t vh_memory_in_use(const vh_context *context, vh_memory memory) {
+    vh_pool *pool = context->pools[memory];
+    if (!pool)
+        return 0;
+    pthread_mutex_lock(&pool->lock);
+    const size_t used = pool->used_bytes;
+    pthread_mutex_unlock(&pool->lock);
+    return used;
+}
+
+size_t vh_gpu_memory_left(const vh_context *context) {
+    const size_t limit = context->gpu_memory ? context->gpu_memory : SIZE_MAX;
+    return limit - vh_min_size(limit, vh_memory_in_use(context, VH_MEMORY_CUDA));
+}
+
+void vh_memory_apply_limit(vh_context *context) {
+    vh_pool *pool = context->pools[VH_MEMORY_CUDA];
+    if (!pool)
+        return;
+    const size_t room = vh_gpu_memory_left(context);
+    pthread_mutex_lock(&pool->lock);
+    trim(pool, room);
+    pthread_mutex_unlock(&pool->lock);
+}
+
 vh_status vh_block_take(vh_context *context, vh_memory memory, size_t bytes, vh_block **out) {
     VH_TRY(open_pool(context, memory));
     vh_pool *pool = context->pools[memory];
     const bool on_gpu = memory == VH_MEMORY_CUDA;
-    const size_t limit = on_gpu && context->gpu_memory ? context->gpu_memory : SIZE_MAX;
+    const bool limited = on_gpu && context->gpu_memory;
+    const size_t used = vh_memory_in_use(context, memory);
+    const size_t room = on_gpu ? vh_gpu_memory_left(context) : SIZE_MAX;
     bytes = bytes ? bytes : 1;
 
     pthread_mutex_lock(&pool->lock);
-    const size_t used = pool->used_bytes;
-    const size_t room = limit > used ? limit - used : 0;
-    vh_block *block = reuse(pool, bytes, room);
+    /* Under a limit, what fits must not depend on which blocks happen to be idle. */
+    vh_block *block = bytes <= room ? reuse(pool, bytes, limited ? 0 : bytes / 4) : NULL;
     if (!block)
         block = make_block(pool, bytes, room);
     if (block)
@@ -184,11 +210,15 @@ vh_status vh_memory_copy(vh_context *context, void *to, vh_memory to_memory, con
         return VH_OK;
     }
     VH_TRY(vh_gpu_start(context));
-    const double start = vh_now_ms();
-    VH_TRY(vh_gpu_copy(context, to, from, bytes));
-    if (from_memory == VH_MEMORY_HOST)
-        context->report.upload_ms += vh_now_ms() - start;
-    else if (to_memory == VH_MEMORY_HOST)
-        context->report.download_ms += vh_now_ms() - start;
-    return VH_OK;
+    if (to_memory == from_memory)
+        return vh_gpu_copy(context, to, from, bytes);
+    VH_TRY(vh_gpu_wait(context));
+    const bool uploads = to_memory == VH_MEMORY_CUDA;
+    const vh_transfer transfer = {.uploads = uploads,
+                                  .gpu = uploads ? to : (void *)from,
+                                  .host = uploads ? (void *)from : to,
+                                  .row_bytes = bytes,
+                                  .rows = 1,
+                                  .slices = 1};
+    return vh_transfer_all(context, &transfer, 1);
 }

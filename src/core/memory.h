@@ -25,10 +25,17 @@ vh_status vh_scratch(vh_context *context, vh_memory memory, size_t bytes, void *
  * its next user is on the same stream, and freeing waits. */
 void vh_scratch_release(vh_context *context, const vh_block *mark);
 
+/* The bytes that images and scratch hold. */
+size_t vh_memory_in_use(const vh_context *context, vh_memory memory);
+/* How many more the context's limit allows on the GPU. The card may have fewer. */
+size_t vh_gpu_memory_left(const vh_context *context);
+/* Frees the idle GPU blocks that a new limit has no room for. */
+void vh_memory_apply_limit(vh_context *context);
+
 /* Frees the idle blocks; those that images hold are freed with the images. */
 void vh_memory_close(vh_context *context);
 
-/* Copies bytes; a transfer's time goes into the report. */
+/* Copies bytes, after the GPU work that is queued; a transfer's time goes into the report. */
 vh_status vh_memory_copy(vh_context *context, void *to, vh_memory to_memory, const void *from,
                          vh_memory from_memory, size_t bytes);
 

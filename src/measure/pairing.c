@@ -1,13 +1,13 @@
 #include "measure/pairing.h"
 
 #include "core/grid.h"
+#include "steps/route.h"
 
-#include <fenv.h>
 #include <stdlib.h>
 
 typedef struct measuring {
     const vh_measurement *measurement;
-    const vh_image *second;
+    const vh_image *first, *second;
     void *result;
 } measuring;
 
@@ -30,20 +30,19 @@ static vh_status align(vh_context *context, const vh_measurement *measurement,
     return status;
 }
 
-static vh_status measure_in(vh_context *context, const vh_measurement *measurement,
-                            vh_memory memory, const vh_image *first, const vh_image *second,
-                            void *result) {
-    context->report.device = memory == VH_MEMORY_CUDA ? VH_DEVICE_CUDA : VH_DEVICE_CPU;
+static vh_status attempt(vh_context *context, const vh_backend *backend, void *shared) {
+    measuring work = *(const measuring *)shared;
     vh_image *placed = NULL, *aligned = NULL;
-    vh_status status =
-        second ? align(context, measurement, first, second, memory, &aligned) : VH_OK;
+    vh_status status = work.second ? align(context, work.measurement, work.first, work.second,
+                                           backend->memory, &aligned)
+                                   : VH_OK;
     if (status == VH_OK)
-        status = vh_image_place(context, first, memory, &placed);
+        status = vh_image_place(context, work.first, backend->memory, &placed);
     if (status == VH_OK) {
-        vh_job job = {
-            .context = context, .backend = vh_backend_for(context, memory), .image = placed};
-        status = vh_job_walk(&job, vh_max(first->size[3], second ? second->size[3] : 1),
-                             measure_volume, &(measuring){measurement, aligned, result});
+        vh_job job = {.context = context, .backend = backend, .image = placed};
+        work.second = aligned;
+        status = vh_job_walk(&job, vh_max(placed->size[3], aligned ? aligned->size[3] : 1),
+                             measure_volume, &work);
     }
     vh_image_free(placed);
     vh_image_free(aligned);
@@ -53,15 +52,10 @@ static vh_status measure_in(vh_context *context, const vh_measurement *measureme
 vh_status vh_measure(vh_context *context, const vh_measurement *measurement, const vh_image *first,
                      const vh_image *second, void *result) {
     VH_TRY(vh_report_begin(context, measurement->name, 1));
-    fenv_t callers;
-    fegetenv(&callers);
-    fesetenv(FE_DFL_ENV);
     const vh_plan work = {.type = second ? second->type : VH_UINT8, .cpu_ns = measurement->cpu_ns};
-    const vh_memory memory = vh_choose_memory(context, first, &work);
-    vh_status status = measure_in(context, measurement, memory, first, second, result);
-    if (vh_cpu_takes_over(context, status, memory))
-        status = measure_in(context, measurement, VH_MEMORY_HOST, first, second, result);
-    fesetenv(&callers);
+    vh_memory memory = vh_choose_memory(context, first, &work);
+    const vh_status status = vh_route(context, &memory, false, attempt,
+                                      &(measuring){measurement, first, second, result});
     if (status != VH_OK)
         vh_prefix_error(context, "%s", measurement->name);
     return status;

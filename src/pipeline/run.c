@@ -20,6 +20,8 @@ struct vh_run {
     bool failed;
     vh_image *current;
     vh_image *backdrop; /* the input, for previews; a slot would follow it to the GPU */
+    vh_image *arguments[VH_MAX_OPTIONS]; /* of the step at hand */
+    vh_image *into;                      /* where a lone step is to put its result, or NULL */
     vh_outputs outputs;
     slot slots[]; /* one more than there are stages */
 };
@@ -87,10 +89,20 @@ static void follow_move(vh_run *run, const vh_image *from, const vh_image *to) {
     }
 }
 
+/* They go back up when a step needs them and has room. */
+static vh_status vacate_gpu(void *user) {
+    vh_run *run = user;
+    for (size_t index = 0; index <= run->stages_done; index++)
+        VH_TRY(vh_image_vacate_gpu(run->context, run->slots[index].image));
+    for (size_t index = 0; index < VH_MAX_OPTIONS; index++)
+        VH_TRY(vh_image_vacate_gpu(run->context, run->arguments[index]));
+    return vh_image_vacate_gpu(run->context, run->current);
+}
+
 static vh_status compute(vh_run *run, const vh_stage *stage) {
     const vh_step *step = stage->step;
     vh_any_options options = stage->options;
-    vh_image *arguments[VH_MAX_OPTIONS] = {NULL};
+    vh_image **arguments = run->arguments;
     vh_status status = VH_OK;
     for (size_t index = 0; status == VH_OK && index < step->option_count; index++) {
         if (stage->sources[index].given) {
@@ -100,12 +112,19 @@ static vh_status compute(vh_run *run, const vh_stage *stage) {
     }
     run->context->task = step->info.name;
     run->context->origin = stage->origin;
+    run->context->vacate_gpu = vacate_gpu;
+    run->context->vacate_user = run;
     vh_image *input = vh_image_retain(run->current);
     vh_image *result = NULL;
     if (status == VH_OK)
-        status = vh_step_run(run->context, step, &options, &run->memory, &input, NULL, &result);
+        status =
+            vh_step_run(run->context, step, &options, &run->memory, &input, run->into, &result);
     run->context->origin = NULL;
+    run->context->vacate_gpu = NULL;
     if (status == VH_OK) {
+        if (input != run->current)
+            input->is_private = true;
+        result->is_private = result != run->into;
         follow_move(run, run->current, input);
         vh_image_free(run->current);
         run->current = result;
@@ -113,18 +132,23 @@ static vh_status compute(vh_run *run, const vh_stage *stage) {
         vh_prefix_error(run->context, "%s", step->info.name);
     }
     vh_image_free(input);
-    for (size_t index = 0; index < step->option_count; index++)
+    for (size_t index = 0; index < step->option_count; index++) {
         vh_image_free(arguments[index]);
+        arguments[index] = NULL;
+    }
     return status;
 }
 
 /* On other values than Hounsfield units, the built-in recipes would give nonsense in silence. */
-static vh_status note_units(const vh_run *run, const vh_stage *stage) {
+static vh_status note_units(vh_run *run, const vh_stage *stage) {
     const bool continues = run->stages_done > 0 && stage[-1].built_in == stage->built_in;
     if (!stage->built_in || continues || !run->context->note)
         return VH_OK;
     double least;
-    VH_TRY(vh_image_range(run->context, run->current, &least, NULL, NULL));
+    vh_status status = vh_image_range(run->context, run->current, &least, NULL, NULL);
+    if (status == VH_ERROR_MEMORY && vacate_gpu(run) == VH_OK)
+        status = vh_image_range(run->context, run->current, &least, NULL, NULL);
+    VH_TRY(status);
     if (least > -500)
         vh_note(
             run->context,
@@ -191,10 +215,38 @@ void vh_run_free(vh_run *run) {
         vh_image_free(run->slots[index].image);
     vh_image_free(run->current);
     vh_image_free(run->backdrop);
+    vh_image_free(run->into);
     free(run);
 }
 
+/* Lets a lone step stream its result to the host, straight into the caller's image if that suits.
+ */
+static vh_status aim_lone_step(vh_run *run, vh_image *output) {
+    vh_context *context = run->context;
+    const vh_stage *stage = run->chain->stages;
+    const vh_image *input = run->current;
+    if (run->length != 1 || !stage->step->run || (output && output->memory != VH_MEMORY_HOST))
+        return VH_OK;
+    for (size_t index = 0; index < VH_MAX_OPTIONS; index++)
+        if (stage->sources[index].given)
+            return VH_OK;
+    vh_plan plan;
+    VH_TRY(vh_step_plan(context, stage->step, &stage->options, input, &plan));
+    if (!vh_step_streams(context, input, &plan))
+        return VH_OK;
+    if (!output)
+        return vh_image_create(context, plan.type, 4, input->size, VH_MEMORY_HOST, &run->into);
+    VH_TRY(vh_image_check_output(context, output, plan.type, input));
+    if (!vh_images_overlap(output, input))
+        run->into = vh_image_retain(output);
+    return VH_OK;
+}
+
 static vh_status hand_over(const vh_run *run, const vh_image *input, vh_image **out) {
+    if (*out == run->into && *out == run->current)
+        return VH_OK;
+    if (run->current != input)
+        run->current->is_private = false;
     if (*out)
         return vh_image_overwrite(run->context, *out, run->current);
     if (run->current == input)
@@ -206,7 +258,7 @@ vh_status vh_chain_run(vh_context *context, const vh_chain *chain, const vh_imag
                        vh_image **out) {
     vh_run *run;
     VH_TRY(vh_run_start(context, chain, input, 0, &run));
-    vh_status status = VH_OK;
+    vh_status status = out ? aim_lone_step(run, *out) : VH_OK;
     while (status == VH_OK && run->stages_done < chain->length)
         status = advance(run);
     vh_image *result = out ? *out : NULL;

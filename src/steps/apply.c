@@ -3,15 +3,20 @@
 #include "core/grid.h"
 #include "core/memory.h"
 #include "steps/job.h"
+#include "steps/route.h"
 
-#include <fenv.h>
 #include <inttypes.h>
+
+/* A clock that stands still during transfers. */
+static double working_ms(const vh_context *context) {
+    return vh_now_ms() - context->report.upload_ms - context->report.download_ms;
+}
 
 vh_status vh_job_walk(vh_job *job, int64_t volumes, vh_status (*visit)(vh_job *job, void *shared),
                       void *shared) {
     vh_context *context = job->context;
     const vh_block *mark = context->scratch;
-    const double start = vh_now_ms();
+    const double start = working_ms(context);
     vh_status status = VH_OK;
     for (job->volume = 0; status == VH_OK && job->volume < volumes; job->volume++) {
         job->in = vh_job_volume(job, job->image);
@@ -26,13 +31,16 @@ vh_status vh_job_walk(vh_job *job, int64_t volumes, vh_status (*visit)(vh_job *j
         if (status == VH_ERROR_DATA && volumes > 1)
             vh_prefix_error(context, "volume %" PRId64, job->volume);
     }
-    context->report.compute_ms += vh_now_ms() - start;
+    context->report.compute_ms += working_ms(context) - start;
     return status;
 }
 
 typedef struct stepping {
     const vh_step *step;
-    const vh_image *result;
+    const void *options;
+    vh_plan plan;
+    vh_image *input, *into;
+    vh_image *placed, *result; /* references, once an attempt has succeeded */
 } stepping;
 
 static vh_status run_volume(vh_job *job, void *shared) {
@@ -41,67 +49,70 @@ static vh_status run_volume(vh_job *job, void *shared) {
     return work->step->run(job);
 }
 
-static vh_status run_in(vh_context *context, const vh_step *step, const void *given,
-                        vh_memory memory, vh_image **input, vh_image *into, vh_image **out) {
-    context->report.device = memory == VH_MEMORY_CUDA ? VH_DEVICE_CUDA : VH_DEVICE_CPU;
-    context->report.result_count = 0;
-    vh_plan plan;
-    VH_TRY(vh_step_plan(context, step, given, *input, &plan));
-    vh_image *image;
-    VH_TRY(vh_image_place(context, *input, memory, &image));
-
-    vh_any_options options;
-    memcpy(&options, given, *(const size_t *)given);
-    vh_image *aligned[VH_MAX_OPTIONS] = {NULL};
-    vh_status status = VH_OK;
-    for (size_t index = 0; status == VH_OK && index < step->option_count; index++) {
-        const vh_image **argument = vh_option_image(&step->options[index], &options);
+/* The result comes first, so that a full GPU shows before anything is uploaded. */
+static vh_status place_images(vh_context *context, stepping *work, vh_memory memory,
+                              vh_any_options *options, vh_image **aligned) {
+    if (work->into && vh_image_is_in(context, work->into, memory))
+        work->result = vh_image_retain(work->into);
+    else
+        VH_TRY(
+            vh_image_create(context, work->plan.type, 4, work->input->size, memory, &work->result));
+    VH_TRY(vh_image_place(context, work->input, memory, &work->placed));
+    for (size_t index = 0; index < work->step->option_count; index++) {
+        const vh_image **argument = vh_option_image(&work->step->options[index], options);
         if (argument && *argument) {
-            const vh_image *source = *argument == *input ? image : *argument;
-            status = vh_grid_align(context, image, source, memory, &aligned[index]);
+            const vh_image *source = *argument == work->input ? work->placed : *argument;
+            VH_TRY(vh_grid_align(context, work->placed, source, memory, &aligned[index]));
             *argument = aligned[index];
         }
     }
+    return VH_OK;
+}
 
-    vh_image_free(*input);
-    *input = image;
-
-    vh_image *result = into && vh_image_is_in(context, into, memory) ? vh_image_retain(into) : NULL;
-    if (status == VH_OK && !result)
-        status = vh_image_create(context, plan.type, 4, image->size, memory, &result);
+static vh_status attempt_step(vh_context *context, const vh_backend *backend, void *shared) {
+    stepping *work = shared;
+    context->report.result_count = 0;
+    vh_any_options options;
+    memcpy(&options, work->options, *(const size_t *)work->options);
+    vh_image *aligned[VH_MAX_OPTIONS] = {NULL};
+    vh_status status = place_images(context, work, backend->memory, &options, aligned);
     if (status == VH_OK) {
         vh_job job = {.context = context,
-                      .backend = vh_backend_for(context, memory),
+                      .backend = backend,
                       .options = &options,
-                      .plan = &plan,
-                      .image = image};
-        status = vh_job_walk(&job, image->size[3], run_volume, &(stepping){step, result});
+                      .plan = &work->plan,
+                      .image = work->placed};
+        status = vh_job_walk(&job, work->placed->size[3], run_volume, work);
     }
-    for (size_t index = 0; index < step->option_count; index++)
+    for (size_t index = 0; index < work->step->option_count; index++)
         vh_image_free(aligned[index]);
     if (status != VH_OK) {
-        vh_image_free(result);
-        return status;
+        vh_image_free(work->placed);
+        vh_image_free(work->result);
+        work->placed = work->result = NULL;
     }
-    result->content = plan.content;
-    result->geometry = image->geometry;
-    *out = result;
-    return VH_OK;
+    return status;
+}
+
+bool vh_step_streams(const vh_context *context, const vh_image *input, const vh_plan *plan) {
+    const size_t voxel_bytes = vh_type_size(input->type) + vh_type_size(plan->type);
+    return plan->one_pass && input->memory == VH_MEMORY_HOST &&
+           vh_image_volume_count(input) * voxel_bytes > context->tuning.slab_bytes;
 }
 
 vh_status vh_step_run(vh_context *context, const vh_step *step, const void *options,
                       vh_memory *memory, vh_image **input, vh_image *into, vh_image **result) {
-    /* Flushed denormals or other rounding would change the bits. New threads inherit the mode. */
-    fenv_t callers;
-    fegetenv(&callers);
-    fesetenv(FE_DFL_ENV);
-    vh_status status = run_in(context, step, options, *memory, input, into, result);
-    if (vh_cpu_takes_over(context, status, *memory)) {
-        *memory = VH_MEMORY_HOST;
-        status = run_in(context, step, options, *memory, input, into, result);
-    }
-    fesetenv(&callers);
-    return status;
+    stepping work = {.step = step, .options = options, .input = *input, .into = into};
+    VH_TRY(vh_step_plan(context, step, options, *input, &work.plan));
+    const bool streams =
+        into && into->memory == VH_MEMORY_HOST && vh_step_streams(context, *input, &work.plan);
+    VH_TRY(vh_route(context, memory, streams, attempt_step, &work));
+    vh_image_free(*input);
+    *input = work.placed;
+    work.result->content = work.plan.content;
+    work.result->geometry = work.placed->geometry;
+    *result = work.result;
+    return VH_OK;
 }
 
 static vh_status check_output(vh_context *context, const vh_step *step, const void *options,
@@ -132,10 +143,15 @@ static vh_status call(vh_context *context, const vh_step *step, const vh_image *
         VH_TRY(check_output(context, step, &options, image, &plan, *out));
 
     vh_memory memory = vh_choose_memory(context, image, &plan);
+    vh_image *fresh = NULL;
+    if (!*out && vh_step_streams(context, image, &plan))
+        VH_TRY(vh_image_create(context, plan.type, 4, image->size, VH_MEMORY_HOST, &fresh));
     vh_image *input = vh_image_retain(image);
     vh_image *result = NULL;
-    vh_status status = vh_step_run(context, step, &options, &memory, &input, *out, &result);
+    vh_status status =
+        vh_step_run(context, step, &options, &memory, &input, fresh ? fresh : *out, &result);
     vh_image_free(input);
+    vh_image_free(fresh);
     if (status == VH_OK && !*out)
         status = vh_image_place(context, result, image->memory, out);
     else if (status == VH_OK && result != *out)

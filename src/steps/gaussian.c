@@ -13,6 +13,7 @@ static vh_status plan(vh_context *context, const void *given, const vh_image *gr
     plan->local = true;
     plan->type = VH_FLOAT32;
     plan->content = VH_CONTENT_VALUES;
+    plan->one_pass = true;
     plan->cpu_ns = 1;
     for (int axis = 0; axis < 3; axis++) {
         const double radius =

@@ -23,6 +23,7 @@ static vh_status check(vh_context *context, const void *given) {
 static vh_status plan(vh_context *context, const void *given, const vh_image *grid, vh_plan *plan) {
     const vh_median_options *options = given;
     plan->local = true;
+    plan->one_pass = true;
     double window = 1;
     for (int axis = 0; axis < (grid->size[2] > 1 ? 3 : 2); axis++) {
         plan->halo[axis] = options->size[axis] / 2;

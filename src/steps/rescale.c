@@ -25,6 +25,7 @@ static vh_status plan(vh_context *context, const void *given, const vh_image *gr
                                 : vh_type_holding(mapped(options, vh_type_range(grid->type)));
     plan->local = plan->type != VH_INT32 || grid->type != VH_INT32;
     plan->content = VH_CONTENT_VALUES;
+    plan->one_pass = grid->type != VH_INT32;
     plan->cpu_ns = 1;
     return VH_OK;
 }

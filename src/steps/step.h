@@ -36,6 +36,7 @@ typedef struct vh_plan {
     bool local;
     int64_t halo[3]; /* for a filter, how far from an output its inputs lie */
     double cpu_ns;   /* roughly, for a voxel on one core with SIMD; only to choose a device */
+    bool one_pass;   /* one primitive reads the input and writes the output, so slabs can overlap */
 } vh_plan;
 
 /* One volume's work. The input, and images among the options, are in the back end's memory and on
@@ -97,12 +98,15 @@ vh_status vh_step_check(vh_context *context, const vh_step *step, const void *op
 vh_status vh_step_plan(vh_context *context, const vh_step *step, const void *options,
                        const vh_image *grid, vh_plan *plan);
 
-/* Runs a checked step in `*memory`, adding to the current report. `*input` is a reference, and is
- * exchanged for one in that memory. If an automatic choice of the GPU runs out of memory, `*memory`
- * becomes the host. `into` is used for the result if it is in the right memory, and may be NULL;
- * `*result` is a new reference either way. */
+/* Runs a checked step in `*memory` or as vh_route finds room, adding to the current report.
+ * `*input` is a reference, and is exchanged for one where the step had it. `into` is used for the
+ * result if it is in that memory too, and may be NULL; `*result` is a new reference either way. */
 vh_status vh_step_run(vh_context *context, const vh_step *step, const void *options,
                       vh_memory *memory, vh_image **input, vh_image *into, vh_image **result);
+
+/* For a result that is wanted on the host: whether the step is best run on the GPU in slabs, whose
+ * upload and download overlap. vh_step_run does so if `into` is on the host as well. */
+bool vh_step_streams(const vh_context *context, const vh_image *input, const vh_plan *plan);
 
 /* Visits the job's volumes in turn, with progress and timing, and releases each one's scratch. */
 vh_status vh_job_walk(vh_job *job, int64_t volumes, vh_status (*visit)(vh_job *job, void *shared),

@@ -12,6 +12,7 @@ static vh_status plan(vh_context *context, const void *given, const vh_image *gr
     plan->local = true;
     plan->type = VH_UINT8;
     plan->content = VH_CONTENT_VALUES;
+    plan->one_pass = true;
     plan->cpu_ns = 1;
     return VH_OK;
 }
