@@ -50,7 +50,7 @@ static void assert_same_fields(const char *name, const char *what, size_t row, c
     }
 }
 
-static void assert_same_results(const step_case *each, const vh_report *report) {
+void assert_same_results(const step_case *each, const vh_report *report) {
     ck_assert_uint_eq(report->result_count, each->result_count);
     for (size_t index = 0; index < each->result_count; index++) {
         const vh_result *found = &report->results[index];
@@ -95,13 +95,13 @@ static void check_step(step_case *each) {
         assert_holds(&arguments[index], each->arguments[index], each->name, "argument");
 }
 
-static void assert_same_table(const measure_case *each, const vh_stats_table *table) {
+void assert_same_table(const measure_case *each, const vh_stats_table *table) {
     for (size_t row = 0; vh_stats_row(table, row) || vh_stats_row(each->table, row); row++)
         assert_same_fields(each->name, "row", row, vh_stats_row(table, row),
                            vh_stats_row(each->table, row), sizeof(vh_label_stats));
 }
 
-static void assert_same_comparison(const measure_case *each, const vh_comparison *found) {
+void assert_same_comparison(const measure_case *each, const vh_comparison *found) {
     const vh_comparison *wanted = each->comparison;
     for (int64_t volume = 0; vh_comparison_difference(wanted, volume); volume++) {
         assert_same_fields(each->name, "difference", volume,

@@ -1,0 +1,194 @@
+/* The CPU's primitives on the card's memory. Each also takes about the scratch that CUDA's does. */
+#include "core/backend.h"
+#include "core/memory.h"
+#include "simulation.h"
+
+#define CPU(name, ...) vh_backend_for(context, VH_MEMORY_HOST)->name(context, __VA_ARGS__)
+
+static const vh_volume *voxels(const vh_volume *volume) {
+    if (volume->data && vh_voxel_count(volume) > 0)
+        simulate_use(volume->data, vh_voxel_count(volume) * vh_type_size(volume->type));
+    return volume;
+}
+
+static const vh_bits *words(const vh_bits *bits) {
+    if (bits)
+        simulate_use(bits->words, vh_bits_word_count(bits) * sizeof *bits->words);
+    return bits;
+}
+
+static vh_status take(vh_context *context, size_t bytes) {
+    void *scratch;
+    VH_TRY(vh_scratch(context, VH_MEMORY_CUDA, bytes, &scratch));
+    simulate_use(scratch, bytes);
+    return VH_OK;
+}
+
+static vh_status simulated_convolve(vh_context *context, const vh_volume *in,
+                                    const vh_kernel kernels[3], vh_border border,
+                                    const vh_volume *out) {
+    const int64_t size[3] = {in->nx, in->ny, in->nz};
+    bool is_long = false;
+    for (int axis = 0; axis < 3; axis++) {
+        if (kernels[axis].radius > size[axis])
+            return vh_fail(context, VH_ERROR_DEVICE, "a kernel is longer than its axis");
+        is_long |= kernels[axis].radius > 8;
+    }
+    if (is_long)
+        VH_TRY(take(context, vh_voxel_count(out) * sizeof(float)));
+    return CPU(convolve, voxels(in), kernels, border, voxels(out));
+}
+
+static vh_status simulated_median(vh_context *context, const vh_volume *in, const int64_t radius[3],
+                                  vh_border border, const vh_volume *out) {
+    return CPU(median, voxels(in), radius, border, voxels(out));
+}
+
+static vh_status simulated_extent(vh_context *context, const vh_volume *in, const vh_bits *within,
+                                  vh_extent *extent) {
+    VH_TRY(take(context, sizeof *extent));
+    return CPU(extent, voxels(in), words(within), extent);
+}
+
+static vh_status simulated_histogram(vh_context *context, const vh_volume *in,
+                                     const vh_bits *within, const vh_bins *bins, uint64_t *counts) {
+    VH_TRY(take(context, bins->count * sizeof *counts));
+    return CPU(histogram, voxels(in), words(within), bins, counts);
+}
+
+static vh_status simulated_sort(vh_context *context, const vh_volume *in, const vh_bits *within,
+                                const vh_volume *out) {
+    VH_TRY(take(context, vh_voxel_count(out) * sizeof(int32_t)));
+    return CPU(sort, voxels(in), words(within), voxels(out));
+}
+
+static vh_status simulated_tabulate(vh_context *context, const vh_volume *sorted, int32_t **values,
+                                    uint64_t **counts, int64_t *distinct) {
+    VH_TRY(take(context, vh_voxel_count(sorted) * sizeof(uint32_t)));
+    VH_TRY(CPU(tabulate, voxels(sorted), values, counts, distinct));
+    return take(context, *distinct * (sizeof **values + sizeof **counts));
+}
+
+static vh_status simulated_sum(vh_context *context, const vh_volume *in, const vh_bits *within,
+                               int32_t greatest, vh_scale scale, vh_sums *sums) {
+    VH_TRY(take(context, sizeof *sums));
+    return CPU(sum, voxels(in), words(within), greatest, scale, sums);
+}
+
+static vh_status simulated_sum_boxes(vh_context *context, const vh_volume *in,
+                                     const vh_boxes *boxes, vh_scale scale, vh_sums *sums) {
+    VH_TRY(take(context, sizeof *sums));
+    words(&boxes->centres);
+    return CPU(sum_boxes, voxels(in), boxes, scale, sums);
+}
+
+static vh_status simulated_tally(vh_context *context, const vh_census *census, vh_tally *tallies) {
+    VH_TRY(take(context, census->count * sizeof *tallies));
+    voxels(&census->labels);
+    voxels(&census->values);
+    return CPU(tally, census, tallies);
+}
+
+static vh_status simulated_differ(vh_context *context, const vh_volume *a, const vh_volume *b,
+                                  double factor, vh_gaps *gaps) {
+    VH_TRY(take(context, sizeof *gaps));
+    return CPU(differ, voxels(a), voxels(b), factor, gaps);
+}
+
+static vh_status simulated_map(vh_context *context, const vh_volume *in, const vh_mapping *mapping,
+                               const vh_bits *within, const vh_volume *out) {
+    return CPU(map, voxels(in), mapping, words(within), voxels(out));
+}
+
+static vh_status simulated_crop(vh_context *context, const vh_volume *in, const int64_t start[3],
+                                const vh_volume *out) {
+    return CPU(crop, voxels(in), start, voxels(out));
+}
+
+static vh_status simulated_select(vh_context *context, const vh_volume *in, vh_selection selection,
+                                  const vh_bits *within, const vh_bits *out) {
+    return CPU(select, voxels(in), selection, words(within), words(out));
+}
+
+static vh_status simulated_set_bits(vh_context *context, const vh_bits *bits, bool clear_first,
+                                    const int64_t *places, int64_t count) {
+    VH_TRY(take(context, count * sizeof *places));
+    return CPU(set_bits, words(bits), clear_first, places, count);
+}
+
+static vh_status simulated_expand(vh_context *context, const vh_bits *bits, const vh_volume *out,
+                                  int64_t *count) {
+    VH_TRY(take(context, sizeof *count));
+    return CPU(expand, words(bits), voxels(out), count);
+}
+
+static vh_status simulated_count(vh_context *context, const vh_bits *bits, int64_t *count) {
+    VH_TRY(take(context, sizeof *count));
+    return CPU(count, words(bits), count);
+}
+
+static vh_status simulated_logic(vh_context *context, const vh_logic *logic, const vh_bits *out) {
+    words(logic->a.words ? &logic->a : NULL);
+    words(logic->b.words ? &logic->b : NULL);
+    return CPU(logic, logic, words(out));
+}
+
+static vh_status simulated_dilate(vh_context *context, const vh_bits *bits, const vh_ball *ball,
+                                  const vh_bits *out) {
+    return CPU(dilate, words(bits), ball, words(out));
+}
+
+static vh_status simulated_distance(vh_context *context, const vh_ruler *ruler,
+                                    const vh_volume *out) {
+    VH_TRY(take(context, 8 * (vh_bits_word_count(&ruler->bits) + vh_voxel_count(out))));
+    words(&ruler->bits);
+    simulate_use(ruler->offsets, vh_voxel_count(out) * sizeof *ruler->offsets);
+    return CPU(distance, ruler, voxels(out));
+}
+
+static vh_status simulated_connect(vh_context *context, const vh_bits *bits, vh_touch touch,
+                                   vh_components *components) {
+    VH_TRY(take(context, (vh_bits_word_count(bits) + 1) * sizeof(uint32_t)));
+    VH_TRY(CPU(connect, words(bits), touch, components));
+    return take(context, components->run_count * sizeof(uint32_t));
+}
+
+static vh_status simulated_spread(vh_context *context, const vh_components *components,
+                                  const vh_bits *seeds, const vh_bits *out) {
+    VH_TRY(take(context, components->run_count));
+    return CPU(spread, components, words(seeds), words(out));
+}
+
+static vh_status simulated_sift(vh_context *context, const vh_components *components,
+                                vh_sieve sieve, const vh_bits *out, int64_t *count) {
+    VH_TRY(take(context, (size_t)components->run_count * (sieve.largest ? 25 : 9)));
+    words(sieve.barred);
+    return CPU(sift, components, sieve, words(out), count);
+}
+
+static vh_status simulated_number(vh_context *context, const vh_components *components,
+                                  int64_t *count) {
+    VH_TRY(take(context, components->run_count * sizeof(uint32_t)));
+    return CPU(number, components, count);
+}
+
+static vh_status simulated_paint(vh_context *context, const vh_components *components,
+                                 const vh_volume *out) {
+    words(&components->bits);
+    return CPU(paint, components, voxels(out));
+}
+
+static vh_status simulated_compete(vh_context *context, const vh_contest *contest,
+                                   const vh_volume *out, bool *overflowed) {
+    VH_TRY(take(context, vh_voxel_count(out) * sizeof(uint64_t)));
+    voxels(&contest->levels);
+    voxels(&contest->seeds);
+    return CPU(compete, contest, voxels(out), overflowed);
+}
+
+#define ENTRY(name) .name = simulated_##name,
+
+const vh_backend *vh_backend_cuda(void) {
+    static const vh_backend table = {.memory = VH_MEMORY_CUDA, VH_PRIMITIVES(ENTRY)};
+    return &table;
+}
