@@ -1,12 +1,25 @@
-// The two ways to find medians.
+// The ways to find medians, from the fastest to the most general.
 #pragma once
 
 #include "launch.cuh"
 
 namespace vh {
 
-// For windows that have a network, on a volume that can_walk admits.
-vh_status median_by_network(vh_context *context, const vh_volume &in, const int64_t radius[3],
-                            vh_border border, void *out);
+using MedianMethod = vh_status (*)(vh_context *context, const vh_volume &in, int3 width,
+                                   vh_border border, void *out);
+
+// These two give null for a window that they cannot take.
+MedianMethod median_by_network(const vh_volume &in, int3 width);
+MedianMethod median_by_planes(int3 width);
+
+vh_status median_by_bisection(vh_context *context, const vh_volume &in, int3 width,
+                              vh_border border, void *out);
+
+// The first voxel of the row that stands at (y, z), or -1 for the constant 0.
+__device__ inline int64_t row_start(const vh_volume &in, int64_t y, int64_t z, vh_border border) {
+    y = vh_border_index(y, in.ny, border);
+    z = vh_border_index(z, in.nz, border);
+    return y < 0 || z < 0 ? -1 : (z * in.ny + y) * in.nx;
+}
 
 } // namespace vh

@@ -5,8 +5,9 @@ import textwrap
 
 Network = list[tuple[int, int]]
 
-SORTS = (3, 5, 9, 25)
-MERGES = (3, 5, 9, 10, 25, 50)
+SORTS = (3, 5, 7, 9, 25)
+MERGES = (3, 5, 7, 9, 10, 14, 25, 50)
+UNEVEN_MERGES = ((6, 3), (28, 14))
 
 
 def merge(a: list[int], b: list[int], network: Network) -> list[int]:
@@ -49,17 +50,18 @@ def macro(name: str, network: Network, size: int) -> str:
 
 def main() -> None:
     print("/* Written by scripts/generate_median_networks.py. X(a,b) puts wires a and b in order.")
-    print(" * VH_SORT_n sorts n wires; VH_MERGE_n merges two sorted halves of n wires each. */")
+    print(" * VH_SORT_n sorts n wires; VH_MERGE_n merges two sorted halves of n wires each, and")
+    print(" * VH_MERGE_m_n a sorted m with a sorted n. */")
     print("#ifndef VH_CORE_MEDIAN_NETWORKS_H\n#define VH_CORE_MEDIAN_NETWORKS_H\n")
     print("/* clang-format off */")
     for n in SORTS:
         network: Network = []
         sort(list(range(n)), network)
         print(macro(f"VH_SORT_{n}", network, n))
-    for n in MERGES:
+    for m, n in [*((n, n) for n in MERGES), *UNEVEN_MERGES]:
         network = []
-        merge(list(range(n)), list(range(n, 2 * n)), network)
-        print(macro(f"VH_MERGE_{n}", network, 2 * n))
+        merge(list(range(m)), list(range(m, m + n)), network)
+        print(macro(f"VH_MERGE_{n}" if m == n else f"VH_MERGE_{m}_{n}", network, m + n))
     print("/* clang-format on */\n\n#endif")
 
 

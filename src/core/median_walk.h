@@ -1,4 +1,4 @@
-/* Medians of windows 3 or 5 slices long, by merge networks, for a line of outputs.
+/* Medians of windows 3, 5 or 7 slices long, by merge networks, for a line of outputs.
  *
  * A slice is the window's cross-section, of n voxels. Each is sorted once. Two neighbouring outputs
  * share all slices but one each, so those are merged once, and each output is then one rank of the
@@ -30,8 +30,10 @@ enum { VH_MAX_SLICE = 25 };
 VH_OVER_LANES struct vh_walk {
     lane last_even[VH_MAX_SLICE];
     lane last_odd[VH_MAX_SLICE];
-    lane earlier_even[VH_MAX_SLICE];  /* width 5 only */
-    lane last_pair[2 * VH_MAX_SLICE]; /* width 5 only: last_even and the odd slice before it */
+    lane earlier_even[VH_MAX_SLICE];  /* from width 5 */
+    lane last_pair[2 * VH_MAX_SLICE]; /* from width 5: last_even and the odd slice before it */
+    lane earliest_even[7];            /* width 7, whose slices are rows */
+    lane earlier_pair[2 * 7];
     lane shared[4 * VH_MAX_SLICE];
 };
 
@@ -53,6 +55,7 @@ VH_WALK_FUNCTION void vh_copy_lanes(lane *to, const lane *from, int count) {
 VH_WALK_FUNCTION void vh_sort_lanes(lane *v, int n) {
     if (n == 3) { VH_SORT_3(VH_EXCHANGE) }
     if (n == 5) { VH_SORT_5(VH_EXCHANGE) }
+    if (n == 7) { VH_SORT_7(VH_EXCHANGE) }
     if (n == 9) { VH_SORT_9(VH_EXCHANGE) }
     if (n == 25) { VH_SORT_25(VH_EXCHANGE) }
 }
@@ -63,8 +66,10 @@ VH_WALK_FUNCTION void vh_merge_lanes(lane *v, const lane *a, const lane *b, int 
     vh_copy_lanes(v + n, b, n);
     if (n == 3) { VH_MERGE_3(VH_EXCHANGE) }
     if (n == 5) { VH_MERGE_5(VH_EXCHANGE) }
+    if (n == 7) { VH_MERGE_7(VH_EXCHANGE) }
     if (n == 9) { VH_MERGE_9(VH_EXCHANGE) }
     if (n == 10) { VH_MERGE_10(VH_EXCHANGE) }
+    if (n == 14) { VH_MERGE_14(VH_EXCHANGE) }
     if (n == 25) { VH_MERGE_25(VH_EXCHANGE) }
     if (n == 50) { VH_MERGE_50(VH_EXCHANGE) }
 }
@@ -81,27 +86,46 @@ VH_WALK_FUNCTION lane vh_middle_of(const lane *shared, const lane *own, int widt
     return middle;
 }
 
-/* Feed slices to these two in turn. Each gives the median of the window that ends with its slice.
- */
-VH_WALK_FUNCTION lane vh_walk_even(VH_WALK *walk, lane *slice, int width, int n) {
-    vh_sort_lanes(slice, n);
+/* Feed sorted slices to these two in turn. Each gives the median of the window that ends with its
+ * slice. */
+/* NOLINTNEXTLINE(readability-function-size) */
+VH_WALK_FUNCTION lane vh_advance_even(VH_WALK *walk, const lane *slice, int width, int n) {
     lane pair[2 * VH_MAX_SLICE];
-    vh_merge_lanes(width == 3 ? walk->shared : pair, walk->last_odd, slice, n);
-    if (width == 5) {
-        vh_merge_lanes(walk->shared, walk->last_pair, pair, 2 * n);
-        vh_copy_lanes(walk->last_pair, pair, 2 * n);
+    lane *v = walk->shared;
+    vh_merge_lanes(width == 3 ? v : pair, walk->last_odd, slice, n);
+    if (width > 3)
+        vh_merge_lanes(v, walk->last_pair, pair, 2 * n);
+    const lane *own = width == 3 ? walk->last_even : walk->earlier_even;
+    if (width == 7) {
+        vh_copy_lanes(v + 4 * n, walk->earlier_pair, 2 * n);
+        VH_MERGE_28_14(VH_EXCHANGE)
+        own = walk->earliest_even;
     }
-    const lane middle =
-        vh_middle_of(walk->shared, width == 3 ? walk->last_even : walk->earlier_even, width, n);
+    const lane middle = vh_middle_of(v, own, width, n);
+    if (width == 7) {
+        vh_copy_lanes(walk->earlier_pair, walk->last_pair, 2 * n);
+        vh_copy_lanes(walk->earliest_even, walk->earlier_even, n);
+    }
+    if (width > 3)
+        vh_copy_lanes(walk->last_pair, pair, 2 * n);
     vh_copy_lanes(walk->earlier_even, walk->last_even, n);
     vh_copy_lanes(walk->last_even, slice, n);
     return middle;
 }
 
-VH_WALK_FUNCTION lane vh_walk_odd(VH_WALK *walk, lane *slice, int width, int n) {
-    vh_sort_lanes(slice, n);
+VH_WALK_FUNCTION lane vh_advance_odd(VH_WALK *walk, const lane *slice, int width, int n) {
     vh_copy_lanes(walk->last_odd, slice, n);
     return vh_middle_of(walk->shared, slice, width, n);
+}
+
+VH_WALK_FUNCTION lane vh_walk_even(VH_WALK *walk, lane *slice, int width, int n) {
+    vh_sort_lanes(slice, n);
+    return vh_advance_even(walk, slice, width, n);
+}
+
+VH_WALK_FUNCTION lane vh_walk_odd(VH_WALK *walk, lane *slice, int width, int n) {
+    vh_sort_lanes(slice, n);
+    return vh_advance_odd(walk, slice, width, n);
 }
 
 #endif

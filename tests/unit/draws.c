@@ -81,13 +81,22 @@ static int32_t draw_integer(step_case *each, const vh_option *option) {
     return (int32_t)fmin(least + draw(each, (int64_t)spread), option->info.greatest);
 }
 
-/* Each specialised window, then odd ones, then one that outruns a small image's axis. */
+/* Specialised windows, then odd ones, then one that outruns a small image's axis, or that has rows
+ * around each number for which the GPU keeps registers. */
 static void draw_widths(step_case *each, int32_t widths[3]) {
-    static const int32_t special[][3] = {{3, 3, 3}, {5, 5, 5}, {3, 3, 1}, {5, 5, 1}};
+    static const int32_t special[][3] = {{3, 3, 3}, {5, 5, 5}, {3, 3, 1}, {5, 5, 1},
+                                         {3, 1, 3}, {5, 5, 3}, {1, 3, 3}, {7, 7, 1}};
+    static const int32_t wide[][3] = {{9, 9, 1},  {13, 13, 1}, {17, 17, 1}, {19, 17, 1}, {7, 7, 7},
+                                      {35, 7, 3}, {3, 9, 9},   {1, 11, 11}, {1, 13, 11}};
+    const int32_t *given = NULL;
+    if (each->variant < 4)
+        given = special[each->variant + 4 * (draw(each, 3) == 0)];
+    else if (each->variant == 5 && draw(each, 2))
+        given = wide[draw(each, VH_COUNT(wide))];
     for (int axis = 0; axis < 3; axis++)
-        widths[axis] = each->variant < 4 ? special[each->variant][axis]
-                                         : 1 + 2 * (int32_t)draw(each, each->variant == 4 ? 4 : 1);
-    if (each->variant == 5)
+        widths[axis] =
+            given ? given[axis] : 1 + 2 * (int32_t)draw(each, each->variant == 4 ? 4 : 1);
+    if (each->variant == 5 && !given)
         widths[draw(each, 3)] = vh_image_count(each->input) < 50 ? 1601 : 17;
 }
 
