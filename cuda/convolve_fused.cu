@@ -1,9 +1,7 @@
 // A block walks its tile along z. It filters each plane along x, then y, in shared memory, while
 // the next plane is on its way into registers; the sums along z never leave registers.
-#include "convolve.cuh"
+#include "taps.cuh"
 #include "tiles.cuh"
-
-#include <algorithm>
 
 namespace vh {
 namespace {
@@ -20,38 +18,6 @@ __host__ __device__ constexpr int pitch_for(int radius) {
 
 constexpr int ROUNDS = (pitch_for(MAX_FUSED_RADIUS) * MAX_ROWS + THREADS - 1) / THREADS;
 
-// Kernel parameters are free operands once the loops are unrolled.
-struct Taps {
-    float weights[2 * MAX_FUSED_RADIUS + 1];
-    int radius;
-};
-
-// Calls the function with the radius as a compile-time constant.
-#pragma nv_exec_check_disable
-template <int LOW = 0, int HIGH = MAX_FUSED_RADIUS, typename Function>
-__host__ __device__ __forceinline__ auto with_radius(int radius, Function function) {
-    if constexpr (LOW == HIGH)
-        return function(std::integral_constant<int, LOW>());
-    else if (radius <= (LOW + HIGH) / 2)
-        return with_radius<LOW, (LOW + HIGH) / 2>(radius, function);
-    else
-        return with_radius<(LOW + HIGH) / 2 + 1, HIGH>(radius, function);
-}
-
-// Adds the value at `position` of a line to each output that has a tap there.
-template <int RADIUS, int OUTPUTS>
-__device__ __forceinline__ void feed(float (&sums)[OUTPUTS], const Taps &taps, int position,
-                                     float value) {
-#pragma unroll
-    for (int output = 0; output < OUTPUTS; output++) {
-        const int tap = position - output;
-        if (tap == 0)
-            sums[output] = taps.weights[0] * value;
-        else if (tap > 0 && tap <= 2 * RADIUS)
-            sums[output] = fmaf(taps.weights[tap], value, sums[output]);
-    }
-}
-
 template <int RADIUS>
 __device__ __forceinline__ void filter_rows(const float *tile, float *filtered, int rows,
                                             const Taps &taps) {
@@ -61,16 +27,8 @@ __device__ __forceinline__ void filter_rows(const float *tile, float *filtered, 
         const int x = threadIdx.x / 8 % 8 * ROW_OUTPUTS;
         if (row >= rows)
             return;
-        const auto *from = reinterpret_cast<const float4 *>(tile + row * pitch_for(RADIUS) + x);
         float sums[ROW_OUTPUTS];
-#pragma unroll
-        for (int position = 0; position < ROW_OUTPUTS + 2 * RADIUS; position += 4) {
-            const float4 values = from[position / 4];
-            feed<RADIUS>(sums, taps, position, values.x);
-            feed<RADIUS>(sums, taps, position + 1, values.y);
-            feed<RADIUS>(sums, taps, position + 2, values.z);
-            feed<RADIUS>(sums, taps, position + 3, values.w);
-        }
+        filter_line<RADIUS>(tile + row * pitch_for(RADIUS) + x, taps, sums);
         auto *to = reinterpret_cast<float4 *>(filtered + row * pitch_for(0) + x);
         to[0] = {sums[0], sums[1], sums[2], sums[3]};
         to[1] = {sums[4], sums[5], sums[6], sums[7]};
@@ -116,16 +74,11 @@ __global__ void __launch_bounds__(THREADS, RZ <= 3 ? 2 : 1)
     const int i = threadIdx.x % TILE_X, j = threadIdx.x / TILE_X * COLUMN_OUTPUTS;
     const int outputs = x0 + i < nx ? ny - y0 - j : 0;
     out += (place.first * in.ny + y0 + j) * in.nx + x0 + i;
-    // partial[o][t] is the sum, up to tap t, of the output that needs 2 * RZ - t more planes.
     float partial[COLUMN_OUTPUTS][2 * RZ + 1] = {};
 
     fetch(place.first - RZ);
     for (int z = place.first - RZ; z < place.end + RZ; z++) {
-        if (in.type != VH_FLOAT32) {
-#pragma unroll
-            for (int round = 0; round < ROUNDS; round++)
-                raw[round] = __float_as_int(static_cast<float>(raw[round]));
-        }
+        make_floats(in.type, raw);
 #pragma unroll
         for (int round = 0; round < ROUNDS; round++)
             tile[round * THREADS + threadIdx.x] = __int_as_float(raw[round]);
@@ -143,13 +96,8 @@ __global__ void __launch_bounds__(THREADS, RZ <= 3 ? 2 : 1)
         });
 
 #pragma unroll
-        for (int output = 0; output < COLUMN_OUTPUTS; output++) {
-#pragma unroll
-            for (int tap = 2 * RZ; tap > 0; tap--)
-                partial[output][tap] =
-                    fmaf(along_z.weights[tap], values[output], partial[output][tap - 1]);
-            partial[output][0] = along_z.weights[0] * values[output];
-        }
+        for (int output = 0; output < COLUMN_OUTPUTS; output++)
+            advance<RZ>(partial[output], along_z, values[output]);
         if (z < place.first + RZ)
             continue;
 #pragma unroll
@@ -160,19 +108,15 @@ __global__ void __launch_bounds__(THREADS, RZ <= 3 ? 2 : 1)
     }
 }
 
-Taps taps_of(const vh_kernel &kernel) {
-    Taps taps = {{}, static_cast<int>(kernel.radius)};
-    std::copy_n(kernel.weights, 2 * kernel.radius + 1, taps.weights);
-    return taps;
-}
-
 } // namespace
 
 vh_status convolve_fused(vh_context *context, const vh_volume &in, const vh_kernel kernels[3],
                          vh_border border, float *out) {
     const int rz = static_cast<int>(kernels[2].radius);
+    if (rz == 0)
+        return convolve_flat(context, in, kernels, border, out);
     const auto kernel =
-        with_radius(rz, [](auto radius) { return fused_kernel<decltype(radius)::value>; });
+        with_radius<1>(rz, [](auto radius) { return fused_kernel<decltype(radius)::value>; });
     Walk walk = {vh_divide_up(in.nx, TILE_X), vh_divide_up(in.ny, TILE_Y), in.nz, 0};
     VH_TRY(cut_walk(context, kernel, THREADS, 2 * rz, &walk));
     return launch(context, kernel, {walk.blocks(), THREADS}, in, out, walk, taps_of(kernels[0]),

@@ -1,0 +1,82 @@
+// Short kernels whose taps are unrolled, so that all their sums stay in registers.
+#pragma once
+
+#include "convolve.cuh"
+
+#include <algorithm>
+
+namespace vh {
+
+// Kernel parameters are free operands once the loops are unrolled.
+struct Taps {
+    float weights[2 * MAX_FUSED_RADIUS + 1];
+    int radius;
+};
+
+inline Taps taps_of(const vh_kernel &kernel) {
+    Taps taps = {{}, static_cast<int>(kernel.radius)};
+    std::copy_n(kernel.weights, 2 * kernel.radius + 1, taps.weights);
+    return taps;
+}
+
+// Calls the function with the radius as a compile-time constant.
+#pragma nv_exec_check_disable
+template <int LOW = 0, int HIGH = MAX_FUSED_RADIUS, typename Function>
+__host__ __device__ __forceinline__ auto with_radius(int radius, Function function) {
+    if constexpr (LOW == HIGH)
+        return function(std::integral_constant<int, LOW>());
+    else if (radius <= (LOW + HIGH) / 2)
+        return with_radius<LOW, (LOW + HIGH) / 2>(radius, function);
+    else
+        return with_radius<(LOW + HIGH) / 2 + 1, HIGH>(radius, function);
+}
+
+// Turns what fetch_cells brought into the bits of floats.
+template <int CELLS> __device__ __forceinline__ void make_floats(vh_type type, int (&raw)[CELLS]) {
+    if (type == VH_FLOAT32)
+        return;
+#pragma unroll
+    for (int cell = 0; cell < CELLS; cell++)
+        raw[cell] = __float_as_int(static_cast<float>(raw[cell]));
+}
+
+// Adds the value at `position` of a line to each output that has a tap there.
+template <int RADIUS, int OUTPUTS>
+__device__ __forceinline__ void feed(float (&sums)[OUTPUTS], const Taps &taps, int position,
+                                     float value) {
+#pragma unroll
+    for (int output = 0; output < OUTPUTS; output++) {
+        const int tap = position - output;
+        if (tap == 0)
+            sums[output] = taps.weights[0] * value;
+        else if (tap > 0 && tap <= 2 * RADIUS)
+            sums[output] = fmaf(taps.weights[tap], value, sums[output]);
+    }
+}
+
+// Neighbouring outputs from a line in shared memory that starts on a float4.
+template <int RADIUS, int OUTPUTS>
+__device__ __forceinline__ void filter_line(const float *line, const Taps &taps,
+                                            float (&sums)[OUTPUTS]) {
+#pragma unroll
+    for (int position = 0; position < OUTPUTS + 2 * RADIUS; position += 4) {
+        const float4 values = reinterpret_cast<const float4 *>(line)[position / 4];
+        feed<RADIUS>(sums, taps, position, values.x);
+        feed<RADIUS>(sums, taps, position + 1, values.y);
+        feed<RADIUS>(sums, taps, position + 2, values.z);
+        feed<RADIUS>(sums, taps, position + 3, values.w);
+    }
+}
+
+// One step of a walk. partial[t] is the sum, up to tap t, of the output that needs 2 * RADIUS - t
+// more steps.
+template <int RADIUS>
+__device__ __forceinline__ void advance(float (&partial)[2 * RADIUS + 1], const Taps &taps,
+                                        float value) {
+#pragma unroll
+    for (int tap = 2 * RADIUS; tap > 0; tap--)
+        partial[tap] = fmaf(taps.weights[tap], value, partial[tap - 1]);
+    partial[0] = taps.weights[0] * value;
+}
+
+} // namespace vh
