@@ -1,93 +1,259 @@
-// The distance transform (core/envelope.h): a thread for each column, with lanes along x.
-#include "launch.cuh"
+// The distance transform (core/envelope.h). A warp takes 32 neighbouring columns at a time, and
+// goes along them in step.
+#include "transpose.cuh"
 
 namespace vh {
 namespace {
 
-constexpr int THREADS = 128;
-// Every thread needs a stack as long as its column, so more threads would cost more memory.
+constexpr int THREADS = 128, WARPS = THREADS / WARP;
+// Every thread needs links for a whole column, so more threads would cost more memory.
 constexpr int BLOCKS_PER_MULTIPROCESSOR = 8;
-// A column's voxels are fetched so many at a time, ahead of the branches that would stall them.
-constexpr int BATCH = 4;
+constexpr int32_t NOWHERE = -1;
 
 __global__ void flanks_kernel(const vh_bits bits, vh_flanks *flanks) {
     if (thread_index() < bits.ny * bits.nz)
         vh_find_flanks(&bits, thread_index(), flanks);
 }
 
-template <int AXIS>
-__device__ void measure_column(const vh_ruler &ruler, const vh_flanks *flanks, int64_t column,
-                               vh_envelope envelope, float *out) {
-    const vh_bits &bits = ruler.bits;
-    const vh_sweep sweep = vh_sweep_along(&bits, AXIS);
-    const int32_t x = column % bits.nx;
-    const int64_t first_row = column / bits.nx * sweep.layer_stride;
-    const int64_t first_word = first_row * bits.row_words + x / 64;
-    const int64_t word_stride = sweep.row_stride * bits.row_words;
-    const int64_t first_voxel = first_row * bits.nx + x, voxel_stride = sweep.row_stride * bits.nx;
-    const auto word_at = [&](int64_t at) {
-        return at >= 0 && at < sweep.length ? __ldg(bits.words + first_word + at * word_stride) : 0;
-    };
+__device__ void prefetch(const void *address) {
+    asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+}
 
-    bool before = false;
-    for (int64_t first = 0; first < sweep.length; first += BATCH) {
-        uint32_t offsets[BATCH];
-        unsigned set = before | (word_at(first + BATCH) >> x % 64 & 1) << (BATCH + 1);
-#pragma unroll
-        for (int at = 0; at < BATCH; at++) {
-            const uint64_t word = word_at(first + at);
-            const bool is_set = word >> x % 64 & 1;
-            set |= is_set << (at + 1);
-            offsets[at] = !is_set ? 0
-                          : AXIS == 2
-                              ? ruler.offsets[first_voxel + (first + at) * voxel_stride]
-                              : vh_row_offset(~word & vh_real_bits(&bits, x / 64),
-                                              flanks[first_word + (first + at) * word_stride], x);
-        }
-        // An unset voxel between two others is nearest to no set one.
-#pragma unroll
-        for (int at = 0; at < BATCH; at++)
-            if (set >> at & 7 && first + at < sweep.length)
-                vh_envelope_push(&envelope, &ruler, ruler.step[AXIS], first + at, offsets[at]);
-        before = set >> BATCH & 1;
+// The sites whose parabolas are lowest somewhere, as a list. Each site's link to the one below it
+// is kept at its own position, so a warp's stores are adjacent however its lists differ.
+struct Envelope {
+    const vh_ruler &ruler;
+    vh_site *links;
+    unsigned stride;
+    double step;
+    vh_site top = {NOWHERE}, below = {NOWHERE};
+    vh_site third = {NOWHERE}; // is still on its way from memory when `below` is first needed
+    double top_height = 0, below_height = 0;
+
+    __device__ vh_site *link_at(int32_t position) const {
+        return links + uint64_t{static_cast<unsigned>(position)} * stride;
     }
-    for (int64_t last = sweep.length - 1; last >= 0; last -= BATCH) {
-        unsigned set = 0;
-#pragma unroll
-        for (int back = 0; back < BATCH; back++)
-            set |= (word_at(last - back) >> x % 64 & 1) << back;
-#pragma unroll
-        for (int back = 0; back < BATCH; back++) {
-            const int64_t index = first_voxel + (last - back) * voxel_stride;
-            if (set >> back & 1)
-                vh_envelope_answer(&envelope, &ruler, &sweep, last - back, index, out);
-            else if (sweep.is_last && !ruler.negated && back <= last)
-                out[index] = 0;
+
+    __device__ void pop() {
+        top = below;
+        top_height = below_height;
+        below = third;
+        below_height = vh_site_height(&ruler, below.offsets);
+        if (below.position != NOWHERE)
+            third = *link_at(below.position);
+    }
+
+    __device__ void push(int32_t position, uint32_t offsets) {
+        const bool offers = offsets != VH_NO_OFFSETS;
+        const double height = vh_site_height(&ruler, offsets);
+        while (offers && below.position != NOWHERE &&
+               !vh_site_survives(top_height, top.position - below.position, below_height,
+                                 position - top.position, height, step))
+            pop();
+        *link_at(position) = top; // Also if unused: memory reads a sector to write part of it.
+        if (!offers)
+            return;
+        third = below;
+        below = top;
+        below_height = top_height;
+        top = {position, offsets};
+        top_height = height;
+    }
+
+    // Leaves the nearest site on top. Positions come in descending order, after the last push.
+    __device__ double seek(int32_t position) {
+        if (top.position == NOWHERE)
+            return INFINITY;
+        double least = vh_site_reach(top_height, position - top.position, step);
+        while (below.position != NOWHERE) {
+            const double squared = vh_site_reach(below_height, position - below.position, step);
+            if (squared > least)
+                break;
+            least = squared;
+            pop();
+        }
+        return least;
+    }
+};
+
+// A warp's columns. Its lanes also stand for 32 rows, when they read ahead.
+struct Bundle {
+    int lane;
+    int32_t x0, length;
+    bool is_real; // whether the lane has a column
+    int64_t first_word, word_stride, first_voxel, voxel_stride;
+
+    __device__ Bundle(const vh_bits &bits, const vh_sweep &sweep, int64_t index) {
+        const int64_t across = (bits.nx + WARP - 1) / WARP;
+        const int64_t first_row = index / across * sweep.layer_stride;
+        lane = threadIdx.x % WARP;
+        x0 = index % across * WARP;
+        length = sweep.length;
+        is_real = x0 + lane < bits.nx;
+        first_word = first_row * bits.row_words + x0 / 64;
+        word_stride = sweep.row_stride * bits.row_words;
+        first_voxel = first_row * bits.nx + x0;
+        voxel_stride = sweep.row_stride * bits.nx;
+    }
+
+    // The bundle's bits in the lane's row of those from `first`.
+    __device__ unsigned row_bits(const vh_bits &bits, int64_t first) const {
+        const int64_t at = first + lane;
+        return at >= 0 && at < length ? __ldg(bits.words + first_word + at * word_stride) >> x0 % 64
+                                      : 0;
+    }
+};
+
+// What 32 rows offer the pass along y: the distance to the nearest unset voxel in each.
+struct RowOffers {
+    unsigned unset = 0;
+    vh_flanks flanks = {};
+    int32_t x;
+
+    __device__ RowOffers(const vh_ruler &ruler, const vh_flanks *all_flanks, const Bundle &bundle,
+                         int64_t first, unsigned)
+        : x(bundle.x0 + bundle.lane) {
+        if (first + bundle.lane >= bundle.length)
+            return;
+        const int64_t index = bundle.first_word + (first + bundle.lane) * bundle.word_stride;
+        const uint64_t word = ~ruler.bits.words[index] & vh_real_bits(&ruler.bits, bundle.x0 / 64);
+        const unsigned low = word, high = word >> WARP;
+        flanks = all_flanks[index];
+        unset = bundle.x0 % 64 ? high : low;
+        if (bundle.x0 % 64 && low)
+            flanks.before = bundle.x0 - 1 - __clz(low);
+        if (bundle.x0 % 64 == 0 && high)
+            flanks.after = bundle.x0 + WARP - 1 + __ffs(high);
+    }
+
+    __device__ uint32_t at(int row) const {
+        const unsigned bits = __shfl_sync(ALL_LANES, unset, row);
+        const int32_t before = __shfl_sync(ALL_LANES, flanks.before, row),
+                      after = __shfl_sync(ALL_LANES, flanks.after, row);
+        const unsigned earlier = bits << (WARP - 1 - x % WARP), later = bits >> x % WARP;
+        return min(earlier       ? __clz(earlier)
+                   : before >= 0 ? x - before
+                                 : VH_NO_OFFSETS,
+                   later        ? __ffs(later) - 1
+                   : after >= 0 ? after - x
+                                : VH_NO_OFFSETS);
+    }
+};
+
+// What they offer the pass along z: the offsets that the pass along y left.
+struct SliceOffers {
+    const uint32_t *offsets;
+    int64_t stride;
+    unsigned set;
+
+    __device__ SliceOffers(const vh_ruler &ruler, const vh_flanks *, const Bundle &bundle,
+                           int64_t first, unsigned own_set)
+        : offsets(ruler.offsets + bundle.first_voxel + first * bundle.voxel_stride + bundle.lane),
+          stride(bundle.voxel_stride), set(own_set) {}
+
+    __device__ uint32_t at(int row) const {
+        return set >> row & 1 ? offsets[row * stride] : 0;
+    }
+};
+
+// An unset voxel between two others is nearest to no set one.
+__device__ unsigned with_neighbours(unsigned earlier, unsigned set, unsigned later) {
+    return set | __funnelshift_l(earlier, set, 1) | __funnelshift_r(set, later, 1);
+}
+
+template <int AXIS>
+__device__ void build(const vh_ruler &ruler, const vh_flanks *flanks, const Bundle &bundle,
+                      Envelope &envelope) {
+    using Offers = std::conditional_t<AXIS == 1, RowOffers, SliceOffers>;
+    unsigned earlier = 0, set = transposed(bundle.row_bits(ruler.bits, 0));
+    for (int64_t first = 0; first < bundle.length; first += WARP) {
+        const unsigned next_row = bundle.row_bits(ruler.bits, first + WARP);
+        if (AXIS == 2 && next_row)
+            prefetch(ruler.offsets + bundle.first_voxel +
+                     (first + WARP + bundle.lane) * bundle.voxel_stride);
+        const unsigned later = transposed(next_row), wanted = with_neighbours(earlier, set, later);
+        const Offers offers(ruler, flanks, bundle, first, set);
+        unsigned rows =
+            __ballot_sync(ALL_LANES, transposed(wanted) && first + bundle.lane < bundle.length);
+        int row = __ffs(rows) - 1;
+        uint32_t offer = offers.at(row & (WARP - 1));
+        while (rows) {
+            const int32_t position = first + row;
+            const uint32_t offsets = wanted >> row & 1 ? offer : VH_NO_OFFSETS;
+            rows &= rows - 1;
+            row = __ffs(rows) - 1;
+            offer = offers.at(row & (WARP - 1));
+            if (bundle.is_real)
+                envelope.push(position, offsets);
+            __syncwarp();
+        }
+        earlier = set;
+        set = later;
+    }
+}
+
+template <bool IS_LAST>
+__device__ void answer(const vh_ruler &ruler, const Bundle &bundle, Envelope &envelope,
+                       uint32_t *out) {
+    const bool writes_unset = bundle.is_real && !(IS_LAST && ruler.negated);
+    int32_t first = (bundle.length - 1) / WARP * WARP;
+    out += bundle.first_voxel + (bundle.length - 1) * bundle.voxel_stride + bundle.lane;
+    for (unsigned own_row = bundle.row_bits(ruler.bits, first); first >= 0; first -= WARP) {
+        const unsigned set = transposed(own_row), rows = __ballot_sync(ALL_LANES, own_row);
+        own_row = bundle.row_bits(ruler.bits, first - WARP);
+        if (own_row) {
+            const vh_site *links = envelope.link_at(first - WARP + bundle.lane) - bundle.lane;
+            prefetch(links);
+            prefetch(links + envelope.stride / 2);
+        }
+        for (int row = min(bundle.length - first, WARP) - 1; row >= 0;
+             row--, out -= bundle.voxel_stride) {
+            uint32_t value = 0;
+            if (set >> row & 1) {
+                const double squared = envelope.seek(first + row);
+                value = IS_LAST ? __float_as_uint(vh_ruler_reading(&ruler, squared))
+                        : envelope.top.position == NOWHERE
+                            ? VH_NO_OFFSETS
+                            : vh_offsets_through(&ruler, envelope.top, first + row);
+            }
+            __syncwarp();
+            if (set >> row & 1 || (writes_unset && (IS_LAST || rows >> row & 1)))
+                *out = value;
         }
     }
 }
 
-template <int AXIS>
+// Bundles come from a queue, since those that miss the mask take no time.
+template <int AXIS, bool IS_LAST>
 __global__ void __launch_bounds__(THREADS, BLOCKS_PER_MULTIPROCESSOR)
-    sweep_kernel(const __grid_constant__ vh_ruler ruler, const vh_flanks *flanks, vh_site *stacks,
-                 const int64_t stack_count, float *out) {
-    const int64_t columns = ruler.bits.nx * vh_sweep_along(&ruler.bits, AXIS).layers;
-    for (int64_t column = thread_index(); column < columns; column += thread_count())
-        measure_column<AXIS>(ruler, flanks, column, {stacks + thread_index(), stack_count}, out);
+    sweep_kernel(const __grid_constant__ vh_ruler ruler, const vh_flanks *flanks, vh_site *links,
+                 const int64_t warps, const int64_t bundles, uint64_t *taken, uint32_t *out) {
+    const vh_sweep sweep = vh_sweep_along(&ruler.bits, AXIS);
+    const unsigned lanes = min(ruler.bits.nx, int64_t{WARP});
+    int64_t index = thread_index() / WARP;
+    links += index * lanes * sweep.length + threadIdx.x % WARP;
+    while (index < bundles) {
+        const Bundle bundle(ruler.bits, sweep, index);
+        Envelope envelope = {ruler, links, lanes, ruler.step[AXIS]};
+        build<AXIS>(ruler, flanks, bundle, envelope);
+        answer<IS_LAST>(ruler, bundle, envelope, out);
+        index = __shfl_sync(ALL_LANES, bundle.lane ? 0 : warps + add_count(taken, 1), 0);
+    }
 }
 
-template <int AXIS>
-vh_status sweep(vh_context *context, const vh_ruler &ruler, const vh_flanks *flanks, float *out) {
+template <int AXIS, bool IS_LAST>
+vh_status sweep(vh_context *context, const vh_ruler &ruler, const vh_flanks *flanks, void *out) {
     const vh_sweep along = vh_sweep_along(&ruler.bits, AXIS);
-    const int64_t columns = ruler.bits.nx * along.layers;
-    const Grid grid = {vh_min(vh_divide_up(columns, THREADS),
-                              context->multiprocessors * BLOCKS_PER_MULTIPROCESSOR),
-                       THREADS};
-    const int64_t stack_count = vh_min(columns, grid.blocks * THREADS);
+    const int64_t bundles = vh_divide_up(ruler.bits.nx, WARP) * along.layers;
+    const int64_t warps =
+        vh_min(bundles, context->multiprocessors * BLOCKS_PER_MULTIPROCESSOR * WARPS);
     const vh_block *mark = context->scratch;
-    vh_site *stacks;
-    VH_TRY(scratch(context, stack_count * along.length, &stacks));
-    VH_TRY(launch(context, sweep_kernel<AXIS>, grid, ruler, flanks, stacks, stack_count, out));
+    vh_site *links;
+    uint64_t *taken;
+    VH_TRY(scratch(context, warps * vh_min(ruler.bits.nx, WARP) * along.length, &links));
+    VH_TRY(zeroed_scratch(context, 1, &taken));
+    VH_TRY(launch(context, sweep_kernel<AXIS, IS_LAST>, covering(warps * WARP, THREADS), ruler,
+                  flanks, links, warps, bundles, taken, static_cast<uint32_t *>(out)));
     vh_scratch_release(context, mark);
     return VH_OK;
 }
@@ -96,12 +262,13 @@ vh_status sweep(vh_context *context, const vh_ruler &ruler, const vh_flanks *fla
 
 vh_status distance(vh_context *context, const vh_ruler *ruler, const vh_volume *out) {
     const vh_bits &bits = ruler->bits;
-    float *distances = static_cast<float *>(out->data);
     vh_flanks *flanks;
     VH_TRY(scratch(context, vh_bits_word_count(&bits), &flanks));
     VH_TRY(launch(context, flanks_kernel, covering(bits.ny * bits.nz), bits, flanks));
-    VH_TRY(sweep<1>(context, *ruler, flanks, distances));
-    return bits.nz > 1 ? sweep<2>(context, *ruler, flanks, distances) : VH_OK;
+    if (bits.nz == 1)
+        return sweep<1, true>(context, *ruler, flanks, out->data);
+    VH_TRY((sweep<1, false>(context, *ruler, flanks, ruler->offsets)));
+    return sweep<2, true>(context, *ruler, flanks, out->data);
 }
 
 } // namespace vh

@@ -89,6 +89,29 @@ VH_INLINE double vh_site_height(const vh_ruler *ruler, uint32_t offsets) {
     return x * x + y * y;
 }
 
+/* Whether a site is lowest anywhere, between neighbours that far back and ahead: their parabolas
+ * cross above its own. */
+VH_INLINE bool vh_site_survives(double height, double back, double back_height, double ahead,
+                                double ahead_height, double step) {
+    return ahead * (height - back_height) + back * (height - ahead_height) <
+           back * ahead * (back + ahead) * (step * step);
+}
+
+/* The squared distance through a site that many voxels along the column. */
+VH_INLINE double vh_site_reach(double height, int32_t along, double step) {
+    const double length = along * step;
+    return height + length * length;
+}
+
+VH_INLINE uint32_t vh_offsets_through(const vh_ruler *ruler, vh_site site, int32_t position) {
+    const int32_t along = position - site.position;
+    return site.offsets | (uint32_t)(along < 0 ? -along : along) << ruler->x_bits;
+}
+
+VH_INLINE float vh_ruler_reading(const vh_ruler *ruler, double squared) {
+    return (float)(ruler->negated ? -sqrt(squared) : sqrt(squared));
+}
+
 VH_INLINE void vh_envelope_pop(vh_envelope *envelope, const vh_ruler *ruler) {
     envelope->top = envelope->below;
     envelope->top_height = envelope->below_height;
@@ -105,12 +128,9 @@ VH_INLINE void vh_envelope_push(vh_envelope *envelope, const vh_ruler *ruler, do
         return;
     const double height = vh_site_height(ruler, offsets);
     while (envelope->depth >= 2) {
-        /* The top survives if its neighbours' parabolas cross above its own. */
-        const double back = envelope->top.position - envelope->below.position;
-        const double ahead = position - envelope->top.position;
-        if (ahead * (envelope->top_height - envelope->below_height) +
-                back * (envelope->top_height - height) <
-            back * ahead * (back + ahead) * (step * step)) {
+        if (vh_site_survives(
+                envelope->top_height, envelope->top.position - envelope->below.position,
+                envelope->below_height, position - envelope->top.position, height, step)) {
             envelope->stack[(envelope->depth - 2) * envelope->stride] = envelope->below;
             break;
         }
@@ -130,11 +150,10 @@ VH_INLINE double vh_envelope_seek(vh_envelope *envelope, const vh_ruler *ruler, 
                                   int32_t position) {
     if (envelope->depth == 0)
         return INFINITY;
-    const double to_top = (position - envelope->top.position) * step;
-    double least = envelope->top_height + to_top * to_top;
+    double least = vh_site_reach(envelope->top_height, position - envelope->top.position, step);
     while (envelope->depth >= 2) {
-        const double to_below = (position - envelope->below.position) * step;
-        const double squared = envelope->below_height + to_below * to_below;
+        const double squared =
+            vh_site_reach(envelope->below_height, position - envelope->below.position, step);
         if (squared > least)
             break;
         least = squared;
@@ -148,16 +167,12 @@ VH_INLINE void vh_envelope_answer(vh_envelope *envelope, const vh_ruler *ruler,
                                   const vh_sweep *sweep, int32_t position, int64_t index,
                                   float *out) {
     const double squared = vh_envelope_seek(envelope, ruler, ruler->step[sweep->axis], position);
-    const int32_t along = position - envelope->top.position;
-    if (sweep->is_last) {
-        const float distance = (float)(ruler->negated ? -sqrt(squared) : sqrt(squared));
-        out[index] = distance;
-    } else {
+    if (sweep->is_last)
+        out[index] = vh_ruler_reading(ruler, squared);
+    else
         ruler->offsets[index] = envelope->depth == 0
                                     ? VH_NO_OFFSETS
-                                    : envelope->top.offsets | (uint32_t)(along < 0 ? -along : along)
-                                                                  << ruler->x_bits;
-    }
+                                    : vh_offsets_through(ruler, envelope->top, position);
 }
 
 #endif
