@@ -34,6 +34,8 @@ __global__ void set_kernel(uint64_t *words, const int64_t *places, int64_t count
 
 // The bits of up to 16 consecutive voxels, which may cross words and rows.
 __device__ unsigned gather_bits(const vh_bits &bits, int64_t first, int count) {
+    if (bits.nx % 64 == 0 && first % GROUP == 0 && count == GROUP)
+        return reinterpret_cast<const uint16_t *>(bits.words)[first / GROUP];
     int64_t row = first / bits.nx, x = first - row * bits.nx;
     unsigned gathered = 0;
     for (int have = 0; have < count;) {

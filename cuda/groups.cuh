@@ -8,36 +8,64 @@ namespace vh {
 constexpr int GROUP = 16;
 
 template <typename T> struct Group {
-    alignas(16) T voxels[GROUP];
-    int64_t first;   // its first voxel's index in the volume
-    int count;       // how many voxels the row has here
-    unsigned active; // a bit for each of them that `within` admits
+    alignas(16) T voxels[GROUP]; // those past `count` mean nothing
+    int64_t first;               // its first voxel's index in the volume
+    int count;                   // how many voxels the row has here
+    unsigned active;             // a bit for each of them that `within` admits
 };
+
+// Reads WORDS words from any byte by whole, aligned loads, which cover up to 16 bytes more.
+template <int WORDS> __device__ __forceinline__ void load_shifted(const void *from, void *to) {
+    const unsigned skipped = reinterpret_cast<uintptr_t>(from) % sizeof(uint4);
+    const auto *aligned =
+        reinterpret_cast<const uint4 *>(static_cast<const char *>(from) - skipped);
+    unsigned words[WORDS + 4];
+#pragma unroll
+    for (int part = 0; part < WORDS / 4; part++) {
+        const uint4 bytes = __ldg(aligned + part);
+        memcpy(words + 4 * part, &bytes, sizeof bytes);
+    }
+    if (skipped) {
+        const uint4 bytes = __ldg(aligned + WORDS / 4);
+        memcpy(words + WORDS, &bytes, sizeof bytes);
+#pragma unroll
+        for (int word = 0; word < WORDS + 2; word++)
+            words[word] = skipped & 8 ? words[word + 2] : words[word];
+#pragma unroll
+        for (int word = 0; word < WORDS + 1; word++)
+            words[word] = skipped & 4 ? words[word + 1] : words[word];
+#pragma unroll
+        for (int word = 0; word < WORDS; word++)
+            words[word] = __funnelshift_r(words[word], words[word + 1], 8 * skipped);
+    }
+    memcpy(to, words, WORDS * sizeof *words);
+}
 
 template <typename T> struct Groups {
     const T *voxels;
     const uint16_t *within; // may be null
-    int64_t nx, row_groups, count;
+    int64_t voxel_count, nx, row_groups, count;
 
     Groups(const vh_volume &volume, const vh_bits *mask)
         : voxels(static_cast<const T *>(volume.data)),
-          within(mask ? reinterpret_cast<const uint16_t *>(mask->words) : nullptr), nx(volume.nx),
+          within(mask ? reinterpret_cast<const uint16_t *>(mask->words) : nullptr),
+          voxel_count(vh_voxel_count(&volume)), nx(volume.nx),
           row_groups(vh_divide_up(volume.nx, 64) * (64 / GROUP)),
           count(row_groups * volume.ny * volume.nz) {}
 
     __device__ __forceinline__ Group<T> load(int64_t index) const {
-        const int64_t row = index / row_groups, x = (index - row * row_groups) * GROUP;
         Group<T> group;
-        group.first = row * nx + x;
-        group.count = max(int64_t{0}, min(nx - x, int64_t{GROUP}));
+        group.first = index * GROUP;
+        group.count = GROUP;
+        if (nx % 64) {
+            const int64_t row = index / row_groups, x = (index - row * row_groups) * GROUP;
+            group.first = row * nx + x;
+            group.count = max(int64_t{0}, min(nx - x, int64_t{GROUP}));
+        }
         group.active = within ? within[index] : (1U << group.count) - 1;
         const T *from = voxels + group.first;
-        if (group.count == GROUP && reinterpret_cast<uintptr_t>(from) % sizeof(int4) == 0) {
-#pragma unroll
-            for (size_t part = 0; part < sizeof(T); part++) {
-                const int4 bytes = __ldg(reinterpret_cast<const int4 *>(from) + part);
-                memcpy(group.voxels + part * sizeof bytes / sizeof(T), &bytes, sizeof bytes);
-            }
+        if (group.first >= GROUP && group.first + 2 * GROUP <= voxel_count) {
+            load_shifted<GROUP * sizeof(T) / sizeof(unsigned)>(from, group.voxels);
         } else {
 #pragma unroll
             for (int voxel = 0; voxel < GROUP; voxel++)

@@ -15,6 +15,15 @@ __global__ void __launch_bounds__(THREADS) extent_kernel(const Groups<T> groups,
     vh_extent own = VH_EMPTY_EXTENT;
     for (int64_t index = thread_index(); index < groups.count; index += thread_count()) {
         const Group<T> group = groups.load(index);
+        if (std::is_integral_v<T> && group.active == (1U << GROUP) - 1) {
+#pragma unroll
+            for (int voxel = 0; voxel < GROUP; voxel++) {
+                own.least = min(own.least, VH_KEY(T, group.voxels[voxel]));
+                own.greatest = max(own.greatest, VH_KEY(T, group.voxels[voxel]));
+            }
+            own.finite_count += GROUP;
+            continue;
+        }
 #pragma unroll
         for (int voxel = 0; voxel < GROUP; voxel++)
             if (group.active >> voxel & 1)
