@@ -37,7 +37,7 @@ def short_name(workload: str) -> str:
 def caption(row: dict[str, Any]) -> str:
     text = f"{TIMES(float(format(row['Ratio'], '.3g')))} {row['Fastest'].split()[0]}"
     if "igzip -t, ms" in row and row["To floor"]:  # The target is to the floor, not to the peer.
-        text += f"\n{TIMES(round(row['To floor'], 1))} the time of inflating"
+        text += f"\n{TIMES(round(row['To floor'], 1))} the floor"
     return text
 
 

@@ -64,6 +64,7 @@ OTHER_STEPS = [
     *(Workload(Operation("largest"), mask) for mask in (BODY, NOISE)),
 ]
 FROM_HOST = [replace(each, target=3) for each in main_steps(CUBE)]
+IN_SLABS = [each for each in FROM_HOST if each.operation != DISTANCE]  # which needs whole volumes
 
 
 def main() -> int:
@@ -81,7 +82,7 @@ def main() -> int:
     host_peers = {"CuPy": cupy_host_routes}
     Contest(report, arguments, GpuFromHost(), host_peers).run("Host to host", FROM_HOST)
     in_slabs = Contest(report, arguments, GpuFromHost(SLAB_MIB * MIB), host_peers)
-    in_slabs.run(f"Host to host in {SLAB_MIB} MiB of GPU memory", FROM_HOST)
+    in_slabs.run(f"Host to host in {SLAB_MIB} MiB of GPU memory", IN_SLABS)
     return report.exit_status()
 
 
