@@ -56,7 +56,7 @@ typedef struct conversion {
     const vh_stored_voxels *stored;
     vh_image *image;
     int64_t count;
-    atomic_uint too_narrow; /* a bit for each working type that cannot hold some value */
+    atomic_uint too_narrow;
     atomic_bool lost_digits;
     atomic_bool coloured;
 } conversion;
@@ -96,10 +96,19 @@ static int64_t task_end(const conversion *job, int64_t task) {
     return vh_min((task + 1) * TASK_VOXELS, job->count);
 }
 
+static void rule_out_types(conversion *job, double least, double greatest, bool whole) {
+    for (size_t at = 0; at < VH_COUNT(ranges); at++)
+        if (!whole || least < ranges[at].least || greatest > ranges[at].greatest)
+            job->too_narrow |= 1U << ranges[at].type;
+}
+
+static bool has_whole_scaling(const vh_stored_voxels *stored) {
+    return stored->slope == trunc(stored->slope) && stored->intercept == trunc(stored->intercept);
+}
+
 static void survey_integers(void *shared, int64_t task, int worker) {
     conversion *job = shared;
-    const bool whole_scaling = job->stored->slope == trunc(job->stored->slope) &&
-                               job->stored->intercept == trunc(job->stored->intercept);
+    const bool whole_scaling = has_whole_scaling(job->stored);
     double values[BLOCK_VOXELS];
     double least = INFINITY;
     double greatest = -INFINITY;
@@ -114,9 +123,42 @@ static void survey_integers(void *shared, int64_t task, int worker) {
         for (int at = 0; at < count && whole && !whole_scaling; at++)
             whole = values[at] == trunc(values[at]);
     }
-    for (size_t at = 0; at < VH_COUNT(ranges); at++)
-        if (!whole || least < ranges[at].least || greatest > ranges[at].greatest)
-            job->too_narrow |= 1U << ranges[at].type;
+    rule_out_types(job, least, greatest, whole);
+}
+
+/* As most CT is stored. It needs no doubles, which take twenty times as long. */
+static bool is_wholly_scaled_16(const vh_stored_voxels *stored) {
+    return stored->type->bytes == 2 && has_whole_scaling(stored) &&
+           fmax(fabs(stored->slope), fabs(stored->intercept)) <= INT32_MAX;
+}
+
+static void survey_16(void *shared, int64_t task, int worker) {
+    conversion *job = shared;
+    const vh_stored_voxels *stored = job->stored;
+    const uint16_t *from = stored->data;
+    const int bias = stored->type->code == DT_UINT16 ? 32768 : 0;
+    const int64_t end = task_end(job, task);
+    int16_t least = INT16_MAX, greatest = INT16_MIN;
+    for (int64_t at = task * TASK_VOXELS; at < end; at++) {
+        const int16_t value = (int16_t)(from[at] - bias);
+        least = (int16_t)(value < least ? value : least);
+        greatest = (int16_t)(value > greatest ? value : greatest);
+    }
+    const double one_end = (least + bias) * stored->slope + stored->intercept;
+    const double other_end = (greatest + bias) * stored->slope + stored->intercept;
+    rule_out_types(job, fmin(one_end, other_end), fmax(one_end, other_end), true);
+}
+
+/* The results fit 16 bits, so wrapping on the way does no harm. */
+static void store_16(void *shared, int64_t task, int worker) {
+    const conversion *job = shared;
+    const uint16_t *restrict from = job->stored->data;
+    uint16_t *restrict to = job->image->data;
+    const uint32_t slope = (uint32_t)(int32_t)job->stored->slope;
+    const uint32_t intercept = (uint32_t)(int32_t)job->stored->intercept;
+    const int64_t end = task_end(job, task);
+    for (int64_t at = task * TASK_VOXELS; at < end; at++)
+        to[at] = (uint16_t)(from[at] * slope + intercept);
 }
 
 /* Rounding a product loses nothing that the file had, unless it merges two stored numbers. */
@@ -171,18 +213,23 @@ static vh_type narrowest_type(unsigned too_narrow) {
     return VH_FLOAT32;
 }
 
-vh_status vh_convert(vh_context *context, const char *path, const vh_stored_voxels *stored,
+vh_status vh_convert(vh_context *context, const char *path, vh_stored_voxels *stored,
                      vh_image *image) {
     conversion job = {.stored = stored, .image = image, .count = vh_image_count(image)};
     const int64_t tasks = vh_divide_up(job.count, TASK_VOXELS);
     const vh_stored_kind kind = stored->type->kind;
+    vh_task_fn store = kind == VH_STORED_COLOUR ? store_luma : store_values;
     image->type = stored->type->working;
     if (kind == VH_STORED_INTEGER) {
-        VH_TRY(vh_parallel(context, tasks, survey_integers, &job));
-        image->type = narrowest_type(job.too_narrow);
+        const bool in_16_bits = is_wholly_scaled_16(stored);
+        VH_TRY(vh_parallel(context, tasks, in_16_bits ? survey_16 : survey_integers, &job));
+        stored->too_narrow |= job.too_narrow;
+        image->type = narrowest_type(stored->too_narrow);
+        if (in_16_bits && vh_type_size(image->type) == 2)
+            store = store_16;
     }
     VH_TRY(vh_image_allocate(context, image, VH_MEMORY_HOST));
-    VH_TRY(vh_parallel(context, tasks, kind == VH_STORED_COLOUR ? store_luma : store_values, &job));
+    VH_TRY(vh_parallel(context, tasks, store, &job));
     if (job.coloured)
         vh_note(context, VH_COLOUR_NOTE, path);
     if (job.lost_digits)

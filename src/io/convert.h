@@ -21,15 +21,17 @@ typedef struct vh_stored_voxels {
     const vh_stored_type *type;
     double slope;
     double intercept;
-    const void *data; /* in this machine's byte order */
+    const void *data;    /* in this machine's byte order */
+    unsigned too_narrow; /* a bit for each working type that cannot hold some value seen so far */
 } vh_stored_voxels;
 
 /* NULL unless the NIfTI code is that of real numbers or colour. */
 const vh_stored_type *vh_stored_type_of(int code);
 int vh_nifti_code(vh_type type);
 
-/* Chooses the type of a grid, and gives it the scaled values. The notes name `path`. */
-vh_status vh_convert(vh_context *context, const char *path, const vh_stored_voxels *stored,
+/* Gives a grid the scaled values, in a type that also holds those of earlier calls with the same
+ * `stored`. The notes name `path`. */
+vh_status vh_convert(vh_context *context, const char *path, vh_stored_voxels *stored,
                      vh_image *image);
 
 /* BT.601 weights in 65536ths, for 8 or 16 bits. They sum to 1, so grey keeps its value. */

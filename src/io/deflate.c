@@ -11,6 +11,8 @@
 #include <errno.h>
 #include <isa-l/crc.h>
 #include <isa-l/igzip_lib.h>
+#include <stdlib.h>
+#include <string.h>
 #include <zlib.h>
 
 enum {
@@ -31,7 +33,8 @@ typedef struct packer {
 } packer;
 
 typedef struct chunk {
-    int64_t plain_size;
+    vh_bytes plain;
+    bool is_last;
     uint32_t packed_size; /* 0 if deflating failed */
     uint32_t crc;
     uint8_t packed[PACKED_BYTES];
@@ -39,105 +42,156 @@ typedef struct chunk {
 
 typedef struct batch {
     chunk *chunks;
-    int64_t first;
     int64_t count;
 } batch;
 
-typedef struct gzip_job {
+struct vh_deflater {
+    vh_context *context;
     FILE *file;
-    vh_bytes head;
-    vh_bytes body;
-    int64_t chunk_count;
+    const char *path;
+    int64_t total_bytes;
+    int64_t queued_bytes;
+    vh_block *memory; /* holds the packers, both batches and the remnant */
     packer *packers;
+    int64_t batch_chunks;
     batch packing;
-    batch packed; /* the batch before, which is written meanwhile */
+    batch packed;  /* the batch before, which is written meanwhile */
+    char *remnant; /* the start of a chunk that a later piece completes */
+    int64_t remnant_bytes;
     uLong crc;
     int error;
-} gzip_job;
+};
 
-static vh_bytes plain_chunk(const gzip_job *job, int64_t index) {
-    if (job->head.size > 0 && index-- == 0)
-        return job->head;
-    const int64_t first = index * CHUNK_BYTES;
-    return (vh_bytes){(const char *)job->body.data + first,
-                      vh_min(CHUNK_BYTES, job->body.size - first)};
-}
-
-static void pack(const gzip_job *job, int64_t index, packer *tools, chunk *out) {
-    const vh_bytes plain = plain_chunk(job, index);
+static void pack(packer *tools, chunk *next) {
     struct isal_zstream *stream = &tools->stream;
     isal_deflate_stateless_init(stream);
     stream->level = LEVEL;
     stream->level_buf = tools->level_buffer;
     stream->level_buf_size = LEVEL_BYTES;
-    stream->end_of_stream = index == job->chunk_count - 1;
-    stream->flush = stream->end_of_stream ? NO_FLUSH : FULL_FLUSH;
-    stream->next_in = (uint8_t *)plain.data;
-    stream->avail_in = (uint32_t)plain.size;
-    stream->next_out = out->packed;
+    stream->end_of_stream = next->is_last;
+    stream->flush = next->is_last ? NO_FLUSH : FULL_FLUSH;
+    stream->next_in = (uint8_t *)next->plain.data;
+    stream->avail_in = (uint32_t)next->plain.size;
+    stream->next_out = next->packed;
     stream->avail_out = PACKED_BYTES;
-    out->packed_size = isal_deflate_stateless(stream) == COMP_OK ? stream->total_out : 0;
-    out->plain_size = plain.size;
-    out->crc = crc32_gzip_refl(0, plain.data, plain.size);
+    next->packed_size = isal_deflate_stateless(stream) == COMP_OK ? stream->total_out : 0;
+    next->crc = crc32_gzip_refl(0, next->plain.data, next->plain.size);
 }
 
-static void put(gzip_job *job, const void *bytes, size_t size) {
-    if (!job->error && fwrite(bytes, 1, size, job->file) != size)
-        job->error = errno;
+static void put(vh_deflater *gzip, const void *bytes, size_t size) {
+    if (!gzip->error && fwrite(bytes, 1, size, gzip->file) != size)
+        gzip->error = errno;
 }
 
-static void write_packed(gzip_job *job) {
-    for (int64_t at = 0; at < job->packed.count; at++) {
-        const chunk *next = &job->packed.chunks[at];
+static void write_packed(vh_deflater *gzip) {
+    for (int64_t at = 0; at < gzip->packed.count; at++) {
+        const chunk *next = &gzip->packed.chunks[at];
         if (next->packed_size == 0)
-            job->error = ENOBUFS;
-        put(job, next->packed, next->packed_size);
-        job->crc = crc32_combine(job->crc, next->crc, next->plain_size);
+            gzip->error = ENOBUFS;
+        put(gzip, next->packed, next->packed_size);
+        gzip->crc = crc32_combine(gzip->crc, next->crc, next->plain.size);
     }
 }
 
 static void write_or_pack(void *shared, int64_t task, int worker) {
-    gzip_job *job = shared;
+    vh_deflater *gzip = shared;
     if (task == 0)
-        write_packed(job);
+        write_packed(gzip);
     else
-        pack(job, job->packing.first + task - 1, &job->packers[worker],
-             &job->packing.chunks[task - 1]);
+        pack(&gzip->packers[worker], &gzip->packing.chunks[task - 1]);
 }
 
-static vh_status write_member(vh_context *context, gzip_job *job, const char *path) {
-    const int64_t batch_chunks =
-        vh_min(job->chunk_count, vh_min(CHUNKS_PER_WORKER * context->threads, MAX_BATCH_CHUNKS));
-    VH_TRY(vh_scratch(context, VH_MEMORY_HOST,
-                      vh_workers(context, batch_chunks + 1) * sizeof(packer), &job->packers));
-    VH_TRY(vh_scratch(context, VH_MEMORY_HOST, batch_chunks * sizeof(chunk), &job->packing.chunks));
-    VH_TRY(vh_scratch(context, VH_MEMORY_HOST, batch_chunks * sizeof(chunk), &job->packed.chunks));
+static void queue(vh_deflater *gzip, vh_bytes plain) {
+    chunk *next = &gzip->packing.chunks[gzip->packing.count++];
+    gzip->queued_bytes += plain.size;
+    next->plain = plain;
+    next->is_last = gzip->queued_bytes == gzip->total_bytes;
+}
 
-    put(job, gzip_header, sizeof gzip_header);
-    for (int64_t first = 0; first < job->chunk_count && !job->error; first += batch_chunks) {
-        job->packing.first = first;
-        job->packing.count = vh_min(batch_chunks, job->chunk_count - first);
-        VH_TRY(vh_parallel_batch(context, (double)first / (double)job->chunk_count,
-                                 job->packing.count + 1, write_or_pack, job));
-        const batch written = job->packed;
-        job->packed = job->packing;
-        job->packing = written;
+static vh_status pack_queued(vh_deflater *gzip, double done) {
+    VH_TRY(vh_parallel_batch(gzip->context, done, gzip->packing.count + 1, write_or_pack, gzip));
+    const batch written = {gzip->packed.chunks, 0};
+    gzip->packed = gzip->packing;
+    gzip->packing = written;
+    if (gzip->queued_bytes == gzip->total_bytes) {
+        write_packed(gzip);
+        const uint32_t trailer[] = {htole32((uint32_t)gzip->crc),
+                                    htole32((uint32_t)gzip->total_bytes)};
+        put(gzip, trailer, sizeof trailer);
     }
-    write_packed(job);
-    const uint32_t trailer[] = {htole32((uint32_t)job->crc),
-                                htole32((uint32_t)(job->head.size + job->body.size))};
-    put(job, trailer, sizeof trailer);
-    return job->error ? vh_fail_writing(context, path, job->error) : VH_OK;
+    return gzip->error ? vh_fail_writing(gzip->context, gzip->path, gzip->error) : VH_OK;
 }
 
-vh_status vh_write_gzip(vh_context *context, FILE *file, const char *path, vh_bytes head,
-                        vh_bytes body) {
-    gzip_job job = {.file = file,
-                    .head = head,
-                    .body = body,
-                    .chunk_count = (head.size > 0) + vh_divide_up(body.size, CHUNK_BYTES)};
-    const vh_block *mark = context->scratch;
-    const vh_status status = write_member(context, &job, path);
-    vh_scratch_release(context, mark);
-    return status;
+vh_status vh_deflater_start(vh_context *context, FILE *file, const char *path, vh_bytes head,
+                            int64_t body_bytes, vh_deflater **out) {
+    vh_deflater *gzip = *out = malloc(sizeof *gzip);
+    if (!gzip)
+        return vh_fail_memory(context);
+    const int64_t chunks = vh_min(vh_max(1, vh_divide_up(body_bytes, CHUNK_BYTES)),
+                                  vh_min(CHUNKS_PER_WORKER * context->threads, MAX_BATCH_CHUNKS));
+    *gzip = (vh_deflater){.context = context,
+                          .file = file,
+                          .path = path,
+                          .total_bytes = head.size + body_bytes,
+                          .batch_chunks = chunks};
+    const int workers = vh_workers(context, chunks + 1);
+    VH_TRY(vh_block_take(context, VH_MEMORY_HOST,
+                         workers * sizeof(packer) + 2 * chunks * sizeof(chunk) + CHUNK_BYTES,
+                         &gzip->memory));
+    gzip->packers = gzip->memory->data;
+    gzip->packing.chunks = (chunk *)(gzip->packers + workers);
+    gzip->packed.chunks = gzip->packing.chunks + chunks;
+    gzip->remnant = (char *)(gzip->packed.chunks + chunks);
+
+    put(gzip, gzip_header, sizeof gzip_header);
+    if (head.size == 0)
+        return VH_OK;
+    queue(gzip, head);
+    return pack_queued(gzip, 0);
+}
+
+static int64_t next_chunk_bytes(const vh_deflater *gzip) {
+    return vh_min(CHUNK_BYTES, gzip->total_bytes - gzip->queued_bytes);
+}
+
+static vh_bytes take(vh_bytes *piece, int64_t size) {
+    const vh_bytes front = {piece->data, vh_min(size, piece->size)};
+    *piece = (vh_bytes){(const char *)piece->data + front.size, piece->size - front.size};
+    return front;
+}
+
+static void extend_remnant(vh_deflater *gzip, vh_bytes *piece) {
+    const vh_bytes front = take(piece, next_chunk_bytes(gzip) - gzip->remnant_bytes);
+    memcpy(gzip->remnant + gzip->remnant_bytes, front.data, front.size);
+    gzip->remnant_bytes += front.size;
+}
+
+static bool holds_chunk(const vh_deflater *gzip, vh_bytes piece) {
+    return piece.size > 0 && piece.size >= next_chunk_bytes(gzip);
+}
+
+vh_status vh_deflater_add(vh_deflater *gzip, vh_bytes piece) {
+    const double size = (double)piece.size;
+    if (gzip->remnant_bytes > 0) {
+        extend_remnant(gzip, &piece);
+        if (gzip->remnant_bytes < next_chunk_bytes(gzip))
+            return VH_OK;
+        queue(gzip, (vh_bytes){gzip->remnant, gzip->remnant_bytes});
+        gzip->remnant_bytes = 0;
+    }
+    while (gzip->packing.count > 0 || holds_chunk(gzip, piece)) {
+        const double done = 1 - (double)piece.size / size;
+        while (gzip->packing.count < gzip->batch_chunks && holds_chunk(gzip, piece))
+            queue(gzip, take(&piece, CHUNK_BYTES));
+        VH_TRY(pack_queued(gzip, done));
+    }
+    if (piece.size > 0)
+        extend_remnant(gzip, &piece);
+    return VH_OK;
+}
+
+void vh_deflater_free(vh_deflater *gzip) {
+    if (gzip && gzip->memory)
+        vh_block_give_back(gzip->memory);
+    free(gzip);
 }

@@ -11,9 +11,16 @@ typedef struct vh_bytes {
     int64_t size;
 } vh_bytes;
 
-/* Writes a short head and a body, of which one may be empty, as a single gzip member. Its bytes do
- * not depend on the number of threads. `path` is for messages. */
-vh_status vh_write_gzip(vh_context *context, FILE *file, const char *path, vh_bytes head,
-                        vh_bytes body);
+/* One gzip member: a short head, and a body that may come in pieces. Its bytes depend neither on
+ * the number of threads nor on the pieces. */
+typedef struct vh_deflater vh_deflater;
+
+/* One of head and body may be empty. `path` is for messages. `*out` is to be freed, after a failure
+ * too. */
+vh_status vh_deflater_start(vh_context *context, FILE *file, const char *path, vh_bytes head,
+                            int64_t body_bytes, vh_deflater **out);
+/* The piece that completes the body ends the member. */
+vh_status vh_deflater_add(vh_deflater *gzip, vh_bytes piece);
+void vh_deflater_free(vh_deflater *gzip);
 
 #endif

@@ -5,10 +5,17 @@
 #include "core/context.h"
 #include "voxhalo/files.h"
 
+typedef struct vh_voxel_file vh_voxel_file;
+typedef struct vh_writer vh_writer;
+
 /* vh_read without the voxels and without notes: an image with size and geometry but no data. Its
  * type is provisional, since the values may decide it. */
 vh_status vh_read_grid(vh_context *context, const char *path, const vh_read_options *options,
                        vh_image **out);
+
+/* The same with the header's notes. `*voxels` is the open file, or NULL if it is not NIfTI. */
+vh_status vh_read_header(vh_context *context, const char *path, const vh_read_options *options,
+                         vh_image **grid, vh_voxel_file **voxels);
 
 /* Refuses, without creating anything, an output whose name gives no format (VH_ERROR_ARGUMENT),
  * whose folder cannot be written, or whose format cannot hold `grid`. `grid` may be NULL, and then
@@ -30,6 +37,10 @@ typedef struct vh_outputs {
 /* Writes an image, in either memory, as files that stay hidden until the commit. */
 vh_status vh_outputs_add(vh_context *context, vh_outputs *outputs, const vh_image *image,
                          const char *path);
+/* The same for a checked NIfTI name, but the voxels are left to be added to `voxels`, which starts
+ * as {0} and is to be freed, after a failure too. */
+vh_status vh_nifti_begin(vh_context *context, vh_outputs *outputs, const vh_image *grid,
+                         const char *path, vh_writer *voxels);
 /* The same for packed 8-bit RGB pixels. After a failure the outputs can only be discarded. */
 vh_status vh_outputs_add_picture(vh_context *context, vh_outputs *outputs, int width, int height,
                                  const void *pixels, const char *path);

@@ -5,6 +5,7 @@
 #include "core/image.h"
 #include "io/files.h"
 #include "io/input.h"
+#include "io/voxel_file.h"
 
 /* Enough of a file's start to tell its format: a NIfTI-1 header. */
 enum { VH_START_BYTES = 348 };
@@ -14,7 +15,8 @@ typedef struct vh_reading {
     const char *path;
     vh_read_options options;
     bool grid_only;
-    vh_image *image; /* made by the reader; its caller frees it after a failure */
+    vh_image *image;       /* made by the reader; its caller frees it after a failure */
+    vh_voxel_file *voxels; /* likewise: the NIfTI reader leaves them to its caller */
 } vh_reading;
 
 /* Refuses a `volume` option that a file with so many volumes cannot meet. */

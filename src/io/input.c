@@ -12,7 +12,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { PACKED_BYTES = 256 << 10, STEP_BYTES = 4 << 20, FILE_ENDED = -1 };
+enum { PACKED_BYTES = 256 << 10, STEP_BYTES = 1 << 20, FILE_ENDED = -1 };
 
 static const uint8_t gzip_magic[] = {0x1f, 0x8b, 0x08};
 
@@ -87,7 +87,15 @@ vh_status vh_input_open(vh_context *context, const char *path, int64_t plain_byt
 
 void vh_input_close(vh_input *input) {
     free(input->gzip);
-    close(input->descriptor);
+    if (input->descriptor >= 0)
+        close(input->descriptor);
+}
+
+vh_input vh_input_take(vh_input *input) {
+    const vh_input taken = *input;
+    input->gzip = NULL;
+    input->descriptor = -1;
+    return taken;
 }
 
 static bool is_drained(const vh_input *input) {

@@ -22,6 +22,8 @@ typedef struct vh_input {
 vh_status vh_input_open(vh_context *context, const char *path, int64_t plain_bytes,
                         vh_input *input);
 void vh_input_close(vh_input *input);
+/* Moves the open file to a new owner. Closing `input` then does nothing. */
+vh_input vh_input_take(vh_input *input);
 
 /* Reads fewer bytes only at the end of the content. */
 vh_status vh_input_read_some(vh_input *input, void *to, int64_t bytes, int64_t *got);

@@ -1,6 +1,4 @@
-/* Reads NIfTI-1, NIfTI-2 and Analyze 7.5, as one file or a pair. */
-#include "core/memory.h"
-#include "io/convert.h"
+/* Opens NIfTI-1, NIfTI-2 and Analyze 7.5, as one file or a pair. */
 #include "io/formats.h"
 #include "io/names.h"
 #include "io/nifti_header.h"
@@ -8,6 +6,7 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* More than any file holds, and safe to add to an offset. */
@@ -107,65 +106,32 @@ static vh_status make_grid(const nifti_reading *nifti) {
     return VH_OK;
 }
 
-static vh_status read_stored(const nifti_reading *nifti, vh_input *input, void *to) {
-    const vh_stored_type *type = nifti->stored.type;
-    const int64_t count = vh_image_count(nifti->request->image);
-    const int64_t skipped = vh_max(nifti->request->options.volume, 0) * count * type->bytes;
-    VH_TRY(vh_input_skip_to(input, nifti->file.header.vox_offset + skipped));
-    VH_TRY(vh_input_read(input, to, count * type->bytes));
-    VH_TRY(vh_input_skip_to(input, nifti->end));
-    VH_TRY(vh_input_finish(input));
-    if (nifti->file.swapped && type->bytes > 1 && type->kind != VH_STORED_COLOUR)
-        nifti_swap_Nbytes(count, type->bytes, to);
-    return VH_OK;
-}
-
-static vh_status read_values(nifti_reading *nifti, vh_input *input) {
-    vh_context *context = input->context;
-    vh_image *image = nifti->request->image;
-    if (nifti->stored.type->is_working && !is_scaled(&nifti->stored)) {
-        VH_TRY(vh_image_allocate(context, image, VH_MEMORY_HOST));
-        return read_stored(nifti, input, image->data);
-    }
-    const vh_block *mark = context->scratch;
-    void *stored;
-    VH_TRY(vh_scratch(context, VH_MEMORY_HOST, vh_image_count(image) * nifti->stored.type->bytes,
-                      &stored));
-    nifti->stored.data = stored;
-    vh_status status = read_stored(nifti, input, stored);
-    if (status == VH_OK)
-        status = vh_convert(context, nifti->request->path, &nifti->stored, image);
-    vh_scratch_release(context, mark);
-    return status;
-}
-
-static bool is_zeros_and_ones(const vh_image *image) {
-    const uint8_t *voxels = image->data;
-    const int64_t count = vh_image_count(image);
-    uint8_t bits = 0;
-    for (int64_t at = 0; at < count; at++)
-        bits |= voxels[at];
-    return bits <= 1;
-}
-
-/* Other tools copy a header onto different voxels, so the intent alone is not believed. */
-static vh_content find_content(const nifti_2_header *header, const vh_image *image) {
-    if (header->intent_code == NIFTI_INTENT_LABEL && image->type != VH_FLOAT32)
-        return VH_CONTENT_LABELS;
-    if (memcmp(header->intent_name, VH_MASK_INTENT, sizeof VH_MASK_INTENT) == 0 &&
-        image->type == VH_UINT8 && (!image->data || is_zeros_and_ones(image)))
-        return VH_CONTENT_MASK;
-    return VH_CONTENT_VALUES;
-}
-
-static vh_status read_voxel_file(nifti_reading *nifti, vh_input *input) {
+/* Hands the open file to the request, for whoever reads the voxels. */
+static vh_status open_voxels(const nifti_reading *nifti, vh_input *input) {
     VH_TRY(check_length(nifti, input));
     VH_TRY(make_grid(nifti));
-    vh_image *image = nifti->request->image;
-    describe_source(nifti, input->gzip || nifti->gzipped_header, image);
-    if (!nifti->request->grid_only)
-        VH_TRY(read_values(nifti, input));
-    image->content = find_content(&nifti->file.header, image);
+    vh_reading *request = nifti->request;
+    describe_source(nifti, input->gzip || nifti->gzipped_header, request->image);
+    vh_voxel_file *file = request->voxels = malloc(sizeof *file);
+    if (!file)
+        return vh_fail_memory(request->context);
+    const nifti_2_header *header = &nifti->file.header;
+    const vh_stored_type *type = nifti->stored.type;
+    const int64_t bytes = vh_image_count(request->image) * type->bytes;
+    *file = (vh_voxel_file){
+        .input = vh_input_take(input),
+        .name = request->path,
+        .stored = nifti->stored,
+        .converts = !type->is_working || is_scaled(&nifti->stored),
+        .swaps = nifti->file.swapped && type->bytes > 1 && type->kind != VH_STORED_COLOUR,
+        .says_labels = header->intent_code == NIFTI_INTENT_LABEL,
+        .says_mask = memcmp(header->intent_name, VH_MASK_INTENT, sizeof VH_MASK_INTENT) == 0,
+        .start = header->vox_offset + vh_max(request->options.volume, 0) * bytes,
+        .bytes = bytes,
+        .end = nifti->end};
+    snprintf(file->path, sizeof file->path, "%s", input->path);
+    file->input.path = file->path;
+    request->image->content = vh_voxel_file_content(file, request->image);
     return VH_OK;
 }
 
@@ -187,7 +153,7 @@ static vh_status read_pair(nifti_reading *nifti, vh_input *header_input) {
     VH_TRY(vh_input_finish(header_input));
     vh_input input;
     VH_TRY(vh_input_open(context, path, nifti->end, &input));
-    const vh_status status = read_voxel_file(nifti, &input);
+    const vh_status status = open_voxels(nifti, &input);
     vh_input_close(&input);
     return status;
 }
@@ -204,5 +170,5 @@ vh_status vh_nifti_read(vh_reading *reading, vh_input *input, const uint8_t *sta
         return vh_fail_file(reading->context, reading->path,
                             "%s is a whole image, not this file's header; name that one instead",
                             input->path);
-    return read_voxel_file(&nifti, input);
+    return open_voxels(&nifti, input);
 }

@@ -1,15 +1,12 @@
 /* Writes NIfTI, as one file or a pair. */
 #include "io/convert.h"
-#include "io/deflate.h"
 #include "io/formats.h"
 #include "io/names.h"
 #include "io/nifti_header.h"
 #include "io/outputs.h"
+#include "io/writer.h"
 
-#include <errno.h>
 #include <string.h>
-
-enum { STEP_BYTES = 16 << 20 };
 
 typedef struct encoded_header {
     uint8_t bytes[sizeof(nifti_2_header) + VH_NIFTI_EXTENDER_BYTES];
@@ -52,31 +49,6 @@ static encoded_header encode(const vh_image *image, bool paired) {
     return encoded;
 }
 
-static vh_status write_plain(vh_context *context, FILE *file, const char *path, vh_bytes head,
-                             vh_bytes body) {
-    if (head.size > 0 && fwrite(head.data, head.size, 1, file) != 1)
-        return vh_fail_writing(context, path, errno);
-    for (int64_t done = 0; done < body.size; done += STEP_BYTES) {
-        VH_TRY(vh_progress(context, (double)done / (double)body.size));
-        const int64_t size = vh_min(STEP_BYTES, body.size - done);
-        if (fwrite((const char *)body.data + done, size, 1, file) != 1)
-            return vh_fail_writing(context, path, errno);
-    }
-    return VH_OK;
-}
-
-static vh_status write_file(vh_context *context, vh_outputs *outputs, const char *path,
-                            vh_bytes head, vh_bytes body) {
-    FILE *file;
-    VH_TRY(vh_outputs_open(context, outputs, path, &file));
-    const vh_status status = vh_name_ends(path, ".gz")
-                                 ? vh_write_gzip(context, file, path, head, body)
-                                 : write_plain(context, file, path, head, body);
-    if (fclose(file) != 0 && status == VH_OK)
-        return vh_fail_writing(context, path, errno);
-    return status;
-}
-
 vh_status vh_nifti_check(vh_context *context, const char *path) {
     if (strstr(path, VH_SLICE_FIELD))
         return vh_fail(context, VH_ERROR_ARGUMENT,
@@ -90,20 +62,34 @@ vh_status vh_nifti_check(vh_context *context, const char *path) {
     return vh_check_file(context, other);
 }
 
-vh_status vh_nifti_write(vh_context *context, vh_outputs *outputs, const vh_image *image,
-                         const char *path) {
+vh_status vh_nifti_begin(vh_context *context, vh_outputs *outputs, const vh_image *grid,
+                         const char *path, vh_writer *voxels) {
     const bool paired = !vh_name_has_format(path, ".nii");
-    const encoded_header encoded = encode(image, paired);
+    const encoded_header encoded = encode(grid, paired);
     const vh_bytes header = {encoded.bytes, encoded.size};
-    const vh_bytes voxels = {image->data, (int64_t)vh_image_bytes(image)};
+    const int64_t bytes = (int64_t)vh_image_bytes(grid);
     if (!paired)
-        return write_file(context, outputs, path, header, voxels);
+        return vh_writer_open(context, outputs, path, header, bytes, voxels);
 
     char other[PATH_MAX];
     vh_other_half_name(path, other);
     const bool names_header = vh_name_has_format(path, ".hdr");
-    const vh_bytes nothing = {NULL, 0};
-    /* The header comes last, so that whoever sees it finds the voxels too. */
-    VH_TRY(write_file(context, outputs, names_header ? other : path, nothing, voxels));
-    return write_file(context, outputs, names_header ? path : other, header, nothing);
+    /* The header appears last, so that whoever sees it finds the voxels too. */
+    VH_TRY(vh_writer_open(context, outputs, names_header ? other : path, (vh_bytes){NULL, 0}, bytes,
+                          voxels));
+    vh_writer header_file = {0};
+    const vh_status status =
+        vh_writer_open(context, outputs, names_header ? path : other, header, 0, &header_file);
+    vh_writer_free(&header_file);
+    return status;
+}
+
+vh_status vh_nifti_write(vh_context *context, vh_outputs *outputs, const vh_image *image,
+                         const char *path) {
+    vh_writer voxels = {0};
+    vh_status status = vh_nifti_begin(context, outputs, image, path, &voxels);
+    if (status == VH_OK)
+        status = vh_writer_add(&voxels, (vh_bytes){image->data, (int64_t)vh_image_bytes(image)});
+    vh_writer_free(&voxels);
+    return status;
 }

@@ -105,17 +105,23 @@ static vh_status check_request(vh_reading *reading, const vh_read_options *optio
 }
 
 static vh_status read_image(vh_context *context, const char *path, const vh_read_options *options,
-                            bool grid_only, vh_image **out) {
+                            bool grid_only, vh_image **out, vh_voxel_file **voxels) {
     if (!path || !out)
         return vh_fail(context, VH_ERROR_ARGUMENT, "the path and `out` must not be NULL");
-    vh_reading reading = {context, path, VH_READ_OPTIONS, grid_only, NULL};
+    vh_reading reading = {context, path, VH_READ_OPTIONS, grid_only, NULL, NULL};
     VH_TRY(check_request(&reading, options));
     context->task = "read";
     struct stat facts;
     const bool is_folder = stat(path, &facts) == 0 && S_ISDIR(facts.st_mode);
     vh_status status = is_folder ? read_folder(&reading) : read_file(&reading);
+    if (status == VH_OK && reading.voxels && !grid_only)
+        status = vh_voxel_file_read_all(reading.voxels, reading.image);
     if (status == VH_OK)
         status = override_spacing(&reading);
+    if (status == VH_OK && voxels)
+        *voxels = reading.voxels;
+    else
+        vh_voxel_file_close(reading.voxels);
     if (status == VH_ERROR_MEMORY)
         vh_prefix_error(context, "%s", path);
     if (status != VH_OK) {
@@ -129,14 +135,19 @@ static vh_status read_image(vh_context *context, const char *path, const vh_read
 
 vh_status vh_read(vh_context *context, const char *path, const vh_read_options *options,
                   vh_image **out) {
-    return read_image(context, path, options, false, out);
+    return read_image(context, path, options, false, out, NULL);
+}
+
+vh_status vh_read_header(vh_context *context, const char *path, const vh_read_options *options,
+                         vh_image **grid, vh_voxel_file **voxels) {
+    return read_image(context, path, options, true, grid, voxels);
 }
 
 vh_status vh_read_grid(vh_context *context, const char *path, const vh_read_options *options,
                        vh_image **out) {
     const vh_note_fn note = context->note;
     context->note = NULL;
-    const vh_status status = read_image(context, path, options, true, out);
+    const vh_status status = vh_read_header(context, path, options, out, NULL);
     context->note = note;
     return status;
 }

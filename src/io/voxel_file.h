@@ -1,0 +1,40 @@
+/* The voxels of an open NIfTI file, read whole or in pieces. */
+#ifndef VH_IO_VOXEL_FILE_H
+#define VH_IO_VOXEL_FILE_H
+
+#include "core/memory.h"
+#include "io/convert.h"
+#include "io/files.h"
+#include "io/input.h"
+
+#include <limits.h>
+
+struct vh_voxel_file {
+    vh_input input;
+    char path[PATH_MAX]; /* the input's */
+    const char *name;    /* as the caller gave it, which may be the other half of a pair */
+    vh_stored_voxels stored;
+    bool converts, swaps;
+    bool says_labels, says_mask;
+    int64_t start, bytes; /* of the volumes that are wanted */
+    int64_t end;          /* of all volumes */
+};
+
+/* Reads the next bytes as they are stored, into memory of the input's context. After the last of
+ * them it checks the rest of the file. */
+vh_status vh_voxel_file_read(vh_voxel_file *file, int64_t bytes, vh_block **out);
+
+/* Gives a grid its type, content and voxels from what was read for it. It takes the block, and does
+ * not touch the input, which another thread may be reading. */
+vh_status vh_voxel_file_decode(vh_context *context, vh_voxel_file *file, vh_block *stored,
+                               vh_image *image);
+
+/* Both, for all the voxels. */
+vh_status vh_voxel_file_read_all(vh_voxel_file *file, vh_image *image);
+
+/* For a grid, this is what the header claims. */
+vh_content vh_voxel_file_content(const vh_voxel_file *file, const vh_image *image);
+
+void vh_voxel_file_close(vh_voxel_file *file);
+
+#endif

@@ -1,0 +1,53 @@
+#include "io/writer.h"
+
+#include "io/names.h"
+#include "io/outputs.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { STEP_BYTES = 16 << 20 };
+
+static vh_status write_plain(const vh_writer *writer, vh_bytes piece) {
+    for (int64_t done = 0; done < piece.size; done += STEP_BYTES) {
+        VH_TRY(vh_progress(writer->context, (double)done / (double)piece.size));
+        const int64_t size = vh_min(STEP_BYTES, piece.size - done);
+        if (fwrite((const char *)piece.data + done, size, 1, writer->file) != 1)
+            return vh_fail_writing(writer->context, writer->path, errno);
+    }
+    return VH_OK;
+}
+
+static vh_status close_if_complete(vh_writer *writer) {
+    if (writer->bytes_left > 0)
+        return VH_OK;
+    const bool closed = fclose(writer->file) == 0;
+    writer->file = NULL;
+    return closed ? VH_OK : vh_fail_writing(writer->context, writer->path, errno);
+}
+
+vh_status vh_writer_open(vh_context *context, vh_outputs *outputs, const char *path, vh_bytes head,
+                         int64_t body_bytes, vh_writer *writer) {
+    *writer = (vh_writer){.context = context, .path = strdup(path), .bytes_left = body_bytes};
+    if (!writer->path)
+        return vh_fail_memory(context);
+    VH_TRY(vh_outputs_open(context, outputs, path, &writer->file));
+    VH_TRY(vh_name_ends(path, ".gz") ? vh_deflater_start(context, writer->file, writer->path, head,
+                                                         body_bytes, &writer->gzip)
+                                     : write_plain(writer, head));
+    return close_if_complete(writer);
+}
+
+vh_status vh_writer_add(vh_writer *writer, vh_bytes piece) {
+    VH_TRY(writer->gzip ? vh_deflater_add(writer->gzip, piece) : write_plain(writer, piece));
+    writer->bytes_left -= piece.size;
+    return close_if_complete(writer);
+}
+
+void vh_writer_free(vh_writer *writer) {
+    vh_deflater_free(writer->gzip);
+    if (writer->file)
+        fclose(writer->file);
+    free(writer->path);
+}
