@@ -39,6 +39,8 @@ static vh_status try_gpu(vh_context *context, routing *work, bool prefers_slabs)
         if (status != VH_ERROR_MEMORY)
             return status;
     }
+    /* Steps read seeds from host images, which the caller's stream may still be filling. */
+    VH_TRY(vh_gpu_wait(context));
     if (context->vacate_gpu)
         VH_TRY(context->vacate_gpu(context->vacate_user));
     return try_backend(context, work, vh_backend_slabs(), VH_DEVICE_CUDA);
