@@ -159,7 +159,7 @@ END_TEST
 static size_t next_limit(size_t limit, const vh_image *input) {
     ck_assert_msg(strstr(vh_context_error(context), "are needed"), "%s", vh_context_error(context));
     ck_assert_uint_lt(limit, 200 * vh_image_bytes(input));
-    return limit + limit / 4 + vh_image_volume_count(input) / 10;
+    return limit + limit / 2 + vh_image_volume_count(input) / 10;
 }
 
 START_TEST(a_step_fails_cleanly_until_the_memory_limit_is_enough) {

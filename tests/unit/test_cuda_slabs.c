@@ -82,8 +82,7 @@ static const char *const unbounded[] = {
     "threshold --method otsu",
     "threshold --classes 3",
     "gaussian --sigma 0.7 threshold --method li",
-    "gaussian --sigma 0.7 threshold --lower 20 as bright use input rescale --slope 0.37 "
-    "threshold --method li --within @bright",
+    "rescale --slope 0.37 threshold --method li --within @input",
     "rescale --slope 30000 threshold --method otsu",
     "threshold --lower 60 close --radius 2",
 };

@@ -1,10 +1,10 @@
-#include "../harness.h"
 #include "core/gpu.h"
 #include "simulation.h"
 
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* Check's own assertions are not for other threads. */
 #define REQUIRE(condition) \
@@ -74,20 +74,21 @@ void simulate_use(const void *data, size_t bytes) {
     used->is_busy = true;
 }
 
-vh_status vh_gpu_describe(vh_context *where, int gpu, const vh_gpu_info **info) {
+vh_status vh_gpu_describe(vh_context *context, int gpu, const vh_gpu_info **info) {
     static const vh_gpu_info simulated = {.name = "simulated"};
     *info = &simulated;
-    return gpu == 0 ? VH_OK : vh_fail(where, VH_ERROR_DEVICE, "no GPU cuda:%d", gpu);
+    return gpu == 0 ? VH_OK : vh_fail(context, VH_ERROR_DEVICE, "no GPU cuda:%d", gpu);
 }
 
-vh_status vh_gpu_start(vh_context *where) {
+vh_status vh_gpu_start(vh_context *context) {
     const vh_gpu_info *info;
-    VH_TRY(vh_gpu_describe(where, where->gpu, &info));
-    where->gpu_started = true;
+    VH_TRY(vh_gpu_describe(context, context->gpu, &info));
+    context->gpu_started = true;
     return VH_OK;
 }
 
 void *vh_gpu_allocate(int gpu, size_t bytes) {
+    extern vh_context *context; /* the test's */
     void *data = add_region(bytes, false);
     REQUIRE(!context->gpu_memory || card.held <= context->gpu_memory);
     card.peak = card.held > card.peak ? card.held : card.peak;
@@ -98,23 +99,23 @@ void vh_gpu_release(int gpu, void *data) {
     remove_region(data, false);
 }
 
-vh_status vh_gpu_wait(vh_context *where) {
-    REQUIRE(where->gpu_started);
+vh_status vh_gpu_wait(vh_context *context) {
+    REQUIRE(context->gpu_started);
     for (region *each = regions; each; each = each->next)
         each->is_busy = false;
     return VH_OK;
 }
 
-bool vh_gpu_owns(const vh_context *where, const void *data) {
+bool vh_gpu_owns(const vh_context *context, const void *data) {
     const region *found = find(data, 0);
     return found && !found->is_pinned;
 }
 
-vh_status vh_gpu_copy(vh_context *where, void *to, const void *from, size_t bytes) {
+vh_status vh_gpu_copy(vh_context *context, void *to, const void *from, size_t bytes) {
     const region *target = find(to, bytes), *source = find(from, bytes);
     REQUIRE((target && !target->is_pinned) || (source && !source->is_pinned));
     memcpy(to, from, bytes);
-    return vh_gpu_wait(where);
+    return vh_gpu_wait(context);
 }
 
 void *vh_gpu_pin(int gpu, size_t bytes) {
@@ -159,6 +160,6 @@ int vh_gpu_drain(int gpu, void *queue) {
     return fails;
 }
 
-vh_status vh_gpu_status(vh_context *where, int failure) {
-    return vh_fail(where, VH_ERROR_DEVICE, "cuda:0 failed: as the test asked");
+vh_status vh_gpu_status(vh_context *context, int failure) {
+    return vh_fail(context, VH_ERROR_DEVICE, "cuda:0 failed: as the test asked");
 }
