@@ -52,10 +52,20 @@ vh_status VH_CPU(select)(vh_context *context, const vh_volume *in, vh_selection 
     return VH_CPU(for_rows)(context, in->nx, in->ny * in->nz, select_rows, &work);
 }
 
+/* Here a row is 64 bytes. */
+static void clear_rows(void *shared, int64_t first, int64_t end, int worker) {
+    memset((char *)shared + first * 64, 0, (end - first) * 64);
+}
+
+vh_status VH_CPU(clear)(vh_context *context, void *data, size_t bytes) {
+    memset((char *)data + bytes / 64 * 64, 0, bytes % 64);
+    return VH_CPU(for_rows)(context, 64, (int64_t)bytes / 64, clear_rows, data);
+}
+
 vh_status VH_CPU(set_bits)(vh_context *context, const vh_bits *bits, bool clear_first,
                            const int64_t *places, int64_t count) {
     if (clear_first)
-        memset(bits->words, 0, vh_bits_word_count(bits) * sizeof *bits->words);
+        VH_TRY(VH_CPU(clear)(context, bits->words, vh_bits_word_count(bits) * sizeof *bits->words));
     for (int64_t index = 0; index < count; index++)
         bits->words[places[index] / 64] |= UINT64_C(1) << places[index] % 64;
     return VH_OK;

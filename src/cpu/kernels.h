@@ -22,6 +22,9 @@ vh_status VH_CPU(for_rows)(vh_context *context, int64_t nx, int64_t rows, vh_row
                            void *shared);
 int VH_CPU(row_workers)(const vh_context *context, int64_t nx, int64_t rows);
 
+/* Zeroes memory, with threads. */
+vh_status VH_CPU(clear)(vh_context *context, void *data, size_t bytes);
+
 /* Scratch with a copy of `value` for each worker. */
 vh_status VH_CPU(worker_copies)(vh_context *context, int64_t workers, const void *value,
                                 size_t size, void *pointer);
