@@ -5,8 +5,8 @@ macro(add_instruction_set name)
   add_part(voxhalo_${name} ${cpu_sources})
   string(TOUPPER ${name} upper_name)
   target_compile_definitions(voxhalo_${name} PRIVATE VH_ISA=${name} VH_ISA_${upper_name})
-  # Without errno, square roots can be vectorised.
-  target_compile_options(voxhalo_${name} PRIVATE -fno-math-errno ${ARGN})
+  # Without errno and traps, roots, roundings and choices can be vectorised; no value changes.
+  target_compile_options(voxhalo_${name} PRIVATE -fno-math-errno -fno-trapping-math ${ARGN})
 endmacro()
 
 add_instruction_set(scalar)

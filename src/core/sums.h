@@ -5,7 +5,7 @@
 
 #include "core/volume.h"
 
-/* A float counts as the whole number nearest to (v - origin) * factor, which must be 2^31 at most.
+/* A float counts as the whole number nearest to (v - origin) * factor, which must be 0 to 2^31.
  * An integer counts as itself. */
 typedef struct vh_scale {
     double origin, factor;

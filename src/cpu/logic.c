@@ -1,11 +1,26 @@
 /* Bit masks from bit masks. */
 #include "cpu/kernels.h"
 
+#include <stdatomic.h>
+
+typedef struct counting {
+    const vh_bits *bits;
+    atomic_int_fast64_t total;
+} counting;
+
+static void count_rows(void *shared, int64_t first, int64_t end, int worker) {
+    counting *work = shared;
+    const vh_bits bits = *work->bits;
+    int64_t count = 0;
+    for (int64_t index = first * bits.row_words; index < end * bits.row_words; index++)
+        count += VH_POPCOUNT(bits.words[index]);
+    work->total += count;
+}
+
 vh_status VH_CPU(count)(vh_context *context, const vh_bits *bits, int64_t *count) {
-    int64_t total = 0;
-    for (int64_t index = 0, words = vh_bits_word_count(bits); index < words; index++)
-        total += VH_POPCOUNT(bits->words[index]);
-    *count = total;
+    counting work = {.bits = bits};
+    VH_TRY(VH_CPU(for_rows)(context, bits->nx, bits->ny * bits->nz, count_rows, &work));
+    *count = work.total;
     return VH_OK;
 }
 
@@ -14,18 +29,67 @@ typedef struct combining {
     vh_bits out;
 } combining;
 
-static void combine_rows(void *shared, int64_t first, int64_t end, int worker) {
-    const combining work = *(const combining *)shared;
+/* The kind comes apart from the rest so that a loop can make it a constant. */
+VH_INLINE void combine_as(vh_logic_kind kind, combining work, int64_t first, int64_t end) {
+    work.logic.kind = kind;
+    int64_t y = first % work.out.ny, z = first / work.out.ny;
     for (int64_t row = first; row < end; row++) {
-        const int64_t y = row % work.out.ny, z = row / work.out.ny;
         for (int64_t word = 0; word < work.out.row_words; word++)
             work.out.words[row * work.out.row_words + word] =
                 vh_logic_word(&work.logic, &work.out, word, y, z);
+        y = y + 1 < work.out.ny ? y + 1 : 0;
+        z += y == 0;
+    }
+}
+
+static void combine_rows(void *shared, int64_t first, int64_t end, int worker) {
+    const combining *work = shared;
+    if (work->logic.kind == VH_LOGIC_INVERT)
+        combine_as(VH_LOGIC_INVERT, *work, first, end);
+    else if (work->logic.kind == VH_LOGIC_FACES)
+        combine_as(VH_LOGIC_FACES, *work, first, end);
+    else
+        combine_as(work->logic.kind, *work, first, end);
+}
+
+/* Exchanges the two off-diagonal quarters of a square of bits, then those of each quarter. */
+static void transpose_square(uint64_t rows[64]) {
+    uint64_t low = UINT32_MAX;
+#pragma GCC unroll 6
+    for (int side = 32; side > 0; side /= 2) {
+        for (int first = 0; first < 64; first += 2 * side) {
+            for (int row = first; row < first + side; row++) {
+                const uint64_t differing = (rows[row] >> side ^ rows[row + side]) & low;
+                rows[row] ^= differing << side;
+                rows[row + side] ^= differing;
+            }
+        }
+        low ^= low << side / 2;
+    }
+}
+
+/* Here a row is a band of 64 rows of the output, which is a column of the input's words. */
+static void transpose_bands(void *shared, int64_t first, int64_t end, int worker) {
+    const combining *work = shared;
+    const vh_bits in = work->logic.a, out = work->out;
+    for (int64_t band = first; band < end; band++) {
+        const int64_t z = band / in.row_words, column = band % in.row_words;
+        for (int64_t word = 0; word < out.row_words; word++) {
+            uint64_t square[64] = {0};
+            for (int64_t y = word * 64; y < vh_min(word * 64 + 64, in.ny); y++)
+                square[y % 64] = in.words[(z * in.ny + y) * in.row_words + column];
+            transpose_square(square);
+            for (int64_t y = column * 64; y < vh_min(column * 64 + 64, out.ny); y++)
+                out.words[(z * out.ny + y) * out.row_words + word] = square[y % 64];
+        }
     }
 }
 
 vh_status VH_CPU(logic)(vh_context *context, const vh_logic *logic, const vh_bits *out) {
     combining work = {*logic, *out};
+    if (logic->kind == VH_LOGIC_TRANSPOSE)
+        return VH_CPU(for_rows)(context, 64 * out->nx, logic->a.row_words * out->nz,
+                                transpose_bands, &work);
     return VH_CPU(for_rows)(context, out->nx, out->ny * out->nz, combine_rows, &work);
 }
 

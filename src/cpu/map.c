@@ -10,8 +10,22 @@ typedef struct mapping_work {
 
 VH_INLINE void map_as(vh_mapping_kind kind, const vh_mapping *mapping, double *restrict values,
                       int count) {
+    const vh_mapping own = *mapping; /* Loads that depend on a value would not be vectorised. */
     for (int at = 0; at < count; at++)
-        values[at] = vh_map_value(kind, mapping, values[at]);
+        values[at] = vh_map_value(kind, &own, values[at]);
+}
+
+/* vh_class_of with its loop outside that over the values. */
+static void classify(const vh_mapping *restrict mapping, double *restrict values, int count) {
+    const double for_nan = mapping->for_nan;
+    double classes[64];
+    for (int at = 0; at < count; at++)
+        classes[at] = isnan(values[at]) ? for_nan : 0;
+    for (int edge = 0; edge < mapping->edge_count; edge++)
+        for (int at = 0; at < count; at++)
+            classes[at] += values[at] > mapping->edges[edge] ? 1 : 0;
+    for (int at = 0; at < count; at++)
+        values[at] = classes[at];
 }
 
 static void map_values(const vh_mapping *restrict mapping, double *restrict values, int count) {
@@ -20,7 +34,7 @@ static void map_values(const vh_mapping *restrict mapping, double *restrict valu
     else if (mapping->kind == VH_MAP_STRETCH)
         map_as(VH_MAP_STRETCH, mapping, values, count);
     else if (mapping->kind == VH_MAP_CLASSES)
-        map_as(VH_MAP_CLASSES, mapping, values, count);
+        classify(mapping, values, count);
     else
         map_as(VH_MAP_COPY, mapping, values, count);
 }
@@ -56,13 +70,25 @@ vh_status VH_CPU(map)(vh_context *context, const vh_volume *in, const vh_mapping
     return VH_CPU(for_rows)(context, in->nx, in->ny * in->nz, map_rows, &work);
 }
 
+typedef struct cropping {
+    const vh_volume *in, *out;
+    const int64_t *start;
+} cropping;
+
+static void crop_rows(void *shared, int64_t first, int64_t end, int worker) {
+    const cropping *work = shared;
+    const vh_volume *in = work->in, *out = work->out;
+    const size_t size = vh_type_size(in->type);
+    for (int64_t row = first; row < end; row++) {
+        const int64_t source =
+            (work->start[2] + row / out->ny) * in->ny + work->start[1] + row % out->ny;
+        memcpy((char *)out->data + row * out->nx * size,
+               (const char *)in->data + (source * in->nx + work->start[0]) * size, out->nx * size);
+    }
+}
+
 vh_status VH_CPU(crop)(vh_context *context, const vh_volume *in, const int64_t start[3],
                        const vh_volume *out) {
-    const size_t size = vh_type_size(in->type);
-    for (int64_t row = 0; row < out->ny * out->nz; row++) {
-        const int64_t source = (start[2] + row / out->ny) * in->ny + start[1] + row % out->ny;
-        memcpy((char *)out->data + row * out->nx * size,
-               (const char *)in->data + (source * in->nx + start[0]) * size, out->nx * size);
-    }
-    return VH_OK;
+    return VH_CPU(for_rows)(context, out->nx, out->ny * out->nz, crop_rows,
+                            &(cropping){in, out, start});
 }

@@ -1,48 +1,100 @@
-/* Sorting 32-bit voxels by their keys, a byte at a time. */
+/* Sorting 32-bit voxels by their keys, 11 bits at a time from the lowest. */
 #include "cpu/stretches.h"
 
+#include <stdatomic.h>
+
+enum { DIGIT_BITS = 11, DIGITS = 1 << DIGIT_BITS };
+
 typedef struct collecting {
-    const vh_volume *in;
-    int32_t *next;
+    vh_type type;
+    int32_t *keys;
+    atomic_int_fast64_t count;
 } collecting;
 
-static void collect_stretch(void *shared, int64_t first, int64_t count, int worker) {
+static void collect_stretch(void *shared, const void *voxels, int count, int worker) {
     collecting *work = shared;
-    for (int64_t index = first; index < first + count; index++) {
-        const int32_t key = vh_key_at(work->in, index);
-        if (work->in->type != VH_FLOAT32 || vh_float_key_is_finite(key))
-            *work->next++ = key;
+    int32_t keys[VH_STRETCH];
+    if (work->type == VH_FLOAT32) {
+        int finite = 0;
+        for (int at = 0; at < count; at++) {
+            const vh_float_facts own = vh_facts_of(((const float *)voxels)[at]);
+            keys[at] = own.key;
+            finite -= own.finite;
+        }
+        for (int at = 0, kept = 0; finite < count && at < count; at++) {
+            const int32_t key = keys[at];
+            keys[kept] = key;
+            kept += vh_float_key_is_finite(key);
+        }
+        voxels = keys;
+        count = finite;
+    }
+    memcpy(work->keys + atomic_fetch_add(&work->count, count), voxels, count * sizeof *keys);
+}
+
+/* One digit's pass. Each share of the keys moves to places of its own, so their order holds. */
+typedef struct pass {
+    const int32_t *from;
+    int32_t *to;
+    int64_t count, share;
+    int shift;
+    bool to_floats;
+    int64_t (*places)[DIGITS]; /* for each share */
+} pass;
+
+static int digit(int32_t key, int shift) {
+    return (int)(((uint32_t)key ^ 0x80000000U) >> shift & (DIGITS - 1));
+}
+
+static void count_digits(void *shared, int64_t task, int worker) {
+    const pass work = *(const pass *)shared;
+    int64_t *counts = memset(work.places[task], 0, sizeof work.places[task]);
+    const int64_t end = vh_min((task + 1) * work.share, work.count);
+    for (int64_t index = task * work.share; index < end; index++)
+        counts[digit(work.from[index], work.shift)]++;
+}
+
+static void move_keys(void *shared, int64_t task, int worker) {
+    const pass work = *(const pass *)shared;
+    int64_t *places = work.places[task];
+    const int64_t end = vh_min((task + 1) * work.share, work.count);
+    for (int64_t index = task * work.share; index < end; index++) {
+        const int32_t key = work.from[index];
+        int32_t *to = &work.to[places[digit(key, work.shift)]++];
+        const float value = vh_key_float(key);
+        memcpy(to, work.to_floats ? (const void *)&value : &key, sizeof key);
+        __builtin_prefetch(to + 16, 1); /* Too many streams for the processor to follow. */
     }
 }
 
-static int digit(int32_t value, int shift) {
-    return (int)(((uint32_t)value ^ 0x80000000U) >> shift & 0xff);
-}
-
-static void sort_by_digit(const int32_t *from, int32_t *to, int64_t count, int shift) {
-    int64_t starts[257] = {0};
-    for (int64_t index = 0; index < count; index++)
-        starts[digit(from[index], shift) + 1]++;
-    for (int value = 0; value < 256; value++)
-        starts[value + 1] += starts[value];
-    for (int64_t index = 0; index < count; index++)
-        to[starts[digit(from[index], shift)]++] = from[index];
+static vh_status sort_by_digit(vh_context *context, pass *work, int shares) {
+    VH_TRY(vh_parallel(context, shares, count_digits, work));
+    int64_t place = 0;
+    for (int value = 0; value < DIGITS; value++) {
+        for (int share = 0; share < shares; share++) {
+            const int64_t count = work->places[share][value];
+            work->places[share][value] = place;
+            place += count;
+        }
+    }
+    return vh_parallel(context, shares, move_keys, work);
 }
 
 vh_status VH_CPU(sort)(vh_context *context, const vh_volume *in, const vh_bits *within,
                        const vh_volume *out) {
-    const int64_t count = vh_voxel_count(out);
-    int32_t *keys = out->data, *spare;
-    VH_TRY(vh_scratch(context, VH_MEMORY_HOST, count * sizeof *spare, &spare));
-    collecting work = {in, keys};
-    vh_for_stretches(in, within, 0, in->ny * in->nz, collect_stretch, &work, 0);
-    for (int shift = 0; shift < 32; shift += 16) {
-        sort_by_digit(keys, spare, count, shift);
-        sort_by_digit(spare, keys, count, shift + 8);
-    }
-    for (int64_t index = 0; in->type == VH_FLOAT32 && index < count; index++) {
-        const float value = vh_key_float(keys[index]);
-        memcpy(&keys[index], &value, sizeof value);
+    const int shares = VH_CPU(stretch_workers)(context, out, NULL);
+    pass work = {.count = vh_voxel_count(out), .share = vh_divide_up(vh_voxel_count(out), shares)};
+    int32_t *sides[2] = {NULL, out->data};
+    VH_TRY(vh_scratch(context, VH_MEMORY_HOST, work.count * sizeof(int32_t), &sides[0]));
+    VH_TRY(vh_scratch(context, VH_MEMORY_HOST, shares * sizeof *work.places, &work.places));
+    VH_TRY(VH_CPU(for_stretches)(context, in, within, collect_stretch,
+                                 &(collecting){.type = in->type, .keys = sides[0]}));
+    for (int round = 0; round < 3; round++) {
+        work.from = sides[round % 2];
+        work.to = sides[1 - round % 2];
+        work.shift = round * DIGIT_BITS;
+        work.to_floats = round == 2 && in->type == VH_FLOAT32;
+        VH_TRY(sort_by_digit(context, &work, shares));
     }
     return VH_OK;
 }

@@ -1,82 +1,155 @@
 /* Extremes and counts of values. Each worker has its own, and integers add up in any order. */
 #include "cpu/stretches.h"
 
+/* On a cache line of its own. */
+typedef struct own_extent {
+    _Alignas(64) vh_extent extent;
+} own_extent;
+
 typedef struct survey {
-    const vh_volume *in;
-    const vh_bits *within;
-    vh_extent *extents;
-    const vh_bins *bins;
-    uint64_t *counts;
+    vh_type type;
+    own_extent *extents;
 } survey;
 
-static void measure_stretch(void *shared, int64_t first, int64_t count, int worker) {
-    const survey *work = shared;
-    vh_extent part = VH_EMPTY_EXTENT;
-    VH_FOR_TYPE(work->in->type, T, {
-        const T *voxels = (const T *)work->in->data + first;
-        for (int64_t index = 0; index < count; index++)
-            vh_extent_add(&part, VH_KEY(T, voxels[index]), VH_IS_FLOAT(T));
-    });
-    work->extents[worker] = vh_extent_join(work->extents[worker], part);
+static vh_extent extent_of_floats(const float *voxels, int count) {
+    int32_t least = INT32_MAX, greatest = INT32_MIN, finite_count = 0, nan_count = 0;
+    for (int at = 0; at < count; at++) {
+        const vh_float_facts own = vh_facts_of(voxels[at]);
+        VH_LOWER_TO(least, (own.key & own.finite) | (INT32_MAX & ~own.finite));
+        VH_RAISE_TO(greatest, (own.key & own.finite) | (INT32_MIN & ~own.finite));
+        finite_count -= own.finite;
+        nan_count -= own.nan;
+    }
+    return (vh_extent){least, greatest, finite_count, nan_count};
 }
 
-static void measure_rows(void *shared, int64_t first, int64_t end, int worker) {
+static vh_extent extent_of_integers(vh_type type, const void *stretch, int count) {
+    VH_FOR_TYPE(type, T, {
+        const T *voxels = stretch;
+        T least = voxels[0], greatest = least;
+        for (int at = 0; at < count; at++) {
+            VH_LOWER_TO(least, voxels[at]);
+            VH_RAISE_TO(greatest, voxels[at]);
+        }
+        return (vh_extent){(int32_t)least, (int32_t)greatest, count, 0};
+    });
+}
+
+static void measure_stretch(void *shared, const void *voxels, int count, int worker) {
     const survey *work = shared;
-    /* Summing locally keeps workers from writing to one cache line for every stretch. */
-    vh_extent part = VH_EMPTY_EXTENT;
-    survey local = {.in = work->in, .within = work->within, .extents = &part};
-    vh_for_stretches(work->in, work->within, first, end, measure_stretch, &local, 0);
-    work->extents[worker] = vh_extent_join(work->extents[worker], part);
+    vh_extent *own = &work->extents[worker].extent;
+    *own = vh_extent_join(*own, work->type == VH_FLOAT32
+                                    ? extent_of_floats(voxels, count)
+                                    : extent_of_integers(work->type, voxels, count));
 }
 
 vh_status VH_CPU(extent)(vh_context *context, const vh_volume *in, const vh_bits *within,
                          vh_extent *extent) {
-    survey work = {.in = in, .within = within};
-    const int workers = VH_CPU(row_workers)(context, in->nx, in->ny * in->nz);
-    *extent = (vh_extent)VH_EMPTY_EXTENT;
-    VH_TRY(VH_CPU(worker_copies)(context, workers, extent, sizeof *extent, &work.extents));
-    VH_TRY(VH_CPU(for_rows)(context, in->nx, in->ny * in->nz, measure_rows, &work));
+    survey work = {.type = in->type};
+    const int workers = VH_CPU(stretch_workers)(context, in, within);
+    const own_extent empty = {VH_EMPTY_EXTENT};
+    VH_TRY(VH_CPU(worker_copies)(context, workers, &empty, sizeof empty, &work.extents));
+    VH_TRY(VH_CPU(for_stretches)(context, in, within, measure_stretch, &work));
+    *extent = empty.extent;
     for (int worker = 0; worker < workers; worker++)
-        *extent = vh_extent_join(*extent, work.extents[worker]);
+        *extent = vh_extent_join(*extent, work.extents[worker].extent);
     return VH_OK;
 }
 
-static int64_t counts_pitch(const vh_bins *bins) {
-    return vh_round_up(bins->count, 8);
+/* Neighbours are often equal, and one counter would make each wait for the last. So unless the bins
+ * are very many, voxels take turns among a worker's tables. */
+enum { TURNS = 4, MAX_BINS_FOR_TURNS = 1 << 13 };
+
+typedef struct counting {
+    vh_type type;
+    const vh_bins *bins;
+    float doubt; /* how far from a whole number the guess of an edge's own bin can be */
+    uint64_t *counts;
+    int64_t pitch, tables;
+} counting;
+
+#define COUNT_IN_TURNS(counts, stride, keys, count, first)                          \
+    do {                                                                            \
+        int at = 0;                                                                 \
+        for (; at + TURNS <= (count); at += TURNS)                                  \
+            for (int turn = 0; turn < TURNS; turn++)                                \
+                (counts)[turn * (stride) + (int64_t)(keys)[at + turn] - (first)]++; \
+        for (; at < (count); at++)                                                  \
+            (counts)[(int64_t)(keys)[at] - (first)]++;                              \
+    } while (0)
+
+static float guess_bin(const vh_bins *bins, float value) {
+    return (value - bins->edges[0]) * bins->bins_per_unit;
 }
 
-static void count_stretch(void *shared, int64_t first, int64_t count, int worker) {
-    const survey *work = shared;
+/* The guess never falls as the value rises, so one that is clear of all edges' guesses is right. */
+static float find_doubt(const vh_bins *bins) {
+    float doubt = 0x1p-20F;
+    for (int edge = 0; edge <= VH_FLOAT_BINS; edge++) {
+        const float miss = fabsf(guess_bin(bins, bins->edges[edge]) - (float)edge);
+        doubt = miss < 1 ? fmaxf(doubt, 2 * miss) : INFINITY;
+    }
+    return doubt;
+}
+
+VH_INLINE int32_t clamp(int32_t number, int32_t greatest) {
+    VH_RAISE_TO(number, 0);
+    VH_LOWER_TO(number, greatest);
+    return number;
+}
+
+/* What is not finite goes to the spare bin, VH_FLOAT_BINS. */
+static void find_bins(const counting *work, const float *voxels, int count,
+                      int32_t *restrict found) {
     const vh_bins *bins = work->bins;
-    uint64_t *counts = work->counts + worker * counts_pitch(bins);
-    VH_FOR_TYPE(work->in->type, T, {
-        const T *voxels = (const T *)work->in->data + first;
-        for (int64_t index = 0; index < count; index++) {
-            if (!VH_IS_FLOAT(T))
-                counts[(int32_t)voxels[index] - bins->first]++;
-            else if (isfinite((float)voxels[index]))
-                counts[vh_float_bin((float)voxels[index], bins->edges, VH_FLOAT_BINS,
-                                    bins->bins_per_unit)]++;
+    const float doubt = work->doubt;
+    for (int first = 0; first < count; first += 64) {
+        const int end = (int)vh_min(first + 64, count);
+        for (int at = first; at < end; at++) {
+            const int32_t key = vh_facts_of(guess_bin(bins, voxels[at])).key;
+            const float held = vh_key_float(clamp(key, vh_float_key(VH_FLOAT_BINS)));
+            const int32_t whole = (int32_t)held;
+            found[at] = fabsf(held - (float)whole - 0.5F) < 0.5F - doubt ? whole : -1;
         }
-    });
+        int32_t unsure = 0;
+        for (int at = first; at < end; at++)
+            unsure |= found[at];
+        for (int at = first; unsure < 0 && at < end; at++)
+            if (found[at] < 0)
+                found[at] = isfinite(voxels[at]) ? vh_float_bin(voxels[at], bins->edges,
+                                                                VH_FLOAT_BINS, bins->bins_per_unit)
+                                                 : VH_FLOAT_BINS;
+    }
 }
 
-static void count_rows(void *shared, int64_t first, int64_t end, int worker) {
-    const survey *work = shared;
-    vh_for_stretches(work->in, work->within, first, end, count_stretch, shared, worker);
+static void count_stretch(void *shared, const void *voxels, int count, int worker) {
+    const counting *work = shared;
+    uint64_t *counts = work->counts + worker * work->tables * work->pitch;
+    const int64_t stride = work->tables > 1 ? work->pitch : 0, first = work->bins->first;
+    int32_t found[VH_STRETCH];
+    if (work->type == VH_FLOAT32) {
+        find_bins(work, voxels, count, found);
+        COUNT_IN_TURNS(counts, stride, found, count, 0);
+    } else {
+        VH_FOR_TYPE(work->type, T, COUNT_IN_TURNS(counts, stride, (const T *)voxels, count, first));
+    }
 }
 
 vh_status VH_CPU(histogram)(vh_context *context, const vh_volume *in, const vh_bits *within,
                             const vh_bins *bins, uint64_t *counts) {
-    survey work = {.in = in, .within = within, .bins = bins};
-    const int workers = VH_CPU(row_workers)(context, in->nx, in->ny * in->nz);
-    const size_t bytes = workers * counts_pitch(bins) * sizeof *counts;
+    counting work = {.type = in->type,
+                     .bins = bins,
+                     .doubt = in->type == VH_FLOAT32 ? find_doubt(bins) : 0,
+                     .pitch = vh_round_up(bins->count + 1, 8) | 8,
+                     .tables = bins->count <= MAX_BINS_FOR_TURNS ? TURNS : 1};
+    const int64_t tables = VH_CPU(stretch_workers)(context, in, within) * work.tables;
+    const size_t bytes = tables * work.pitch * sizeof *counts;
     VH_TRY(vh_scratch(context, VH_MEMORY_HOST, bytes, &work.counts));
     memset(work.counts, 0, bytes);
-    VH_TRY(VH_CPU(for_rows)(context, in->nx, in->ny * in->nz, count_rows, &work));
+    VH_TRY(VH_CPU(for_stretches)(context, in, within, count_stretch, &work));
     memcpy(counts, work.counts, bins->count * sizeof *counts);
-    for (int worker = 1; worker < workers; worker++)
+    for (int64_t table = 1; table < tables; table++)
         for (int32_t bin = 0; bin < bins->count; bin++)
-            counts[bin] += work.counts[worker * counts_pitch(bins) + bin];
+            counts[bin] += work.counts[table * work.pitch + bin];
     return VH_OK;
 }

@@ -1,55 +1,118 @@
 /* Totals over regions, boxes, labels and pairs of voxels. Each worker has its own. */
+#include "cpu/simd.h"
 #include "cpu/stretches.h"
+
+/* Added to a number from 0 to 2^32, this rounds it to a whole one, which shows in the low bits. */
+#define LIFT 0x1p52
+
+/* A sum of squares of 32-bit numbers, in a form that vectors can keep. */
+typedef struct square_sum {
+    uint64_t wrapped, high_halves;
+} square_sum;
+
+VH_INLINE void add_square(square_sum *sum, uint32_t number) {
+    const uint64_t square = (uint64_t)number * number;
+    sum->wrapped += square;
+    sum->high_halves += square >> 32;
+}
+
+VH_INLINE __int128 square_total(square_sum sum) {
+    return ((__int128)sum.high_halves << 32) + (sum.wrapped - (sum.high_halves << 32));
+}
+
+/* On a cache line of its own. */
+typedef struct own_sums {
+    _Alignas(64) vh_sums sums;
+} own_sums;
 
 typedef struct summing {
     const vh_volume *in;
-    const vh_bits *within;
     const vh_boxes *boxes;
     int32_t greatest;
     vh_scale scale;
-    vh_sums *sums;
+    own_sums *sums;
 } summing;
 
-/* 16-bit values need no wide totals and no branch, so their loop is vectorised. */
-#define SUM_NARROW(T, voxels, length, limit, sums)                               \
-    for (int64_t start = 0; start < (length); start += 1 << 14) {                \
-        int32_t sum = 0, admitted = 0, low = INT32_MAX, high = INT32_MIN;        \
-        uint64_t squares = 0;                                                    \
-        for (int64_t at = start; at < vh_min(start + (1 << 14), length); at++) { \
-            const int32_t key = (int32_t)(voxels)[at], in = -(key <= (limit));   \
-            sum += key & in;                                                     \
-            squares += (uint32_t)key * (uint32_t)(key & in);                     \
-            admitted -= in;                                                      \
-            VH_LOWER_TO(low, (key & in) | (INT32_MAX & ~in));                    \
-            VH_RAISE_TO(high, (key & in) | (INT32_MIN & ~in));                   \
-        }                                                                        \
-        vh_sums_join(sums, &(vh_sums){sum, squares, admitted, low, high});       \
-    }
-
-static void sum_stretch(void *shared, int64_t first, int64_t count, int worker) {
-    const summing *work = shared;
-    const int32_t greatest = work->greatest;
-    vh_sums part = *work->sums;
-    VH_FOR_TYPE(work->in->type, T, {
-        const T *voxels = (const T *)work->in->data + first;
-        if (sizeof(T) < 4) {
-            SUM_NARROW(T, voxels, count, greatest, &part)
-            break;
+/* Values of 16 bits or less, moved into int16 by `shift`. Each is multiplied by its high and its
+ * low byte, since vectors add up such products fastest, and 256 of them fit 32 bits. */
+VH_INLINE vh_sums sum_narrow(vh_type type, const void *voxels, int count) {
+    const int32_t shift = type == VH_UINT16 ? 1 << 15 : 0;
+    int16_t low = INT16_MAX, high = INT16_MIN;
+    int64_t sum = 0, squares = 0;
+    for (int first = 0; first < count; first += 256) {
+        int32_t part = 0, by_high = 0, by_low = 0;
+        for (int at = first, end = (int)vh_min(first + 256, count); at < end; at++) {
+            const int16_t value =
+                (int16_t)(vh_key_at(&(vh_volume){.data = (void *)voxels, .type = type}, at) -
+                          shift);
+            part += value;
+            by_high += value * (int16_t)(value >> 8);
+            by_low += value * (int16_t)(value & 0xff);
+            VH_LOWER_TO(low, value);
+            VH_RAISE_TO(high, value);
         }
-        for (int64_t index = 0; index < count; index++)
-            if (VH_KEY(T, voxels[index]) <= greatest)
-                vh_sums_add(&part, VH_KEY(T, voxels[index]), VH_IS_FLOAT(T), work->scale);
-    });
-    *work->sums = part;
+        sum += part;
+        squares += 256 * (int64_t)by_high + by_low;
+    }
+    const int64_t shifts = (int64_t)shift * count;
+    return (vh_sums){sum + shifts, squares + shift * (2 * sum + shifts), count, low + shift,
+                     high + shift};
 }
 
-static void sum_rows(void *shared, int64_t first, int64_t end, int worker) {
+/* vh_sums_add without branches. */
+VH_INLINE vh_sums sum_wide(const summing *work, bool is_float, const void *voxels, int count) {
+    const vh_scale scale = work->scale;
+    const int32_t limit = work->greatest;
+    int32_t low = INT32_MAX, high = INT32_MIN, admitted = 0;
+    uint32_t sizes[VH_STRETCH];
+    int64_t sum = 0;
+    for (int at = 0; at < count; at++) {
+        const float value = is_float ? ((const float *)voxels)[at] : 0;
+        const vh_float_facts facts = vh_facts_of(value);
+        const int32_t key = is_float ? facts.key : ((const int32_t *)voxels)[at];
+        const int32_t in = -(key <= limit) & facts.finite;
+        admitted -= in;
+        VH_LOWER_TO(low, (key & in) | (INT32_MAX & ~in));
+        VH_RAISE_TO(high, (key & in) | (INT32_MIN & ~in));
+        if (is_float) {
+            const double lifted = trunc((value - scale.origin) * scale.factor + 0.5) + LIFT;
+            uint64_t bits;
+            memcpy(&bits, &lifted, sizeof bits);
+            sizes[at] = (uint32_t)bits & in;
+        } else {
+            sizes[at] = (key < 0 ? -(uint32_t)key : (uint32_t)key) & in;
+            sum += key & in;
+        }
+    }
+    square_sum squares = {0, 0};
+    for (int at = 0; at < count; at++) {
+        sum += is_float ? sizes[at] : 0;
+        add_square(&squares, sizes[at]);
+    }
+    return (vh_sums){sum, square_total(squares), admitted, low, high};
+}
+
+static vh_sums sum_stretch(const summing *work, const void *voxels, int count) {
+    const vh_type type = work->in->type;
+    if (type == VH_FLOAT32)
+        return sum_wide(work, true, voxels, count);
+    if (type == VH_INT32)
+        return sum_wide(work, false, voxels, count);
+    const vh_sums all = type == VH_UINT8   ? sum_narrow(VH_UINT8, voxels, count)
+                        : type == VH_INT16 ? sum_narrow(VH_INT16, voxels, count)
+                                           : sum_narrow(VH_UINT16, voxels, count);
+    if (all.greatest <= work->greatest)
+        return all;
+    int32_t keys[VH_STRETCH];
+    for (int at = 0; at < count; at++)
+        keys[at] = vh_key_at(&(vh_volume){.data = (void *)voxels, .type = type}, at);
+    return sum_wide(work, false, keys, count);
+}
+
+static void add_stretch(void *shared, const void *voxels, int count, int worker) {
     const summing *work = shared;
-    vh_sums part = VH_EMPTY_SUMS;
-    summing local = *work;
-    local.sums = &part;
-    vh_for_stretches(work->in, work->within, first, end, sum_stretch, &local, worker);
-    vh_sums_join(&work->sums[worker], &part);
+    const vh_sums part = sum_stretch(work, voxels, count);
+    vh_sums_join(&work->sums[worker].sums, &part);
 }
 
 static void sum_box_rows(void *shared, int64_t first, int64_t end, int worker) {
@@ -59,31 +122,40 @@ static void sum_box_rows(void *shared, int64_t first, int64_t end, int worker) {
     for (int64_t index = first * centres->row_words; index < end * centres->row_words; index++)
         for (int row = 0; centres->words[index] && row < vh_box_rows(work->boxes); row++)
             vh_sums_add_box_rows(&part, work->in, work->boxes, work->scale, index, row);
-    vh_sums_join(&work->sums[worker], &part);
+    vh_sums_join(&work->sums[worker].sums, &part);
 }
 
-static vh_status share_sums(vh_context *context, int64_t nx, int64_t rows, vh_rows_fn run,
-                            summing work, vh_sums *sums) {
-    const int workers = VH_CPU(row_workers)(context, nx, rows);
-    *sums = (vh_sums)VH_EMPTY_SUMS;
-    VH_TRY(VH_CPU(worker_copies)(context, workers, sums, sizeof *sums, &work.sums));
-    VH_TRY(VH_CPU(for_rows)(context, nx, rows, run, &work));
+static vh_status start_sums(vh_context *context, int workers, summing *work) {
+    const own_sums empty = {VH_EMPTY_SUMS};
+    return VH_CPU(worker_copies)(context, workers, &empty, sizeof empty, &work->sums);
+}
+
+static vh_sums total_of(const summing *work, int workers) {
+    vh_sums total = VH_EMPTY_SUMS;
     for (int worker = 0; worker < workers; worker++)
-        vh_sums_join(sums, &work.sums[worker]);
-    return VH_OK;
+        vh_sums_join(&total, &work->sums[worker].sums);
+    return total;
 }
 
 vh_status VH_CPU(sum)(vh_context *context, const vh_volume *in, const vh_bits *within,
                       int32_t greatest, vh_scale scale, vh_sums *sums) {
-    const summing work = {.in = in, .within = within, .greatest = greatest, .scale = scale};
-    return share_sums(context, in->nx, in->ny * in->nz, sum_rows, work, sums);
+    summing work = {.in = in, .greatest = greatest, .scale = scale};
+    const int workers = VH_CPU(stretch_workers)(context, in, within);
+    VH_TRY(start_sums(context, workers, &work));
+    VH_TRY(VH_CPU(for_stretches)(context, in, within, add_stretch, &work));
+    *sums = total_of(&work, workers);
+    return VH_OK;
 }
 
 vh_status VH_CPU(sum_boxes)(vh_context *context, const vh_volume *in, const vh_boxes *boxes,
                             vh_scale scale, vh_sums *sums) {
-    const vh_bits *centres = &boxes->centres;
-    const summing work = {.in = in, .boxes = boxes, .scale = scale};
-    return share_sums(context, centres->nx, centres->ny * centres->nz, sum_box_rows, work, sums);
+    const int64_t nx = boxes->centres.nx, rows = boxes->centres.ny * boxes->centres.nz;
+    summing work = {.in = in, .boxes = boxes, .scale = scale};
+    const int workers = VH_CPU(row_workers)(context, nx, rows);
+    VH_TRY(start_sums(context, workers, &work));
+    VH_TRY(VH_CPU(for_rows)(context, nx, rows, sum_box_rows, &work));
+    *sums = total_of(&work, workers);
+    return VH_OK;
 }
 
 typedef struct tallying {
@@ -137,24 +209,73 @@ typedef struct differing {
     vh_gaps *gaps;
 } differing;
 
-/* Here a row is a block of 64 pairs, since the volumes' shapes do not matter. */
+enum { BLOCK_PAIRS = 512 };
+
+enum { LANES = VH_LANES(double) };
+
+typedef double doubles __attribute__((vector_size(LANES * sizeof(double))));
+typedef int64_t wholes __attribute__((vector_size(sizeof(doubles))));
+
+VH_INLINE doubles choose(wholes mask, doubles yes, doubles no) {
+    return (doubles)(((wholes)yes & mask) | ((wholes)no & ~mask));
+}
+
+/* vh_gaps_add on vectors, whose comparisons give -1 for true. */
+static vh_gaps find_gaps(const doubles *a, const doubles *b, int vectors, double factor) {
+    const doubles zero = {0};
+    wholes unlike = {0}, both_set = {0}, both_set_alike = {0}, finite = {0};
+    doubles largest = zero, smallest = zero + INFINITY;
+    uint64_t sizes[BLOCK_PAIRS];
+    for (int at = 0; at < vectors; at++) {
+        const doubles gap = (doubles)((wholes)(a[at] - b[at]) & INT64_MAX);
+        const doubles counted = choose(gap < INFINITY, gap, zero);
+        const wholes both_nan = ~(a[at] <= INFINITY) & ~(b[at] <= INFINITY);
+        unlike -= (a[at] != b[at]) & ~both_nan;
+        both_set -= (a[at] != 0) & (b[at] != 0);
+        both_set_alike -= (a[at] != 0) & (a[at] == b[at]);
+        finite -= gap < INFINITY;
+        largest = choose(counted > largest, counted, largest);
+        smallest = choose((gap > 0) & (gap < smallest), gap, smallest);
+        const doubles lifted = counted * factor + LIFT;
+        memcpy(sizes + at * LANES, &lifted, sizeof lifted);
+    }
+    vh_gaps all = VH_EMPTY_GAPS;
+    for (int lane = 0; lane < LANES; lane++)
+        vh_gaps_join(&all, &(vh_gaps){unlike[lane], both_set[lane], both_set_alike[lane],
+                                      finite[lane], 0, largest[lane], smallest[lane]});
+    square_sum squares = {0, 0};
+    for (int at = 0; factor > 0 && at < vectors * LANES; at++)
+        add_square(&squares, (uint32_t)sizes[at]);
+    all.squares = square_total(squares);
+    return all;
+}
+
+/* Here a row is a block of pairs, since the volumes' shapes do not matter. */
 static void differ_rows(void *shared, int64_t first, int64_t end, int worker) {
     const differing *work = shared;
-    const vh_volume a = *work->a, b = *work->b;
-    vh_gaps part = VH_EMPTY_GAPS;
-    for (int64_t index = first * 64; index < vh_min(end * 64, vh_voxel_count(&a)); index++)
-        vh_gaps_add(&part, vh_value_at(&a, index), vh_value_at(&b, index), work->factor);
-    vh_gaps_join(&work->gaps[worker], &part);
+    vh_gaps total = VH_EMPTY_GAPS;
+    for (int64_t index = first * BLOCK_PAIRS; index < end * BLOCK_PAIRS; index += BLOCK_PAIRS) {
+        const int count = (int)vh_min(BLOCK_PAIRS, vh_voxel_count(work->a) - index);
+        const int vectors = (int)vh_divide_up(count, LANES);
+        doubles a[BLOCK_PAIRS / LANES], b[BLOCK_PAIRS / LANES];
+        a[vectors - 1] = b[vectors - 1] = (doubles){0};
+        vh_read_values(work->a, index, count, (double *)a);
+        vh_read_values(work->b, index, count, (double *)b);
+        vh_gaps part = find_gaps(a, b, vectors, work->factor);
+        part.finite -= vectors * LANES - count;
+        vh_gaps_join(&total, &part);
+    }
+    vh_gaps_join(&work->gaps[worker], &total);
 }
 
 vh_status VH_CPU(differ)(vh_context *context, const vh_volume *a, const vh_volume *b, double factor,
                          vh_gaps *gaps) {
     differing work = {a, b, factor, NULL};
-    const int64_t rows = vh_divide_up(vh_voxel_count(a), 64);
-    const int workers = VH_CPU(row_workers)(context, 64, rows);
+    const int64_t rows = vh_divide_up(vh_voxel_count(a), BLOCK_PAIRS);
+    const int workers = VH_CPU(row_workers)(context, BLOCK_PAIRS, rows);
     *gaps = (vh_gaps)VH_EMPTY_GAPS;
     VH_TRY(VH_CPU(worker_copies)(context, workers, gaps, sizeof *gaps, &work.gaps));
-    VH_TRY(VH_CPU(for_rows)(context, 64, rows, differ_rows, &work));
+    VH_TRY(VH_CPU(for_rows)(context, BLOCK_PAIRS, rows, differ_rows, &work));
     for (int worker = 0; worker < workers; worker++)
         vh_gaps_join(gaps, &work.gaps[worker]);
     return VH_OK;
