@@ -1,249 +1,184 @@
 /* Components by union-find over runs. Threads join the runs of their own slab of rows, with no
- * atomics, and one thread then joins across the seams. A larger root always goes under a smaller,
- * so the result does not depend on the slabs. */
-#include "core/runs.h"
-#include "cpu/kernels.h"
+ * atomics, and then across the seams, with them. A larger root always goes under a smaller, so the
+ * result depends neither on the slabs nor on the order of threads. */
+#include "cpu/pieces.h"
 
-#include <stdatomic.h>
-#include <stdlib.h>
-
-typedef struct labelling {
+typedef struct connecting {
     const vh_components *components;
     vh_touch touch;
-    int64_t slab_rows;
-    const uint64_t *seeds, *barred;
-    uint64_t *out;
-    atomic_uchar *chosen;    /* by root */
-    _Atomic uint64_t *sizes; /* likewise */
-    int32_t *labels;
-} labelling;
+    int64_t slab_rows, seam_rows;
+    uint64_t *slab_runs; /* how many each has, and then how many come before it */
+} connecting;
 
-static uint32_t find_root(uint32_t *parent, uint32_t run) {
-    while (parent[run] != run) {
-        parent[run] = parent[parent[run]];
-        run = parent[run];
+/* Any ancestor will do as a parent, so these need no order among threads. */
+#define PARENT(parents, run) __atomic_load_n(&(parents)[run], __ATOMIC_RELAXED)
+#define SET_PARENT(parents, run, parent) __atomic_store_n(&(parents)[run], parent, __ATOMIC_RELAXED)
+
+VH_INLINE uint32_t find_root(uint32_t *parents, uint32_t run) {
+    for (;;) {
+        const uint32_t parent = PARENT(parents, run), ancestor = PARENT(parents, parent);
+        if (ancestor == parent)
+            return parent;
+        SET_PARENT(parents, run, ancestor);
+        run = ancestor;
     }
-    return run;
 }
 
-static void unite(uint32_t *parent, uint32_t a, uint32_t b) {
-    if (parent[a] == parent[b])
+VH_INLINE void unite(uint32_t *parents, uint32_t a, uint32_t b, bool is_shared) {
+    if (PARENT(parents, a) == PARENT(parents, b))
         return;
-    a = find_root(parent, a);
-    b = find_root(parent, b);
-    parent[a > b ? a : b] = a > b ? b : a;
-}
-
-static void join_rows(const vh_components *components, int64_t row, int64_t other, bool diagonal) {
-    const vh_bits bits = components->bits;
-    for (int64_t word = 0; word < bits.row_words; word++) {
-        const int64_t here = row * bits.row_words + word, there = other * bits.row_words + word;
-        const vh_word a = vh_word_at(bits.words, here, word == 0);
-        const vh_word b = vh_word_at(bits.words, there, word == 0);
-        for (uint64_t left = vh_run_contacts(a, b, diagonal); left; left &= left - 1)
-            unite(components->root, vh_run_at(a, components->first_run[here], VH_LOWEST_BIT(left)),
-                  vh_run_at(b, components->first_run[there], VH_LOWEST_BIT(left)));
+    for (;;) {
+        a = find_root(parents, a);
+        b = find_root(parents, b);
+        const uint32_t lesser = a < b ? a : b, greater = a < b ? b : a;
+        if (!is_shared) {
+            parents[greater] = lesser;
+            return;
+        }
+        if (a == b || __sync_bool_compare_and_swap(&parents[greater], greater, lesser))
+            return;
     }
 }
 
-/* Joins rows to their earlier neighbours: those from `first` on, or for a seam those before it. */
-static void join_slab(const labelling *work, int64_t first, int64_t end, bool seam) {
+/* Where the voxels of a row touch a contact (core/runs.h) at that bit. */
+VH_INLINE uint64_t near_row(const uint64_t *words, int64_t word, bool diagonal) {
+    const vh_word own = vh_word_at(words, word, word == 0);
+    return diagonal ? own.set | own.after_set : own.set;
+}
+
+/* Joins a row to its nth earlier neighbour, `back` rows before it. Most contacts in a solid region
+ * are passed over, because there is a way round them: along z through the two rows before, and
+ * along y and z at once through either of the rows in between. */
+VH_INLINE void join_rows(const connecting *work, int n, int64_t row, int64_t y, int64_t back,
+                         bool diagonal, bool is_shared) {
+    const vh_bits bits = work->components->bits;
+    const int64_t pitch = bits.row_words, plane = bits.ny * pitch;
+    const uint64_t *here = bits.words + row * pitch, *there = here - back * pitch;
+    const uint32_t *runs_here = work->components->first_run + row * pitch;
+    const uint32_t *runs_there = runs_here - back * pitch;
+    uint32_t *parents = work->components->root;
+    const bool has_rows_before = y > 0 && work->touch.apart != 1;
+    for (int64_t word = 0; word < pitch; word++) {
+        const vh_word a = vh_word_at(here, word, word == 0), b = vh_word_at(there, word, word == 0);
+        uint64_t left = vh_run_contacts(a, b, diagonal);
+        if (n == 1 && has_rows_before)
+            left &=
+                ~(near_row(here - pitch, word, diagonal) & near_row(there - pitch, word, diagonal));
+        if (n > 1)
+            left &= ~(near_row(here - plane, word, true) | near_row(there + plane, word, true));
+        const uint32_t run_a = runs_here[word], run_b = runs_there[word];
+        for (; left; left &= left - 1)
+            unite(parents, vh_run_at(a, run_a, VH_LOWEST_BIT(left)),
+                  vh_run_at(b, run_b, VH_LOWEST_BIT(left)), is_shared);
+    }
+}
+
+/* Joins rows to their earlier neighbours: those from `border` on, or for a seam those before it. */
+VH_INLINE void join_all(const connecting *work, int64_t first, int64_t end, int64_t border,
+                        bool is_seam) {
     const int64_t ny = work->components->bits.ny;
-    for (int64_t row = first; row < end; row++) {
+    for (int64_t row = first, y = first % ny, z = first / ny; row < end; row++) {
+#pragma GCC unroll VH_EARLIER_ROWS
         for (int n = 0; n < VH_EARLIER_ROWS; n++) {
             bool diagonal;
-            const int64_t back = vh_earlier_row(n, row % ny, row / ny, ny, work->touch, &diagonal);
-            if (back && (row - back < first) == seam)
-                join_rows(work->components, row, row - back, diagonal);
+            const int64_t back = vh_earlier_row(n, y, z, ny, work->touch, &diagonal);
+            if (back && (row - back < border) == is_seam)
+                join_rows(work, n, row, y, back, diagonal, is_seam);
+        }
+        y = y + 1 < ny ? y + 1 : 0;
+        z += y == 0;
+    }
+}
+
+static int64_t slab_end(const connecting *work, int64_t slab) {
+    const vh_bits *bits = &work->components->bits;
+    return vh_min((slab + 1) * work->slab_rows, bits->ny * bits->nz);
+}
+
+/* Counts the runs of a slab on from `count`, and records `first_run` unless that is NULL. */
+VH_INLINE uint64_t count_runs(const connecting *work, int64_t slab, uint64_t count,
+                              uint32_t *first_run) {
+    const vh_bits bits = work->components->bits;
+    for (int64_t row = slab * work->slab_rows, end = slab_end(work, slab); row < end; row++) {
+        uint64_t carry = 0;
+        for (int64_t index = row * bits.row_words; index < (row + 1) * bits.row_words; index++) {
+            const uint64_t set = bits.words[index];
+            if (first_run)
+                first_run[index] = (uint32_t)count;
+            count += VH_POPCOUNT(vh_run_starts((vh_word){set, set << 1 | carry}));
+            carry = set >> 63;
         }
     }
+    return count;
+}
+
+static void count_slab(void *shared, int64_t slab, int worker) {
+    const connecting *work = shared;
+    work->slab_runs[slab] = count_runs(work, slab, 0, NULL);
 }
 
 static void connect_slab(void *shared, int64_t slab, int worker) {
-    const labelling *work = shared;
-    const vh_components *components = work->components;
-    const vh_bits *bits = &components->bits;
+    const connecting *work = shared;
+    uint32_t *root = work->components->root;
+    const uint32_t first_run = (uint32_t)work->slab_runs[slab];
+    const uint32_t end_run =
+        (uint32_t)count_runs(work, slab, first_run, work->components->first_run);
+    for (uint32_t run = first_run; run < end_run; run++)
+        root[run] = run;
     const int64_t first = slab * work->slab_rows;
-    const int64_t end = vh_min(first + work->slab_rows, bits->ny * bits->nz);
-    const uint32_t end_run = components->first_run[end * bits->row_words];
-    for (uint32_t run = components->first_run[first * bits->row_words]; run < end_run; run++)
-        components->root[run] = run;
-    join_slab(work, first, end, false);
+    join_all(work, first, slab_end(work, slab), first, false);
+    /* A parent comes before its child, so one pass in order reaches the roots. */
+    for (uint32_t run = first_run; run < end_run; run++)
+        root[run] = root[root[run]];
 }
 
-static uint32_t number_runs(const vh_bits *bits, uint32_t *first_run) {
-    uint64_t count = 0;
-    int64_t index = 0;
-    for (int64_t row = 0; row < bits->ny * bits->nz; row++) {
-        for (int64_t word = 0; word < bits->row_words; word++, index++) {
-            first_run[index] = (uint32_t)count;
-            count += VH_POPCOUNT(vh_run_starts(vh_word_at(bits->words, index, word == 0)));
-        }
+static void join_seam(void *shared, int64_t seam, int worker) {
+    const connecting *work = shared;
+    const int64_t first = (seam + 1) * work->slab_rows;
+    join_all(work, first, vh_min(first + work->seam_rows, slab_end(work, seam + 1)), first, true);
+}
+
+/* It only reads on its way up: shortening another's path could undo a root stored there. */
+static void settle_runs(void *shared, int64_t first, int64_t end, int worker) {
+    const vh_components *components = shared;
+    uint32_t *parents = components->root;
+    for (int64_t run = first * 64, past = vh_min(end * 64, components->run_count); run < past;
+         run++) {
+        const uint32_t parent = PARENT(parents, run);
+        uint32_t root = PARENT(parents, parent);
+        if (root == parent)
+            continue;
+        while (PARENT(parents, root) != root)
+            root = PARENT(parents, root);
+        SET_PARENT(parents, run, root);
     }
-    return first_run[index] = count < UINT32_MAX ? (uint32_t)count : UINT32_MAX;
 }
 
 vh_status VH_CPU(connect)(vh_context *context, const vh_bits *bits, vh_touch touch,
                           vh_components *components) {
-    components->bits = *bits;
-    VH_TRY(vh_scratch(context, VH_MEMORY_HOST, (vh_bits_word_count(bits) + 1) * sizeof(uint32_t),
-                      &components->first_run));
-    components->run_count = number_runs(bits, components->first_run);
-    VH_TRY(vh_check_run_count(context, components->run_count));
-    VH_TRY(vh_scratch(context, VH_MEMORY_HOST, components->run_count * sizeof(uint32_t),
-                      &components->root));
-
     const int64_t rows = bits->ny * bits->nz;
-    labelling work = {.components = components,
-                      .touch = touch,
-                      .slab_rows =
-                          vh_divide_up(rows, VH_CPU(row_workers)(context, bits->nx, rows))};
-    VH_TRY(vh_parallel(context, vh_divide_up(rows, work.slab_rows), connect_slab, &work));
-    const int64_t seam_rows = vh_min(work.slab_rows, bits->nz > 1 ? bits->ny + 1 : 1);
-    for (int64_t first = work.slab_rows; first < rows; first += work.slab_rows)
-        join_slab(&work, first, vh_min(first + seam_rows, rows), true);
-
-    /* A parent comes before its child, so one pass in order reaches the roots. */
-    uint32_t *root = components->root;
-    for (uint32_t run = 0, count = components->run_count; run < count; run++)
-        root[run] = root[root[run]];
-    return VH_OK;
-}
-
-/* Runs the statement for each run's `piece` of each word, at `index`, in the rows. */
-#define FOR_PIECES(components, first, end, skip_word, statement)                         \
-    for (int64_t row = (first); row < (end); row++)                                      \
-        for (int64_t word = 0; word < (components)->bits.row_words; word++) {            \
-            const int64_t index = row * (components)->bits.row_words + word;             \
-            if (skip_word)                                                               \
-                continue;                                                                \
-            const vh_word bits = vh_word_at((components)->bits.words, index, word == 0); \
-            uint32_t run = vh_first_piece_run(bits, (components)->first_run[index]);     \
-            for (uint64_t left = bits.set, piece; left; left ^= piece, run++) {          \
-                piece = vh_lowest_run(left);                                             \
-                statement;                                                               \
-            }                                                                            \
-        }
-
-static void choose_rows(void *shared, int64_t first, int64_t end, int worker) {
-    const labelling *work = shared;
-    const uint32_t *root = work->components->root;
-    FOR_PIECES(work->components, first, end, !work->seeds[index],
-               if (piece & work->seeds[index])
-                   atomic_store_explicit(&work->chosen[root[run]], 1, memory_order_relaxed))
-}
-
-static void keep_rows(void *shared, int64_t first, int64_t end, int worker) {
-    const labelling *work = shared;
-    const uint32_t *root = work->components->root;
-    const int64_t row_words = work->components->bits.row_words;
-    memset(work->out + first * row_words, 0, (end - first) * row_words * sizeof *work->out);
-    FOR_PIECES(work->components, first, end, false,
-               work->out[index] |=
-               piece * atomic_load_explicit(&work->chosen[root[run]], memory_order_relaxed))
-}
-
-static vh_status zeroed_scratch(vh_context *context, size_t bytes, void *pointer) {
-    VH_TRY(vh_scratch(context, VH_MEMORY_HOST, bytes, pointer));
-    void *data;
-    memcpy(&data, pointer, sizeof data);
-    memset(data, 0, bytes);
-    return VH_OK;
-}
-
-vh_status VH_CPU(spread)(vh_context *context, const vh_components *components, const vh_bits *seeds,
-                         const vh_bits *out) {
-    labelling work = {.components = components, .seeds = seeds->words, .out = out->words};
-    VH_TRY(zeroed_scratch(context, components->run_count, &work.chosen));
-    VH_TRY(VH_CPU(for_rows)(context, out->nx, out->ny * out->nz, choose_rows, &work));
-    return VH_CPU(for_rows)(context, out->nx, out->ny * out->nz, keep_rows, &work);
-}
-
-typedef struct weight {
-    uint64_t voxels;
-    uint32_t root;
-} weight;
-
-/* Pieces of one component tend to follow each other, and share one atomic addition. */
-static void weigh_piece(const labelling *work, weight *pending, uint32_t root, int voxels) {
-    if (root != pending->root) {
-        if (pending->voxels)
-            atomic_fetch_add_explicit(&work->sizes[pending->root], pending->voxels,
-                                      memory_order_relaxed);
-        *pending = (weight){0, root};
+    connecting work = {.components = components,
+                       .touch = touch,
+                       .slab_rows =
+                           vh_divide_up(rows, VH_CPU(row_workers)(context, bits->nx, rows)),
+                       .seam_rows = bits->nz > 1 ? bits->ny + 1 : 1};
+    const int64_t slabs = vh_divide_up(rows, work.slab_rows);
+    components->bits = *bits;
+    VH_TRY(vh_scratch(context, VH_MEMORY_HOST, slabs * sizeof *work.slab_runs, &work.slab_runs));
+    VH_TRY(vh_parallel(context, slabs, count_slab, &work));
+    uint64_t count = 0;
+    for (int64_t slab = 0; slab < slabs; slab++) {
+        count += work.slab_runs[slab];
+        work.slab_runs[slab] = count - work.slab_runs[slab];
     }
-    pending->voxels += voxels;
-}
-
-static void weigh_rows(void *shared, int64_t first, int64_t end, int worker) {
-    const labelling *work = shared;
-    weight pending = {0};
-    FOR_PIECES(work->components, first, end, false,
-               if (!work->barred || !(piece & work->barred[index]))
-                   weigh_piece(work, &pending, work->components->root[run], VH_POPCOUNT(piece)))
-    weigh_piece(work, &pending, UINT32_MAX, 0);
-}
-
-static int heavier_first(const void *first, const void *second) {
-    const weight *a = first, *b = second;
-    return a->voxels > b->voxels || (a->voxels == b->voxels && a->root < b->root) ? -1 : 1;
-}
-
-vh_status VH_CPU(sift)(vh_context *context, const vh_components *components, vh_sieve sieve,
-                       const vh_bits *out, int64_t *count) {
-    const uint32_t runs = components->run_count;
-    labelling work = {.components = components,
-                      .barred = sieve.barred ? sieve.barred->words : NULL,
-                      .out = out->words};
-    VH_TRY(zeroed_scratch(context, runs * sizeof *work.sizes, &work.sizes));
-    VH_TRY(VH_CPU(for_rows)(context, out->nx, out->ny * out->nz, weigh_rows, &work));
-
-    size_t passing = 0;
-    for (uint32_t run = 0; run < runs; run++)
-        passing += work.sizes[run] >= sieve.least_voxels;
-    weight *ranked;
-    VH_TRY(vh_scratch(context, VH_MEMORY_HOST, passing * sizeof *ranked, &ranked));
-    for (uint32_t run = 0, rank = 0; run < runs; run++)
-        if (work.sizes[run] >= sieve.least_voxels)
-            ranked[rank++] = (weight){work.sizes[run], run};
-    if (sieve.largest && sieve.largest < passing) {
-        qsort(ranked, passing, sizeof *ranked, heavier_first);
-        passing = sieve.largest;
-    }
-    VH_TRY(zeroed_scratch(context, runs, &work.chosen));
-    for (size_t rank = 0; rank < passing; rank++)
-        atomic_init(&work.chosen[ranked[rank].root], 1);
-    *count = (int64_t)passing;
-    return VH_CPU(for_rows)(context, out->nx, out->ny * out->nz, keep_rows, &work);
-}
-
-static void fill_labels(int32_t *labels, uint64_t piece, uint32_t label) {
-    labels += VH_LOWEST_BIT(piece);
-    for (int index = 0, count = VH_POPCOUNT(piece); index < count; index++)
-        labels[index] = (int32_t)label;
-}
-
-static void label_rows(void *shared, int64_t first, int64_t end, int worker) {
-    const labelling *work = shared;
-    const int64_t nx = work->components->bits.nx;
-    for (int64_t next = first; next < end; next++) {
-        int32_t *labels = memset(work->labels + next * nx, 0, nx * sizeof *labels);
-        FOR_PIECES(work->components, next, next + 1, false,
-                   fill_labels(labels + word * 64, piece, work->components->root[run]))
-    }
-}
-
-vh_status VH_CPU(number)(vh_context *context, const vh_components *components, int64_t *count) {
-    uint32_t *root = components->root;
-    uint32_t label = 0;
-    for (uint32_t run = 0, runs = components->run_count; run < runs; run++)
-        root[run] = root[run] == run ? ++label : root[root[run]];
-    *count = label;
-    return VH_OK;
-}
-
-vh_status VH_CPU(paint)(vh_context *context, const vh_components *components,
-                        const vh_volume *out) {
-    labelling work = {.components = components, .labels = out->data};
-    return VH_CPU(for_rows)(context, out->nx, out->ny * out->nz, label_rows, &work);
+    components->run_count = count < UINT32_MAX ? (uint32_t)count : UINT32_MAX;
+    VH_TRY(vh_check_run_count(context, components->run_count));
+    VH_TRY(vh_scratch(context, VH_MEMORY_HOST, vh_bits_word_count(bits) * sizeof(uint32_t),
+                      &components->first_run));
+    VH_TRY(vh_scratch(context, VH_MEMORY_HOST, count * sizeof(uint32_t), &components->root));
+    VH_TRY(vh_parallel(context, slabs, connect_slab, &work));
+    if (slabs == 1)
+        return VH_OK;
+    VH_TRY(vh_parallel(context, slabs - 1, join_seam, &work));
+    return vh_for_runs(context, components, settle_runs, components);
 }

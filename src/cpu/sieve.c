@@ -1,0 +1,187 @@
+/* Choosing components, by seeds or by size. */
+#include "cpu/pieces.h"
+
+#include <stdatomic.h>
+#include <stdlib.h>
+
+typedef struct weight {
+    uint64_t voxels;
+    uint32_t root;
+} weight;
+
+/* The heaviest components of one share of the runs, among others. */
+typedef struct shortlist {
+    weight *entries;
+    int64_t count;
+} shortlist;
+
+typedef struct choosing {
+    const vh_components *components;
+    const uint64_t *seeds;
+    vh_sieve sieve;
+    uint64_t *out;
+    atomic_uchar *chosen;    /* by root */
+    _Atomic uint64_t *sizes; /* likewise */
+    atomic_int_fast64_t passing;
+    int64_t share, list_room;
+    shortlist *lists; /* for each share */
+} choosing;
+
+static vh_status zeroed_scratch(vh_context *context, size_t bytes, void *pointer) {
+    VH_TRY(vh_scratch(context, VH_MEMORY_HOST, bytes, pointer));
+    void *data;
+    memcpy(&data, pointer, sizeof data);
+    return VH_CPU(clear)(context, data, bytes);
+}
+
+static void choose_seeded(void *shared, int64_t first, int64_t end, int worker) {
+    const choosing *work = shared;
+    const vh_components components = *work->components;
+    for (int64_t row = first; row < end; row++) {
+        for (int64_t word = 0; word < components.bits.row_words; word++) {
+            const uint64_t seeds = work->seeds[row * components.bits.row_words + word];
+            if (!seeds)
+                continue;
+            vh_pieces pieces = vh_pieces_at(&components, row, word);
+            uint64_t piece;
+            /* Looking first keeps threads from taking one cache line from each other. */
+            for (uint32_t root; vh_next_piece(&pieces, &piece, &root);)
+                if (piece & seeds &&
+                    !atomic_load_explicit(&work->chosen[root], memory_order_relaxed))
+                    atomic_store_explicit(&work->chosen[root], 1, memory_order_relaxed);
+        }
+    }
+}
+
+static void keep_chosen(void *shared, int64_t first, int64_t end, int worker) {
+    const choosing *work = shared;
+    const vh_components components = *work->components;
+    const atomic_uchar *chosen = work->chosen;
+    uint64_t *out = work->out + first * components.bits.row_words;
+    for (int64_t row = first; row < end; row++) {
+        for (int64_t word = 0; word < components.bits.row_words; word++) {
+            vh_pieces pieces = vh_pieces_at(&components, row, word);
+            uint64_t piece, kept = 0;
+            for (uint32_t root; vh_next_piece(&pieces, &piece, &root);)
+                kept |= piece * atomic_load_explicit(&chosen[root], memory_order_relaxed);
+            *out++ = kept;
+        }
+    }
+}
+
+vh_status VH_CPU(spread)(vh_context *context, const vh_components *components, const vh_bits *seeds,
+                         const vh_bits *out) {
+    choosing work = {.components = components, .seeds = seeds->words, .out = out->words};
+    VH_TRY(zeroed_scratch(context, components->run_count, &work.chosen));
+    VH_TRY(VH_CPU(for_rows)(context, out->nx, out->ny * out->nz, choose_seeded, &work));
+    return VH_CPU(for_rows)(context, out->nx, out->ny * out->nz, keep_chosen, &work);
+}
+
+static void hand_in(_Atomic uint64_t *sizes, weight part) {
+    if (part.voxels)
+        atomic_fetch_add_explicit(&sizes[part.root], part.voxels, memory_order_relaxed);
+}
+
+/* Pieces gather in a small cache, so that threads seldom meet at a large component's size. */
+static void weigh_rows(void *shared, int64_t first, int64_t end, int worker) {
+    const choosing *work = shared;
+    const vh_components components = *work->components;
+    const vh_bits *barred = work->sieve.barred;
+    weight pending[256] = {0};
+    for (int64_t row = first; row < end; row++) {
+        for (int64_t word = 0; word < components.bits.row_words; word++) {
+            const uint64_t admitted =
+                barred ? ~barred->words[row * barred->row_words + word] : UINT64_MAX;
+            vh_pieces pieces = vh_pieces_at(&components, row, word);
+            uint64_t piece;
+            for (uint32_t root; vh_next_piece(&pieces, &piece, &root);) {
+                weight *part = &pending[root % VH_COUNT(pending)];
+                if (part->root != root) {
+                    hand_in(work->sizes, *part);
+                    *part = (weight){0, root};
+                }
+                part->voxels += VH_POPCOUNT(piece & admitted);
+            }
+        }
+    }
+    for (size_t slot = 0; slot < VH_COUNT(pending); slot++)
+        hand_in(work->sizes, pending[slot]);
+}
+
+static void choose_heavy(void *shared, int64_t first, int64_t end, int worker) {
+    choosing *work = shared;
+    int64_t passing = 0;
+    for (int64_t run = first * 64, past = vh_min(end * 64, work->components->run_count); run < past;
+         run++) {
+        const bool passes = work->sizes[run] >= work->sieve.least_voxels;
+        atomic_init(&work->chosen[run], passes);
+        passing += passes;
+    }
+    work->passing += passing;
+}
+
+static int heavier_first(const void *first, const void *second) {
+    const weight *a = first, *b = second;
+    return a->voxels > b->voxels || (a->voxels == b->voxels && a->root < b->root) ? -1 : 1;
+}
+
+static void cut_list(shortlist *list, int64_t wanted) {
+    if (list->count <= wanted)
+        return;
+    qsort(list->entries, list->count, sizeof *list->entries, heavier_first);
+    list->count = wanted;
+}
+
+/* A full list is cut to its better half, whose last sets the bar for later roots. */
+static void list_share(void *shared, int64_t share, int worker) {
+    const choosing *work = shared;
+    shortlist list = work->lists[share];
+    uint64_t bar = work->sieve.least_voxels;
+    const int64_t end = vh_min((share + 1) * work->share, work->components->run_count);
+    for (int64_t run = share * work->share; run < end; run++) {
+        if (work->sizes[run] < bar)
+            continue;
+        if (list.count == work->list_room) {
+            cut_list(&list, work->sieve.largest);
+            bar = list.entries[list.count - 1].voxels + 1;
+        }
+        list.entries[list.count++] = (weight){work->sizes[run], (uint32_t)run};
+    }
+    work->lists[share] = list;
+}
+
+static vh_status choose_heaviest(vh_context *context, choosing *work) {
+    const int64_t runs = work->components->run_count;
+    const int shares = VH_CPU(row_workers)(context, VH_RUN_GROUP_COST, vh_divide_up(runs, 64));
+    work->share = vh_divide_up(runs, shares);
+    work->list_room = vh_min(2 * (int64_t)work->sieve.largest, work->share);
+    shortlist all = {NULL, 0};
+    VH_TRY(vh_scratch(context, VH_MEMORY_HOST, shares * work->list_room * sizeof(weight),
+                      &all.entries));
+    VH_TRY(vh_scratch(context, VH_MEMORY_HOST, shares * sizeof *work->lists, &work->lists));
+    for (int share = 0; share < shares; share++)
+        work->lists[share] = (shortlist){all.entries + share * work->list_room, 0};
+    VH_TRY(vh_parallel(context, shares, list_share, work));
+    for (int share = 0; share < shares; share++) {
+        const shortlist own = work->lists[share];
+        memmove(all.entries + all.count, own.entries, own.count * sizeof(weight));
+        all.count += own.count;
+    }
+    cut_list(&all, work->sieve.largest);
+    for (int64_t rank = 0; rank < all.count; rank++)
+        atomic_init(&work->chosen[all.entries[rank].root], 1);
+    work->passing = all.count;
+    return VH_OK;
+}
+
+vh_status VH_CPU(sift)(vh_context *context, const vh_components *components, vh_sieve sieve,
+                       const vh_bits *out, int64_t *count) {
+    choosing work = {.components = components, .sieve = sieve, .out = out->words};
+    VH_TRY(zeroed_scratch(context, components->run_count * sizeof *work.sizes, &work.sizes));
+    VH_TRY(zeroed_scratch(context, components->run_count, &work.chosen));
+    VH_TRY(VH_CPU(for_rows)(context, out->nx, out->ny * out->nz, weigh_rows, &work));
+    VH_TRY(sieve.largest ? choose_heaviest(context, &work)
+                         : vh_for_runs(context, components, choose_heavy, &work));
+    *count = work.passing;
+    return VH_CPU(for_rows)(context, out->nx, out->ny * out->nz, keep_chosen, &work);
+}
