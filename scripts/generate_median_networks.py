@@ -6,7 +6,7 @@ import textwrap
 Network = list[tuple[int, int]]
 
 SORTS = (3, 5, 7, 9, 25)
-MERGES = (3, 5, 7, 9, 10, 14, 25, 50)
+MERGES = (3, 5, 7, 9, 10, 14, 18, 25, 50)
 UNEVEN_MERGES = ((6, 3), (28, 14))
 
 

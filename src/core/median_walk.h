@@ -70,6 +70,7 @@ VH_WALK_FUNCTION void vh_merge_lanes(lane *v, const lane *a, const lane *b, int 
     if (n == 9) { VH_MERGE_9(VH_EXCHANGE) }
     if (n == 10) { VH_MERGE_10(VH_EXCHANGE) }
     if (n == 14) { VH_MERGE_14(VH_EXCHANGE) }
+    if (n == 18) { VH_MERGE_18(VH_EXCHANGE) }
     if (n == 25) { VH_MERGE_25(VH_EXCHANGE) }
     if (n == 50) { VH_MERGE_50(VH_EXCHANGE) }
 }
