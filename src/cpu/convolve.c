@@ -1,151 +1,196 @@
-/* Separable convolution. A task walks a tile along z with a ring of planes already filtered in x
- * and y, small enough to stay in the L2 cache. Vectors run across outputs, never across taps. */
-#include "cpu/kernels.h"
-#include "cpu/simd.h"
+/* Separable convolution. A task walks a tile along y with a ring of rows already filtered in x, and
+ * along z with a ring of planes already filtered in x and y, small enough to stay in cache.
+ */
+#include "cpu/convolve_rows.h"
+#include "cpu/tiles.h"
 
-enum { LANES = VH_LANES(float), CHAINS = 8, BLOCK = CHAINS * LANES };
+enum { LINE_FLOATS = 16, MAX_RING_RADIUS = 8 };
+
+/* The rows, or planes, that a GROUP of outputs reads. With a radius no longer than the axis, a
+ * border only ever refers to those that are within the radius anyway. */
+typedef struct ring_layout {
+    int64_t slots;
+    int64_t pitch;
+    size_t floats_at, sources_at; /* in a worker's scratch */
+} ring_layout;
 
 typedef struct convolution {
     const vh_volume *in;
     const vh_kernel *kernels;
     vh_border border;
     float *out;
-    vh_tiling tiling;
-    int64_t ring_planes;
-    int64_t max_rows; /* x-filtered rows in a tile with its halo */
-    int64_t line_floats;
-    int64_t worker_floats;
-    int64_t max_taps;
-    float *floats;
-    const float **taps;
+    int64_t width; /* of a tile, in whole blocks */
+    ring_layout rows, planes;
+    size_t line_at, line_bytes, spare_at;
     const float *zeros;
 } convolution;
 
-/* out[x] = the kernel's chain over taps[t][x]; `count` is rounded up to a BLOCK. */
-static void weigh(const vh_kernel *kernel, const float *const *taps, float *out, int64_t count) {
-    for (int64_t x = 0; x < count; x += BLOCK) {
-        vh_floats sums[CHAINS], values;
-        vh_floats weight = vh_broadcast(kernel->weights[0]);
-        for (int chain = 0; chain < CHAINS; chain++) {
-            memcpy(&values, taps[0] + x + chain * LANES, sizeof values);
-            sums[chain] = vh_multiply(weight, values);
-        }
-        for (int64_t tap = 1; tap <= 2 * kernel->radius; tap++) {
-            weight = vh_broadcast(kernel->weights[tap]);
-            for (int chain = 0; chain < CHAINS; chain++) {
-                memcpy(&values, taps[tap] + x + chain * LANES, sizeof values);
-                sums[chain] = vh_fma(weight, values, sums[chain]);
-            }
-        }
-        for (int chain = 0; chain < CHAINS; chain++)
-            memcpy(out + x + chain * LANES, &sums[chain], sizeof values);
+static float *ring_slot(const ring_layout *ring, char *scratch, int64_t index) {
+    return (float *)(scratch + ring->floats_at) + index % ring->slots * ring->pitch;
+}
+
+/* Where each row, or plane, of the box and its halo will be. Those that only fill up the last
+ * group are zeros. */
+static void list_sources(const convolution *work, const ring_layout *ring, const vh_box *box,
+                         int axis, char *scratch) {
+    const float **sources = (const float **)(scratch + ring->sources_at);
+    const int64_t radius = work->kernels[axis].radius, count = box->length[axis] + 2 * radius;
+    const int64_t size = axis == 1 ? work->in->ny : work->in->nz;
+    for (int64_t index = 0; index < count + GROUP - 1; index++) {
+        const int64_t at = vh_border_index(box->start[axis] - radius + index, size, work->border);
+        sources[index] = at < 0 || index >= count ? work->zeros : ring_slot(ring, scratch, at);
     }
+}
+
+/* A group's rows, `pitch` apart. Those past the `real` ones go to a spare row. */
+static void aim_group(float *outs[GROUP], float *first, int64_t pitch, int64_t real, float *spare) {
+    for (int output = 0; output < GROUP; output++)
+        outs[output] = output < real ? first + output * pitch : spare;
 }
 
 #define AS_FLOAT(T, value) ((float)(value))
 
-/* Filters the box's part of plane z along x and y. With a radius no longer than the axis, a border
- * only ever refers to rows, or planes, that are within the radius anyway. */
-static void filter_plane(const convolution *work, const vh_box *box, int64_t z, float *line,
-                         const float **taps, float *plane) {
+static void filter_row(const convolution *work, const vh_box *box, int64_t row, float *line,
+                       float *out) {
     const vh_volume *in = work->in;
-    const int64_t rx = work->kernels[0].radius, ry = work->kernels[1].radius;
-    const int64_t pitch = work->tiling.tile[0], width = box->length[0];
-    const int64_t first = vh_max(box->start[1] - ry, 0);
-    const int64_t end = vh_min(box->start[1] + box->length[1] + ry, in->ny);
-    float *rows = line + work->line_floats;
-
-    for (int64_t tap = 0; tap <= 2 * rx; tap++)
-        taps[tap] = line + tap;
-    for (int64_t y = first; y < end; y++) {
-        VH_FOR_TYPE(in->type, T, {
-            const T *row = (const T *)in->data + (z * in->ny + y) * in->nx;
-            VH_LOAD_ROW(T, AS_FLOAT, line, row, in->nx, box->start[0] - rx, width + 2 * rx,
-                        work->border);
-        });
-        weigh(&work->kernels[0], taps, rows + (y - first) * pitch, width);
-    }
-
-    for (int64_t index = 0; index < box->length[1] + 2 * ry; index++) {
-        const int64_t y = vh_border_index(box->start[1] - ry + index, in->ny, work->border);
-        taps[index] = y < 0 ? work->zeros : rows + (y - first) * pitch;
-    }
-    for (int64_t y = 0; y < box->length[1]; y++)
-        weigh(&work->kernels[1], taps + y, plane + y * pitch, width);
+    const int64_t radius = work->kernels[0].radius, width = box->length[0], nx = in->nx;
+    const int64_t first = box->start[0] - radius, count = width + 2 * radius;
+    VH_FOR_TYPE(in->type, T, {
+        const T *from = (const T *)in->data + row * nx;
+        vh_prefetch(from + 2 * nx + box->start[0], width * sizeof(T));
+        VH_LOAD_ROW(T, AS_FLOAT, line, from, nx, first, count, work->border);
+    });
+    weigh_along(&work->kernels[0], line, out, width);
 }
 
-static void store_row(float *restrict out, const float *restrict row, int64_t count) {
-    const float nan = vh_key_float(VH_NAN_BITS);
-    for (int64_t x = 0; x < count; x++)
-        out[x] = isnan(row[x]) ? nan : row[x];
+/* Filters the box's part of plane z along x and y, into `plane` or else as the result. */
+static void filter_plane(const convolution *work, const vh_box *box, int64_t z, char *scratch,
+                         float *plane) {
+    const vh_volume *in = work->in;
+    const vh_kernel *kernel = &work->kernels[1];
+    const float *const *sources = (const float **)(scratch + work->rows.sources_at);
+    float *line = (float *)(scratch + work->line_at), *spare = (float *)(scratch + work->spare_at);
+    const int64_t top = box->start[1], height = box->length[1];
+    int64_t next = vh_max(top - kernel->radius, 0);
+    for (int64_t y = 0; y < height; y += GROUP) {
+        for (; next < vh_min(top + vh_min(y + GROUP, height) + kernel->radius, in->ny); next++)
+            filter_row(work, box, z * in->ny + next, line, ring_slot(&work->rows, scratch, next));
+        float *outs[GROUP];
+        if (plane) {
+            aim_group(outs, plane + y * work->width, work->width, height - y, spare);
+            weigh_across(kernel, sources + y, outs, box->length[0]);
+        } else {
+            aim_group(outs, work->out + (z * in->ny + top + y) * in->nx + box->start[0], in->nx,
+                      height - y, spare);
+            weigh_result(kernel, sources + y, 0, outs, box->length[0]);
+        }
+    }
 }
 
-static void filter_tile(void *shared, int64_t task, int worker) {
+/* Tiles walk through the same pages side by side, and all would wait while each fresh one is
+ * cleared. So each first touches its planes, starting from a different one. */
+static void touch_planes(const convolution *work, const vh_box *box) {
+    const vh_volume *in = work->in;
+    const int64_t corner = box->start[1] * in->nx + box->start[0], plane = in->nx * in->ny;
+    const int64_t depth = box->length[2], first = box->start[1] * depth / in->ny;
+    for (int64_t k = 0; k < depth; k++)
+        work->out[(box->start[2] + (first + k) % depth) * plane + corner] = 0;
+}
+
+static void walk_planes(const convolution *work, const vh_box *box, char *scratch) {
+    const vh_volume *in = work->in;
+    const vh_kernel *kernel = &work->kernels[2];
+    const float *const *sources = (const float **)(scratch + work->planes.sources_at);
+    const int64_t front = box->start[2], depth = box->length[2];
+    list_sources(work, &work->planes, box, 2, scratch);
+    touch_planes(work, box);
+    int64_t next = vh_max(front - kernel->radius, 0);
+    for (int64_t z = 0; z < depth; z += GROUP) {
+        for (; next < vh_min(front + vh_min(z + GROUP, depth) + kernel->radius, in->nz); next++)
+            filter_plane(work, box, next, scratch, ring_slot(&work->planes, scratch, next));
+        for (int64_t y = 0; y < box->length[1]; y++) {
+            const int64_t row = (front + z) * in->ny + box->start[1] + y;
+            float *outs[GROUP];
+            aim_group(outs, work->out + row * in->nx + box->start[0], in->nx * in->ny, depth - z,
+                      (float *)(scratch + work->spare_at));
+            weigh_result(kernel, sources + z, y * work->width, outs, box->length[0]);
+        }
+    }
+}
+
+static void filter_tile(const void *shared, const vh_box *box, void *scratch) {
     const convolution *work = shared;
-    const vh_volume *in = work->in;
-    const vh_box box = vh_tile_at(&work->tiling, task);
-    const int64_t rz = work->kernels[2].radius;
-    const int64_t pitch = work->tiling.tile[0], plane_floats = pitch * work->tiling.tile[1];
-    const float **taps = work->taps + worker * work->max_taps;
-    float *line = work->floats + worker * work->worker_floats;
-    float *ring = line + work->line_floats + work->max_rows * pitch;
-    memset(line, 0, work->line_floats * sizeof *line); /* Spare lanes must not hold denormals. */
-
-    int64_t next = vh_max(box.start[2] - rz, 0);
-    for (int64_t z = box.start[2]; z < box.start[2] + box.length[2]; z++) {
-        for (; next < vh_min(z + rz + 1, in->nz); next++)
-            filter_plane(work, &box, next, line, taps,
-                         ring + next % work->ring_planes * plane_floats);
-        for (int64_t tap = 0; tap <= 2 * rz; tap++) {
-            const int64_t source = vh_border_index(z - rz + tap, in->nz, work->border);
-            taps[tap] = source < 0 ? work->zeros : ring + source % work->ring_planes * plane_floats;
-        }
-        for (int64_t y = 0; y < box.length[1]; y++) {
-            weigh(&work->kernels[2], taps, line, box.length[0]);
-            store_row(work->out + (z * in->ny + box.start[1] + y) * in->nx + box.start[0], line,
-                      box.length[0]);
-            for (int64_t tap = 0; tap <= 2 * rz; tap++)
-                taps[tap] += taps[tap] == work->zeros ? 0 : pitch;
-        }
-    }
+    /* Spare lanes must not hold denormals. */
+    memset((char *)scratch + work->line_at, 0, work->line_bytes);
+    list_sources(work, &work->rows, box, 1, scratch);
+    if (work->kernels[2].radius > 0)
+        walk_planes(work, box, scratch);
+    else
+        for (int64_t z = box->start[2]; z < box->start[2] + box->length[2]; z++)
+            filter_plane(work, box, z, scratch, NULL);
 }
 
-static vh_tiling choose_tiling(const vh_context *context, const vh_volume *in,
-                               const vh_kernel kernels[3]) {
-    vh_tiling tiling = {{in->nx, in->ny, in->nz},
-                        {vh_min(vh_round_up(in->nx, BLOCK), 256),
-                         vh_min(in->ny, vh_max(32, 4 * kernels[1].radius)), in->nz}};
-    /* Each cut along z filters a halo twice, so cut only until the threads have enough tasks. */
-    while (vh_tile_count(&tiling) < 4 * context->threads &&
-           tiling.tile[2] >= 16 + 8 * kernels[2].radius)
-        tiling.tile[2] = vh_divide_up(tiling.tile[2], 2);
-    return tiling;
+/* Slots are a cache line longer than they need be, so that they do not share cache sets. */
+static ring_layout lay_out_ring(const vh_tiling *tiling, int axis, int64_t radius, int64_t floats,
+                                size_t *bytes) {
+    ring_layout ring = {.slots = vh_min(2 * radius + GROUP, tiling->size[axis]),
+                        .pitch = vh_round_up(floats, 2 * LINE_FLOATS) + LINE_FLOATS};
+    ring.floats_at = vh_reserve(bytes, ring.slots * ring.pitch * sizeof(float));
+    ring.sources_at =
+        vh_reserve(bytes, (tiling->tile[axis] + 2 * radius + GROUP) * sizeof(float *));
+    return ring;
+}
+
+static vh_status run_tiles(vh_context *context, convolution work, const vh_tile_wish *wish) {
+    const vh_kernel *kernels = work.kernels;
+    const vh_tiling tiling = VH_CPU(choose_tiles)(context, work.in, wish);
+    work.width = tiling.tile[0];
+    int64_t zero_floats = work.width;
+    size_t bytes = 0;
+    work.line_bytes = (work.width + 2 * kernels[0].radius) * sizeof(float);
+    work.line_at = vh_reserve(&bytes, work.line_bytes);
+    work.spare_at = vh_reserve(&bytes, work.width * sizeof(float));
+    work.rows = lay_out_ring(&tiling, 1, kernels[1].radius, work.width, &bytes);
+    if (kernels[2].radius > 0) {
+        zero_floats *= tiling.tile[1];
+        work.planes = lay_out_ring(&tiling, 2, kernels[2].radius, zero_floats, &bytes);
+    }
+    float *zeros;
+    VH_TRY(vh_scratch(context, VH_MEMORY_HOST, zero_floats * sizeof(float), &zeros));
+    work.zeros = memset(zeros, 0, zero_floats * sizeof(float));
+    return VH_CPU(for_tiles)(context, &tiling, bytes, filter_tile, &work);
 }
 
 vh_status VH_CPU(convolve)(vh_context *context, const vh_volume *in, const vh_kernel kernels[3],
                            vh_border border, const vh_volume *out) {
-    convolution work = {.in = in,
-                        .kernels = kernels,
-                        .border = border,
-                        .out = out->data,
-                        .tiling = choose_tiling(context, in, kernels)};
-    const int64_t *tile = work.tiling.tile;
-    const int64_t halo_rows = tile[1] + 2 * kernels[1].radius;
-    work.ring_planes = vh_min(2 * kernels[2].radius + 1, in->nz);
-    work.max_rows = vh_min(halo_rows, in->ny);
-    work.line_floats = vh_round_up(tile[0] + 2 * kernels[0].radius, 16);
-    work.worker_floats = work.line_floats + (work.max_rows + work.ring_planes * tile[1]) * tile[0];
-    work.max_taps =
-        vh_round_up(vh_max(halo_rows, 2 * vh_max(kernels[0].radius, kernels[2].radius) + 1), 16);
+    const int64_t ry = kernels[1].radius, rz = kernels[2].radius;
+    convolution work = {.in = in, .kernels = kernels, .border = border, .out = out->data};
+    /* Short rows are slow to fetch, which counts as a halo along x. */
+    vh_tile_wish wish = {.most = {1024, in->ny, 1},
+                         .multiple = {BLOCK, GROUP, 1},
+                         .halo = {64, ry, 0},
+                         .least_voxels = 1 << 15};
+    if (rz > 0 && rz <= MAX_RING_RADIUS) {
+        wish.most[0] = 512;
+        wish.most[1] = vh_max(64, 4 * ry);
+        wish.most[2] = in->nz;
+        wish.multiple[2] = GROUP;
+        wish.halo[2] = 2 * rz;
+        return run_tiles(context, work, &wish);
+    }
 
-    const int64_t tasks = vh_tile_count(&work.tiling);
-    const int workers = vh_workers(context, tasks);
-    float *zeros;
-    VH_TRY(vh_scratch(context, VH_MEMORY_HOST, tile[0] * sizeof(float), &zeros));
-    VH_TRY(vh_scratch(context, VH_MEMORY_HOST, workers * work.worker_floats * sizeof(float),
-                      &work.floats));
-    VH_TRY(
-        vh_scratch(context, VH_MEMORY_HOST, workers * work.max_taps * sizeof(float *), &work.taps));
-    work.zeros = memset(zeros, 0, tile[0] * sizeof(float));
-    return vh_parallel(context, tasks, filter_tile, &work);
+    const vh_kernel none = {(const float[]){1}, 0};
+    work.kernels = (const vh_kernel[]){kernels[0], kernels[1], none};
+    wish.most[1] = vh_max(256, 16 * ry);
+    VH_TRY(run_tiles(context, work, &wish));
+    if (rz == 0)
+        return VH_OK;
+
+    /* A longer ring of planes would leave the cache, so z gets a pass of its own, as the y of a
+     * picture whose rows are the planes. That works in place, as long as y is not cut. */
+    work.in = &(const vh_volume){out->data, VH_FLOAT32, in->nx * in->ny, in->nz, 1};
+    work.kernels = (const vh_kernel[]){none, kernels[2], none};
+    wish.most[0] = 256;
+    wish.most[1] = wish.multiple[1] = in->nz;
+    return run_tiles(context, work, &wish);
 }

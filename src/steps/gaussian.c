@@ -14,7 +14,7 @@ static vh_status plan(vh_context *context, const void *given, const vh_image *gr
     plan->type = VH_FLOAT32;
     plan->content = VH_CONTENT_VALUES;
     plan->one_pass = true;
-    plan->cpu_ns = 1;
+    plan->cpu_ns = 0.5;
     for (int axis = 0; axis < 3; axis++) {
         const double radius =
             floor(options->truncate * vh_length_in_voxels(grid, options->sigma[axis], axis) + 0.5);
@@ -24,7 +24,7 @@ static vh_status plan(vh_context *context, const void *given, const vh_image *gr
                            "--sigma and the image's spacing",
                            radius, "ijk"[axis], MAX_RADIUS);
         plan->halo[axis] = (int64_t)radius;
-        plan->cpu_ns += 0.08 * fmin(radius, (double)grid->size[axis]);
+        plan->cpu_ns += 0.062 * fmin(radius, (double)grid->size[axis]);
     }
     return VH_OK;
 }

@@ -29,6 +29,26 @@ def test_kernel_longer_than_the_axis(voxhalo, shape, border):
     assert_like_scipy(found, voxels, 6, mode=border)
 
 
+@pytest.mark.parametrize("border", BORDERS)
+@pytest.mark.parametrize(
+    ("shape", "sigma"),
+    [
+        ((530, 70, 6), (1, 1, 1)),
+        ((9, 131, 75), (0.25, 0.25, 0.25)),
+        ((1030, 261, 1), (2, 0.5, 0)),
+        ((35, 34, 61), (0, 0, 2)),
+        ((35, 34, 61), (1, 0, 2.25)),
+    ],
+)
+def test_tiles_meet_without_seams(voxhalo, shape, sigma, border):
+    """From a sigma of 2.25, k has a pass of its own."""
+    voxels = noise(shape)
+    step = ["gaussian", "--sigma", commas(sigma), "--border", border]
+    found, _ = run(voxhalo, voxels, *step, "--threads", 1)
+    assert_like_scipy(found, voxels, sigma, mode=border)
+    np.testing.assert_array_equal(run(voxhalo, voxels, *step, "--threads", 16)[0], found)
+
+
 @pytest.mark.parametrize(
     ("typed", "in_voxels"),
     [
@@ -82,8 +102,17 @@ def test_volumes_do_not_bleed(voxhalo):
     assert not found[..., [0, 2]].any()
 
 
-def test_nan_spreads_as_far_as_the_kernel(voxhalo):
-    voxels = noise((21, 20, 19), "float32")
-    voxels[10, 9, 8] = np.nan
-    found, _ = run(voxhalo, voxels, "gaussian", "--sigma", 1)
-    np.testing.assert_array_equal(np.isnan(found), np.isnan(ndimage.gaussian_filter(voxels, 1)))
+@pytest.mark.parametrize("sigma", [(1, 1, 1), (1, 1, 0), (0, 0, 0), (0.5, 0, 3)])
+def test_nan_spreads_as_far_as_the_kernel(voxhalo, sigma):
+    voxels = noise((21, 20, 39), "float32")
+    voxels.view("uint32")[17, 9, 8] = 0xFFC01234
+    found, _ = run(voxhalo, voxels, "gaussian", "--sigma", commas(sigma))
+    np.testing.assert_array_equal(np.isnan(found), np.isnan(ndimage.gaussian_filter(voxels, sigma)))
+    assert set(found.view("uint32")[np.isnan(found)]) == {0x7FC00000}
+
+
+@pytest.mark.parametrize("sigma", [0, 1, 3])
+def test_negative_zero_comes_back(voxhalo, sigma):
+    found, _ = run(voxhalo, np.full((19, 6, 15), -0.0, "float32"), "gaussian", "--sigma", sigma)
+    assert not found.any()
+    assert np.signbit(found).all()
