@@ -12,7 +12,7 @@
 
 #define VH_DECLARE(entry) __typeof__(*((vh_backend *)0)->entry) VH_CPU(entry);
 VH_PRIMITIVES(VH_DECLARE)
-__typeof__(VH_CPU(median)) VH_CPU(median16), VH_CPU(median32);
+__typeof__(VH_CPU(median)) VH_CPU(median8), VH_CPU(median16), VH_CPU(median32);
 
 /* Work on the rows from `first` up to `end`; a row is the voxels that share y and z. */
 typedef void (*vh_rows_fn)(void *shared, int64_t first, int64_t end, int worker);

@@ -2,8 +2,9 @@
 #include "cpu/simd.h"
 
 typedef int32_t brick_key;
-typedef uint32_t unsigned_key;
 typedef vh_int32s lane;
+#define LEAST_KEY INT32_MIN
+#define GREATEST_KEY INT32_MAX
 #define lane_min vh_min32
 #define lane_max vh_max32
 #define MEDIAN VH_CPU(median32)

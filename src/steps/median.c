@@ -1,3 +1,4 @@
+#include "core/median_choice.h"
 #include "steps/options.h"
 
 enum { MAX_WINDOW = 32768 };
@@ -20,6 +21,22 @@ static vh_status check(vh_context *context, const void *given) {
     return check_window(context, (double)size[0] * size[1]);
 }
 
+/* Fitted to times on one AVX2 core. Histograms pay for the window's shortest side. Voxels wider
+ * than a byte are ranked too, halo and all. */
+static double cpu_ns(const int64_t radius[3], vh_type type) {
+    const double bytes = (double)vh_type_size(type);
+    const vh_network network = vh_choose_network(radius);
+    if (network.n > 0)
+        return network.ns * bytes / 2;
+    const double shortest = (double)vh_min(radius[0], vh_min(radius[1], radius[2]));
+    const double longest = (double)vh_max(radius[0], vh_max(radius[1], radius[2]));
+    const double middle = (double)(radius[0] + radius[1] + radius[2]) - shortest - longest;
+    if (type == VH_UINT8)
+        return 6 + 0.02 * longest + 4.2 * shortest;
+    return (0.6 + 0.2 * bytes) *
+           (16 + 0.2 * longest + 0.5 * middle + shortest * (5.5 + 0.8 * middle));
+}
+
 static vh_status plan(vh_context *context, const void *given, const vh_image *grid, vh_plan *plan) {
     const vh_median_options *options = given;
     plan->local = true;
@@ -29,8 +46,7 @@ static vh_status plan(vh_context *context, const void *given, const vh_image *gr
         plan->halo[axis] = options->size[axis] / 2;
         window *= options->size[axis];
     }
-    const double ns_per_byte = vh_median_has_network(plan->halo) ? 0.02 : 0.12;
-    plan->cpu_ns = 0.5 + window * ns_per_byte * (double)vh_max(2, (int)vh_type_size(plan->type));
+    plan->cpu_ns = cpu_ns(plan->halo, plan->type);
     return check_window(context, window);
 }
 
@@ -59,9 +75,9 @@ const vh_step vh_step_median = {
     .info = {.name = "median",
              .summary = "Remove noise and keep edges with a median",
              .details = "Each voxel becomes the middle value of the box around it, in the input's "
-                        "type. The box holds up to 32768 voxels; 3 and 5 wide are by far the "
-                        "fastest, in 3D or as 3,3,1 and 5,5,1. NaN sorts last. It equals SciPy's "
-                        "median_filter.",
+                        "type. The box holds up to 32768 voxels. Widths of 3 and 5, and 7,7,1, are "
+                        "the fastest, and the time grows slowly past them. NaN sorts last. It "
+                        "equals SciPy's median_filter.",
              .example = "median --size 3"},
     VH_STEP_OPTIONS(option_list),
     .defaults = &defaults,

@@ -1,0 +1,92 @@
+/* The median of any window: bytes are counted as they are, and wider keys are ranked first. */
+#include "cpu/median.h"
+
+enum { IS_RANKED = sizeof(brick_key) > 1 };
+
+typedef struct wide_work {
+    median_job job;
+    size_t keys_at, medians_at, values_at, indices_at, inner_at;
+} wide_work;
+
+static vh_brick brick_for(const median_job *job, const int64_t outputs[3]) {
+    const int64_t *radius = job->radius;
+    return (vh_brick){{outputs[0], outputs[1], outputs[2]},
+                      {2 * radius[0] + 1, 2 * radius[1] + 1, 2 * radius[2] + 1}};
+}
+
+/* Keys are sorted as their distance from the least, which often has fewer digits. */
+static void rank_keys(const wide_work *work, const vh_brick *brick, const brick_key *keys,
+                      char *scratch, brick_key *restrict medians) {
+    const int64_t voxels = vh_brick_voxels(brick), outputs = vh_brick_outputs(brick);
+    uint32_t *values = (uint32_t *)(scratch + work->values_at);
+    uint32_t *indices = (uint32_t *)(scratch + work->indices_at);
+    brick_key least = GREATEST_KEY, greatest = LEAST_KEY;
+    for (int64_t at = 0; at < voxels; at++) {
+        least = (brick_key)(keys[at] < least ? keys[at] : least);
+        greatest = (brick_key)(keys[at] > greatest ? keys[at] : greatest);
+    }
+    for (int64_t at = 0; at < voxels; at++)
+        values[at] = (uint32_t)keys[at] - (uint32_t)least;
+    VH_CPU(rank_medians)
+    (brick, values, (uint32_t)greatest - (uint32_t)least, scratch + work->inner_at, indices);
+    for (int64_t at = 0; at < outputs; at++)
+        medians[at] = keys[indices[at]];
+}
+
+static void filter_wide_tile(const void *shared, const vh_box *box, void *memory) {
+    const wide_work *work = shared;
+    char *scratch = memory;
+    const vh_brick brick = brick_for(&work->job, box->length);
+    const int64_t row = vh_brick_length(&brick, 0), *outputs = brick.outputs;
+    brick_key *keys = (brick_key *)(scratch + work->keys_at);
+    brick_key *medians = (brick_key *)(scratch + work->medians_at);
+    const vh_box whole = with_halo(&work->job, *box);
+    fill_brick(&work->job, &whole, (key_grid){keys, {1, row, row * vh_brick_length(&brick, 1)}});
+    if (IS_RANKED)
+        rank_keys(work, &brick, keys, scratch, medians);
+    else
+        VH_CPU(count_medians)
+    (&brick, (uint8_t *)keys, scratch + work->inner_at, (uint8_t *)medians, NULL);
+    store_medians(&work->job, box, (key_grid){medians, {1, outputs[0], outputs[0] * outputs[1]}});
+}
+
+/* Halos are dear, but ranks get dearer with the size of the brick, so a ranked one is about 32 or
+ * 96 voxels each way unless its window is long. */
+static int64_t tile_length(int64_t halo, bool solid) {
+    if (!IS_RANKED)
+        return solid ? vh_max(64, 4 * halo) : vh_min(vh_max(256, 6 * halo), 1024);
+    return vh_min(vh_max((solid ? 32 : 96) - halo, 3 * halo / 2), 256);
+}
+
+static vh_tile_wish wide_tiles(const int64_t radius[3]) {
+    const bool solid = (radius[0] > 0 || IS_RANKED) && radius[1] > 0 && radius[2] > 0;
+    vh_tile_wish wish = {.multiple = {1, 1, 1}, .least_voxels = 1 << 12};
+    for (int axis = 0; axis < 3; axis++) {
+        wish.halo[axis] = 2 * radius[axis];
+        wish.most[axis] = radius[axis] > 0 ? tile_length(wish.halo[axis], solid) : 1;
+    }
+    /* Rows stay long enough to fetch well, and a window that is a line gets several to work on. */
+    wish.most[0] = vh_max(wish.most[0], 32);
+    wish.halo[0] += 4;
+    if (radius[1] == 0 && radius[2] == 0)
+        wish.most[1] = 32;
+    return wish;
+}
+
+static vh_status wide_median(vh_context *context, const median_job *job) {
+    const vh_tile_wish wish = wide_tiles(job->radius);
+    const vh_tiling tiling = VH_CPU(choose_tiles)(context, job->in, &wish);
+    const vh_brick brick = brick_for(job, tiling.tile);
+    const int64_t voxels = vh_brick_voxels(&brick), outputs = vh_brick_outputs(&brick);
+    wide_work work = {.job = *job};
+    size_t bytes = 0;
+    work.keys_at = vh_reserve(&bytes, voxels * sizeof(brick_key));
+    work.medians_at = vh_reserve(&bytes, outputs * sizeof(brick_key));
+    if (IS_RANKED) {
+        work.values_at = vh_reserve(&bytes, voxels * sizeof(uint32_t));
+        work.indices_at = vh_reserve(&bytes, outputs * sizeof(uint32_t));
+    }
+    work.inner_at = vh_reserve(&bytes, IS_RANKED ? VH_CPU(rank_scratch)(&brick)
+                                                 : VH_CPU(count_scratch)(&brick));
+    return VH_CPU(for_tiles)(context, &tiling, bytes, filter_wide_tile, &work);
+}
