@@ -115,24 +115,37 @@ __global__ void choose_kernel(const vh_components components, const uint64_t *se
     });
 }
 
-// A thread adds up its pieces until the root changes, which spares a large component's counter.
+// Voxels that a thread has yet to add to a component's counter.
+struct Batch {
+    uint32_t root = UINT32_MAX;
+    uint64_t voxels = 0;
+
+    __device__ void add(uint32_t to, uint64_t more, uint64_t *sizes) {
+        if (to != root && voxels)
+            add_count(&sizes[root], voxels);
+        voxels = (to == root ? voxels : 0) + more;
+        root = to;
+    }
+};
+
+// Batches spare a large component's counter. One that spans the image has an early root, which
+// gets a batch of its own, so that specks in between do not break it up.
 __global__ void weigh_kernel(const vh_components components, const uint64_t *barred,
                              uint64_t *sizes) {
-    uint32_t current = 0;
-    uint64_t voxels = 0;
+    Batch earliest, latest;
     for (int64_t index = thread_index(); index < vh_bits_word_count(&components.bits);
          index += thread_count()) {
         for_pieces(components, index, [&](uint64_t piece, uint32_t root) {
             if (barred && piece & barred[index])
                 return;
-            if (root != current && voxels)
-                add_count(&sizes[current], voxels);
-            voxels = (root == current ? voxels : 0) + __popcll(piece);
-            current = root;
+            if (root <= earliest.root)
+                earliest.add(root, __popcll(piece), sizes);
+            else
+                latest.add(root, __popcll(piece), sizes);
         });
     }
-    if (voxels)
-        add_count(&sizes[current], voxels);
+    earliest.add(UINT32_MAX, 0, sizes);
+    latest.add(UINT32_MAX, 0, sizes);
 }
 
 // `order` names the root of each size, or is null if the sizes are by root.
