@@ -61,6 +61,8 @@ VH_INLINE void join_rows(const connecting *work, int n, int64_t row, int64_t y, 
     for (int64_t word = 0; word < pitch; word++) {
         const vh_word a = vh_word_at(here, word, word == 0), b = vh_word_at(there, word, word == 0);
         uint64_t left = vh_run_contacts(a, b, diagonal);
+        if (!left)
+            continue;
         if (n == 1 && has_rows_before)
             left &=
                 ~(near_row(here - pitch, word, diagonal) & near_row(there - pitch, word, diagonal));

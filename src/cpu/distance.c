@@ -1,4 +1,5 @@
 /* The distance transform: shares out the strips of each pass (cpu/strips.h). */
+#include "cpu/simd.h"
 #include "cpu/strips.h"
 
 enum { TASK_VOXELS = 1 << 16 };
@@ -62,9 +63,11 @@ vh_status VH_CPU(distance)(vh_context *context, const vh_ruler *ruler, const vh_
     const vh_bits *bits = &ruler->bits;
     const int lanes = (int)vh_min(64, bits->nx);
     vh_lattice lattice;
-    measuring work = {.ruler = ruler,
-                      .lattice = VH_CPU(find_lattice)(ruler, &lattice) ? &lattice : NULL,
-                      .out = out->data};
+    /* Without vectors the envelope is the faster. */
+    const bool on_lattice =
+        VH_LANES(int32_t) > 1 &&
+        vh_find_lattice((int64_t[]){bits->nx, bits->ny, bits->nz}, ruler->step, &lattice);
+    measuring work = {.ruler = ruler, .lattice = on_lattice ? &lattice : NULL, .out = out->data};
     VH_TRY(vh_scratch(context, VH_MEMORY_HOST, vh_bits_word_count(bits) * sizeof *work.flanks,
                       &work.flanks));
     VH_TRY(VH_CPU(for_rows)(context, bits->nx, bits->ny * bits->nz, prepare_rows, &work));

@@ -1,5 +1,4 @@
-/* Distances for spacings such as 1, 1, 2.5, with which core/envelope.h never rounds. Its answer is
- * then the true least square, which integers can find a vector of columns at a time.
+/* Distances on a lattice (core/lattice.h), a vector of columns at a time.
  *
  * A column's nearest site never moves back as the voxel moves on. So the middle row searches all
  * sites, and each half only those on its side of what the middle found. A vector's columns search
@@ -9,53 +8,11 @@
 #include "cpu/simd.h"
 #include "cpu/strips.h"
 
-#include <float.h>
-
-enum { LANES = VH_LANES(int32_t), MAX_ASPECT = 16 };
-
-/* No site. True squares are smaller, and this plus one of them does not overflow. */
-enum { FAR = 1 << 30 };
+/* FAR stands for no site. */
+enum { LANES = VH_LANES(int32_t), FAR = VH_LATTICE_FAR };
 
 typedef int32_t vector __attribute__((vector_size(LANES * sizeof(int32_t))));
 typedef vector loose_vector __attribute__((aligned(sizeof(int32_t)), may_alias));
-
-static double common_unit(double a, double b) {
-    while (b > 0) {
-        const double rest = fmod(a, b);
-        a = b;
-        b = rest;
-    }
-    return a;
-}
-
-static double odd_part(double number) {
-    int exponent;
-    const uint64_t digits = (uint64_t)ldexp(frexp(number, &exponent), DBL_MANT_DIG);
-    return (double)(digits >> VH_LOWEST_BIT(digits));
-}
-
-bool VH_CPU(find_lattice)(const vh_ruler *ruler, vh_lattice *lattice) {
-    const int64_t size[3] = {ruler->bits.nx, ruler->bits.ny, ruler->bits.nz};
-    double unit = 0, diagonal = 0, longest = 0;
-    for (int axis = 0; axis < 3; axis++)
-        if (size[axis] > 1)
-            unit = common_unit(unit, ruler->step[axis]);
-    if (LANES == 1 || size[0] < LANES || unit < FLT_MIN || unit > FLT_MAX)
-        return false;
-    for (int axis = 0; axis < 3; axis++) {
-        const double multiple = size[axis] > 1 ? ruler->step[axis] / unit : 0;
-        const double length = (double)size[axis] * multiple;
-        diagonal += length * length;
-        longest = fmax(longest, (double)size[axis]);
-        /* Columns that lie far apart have little in common, and their union would be long. */
-        if (diagonal >= FAR || (size[axis] > 1 && ruler->step[0] > MAX_ASPECT * ruler->step[axis]))
-            return false;
-        lattice->weights[axis] = (int32_t)(multiple * multiple);
-    }
-    lattice->unit = unit;
-    /* The envelope's largest numbers are a square times a count of voxels. */
-    return diagonal * longest * odd_part(unit) * odd_part(unit) < 0x1p53;
-}
 
 /* The least and greatest row among the nearest sites of a vector. */
 typedef struct span {

@@ -34,9 +34,12 @@ VH_INLINE void combine_as(vh_logic_kind kind, combining work, int64_t first, int
     work.logic.kind = kind;
     int64_t y = first % work.out.ny, z = first / work.out.ny;
     for (int64_t row = first; row < end; row++) {
-        for (int64_t word = 0; word < work.out.row_words; word++)
-            work.out.words[row * work.out.row_words + word] =
-                vh_logic_word(&work.logic, &work.out, word, y, z);
+        for (int64_t word = 0; word < work.out.row_words; word++) {
+            const int64_t index = row * work.out.row_words + word;
+            const bool is_empty = kind == VH_LOGIC_SURFACE && !work.logic.a.words[index];
+            work.out.words[index] =
+                is_empty ? 0 : vh_logic_word(&work.logic, &work.out, word, y, z);
+        }
         y = y + 1 < work.out.ny ? y + 1 : 0;
         z += y == 0;
     }
@@ -48,6 +51,8 @@ static void combine_rows(void *shared, int64_t first, int64_t end, int worker) {
         combine_as(VH_LOGIC_INVERT, *work, first, end);
     else if (work->logic.kind == VH_LOGIC_FACES)
         combine_as(VH_LOGIC_FACES, *work, first, end);
+    else if (work->logic.kind == VH_LOGIC_SURFACE)
+        combine_as(VH_LOGIC_SURFACE, *work, first, end);
     else
         combine_as(work->logic.kind, *work, first, end);
 }

@@ -4,14 +4,9 @@
 #ifndef VH_CPU_STRIPS_H
 #define VH_CPU_STRIPS_H
 
+#include "core/lattice.h"
 #include "core/runs.h"
 #include "cpu/kernels.h"
-
-/* Spacings that are whole multiples of a unit. The weights are those multiples, squared. */
-typedef struct vh_lattice {
-    double unit;
-    int32_t weights[3];
-} vh_lattice;
 
 /* Its pointers are to its first row. */
 typedef struct vh_strip {
@@ -29,8 +24,6 @@ typedef struct vh_strip {
 size_t VH_CPU(envelope_room)(int lanes, int64_t length);
 void VH_CPU(envelope_strip)(const vh_ruler *ruler, const vh_strip *strip, void *room);
 
-/* Whether the ruler has a lattice on which the other route gives the same bits, and pays. */
-bool VH_CPU(find_lattice)(const vh_ruler *ruler, vh_lattice *lattice);
 size_t VH_CPU(lattice_room)(int lanes, int64_t length);
 void VH_CPU(lattice_strip)(const vh_lattice *lattice, const vh_strip *strip, void *room);
 

@@ -2,6 +2,7 @@
 #include "measure/overlap.h"
 
 #include "core/memory.h"
+#include "measure/few_points.h"
 #include "steps/histogram.h"
 #include "steps/moments.h"
 #include "steps/ruler.h"
@@ -45,23 +46,31 @@ static vh_status summarise(const vh_job *job, const vh_volume *sorted, distances
     return VH_OK;
 }
 
+/* The distance of every voxel of the box. */
+static vh_status measure_box(const vh_job *job, const vh_bits *to, vh_volume *lengths) {
+    const vh_logic invert = {.kind = VH_LOGIC_INVERT, .a = *to};
+    vh_bits elsewhere;
+    VH_TRY(vh_job_bits(job, &elsewhere));
+    VH_TRY(job->backend->logic(job->context, &invert, &elsewhere));
+    VH_TRY(vh_scratch_volume(job->context, job->backend->memory, &job->in, VH_FLOAT32, lengths));
+    return vh_job_distance(job, &elsewhere, job->image->geometry.spacing, false, lengths);
+}
+
 static vh_status measure_from(const vh_job *job, const vh_bits *from, const vh_bits *to,
                               distances *found) {
     const vh_block *mark = job->context->scratch;
-    const vh_logic invert = {.kind = VH_LOGIC_INVERT, .a = *to};
     vh_job field = *job;
-    vh_bits elsewhere;
     vh_extent extent;
     vh_volume sorted;
-    VH_TRY(vh_job_bits(job, &elsewhere));
-    VH_TRY(job->backend->logic(job->context, &invert, &elsewhere));
-    VH_TRY(vh_scratch_volume(job->context, job->backend->memory, &job->in, VH_FLOAT32, &field.in));
-    VH_TRY(vh_job_distance(job, &elsewhere, job->image->geometry.spacing, false, &field.in));
-    VH_TRY(job->backend->extent(job->context, &field.in, from, &extent));
+    VH_TRY(vh_measure_few_points(job, from, to, &field.in));
+    const vh_bits *within = field.in.data ? NULL : from;
+    if (within)
+        VH_TRY(measure_box(job, to, &field.in));
+    VH_TRY(job->backend->extent(job->context, &field.in, within, &extent));
     if (extent.finite_count == 0)
         return vh_fail(job->context, VH_ERROR_DATA,
                        "the distances are too long for float32; check the spacing");
-    VH_TRY(vh_job_sort(&field, from, (int64_t)extent.finite_count, &sorted));
+    VH_TRY(vh_job_sort(&field, within, (int64_t)extent.finite_count, &sorted));
     VH_TRY(summarise(job, &sorted, found));
     vh_scratch_release(job->context, mark);
     return VH_OK;
