@@ -1,24 +1,6 @@
-/* Totals over regions, boxes, labels and pairs of voxels. Each worker has its own. */
-#include "cpu/simd.h"
+/* Totals over regions, boxes and labels. Each worker has its own. */
+#include "cpu/squares.h"
 #include "cpu/stretches.h"
-
-/* Added to a number from 0 to 2^32, this rounds it to a whole one, which shows in the low bits. */
-#define LIFT 0x1p52
-
-/* A sum of squares of 32-bit numbers, in a form that vectors can keep. */
-typedef struct square_sum {
-    uint64_t wrapped, high_halves;
-} square_sum;
-
-VH_INLINE void add_square(square_sum *sum, uint32_t number) {
-    const uint64_t square = (uint64_t)number * number;
-    sum->wrapped += square;
-    sum->high_halves += square >> 32;
-}
-
-VH_INLINE __int128 square_total(square_sum sum) {
-    return ((__int128)sum.high_halves << 32) + (sum.wrapped - (sum.high_halves << 32));
-}
 
 /* On a cache line of its own. */
 typedef struct own_sums {
@@ -75,7 +57,7 @@ VH_INLINE vh_sums sum_wide(const summing *work, bool is_float, const void *voxel
         VH_LOWER_TO(low, (key & in) | (INT32_MAX & ~in));
         VH_RAISE_TO(high, (key & in) | (INT32_MIN & ~in));
         if (is_float) {
-            const double lifted = trunc((value - scale.origin) * scale.factor + 0.5) + LIFT;
+            const double lifted = trunc((value - scale.origin) * scale.factor + 0.5) + VH_LIFT;
             uint64_t bits;
             memcpy(&bits, &lifted, sizeof bits);
             sizes[at] = (uint32_t)bits & in;
@@ -84,12 +66,12 @@ VH_INLINE vh_sums sum_wide(const summing *work, bool is_float, const void *voxel
             sum += key & in;
         }
     }
-    square_sum squares = {0, 0};
+    vh_square_sum squares = {0, 0};
     for (int at = 0; at < count; at++) {
         sum += is_float ? sizes[at] : 0;
-        add_square(&squares, sizes[at]);
+        vh_add_square(&squares, sizes[at]);
     }
-    return (vh_sums){sum, square_total(squares), admitted, low, high};
+    return (vh_sums){sum, vh_square_total(squares), admitted, low, high};
 }
 
 static vh_sums sum_stretch(const summing *work, const void *voxels, int count) {
@@ -164,6 +146,48 @@ typedef struct tallying {
     vh_tally *tallies; /* a table for each slab */
 } tallying;
 
+/* Shorter runs of a label are not worth the vectors. */
+enum { LONG_RUN = 16 };
+
+/* How many voxels from `index` on, and `most` at most, equal the first. */
+static int run_length(const vh_volume *labels, int64_t index, int most) {
+    VH_FOR_TYPE(labels->type, T, {
+        const T *voxels = (const T *)labels->data + index;
+        int length = 1;
+        while (length + LONG_RUN <= most &&
+               memcmp(voxels + length, voxels + length - 1, LONG_RUN * sizeof(T)) == 0)
+            length += LONG_RUN;
+        while (length < most && voxels[length] == voxels[0])
+            length++;
+        return length;
+    });
+}
+
+/* vh_tally_add for a run along x. */
+static void tally_run(vh_tally *tally, const vh_census *census, int64_t entry, int64_t index,
+                      const int64_t start[3], int length) {
+    const uint64_t x_sum = length * start[0] + length * (length - 1) / 2;
+    vh_tally run = {.values = VH_EMPTY_SUMS,
+                    .count = length,
+                    .position_sums = {x_sum, length * start[1], length * start[2]},
+                    .first = {start[0], start[1], start[2]},
+                    .last = {start[0] + length - 1, start[1], start[2]}};
+    if (census->values.data) {
+        const int32_t name = census->names[entry];
+        const summing values = {
+            .in = &census->values, .greatest = INT32_MAX, .scale = census->scales[entry]};
+        VH_FOR_TYPE(census->values.type, T, {
+            const T *voxels = (const T *)census->values.data + index;
+            int matching = 0;
+            for (int at = 0; at < length; at++)
+                matching += VH_KEY(T, voxels[at]) == name;
+            run.matching = matching;
+            run.values = sum_stretch(&values, voxels, length);
+        });
+    }
+    vh_tally_join(tally, &run);
+}
+
 static void tally_slab(void *shared, int64_t slab, int worker) {
     const tallying *work = shared;
     const vh_census census = *work->census;
@@ -172,15 +196,22 @@ static void tally_slab(void *shared, int64_t slab, int worker) {
     const int64_t end = vh_min((slab + 1) * work->slab_rows, labels->ny * labels->nz);
     int64_t entry = 0;
     for (int64_t row = slab * work->slab_rows; row < end; row++) {
-        int64_t position[3] = {0, row % labels->ny, row / labels->ny};
-        for (; position[0] < labels->nx; position[0]++) {
-            const int64_t index = row * labels->nx + position[0];
+        const int64_t y = row % labels->ny, z = row / labels->ny;
+        for (int64_t x = 0, length; x < labels->nx; x += length) {
+            const int64_t index = row * labels->nx + x;
             const int32_t label = vh_key_at(labels, index);
+            length = run_length(labels, index, (int)vh_min(VH_STRETCH, labels->nx - x));
             if (label == 0)
                 continue;
             if (label != census.names[entry])
                 entry = vh_census_find(&census, label);
-            vh_tally_add(&tallies[entry], &census, entry, index, position);
+            if (length >= LONG_RUN)
+                tally_run(&tallies[entry], &census, entry, index, (int64_t[]){x, y, z},
+                          (int)length);
+            else
+                for (int64_t at = 0; at < length; at++)
+                    vh_tally_add(&tallies[entry], &census, entry, index + at,
+                                 (int64_t[]){x + at, y, z});
         }
     }
 }
@@ -200,83 +231,5 @@ vh_status VH_CPU(tally)(vh_context *context, const vh_census *census, vh_tally *
     memcpy(tallies, work.tallies, count * sizeof *tallies);
     for (int64_t index = count; index < slabs * count; index++)
         vh_tally_join(&tallies[index % count], &work.tallies[index]);
-    return VH_OK;
-}
-
-typedef struct differing {
-    const vh_volume *a, *b;
-    double factor;
-    vh_gaps *gaps;
-} differing;
-
-enum { BLOCK_PAIRS = 512 };
-
-enum { LANES = VH_LANES(double) };
-
-typedef double doubles __attribute__((vector_size(LANES * sizeof(double))));
-typedef int64_t wholes __attribute__((vector_size(sizeof(doubles))));
-
-VH_INLINE doubles choose(wholes mask, doubles yes, doubles no) {
-    return (doubles)(((wholes)yes & mask) | ((wholes)no & ~mask));
-}
-
-/* vh_gaps_add on vectors, whose comparisons give -1 for true. */
-static vh_gaps find_gaps(const doubles *a, const doubles *b, int vectors, double factor) {
-    const doubles zero = {0};
-    wholes unlike = {0}, both_set = {0}, both_set_alike = {0}, finite = {0};
-    doubles largest = zero, smallest = zero + INFINITY;
-    uint64_t sizes[BLOCK_PAIRS];
-    for (int at = 0; at < vectors; at++) {
-        const doubles gap = (doubles)((wholes)(a[at] - b[at]) & INT64_MAX);
-        const doubles counted = choose(gap < INFINITY, gap, zero);
-        const wholes both_nan = ~(a[at] <= INFINITY) & ~(b[at] <= INFINITY);
-        unlike -= (a[at] != b[at]) & ~both_nan;
-        both_set -= (a[at] != 0) & (b[at] != 0);
-        both_set_alike -= (a[at] != 0) & (a[at] == b[at]);
-        finite -= gap < INFINITY;
-        largest = choose(counted > largest, counted, largest);
-        smallest = choose((gap > 0) & (gap < smallest), gap, smallest);
-        const doubles lifted = counted * factor + LIFT;
-        memcpy(sizes + at * LANES, &lifted, sizeof lifted);
-    }
-    vh_gaps all = VH_EMPTY_GAPS;
-    for (int lane = 0; lane < LANES; lane++)
-        vh_gaps_join(&all, &(vh_gaps){unlike[lane], both_set[lane], both_set_alike[lane],
-                                      finite[lane], 0, largest[lane], smallest[lane]});
-    square_sum squares = {0, 0};
-    for (int at = 0; factor > 0 && at < vectors * LANES; at++)
-        add_square(&squares, (uint32_t)sizes[at]);
-    all.squares = square_total(squares);
-    return all;
-}
-
-/* Here a row is a block of pairs, since the volumes' shapes do not matter. */
-static void differ_rows(void *shared, int64_t first, int64_t end, int worker) {
-    const differing *work = shared;
-    vh_gaps total = VH_EMPTY_GAPS;
-    for (int64_t index = first * BLOCK_PAIRS; index < end * BLOCK_PAIRS; index += BLOCK_PAIRS) {
-        const int count = (int)vh_min(BLOCK_PAIRS, vh_voxel_count(work->a) - index);
-        const int vectors = (int)vh_divide_up(count, LANES);
-        doubles a[BLOCK_PAIRS / LANES], b[BLOCK_PAIRS / LANES];
-        a[vectors - 1] = b[vectors - 1] = (doubles){0};
-        vh_read_values(work->a, index, count, (double *)a);
-        vh_read_values(work->b, index, count, (double *)b);
-        vh_gaps part = find_gaps(a, b, vectors, work->factor);
-        part.finite -= vectors * LANES - count;
-        vh_gaps_join(&total, &part);
-    }
-    vh_gaps_join(&work->gaps[worker], &total);
-}
-
-vh_status VH_CPU(differ)(vh_context *context, const vh_volume *a, const vh_volume *b, double factor,
-                         vh_gaps *gaps) {
-    differing work = {a, b, factor, NULL};
-    const int64_t rows = vh_divide_up(vh_voxel_count(a), BLOCK_PAIRS);
-    const int workers = VH_CPU(row_workers)(context, BLOCK_PAIRS, rows);
-    *gaps = (vh_gaps)VH_EMPTY_GAPS;
-    VH_TRY(VH_CPU(worker_copies)(context, workers, gaps, sizeof *gaps, &work.gaps));
-    VH_TRY(VH_CPU(for_rows)(context, BLOCK_PAIRS, rows, differ_rows, &work));
-    for (int worker = 0; worker < workers; worker++)
-        vh_gaps_join(gaps, &work.gaps[worker]);
     return VH_OK;
 }

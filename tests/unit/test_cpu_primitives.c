@@ -6,6 +6,7 @@
 #include "core/memory.h"
 #include "steps/moments.h"
 
+#include <float.h>
 #include <stdlib.h>
 
 static const int64_t size[4] = {131, 67, 61, 1};
@@ -142,6 +143,37 @@ START_TEST(gaps_see_each_pair) {
 }
 END_TEST
 
+/* The labels are 1 to 4, and the subject's other volume holds the values. */
+static void check_tallies(const subject *s) {
+    const vh_scale scale = vh_scale_for(vh_float_key(-FLT_MAX), vh_float_key(FLT_MAX));
+    const vh_census census = {s->in, s->other, (int32_t[]){1, 2, 3, 4},
+                              (vh_scale[]){scale, scale, scale, scale}, 4};
+    vh_tally found[4],
+        expected[4] = {VH_EMPTY_TALLY, VH_EMPTY_TALLY, VH_EMPTY_TALLY, VH_EMPTY_TALLY};
+    for (int64_t index = 0; index < vh_voxel_count(&s->in); index++) {
+        const int64_t entry = vh_key_at(&s->in, index) - 1, row = index / s->in.nx;
+        if (entry >= 0)
+            vh_tally_add(&expected[entry], &census, entry, index,
+                         (int64_t[]){index % s->in.nx, row % s->in.ny, row / s->in.ny});
+    }
+    ASSERT_OK(s->backend->tally(context, &census, found));
+    for (int entry = 0; entry < 4; entry++)
+        ck_assert(memcmp(&found[entry], &expected[entry],
+                         offsetof(vh_tally, last) + sizeof found->last) == 0);
+}
+
+START_TEST(tallies_see_long_and_short_runs) {
+    uint64_t random = 1 + _i;
+    const int64_t wide[4] = {_i % 2 ? 131 : 9000, _i % 2 ? 67 : 9, 9, 1};
+    vh_image *labels = make_image(_i % VH_FLOAT32, wide, BLOBS, &random);
+    vh_image *values = make_image(_i, wide, _i == VH_UINT8 ? BLOBS : EXTREMES, &random);
+    for_settings((subject){.in = vh_image_volume(labels, 0), .other = vh_image_volume(values, 0)},
+                 check_tallies);
+    vh_image_free(values);
+    vh_image_free(labels);
+}
+END_TEST
+
 /* Ordinary edges, edges so close that many are equal, and a range that float32 cannot hold. */
 START_TEST(floats_at_and_beside_an_edge_find_their_bins) {
     static const double ranges[][2] = {
@@ -274,6 +306,7 @@ int main(void) {
     tcase_add_loop_test(tests, totals_and_sorts_see_each_admitted_voxel, 0, TYPE_COUNT);
     tcase_add_loop_test(tests, narrow_sums_hold_the_extremes_of_their_types, 0, 5);
     tcase_add_loop_test(tests, gaps_see_each_pair, 0, TYPE_COUNT);
+    tcase_add_loop_test(tests, tallies_see_long_and_short_runs, 0, TYPE_COUNT);
     tcase_add_loop_test(tests, floats_at_and_beside_an_edge_find_their_bins, 0, 4);
     tcase_add_loop_test(tests, components_are_joined_across_seams, 0, 2 * VH_COUNT(masks));
     return run_case(tests);
