@@ -139,7 +139,7 @@ vh_status vh_compare(vh_context *context, const vh_image *a, const vh_image *b,
     *comparison = (vh_comparison){.kind = options.kind,
                                   .volumes = calloc(volumes, sizeof(compared_volume)),
                                   .volume_count = volumes};
-    const vh_measurement compare = {"compare", "B", options.kind == VH_COMPARE_LABELS ? 40 : 10,
+    const vh_measurement compare = {"compare", "B", options.kind == VH_COMPARE_LABELS ? 25 : 3,
                                     measure};
     const vh_status status = comparison->volumes ? vh_measure(context, &compare, a, b, comparison)
                                                  : vh_fail_memory(context);

@@ -64,7 +64,7 @@ static vh_status measure(const vh_job *job, const vh_image *image, void *result)
 
 vh_status vh_stats(vh_context *context, const vh_image *labels, const vh_stats_options *given,
                    vh_stats_table **out) {
-    static const vh_measurement stats = {"stats", "--image", 5, measure};
+    static const vh_measurement stats = {"stats", "--image", 1.5, measure};
     if (!labels || !out)
         return vh_fail(context, VH_ERROR_ARGUMENT, "stats: the labels and `out` must not be NULL");
     vh_stats_options options = VH_STATS_OPTIONS;

@@ -10,7 +10,8 @@ static vh_status check(vh_context *context, const void *given) {
 static vh_status plan(vh_context *context, const void *given, const vh_image *grid, vh_plan *plan) {
     plan->type = VH_FLOAT32;
     plan->content = VH_CONTENT_VALUES;
-    plan->cpu_ns = ((const vh_distance_options *)given)->is_signed ? 25 : 12;
+    plan->cpu_ns = vh_ruler_cpu_ns(grid->size, grid->geometry.spacing) *
+                   (((const vh_distance_options *)given)->is_signed ? 2.3 : 1);
     return vh_plan_ruler(context, grid);
 }
 

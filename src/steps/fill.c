@@ -8,7 +8,7 @@ static vh_status check(vh_context *context, const void *given) {
 
 static vh_status plan(vh_context *context, const void *given, const vh_image *grid, vh_plan *plan) {
     const vh_fill_options *options = given;
-    vh_plan_mask(plan, 1);
+    vh_plan_mask(plan, 0.35);
     return options->per_slice ? VH_OK : vh_plan_connectivity(context, options->connectivity, grid);
 }
 

@@ -43,7 +43,8 @@ static vh_status plan(vh_context *context, const void *given, const vh_image *gr
         VH_TRY(vh_locate_seed(context, grid, &options->seed[index], voxel));
     }
     const int rounds = isnan(options->confidence) ? 1 : 1 + (int)vh_min(options->iterations, 8);
-    vh_plan_mask(plan, 0.8 * rounds + (options->tighten ? 8 : 0));
+    const double bytes = (double)vh_type_size(grid->type);
+    vh_plan_mask(plan, 0.2 + bytes * (0.09 + 0.33 * (rounds - 1) + (options->tighten ? 7 : 0)));
     return vh_plan_connectivity(context, options->connectivity, grid);
 }
 

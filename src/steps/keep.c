@@ -12,7 +12,7 @@ static vh_status check(vh_context *context, const void *given) {
 }
 
 static vh_status plan(vh_context *context, const void *given, const vh_image *grid, vh_plan *plan) {
-    vh_plan_mask(plan, 1);
+    vh_plan_mask(plan, 0.35);
     return vh_plan_connectivity(context, ((const vh_keep_options *)given)->connectivity, grid);
 }
 

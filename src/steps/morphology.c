@@ -50,8 +50,15 @@ static vh_status plan(vh_context *context, const void *given, const vh_image *gr
     vh_ball ball;
     find_steps(given, grid, step);
     const bool listed = list_chords(step, grid->size, &ball);
-    vh_plan_mask(plan, listed ? 0.6 + 0.01 * ball.count : 20);
+    vh_plan_mask(plan, listed ? 0.2 + 0.003 * ball.count : vh_ruler_cpu_ns(grid->size, step) + 1);
     return listed ? VH_OK : vh_plan_ruler(context, grid);
+}
+
+static vh_status plan_twice(vh_context *context, const void *given, const vh_image *grid,
+                            vh_plan *both) {
+    VH_TRY(plan(context, given, grid, both));
+    both->cpu_ns *= 2;
+    return VH_OK;
 }
 
 /* Replaces `bits`, perhaps with other scratch. */
@@ -157,7 +164,7 @@ const vh_step vh_step_open = {
     VH_STEP_OPTIONS(option_list),
     .defaults = &defaults,
     .takes_mask = true,
-    .plan = plan,
+    .plan = plan_twice,
     .run = run_open,
 };
 
@@ -172,7 +179,7 @@ const vh_step vh_step_close = {
     VH_STEP_OPTIONS(option_list),
     .defaults = &defaults,
     .takes_mask = true,
-    .plan = plan,
+    .plan = plan_twice,
     .run = run_close,
 };
 

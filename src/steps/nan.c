@@ -2,7 +2,7 @@
 
 static vh_status plan(vh_context *context, const void *given, const vh_image *grid, vh_plan *plan) {
     plan->local = true;
-    plan->cpu_ns = 1;
+    plan->cpu_ns = 0.9;
     return VH_OK;
 }
 

@@ -26,7 +26,7 @@ static vh_status plan(vh_context *context, const void *given, const vh_image *gr
     plan->local = plan->type != VH_INT32 || grid->type != VH_INT32;
     plan->content = VH_CONTENT_VALUES;
     plan->one_pass = grid->type != VH_INT32;
-    plan->cpu_ns = 1;
+    plan->cpu_ns = 0.7;
     return VH_OK;
 }
 

@@ -1,5 +1,6 @@
 #include "steps/ruler.h"
 
+#include "core/lattice.h"
 #include "core/memory.h"
 
 static int bits_to_hold(int64_t number) {
@@ -14,6 +15,11 @@ vh_status vh_plan_ruler(vh_context *context, const vh_image *grid) {
     return vh_fail(context, VH_ERROR_DATA,
                    "the image is too large to measure distances in; any slice of up to 2^30 voxels "
                    "will do, and squares up to 65535 wide");
+}
+
+double vh_ruler_cpu_ns(const int64_t size[3], const double step[3]) {
+    vh_lattice lattice;
+    return vh_find_lattice(size, step, &lattice) ? 2.8 : 8.5;
 }
 
 vh_status vh_job_distance(const vh_job *job, const vh_bits *bits, const double step[3],

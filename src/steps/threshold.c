@@ -23,10 +23,16 @@ static vh_status check(vh_context *context, const void *given) {
     return vh_check_bounds(context, options->lower, options->upper);
 }
 
+static double cpu_ns(const vh_threshold_options *options, vh_type type) {
+    if (options->method == VH_THRESHOLD_LI && type == VH_FLOAT32)
+        return options->within ? 11 : 5; /* Within a mask, it always sorts. */
+    const double per_byte = method_of(options) == VH_THRESHOLD_INTERVAL ? 0.1 : 0.42;
+    return per_byte * (double)vh_type_size(type) + (options->classes ? 1 : 0);
+}
+
 static vh_status plan(vh_context *context, const void *given, const vh_image *grid, vh_plan *plan) {
     const vh_threshold_options *options = given;
-    const bool sorts = options->method == VH_THRESHOLD_LI && grid->type == VH_FLOAT32;
-    vh_plan_mask(plan, method_of(options) == VH_THRESHOLD_INTERVAL ? 0.4 : sorts ? 50 : 1.5);
+    vh_plan_mask(plan, cpu_ns(options, grid->type));
     if (options->classes)
         plan->content = VH_CONTENT_LABELS;
     plan->local = method_of(options) == VH_THRESHOLD_INTERVAL;

@@ -13,7 +13,7 @@ static vh_status plan(vh_context *context, const void *given, const vh_image *gr
     plan->type = VH_UINT8;
     plan->content = VH_CONTENT_VALUES;
     plan->one_pass = true;
-    plan->cpu_ns = 1;
+    plan->cpu_ns = 0.9;
     return VH_OK;
 }
 
