@@ -1,6 +1,5 @@
 /* Separable convolution. A task walks a tile along y with a ring of rows already filtered in x, and
- * along z with a ring of planes already filtered in x and y, small enough to stay in cache.
- */
+ * along z with a ring of planes already filtered in x and y, small enough to stay cached. */
 #include "cpu/convolve_rows.h"
 #include "cpu/tiles.h"
 

@@ -1,24 +1,22 @@
 /* Medians of bytes, by Perreault and Hebert's method. Each column of the window has a histogram
  * that slides down the brick, and the window's is a sliding sum of those. A coarse histogram finds
  * the median's high digit of four bits, and that digit's part of the fine one finds the low. */
-#include "cpu/median.h"
 #include "cpu/median_digits.h"
+#include "cpu/median_histograms.h"
 #include "cpu/tiles.h"
 
 /* The vector to spare in each fine histogram spreads them over the cache's sets. */
 enum { FINE_PITCH = DIGITS + 1 };
 
-#define ONE(digit)                                                                                \
-    {                                                                                             \
-        (digit) == 0, (digit) == 1, (digit) == 2, (digit) == 3, (digit) == 4, (digit) == 5,       \
-            (digit) == 6, (digit) == 7, (digit) == 8, (digit) == 9, (digit) == 10, (digit) == 11, \
-            (digit) == 12, (digit) == 13, (digit) == 14, (digit) == 15                            \
-    }
-#define FOUR(digit) ONE(digit), ONE((digit) + 1), ONE((digit) + 2), ONE((digit) + 3)
-static const counts one_voxel[DIGITS] = {FOUR(0), FOUR(4), FOUR(8), FOUR(12)};
+/* Below this width, summing a window afresh costs less than the branch for catching up. */
+enum { LEAST_CATCHING_UP = 16 };
 
-/* The coarse histogram of one voxel. A mask finds it sooner than a division and a product. */
-#define COARSE_OF(byte) (*(const counts *)((const int16_t *)one_voxel + ((size_t)(byte)&0xf0)))
+/* The coarse histogram of one voxel is a row of the identity matrix. */
+#define ONE(digit) [(digit) * (DIGITS + 1)] = 1
+#define FOUR(digit) ONE(digit), ONE((digit) + 1), ONE((digit) + 2), ONE((digit) + 3)
+static _Alignas(counts) const int16_t identity[DIGITS * DIGITS] = {FOUR(0), FOUR(4), FOUR(8),
+                                                                   FOUR(12)};
+#define COARSE_OF(byte) (*(const counts *)&identity[0xf0 & (byte)])
 
 typedef struct side {
     int64_t outputs, window;
@@ -75,13 +73,13 @@ VH_INLINE void slide_columns(const sweep work, const uint8_t *row, bool drops) {
 #pragma GCC unroll 4
         for (int64_t x = 0; x < work.columns; x++) {
             const size_t added = *voxel, dropped = drops ? voxel[above] : 0;
-            counts coarse = work.coarse[x] + COARSE_OF(added);
-            fine[added]++;
+            counts coarse = work.coarse[x];
             if (drops) {
                 coarse -= COARSE_OF(dropped);
                 fine[dropped]--;
             }
-            work.coarse[x] = coarse;
+            work.coarse[x] = coarse + COARSE_OF(added);
+            fine[added]++;
             voxel += work.across.voxel_pitch;
             fine += FINE_PITCH * DIGITS;
         }
@@ -119,7 +117,7 @@ static void sum_fine(const sweep work) {
         const int high = work.highs[x];
         const counts *first = work.fine + high, *last = first + (window - 1) * FINE_PITCH;
         counts sum;
-        if (2 * (x - summed_at[high]) > window || window < 16) {
+        if (2 * (x - summed_at[high]) > window || window < LEAST_CATCHING_UP) {
             start_sum(&sum, first + x * FINE_PITCH, FINE_PITCH, window);
         } else {
             sum = sums[high];

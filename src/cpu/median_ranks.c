@@ -1,7 +1,7 @@
 /* Medians of wide values. Sorting the brick gives each voxel a rank of its own, and the ranks are
  * cut into at most 256 buckets. The median of the buckets' numbers tells the bucket of the median
  * and its place among the window's voxels there, which sets of ranks then pick out. */
-#include "cpu/median.h"
+#include "cpu/median_histograms.h"
 #include "cpu/simd.h"
 #include "cpu/tiles.h"
 

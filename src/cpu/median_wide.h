@@ -1,11 +1,11 @@
 /* The median of any window: bytes are counted as they are, and wider keys are ranked first. */
-#include "cpu/median.h"
+#include "cpu/median_histograms.h"
 
 enum { IS_RANKED = sizeof(brick_key) > 1 };
 
 typedef struct wide_work {
     median_job job;
-    size_t keys_at, medians_at, values_at, indices_at, inner_at;
+    size_t keys_at, medians_at, values_at, indices_at; /* in scratch, after the histograms' own */
 } wide_work;
 
 static vh_brick brick_for(const median_job *job, const int64_t outputs[3]) {
@@ -27,8 +27,8 @@ static void rank_keys(const wide_work *work, const vh_brick *brick, const brick_
     }
     for (int64_t at = 0; at < voxels; at++)
         values[at] = (uint32_t)keys[at] - (uint32_t)least;
-    VH_CPU(rank_medians)
-    (brick, values, (uint32_t)greatest - (uint32_t)least, scratch + work->inner_at, indices);
+    const uint32_t range = (uint32_t)greatest - (uint32_t)least;
+    VH_CPU(rank_medians)(brick, values, range, scratch, indices);
     for (int64_t at = 0; at < outputs; at++)
         medians[at] = keys[indices[at]];
 }
@@ -45,8 +45,7 @@ static void filter_wide_tile(const void *shared, const vh_box *box, void *memory
     if (IS_RANKED)
         rank_keys(work, &brick, keys, scratch, medians);
     else
-        VH_CPU(count_medians)
-    (&brick, (uint8_t *)keys, scratch + work->inner_at, (uint8_t *)medians, NULL);
+        VH_CPU(count_medians)(&brick, (uint8_t *)keys, scratch, (uint8_t *)medians, NULL);
     store_medians(&work->job, box, (key_grid){medians, {1, outputs[0], outputs[0] * outputs[1]}});
 }
 
@@ -79,14 +78,12 @@ static vh_status wide_median(vh_context *context, const median_job *job) {
     const vh_brick brick = brick_for(job, tiling.tile);
     const int64_t voxels = vh_brick_voxels(&brick), outputs = vh_brick_outputs(&brick);
     wide_work work = {.job = *job};
-    size_t bytes = 0;
+    size_t bytes = IS_RANKED ? VH_CPU(rank_scratch)(&brick) : VH_CPU(count_scratch)(&brick);
     work.keys_at = vh_reserve(&bytes, voxels * sizeof(brick_key));
     work.medians_at = vh_reserve(&bytes, outputs * sizeof(brick_key));
     if (IS_RANKED) {
         work.values_at = vh_reserve(&bytes, voxels * sizeof(uint32_t));
         work.indices_at = vh_reserve(&bytes, outputs * sizeof(uint32_t));
     }
-    work.inner_at = vh_reserve(&bytes, IS_RANKED ? VH_CPU(rank_scratch)(&brick)
-                                                 : VH_CPU(count_scratch)(&brick));
     return VH_CPU(for_tiles)(context, &tiling, bytes, filter_wide_tile, &work);
 }

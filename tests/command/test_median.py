@@ -99,7 +99,7 @@ def test_median_that_jumps_to_and_fro(voxhalo, dtype):
 
 
 @pytest.mark.parametrize("dtype", ["uint8", "int16"])
-@pytest.mark.parametrize("size", [(31, 31, 31), (181, 181, 1), (32767, 1, 1), (1, 7, 4681)])
+@pytest.mark.parametrize("size", [(31, 31, 31), (181, 181, 1), (32767, 1, 1), (1, 1, 32767)])
 def test_largest_windows(voxhalo, size, dtype):
     for voxels in (noise((7, 6, 5), dtype), np.full((7, 6, 5), 255, dtype)):
         found, _ = run(voxhalo, voxels, "median", "--size", commas(size))

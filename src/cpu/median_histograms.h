@@ -1,7 +1,7 @@
 /* The median of any window, by sliding histograms. Its cost hardly grows with a flat window, and
  * grows with the shortest side of a solid one. */
-#ifndef VH_CPU_MEDIAN_H
-#define VH_CPU_MEDIAN_H
+#ifndef VH_CPU_MEDIAN_HISTOGRAMS_H
+#define VH_CPU_MEDIAN_HISTOGRAMS_H
 
 #include "cpu/kernels.h"
 
@@ -29,10 +29,10 @@ size_t VH_CPU(rank_scratch)(const vh_brick *brick);
 
 /* Each window's median, and if `places` is not NULL, how many equal bytes sort before it. */
 void VH_CPU(count_medians)(const vh_brick *brick, const uint8_t *bytes, void *scratch,
-                           uint8_t *medians, uint16_t *places);
+                           uint8_t *medians, uint16_t *places) __attribute__((nonnull(3)));
 
 /* For each window, the index of a voxel that holds its median. No value is above `greatest`. */
 void VH_CPU(rank_medians)(const vh_brick *brick, const uint32_t *values, uint32_t greatest,
-                          void *scratch, uint32_t *indices);
+                          void *scratch, uint32_t *indices) __attribute__((nonnull));
 
 #endif
