@@ -13,7 +13,7 @@ from library import Library
 from machine import Cost, Machine
 from operations import Operation, Peer
 from report import FAILED, MISSED, OK, UNCHECKED, WRONG, Cell, Report, Row, suite_parser, warn
-from workloads import Workload, on_scan
+from workloads import OTSU, Workload, on_scan
 
 
 def contest_parser(description: str | None) -> argparse.ArgumentParser:
@@ -121,6 +121,7 @@ class Contest:
         self.own_ms[workload.operation, workload.image] = own.ms
         entries = {name: self.enter(name, workload, ours) for name in self.peers}
         slowdown = self.to_headline(workload, own.ms)
+        written = 0 if workload.operation == OTSU else ours.nbytes
         cells: Row = {
             **{f"{name}, ms": entry.cell for name, entry in entries.items()},
             **{f"{b.path}, ms": self.compare_build(b, workload, ours) for b in self.later_builds},
@@ -128,7 +129,7 @@ class Contest:
             "Target": workload.target,
             "To headline": slowdown,
             "Limit": workload.limit,
-            "To floor": own.ms / self.floor_ms(self.array(workload.image).nbytes, ours.nbytes),
+            "To floor": own.ms / self.floor_ms(self.array(workload.image).nbytes, written),
             "MiB": own.peak_mib,
         }
         missed = bool(slowdown and workload.limit and slowdown > workload.limit)

@@ -45,7 +45,7 @@ HEADLINES = [
     *(Workload(Operation("median", width), PICTURE, 3) for width in (3, 5)),
     *(Workload(Operation("median", width), PICTURE, 10) for width in (7, 15)),
     Workload(THRESHOLD, CUBE, 10),
-    Workload(OTSU, CUBE, 15),  # voxhalo makes the mask too; the peers only find the value
+    Workload(OTSU, CUBE, 15),
     Workload(GROW, CUBE, 10),
     Workload(LABEL, BODY, 6),
     Workload(Operation("label", 26), BODY, 10),

@@ -1,18 +1,20 @@
 """Runs steps on NumPy and CuPy arrays through the shared library's public C API."""
 
 import ctypes
+import math
 from collections.abc import Callable
-from ctypes import POINTER, byref, c_char_p, c_int, c_int64, c_size_t, c_void_p
+from ctypes import POINTER, byref, c_char_p, c_double, c_int, c_int64, c_size_t, c_void_p
 from pathlib import Path
 from typing import Any
 
 import numpy
 from images import Array, Shape
-from operations import Route
+from operations import OTSU_VALUE, Route
 
 TYPES = ("uint8", "int16", "uint16", "int32", "float32")
 DEVICES = ("auto", "cpu", "cuda")
 MEMORY_HOST, MEMORY_CUDA = 0, 1
+METHOD_OTSU = 1
 HANDLE_OUT = POINTER(c_void_p)
 SIGNATURES: dict[str, tuple[Any, ...]] = {
     "vh_context_create": (c_void_p,),
@@ -21,6 +23,8 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
     "vh_context_set_device": (c_int, c_void_p, c_int, c_int),
     "vh_context_set_threads": (c_int, c_void_p, c_int),
     "vh_context_set_gpu_memory": (None, c_void_p, c_size_t),
+    "vh_context_result": (c_double, c_void_p, c_char_p),
+    "vh_find_threshold": (c_int, c_void_p, c_void_p, c_void_p),
     "vh_read": (c_int, c_void_p, c_char_p, c_void_p, HANDLE_OUT),
     "vh_image_wrap": (c_int, c_void_p, c_int, c_int, POINTER(c_int64), c_int, c_void_p, HANDLE_OUT),
     "vh_image_type": (c_int, c_void_p),
@@ -33,6 +37,15 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
     "vh_chain_run": (c_int, c_void_p, c_void_p, c_void_p, HANDLE_OUT),
     "vh_chain_free": (None, c_void_p),
 }
+
+
+class OtsuOptions(ctypes.Structure):
+    """The start of vh_threshold_options; the library takes defaults for the rest."""
+
+    _fields_ = (("size", c_size_t), ("bounds", c_double * 2), ("method", c_int), ("classes", c_int))
+
+    def __init__(self) -> None:
+        super().__init__(ctypes.sizeof(self), (math.nan, math.nan), METHOD_OTSU)
 
 
 class Handle:
@@ -78,11 +91,13 @@ class Library:
         self.call(self.c.vh_context_set_device, context, DEVICES.index(device), 0)
         self.call(self.c.vh_context_set_threads, context, threads)
         self.c.vh_context_set_gpu_memory(context.pointer, gpu_memory)
+        image = self.wrap(context, array)
+        if steps == OTSU_VALUE:
+            return Route(self.otsu_finder(context, image), lambda value: array > value)
         words = steps.encode().split()
         chain = Handle(self.c.vh_chain_free, self.c.vh_chain_create())
         texts = (c_char_p * len(words))(*words)
         self.call(self.c.vh_chain_append, context, chain.pointer, texts, len(words))
-        image = self.wrap(context, array)
 
         def run() -> Handle:
             result = Handle(self.c.vh_image_free)
@@ -91,6 +106,15 @@ class Library:
             return result
 
         return Route(run, lambda result: self.view(result, array.shape))
+
+    def otsu_finder(self, context: Handle, image: Handle) -> Callable[[], float]:
+        options = OtsuOptions()
+
+        def run() -> float:
+            self.call(self.c.vh_find_threshold, context, image.pointer, byref(options))
+            return float(self.c.vh_context_result(context.pointer, b"threshold"))
+
+        return run
 
     def wrap(self, context: Handle, array: Array) -> Handle:
         on_host = isinstance(array, numpy.ndarray)

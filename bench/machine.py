@@ -17,7 +17,7 @@ from library import Library
 from operations import Route
 
 MIB = 2**20
-MAX_RUNS, BUDGET_MS = 31, 300
+MAX_RUNS, BUDGET_MS = 31, 150
 LONG_MS = 1000  # a first run as long as this gains nothing from being warm
 
 

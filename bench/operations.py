@@ -8,6 +8,7 @@ from images import LOWER, Array, interval, seed
 
 STRONG = 100  # the upper threshold of hysteresis
 CONFIDENCE, ITERATIONS = 2.5, 4
+OTSU_VALUE = "vh_find_threshold"  # in place of steps, which would make a mask too
 TOLERANCES = {"gaussian": 1e-5, "distance": 1e-6}  # of the largest output; the others are exact
 
 
@@ -49,7 +50,7 @@ class Operation:
             "gaussian": f"gaussian --sigma {self.amount_text} --border {self.border}",
             "median": f"median --size {self.amount_text} --border {self.border}",
             "threshold": f"threshold {bounds}",
-            "otsu": "threshold --method otsu",
+            "otsu": OTSU_VALUE,
             "hysteresis": f"hysteresis --low {LOWER} --high {STRONG}",
             "label": f"label --connectivity {self.amount_text}",
             "largest": "keep --largest 1",

@@ -173,6 +173,10 @@ VH_API vh_status vh_nan(vh_context *context, const vh_image *image, const vh_nan
                         vh_image **out);
 VH_API vh_status vh_threshold(vh_context *context, const vh_image *image,
                               const vh_threshold_options *options, vh_image **out);
+/* Reports the result "threshold" that vh_threshold would, and makes no image. It needs a method
+ * other than VH_THRESHOLD_INTERVAL, or classes. */
+VH_API vh_status vh_find_threshold(vh_context *context, const vh_image *image,
+                                   const vh_threshold_options *options);
 VH_API vh_status vh_hysteresis(vh_context *context, const vh_image *image,
                                const vh_hysteresis_options *options, vh_image **out);
 VH_API vh_status vh_grow(vh_context *context, const vh_image *image, const vh_grow_options *options,

@@ -14,7 +14,7 @@
 static const vh_tuning default_tuning = {.slot_bytes = 2 << 20,
                                          .most_threads = 16,
                                          .pinned_reuses = 16,
-                                         .slab_bytes = 128 << 20,
+                                         .slab_bytes = 256 << 20,
                                          .least_slab_voxels = 1 << 16};
 
 const char *vh_version(void) {

@@ -39,13 +39,15 @@ typedef struct stepping {
     const vh_step *step;
     const void *options;
     vh_plan plan;
+    bool only_reports; /* there is no result */
     vh_image *input, *into;
     vh_image *placed, *result; /* references, once an attempt has succeeded */
 } stepping;
 
 static vh_status run_volume(vh_job *job, void *shared) {
     const stepping *work = shared;
-    job->out = vh_job_volume(job, work->result);
+    if (work->result)
+        job->out = vh_job_volume(job, work->result);
     return work->step->run(job);
 }
 
@@ -54,7 +56,7 @@ static vh_status place_images(vh_context *context, stepping *work, vh_memory mem
                               vh_any_options *options, vh_image **aligned) {
     if (work->into && vh_image_is_in(context, work->into, memory))
         work->result = vh_image_retain(work->into);
-    else
+    else if (!work->only_reports)
         VH_TRY(
             vh_image_create(context, work->plan.type, 4, work->input->size, memory, &work->result));
     VH_TRY(vh_image_place(context, work->input, memory, &work->placed));
@@ -128,17 +130,22 @@ static vh_status check_output(vh_context *context, const vh_step *step, const vo
     return vh_image_check_output(context, output, plan->type, image);
 }
 
+static vh_status begin_call(vh_context *context, const vh_step *step, const vh_image *image,
+                            const void *given, vh_any_options *options, vh_plan *plan) {
+    VH_TRY(vh_report_begin(context, step->info.name, image->size[3]));
+    vh_step_defaults(step, options);
+    VH_TRY(vh_merge_options(context, given, options, *(const size_t *)step->defaults));
+    VH_TRY(vh_step_check(context, step, options));
+    return vh_step_plan(context, step, options, image, plan);
+}
+
 static vh_status call(vh_context *context, const vh_step *step, const vh_image *image,
                       const void *given, vh_image **out) {
     if (!image || !out)
         return vh_fail(context, VH_ERROR_ARGUMENT, "the image and `out` must not be NULL");
-    VH_TRY(vh_report_begin(context, step->info.name, image->size[3]));
     vh_any_options options;
-    vh_step_defaults(step, &options);
-    VH_TRY(vh_merge_options(context, given, &options, *(const size_t *)step->defaults));
-    VH_TRY(vh_step_check(context, step, &options));
     vh_plan plan;
-    VH_TRY(vh_step_plan(context, step, &options, image, &plan));
+    VH_TRY(begin_call(context, step, image, given, &options, &plan));
     if (*out)
         VH_TRY(check_output(context, step, &options, image, &plan, *out));
 
@@ -163,6 +170,29 @@ static vh_status call(vh_context *context, const vh_step *step, const vh_image *
 vh_status vh_step_call(vh_context *context, const vh_step *step, const vh_image *image,
                        const void *options, vh_image **out) {
     const vh_status status = call(context, step, image, options, out);
+    if (status != VH_OK)
+        vh_prefix_error(context, "%s", step->info.name);
+    return status;
+}
+
+static vh_status ask(vh_context *context, const vh_step *step, const vh_image *image,
+                     const void *given) {
+    if (!image)
+        return vh_fail(context, VH_ERROR_ARGUMENT, "the image must not be NULL");
+    vh_any_options options;
+    stepping work = {.step = step, .options = &options, .only_reports = true};
+    VH_TRY(begin_call(context, step, image, given, &options, &work.plan));
+    vh_memory memory = vh_choose_memory(context, image, &work.plan);
+    work.input = vh_image_retain(image);
+    const vh_status status = vh_route(context, &memory, false, attempt_step, &work);
+    vh_image_free(work.input);
+    vh_image_free(work.placed);
+    return status;
+}
+
+vh_status vh_step_ask(vh_context *context, const vh_step *step, const vh_image *image,
+                      const void *options) {
+    const vh_status status = ask(context, step, image, options);
     if (status != VH_OK)
         vh_prefix_error(context, "%s", step->info.name);
     return status;

@@ -1,6 +1,7 @@
 #include "steps/histogram.h"
 
 #include "core/memory.h"
+#include "steps/interval.h"
 
 /* Beyond this many values, int32 voxels are sorted instead of counted in place. */
 enum { MAX_DENSE_BINS = 1 << 20 };
@@ -37,18 +38,43 @@ static vh_status count_sorted(const vh_job *job, const vh_bits *within, int64_t 
     return VH_OK;
 }
 
+static vh_status fail_empty(const vh_job *job, const vh_bits *within) {
+    return vh_fail(job->context, VH_ERROR_DATA, "%s, so no threshold can be found",
+                   within ? "--within holds no voxel with a finite value"
+                          : "no voxel has a finite value");
+}
+
 vh_status vh_job_extent(const vh_job *job, const vh_bits *within, vh_extent *extent) {
     VH_TRY(job->backend->extent(job->context, &job->in, within, extent));
-    if (extent->finite_count == 0)
-        return vh_fail(job->context, VH_ERROR_DATA, "%s, so no threshold can be found",
-                       within ? "--within holds no voxel with a finite value"
-                              : "no voxel has a finite value");
-    return VH_OK;
+    return extent->finite_count ? VH_OK : fail_empty(job, within);
+}
+
+/* Moves the other counts to the front, and gives their levels and their number. */
+static int64_t drop_empty_bins(const vh_bins *bins, uint64_t *counts, int32_t *levels) {
+    static const uint64_t none[64];
+    int64_t used = 0;
+    for (int32_t first = 0; first < bins->count; first += VH_COUNT(none)) {
+        const int64_t length = vh_min(VH_COUNT(none), bins->count - first);
+        if (memcmp(counts + first, none, length * sizeof *none) == 0)
+            continue;
+        for (int32_t bin = first; bin < first + length; bin++) {
+            levels[used] = bins->first + bin;
+            counts[used] = counts[bin];
+            used += counts[bin] > 0;
+        }
+    }
+    return used;
 }
 
 vh_status vh_job_histogram(const vh_job *job, const vh_bits *within, vh_histogram *histogram) {
-    vh_extent extent;
-    VH_TRY(vh_job_extent(job, within, &extent));
+    vh_extent extent = VH_EMPTY_EXTENT;
+    if (vh_type_size(job->in.type) < 4 && job->context->report.device == VH_DEVICE_CUDA) {
+        /* There, a bin for every value of the type costs less than a pass to find the extremes. */
+        extent.least = (int32_t)vh_type_range(job->in.type).lower;
+        extent.greatest = (int32_t)vh_type_range(job->in.type).upper;
+    } else {
+        VH_TRY(vh_job_extent(job, within, &extent));
+    }
     const bool is_float = job->in.type == VH_FLOAT32;
     const int64_t span = (int64_t)extent.greatest - extent.least + 1;
     if (!is_float && span > MAX_DENSE_BINS)
@@ -65,14 +91,9 @@ vh_status vh_job_histogram(const vh_job *job, const vh_bits *within, vh_histogra
     VH_TRY(vh_scratch(job->context, VH_MEMORY_HOST, bins->count * sizeof *counts, &counts));
     VH_TRY(job->backend->histogram(job->context, &job->in, within, bins, counts));
 
-    int64_t used = 0;
-    for (int32_t bin = 0; bin < bins->count; bin++) {
-        levels[used] = bins->first + bin;
-        counts[used] = counts[bin];
-        used += counts[bin] > 0;
-    }
+    const int64_t used = drop_empty_bins(bins, counts, levels);
     *histogram = (vh_histogram){used, levels, counts, is_float ? bins->edges : NULL};
-    return VH_OK;
+    return used ? VH_OK : fail_empty(job, within);
 }
 
 double vh_level_value(const vh_histogram *histogram, int32_t level) {

@@ -115,6 +115,9 @@ vh_status vh_job_walk(vh_job *job, int64_t volumes, vh_status (*visit)(vh_job *j
 /* The body of each step's public function. */
 vh_status vh_step_call(vh_context *context, const vh_step *step, const vh_image *image,
                        const void *options, vh_image **out);
+/* The same for a step whose `run` only reports results, and leaves job->out alone. */
+vh_status vh_step_ask(vh_context *context, const vh_step *step, const vh_image *image,
+                      const void *options);
 
 /* Where to work on an image whose steps add up to `total`, which has the last one's type. */
 vh_memory vh_choose_memory(vh_context *context, const vh_image *input, const vh_plan *total);

@@ -39,26 +39,31 @@ static vh_status plan(vh_context *context, const void *given, const vh_image *gr
     return VH_OK;
 }
 
-static vh_status classify(const vh_job *job, const vh_bits *within, int classes) {
-    vh_mapping mapping = {.kind = VH_MAP_CLASSES, .edge_count = classes - 1};
+static vh_status find_classes(const vh_job *job, const vh_bits *within, int classes,
+                              double *edges) {
     vh_histogram histogram;
     VH_TRY(vh_job_histogram(job, within, &histogram));
-    VH_TRY(vh_multi_otsu(job->context, &histogram, classes, mapping.edges));
-    vh_report_add_list(job->context, "threshold", mapping.edges, classes - 1);
-    VH_TRY(job->backend->map(job->context, &job->in, &mapping, within, &job->out));
-    return vh_job_report_non_zero(job);
+    VH_TRY(vh_multi_otsu(job->context, &histogram, classes, edges));
+    vh_report_add_list(job->context, "threshold", edges, classes - 1);
+    return VH_OK;
 }
 
-static vh_status find_threshold(const vh_job *job, const vh_bits *within,
-                                vh_threshold_method method, double *threshold) {
-    if (method == VH_THRESHOLD_LI)
-        return vh_li(job, within, threshold);
-    vh_histogram histogram;
-    VH_TRY(vh_job_histogram(job, within, &histogram));
-    const int32_t level = method == VH_THRESHOLD_OTSU  ? vh_otsu(&histogram)
-                          : method == VH_THRESHOLD_YEN ? vh_yen(&histogram)
-                                                       : vh_triangle(&histogram);
-    *threshold = vh_level_value(&histogram, level);
+/* Finds and reports one threshold, or one fewer than there are classes. */
+static vh_status find_thresholds(const vh_job *job, const vh_bits *within, double *thresholds) {
+    const vh_threshold_options *options = job->options;
+    if (options->classes)
+        return find_classes(job, within, options->classes, thresholds);
+    if (options->method == VH_THRESHOLD_LI) {
+        VH_TRY(vh_li(job, within, thresholds));
+    } else {
+        vh_histogram histogram;
+        VH_TRY(vh_job_histogram(job, within, &histogram));
+        const int32_t level = options->method == VH_THRESHOLD_OTSU  ? vh_otsu(&histogram)
+                              : options->method == VH_THRESHOLD_YEN ? vh_yen(&histogram)
+                                                                    : vh_triangle(&histogram);
+        *thresholds = vh_level_value(&histogram, level);
+    }
+    vh_report_add(job->context, "threshold", *thresholds);
     return VH_OK;
 }
 
@@ -67,14 +72,17 @@ static vh_status run(const vh_job *job) {
     vh_bits fence, selected;
     const vh_bits *within;
     VH_TRY(vh_job_mask(job, options->within, &fence, &within));
-    if (options->classes)
-        return classify(job, within, options->classes);
+    if (options->classes) {
+        vh_mapping mapping = {.kind = VH_MAP_CLASSES, .edge_count = options->classes - 1};
+        VH_TRY(find_thresholds(job, within, mapping.edges));
+        VH_TRY(job->backend->map(job->context, &job->in, &mapping, within, &job->out));
+        return vh_job_report_non_zero(job);
+    }
 
     vh_interval interval = vh_interval_of(options->lower, options->upper);
     if (options->method != VH_THRESHOLD_INTERVAL) {
         double threshold;
-        VH_TRY(find_threshold(job, within, options->method, &threshold));
-        vh_report_add(job->context, "threshold", threshold);
+        VH_TRY(find_thresholds(job, within, &threshold));
         interval = vh_interval_above(threshold);
     }
     VH_TRY(vh_job_select(job, interval, within, &selected));
@@ -128,4 +136,26 @@ const vh_step vh_step_threshold = {
 vh_status vh_threshold(vh_context *context, const vh_image *image,
                        const vh_threshold_options *options, vh_image **out) {
     return vh_step_call(context, &vh_step_threshold, image, options, out);
+}
+
+static vh_status check_finding(vh_context *context, const void *given) {
+    if (method_of(given) == VH_THRESHOLD_INTERVAL)
+        return vh_fail(context, VH_ERROR_ARGUMENT, "give a method that finds one, such as otsu");
+    return check(context, given);
+}
+
+static vh_status run_finding(const vh_job *job) {
+    vh_bits fence;
+    const vh_bits *within;
+    VH_TRY(vh_job_mask(job, ((const vh_threshold_options *)job->options)->within, &fence, &within));
+    double thresholds[VH_MAX_LIST];
+    return find_thresholds(job, within, thresholds);
+}
+
+vh_status vh_find_threshold(vh_context *context, const vh_image *image,
+                            const vh_threshold_options *options) {
+    vh_step finding = vh_step_threshold;
+    finding.check = check_finding;
+    finding.run = run_finding;
+    return vh_step_ask(context, &finding, image, options);
 }

@@ -107,6 +107,25 @@ START_TEST(classes_report_a_list_of_thresholds) {
 }
 END_TEST
 
+START_TEST(a_threshold_is_found_without_a_mask) {
+    const vh_image *image = drawing("0145890");
+    vh_threshold_options options = VH_THRESHOLD_OPTIONS;
+    ASSERT_FAILS(vh_find_threshold(context, image, NULL), VH_ERROR_ARGUMENT, "give a method");
+    options.method = VH_THRESHOLD_OTSU;
+    ASSERT_FAILS(vh_find_threshold(context, NULL, &options), VH_ERROR_ARGUMENT, "NULL");
+    options.within = drawing("0011110");
+    ASSERT_OK(vh_find_threshold(context, image, &options));
+    ck_assert(vh_context_result(context, "threshold") == 5);
+    ck_assert_uint_eq(vh_context_report(context)->result_count, 1);
+
+    options.within = NULL;
+    options.classes = 3;
+    ASSERT_OK(vh_find_threshold(context, image, &options));
+    const vh_result *thresholds = vh_context_report(context)->results;
+    ck_assert(thresholds->count == 2 && thresholds->values[0] == 1 && thresholds->values[1] == 5);
+}
+END_TEST
+
 START_TEST(regions_grow) {
     const vh_image *bridged = drawing("9874781");
     vh_hysteresis_options hysteresis = VH_HYSTERESIS_OPTIONS;
@@ -344,6 +363,7 @@ int main(void) {
     tcase_add_test(tests, values_are_mapped);
     tcase_add_test(tests, masks_are_combined);
     tcase_add_test(tests, classes_report_a_list_of_thresholds);
+    tcase_add_test(tests, a_threshold_is_found_without_a_mask);
     tcase_add_test(tests, regions_grow);
     tcase_add_test(tests, a_path_too_dear_for_its_label_is_refused);
     tcase_add_test(tests, components_are_kept_and_filled);

@@ -51,6 +51,27 @@ START_TEST(a_result_is_in_its_inputs_memory_wherever_the_work_ran) {
 }
 END_TEST
 
+/* The GPU counts values near the middle voxel's in one way, and padding in another. */
+START_TEST(a_threshold_is_found_as_on_the_cpu_wherever_padding_lies) {
+    vh_image *image = tissue();
+    int16_t *voxels = image->data;
+    const int64_t third = vh_image_count(image) / 3;
+    for (int64_t at = 0; at < third; at++)
+        voxels[_i * third + at] = at % 1000 ? INT16_MIN : INT16_MAX;
+    vh_threshold_options options = VH_THRESHOLD_OPTIONS;
+    options.classes = 4;
+    double found[2][3];
+    for (int on_gpu = 0; on_gpu < 2; on_gpu++) {
+        ASSERT_OK(vh_context_set_device(context, on_gpu ? VH_DEVICE_CUDA : VH_DEVICE_CPU, 0));
+        ASSERT_OK(vh_find_threshold(context, image, &options));
+        memcpy(found[on_gpu], vh_context_report(context)->results->values, sizeof *found);
+    }
+    ck_assert_mem_eq(found[0], found[1], sizeof *found);
+    ck_assert(found[1][0] == INT16_MIN);
+    vh_image_free(image);
+}
+END_TEST
+
 START_TEST(a_chain_uploads_once_and_downloads_once) {
     char path[] = "/tmp/voxhalo-XXXXXX.nii";
     close(mkstemps(path, 4));
@@ -318,6 +339,7 @@ int main(void) {
         return skipped;
     TCase *tests = new_case("cuda context");
     tcase_add_test(tests, a_result_is_in_its_inputs_memory_wherever_the_work_ran);
+    tcase_add_loop_test(tests, a_threshold_is_found_as_on_the_cpu_wherever_padding_lies, 0, 3);
     tcase_add_test(tests, a_chain_uploads_once_and_downloads_once);
     tcase_add_test(tests, an_input_that_is_also_an_argument_is_uploaded_once);
     tcase_add_test(tests, no_step_of_a_chain_brings_the_volume_back);
