@@ -19,18 +19,23 @@ __device__ void prefetch(const void *address) {
     asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
 }
 
+struct alignas(8) Site {
+    int32_t position;
+    uint32_t offsets;
+};
+
 // The sites whose parabolas are lowest somewhere, as a list. Each site's link to the one below it
 // is kept at its own position, so a warp's stores are adjacent however its lists differ.
 struct Envelope {
     const vh_ruler &ruler;
-    vh_site *links;
+    Site *links;
     unsigned stride;
     double step;
-    vh_site top = {NOWHERE}, below = {NOWHERE};
-    vh_site third = {NOWHERE}; // is still on its way from memory when `below` is first needed
+    Site top = {NOWHERE}, below = {NOWHERE};
+    Site third = {NOWHERE}; // is still on its way from memory when `below` is first needed
     double top_height = 0, below_height = 0;
 
-    __device__ vh_site *link_at(int32_t position) const {
+    __device__ Site *link_at(int32_t position) const {
         return links + uint64_t{static_cast<unsigned>(position)} * stride;
     }
 
@@ -73,6 +78,12 @@ struct Envelope {
             pop();
         }
         return least;
+    }
+
+    // The offsets from a voxel to that site, for the next pass.
+    __device__ uint32_t offsets_from(int32_t position) const {
+        const uint32_t along = abs(position - top.position);
+        return top.position == NOWHERE ? VH_NO_OFFSETS : top.offsets | along << ruler.x_bits;
     }
 };
 
@@ -202,7 +213,7 @@ __device__ void answer(const vh_ruler &ruler, const Bundle &bundle, Envelope &en
         const unsigned set = transposed(own_row), rows = __ballot_sync(ALL_LANES, own_row);
         own_row = bundle.row_bits(ruler.bits, first - WARP);
         if (own_row) {
-            const vh_site *links = envelope.link_at(first - WARP + bundle.lane) - bundle.lane;
+            const Site *links = envelope.link_at(first - WARP + bundle.lane) - bundle.lane;
             prefetch(links);
             prefetch(links + envelope.stride / 2);
         }
@@ -211,10 +222,8 @@ __device__ void answer(const vh_ruler &ruler, const Bundle &bundle, Envelope &en
             uint32_t value = 0;
             if (set >> row & 1) {
                 const double squared = envelope.seek(first + row);
-                value = IS_LAST ? __float_as_uint(vh_ruler_reading(&ruler, squared))
-                        : envelope.top.position == NOWHERE
-                            ? VH_NO_OFFSETS
-                            : vh_offsets_through(&ruler, envelope.top, first + row);
+                value = IS_LAST ? __float_as_uint(ruler.negated ? -sqrt(squared) : sqrt(squared))
+                                : envelope.offsets_from(first + row);
             }
             __syncwarp();
             if (set >> row & 1 || (writes_unset && (IS_LAST || rows >> row & 1)))
@@ -226,7 +235,7 @@ __device__ void answer(const vh_ruler &ruler, const Bundle &bundle, Envelope &en
 // Bundles come from a queue, since those that miss the mask take no time.
 template <int AXIS, bool IS_LAST>
 __global__ void __launch_bounds__(THREADS, BLOCKS_PER_MULTIPROCESSOR)
-    sweep_kernel(const __grid_constant__ vh_ruler ruler, const vh_flanks *flanks, vh_site *links,
+    sweep_kernel(const __grid_constant__ vh_ruler ruler, const vh_flanks *flanks, Site *links,
                  const int64_t warps, const int64_t bundles, uint64_t *taken, uint32_t *out) {
     const vh_sweep sweep = vh_sweep_along(&ruler.bits, AXIS);
     const unsigned lanes = min(ruler.bits.nx, int64_t{WARP});
@@ -248,7 +257,7 @@ vh_status sweep(vh_context *context, const vh_ruler &ruler, const vh_flanks *fla
     const int64_t warps =
         vh_min(bundles, context->multiprocessors * BLOCKS_PER_MULTIPROCESSOR * WARPS);
     const vh_block *mark = context->scratch;
-    vh_site *links;
+    Site *links;
     uint64_t *taken;
     VH_TRY(scratch(context, warps * vh_min(ruler.bits.nx, WARP) * along.length, &links));
     VH_TRY(zeroed_scratch(context, 1, &taken));

@@ -176,8 +176,8 @@ __global__ void __launch_bounds__(S::THREADS)
 #pragma unroll
             for (int row = 0; row < S::OWN_ROWS; row++) {
                 const Lane middle =
-                    slice == 0 ? vh_advance_even(&states[row], sorted[row], S::WIDTH, S::SLICE)
-                               : vh_advance_odd(&states[row], sorted[row], S::WIDTH, S::SLICE);
+                    slice == 0 ? vh_walk_even(&states[row], sorted[row], S::WIDTH, S::SLICE)
+                               : vh_walk_odd(&states[row], sorted[row], S::WIDTH, S::SLICE);
 #pragma unroll
                 for (int voxel = 0; voxel < P::VOXELS; voxel++)
                     if (inside[row][voxel] && static_cast<unsigned>(output + slice) < outputs)

@@ -20,12 +20,6 @@ typedef struct vh_kernel {
     int64_t radius;
 } vh_kernel;
 
-/* Squares and cubes 3 or 5 wide have merge networks (core/median_walk.h). */
-VH_INLINE bool vh_median_has_network(const int64_t radius[3]) {
-    return (radius[0] == 1 || radius[0] == 2) && radius[1] == radius[0] &&
-           (radius[2] == 0 || radius[2] == radius[0]);
-}
-
 /* The keys from least to greatest, or with `invert` all the others. Both fit the voxel type. */
 typedef struct vh_selection {
     int32_t least, greatest;

@@ -42,18 +42,6 @@ VH_INLINE void vh_find_flanks(const vh_bits *bits, int64_t row, vh_flanks *flank
     }
 }
 
-/* From voxel x to the nearest unset one of its row, given the unset bits of its word. */
-VH_INLINE uint32_t vh_row_offset(uint64_t unset, vh_flanks flanks, int32_t x) {
-    const uint64_t earlier = unset << (63 - x % 64), later = unset >> x % 64;
-    const uint32_t back = earlier              ? (uint32_t)(63 - VH_HIGHEST_BIT(earlier))
-                          : flanks.before >= 0 ? (uint32_t)(x - flanks.before)
-                                               : VH_NO_OFFSETS;
-    const uint32_t ahead = later               ? (uint32_t)VH_LOWEST_BIT(later)
-                           : flanks.after >= 0 ? (uint32_t)(flanks.after - x)
-                                               : VH_NO_OFFSETS;
-    return back < ahead ? back : ahead;
-}
-
 /* One pass, with the strides of its columns and of the axis that is neither that nor x. */
 typedef struct vh_sweep {
     int axis;
@@ -68,20 +56,6 @@ VH_INLINE vh_sweep vh_sweep_along(const vh_bits *bits, int axis) {
     const vh_sweep along_z = {2, true, (int32_t)bits->nz, bits->ny, bits->ny, 1};
     return axis == 1 ? along_y : along_z;
 }
-
-typedef struct __attribute__((aligned(8))) vh_site {
-    int32_t position;
-    uint32_t offsets;
-} vh_site;
-
-/* The sites whose parabolas are lowest somewhere. The latest two stay out of memory. */
-typedef struct vh_envelope {
-    vh_site *stack;
-    int64_t stride;
-    int32_t depth;
-    vh_site top, below;
-    double top_height, below_height;
-} vh_envelope;
 
 VH_INLINE double vh_site_height(const vh_ruler *ruler, uint32_t offsets) {
     const double x = (int32_t)(offsets & ((1U << ruler->x_bits) - 1)) * ruler->step[0];
@@ -98,81 +72,9 @@ VH_INLINE bool vh_site_survives(double height, double back, double back_height, 
 }
 
 /* The squared distance through a site that many voxels along the column. */
-VH_INLINE double vh_site_reach(double height, int32_t along, double step) {
+VH_INLINE double vh_site_reach(double height, double along, double step) {
     const double length = along * step;
     return height + length * length;
-}
-
-VH_INLINE uint32_t vh_offsets_through(const vh_ruler *ruler, vh_site site, int32_t position) {
-    const int32_t along = position - site.position;
-    return site.offsets | (uint32_t)(along < 0 ? -along : along) << ruler->x_bits;
-}
-
-VH_INLINE float vh_ruler_reading(const vh_ruler *ruler, double squared) {
-    return (float)(ruler->negated ? -sqrt(squared) : sqrt(squared));
-}
-
-VH_INLINE void vh_envelope_pop(vh_envelope *envelope, const vh_ruler *ruler) {
-    envelope->top = envelope->below;
-    envelope->top_height = envelope->below_height;
-    if (--envelope->depth < 2)
-        return;
-    envelope->below = envelope->stack[(envelope->depth - 2) * envelope->stride];
-    envelope->below_height = vh_site_height(ruler, envelope->below.offsets);
-}
-
-/* Positions come in ascending order. */
-VH_INLINE void vh_envelope_push(vh_envelope *envelope, const vh_ruler *ruler, double step,
-                                int32_t position, uint32_t offsets) {
-    if (offsets == VH_NO_OFFSETS)
-        return;
-    const double height = vh_site_height(ruler, offsets);
-    while (envelope->depth >= 2) {
-        if (vh_site_survives(
-                envelope->top_height, envelope->top.position - envelope->below.position,
-                envelope->below_height, position - envelope->top.position, height, step)) {
-            envelope->stack[(envelope->depth - 2) * envelope->stride] = envelope->below;
-            break;
-        }
-        vh_envelope_pop(envelope, ruler);
-    }
-    envelope->depth++;
-    envelope->below = envelope->top;
-    envelope->below_height = envelope->top_height;
-    envelope->top.position = position;
-    envelope->top.offsets = offsets;
-    envelope->top_height = height;
-}
-
-/* Leaves the nearest site on top and gives the squared distance. Positions come in descending
- * order, after the last push. */
-VH_INLINE double vh_envelope_seek(vh_envelope *envelope, const vh_ruler *ruler, double step,
-                                  int32_t position) {
-    if (envelope->depth == 0)
-        return INFINITY;
-    double least = vh_site_reach(envelope->top_height, position - envelope->top.position, step);
-    while (envelope->depth >= 2) {
-        const double squared =
-            vh_site_reach(envelope->below_height, position - envelope->below.position, step);
-        if (squared > least)
-            break;
-        least = squared;
-        vh_envelope_pop(envelope, ruler);
-    }
-    return least;
-}
-
-/* Stores what a set voxel gets from this pass. */
-VH_INLINE void vh_envelope_answer(vh_envelope *envelope, const vh_ruler *ruler,
-                                  const vh_sweep *sweep, int32_t position, int64_t index,
-                                  float *out) {
-    const double squared = vh_envelope_seek(envelope, ruler, ruler->step[sweep->axis], position);
-    if (sweep->is_last)
-        out[index] = vh_ruler_reading(ruler, squared);
-    else
-        ruler->offsets[index] = envelope->depth == 0
-                                    ? VH_NO_OFFSETS
-                                    : vh_offsets_through(ruler, envelope->top, position);
 }
 
 #endif

@@ -90,7 +90,7 @@ VH_WALK_FUNCTION lane vh_middle_of(const lane *shared, const lane *own, int widt
 /* Feed sorted slices to these two in turn. Each gives the median of the window that ends with its
  * slice. */
 /* NOLINTNEXTLINE(readability-function-size) */
-VH_WALK_FUNCTION lane vh_advance_even(VH_WALK *walk, const lane *slice, int width, int n) {
+VH_WALK_FUNCTION lane vh_walk_even(VH_WALK *walk, const lane *slice, int width, int n) {
     lane pair[2 * VH_MAX_SLICE];
     lane *v = walk->shared;
     vh_merge_lanes(width == 3 ? v : pair, walk->last_odd, slice, n);
@@ -114,19 +114,9 @@ VH_WALK_FUNCTION lane vh_advance_even(VH_WALK *walk, const lane *slice, int widt
     return middle;
 }
 
-VH_WALK_FUNCTION lane vh_advance_odd(VH_WALK *walk, const lane *slice, int width, int n) {
+VH_WALK_FUNCTION lane vh_walk_odd(VH_WALK *walk, const lane *slice, int width, int n) {
     vh_copy_lanes(walk->last_odd, slice, n);
     return vh_middle_of(walk->shared, slice, width, n);
-}
-
-VH_WALK_FUNCTION lane vh_walk_even(VH_WALK *walk, lane *slice, int width, int n) {
-    vh_sort_lanes(slice, n);
-    return vh_advance_even(walk, slice, width, n);
-}
-
-VH_WALK_FUNCTION lane vh_walk_odd(VH_WALK *walk, lane *slice, int width, int n) {
-    vh_sort_lanes(slice, n);
-    return vh_advance_odd(walk, slice, width, n);
 }
 
 #endif

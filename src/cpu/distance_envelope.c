@@ -27,12 +27,11 @@ typedef struct envelope {
     parabola top, below;
 } envelope;
 
-VH_INLINE void push(envelope *lower, parabola next, double step_squared) {
+VH_INLINE void push(envelope *lower, parabola next, double step) {
     while (lower->end > lower->first + 1) {
         const parabola top = lower->top, below = lower->below;
-        const double back = top.position - below.position, ahead = next.position - top.position;
-        if (ahead * (top.height - below.height) + back * (top.height - next.height) <
-            back * ahead * (back + ahead) * step_squared)
+        if (vh_site_survives(top.height, top.position - below.position, below.height,
+                             next.position - top.position, next.height, step))
             break;
         lower->top = below;
         if (--lower->end > lower->first + 1)
@@ -43,8 +42,7 @@ VH_INLINE void push(envelope *lower, parabola next, double step_squared) {
 }
 
 VH_INLINE double square_at(const parabola *site, double position, double step) {
-    const double along = (position - site->position) * step;
-    return site->height + along * along;
+    return vh_site_reach(site->height, position - site->position, step);
 }
 
 /* Answers the voxels of a column from `first` up to `end`, which are all set. */
@@ -56,15 +54,15 @@ VH_INLINE void measure_run(const vh_ruler *ruler, const vh_strip *strip, int axi
     envelope lower = {.first = stack, .end = stack};
     double position = (double)first;
     if (first > 0)
-        push(&lower, (parabola){position - 1, 0, 0}, step * step);
+        push(&lower, (parabola){position - 1, 0, 0}, step);
     for (int64_t at = first; at < end; at++) {
         const double own = column[at * pitch], x = own * x_step;
         if (own >= 0)
-            push(&lower, (parabola){position, axis == 2 ? own : x * x, own}, step * step);
+            push(&lower, (parabola){position, axis == 2 ? own : x * x, own}, step);
         position++;
     }
     if (end < strip->length)
-        push(&lower, (parabola){position, 0, 0}, step * step);
+        push(&lower, (parabola){position, 0, 0}, step);
 
     if (lower.end == stack) {
         for (int64_t at = first; at < end; at++)

@@ -47,8 +47,10 @@ VH_INLINE void walk_sheet(const sheet *restrict part, int width, int n) {
         for (int64_t row = 0; row < part->rows + width - 1; row += 2) {
             lane slice[VH_MAX_SLICE];
             load_slice(slice, part, row, x, n);
+            vh_sort_lanes(slice, n);
             const lane even = vh_walk_even(&walk, slice, width, n);
             load_slice(slice, part, row + 1, x, n);
+            vh_sort_lanes(slice, n);
             const lane odd = vh_walk_odd(&walk, slice, width, n);
             /* Rows 0 and 1 take the meaningless first outputs, and then the real ones. */
             brick_key *to = part->medians + vh_max(row - (width - 1), 0) * part->pitch + x;

@@ -41,7 +41,8 @@ VH_INLINE void vh_strip_prefetch(const vh_strip *strip, const void *voxels, int6
 
 enum { VH_OFFSET_BURST = 8, VH_ROW_OFFSETS = 64 + VH_OFFSET_BURST };
 
-/* vh_row_offset for each lane of a row. Runs are written in bursts, whose excess is 0. */
+/* From each lane to the row's nearest unset voxel. Runs are written in bursts, whose excess is 0.
+ */
 VH_INLINE void vh_strip_row_offsets(const vh_strip *strip, int64_t at,
                                     uint32_t offsets[restrict VH_ROW_OFFSETS]) {
     const vh_flanks flanks = strip->flanks[at * strip->word_stride];

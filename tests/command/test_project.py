@@ -47,12 +47,13 @@ def test_the_median_networks_are_what_their_generator_prints():
     assert subprocess.check_output([sys.executable, script], text=True) == NETWORKS
 
 
-@pytest.mark.parametrize("half", re.findall(r"#define VH_MERGE_(\d+)", NETWORKS))
-def test_each_merge_network_merges_all_zeros_and_ones(half):
+@pytest.mark.parametrize("lengths", re.findall(r"#define VH_MERGE_(\w+)", NETWORKS))
+def test_each_merge_network_merges_all_zeros_and_ones(lengths):
     """By the zero-one principle, it then merges anything."""
-    body = re.search(rf"VH_MERGE_{half}\(X\)(.*?[^\\])\n", NETWORKS, re.S)[1]
-    steps = np.tri(int(half) + 1, int(half), -1, dtype=bool)[:, ::-1]
-    wires = np.array([np.concatenate(pair) for pair in itertools.product(steps, steps)]).T
+    body = re.search(rf"VH_MERGE_{lengths}\(X\)(.*?[^\\])\n", NETWORKS, re.S)[1]
+    first, second = [int(length) for length in lengths.split("_") * 2][:2]
+    steps = [np.tri(length + 1, length, -1, dtype=bool)[:, ::-1] for length in (first, second)]
+    wires = np.array([np.concatenate(pair) for pair in itertools.product(*steps)]).T
     expected = np.sort(wires, axis=0)
     for low, high in np.array(re.findall(r"X\((\d+),(\d+)\)", body), int):
         wires[low], wires[high] = wires[low] & wires[high], wires[low] | wires[high]
