@@ -14,6 +14,7 @@ typedef struct connecting {
 #define PARENT(parents, run) __atomic_load_n(&(parents)[run], __ATOMIC_RELAXED)
 #define SET_PARENT(parents, run, parent) __atomic_store_n(&(parents)[run], parent, __ATOMIC_RELAXED)
 
+/* NOLINTNEXTLINE(readability-non-const-parameter): the check misses atomic stores. */
 VH_INLINE uint32_t find_root(uint32_t *parents, uint32_t run) {
     for (;;) {
         const uint32_t parent = PARENT(parents, run), ancestor = PARENT(parents, parent);

@@ -47,7 +47,7 @@ VH_INLINE void vh_strip_row_offsets(const vh_strip *strip, int64_t at,
                                     uint32_t offsets[restrict VH_ROW_OFFSETS]) {
     const vh_flanks flanks = strip->flanks[at * strip->word_stride];
     uint64_t left = vh_strip_word(strip, at);
-    for (int burst = 0; left != UINT64_MAX && burst < 64; burst += VH_OFFSET_BURST)
+    for (int burst = 0; burst < 64; burst += VH_OFFSET_BURST)
         memset(offsets + burst, 0, VH_OFFSET_BURST * sizeof *offsets);
     for (uint64_t run; left; left ^= run) {
         run = vh_lowest_run(left);

@@ -152,12 +152,13 @@ enum { LONG_RUN = 16 };
 /* How many voxels from `index` on, and `most` at most, equal the first. */
 static int run_length(const vh_volume *labels, int64_t index, int most) {
     VH_FOR_TYPE(labels->type, T, {
-        const T *voxels = (const T *)labels->data + index;
+        const char *first = (const char *)labels->data + index * sizeof(T);
         int length = 1;
         while (length + LONG_RUN <= most &&
-               memcmp(voxels + length, voxels + length - 1, LONG_RUN * sizeof(T)) == 0)
+               memcmp(first + length * sizeof(T), first + (length - 1) * sizeof(T),
+                      LONG_RUN * sizeof(T)) == 0)
             length += LONG_RUN;
-        while (length < most && voxels[length] == voxels[0])
+        while (length < most && memcmp(first + length * sizeof(T), first, sizeof(T)) == 0)
             length++;
         return length;
     });

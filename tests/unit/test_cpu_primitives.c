@@ -152,7 +152,7 @@ static void check_tallies(const subject *s) {
         expected[4] = {VH_EMPTY_TALLY, VH_EMPTY_TALLY, VH_EMPTY_TALLY, VH_EMPTY_TALLY};
     for (int64_t index = 0; index < vh_voxel_count(&s->in); index++) {
         const int64_t entry = vh_key_at(&s->in, index) - 1, row = index / s->in.nx;
-        if (entry >= 0)
+        if (entry >= 0 && entry < census.count)
             vh_tally_add(&expected[entry], &census, entry, index,
                          (int64_t[]){index % s->in.nx, row % s->in.ny, row / s->in.ny});
     }
