@@ -202,6 +202,18 @@ static exit_status compare_steps(comparison *both) {
     return identical ? STATUS_DONE : STATUS_DIFFERENT;
 }
 
+/* The caller frees `*input`, after a failure too. */
+static exit_status read_input(vh_context *context, const arguments *typed, const vh_chain *chain,
+                              vh_image **input) {
+    const double start_ms = now_ms();
+    TRY(checked(context, vh_chain_read(context, chain, typed->operand, &typed->read, input)));
+    const double read_ms = now_ms() - start_ms;
+    int64_t nan_count;
+    TRY(note_nans(context, typed->operand, *input, &nan_count));
+    reply_input(typed->operand, nan_count, read_ms);
+    return STATUS_DONE;
+}
+
 static exit_status read_and_compare(comparison *both) {
     TRY(start_back_ends(both));
     vh_image *input = NULL;

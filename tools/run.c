@@ -70,10 +70,9 @@ static exit_status run_to_end(vh_context *context, const arguments *typed, const
     double download_ms = 0;
     double write_ms = 0;
     if (typed->output) {
-        const double start_ms = now_ms();
         TRY(next_step(context, run));
         download_ms = vh_context_report(context)->download_ms;
-        write_ms = now_ms() - start_ms - download_ms;
+        write_ms = vh_context_report(context)->compute_ms;
     }
     if (typed->preview)
         TRY(next_step(context, run));
@@ -84,18 +83,25 @@ static exit_status run_to_end(vh_context *context, const arguments *typed, const
     return STATUS_DONE;
 }
 
+static exit_status open_run(vh_context *context, const arguments *typed, const vh_chain *chain,
+                            vh_run **run) {
+    const bool on_gpu = typed->device == VH_DEVICE_CUDA;
+    TRY(checked(context, vh_context_set_device(context, on_gpu ? VH_DEVICE_AUTO : typed->device,
+                                               typed->gpu)));
+    TRY(checked(context, vh_run_open(context, chain, typed->operand, &typed->read,
+                                     on_gpu ? VH_RUN_SET_CUDA : 0, run)));
+    const int64_t nan_count = (int64_t)vh_context_result(context, "nan_voxels");
+    note_nan_count(typed->operand, nan_count);
+    reply_input(typed->operand, nan_count, vh_context_report(context)->compute_ms);
+    return STATUS_DONE;
+}
+
 static exit_status run_chain(vh_context *context, const arguments *typed, vh_chain *chain) {
     TRY(append_outputs(context, typed, chain));
     TRY(configure(context, typed));
     const double start_ms = now_ms();
-    TRY(checked(context, vh_context_set_device(context, typed->device, typed->gpu)));
-
-    vh_image *input = NULL;
     vh_run *run = NULL;
-    exit_status status = read_input(context, typed, chain, &input);
-    if (status == STATUS_DONE)
-        status = checked(context, vh_run_start(context, chain, input, 0, &run));
-    vh_image_free(input); /* From here on the run keeps it only while a step needs it. */
+    exit_status status = open_run(context, typed, chain, &run);
     if (status == STATUS_DONE)
         status = run_to_end(context, typed, chain, run);
     vh_run_free(run);

@@ -31,13 +31,17 @@ exit_status append_save(vh_context *context, vh_chain *chain, const char *path) 
     return checked(context, vh_chain_append(context, chain, words, COUNT(words)));
 }
 
+void note_nan_count(const char *path, int64_t count) {
+    if (count > 0)
+        note("%s has %" PRId64 " NaN voxel%s", path, count, count > 1 ? "s" : "");
+}
+
 exit_status note_nans(vh_context *context, const char *path, const vh_image *image,
                       int64_t *count) {
     *count = 0;
     if (vh_image_type(image) == VH_FLOAT32)
         TRY(checked(context, vh_image_range(context, image, NULL, NULL, count)));
-    if (*count > 0)
-        note("%s has %" PRId64 " NaN voxel%s", path, *count, *count > 1 ? "s" : "");
+    note_nan_count(path, *count);
     return STATUS_DONE;
 }
 
@@ -51,16 +55,9 @@ exit_status check_at(vh_context *context, const arguments *typed, const vh_image
     return STATUS_DONE;
 }
 
-exit_status read_input(vh_context *context, const arguments *typed, const vh_chain *chain,
-                       vh_image **input) {
-    const double start_ms = now_ms();
-    TRY(checked(context, vh_chain_read(context, chain, typed->operand, &typed->read, input)));
-    const double read_ms = now_ms() - start_ms;
-    int64_t nan_count;
-    TRY(note_nans(context, typed->operand, *input, &nan_count));
-    reply(json_pack("{so sI sf}", "input", text_json(typed->operand), "nan_voxels",
-                    (json_int_t)nan_count, "read_ms", read_ms));
-    return STATUS_DONE;
+void reply_input(const char *path, int64_t nan_count, double read_ms) {
+    reply(json_pack("{so sI sf}", "input", text_json(path), "nan_voxels", (json_int_t)nan_count,
+                    "read_ms", read_ms));
 }
 
 exit_status next_step(vh_context *context, vh_run *run) {

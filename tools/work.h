@@ -12,16 +12,15 @@ typedef exit_status chain_fn(vh_context *context, const arguments *typed, vh_cha
 exit_status with_chain(vh_context *context, const arguments *typed, chain_fn *work);
 exit_status append_save(vh_context *context, vh_chain *chain, const char *path);
 
-/* Counts an input's NaN voxels, with a note if it has any. */
+/* Says so if an input has NaN voxels. */
+void note_nan_count(const char *path, int64_t count);
+/* Counts them first. */
 exit_status note_nans(vh_context *context, const char *path, const vh_image *image, int64_t *count);
 
 /* Refuses an --at that is no voxel of the operand. */
 exit_status check_at(vh_context *context, const arguments *typed, const vh_image *image);
 
-/* Reads the operand, and replies with its name, the time taken and its number of NaN voxels.
- * The caller frees `*input`, after a failure too. */
-exit_status read_input(vh_context *context, const arguments *typed, const vh_chain *chain,
-                       vh_image **input);
+void reply_input(const char *path, int64_t nan_count, double read_ms);
 
 /* vh_run_step, unless a signal has come. */
 exit_status next_step(vh_context *context, vh_run *run);

@@ -41,6 +41,9 @@ VH_API vh_status vh_chain_run(vh_context *context, const vh_chain *chain, const 
 typedef struct vh_run vh_run;
 
 #define VH_RUN_SKIP_SAVES 1U /* `save` and previews write nothing */
+/* For vh_run_open: makes VH_DEVICE_CUDA the context's device, or fails, as vh_context_set_device
+ * would, but starts the GPU while the file is being read. */
+#define VH_RUN_SET_CUDA 2U
 
 /* Checks the chain against the input and chooses the device. `flags` is 0 or VH_RUN_... joined
  * by |. The context, the chain and any wrapped voxels must outlive the run, and steps appended
@@ -49,11 +52,22 @@ typedef struct vh_run vh_run;
 VH_API vh_status vh_run_start(vh_context *context, const vh_chain *chain, const vh_image *input,
                               unsigned flags, vh_run **out);
 
+/* vh_chain_read and vh_run_start in one, in less time and memory, with the same results. The device
+ * is chosen from the headers, and a GPU starts while the file is read. Filters, interval
+ * thresholds, maps of values and NIfTI saves at the head of the chain may be run here, on slabs as
+ * they arrive; vh_run_step then only gives their reports and notes. The context's report is that of
+ * "read": the time spent reading or waiting for voxels as compute_ms, and the input's `nan_voxels`.
+ */
+VH_API vh_status vh_run_open(vh_context *context, const vh_chain *chain, const char *path,
+                             const vh_read_options *options, unsigned flags, vh_run **out);
+
 /* Runs the next step, of vh_chain_length in all; vh_context_report then describes it. The last
  * one makes the saved files appear. After a failure the run can only be freed. */
 VH_API vh_status vh_run_step(vh_run *run);
 
-/* The current image, in either memory, valid until the next vh_run_step or vh_run_free. */
+/* The current image, in either memory, valid until the next vh_run_step or vh_run_free. After
+ * vh_run_open it is NULL if it never existed whole. The chain's result always does, unless the last
+ * step is `save`. */
 VH_API const vh_image *vh_run_image(const vh_run *run);
 
 /* An unfinished run leaves no file behind. */

@@ -23,13 +23,14 @@ typedef struct vh_block vh_block;
 typedef struct vh_crew vh_crew;
 typedef struct vh_ring vh_ring;
 
-/* How voxels travel to and from the GPU (core/transfer.h, slabs/pass.h). It changes no result. */
+/* How voxels travel (core/transfer.h, slabs/pass.h, pipeline/stream.h). It changes no result. */
 typedef struct vh_tuning {
     size_t slot_bytes;         /* of each pinned slot; a thread has two */
     int most_threads;          /* that copy to and from the slots */
     size_t pinned_reuses;      /* a byte is pinned once this many have been transferred for it */
     size_t slab_bytes;         /* a slab's input and output together, if memory allows */
     int64_t least_slab_voxels; /* slabs no larger than this are not cut again */
+    int64_t read_slab_bytes;   /* of a slab that is read from a file; 0 to go by the threads */
 } vh_tuning;
 
 struct vh_context {

@@ -43,6 +43,10 @@ vh_status vh_parse_value(vh_context *context, vh_stage *stage, const vh_option *
 vh_status vh_chain_plan(vh_context *context, const vh_chain *chain, const vh_image *input,
                         vh_plan *total);
 
+/* Checks the name of the chain's input, and completes the options with which to read it. */
+vh_status vh_chain_reading(vh_context *context, const vh_chain *chain, const char *path,
+                           const vh_read_options *options, vh_read_options *reading);
+
 /* Reads an image argument with vh_read or vh_read_grid: of a 4D file, the input's `volume`. */
 vh_status vh_read_argument(vh_context *context, const char *path, int64_t volume,
                            __typeof__(vh_read) *read, vh_image **out);

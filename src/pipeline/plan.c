@@ -98,14 +98,20 @@ static bool input_is_mask(const vh_chain *chain) {
     return taken;
 }
 
-vh_status vh_chain_read(vh_context *context, const vh_chain *chain, const char *path,
-                        const vh_read_options *options, vh_image **out) {
+vh_status vh_chain_reading(vh_context *context, const vh_chain *chain, const char *path,
+                           const vh_read_options *options, vh_read_options *reading) {
     if (!chain)
         return vh_fail(context, VH_ERROR_ARGUMENT, "the chain must not be NULL");
-    vh_read_options reading = VH_READ_OPTIONS;
-    VH_TRY(vh_merge_options(context, options, &reading, sizeof reading));
-    VH_TRY(vh_check_previews(context, chain, path));
-    reading.labels |= input_is_mask(chain);
+    *reading = (vh_read_options)VH_READ_OPTIONS;
+    VH_TRY(vh_merge_options(context, options, reading, sizeof *reading));
+    reading->labels |= input_is_mask(chain);
+    return vh_check_previews(context, chain, path);
+}
+
+vh_status vh_chain_read(vh_context *context, const vh_chain *chain, const char *path,
+                        const vh_read_options *options, vh_image **out) {
+    vh_read_options reading;
+    VH_TRY(vh_chain_reading(context, chain, path, options, &reading));
     vh_image *grid;
     VH_TRY(vh_read_grid(context, path, &reading, &grid));
     vh_plan total;

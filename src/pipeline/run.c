@@ -1,30 +1,9 @@
 /* Runs a chain, keeping images where the work is and only while a later stage needs them. */
-#include "io/files.h"
-#include "pipeline/chain.h"
+#include "pipeline/run.h"
+
 #include "pipeline/preview.h"
 
 #include <stdlib.h>
-
-typedef struct slot {
-    vh_image *image;
-    size_t uses_left;
-} slot;
-
-struct vh_run {
-    vh_context *context;
-    const vh_chain *chain;
-    unsigned flags;
-    vh_memory memory;
-    size_t length, stages_done;
-    int64_t volume; /* which of a 4D file the input is */
-    bool failed;
-    vh_image *current;
-    vh_image *backdrop; /* the input, for previews; a slot would follow it to the GPU */
-    vh_image *arguments[VH_MAX_OPTIONS]; /* of the step at hand */
-    vh_image *into;                      /* where a lone step is to put its result, or NULL */
-    vh_outputs outputs;
-    slot slots[]; /* one more than there are stages */
-};
 
 static bool has_preview(const vh_chain *chain) {
     for (size_t index = 0; index < chain->length; index++)
@@ -34,7 +13,7 @@ static bool has_preview(const vh_chain *chain) {
 }
 
 static void keep_current(vh_run *run) {
-    slot *kept = &run->slots[run->stages_done];
+    vh_slot *kept = &run->slots[run->stages_done];
     if (kept->uses_left > 0)
         kept->image = vh_image_retain(run->current);
 }
@@ -43,13 +22,38 @@ static void keep_current(vh_run *run) {
 static vh_status fetch(vh_run *run, const vh_source *source, vh_image **out) {
     if (source->path)
         return vh_read_argument(run->context, source->path, run->volume, vh_read, out);
-    slot *kept = &run->slots[source->slot];
+    vh_slot *kept = &run->slots[source->slot];
     *out = kept->image;
     if (--kept->uses_left > 0)
         vh_image_retain(*out);
     else
         kept->image = NULL;
     return VH_OK;
+}
+
+vh_status vh_run_create(vh_context *context, const vh_chain *chain, const vh_image *grid,
+                        unsigned flags, vh_run **out) {
+    vh_run *run = calloc(1, sizeof *run + (chain->length + 1) * sizeof(vh_slot));
+    if (!run)
+        return vh_fail_memory(context);
+    run->context = context;
+    run->chain = chain;
+    run->length = chain->length;
+    run->volumes = grid->size[3];
+    run->volume = grid->file_volume;
+    run->flags = flags;
+    for (size_t stage = 0; stage < chain->length; stage++)
+        for (size_t index = 0; index < VH_MAX_OPTIONS; index++)
+            if (vh_source_is_slot(&chain->stages[stage].sources[index]))
+                run->slots[chain->stages[stage].sources[index].slot].uses_left++;
+    *out = run;
+    return VH_OK;
+}
+
+void vh_run_take_input(vh_run *run, vh_image *input) {
+    run->current = input;
+    run->backdrop = has_preview(run->chain) ? vh_image_retain(input) : NULL;
+    keep_current(run);
 }
 
 vh_status vh_run_start(vh_context *context, const vh_chain *chain, const vh_image *input,
@@ -59,23 +63,9 @@ vh_status vh_run_start(vh_context *context, const vh_chain *chain, const vh_imag
                        "a run needs a chain, an input, known flags and a place to be returned");
     vh_plan total;
     VH_TRY(vh_chain_plan(context, chain, input, &total));
-    vh_run *run = calloc(1, sizeof *run + (chain->length + 1) * sizeof(slot));
-    if (!run)
-        return vh_fail_memory(context);
-    run->context = context;
-    run->chain = chain;
-    run->length = chain->length;
-    run->volume = input->file_volume;
-    run->flags = flags;
-    run->memory = vh_choose_memory(context, input, &total);
-    run->current = vh_image_retain(input);
-    run->backdrop = has_preview(chain) ? vh_image_retain(input) : NULL;
-    for (size_t stage = 0; stage < chain->length; stage++)
-        for (size_t index = 0; index < VH_MAX_OPTIONS; index++)
-            if (vh_source_is_slot(&chain->stages[stage].sources[index]))
-                run->slots[chain->stages[stage].sources[index].slot].uses_left++;
-    keep_current(run);
-    *out = run;
+    VH_TRY(vh_run_create(context, chain, input, flags, out));
+    (*out)->memory = vh_choose_memory(context, input, &total);
+    vh_run_take_input(*out, vh_image_retain(input));
     return VH_OK;
 }
 
@@ -139,10 +129,23 @@ static vh_status compute(vh_run *run, const vh_stage *stage) {
     return status;
 }
 
+static bool begins_built_in(const vh_run *run, size_t index) {
+    const vh_stage *stage = &run->chain->stages[index];
+    return stage->built_in && (index == 0 || stage[-1].built_in != stage->built_in);
+}
+
+bool vh_run_needs_whole(const vh_run *run, size_t slot, size_t streamed) {
+    const vh_stage *stages = run->chain->stages;
+    if (run->slots[slot].uses_left > 0 || (slot == 0 && has_preview(run->chain)))
+        return true;
+    if (slot == run->length)
+        return slot == 0 || stages[slot - 1].step != &vh_step_save;
+    return begins_built_in(run, slot) || (slot == streamed && stages[slot].step != &vh_step_use);
+}
+
 /* On other values than Hounsfield units, the built-in recipes would give nonsense in silence. */
 static vh_status note_units(vh_run *run, const vh_stage *stage) {
-    const bool continues = run->stages_done > 0 && stage[-1].built_in == stage->built_in;
-    if (!stage->built_in || continues || !run->context->note)
+    if (!begins_built_in(run, run->stages_done) || !run->context->note)
         return VH_OK;
     double least;
     vh_status status = vh_image_range(run->context, run->current, &least, NULL, NULL);
@@ -158,10 +161,22 @@ static vh_status note_units(vh_run *run, const vh_stage *stage) {
     return VH_OK;
 }
 
+static vh_status recall(vh_run *run, const vh_stage *stage) {
+    vh_outcome *outcome = &run->streamed.outcomes[run->stages_done];
+    if (stage->step->run) {
+        vh_image_free(run->current);
+        run->current = outcome->image;
+        outcome->image = NULL;
+    }
+    return vh_record_tell(run->context, &outcome->record);
+}
+
 static vh_status run_stage(vh_run *run, const vh_stage *stage) {
     vh_context *context = run->context;
     VH_TRY(note_units(run, stage));
-    VH_TRY(vh_report_begin(context, stage->step->info.name, run->current->size[3]));
+    if (run->stages_done < run->streamed.length)
+        return recall(run, stage);
+    VH_TRY(vh_report_begin(context, stage->step->info.name, run->volumes));
     context->report.device = run->memory == VH_MEMORY_CUDA ? VH_DEVICE_CUDA : VH_DEVICE_CPU;
     if (stage->step->run)
         return compute(run, stage);
@@ -195,7 +210,11 @@ static vh_status advance(vh_run *run) {
 
 static vh_status commit(vh_run *run) {
     VH_TRY(vh_progress(run->context, 1));
-    return vh_outputs_commit(run->context, &run->outputs);
+    const double start = vh_now_ms();
+    VH_TRY(vh_outputs_commit(run->context, &run->outputs));
+    if (run->length > 0 && run->chain->stages[run->length - 1].step == &vh_step_save)
+        run->context->report.compute_ms += vh_now_ms() - start;
+    return VH_OK;
 }
 
 vh_status vh_run_step(vh_run *run) {
@@ -207,6 +226,15 @@ const vh_image *vh_run_image(const vh_run *run) {
     return run->current;
 }
 
+void vh_streamed_clear(vh_streamed *streamed) {
+    while (streamed->length > 0) {
+        vh_outcome *outcome = &streamed->outcomes[--streamed->length];
+        vh_record_clear(&outcome->record);
+        vh_image_free(outcome->image);
+        outcome->image = NULL;
+    }
+}
+
 void vh_run_free(vh_run *run) {
     if (!run)
         return;
@@ -216,6 +244,7 @@ void vh_run_free(vh_run *run) {
     vh_image_free(run->current);
     vh_image_free(run->backdrop);
     vh_image_free(run->into);
+    vh_streamed_clear(&run->streamed);
     free(run);
 }
 

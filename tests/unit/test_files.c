@@ -1,13 +1,11 @@
 /* Files through the C API. tests/command/test_files*.py compare the formats with other readers. */
-#include "harness.h"
+#include "folder.h"
 
 #include "core/image.h"
 #include "core/voxel.h"
 #include "io/files.h"
 #include "io/names.h"
 
-#include <ftw.h>
-#include <glob.h>
 #include <math.h>
 #include <signal.h>
 #include <stdio.h>
@@ -20,60 +18,6 @@ enum { TYPES = 5 };
 
 static const char *const nifti_names[] = {"a.nii", "a.nii.gz", "a.hdr", "a.img.gz", "A.HDR.GZ"};
 static const char *const large_names[] = {"a.nii", "a.nii.gz", "a.hdr.gz", "out/{k}.png"};
-
-static char folder[] = "/tmp/voxhalo-files-XXXXXX";
-static char notes[4096];
-
-static void keep_note(void *user, const char *note) {
-    snprintf(notes + strlen(notes), sizeof notes - strlen(notes), "%s\n", note);
-}
-
-static void enter_folder(void) {
-    memset(strrchr(folder, '-') + 1, 'X', 6);
-    ck_assert_ptr_nonnull(mkdtemp(folder));
-    ck_assert_int_eq(chdir(folder), 0);
-    notes[0] = 0;
-    vh_context_set_notes(context, keep_note, NULL);
-}
-
-static int remove_entry(const char *path, const struct stat *facts, int kind, struct FTW *walk) {
-    return remove(path);
-}
-
-static void remove_folder(void) {
-    ck_assert_ptr_null(context->scratch);
-    ck_assert_int_eq(nftw(folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS), 0);
-}
-
-/* Hidden ones included. */
-static size_t count_entries(void) {
-    glob_t found;
-    ck_assert_int_eq(glob("*", GLOB_PERIOD, NULL, &found), 0);
-    const size_t count = found.gl_pathc - 2;
-    globfree(&found);
-    return count;
-}
-
-static struct stat facts_of(const char *path) {
-    struct stat facts;
-    ck_assert_int_eq(lstat(path, &facts), 0);
-    return facts;
-}
-
-static uint8_t *load_bytes(const char *path, size_t *size) {
-    *size = facts_of(path).st_size;
-    uint8_t *bytes = calloc(*size, 1);
-    FILE *file = fopen(path, "rb");
-    ck_assert_uint_eq(fread(bytes, 1, *size, file), *size);
-    fclose(file);
-    return bytes;
-}
-
-static void save_bytes(const char *path, const uint8_t *bytes, size_t size) {
-    FILE *file = fopen(path, "wb");
-    ck_assert_uint_eq(fwrite(bytes, 1, size, file), size);
-    ck_assert_int_eq(fclose(file), 0);
-}
 
 /* Whole numbers below `bound`, or any bits at all if that is 0. */
 static vh_image *noise(vh_type type, const int64_t size[4], uint32_t bound) {

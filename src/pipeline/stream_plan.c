@@ -1,0 +1,71 @@
+/* How much of a chain to run on slabs, and how deep a filter's slabs must be to pay. */
+#include "io/names.h"
+#include "pipeline/stream.h"
+#include "steps/device_choice.h"
+
+/* What slabs save for each voxel in any case: they stay in the cache and need no fresh pages. */
+static const double saved_cpu_ns = 0.3;
+/* Of the time that reading leaves other cores idle. It is small, since costs are only rough. */
+static const double idle_part_to_spend = 0.25;
+
+enum { LEAST_HALOS_DEEP = 4 };
+
+/* The time that a filter may spend on computing halos, which is lost. */
+static double allowance_ms(const vh_context *context, const vh_stream_input *input) {
+    const double idle_ms = input->reads_ahead ? input->read_ms * (1 - 1.0 / context->threads) : 0;
+    return vh_estimate_compute_ms(context, VH_MEMORY_HOST, input->grid, saved_cpu_ns) +
+           idle_ms * idle_part_to_spend;
+}
+
+static bool takes_images(const vh_stage *stage) {
+    for (size_t index = 0; index < VH_MAX_OPTIONS; index++)
+        if (stage->sources[index].given)
+            return true;
+    return false;
+}
+
+static bool passes_slabs_on(const vh_stage *stage) {
+    return stage->step == &vh_step_as ||
+           (stage->step == &vh_step_save && !vh_name_ends(stage->operand, ".png"));
+}
+
+vh_status vh_plan_stream(const vh_run *run, const vh_stream_input *input, vh_stream_plan *plan) {
+    vh_context *context = run->context;
+    vh_image grid = {.type = input->grid->type,
+                     .content = input->grid->content,
+                     .geometry = input->grid->geometry};
+    memcpy(grid.size, input->grid->size, sizeof grid.size);
+    const double all_slices = (double)grid.size[2];
+    double spare_ms = allowance_ms(context, input);
+    int64_t slices = input->slices;
+
+    *plan = (vh_stream_plan){0};
+    for (; plan->length < run->length && plan->length < VH_MAX_STREAMED; plan->length++) {
+        const vh_stage *stage = &run->chain->stages[plan->length];
+        vh_stream_stage *next = &plan->stages[plan->length];
+        next->plan = (vh_plan){.type = grid.type, .content = grid.content};
+        if (stage->step->run && !takes_images(stage))
+            VH_TRY(vh_step_plan(context, stage->step, &stage->options, &grid, &next->plan));
+        if (!next->plan.local && !passes_slabs_on(stage))
+            break;
+
+        const double whole_ms =
+            vh_estimate_compute_ms(context, run->memory, &grid, next->plan.cpu_ns);
+        const double halo = (double)next->plan.halo[2];
+        if (halo > 0) {
+            const double depth = fmax(fmax((double)input->slices, LEAST_HALOS_DEEP * halo),
+                                      ceil(2 * halo * whole_ms / spare_ms));
+            if (2 * (depth + 2 * halo) > all_slices)
+                break;
+            slices = (int64_t)(depth + 2 * halo);
+            spare_ms /= 2; /* So all filters together spend at most twice the allowance. */
+        }
+        next->most_slices = slices;
+        next->slice_ms = whole_ms / all_slices;
+        plan->has_work |= stage->step != &vh_step_as;
+        plan->cpu_ns += next->plan.cpu_ns;
+        grid.type = next->plan.type;
+        grid.content = next->plan.content;
+    }
+    return VH_OK;
+}

@@ -1,0 +1,62 @@
+#include "folder.h"
+
+#include "core/context.h"
+
+#include <ftw.h>
+#include <glob.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+static char folder[] = "/tmp/voxhalo-files-XXXXXX";
+char notes[NOTES_SIZE];
+
+static void keep_note(void *user, const char *note) {
+    snprintf(notes + strlen(notes), sizeof notes - strlen(notes), "%s\n", note);
+}
+
+void enter_folder(void) {
+    memset(strrchr(folder, '-') + 1, 'X', 6);
+    ck_assert_ptr_nonnull(mkdtemp(folder));
+    ck_assert_int_eq(chdir(folder), 0);
+    notes[0] = 0;
+    vh_context_set_notes(context, keep_note, NULL);
+}
+
+static int remove_entry(const char *path, const struct stat *facts, int kind, struct FTW *walk) {
+    return remove(path);
+}
+
+void remove_folder(void) {
+    ck_assert_ptr_null(context->scratch);
+    ck_assert_int_eq(nftw(folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS), 0);
+}
+
+size_t count_entries(void) {
+    glob_t found;
+    ck_assert_int_eq(glob("*", GLOB_PERIOD, NULL, &found), 0);
+    const size_t count = found.gl_pathc - 2;
+    globfree(&found);
+    return count;
+}
+
+struct stat facts_of(const char *path) {
+    struct stat facts;
+    ck_assert_int_eq(lstat(path, &facts), 0);
+    return facts;
+}
+
+uint8_t *load_bytes(const char *path, size_t *size) {
+    *size = facts_of(path).st_size;
+    uint8_t *bytes = calloc(*size, 1);
+    FILE *file = fopen(path, "rb");
+    ck_assert_uint_eq(fread(bytes, 1, *size, file), *size);
+    fclose(file);
+    return bytes;
+}
+
+void save_bytes(const char *path, const uint8_t *bytes, size_t size) {
+    FILE *file = fopen(path, "wb");
+    ck_assert_uint_eq(fwrite(bytes, 1, size, file), size);
+    ck_assert_int_eq(fclose(file), 0);
+}

@@ -1,0 +1,26 @@
+/* A fresh working folder for each test, and the files in it. */
+#ifndef VH_TESTS_FOLDER_H
+#define VH_TESTS_FOLDER_H
+
+#include "harness.h"
+
+#include <sys/stat.h>
+
+enum { NOTES_SIZE = 4096 };
+
+/* The context's notes so far, a line each. */
+extern char notes[NOTES_SIZE];
+
+/* A fixture. */
+void enter_folder(void);
+void remove_folder(void);
+
+/* Hidden ones included. */
+size_t count_entries(void);
+struct stat facts_of(const char *path);
+
+/* The caller frees them. */
+uint8_t *load_bytes(const char *path, size_t *size);
+void save_bytes(const char *path, const uint8_t *bytes, size_t size);
+
+#endif
