@@ -65,6 +65,7 @@ struct vh_deflater {
 static void pack(packer *tools, chunk *next) {
     struct isal_zstream *stream = &tools->stream;
     isal_deflate_stateless_init(stream);
+    stream->hist_bits = ISAL_DEF_MAX_HIST_BITS; /* ISA-L 2.30 leaves it as it finds it. */
     stream->level = LEVEL;
     stream->level_buf = tools->level_buffer;
     stream->level_buf_size = LEVEL_BYTES;

@@ -11,8 +11,9 @@ typedef struct vh_bytes {
     int64_t size;
 } vh_bytes;
 
-/* One gzip member: a short head, and a body that may come in pieces. Its bytes depend neither on
- * the number of threads nor on the pieces. */
+/* One gzip member: a short head, and a body that may come in pieces. It is cut into the same chunks
+ * whatever the threads and the pieces. Still its bytes can vary, rarely and slightly: ISA-L 2.30
+ * hashes its stream's address in place of a chunk's third byte, and so may find another match. */
 typedef struct vh_deflater vh_deflater;
 
 /* One of head and body may be empty. `path` is for messages. `*out` is to be freed, after a failure

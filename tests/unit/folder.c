@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
+#include <zlib.h>
 
 static char folder[] = "/tmp/voxhalo-files-XXXXXX";
 char notes[NOTES_SIZE];
@@ -52,6 +53,16 @@ uint8_t *load_bytes(const char *path, size_t *size) {
     FILE *file = fopen(path, "rb");
     ck_assert_uint_eq(fread(bytes, 1, *size, file), *size);
     fclose(file);
+    return bytes;
+}
+
+uint8_t *load_content(const char *path, size_t most, size_t *size) {
+    uint8_t *bytes = malloc(most);
+    gzFile file = gzopen(path, "rb");
+    *size = gzfread(bytes, 1, most, file);
+    int error;
+    gzerror(file, &error);
+    ck_assert(*size < most && error == Z_OK && gzclose(file) == Z_OK);
     return bytes;
 }
 

@@ -7,6 +7,8 @@
 #include <sys/stat.h>
 
 enum { NOTES_SIZE = 4096 };
+/* By how much two gzip files of the same content may differ in size; io/deflate.h says why. */
+enum { GZIP_PLAY_BYTES = 100 };
 
 /* The context's notes so far, a line each. */
 extern char notes[NOTES_SIZE];
@@ -21,6 +23,8 @@ struct stat facts_of(const char *path);
 
 /* The caller frees them. */
 uint8_t *load_bytes(const char *path, size_t *size);
+/* The same, inflated if they are gzip, of a file that holds fewer than `most`. */
+uint8_t *load_content(const char *path, size_t most, size_t *size);
 void save_bytes(const char *path, const uint8_t *bytes, size_t size);
 
 #endif

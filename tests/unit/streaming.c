@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <zlib.h>
 
-enum { MAX_STAGES = 64, TEXT_SIZE = 16384 };
+enum { MAX_STAGES = 64, TEXT_SIZE = 16384, MOST_FILE_BYTES = 1 << 20 };
 
 /* All that a caller can see of a run, but for its times. Images and files stand as checksums. */
 typedef struct transcript {
@@ -48,7 +48,7 @@ static void take_files(transcript *seen) {
     glob("out*.*", 0, NULL, &found);
     for (size_t index = 0; index < found.gl_pathc; index++) {
         size_t size;
-        uint8_t *bytes = load_bytes(found.gl_pathv[index], &size);
+        uint8_t *bytes = load_content(found.gl_pathv[index], MOST_FILE_BYTES, &size);
         add(seen->text, "%s: %zu bytes, %lx\n", found.gl_pathv[index], size,
             crc32_z(0, bytes, size));
         free(bytes);

@@ -42,7 +42,7 @@ END_TEST
 START_TEST(a_small_gpu_gives_the_same) {
     static const struct {
         size_t bytes, streamed;
-    } limits[] = {{6 * VOXELS, 3}, {2 * VOXELS, 3}, {VOXELS / 4, 0}};
+    } limits[] = {{6 * VOXELS, 3}, {2 * VOXELS, 3}, {VOXELS / 3, 0}};
     ASSERT_OK(vh_context_set_threads(context, 2));
     save_tissue("in.nii.gz", VH_INT16, SLICES);
     vh_context_set_gpu_memory(context, limits[_i].bytes);

@@ -151,23 +151,24 @@ static void write_in_pieces(const char *path, vh_bytes body, int64_t most, uint6
     ASSERT_OK(vh_outputs_commit(context, &outputs));
 }
 
-START_TEST(gzip_bytes_do_not_depend_on_the_pieces) {
+START_TEST(gzip_does_not_depend_on_the_pieces) {
     static const int64_t limits[] = {1000, 1 << 19, 1 << 20, 3 << 20, 7 << 20};
     uint64_t random = _i;
     vh_image *image =
         make_image(VH_UINT8, (int64_t[]){1024 + _i, 1024, 7, 1}, PERCOLATION, &random);
     const vh_bytes body = {image->data, vh_image_count(image)};
     write_in_pieces("whole.gz", body, body.size, NULL);
-    size_t size, found_size;
-    uint8_t *whole = load_bytes("whole.gz", &size);
     for (size_t index = 0; index < 2 * VH_COUNT(limits); index++) {
         ASSERT_OK(vh_context_set_threads(context, 1 + index % 3));
         write_in_pieces("pieces.gz", body, limits[index / 2], index % 2 ? &random : NULL);
-        uint8_t *found = load_bytes("pieces.gz", &found_size);
-        ck_assert(found_size == size && memcmp(found, whole, size) == 0);
+        size_t size;
+        uint8_t *found = load_content("pieces.gz", 2 * body.size, &size);
+        ck_assert_uint_eq(size, 4 + body.size);
+        ck_assert(memcmp(found, "head", 4) == 0 && memcmp(found + 4, body.data, body.size) == 0);
+        ck_assert_int_le(llabs(facts_of("pieces.gz").st_size - facts_of("whole.gz").st_size),
+                         GZIP_PLAY_BYTES);
         free(found);
     }
-    free(whole);
     vh_image_free(image);
 }
 END_TEST
@@ -320,7 +321,7 @@ int main(void) {
     tcase_add_loop_test(tests, one_volume_of_several_is_streamed_and_all_are_not, 0, 2);
     tcase_add_loop_test(tests, a_late_value_can_decide_a_scaled_type, 0, VH_COUNT(scalings));
     tcase_add_loop_test(tests, a_late_value_can_disprove_a_mask, 0, 2);
-    tcase_add_loop_test(tests, gzip_bytes_do_not_depend_on_the_pieces, 0, 2);
+    tcase_add_loop_test(tests, gzip_does_not_depend_on_the_pieces, 0, 2);
     tcase_add_loop_test(tests, damage_found_late_fails_the_run_and_leaves_nothing, 0, 2);
     tcase_add_loop_test(tests, a_failed_write_names_its_file_and_leaves_nothing, 0, 2);
     tcase_add_loop_test(tests, cancelling_at_any_point_leaves_nothing, 0, 2);
