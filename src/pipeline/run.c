@@ -18,10 +18,35 @@ static void keep_current(vh_run *run) {
         kept->image = vh_image_retain(run->current);
 }
 
-/* A reference to the source's image; the last use takes the slot's own. */
-static vh_status fetch(vh_run *run, const vh_source *source, vh_image **out) {
+/* Keeps a file's image for the next later stage that names the file. */
+static void keep_file(vh_run *run, const char *path, const vh_image *image) {
+    for (size_t stage = run->stages_done + 1; stage < run->length; stage++) {
+        for (size_t index = 0; index < VH_MAX_OPTIONS; index++) {
+            const char *named = run->chain->stages[stage].sources[index].path;
+            if (named && strcmp(named, path) == 0 && !run->slots[stage].files[index]) {
+                run->slots[stage].files[index] = vh_image_retain(image);
+                return;
+            }
+        }
+    }
+}
+
+static vh_status fetch_file(vh_run *run, size_t option, const char *path, vh_image **out) {
+    vh_image **kept = &run->slots[run->stages_done].files[option];
+    if (*kept)
+        *out = *kept;
+    else
+        VH_TRY(vh_read_argument(run->context, path, run->volume, vh_read, out));
+    *kept = NULL;
+    keep_file(run, path, *out);
+    return VH_OK;
+}
+
+/* A reference to the image of that option; the last use takes the slot's own. */
+static vh_status fetch(vh_run *run, const vh_stage *stage, size_t option, vh_image **out) {
+    const vh_source *source = &stage->sources[option];
     if (source->path)
-        return vh_read_argument(run->context, source->path, run->volume, vh_read, out);
+        return fetch_file(run, option, source->path, out);
     vh_slot *kept = &run->slots[source->slot];
     *out = kept->image;
     if (--kept->uses_left > 0)
@@ -96,7 +121,7 @@ static vh_status compute(vh_run *run, const vh_stage *stage) {
     vh_status status = VH_OK;
     for (size_t index = 0; status == VH_OK && index < step->option_count; index++) {
         if (stage->sources[index].given) {
-            status = fetch(run, &stage->sources[index], &arguments[index]);
+            status = fetch(run, stage, index, &arguments[index]);
             *vh_option_image(&step->options[index], &options) = arguments[index];
         }
     }
@@ -182,7 +207,7 @@ static vh_status run_stage(vh_run *run, const vh_stage *stage) {
         return compute(run, stage);
     if (stage->step == &vh_step_use) {
         vh_image_free(run->current);
-        return fetch(run, &stage->sources[0], &run->current);
+        return fetch(run, stage, 0, &run->current);
     }
     if (run->flags & VH_RUN_SKIP_SAVES)
         return VH_OK;
@@ -239,8 +264,11 @@ void vh_run_free(vh_run *run) {
     if (!run)
         return;
     vh_outputs_discard(&run->outputs);
-    for (size_t index = 0; index <= run->stages_done; index++)
-        vh_image_free(run->slots[index].image);
+    for (vh_slot *slot = run->slots; slot <= run->slots + run->length; slot++) {
+        vh_image_free(slot->image);
+        for (size_t index = 0; index < VH_MAX_OPTIONS; index++)
+            vh_image_free(slot->files[index]);
+    }
     vh_image_free(run->current);
     vh_image_free(run->backdrop);
     vh_image_free(run->into);

@@ -11,6 +11,7 @@ enum { VH_MAX_STREAMED = 16 };
 typedef struct vh_slot {
     vh_image *image;
     size_t uses_left;
+    vh_image *files[VH_MAX_OPTIONS]; /* of the next stage's arguments, those read before */
 } vh_slot;
 
 typedef struct vh_outcome {

@@ -299,6 +299,27 @@ START_TEST(an_open_run_can_be_finished_in_a_forked_child) {
 }
 END_TEST
 
+START_TEST(a_file_that_several_steps_name_is_read_once) {
+    save_tissue("in.nii", VH_INT16, 3);
+    save_tissue("mask.nii", VH_UINT8, 3);
+    const char *steps = "mask mask.nii invert and mask.nii or mask.nii or mask.nii";
+    vh_chain *chain;
+    vh_run *run;
+    ASSERT_OK(open_streaming(&(streaming){"in.nii", steps, 0, 0, NULL}, &chain, &run));
+    ASSERT_OK(vh_run_step(run));
+    vh_image *mask;
+    ASSERT_OK(vh_read(context, "mask.nii", NULL, &mask));
+    ck_assert_int_eq(remove("mask.nii"), 0);
+    for (int index = 1; index < 4; index++)
+        ASSERT_OK(vh_run_step(run));
+    for (int64_t at = 0; at < vh_image_count(mask); at++)
+        ck_assert_int_eq(voxel_at(vh_run_image(run), at), voxel_at(mask, at) != 0);
+    vh_image_free(mask);
+    vh_run_free(run);
+    vh_chain_free(chain);
+}
+END_TEST
+
 START_TEST(wrong_arguments_are_refused) {
     vh_chain *chain = vh_chain_create();
     vh_run *run;
@@ -327,6 +348,7 @@ int main(void) {
     tcase_add_loop_test(tests, cancelling_at_any_point_leaves_nothing, 0, 2);
     tcase_add_test(tests, one_thread_means_one);
     tcase_add_test(tests, an_open_run_can_be_finished_in_a_forked_child);
+    tcase_add_test(tests, a_file_that_several_steps_name_is_read_once);
     tcase_add_test(tests, wrong_arguments_are_refused);
     return run_case(tests);
 }
