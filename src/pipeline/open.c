@@ -70,7 +70,7 @@ static vh_status choose_device(opening *work, const vh_plan *total, const vh_str
          (context->device == VH_DEVICE_AUTO && vh_gpu_pays(context, work->grid, total, arrival))))
         vh_starter_begin(context, &work->starter);
     /* Slabs that are read on demand would have to wait for the GPU. */
-    *streams = has_slabs && (input->reads_ahead || (on_cpu.has_work && !work->starter.begun));
+    *streams = has_slabs && (input->reads_ahead || (on_cpu.saves_memory && !work->starter.begun));
     return VH_OK;
 }
 

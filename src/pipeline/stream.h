@@ -20,7 +20,7 @@ typedef struct vh_stream_stage {
 
 typedef struct vh_stream_plan {
     size_t length;
-    bool has_work; /* more than names */
+    bool saves_memory; /* enough to be worth the copying, even if nothing overlaps */
     double cpu_ns;
     vh_stream_stage stages[VH_MAX_STREAMED];
 } vh_stream_plan;

@@ -62,10 +62,11 @@ vh_status vh_plan_stream(const vh_run *run, const vh_stream_input *input, vh_str
         }
         next->most_slices = slices;
         next->slice_ms = whole_ms / all_slices;
-        plan->has_work |= stage->step != &vh_step_as;
         plan->cpu_ns += next->plan.cpu_ns;
         grid.type = next->plan.type;
         grid.content = next->plan.content;
     }
+    plan->saves_memory =
+        plan->length == run->length || vh_type_size(grid.type) < vh_type_size(input->grid->type);
     return VH_OK;
 }
