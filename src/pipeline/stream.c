@@ -84,6 +84,8 @@ static vh_status run_step(const stream *flow, size_t index, const vh_image *slab
     return vh_locate_error(context, stage, status);
 }
 
+/* NOLINTBEGIN(misc-no-recursion): a slab passes at most VH_MAX_STREAMED stages. */
+
 /* Delivers the result without its first `lead` and last `trail` slices. */
 static vh_status compute(stream *flow, size_t index, const vh_image *slab, int64_t lead,
                          int64_t trail) {
@@ -174,6 +176,8 @@ static vh_status deliver(stream *flow, size_t index, const vh_image *slab) {
         VH_TRY(write_slab(flow, index, slab));
     return deliver(flow, index + 1, slab);
 }
+
+/* NOLINTEND(misc-no-recursion) */
 
 static vh_status open_station(stream *flow, size_t index, vh_image *grid) {
     vh_run *run = flow->run;

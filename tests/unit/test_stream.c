@@ -287,8 +287,11 @@ START_TEST(an_open_run_can_be_finished_in_a_forked_child) {
     const streaming how = {"in.nii.gz", "median save out.nii.gz label", SLAB_BYTES, 0, NULL};
     ASSERT_OK(open_streaming(&how, &chain, &run));
     const pid_t child = fork();
-    if (child == 0)
-        _exit(vh_run_step(run) || vh_run_step(run) || vh_run_step(run));
+    if (child == 0) {
+        while (vh_run_step(run) == VH_OK)
+            continue;
+        _exit(run->stages_done != run->length);
+    }
     int status;
     ck_assert(waitpid(child, &status, 0) == child && status == 0);
     vh_image *saved;
