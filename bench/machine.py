@@ -18,6 +18,7 @@ from operations import Route
 
 MIB = 2**20
 MAX_RUNS, BUDGET_MS = 31, 150
+FLUSH_BYTES = 512 * MIB
 LONG_MS = 1000  # a first run as long as this gains nothing from being warm
 
 
@@ -100,3 +101,15 @@ class Cpu(Machine):
         share = (input_bytes + output_bytes) // 2 // self.threads
         targets, sources = numpy.ones((2, self.threads, share), "uint8")
         return lambda: list(self.workers.map(numpy.copyto, targets, sources))
+
+
+class ColdCpu(Cpu):
+    """Empties the caches before each run. A server's can hold a whole small volume."""
+
+    def __init__(self, threads: int) -> None:
+        super().__init__(threads)
+        self.empty_caches = self.copier(FLUSH_BYTES, FLUSH_BYTES)
+
+    def timed(self, call: Callable[[], Any]) -> tuple[float, Any]:
+        self.empty_caches()
+        return super().timed(call)

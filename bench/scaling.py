@@ -15,7 +15,7 @@ import numpy
 from checks import agrees
 from images import Array, Image, Shape
 from library import Library
-from machine import Cost, Cpu, Machine
+from machine import ColdCpu, Cost, Cpu, Machine
 from operations import Operation, Route
 from processes import CORES, describe_cpu
 from report import FAILED, MISSED, OK, WRONG, Report, Row, suite_parser, warn
@@ -120,7 +120,7 @@ def main() -> int:
 
     if gpu:
         size_table(report, "GPU, ten times the voxels", library, *gpu[1:], on_gpu)
-    cpu = Cpu(len(CORES))
+    cpu = ColdCpu(len(CORES))
     size_table(report, "CPU, ten times the voxels", library, cpu, split_differently, on_cpu)
     thread_table(report, "Threads", library, on_cpu)
     return report.exit_status()
