@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Times the whole command with --device cpu, cuda and auto, whose outputs must be equal."""
 
-import filecmp
+import gzip
+import hashlib
 import json
 import sys
 import tempfile
@@ -44,6 +45,12 @@ JOBS = [
 ]
 
 
+def digest(path: Path) -> bytes:
+    """Of the content, since equal content can be deflated to other bytes."""
+    with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as file:
+        return hashlib.file_digest(file, "sha1").digest()
+
+
 def compare_devices(
     voxhalo: Path, folder: Path, job: Job, threads: int, devices: list[str]
 ) -> tuple[Row, str]:
@@ -69,7 +76,7 @@ def compare_devices(
     ratio = auto.ms / min(each.ms for each in runs.values())
     chosen = json.loads(auto.printed)["device"]
     cells |= {"auto chose": chosen, "To the better": ratio, "auto, MiB": auto.peak_mib}
-    if not all(filecmp.cmp(outputs["auto"], outputs[each], shallow=False) for each in runs):
+    if len(set(map(digest, outputs.values()))) > 1:
         return cells, WRONG
     return cells, OK if ratio <= LIMIT else MISSED
 
