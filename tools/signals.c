@@ -4,7 +4,7 @@
 #include <stdatomic.h>
 #include <stddef.h>
 
-/* Atomic, because the handler may run on a thread that reads or starts CUDA. */
+/* Atomic, because the handler may run on one of CUDA's threads. */
 static atomic_int caught;
 
 static void remember(int number) {

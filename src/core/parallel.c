@@ -61,18 +61,16 @@ static void *help(void *argument) {
     return NULL;
 }
 
-/* Signals are for the program's own threads, but for the faults that a thread itself causes. */
-static void start_helpers(vh_crew *crew, int wanted) {
+bool vh_start_thread(pthread_t *thread, void *(*run)(void *), void *argument) {
     static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL};
     sigset_t blocked, callers;
     sigfillset(&blocked);
     for (size_t index = 0; index < VH_COUNT(faults); index++)
         sigdelset(&blocked, faults[index]);
     pthread_sigmask(SIG_SETMASK, &blocked, &callers);
-    while (crew->count < wanted &&
-           pthread_create(&crew->helpers[crew->count], NULL, help, crew) == 0)
-        crew->count++;
+    const bool started = pthread_create(thread, NULL, run, argument) == 0;
     pthread_sigmask(SIG_SETMASK, &callers, NULL);
+    return started;
 }
 
 /* How many of the wanted helpers there are. If the system grants fewer, the others do their share.
@@ -90,9 +88,10 @@ static int hire(vh_context *context, int wanted) {
         sem_init(&context->crew->seats, 0, 0);
         sem_init(&context->crew->finished, 0, 0);
     }
-    if (context->crew->count < wanted)
-        start_helpers(context->crew, wanted);
-    return (int)vh_min(context->crew->count, wanted);
+    vh_crew *crew = context->crew;
+    while (crew->count < wanted && vh_start_thread(&crew->helpers[crew->count], help, crew))
+        crew->count++;
+    return (int)vh_min(crew->count, wanted);
 }
 
 static void offer(vh_crew *crew, team *work, int seats) {
@@ -107,6 +106,9 @@ vh_status vh_parallel(vh_context *context, int64_t tasks, vh_task_fn run, void *
     if (seats > 0)
         offer(context->crew, &work, seats);
 
+    fenv_t callers;
+    fegetenv(&callers);
+    fesetenv(FE_DFL_ENV); /* as on the helpers, or a result would depend on who took its task */
     vh_status status = VH_OK;
     for (int64_t task = work.next_task++; task < tasks; task = work.next_task++) {
         status = vh_progress(context, (double)task / (double)tasks);
@@ -115,6 +117,7 @@ vh_status vh_parallel(vh_context *context, int64_t tasks, vh_task_fn run, void *
         else
             work.next_task = tasks;
     }
+    fesetenv(&callers);
     /* Seats that are still free are taken back, so nobody waits for a helper to wake. */
     while (seats > 0 && sem_trywait(&context->crew->seats) == 0)
         seats--;

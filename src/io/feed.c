@@ -2,6 +2,8 @@
  * and the sooner it has finished the sooner the caller has every core. */
 #include "io/feed.h"
 
+#include "core/parallel.h"
+
 #include <pthread.h>
 #include <stdlib.h>
 #include <time.h>
@@ -77,10 +79,9 @@ vh_status vh_feed_start(vh_context *context, vh_voxel_file *file, const vh_image
         return vh_fail_memory(context);
     vh_context_set_progress(reader, is_wanted, feed);
     file->input.context = reader;
-    if (pthread_create(&feed->thread, NULL, read_ahead, feed) == 0) {
+    if (vh_start_thread(&feed->thread, read_ahead, feed)) {
         feed->reader = reader;
-    } else { /* As in the parallel for, the caller does the share of a thread that is not granted.
-              */
+    } else { /* The caller then reads for itself. */
         file->input.context = context;
         vh_context_free(reader);
     }

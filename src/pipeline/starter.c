@@ -1,5 +1,7 @@
 #include "pipeline/starter.h"
 
+#include "core/parallel.h"
+
 /* What takes the time is done once for a process, so a context of the thread's own will do. */
 static void *start(void *argument) {
     vh_starter *starter = argument;
@@ -15,8 +17,7 @@ void vh_starter_begin(const vh_context *context, vh_starter *starter) {
     starter->gpu = context->gpu;
     if (context->gpu_started)
         return;
-    starter->has_thread =
-        context->threads > 1 && pthread_create(&starter->thread, NULL, start, starter) == 0;
+    starter->has_thread = context->threads > 1 && vh_start_thread(&starter->thread, start, starter);
     if (!starter->has_thread)
         start(starter);
 }

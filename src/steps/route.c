@@ -48,7 +48,7 @@ static vh_status try_gpu(vh_context *context, routing *work, bool prefers_slabs)
 
 vh_status vh_route(vh_context *context, vh_memory *memory, bool prefers_slabs,
                    vh_attempt_fn attempt, void *shared) {
-    /* Flushed denormals or other rounding would change the bits. New threads inherit the mode. */
+    /* Flushed denormals or other rounding would change the bits. */
     fenv_t callers;
     fegetenv(&callers);
     fesetenv(FE_DFL_ENV);

@@ -75,11 +75,13 @@ START_TEST(helpers_are_kept) {
 }
 END_TEST
 
-START_TEST(helpers_round_to_nearest_and_take_no_signals) {
+START_TEST(tasks_round_to_nearest_and_helpers_take_no_signals) {
     meeting held;
     fesetround(FE_UPWARD);
     ck_assert(meet(&held));
+    ck_assert_int_eq(fegetround(), FE_UPWARD);
     fesetround(FE_TONEAREST);
+    ck_assert_int_eq(held.rounding[0], FE_TONEAREST);
     ck_assert(!sigismember(&held.blocked[0], SIGINT));
     for (int worker = 1; worker < THREADS; worker++) {
         ck_assert_int_eq(held.rounding[worker], FE_TONEAREST);
@@ -116,7 +118,7 @@ int main(void) {
     TCase *tests = new_case("parallel");
     tcase_add_test(tests, each_task_runs_once_as_the_threads_change);
     tcase_add_test(tests, helpers_are_kept);
-    tcase_add_test(tests, helpers_round_to_nearest_and_take_no_signals);
+    tcase_add_test(tests, tasks_round_to_nearest_and_helpers_take_no_signals);
     tcase_add_test(tests, one_task_starts_no_thread);
     tcase_add_loop_test(tests, a_forked_child_frees_the_context_with_or_without_work, 0, 2);
     return run_case(tests);
