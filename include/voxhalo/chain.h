@@ -52,8 +52,8 @@ typedef struct vh_run vh_run;
 VH_API vh_status vh_run_start(vh_context *context, const vh_chain *chain, const vh_image *input,
                               unsigned flags, vh_run **out);
 
-/* vh_chain_read and vh_run_start in one, in less time and memory, with the same results. The device
- * is chosen from the headers, and a GPU starts while the file is read. Filters, interval
+/* vh_chain_read and vh_run_start in one, with the same results, mostly in less time and memory.
+ * The device is chosen from the headers, and a GPU starts while the file is read. Filters, interval
  * thresholds, maps of values and NIfTI saves at the head of the chain may be run here, on slabs as
  * they arrive; vh_run_step then only gives their reports and notes. The context's report is that of
  * "read": the time spent reading or waiting for voxels as compute_ms, and the input's `nan_voxels`.

@@ -182,6 +182,7 @@ void vh_memory_close(vh_context *context) {
             continue;
         pthread_mutex_lock(&pool->lock);
         pool->closed = true;
+        context->pools[memory] = NULL;
         unlock_and_tidy(pool);
     }
 }

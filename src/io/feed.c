@@ -56,6 +56,7 @@ static void *read_ahead(void *argument) {
     for (int64_t slab = 0; slab < feed->slab_count && !feed->unwanted; slab++)
         if (read_slab(feed, slab) != VH_OK)
             break;
+    vh_memory_close(feed->file->input.context); /* Slabs are now freed as they are used up. */
     return NULL;
 }
 
