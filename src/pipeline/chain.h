@@ -47,12 +47,22 @@ vh_status vh_chain_plan(vh_context *context, const vh_chain *chain, const vh_ima
 vh_status vh_chain_reading(vh_context *context, const vh_chain *chain, const char *path,
                            const vh_read_options *options, vh_read_options *reading);
 
+/* Whether the image after that many stages is the chain's input itself. */
+bool vh_slot_holds_input(const vh_chain *chain, size_t slot);
+
 /* Reads an image argument with vh_read or vh_read_grid: of a 4D file, the input's `volume`. */
 vh_status vh_read_argument(vh_context *context, const char *path, int64_t volume,
                            __typeof__(vh_read) *read, vh_image **out);
 
 /* Puts a stage's place in its recipe, if it has one, before the message of a failure. */
 vh_status vh_locate_error(vh_context *context, const vh_stage *stage, vh_status status);
+
+static inline bool vh_stage_takes_images(const vh_stage *stage) {
+    for (size_t index = 0; index < VH_MAX_OPTIONS; index++)
+        if (stage->sources[index].given)
+            return true;
+    return false;
+}
 
 static inline bool vh_source_is_slot(const vh_source *source) {
     return source->given && !source->path;

@@ -76,7 +76,7 @@ vh_status vh_chain_plan(vh_context *context, const vh_chain *chain, const vh_ima
     return VH_OK;
 }
 
-static bool holds_input(const vh_chain *chain, size_t slot) {
+bool vh_slot_holds_input(const vh_chain *chain, size_t slot) {
     while (slot > 0 && !chain->stages[slot - 1].step->run) {
         const vh_stage *stage = &chain->stages[slot - 1];
         slot = stage->step == &vh_step_use ? stage->sources[0].slot : slot - 1;
@@ -89,7 +89,7 @@ static bool input_is_mask(const vh_chain *chain) {
     bool taken = false;
     for (size_t index = 0; index < chain->length; index++) {
         const vh_step *step = chain->stages[index].step;
-        if (!step->run || !holds_input(chain, index))
+        if (!step->run || !vh_slot_holds_input(chain, index))
             continue;
         if (!step->takes_mask)
             return false;

@@ -211,8 +211,12 @@ static vh_status run_stage(vh_run *run, const vh_stage *stage) {
     }
     if (run->flags & VH_RUN_SKIP_SAVES)
         return VH_OK;
-    if (stage->step == &vh_step_preview)
-        return vh_run_preview(context, &run->outputs, stage, run->backdrop, run->current);
+    if (stage->step == &vh_step_preview) {
+        /* The input is shown once, also if the current image is its copy on the GPU. */
+        const bool is_input = vh_slot_holds_input(run->chain, run->stages_done);
+        return vh_run_preview(context, &run->outputs, stage, run->backdrop,
+                              is_input ? run->backdrop : run->current);
+    }
     if (stage->step != &vh_step_save)
         return VH_OK;
     const double start = vh_now_ms();
@@ -282,11 +286,9 @@ static vh_status aim_lone_step(vh_run *run, vh_image *output) {
     vh_context *context = run->context;
     const vh_stage *stage = run->chain->stages;
     const vh_image *input = run->current;
-    if (run->length != 1 || !stage->step->run || (output && output->memory != VH_MEMORY_HOST))
+    if (run->length != 1 || !stage->step->run || vh_stage_takes_images(stage) ||
+        (output && output->memory != VH_MEMORY_HOST))
         return VH_OK;
-    for (size_t index = 0; index < VH_MAX_OPTIONS; index++)
-        if (stage->sources[index].given)
-            return VH_OK;
     vh_plan plan;
     VH_TRY(vh_step_plan(context, stage->step, &stage->options, input, &plan));
     if (!vh_step_streams(context, input, &plan))

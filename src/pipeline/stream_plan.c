@@ -17,13 +17,6 @@ static double allowance_ms(const vh_context *context, const vh_stream_input *inp
            idle_ms * idle_part_to_spend;
 }
 
-static bool takes_images(const vh_stage *stage) {
-    for (size_t index = 0; index < VH_MAX_OPTIONS; index++)
-        if (stage->sources[index].given)
-            return true;
-    return false;
-}
-
 static bool passes_slabs_on(const vh_stage *stage) {
     return stage->step == &vh_step_as ||
            (stage->step == &vh_step_save && !vh_name_ends(stage->operand, ".png"));
@@ -44,7 +37,7 @@ vh_status vh_plan_stream(const vh_run *run, const vh_stream_input *input, vh_str
         const vh_stage *stage = &run->chain->stages[plan->length];
         vh_stream_stage *next = &plan->stages[plan->length];
         next->plan = (vh_plan){.type = grid.type, .content = grid.content};
-        if (stage->step->run && !takes_images(stage))
+        if (stage->step->run && !vh_stage_takes_images(stage))
             VH_TRY(vh_step_plan(context, stage->step, &stage->options, &grid, &next->plan));
         if (!next->plan.local && !passes_slabs_on(stage))
             break;

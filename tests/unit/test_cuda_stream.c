@@ -1,6 +1,7 @@
 /* Runs that work on slabs on the GPU while their file is read. */
 #include "parity.h"
 #include "streaming.h"
+#include "typed_chain.h"
 
 enum { SLAB_BYTES = 1000, SLICES = 400, VOXELS = 21 * 10 * SLICES, CASES_A_TEST = 40 };
 
@@ -68,6 +69,27 @@ START_TEST(a_missing_gpu_fails_and_leaves_the_device_as_it_was) {
 }
 END_TEST
 
+START_TEST(a_preview_of_the_input_is_the_same_on_either_device) {
+    save_tissue("in.nii", VH_INT16, SLICES);
+    vh_chain *chain = vh_chain_create();
+    append_typed(chain, "median use input");
+    ASSERT_OK(vh_chain_append_preview(context, chain, NULL, "out.png"));
+    vh_image *input, *pictures[2];
+    ASSERT_OK(vh_read(context, "in.nii", NULL, &input));
+    for (int on_gpu = 0; on_gpu < 2; on_gpu++) {
+        ASSERT_OK(vh_context_set_device(context, on_gpu ? VH_DEVICE_CUDA : VH_DEVICE_CPU, 0));
+        ASSERT_OK(vh_chain_run(context, chain, input, NULL));
+        ASSERT_OK(vh_read(context, "out.png", NULL, &pictures[on_gpu]));
+    }
+    ck_assert_mem_eq(pictures[0]->size, pictures[1]->size, sizeof input->size);
+    ck_assert(memcmp(pictures[0]->data, pictures[1]->data, vh_image_bytes(pictures[0])) == 0);
+    vh_image_free(pictures[0]);
+    vh_image_free(pictures[1]);
+    vh_image_free(input);
+    vh_chain_free(chain);
+}
+END_TEST
+
 static const struct {
     const char *steps;
     int gpu;
@@ -102,6 +124,7 @@ int main(void) {
     tcase_add_test(tests, only_the_input_goes_up_and_only_the_saved_image_comes_down);
     tcase_add_loop_test(tests, a_small_gpu_gives_the_same, 0, 3);
     tcase_add_loop_test(tests, a_missing_gpu_fails_and_leaves_the_device_as_it_was, 0, 4);
+    tcase_add_test(tests, a_preview_of_the_input_is_the_same_on_either_device);
     tcase_add_loop_test(tests, auto_starts_only_a_gpu_that_it_will_use, 0, VH_COUNT(choices));
     return run_case(tests);
 }
