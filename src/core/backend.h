@@ -96,6 +96,9 @@ typedef struct vh_components {
     uint32_t run_count;
 } vh_components;
 
+/* Bounds on the GPU memory for a voxel, of the primitives that cannot be cut into slabs. */
+enum { VH_DISTANCE_GPU_BYTES = 16, VH_COMPETE_GPU_BYTES = 20 };
+
 typedef struct vh_backend {
     vh_memory memory;
 

@@ -39,7 +39,7 @@ vh_status vh_parse_value(vh_context *context, vh_stage *stage, const vh_option *
                          const char *text);
 
 /* Plans every stage for that input, and checks the chain's files without reading their voxels.
- * `total` gets the work of all steps and the type of the last. */
+ * `total` gets the work of the steps that a GPU could do, and the type of the last. */
 vh_status vh_chain_plan(vh_context *context, const vh_chain *chain, const vh_image *input,
                         vh_plan *total);
 

@@ -3,6 +3,7 @@
 #include "io/files.h"
 #include "pipeline/chain.h"
 #include "pipeline/preview.h"
+#include "steps/device_choice.h"
 
 vh_status vh_read_argument(vh_context *context, const char *path, int64_t volume,
                            __typeof__(vh_read) *read, vh_image **out) {
@@ -61,6 +62,7 @@ vh_status vh_chain_plan(vh_context *context, const vh_chain *chain, const vh_ima
         .type = input->type, .geometry = input->geometry, .file_volume = input->file_volume};
     memcpy(grid.size, input->size, sizeof grid.size);
     *total = (vh_plan){.type = grid.type};
+    bool fits_gpu = true;
     for (size_t index = 0; index < chain->length; index++) {
         const vh_stage *stage = &chain->stages[index];
         if (stage->step == &vh_step_save)
@@ -71,7 +73,8 @@ vh_status vh_chain_plan(vh_context *context, const vh_chain *chain, const vh_ima
         vh_plan plan = {0};
         VH_TRY(vh_locate_error(context, stage, plan_stage(context, stage, &grid, &plan)));
         total->type = grid.type = plan.type;
-        total->cpu_ns += plan.cpu_ns;
+        fits_gpu &= vh_plan_fits_gpu(context, &grid, &plan);
+        total->cpu_ns += fits_gpu ? plan.cpu_ns : 0;
     }
     return VH_OK;
 }

@@ -2,9 +2,6 @@
 #include "core/memory.h"
 #include "slabs/primitives.h"
 
-/* Bounds on the GPU memory that they take for a voxel, for the error's figure. */
-enum { DISTANCE_BYTES = 16, COMPETE_BYTES = 20 };
-
 static vh_status conclude(vh_context *context, vh_status status, const vh_block *mark, size_t bytes,
                           const char *what) {
     vh_scratch_release(context, mark);
@@ -29,7 +26,7 @@ static vh_status distance(vh_context *context, vh_ruler ruler, const vh_volume *
 vh_status vh_slabs_distance(vh_context *context, const vh_ruler *ruler, const vh_volume *out) {
     const vh_block *mark = context->scratch;
     return conclude(context, distance(context, *ruler, out), mark,
-                    DISTANCE_BYTES * vh_voxel_count(out) + 2 * vh_bits_bytes(&ruler->bits),
+                    VH_DISTANCE_GPU_BYTES * vh_voxel_count(out) + 2 * vh_bits_bytes(&ruler->bits),
                     "distances, which cannot be measured in slabs");
 }
 
@@ -49,6 +46,6 @@ vh_status vh_slabs_compete(vh_context *context, const vh_contest *contest, const
                            bool *overflowed) {
     const vh_block *mark = context->scratch;
     return conclude(context, compete(context, *contest, out, overflowed), mark,
-                    COMPETE_BYTES * vh_voxel_count(out),
+                    VH_COMPETE_GPU_BYTES * vh_voxel_count(out),
                     "competing labels, which cannot grow in slabs");
 }

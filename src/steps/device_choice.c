@@ -2,6 +2,7 @@
 #include "steps/device_choice.h"
 
 #include "core/gpu.h"
+#include "core/memory.h"
 #include "core/parallel.h"
 
 /* Round figures from an H100 and its host. */
@@ -67,9 +68,14 @@ static double gpu_ms(const vh_context *context, const vh_image *grid, const vh_p
            vh_estimate_compute_ms(context, VH_MEMORY_CUDA, grid, total->cpu_ns);
 }
 
+bool vh_plan_fits_gpu(const vh_context *context, const vh_image *grid, const vh_plan *plan) {
+    return (size_t)(plan->whole_bytes * vh_image_volume_count(grid)) <= vh_gpu_memory_left(context);
+}
+
 bool vh_gpu_pays(const vh_context *context, const vh_image *grid, const vh_plan *total,
                  vh_arrival arrival) {
-    return gpu_ms(context, grid, total, arrival.read_ms) < cpu_ms(context, grid, total, arrival);
+    return vh_plan_fits_gpu(context, grid, total) &&
+           gpu_ms(context, grid, total, arrival.read_ms) < cpu_ms(context, grid, total, arrival);
 }
 
 vh_memory vh_choose_memory(vh_context *context, const vh_image *input, const vh_plan *total) {
@@ -80,11 +86,4 @@ vh_memory vh_choose_memory(vh_context *context, const vh_image *input, const vh_
     return vh_gpu_pays(context, input, total, (vh_arrival){0}) && vh_gpu_start(context) == VH_OK
                ? VH_MEMORY_CUDA
                : VH_MEMORY_HOST;
-}
-
-bool vh_cpu_takes_over(vh_context *context, vh_status status, vh_memory memory) {
-    if (status != VH_ERROR_MEMORY || memory != VH_MEMORY_CUDA || context->device != VH_DEVICE_AUTO)
-        return false;
-    vh_note(context, "%s: the GPU is short of memory, so the CPU takes over", context->report.step);
-    return true;
 }

@@ -18,6 +18,9 @@ double vh_estimate_png_ms(const vh_context *context, const vh_image *grid);
 double vh_estimate_compute_ms(const vh_context *context, vh_memory memory, const vh_image *grid,
                               double cpu_ns);
 
+/* False for a step that cannot be cut into slabs, and may not fit the context's limit. */
+bool vh_plan_fits_gpu(const vh_context *context, const vh_image *grid, const vh_plan *plan);
+
 /* Whether a GPU should finish first, if it is started while the input arrives. */
 bool vh_gpu_pays(const vh_context *context, const vh_image *grid, const vh_plan *total,
                  vh_arrival arrival);

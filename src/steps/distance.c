@@ -12,6 +12,7 @@ static vh_status plan(vh_context *context, const void *given, const vh_image *gr
     plan->content = VH_CONTENT_VALUES;
     plan->cpu_ns = vh_ruler_cpu_ns(grid->size, grid->geometry.spacing) *
                    (((const vh_distance_options *)given)->is_signed ? 2.3 : 1);
+    plan->whole_bytes = VH_DISTANCE_GPU_BYTES;
     return vh_plan_ruler(context, grid);
 }
 

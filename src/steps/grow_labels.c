@@ -14,6 +14,7 @@ static vh_status plan(vh_context *context, const void *given, const vh_image *gr
     plan->type = VH_INT32;
     plan->content = VH_CONTENT_LABELS;
     plan->cpu_ns = 200.0 * vh_touch_of(options->connectivity).reach;
+    plan->whole_bytes = VH_COMPETE_GPU_BYTES;
     return vh_plan_connectivity(context, options->connectivity, grid);
 }
 

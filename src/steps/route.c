@@ -46,6 +46,14 @@ static vh_status try_gpu(vh_context *context, routing *work, bool prefers_slabs)
     return try_backend(context, work, vh_backend_slabs(), VH_DEVICE_CUDA);
 }
 
+/* Whether work that ended so in that memory should be done again on the CPU. It says so. */
+static bool cpu_takes_over(vh_context *context, vh_status status, vh_memory memory) {
+    if (status != VH_ERROR_MEMORY || memory != VH_MEMORY_CUDA || context->device != VH_DEVICE_AUTO)
+        return false;
+    vh_note(context, "%s: the GPU is short of memory, so the CPU takes over", context->report.step);
+    return true;
+}
+
 vh_status vh_route(vh_context *context, vh_memory *memory, bool prefers_slabs,
                    vh_attempt_fn attempt, void *shared) {
     /* Flushed denormals or other rounding would change the bits. */
@@ -54,7 +62,7 @@ vh_status vh_route(vh_context *context, vh_memory *memory, bool prefers_slabs,
     fesetenv(FE_DFL_ENV);
     routing work = {attempt, shared, context->note, context->note_user, 0, 0};
     vh_status status = *memory == VH_MEMORY_CUDA ? try_gpu(context, &work, prefers_slabs) : VH_OK;
-    if (vh_cpu_takes_over(context, status, *memory))
+    if (cpu_takes_over(context, status, *memory))
         *memory = VH_MEMORY_HOST;
     if (*memory == VH_MEMORY_HOST)
         status = try_backend(context, &work, vh_backend_for(context, *memory), VH_DEVICE_CPU);

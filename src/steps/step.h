@@ -36,6 +36,7 @@ typedef struct vh_plan {
     bool local;
     int64_t halo[3]; /* for a filter, how far from an output its inputs lie */
     double cpu_ns;   /* roughly, for a voxel on one core with SIMD; only to choose a device */
+    int whole_bytes; /* for a voxel, if the GPU must hold all of them at once */
     bool one_pass;   /* one primitive reads the input and writes the output, so slabs can overlap */
 } vh_plan;
 
@@ -121,7 +122,5 @@ vh_status vh_step_ask(vh_context *context, const vh_step *step, const vh_image *
 
 /* Where to work on an image whose steps add up to `total`, which has the last one's type. */
 vh_memory vh_choose_memory(vh_context *context, const vh_image *input, const vh_plan *total);
-/* Whether work that ended so in that memory should be done again on the CPU. It says so. */
-bool vh_cpu_takes_over(vh_context *context, vh_status status, vh_memory memory);
 
 #endif

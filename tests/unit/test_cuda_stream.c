@@ -94,14 +94,18 @@ static const struct {
     const char *steps;
     int gpu;
     vh_memory chosen;
-} choices[] = {{"median threshold --lower 9 label", 0, VH_MEMORY_HOST},
-               {"nan --to 0 as kept use kept median --size 31", 0, VH_MEMORY_CUDA},
-               {"nan --to 0 as kept use kept median --size 31", 99, VH_MEMORY_HOST}};
+    size_t gpu_memory;
+} choices[] = {{"distance median --size 31", 0, VH_MEMORY_CUDA, 0},
+               {"distance median --size 31", 0, VH_MEMORY_HOST, 1 << 20},
+               {"median threshold --lower 9 label", 0, VH_MEMORY_HOST, 0},
+               {"nan --to 0 as kept use kept median --size 31", 0, VH_MEMORY_CUDA, 0},
+               {"nan --to 0 as kept use kept median --size 31", 99, VH_MEMORY_HOST, 0}};
 
 START_TEST(auto_starts_only_a_gpu_that_it_will_use) {
     ASSERT_OK(vh_context_set_threads(context, 2));
     ASSERT_OK(vh_context_set_simd(context, VH_SIMD_SCALAR));
     save_tissue("in.nii.gz", VH_INT32, 10 * SLICES);
+    vh_context_set_gpu_memory(context, choices[_i].gpu_memory);
     ASSERT_OK(vh_context_set_device(context, VH_DEVICE_AUTO, choices[_i].gpu));
     vh_chain *chain;
     vh_run *run;
