@@ -114,10 +114,10 @@ static vh_status read_image(vh_context *context, const char *path, const vh_read
     struct stat facts;
     const bool is_folder = stat(path, &facts) == 0 && S_ISDIR(facts.st_mode);
     vh_status status = is_folder ? read_folder(&reading) : read_file(&reading);
-    if (status == VH_OK && reading.voxels && !grid_only)
-        status = vh_voxel_file_read_all(reading.voxels, reading.image);
     if (status == VH_OK)
         status = override_spacing(&reading);
+    if (status == VH_OK && reading.voxels && !grid_only)
+        status = vh_voxel_file_read_all(reading.voxels, reading.image);
     if (status == VH_OK && voxels)
         *voxels = reading.voxels;
     else
