@@ -1,7 +1,7 @@
 /* The median of any window: bytes are counted as they are, and wider keys are ranked first. */
 #include "cpu/median_histograms.h"
 
-enum { IS_RANKED = sizeof(brick_key) > 1 };
+enum { IS_RANKED = sizeof(brick_key) > 1, MAX_RANKED_VOXELS = 1 << 19 };
 
 typedef struct wide_work {
     median_job job;
@@ -12,6 +12,19 @@ static vh_brick brick_for(const median_job *job, const int64_t outputs[3]) {
     const int64_t *radius = job->radius;
     return (vh_brick){{outputs[0], outputs[1], outputs[2]},
                       {2 * radius[0] + 1, 2 * radius[1] + 1, 2 * radius[2] + 1}};
+}
+
+/* Keys within 255 of the least, as those of masks and labels are, need no ranks. */
+static void count_near_keys(const wide_work *work, const vh_brick *brick, const brick_key *keys,
+                            brick_key least, char *scratch, brick_key *restrict medians) {
+    const int64_t voxels = vh_brick_voxels(brick), outputs = vh_brick_outputs(brick);
+    uint8_t *bytes = (uint8_t *)scratch + work->values_at;
+    uint8_t *middles = (uint8_t *)scratch + work->indices_at;
+    for (int64_t at = 0; at < voxels; at++)
+        bytes[at] = (uint8_t)(keys[at] - least);
+    VH_CPU(count_medians)(brick, bytes, scratch, middles, NULL);
+    for (int64_t at = 0; at < outputs; at++)
+        medians[at] = (brick_key)(least + middles[at]);
 }
 
 /* Keys are sorted as their distance from the least, which often has fewer digits. */
@@ -25,9 +38,17 @@ static void rank_keys(const wide_work *work, const vh_brick *brick, const brick_
         least = (brick_key)(keys[at] < least ? keys[at] : least);
         greatest = (brick_key)(keys[at] > greatest ? keys[at] : greatest);
     }
+    const uint32_t range = (uint32_t)greatest - (uint32_t)least;
+    if (range == 0) {
+        memcpy(medians, keys, outputs * sizeof *medians);
+        return;
+    }
+    if (range <= UINT8_MAX) {
+        count_near_keys(work, brick, keys, least, scratch, medians);
+        return;
+    }
     for (int64_t at = 0; at < voxels; at++)
         values[at] = (uint32_t)keys[at] - (uint32_t)least;
-    const uint32_t range = (uint32_t)greatest - (uint32_t)least;
     VH_CPU(rank_medians)(brick, values, range, scratch, indices);
     for (int64_t at = 0; at < outputs; at++)
         medians[at] = keys[indices[at]];
@@ -57,6 +78,19 @@ static int64_t tile_length(int64_t halo, bool solid) {
     return vh_min(vh_max((solid ? 32 : 96) - halo, 3 * halo / 2), 256);
 }
 
+/* Sets of ranks grow faster than the brick. Halves the side that is longest for its halo. */
+static void limit_brick(const int64_t radius[3], int64_t tile[3]) {
+    while ((tile[0] + 2 * radius[0]) * (tile[1] + 2 * radius[1]) * (tile[2] + 2 * radius[2]) >
+           MAX_RANKED_VOXELS) {
+        int best = 0;
+        for (int axis = 1; axis < 3; axis++)
+            if (tile[best] == 1 ||
+                (tile[axis] > 1 && tile[axis] * radius[best] > tile[best] * radius[axis]))
+                best = axis;
+        tile[best] = vh_divide_up(tile[best], 2);
+    }
+}
+
 static vh_tile_wish wide_tiles(const int64_t radius[3]) {
     const bool solid = (radius[0] > 0 || IS_RANKED) && radius[1] > 0 && radius[2] > 0;
     vh_tile_wish wish = {.multiple = {1, 1, 1}, .least_voxels = 1 << 12};
@@ -69,6 +103,8 @@ static vh_tile_wish wide_tiles(const int64_t radius[3]) {
     wish.halo[0] += 4;
     if (radius[1] == 0 && radius[2] == 0)
         wish.most[1] = 32;
+    if (IS_RANKED)
+        limit_brick(radius, wish.most);
     return wish;
 }
 

@@ -81,12 +81,27 @@ def test_tiles_meet_without_seams(voxhalo, shape, size, dtype):
         assert_array_equal(found, expected)
 
 
-@pytest.mark.parametrize("greatest", [0, 1, 4095, 4096, 2**24 - 1, 2**24])
+@pytest.mark.parametrize("greatest", [0, 1, 255, 256, 4095, 4096, 2**24 - 1, 2**24])
 def test_ranges_around_each_pass_of_the_sort(voxhalo, greatest):
     values = np.random.default_rng(0).integers(0, greatest, (30, 20), "int32", endpoint=True)
     values[0, :2] = 0, greatest
     found, _ = run(voxhalo, values - 1000, "median", "--size", 9)
     assert_array_equal(found, ndimage.median_filter(values - 1000, 9))
+
+
+@pytest.mark.parametrize("dtype", ["int16", "uint16", "float32"])
+def test_flat_calm_and_rough_tiles_side_by_side(voxhalo, dtype):
+    spread = np.repeat([0, 200, 3000], 60)[:, None, None]
+    voxels = np.rint(np.random.default_rng(0).random((180, 9, 8)) * spread + 7).astype(dtype)
+    found, _ = run(voxhalo, voxels, "median", "--size", 7)
+    assert_array_equal(found, ndimage.median_filter(voxels, 7), strict=True)
+
+
+def test_a_huge_window_across_the_rows_takes_smaller_tiles(voxhalo):
+    voxels = noise((32, 12, 10))
+    found, _ = run(voxhalo, voxels, "median", "--size", "1,151,151", "--threads", 1)
+    for i in (0, 15, 16, 31):
+        assert_array_equal(found[i], sorted_median(voxels[i], 151))
 
 
 @pytest.mark.parametrize("dtype", ["uint8", "float32"])
