@@ -85,7 +85,7 @@ __global__ void __launch_bounds__(THREADS)
         block_used = {};
     __syncthreads();
 
-    // Other equal neighbours are added at once: padding would all hit one counter.
+    // Equal neighbours are added at once: padding would all hit one counter.
     UsedBins used = {};
     int previous = -1, repeats = 0;
     const auto count_in = [&](int bin) {

@@ -2,7 +2,8 @@
  *
  * Along x, the nearest unset voxel comes straight from the bits. Along y and then z, each voxel of
  * a column offers a parabola, and the lowest of them gives the answer. Between the passes a voxel
- * holds its whole offsets along x and y, so that nothing is rounded to float until the end. */
+ * holds its whole offsets along x and y, so that nothing is rounded to float until the end.
+ * The CPU has a shortcut where nothing rounds at all (core/lattice.h). */
 #ifndef VH_CORE_ENVELOPE_H
 #define VH_CORE_ENVELOPE_H
 

@@ -12,9 +12,9 @@ typedef struct parabola {
     double offset; /* along x, for the pass along y */
 } parabola;
 
-/* An odd number of cache lines, so that a column spreads over the cache's sets. */
+/* Never an even number of cache lines, so that a column spreads over the cache's sets. */
 static int64_t pitch_for(int lanes) {
-    return lanes < 8 ? lanes : vh_round_up(lanes, 8) | 8;
+    return lanes % 16 ? lanes : lanes + 8;
 }
 
 size_t VH_CPU(envelope_room)(int lanes, int64_t length) {

@@ -68,6 +68,8 @@ vh_status vh_measure_few_points(const vh_job *job, const vh_bits *from, const vh
     if ((double)starts.count * (double)ends.count * job->context->threads >
         most_pairs_per_voxel * (double)vh_voxel_count(&job->in))
         return VH_OK;
+    if ((starts.count + ends.count) * sizeof(point) > vh_voxel_count(&job->in) * sizeof(float))
+        return VH_OK; /* The lists would take more memory than the transform. */
     VH_TRY(list_points(job->context, from, &starts));
     VH_TRY(list_points(job->context, to, &ends));
 
