@@ -170,8 +170,7 @@ vh_status VH_CPU(convolve)(vh_context *context, const vh_volume *in, const vh_ke
                          .halo = {64, ry, 0},
                          .least_voxels = 1 << 15};
     if (rz > 0 && rz <= MAX_RING_RADIUS) {
-        wish.most[0] = 512;
-        wish.most[1] = vh_max(64, 4 * ry);
+        wish.most[1] = vh_max(in->nx > 512 ? 32 : 64, 4 * ry); /* a ring of the same size */
         wish.most[2] = in->nz;
         wish.multiple[2] = GROUP;
         wish.halo[2] = 2 * rz;
