@@ -15,7 +15,7 @@ from numpy.testing import assert_array_equal
 from scipy import ndimage
 
 VOXELS = blobs((12, 11, 10))
-ENDLESS = ["median", "--size", "31"] * 200
+ENDLESS = [*["median", "--size", "31"] * 2000, "--threads", "1"]
 
 
 @pytest.fixture(autouse=True)
