@@ -15,7 +15,7 @@ from numpy.testing import assert_array_equal
 from scipy import ndimage
 
 VOXELS = blobs((12, 11, 10))
-ENDLESS = [*["median", "--size", "31"] * 2000, "--threads", "1"]
+ENDLESS = [*["median", "--size", "31"] * 1000, "--threads", "1"]
 
 
 @pytest.fixture(autouse=True)
@@ -178,6 +178,7 @@ def test_full_standard_output_is_an_error(voxhalo, tmp_path, line):
 
 def start_long_run(voxhalo, **streams):
     """Returns once `early.nii` is written under its temporary name and the medians have begun."""
+    save(voxhalo.folder / "in.nii", noise((64, 64, 64)))
     chain = ["save", "early.nii", "threshold", "--lower", "0", "use", "input", *ENDLESS]
     process = subprocess.Popen(
         [voxhalo.program, "run", "in.nii", *chain, "--device", "cpu", "-o", "out.nii"],
