@@ -24,13 +24,13 @@ vh_volume vh_image_volume(const vh_image *image, int64_t index) {
 vh_status vh_scratch_bits(vh_context *context, vh_memory memory, const vh_volume *like,
                           vh_bits *bits) {
     *bits = (vh_bits){NULL, like->nx, like->ny, like->nz, vh_divide_up(like->nx, 64)};
-    return vh_scratch(context, memory, vh_bits_word_count(bits) * sizeof(uint64_t), &bits->words);
+    return vh_scratch(context, memory, vh_bits_bytes(bits), &bits->words);
 }
 
 vh_status vh_scratch_volume(vh_context *context, vh_memory memory, const vh_volume *like,
                             vh_type type, vh_volume *volume) {
     *volume = (vh_volume){NULL, type, like->nx, like->ny, like->nz};
-    return vh_scratch(context, memory, vh_voxel_count(volume) * vh_type_size(type), &volume->data);
+    return vh_scratch(context, memory, vh_volume_bytes(volume), &volume->data);
 }
 
 vh_status vh_check_run_count(vh_context *context, uint32_t run_count) {

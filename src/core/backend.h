@@ -191,6 +191,14 @@ const vh_backend *vh_backend_slabs(void);
 /* The back end that works on that memory with the context's settings. */
 const vh_backend *vh_backend_for(const vh_context *context, vh_memory memory);
 
+static inline size_t vh_volume_bytes(const vh_volume *volume) {
+    return vh_voxel_count(volume) * vh_type_size(volume->type);
+}
+
+static inline size_t vh_bits_bytes(const vh_bits *bits) {
+    return vh_bits_word_count(bits) * sizeof *bits->words;
+}
+
 /* One volume of an image. */
 vh_volume vh_image_volume(const vh_image *image, int64_t index);
 

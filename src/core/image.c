@@ -50,6 +50,14 @@ vh_status vh_image_create_grid(vh_context *context, vh_type type, int rank, cons
     return VH_OK;
 }
 
+vh_image vh_grid_like(const vh_image *like) {
+    return (vh_image){.type = like->type,
+                      .content = like->content,
+                      .size = {like->size[0], like->size[1], like->size[2], like->size[3]},
+                      .geometry = like->geometry,
+                      .file_volume = like->file_volume};
+}
+
 static vh_status attach(vh_context *context, vh_image *image, vh_memory memory, void *voxels) {
     if (memory != VH_MEMORY_HOST && memory != VH_MEMORY_CUDA)
         return vh_fail(context, VH_ERROR_ARGUMENT, "unknown kind of memory %d", memory);

@@ -37,6 +37,8 @@ struct vh_image {
 /* An image without voxels, with spacing 1. Sizes whose bytes would overflow are refused. */
 vh_status vh_image_create_grid(vh_context *context, vh_type type, int rank, const int64_t *size,
                                vh_image **out);
+/* The grid of `like` as a value, with its type and content. It is not to be retained or freed. */
+vh_image vh_grid_like(const vh_image *like);
 /* Gives a grid its voxels, of its current type. */
 vh_status vh_image_allocate(vh_context *context, vh_image *image, vh_memory memory);
 

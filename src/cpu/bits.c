@@ -65,7 +65,7 @@ vh_status VH_CPU(clear)(vh_context *context, void *data, size_t bytes) {
 vh_status VH_CPU(set_bits)(vh_context *context, const vh_bits *bits, bool clear_first,
                            const int64_t *places, int64_t count) {
     if (clear_first)
-        VH_TRY(VH_CPU(clear)(context, bits->words, vh_bits_word_count(bits) * sizeof *bits->words));
+        VH_TRY(VH_CPU(clear)(context, bits->words, vh_bits_bytes(bits)));
     for (int64_t index = 0; index < count; index++)
         bits->words[places[index] / 64] |= UINT64_C(1) << places[index] % 64;
     return VH_OK;

@@ -20,8 +20,7 @@ static vh_status align(vh_context *context, const vh_measurement *measurement,
                        const vh_image *first, const vh_image *second, vh_memory memory,
                        vh_image **out) {
     /* One volume of the first may meet every volume of the second. */
-    vh_image grid = {.geometry = first->geometry};
-    memcpy(grid.size, first->size, sizeof grid.size);
+    vh_image grid = vh_grid_like(first);
     if (grid.size[3] == 1)
         grid.size[3] = second->size[3];
     const vh_status status = vh_grid_align(context, &grid, second, memory, out);

@@ -58,9 +58,7 @@ vh_status vh_chain_plan(vh_context *context, const vh_chain *chain, const vh_ima
                         vh_plan *total) {
     VH_TRY(vh_check_previews(context, chain, NULL));
     /* Every step keeps the grid. Types only feed the estimate, so `use` need not restore one. */
-    vh_image grid = {
-        .type = input->type, .geometry = input->geometry, .file_volume = input->file_volume};
-    memcpy(grid.size, input->size, sizeof grid.size);
+    vh_image grid = vh_grid_like(input);
     *total = (vh_plan){.type = grid.type};
     bool fits_gpu = true;
     for (size_t index = 0; index < chain->length; index++) {

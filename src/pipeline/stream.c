@@ -214,8 +214,8 @@ static void choose_what_to_gather(stream *flow) {
 
 /* The values of a scaled file decide its type, so the plan waits for the first slab. */
 static vh_status open_stations(stream *flow, const vh_image *first) {
-    vh_image grid = {.type = first->type, .content = first->content, .geometry = first->geometry};
-    memcpy(grid.size, flow->input->grid->size, sizeof grid.size);
+    vh_image grid = vh_grid_like(first);
+    grid.size[2] = all_slices(flow);
     vh_stream_input input = *flow->input;
     input.grid = &grid;
     flow->context->threads = flow->threads;

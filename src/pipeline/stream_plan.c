@@ -24,10 +24,7 @@ static bool passes_slabs_on(const vh_stage *stage) {
 
 vh_status vh_plan_stream(const vh_run *run, const vh_stream_input *input, vh_stream_plan *plan) {
     vh_context *context = run->context;
-    vh_image grid = {.type = input->grid->type,
-                     .content = input->grid->content,
-                     .geometry = input->grid->geometry};
-    memcpy(grid.size, input->grid->size, sizeof grid.size);
+    vh_image grid = vh_grid_like(input->grid);
     const double all_slices = (double)grid.size[2];
     double spare_ms = allowance_ms(context, input);
     int64_t slices = input->slices;

@@ -14,12 +14,4 @@ vh_status vh_slabs_refuse(vh_context *context, size_t bytes, const char *what);
 vh_status vh_slabs_upload(vh_context *context, const void *from, size_t bytes, void *pointer);
 vh_status vh_slabs_download(vh_context *context, void *to, const void *from, size_t bytes);
 
-static inline size_t vh_volume_bytes(const vh_volume *volume) {
-    return vh_voxel_count(volume) * vh_type_size(volume->type);
-}
-
-static inline size_t vh_bits_bytes(const vh_bits *bits) {
-    return vh_bits_word_count(bits) * sizeof *bits->words;
-}
-
 #endif
