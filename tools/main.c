@@ -1,6 +1,9 @@
 /* The voxhalo command. docs/command.md is its manual. */
 #include "command_line.h"
+#include "completion.h"
 #include "signals.h"
+
+#include <string.h>
 
 static exit_status dispatch(const char **words) {
     const command *chosen;
@@ -17,6 +20,10 @@ static exit_status dispatch(const char **words) {
 
 int main(int argc, char **argv) {
     const char **words = (const char **)argv + (argc > 0);
+    if (words[0] && strcmp(words[0], "--complete") == 0) {
+        print_completions(words + 1);
+        return STATUS_DONE;
+    }
     catch_signals();
     console_open(has_word(words, "--json"), has_word(words, "--quiet"));
     const exit_status status = console_close(dispatch(words));
