@@ -15,6 +15,7 @@
 #include "voxhalo/chain.h"
 #include "voxhalo/context.h"
 #include "voxhalo/files.h"
+#include "voxhalo/forecast.h"
 #include "voxhalo/image.h"
 #include "voxhalo/masks.h"
 #include "voxhalo/measure.h"

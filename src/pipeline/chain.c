@@ -20,6 +20,7 @@ void vh_chain_shorten(vh_chain *chain, size_t length) {
         vh_stage *stage = &chain->stages[--chain->length];
         free(stage->operand);
         free(stage->origin);
+        free(stage->recipe_file);
         free(stage->points);
         for (size_t index = 0; index < VH_MAX_OPTIONS; index++)
             free(stage->sources[index].path);

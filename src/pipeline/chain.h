@@ -19,6 +19,7 @@ typedef struct vh_stage {
     vh_any_options options;
     char *operand;
     char *origin;                   /* its place in a recipe, or NULL if it was typed */
+    char *recipe_file;              /* that recipe's, or NULL if it is built in */
     const vh_recipe_info *built_in; /* as vh_chain_recipe gives it */
     vh_point *points;
     vh_source sources[VH_MAX_OPTIONS]; /* by option; for `use`, the first */
@@ -37,6 +38,10 @@ void vh_chain_shorten(vh_chain *chain, size_t length);
 /* Stores an option's text in the stage. Images and flags are not for this function. */
 vh_status vh_parse_value(vh_context *context, vh_stage *stage, const vh_option *option,
                          const char *text);
+
+/* Plans one computing stage, with the headers of its files. */
+vh_status vh_plan_stage(vh_context *context, const vh_stage *stage, const vh_image *grid,
+                        vh_plan *plan);
 
 /* Plans every stage for that input, and checks the chain's files without reading their voxels.
  * `total` gets the work of the steps that a GPU could do, and the type of the last. */

@@ -255,7 +255,8 @@ static vh_status record_origin(const parser *in, vh_stage *stage) {
         return vh_fail_memory(in->context);
     stage->origin = origin;
     stage->built_in = in->recipe->built_in;
-    return VH_OK;
+    stage->recipe_file = stage->built_in ? NULL : strdup(in->recipe->name);
+    return stage->built_in || stage->recipe_file ? VH_OK : vh_fail_memory(in->context);
 }
 
 static vh_status parse_stage(parser *in) {

@@ -31,8 +31,8 @@ static vh_status read_matching_grid(vh_context *context, const vh_option *option
     return status;
 }
 
-static vh_status plan_stage(vh_context *context, const vh_stage *stage, const vh_image *grid,
-                            vh_plan *plan) {
+vh_status vh_plan_stage(vh_context *context, const vh_stage *stage, const vh_image *grid,
+                        vh_plan *plan) {
     const vh_step *step = stage->step;
     vh_any_options options = stage->options;
     vh_image *files[VH_MAX_OPTIONS] = {NULL};
@@ -69,7 +69,7 @@ vh_status vh_chain_plan(vh_context *context, const vh_chain *chain, const vh_ima
         if (!stage->step->run)
             continue;
         vh_plan plan = {0};
-        VH_TRY(vh_locate_error(context, stage, plan_stage(context, stage, &grid, &plan)));
+        VH_TRY(vh_locate_error(context, stage, vh_plan_stage(context, stage, &grid, &plan)));
         total->type = grid.type = plan.type;
         fits_gpu &= vh_plan_fits_gpu(context, &grid, &plan);
         total->cpu_ns += fits_gpu ? plan.cpu_ns : 0;

@@ -55,17 +55,21 @@ static double cpu_ms(const vh_context *context, const vh_image *grid, const vh_p
     return arrival.read_ms + all_ms - fmin(early_ms, spare_ms);
 }
 
+double vh_estimate_gpu_ms(const vh_context *context, const vh_image *grid, const vh_plan *total) {
+    const double bytes = (double)vh_image_count(grid) *
+                         (double)(vh_type_size(grid->type) + vh_type_size(total->type));
+    return launch_ms +
+           bytes / fmin(cores(context) * transfer_bytes_per_core_ms, most_transfer_bytes_per_ms) +
+           vh_estimate_compute_ms(context, VH_MEMORY_CUDA, grid, total->cpu_ns);
+}
+
 static double gpu_ms(const vh_context *context, const vh_image *grid, const vh_plan *total,
                      double read_ms) {
-    double ready_ms = read_ms + launch_ms;
+    double ready_ms = read_ms;
     if (!context->gpu_started)
         ready_ms +=
             cuda_start_ms + cuda_exit_ms - (cores(context) > 1 ? fmin(read_ms, cuda_start_ms) : 0);
-    const double bytes = (double)vh_image_count(grid) *
-                         (double)(vh_type_size(grid->type) + vh_type_size(total->type));
-    return ready_ms +
-           bytes / fmin(cores(context) * transfer_bytes_per_core_ms, most_transfer_bytes_per_ms) +
-           vh_estimate_compute_ms(context, VH_MEMORY_CUDA, grid, total->cpu_ns);
+    return ready_ms + vh_estimate_gpu_ms(context, grid, total);
 }
 
 bool vh_plan_fits_gpu(const vh_context *context, const vh_image *grid, const vh_plan *plan) {

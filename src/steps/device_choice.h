@@ -18,6 +18,9 @@ double vh_estimate_png_ms(const vh_context *context, const vh_image *grid);
 double vh_estimate_compute_ms(const vh_context *context, vh_memory memory, const vh_image *grid,
                               double cpu_ns);
 
+/* Those steps on a GPU that is started, with the upload and the download. */
+double vh_estimate_gpu_ms(const vh_context *context, const vh_image *grid, const vh_plan *total);
+
 /* False for a step that cannot be cut into slabs, and may not fit the context's limit. */
 bool vh_plan_fits_gpu(const vh_context *context, const vh_image *grid, const vh_plan *plan);
 
