@@ -29,6 +29,7 @@ def pin(cores: int) -> None:
 @dataclass(frozen=True)
 class Run:
     ms: float
+    cpu_ms: float
     peak_mib: float
     printed: str
 
@@ -43,7 +44,8 @@ def run(*command: object) -> Run:
         printed.seek(0)
         if child.returncode:
             raise RuntimeError(f"exit status {child.returncode}: {printed.read()}")
-        return Run(ms, usage.ru_maxrss / 1024, printed.read())
+        cpu_ms = 1000 * (usage.ru_utime + usage.ru_stime)
+        return Run(ms, cpu_ms, usage.ru_maxrss / 1024, printed.read())
 
 
 def best_run(budget_ms: float, output: Path | None, *command: object) -> Run:
