@@ -79,8 +79,8 @@ set_target_properties(voxhalo_shared PROPERTIES VERSION ${PROJECT_VERSION} SOVER
 target_link_options(voxhalo_shared PRIVATE
   LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
 
-file(GLOB sources CONFIGURE_DEPENDS tools/*.c)
-add_executable(voxhalo ${sources} src/core/orientation.c src/core/spelling.c)
+file(GLOB sources CONFIGURE_DEPENDS tools/*.c tools/batch/*.c)
+add_executable(voxhalo ${sources} src/core/orientation.c src/core/spelling.c src/io/names.c)
 target_include_directories(voxhalo PRIVATE src)
 target_link_libraries(voxhalo PRIVATE voxhalo_static PkgConfig::JANSSON m)
 

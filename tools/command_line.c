@@ -5,6 +5,7 @@
 #include <ctype.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { NAME_SIZE = 64 };
 
@@ -76,11 +77,11 @@ static exit_status take_option(option_id id, const char *name, const char ***cur
                                arguments *typed) {
     const option *taken = &options[id];
     const char *equals = strchr(**cursor, '=');
-    if (!taken->placeholder)
-        return equals ? FAIL(STATUS_USAGE, "%s takes no value", name) : STATUS_DONE;
-    if (typed->given & OPTION_BIT(id))
+    if (taken->placeholder && typed->given & OPTION_BIT(id))
         return FAIL(STATUS_USAGE, "%s is given twice", name);
     typed->given |= OPTION_BIT(id);
+    if (!taken->placeholder)
+        return equals ? FAIL(STATUS_USAGE, "%s takes no value", name) : STATUS_DONE;
     const char *value = equals ? equals + 1 : *++*cursor;
     if (value && !equals && looks_like_option(value) && vh_step_named(without_dashes(name)))
         return FAIL(STATUS_USAGE, "%s needs %s; the step %s is written without dashes", name,
@@ -92,11 +93,26 @@ static exit_status take_option(option_id id, const char *name, const char ***cur
     return STATUS_DONE;
 }
 
+static exit_status take_input(const command *chosen, const char *word, arguments *typed) {
+    if (vh_step_named(word) && access(word, F_OK) != 0)
+        return FAIL(STATUS_USAGE, "%s is a step, so -- must come before it: voxhalo %s %s", word,
+                    chosen->name, chosen->usage);
+    typed->inputs[typed->input_count++] = word;
+    typed->step_words++;
+    return STATUS_DONE;
+}
+
 static exit_status take_words(const command *chosen, const char **words, arguments *typed) {
-    typed->step_words = words; /* They are gathered at the front, behind the cursor. */
+    /* They are gathered at the front, behind the cursor. */
+    typed->inputs = typed->step_words = words;
+    bool after_dashes = false;
     for (const char **cursor = words; *cursor; cursor++) {
         const char *word = *cursor;
-        const bool among_steps = chosen->takes_steps && typed->operand;
+        const bool among_steps = chosen->takes_steps && (typed->operand || after_dashes);
+        if (chosen->takes_inputs && !after_dashes && strcmp(word, "--") == 0) {
+            after_dashes = true;
+            continue;
+        }
         if (looks_like_option(word)) {
             char name[NAME_SIZE];
             snprintf(name, sizeof name, "%.*s", (int)strcspn(word, "="), word);
@@ -110,6 +126,8 @@ static exit_status take_words(const command *chosen, const char **words, argumen
         }
         if (among_steps)
             typed->step_words[typed->step_word_count++] = word;
+        else if (chosen->takes_inputs)
+            TRY(take_input(chosen, word, typed));
         else if (chosen->operand && !typed->operand)
             typed->operand = word;
         else if (chosen->second_operand && !typed->second_operand)

@@ -6,6 +6,9 @@
     (OPTION_BIT(OPTION_SPACING) | OPTION_BIT(OPTION_VOLUME) | OPTION_BIT(OPTION_THREADS))
 #define COMPUTING_OPTIONS (OPTION_BIT(OPTION_SIMD) | OPTION_BIT(OPTION_GPU_MEMORY))
 #define PREVIEW_OPTIONS (OPTION_BIT(OPTION_PREVIEW) | OPTION_BIT(OPTION_WINDOW))
+#define COHORT_OPTIONS                                                                 \
+    (OPTION_BIT(OPTION_LIST) | OPTION_BIT(OPTION_REPORT) | OPTION_BIT(OPTION_RESUME) | \
+     OPTION_BIT(OPTION_SHARD) | OPTION_BIT(OPTION_JOBS) | OPTION_BIT(OPTION_MEMORY))
 
 /* The examples use the file that the first one of `phantom` makes, so that anyone can try them. */
 static const command commands[] = {
@@ -24,6 +27,23 @@ static const command commands[] = {
      .options = OPTION_BIT(OPTION_OUTPUT) | OPTION_BIT(OPTION_DEVICE) | PREVIEW_OPTIONS |
                 READING_OPTIONS | COMPUTING_OPTIONS,
      .perform = perform_run},
+    {.name = "batch",
+     .usage = "INPUT... -- STEP... -o TEMPLATE",
+     .summary = "Process a cohort, several images at once",
+     .details =
+         "Does for each input what run does. In the steps, -o and --preview, {stem} stands for the "
+         "input's name without its ending, {name} for all of it, {folder} for its folder, {parent} "
+         "for that folder's name and {row} for its number. With --list cohort.csv in place of the "
+         "inputs, each column is a field too, as in grow --seed {seed}. Folders are made as "
+         "needed. Nothing starts if two inputs would write one file. An input that fails is "
+         "recorded, the others go on, and the exit status is 1.",
+     .examples = {"chest.nii.gz -- recipe lungs -o out/{stem}_lungs.nii.gz --report lungs.csv",
+                  "chest.nii.gz truth.nii.gz -- median -o out/{stem}.nii.gz --resume"},
+     .takes_inputs = true,
+     .takes_steps = true,
+     .options = OPTION_BIT(OPTION_OUTPUT) | OPTION_BIT(OPTION_DEVICE) | COHORT_OPTIONS |
+                PREVIEW_OPTIONS | READING_OPTIONS | COMPUTING_OPTIONS,
+     .perform = perform_batch},
     {.name = "check",
      .usage = "INPUT STEP...",
      .summary = "Run steps on the CPU and a GPU; compare and time them",

@@ -17,6 +17,7 @@ typedef struct command {
     const char *operand;     /* the first bare word, like "INPUT", or NULL if it takes none */
     const char *second_operand;
     bool operand_is_optional;
+    bool takes_inputs; /* any number of them, and the steps then follow -- */
     bool takes_steps;
     unsigned options; /* OPTION_BIT of each, beside --json and --quiet */
     command_fn *perform;
@@ -28,6 +29,7 @@ const command *command_named(const char *name);
 bool command_takes(const command *chosen, option_id id);
 
 command_fn perform_run;
+command_fn perform_batch;
 command_fn perform_check;
 command_fn perform_info;
 command_fn perform_view;

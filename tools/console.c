@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <float.h>
 #include <stdarg.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -21,7 +22,7 @@ static struct {
     bool wants_progress;
     bool progress_is_showing;
     double progress_due_ms;
-    bool json_lacks_memory;
+    atomic_bool json_lacks_memory;
     json_t *reply;
     char last_note[MESSAGE_SIZE];
     char error[MESSAGE_SIZE];
@@ -36,7 +37,8 @@ double now_ms(void) {
 /* Jansson passes NULL along quietly, so one check here stands for one after each of its calls. */
 static void *allocate_json(size_t bytes) {
     void *memory = malloc(bytes);
-    console.json_lacks_memory |= !memory;
+    if (!memory)
+        console.json_lacks_memory = true;
     return memory;
 }
 
@@ -55,24 +57,58 @@ static void clear_progress(void) {
     console.progress_is_showing = false;
 }
 
+bool wants_progress(void) {
+    return console.wants_progress;
+}
+
+void show_status(const char *format, ...) {
+    if (!console.wants_progress || now_ms() < console.progress_due_ms)
+        return;
+    char text[MESSAGE_SIZE];
+    va_list values;
+    va_start(values, format);
+    vsnprintf(text, sizeof text, format, values);
+    va_end(values);
+    fprintf(stderr, "\r%s\033[K", text);
+    console.progress_is_showing = true;
+    console.progress_due_ms = now_ms() + PROGRESS_INTERVAL_MS;
+}
+
 bool show_progress(void *user, const char *task, double done) {
-    if (console.wants_progress && now_ms() >= console.progress_due_ms) {
-        fprintf(stderr, "\r%s %.0f%%\033[K", task, 100 * done);
-        console.progress_is_showing = true;
-        console.progress_due_ms = now_ms() + PROGRESS_INTERVAL_MS;
-    }
+    show_status("%s %.0f%%", task, 100 * done);
     return !interrupted();
 }
 
 /* A file name may hold line breaks or escape sequences, and a message must stay one plain line. */
-static void show_message(const char *kind, const char *text) {
-    char line[MESSAGE_SIZE];
-    snprintf(line, sizeof line, "%s", text);
+static const char *plain_line(const char *text, char line[MESSAGE_SIZE]) {
+    snprintf(line, MESSAGE_SIZE, "%s", text);
     for (char *letter = line; *letter; letter++)
         if (iscntrl((unsigned char)*letter))
             *letter = '?';
+    return line;
+}
+
+static void show_message(const char *kind, const char *text) {
+    char line[MESSAGE_SIZE];
     clear_progress();
-    fprintf(stderr, "voxhalo: %s: %s\n", kind, line);
+    fprintf(stderr, "voxhalo: %s: %s\n", kind, plain_line(text, line));
+}
+
+static void show_about(const char *kind, const char *input, const char *text) {
+    char named[MESSAGE_SIZE];
+    const bool is_named =
+        strncmp(text, input, strlen(input)) == 0 && strchr(": ", text[strlen(input)]);
+    snprintf(named, sizeof named, "%s: %s", input, text);
+    show_message(kind, is_named || !input[0] ? text : named);
+}
+
+void note_about(const char *input, const char *text) {
+    if (!console.quiet)
+        show_about("note", input, text);
+}
+
+void show_failure(const char *input, const char *text) {
+    show_about("error", input, text);
 }
 
 void show_note(void *user, const char *text) {
@@ -101,13 +137,15 @@ void show_error(const char *format, ...) {
     show_message("error", console.error);
 }
 
-exit_status checked(const vh_context *context, vh_status status) {
-    if (status == VH_OK)
-        return STATUS_DONE;
-    show_error("%s", vh_context_error(context));
+exit_status exit_status_of(vh_status status) {
     if (status == VH_ERROR_ARGUMENT)
         return STATUS_USAGE;
     return status == VH_ERROR_DEVICE || status == VH_ERROR_MEMORY ? STATUS_DEVICE : STATUS_DATA;
+}
+
+exit_status checked(const vh_context *context, vh_status status) {
+    return status == VH_OK ? STATUS_DONE
+                           : FAIL(exit_status_of(status), "%s", vh_context_error(context));
 }
 
 bool wants_json(void) {
@@ -124,14 +162,23 @@ void say(const char *format, ...) {
     va_end(values);
 }
 
-void say_number(double value) {
-    char text[32];
+void format_number(double value, char text[NUMBER_SIZE]) {
     for (int digits = DBL_DIG; digits <= DBL_DECIMAL_DIG; digits++) {
-        snprintf(text, sizeof text, "%.*g", digits, value);
+        snprintf(text, NUMBER_SIZE, isnan(value) ? "NaN" : "%.*g", digits, value);
         if (strtod(text, NULL) == value)
             break;
     }
-    say("%s", isnan(value) ? "NaN" : text);
+}
+
+void say_number(double value) {
+    char text[NUMBER_SIZE];
+    format_number(value, text);
+    say("%s", text);
+}
+
+void say_name(const char *name) {
+    char line[MESSAGE_SIZE];
+    say("%s", plain_line(name, line));
 }
 
 void reply(json_t *members) {

@@ -12,6 +12,7 @@
 typedef enum exit_status {
     STATUS_DONE = 0,
     STATUS_DIFFERENT = 1,
+    STATUS_ITEM_FAILED = 1,
     STATUS_USAGE = 2,
     STATUS_DATA = 3,
     STATUS_DEVICE = 4
@@ -37,21 +38,35 @@ void say(const char *format, ...) PRINTF_LIKE(1);
 void reply(json_t *members);
 /* The shortest digits that read back as exactly this value, so that it can serve as a bound. */
 void say_number(double value);
+enum { NUMBER_SIZE = 32 };
+void format_number(double value, char text[NUMBER_SIZE]);
+/* A file's name, kept to one plain line. */
+void say_name(const char *name);
 /* Fails if standard output has not taken all that was said. */
 exit_status flush_results(void);
 
 void note(const char *format, ...) PRINTF_LIKE(1);
 
+/* A note or an error about one input among many, which it names unless the text starts so. Such an
+ * error does not end the command. */
+void note_about(const char *input, const char *text);
+void show_failure(const char *input, const char *text);
+
 /* Only the first error is shown: later ones are its consequences. */
 void show_error(const char *format, ...) PRINTF_LIKE(1);
 #define FAIL(status, ...) (show_error(__VA_ARGS__), (status))
 #define FAIL_MEMORY() FAIL(STATUS_DEVICE, "out of memory")
+exit_status exit_status_of(vh_status status);
 /* Turns the result of a library call into an exit status, showing the context's error if any. */
 exit_status checked(const vh_context *context, vh_status status);
 
 /* Callbacks for a context. Progress cancels the work once a signal has come. */
 void show_note(void *user, const char *text);
 bool show_progress(void *user, const char *task, double done);
+
+/* On a terminal, a line that the next one replaces. Most are dropped if they come quickly. */
+bool wants_progress(void);
+void show_status(const char *format, ...) PRINTF_LIKE(1);
 
 double now_ms(void);
 

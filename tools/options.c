@@ -9,6 +9,8 @@
 #include <string.h>
 #include <strings.h>
 
+enum { MOST_SHARDS = 100000 };
+
 /* Reads up to `most` integers joined by commas. Returns how many, or 0 if the text is wrong. */
 static int read_integers(const char *text, int64_t least, int64_t greatest, int most,
                          int64_t *values) {
@@ -135,7 +137,7 @@ static bool parse_simd(const char *text, arguments *into) {
     return false;
 }
 
-static bool parse_gpu_memory(const char *text, arguments *into) {
+static bool read_bytes(const char *text, size_t *value) {
     static const char multiples[] = "KMGT";
     char *unit;
     double bytes = strtod(text, &unit);
@@ -146,8 +148,40 @@ static bool parse_gpu_memory(const char *text, arguments *into) {
     }
     if ((*unit && strcasecmp(unit, "B") != 0) || !(bytes >= 1 && bytes < (double)SIZE_MAX))
         return false;
-    into->gpu_memory = (size_t)bytes;
+    *value = (size_t)bytes;
     return true;
+}
+
+static bool parse_gpu_memory(const char *text, arguments *into) {
+    return read_bytes(text, &into->gpu_memory);
+}
+
+static bool parse_memory(const char *text, arguments *into) {
+    return read_bytes(text, &into->memory);
+}
+
+static bool parse_list(const char *text, arguments *into) {
+    into->list = text;
+    return text[0] != '\0';
+}
+
+static bool parse_report(const char *text, arguments *into) {
+    into->report = text;
+    return text[0] != '\0';
+}
+
+static bool parse_shard(const char *text, arguments *into) {
+    char *slash;
+    const long shard = strtol(text, &slash, 10);
+    if (*slash != '/' || !read_int(slash + 1, 1, MOST_SHARDS, &into->shards) || shard < 1 ||
+        shard > into->shards)
+        return false;
+    into->shard = (int)shard;
+    return true;
+}
+
+static bool parse_jobs(const char *text, arguments *into) {
+    return read_int(text, 1, INT_MAX, &into->jobs);
 }
 
 static bool parse_spacing(const char *text, arguments *into) {
@@ -195,6 +229,38 @@ const option options[OPTION_COUNT] = {
                        .expected =
                            "lung, bone, soft, brain, or a lower and an upper value like -1000,400",
                        .parse = parse_window},
+    [OPTION_LIST] = {.name = "--list",
+                     .placeholder = "CSV",
+                     .summary = "The inputs, in a column named input. Any other column fills its "
+                                "{name} in the steps and outputs",
+                     .expected = "a file name",
+                     .parse = parse_list},
+    [OPTION_REPORT] = {.name = "--report",
+                       .placeholder = "CSV",
+                       .summary = "Write a row for each input: status, error, device, voxels, "
+                                  "volume, thresholds and times",
+                       .expected = "a file name",
+                       .parse = parse_report},
+    [OPTION_RESUME] = {.name = "--resume",
+                       .summary = "Skip the inputs that an earlier run has finished"},
+    [OPTION_SHARD] = {.name = "--shard",
+                      .placeholder = "I/N",
+                      .summary = "Take only every Nth input, starting with the Ith. I counts from "
+                                 "1, and fills {shard} in the report's name",
+                      .default_text = "1/1",
+                      .expected = "I/N with I from 1 to N, like 1/8, and N up to 100000",
+                      .parse = parse_shard},
+    [OPTION_JOBS] = {.name = "--jobs",
+                     .placeholder = "N",
+                     .summary = "The most inputs in progress at once, if not one for each thread",
+                     .expected = "a whole number from 1",
+                     .parse = parse_jobs},
+    [OPTION_MEMORY] = {.name = "--memory",
+                       .placeholder = "SIZE",
+                       .summary = "The memory that the inputs in progress share, like 8G, if not "
+                                  "half of what the machine or the job allows",
+                       .expected = "a size in bytes, or with K, M, G or T, like 8G",
+                       .parse = parse_memory},
     [OPTION_MASK] = {.name = "--mask",
                      .placeholder = "FILE",
                      .summary = "A mask or labels to outline",

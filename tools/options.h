@@ -8,6 +8,12 @@ typedef enum option_id {
     OPTION_OUTPUT,
     OPTION_PREVIEW,
     OPTION_WINDOW,
+    OPTION_LIST,
+    OPTION_REPORT,
+    OPTION_RESUME,
+    OPTION_SHARD,
+    OPTION_JOBS,
+    OPTION_MEMORY,
     OPTION_MASK,
     OPTION_IMAGE,
     OPTION_KIND,
@@ -33,6 +39,8 @@ typedef enum option_id {
 typedef struct arguments {
     const char *operand; /* the input file or help topic */
     const char *second_operand;
+    const char **inputs; /* of a command that takes many */
+    size_t input_count;
     const char **step_words;
     size_t step_word_count;
     unsigned given; /* OPTION_BIT of each option that was typed */
@@ -40,6 +48,11 @@ typedef struct arguments {
     const char *output;
     const char *preview;
     double window[2];
+    const char *list;
+    const char *report;
+    int shard, shards; /* the first counts from 1 */
+    int jobs;
+    size_t memory;
     const char *mask;
     const char *image;
     vh_compare_kind kind;

@@ -102,8 +102,9 @@ static bool is_utf8(const char *word) {
 
 static bool is_command_option(const char *word) {
     static const char *const names[] = {
-        "-o",        "--output", "--device", "--against", "--threads", "--simd",  "--gpu-memory",
-        "--spacing", "--volume", "--json",   "--quiet",   "--preview", "--window"};
+        "-o",        "--output", "--device", "--against", "--threads", "--simd",   "--gpu-memory",
+        "--spacing", "--volume", "--json",   "--quiet",   "--preview", "--window", "--list",
+        "--report",  "--resume", "--shard",  "--jobs",    "--memory"};
     const size_t length = strcspn(word, "=");
     for (size_t index = 0; index < VH_COUNT(names); index++)
         if (strlen(names[index]) == length && strncmp(word, names[index], length) == 0)

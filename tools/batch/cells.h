@@ -1,0 +1,18 @@
+/* Writes cells of CSV that a spreadsheet takes for what they are. */
+#ifndef VH_TOOLS_BATCH_CELLS_H
+#define VH_TOOLS_BATCH_CELLS_H
+
+#include <stdbool.h>
+#include <stdio.h>
+
+/* Whether a spreadsheet might take the text for a formula, a number, a date or a truth value. */
+bool needs_apostrophe(const char *text);
+/* Whether it is a number that a spreadsheet would keep, unlike 007 or 1e5. */
+bool is_plain_number(const char *text);
+
+/* Quoted if need be, and otherwise as it is. */
+void put_cell(FILE *file, const char *text);
+/* The same, after an apostrophe if it needs one. A byte that is not UTF-8 becomes U+FFFD. */
+void put_text(FILE *file, const char *text);
+
+#endif

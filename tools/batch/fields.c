@@ -1,0 +1,88 @@
+#include "fields.h"
+
+#include "core/spelling.h"
+#include "io/names.h"
+#include "paths.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static const struct {
+    const char *name;
+    void (*take)(const char *path, char part[PATH_MAX]); /* NULL for the row's number */
+} own_fields[] = {{"stem", path_stem},
+                  {"name", path_name},
+                  {"parent", path_parent},
+                  {"folder", path_folder},
+                  {"row", NULL}};
+
+static size_t own_field(const piece *field) {
+    size_t index = 0;
+    while (index < COUNT(own_fields) && !is_field(field, own_fields[index].name))
+        index++;
+    return index;
+}
+
+/* The library fills that in, even if the list has a column k for its seeds. */
+static bool is_slice_number(const script_word *word, const piece *field) {
+    return word->role == ROLE_OUTPUT && vh_name_ends(word->text, ".png") && is_field(field, "k");
+}
+
+static exit_status refuse_field(const cohort *of, const char *word, const piece *field) {
+    char name[80], known[1024] = "";
+    snprintf(name, sizeof name, "%.*s", (int)field->length, field->text);
+    vh_spelling spelling = {.typed = name};
+    for (size_t index = 0; index < of->list.columns + COUNT(own_fields); index++) {
+        const char *other = index < of->list.columns ? table_name(&of->list, index)
+                                                     : own_fields[index - of->list.columns].name;
+        if (other[0]) {
+            vh_spelling_offer(&spelling, other);
+            snprintf(known + strlen(known), sizeof known - strlen(known), " {%s}", other);
+        }
+    }
+    if (spelling.best)
+        return FAIL(STATUS_USAGE, "%s: there is no {%s}; did you mean {%s}?", word, name,
+                    spelling.best);
+    return FAIL(STATUS_USAGE, "%s: there is no {%s}, only%s%s", word, name, known,
+                of->typed->list ? "" : "; --list adds its columns");
+}
+
+exit_status check_fields(const cohort *of) {
+    for (size_t index = 0; index < of->script.count; index++) {
+        const script_word *word = &of->script.words[index];
+        const char *rest = word->text;
+        for (piece next; next_piece(&rest, &next);) {
+            if (next.kind == PIECE_UNCLOSED)
+                return FAIL(STATUS_USAGE, "%s: a { is not closed; write {{ for the brace itself",
+                            word->text);
+            if (next.kind == PIECE_FIELD && !is_slice_number(word, &next) &&
+                table_find(&of->list, next.text, next.length) == of->list.columns &&
+                own_field(&next) == COUNT(own_fields))
+                return refuse_field(of, word->text, &next);
+        }
+    }
+    return STATUS_DONE;
+}
+
+void turn_backslashes(char *path) {
+    while ((path = strchr(path, '\\')))
+        *path = '/';
+}
+
+void field_value(const cohort *of, const script_word *word, const piece *field, size_t row,
+                 const char *input, char value[PATH_MAX]) {
+    const size_t column = table_find(&of->list, field->text, field->length);
+    if (is_slice_number(word, field)) {
+        snprintf(value, PATH_MAX, VH_SLICE_FIELD);
+    } else if (column == of->list.input) {
+        snprintf(value, PATH_MAX, "%s", input);
+    } else if (column < of->list.columns) {
+        snprintf(value, PATH_MAX, "%s", table_cell(&of->list, row, column));
+        if (word->role != ROLE_VALUE)
+            turn_backslashes(value);
+    } else if (own_fields[own_field(field)].take) {
+        own_fields[own_field(field)].take(input, value);
+    } else {
+        snprintf(value, PATH_MAX, "%zu", row + 1);
+    }
+}

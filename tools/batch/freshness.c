@@ -1,0 +1,135 @@
+#include "freshness.h"
+
+#include "io/names.h"
+#include "paths.h"
+
+#include <dirent.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+
+/* What is known of some files without reading them. */
+typedef struct stamp {
+    uint64_t hash; /* the same in whatever order they come */
+    double newest; /* in seconds */
+    bool lacks_file;
+} stamp;
+
+/* FNV-1a */
+static const uint64_t hash_start = 0xcbf29ce484222325, hash_prime = 0x100000001b3;
+
+static uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t size) {
+    for (size_t at = 0; at < size; at++)
+        hash = (hash ^ ((const unsigned char *)bytes)[at]) * hash_prime;
+    return hash;
+}
+
+static uint64_t hash_text(uint64_t hash, const char *text) {
+    return hash_bytes(hash, text, strlen(text) + 1);
+}
+
+static double seconds(const struct stat *facts) {
+    return (double)facts->st_mtim.tv_sec + (double)facts->st_mtim.tv_nsec / 1e9;
+}
+
+static void stamp_file(stamp *all, const char *name, const struct stat *facts) {
+    const int64_t known[] = {facts->st_size, facts->st_mtim.tv_sec, facts->st_mtim.tv_nsec};
+    all->hash += hash_bytes(hash_text(hash_start, name), known, sizeof known);
+    all->newest = fmax(all->newest, seconds(facts));
+}
+
+static void stamp_slices(stamp *all, const char *path) {
+    DIR *folder = opendir(path);
+    all->lacks_file |= !folder;
+    struct stat facts;
+    for (const struct dirent *entry; folder && (entry = readdir(folder));)
+        if (vh_name_ends(entry->d_name, ".png") &&
+            fstatat(dirfd(folder), entry->d_name, &facts, 0) == 0)
+            stamp_file(all, entry->d_name, &facts);
+    if (folder)
+        closedir(folder);
+}
+
+static void stamp_path(stamp *all, const char *path) {
+    struct stat facts;
+    if (stat(path, &facts) != 0)
+        all->lacks_file = true;
+    else if (S_ISDIR(facts.st_mode))
+        stamp_slices(all, path);
+    else
+        stamp_file(all, path, &facts);
+}
+
+static stamp stamp_sources(const item *one) {
+    stamp all = {0};
+    const char *path;
+    for (size_t index = 0; (path = item_source(one, index)); index++) {
+        char other[PATH_MAX];
+        stamp_path(&all, path);
+        if (strlen(path) < PATH_MAX && is_half_of_pair(path) && vh_find_other_half(path, other))
+            stamp_path(&all, other);
+    }
+    return all;
+}
+
+void take_fingerprint(const item *one, char fingerprint[FINGERPRINT_SIZE]) {
+    const arguments *typed = one->cohort->typed;
+    uint64_t hash = hash_text(stamp_sources(one).hash, vh_version());
+    for (size_t index = 0; item_source(one, index); index++)
+        hash = hash_text(hash, item_source(one, index));
+    for (char *const *word = one->words; *word; word++)
+        hash = hash_text(hash, *word);
+    hash = hash_bytes(hash, &typed->read.volume, sizeof typed->read.volume);
+    hash = hash_bytes(hash, typed->read.spacing, sizeof typed->read.spacing);
+    hash = hash_bytes(hash, typed->window, sizeof typed->window);
+    /* The letter keeps a spreadsheet from taking it for a number. */
+    snprintf(fingerprint, FINGERPRINT_SIZE, "x%016" PRIx64, hash);
+}
+
+static bool is_written_since(const char *path, double since) {
+    struct stat facts;
+    return stat(path, &facts) == 0 && facts.st_size > 0 && seconds(&facts) >= since;
+}
+
+/* Slices get their names in order, so a kill can leave only the last ones missing. */
+static bool has_all_slices(vh_context *context, const item *one, const char *pattern,
+                           double since) {
+    vh_forecast forecast = VH_FORECAST;
+    if (vh_chain_forecast(context, one->chain, one->input, &one->cohort->typed->read, &forecast) !=
+        VH_OK)
+        return false;
+    char path[PATH_MAX];
+    for (int64_t k = 0; k < forecast.size[2]; k++)
+        if (!vh_slice_name(pattern, k, path) || !is_written_since(path, since))
+            return false;
+    return true;
+}
+
+static bool outputs_are_since(vh_context *context, const item *one, double since) {
+    const script *words = &one->cohort->script;
+    for (size_t index = 0; index < words->count; index++) {
+        const char *path = one->words[index];
+        char other[PATH_MAX];
+        if (!is_written(&words->words[index]))
+            continue;
+        if (is_slice_pattern(path) ? !has_all_slices(context, one, path, since)
+                                   : !is_written_since(path, since))
+            return false;
+        if (!is_half_of_pair(path))
+            continue;
+        vh_other_half_name(path, other);
+        if (!is_written_since(other, since))
+            return false;
+    }
+    return true;
+}
+
+bool outputs_exist(vh_context *context, const item *one) {
+    return outputs_are_since(context, one, -INFINITY);
+}
+
+bool outputs_are_newer(vh_context *context, const item *one) {
+    const stamp sources = stamp_sources(one);
+    return !sources.lacks_file && outputs_are_since(context, one, sources.newest);
+}

@@ -1,0 +1,265 @@
+#include "item.h"
+
+#include "../picture.h"
+#include "fields.h"
+#include "io/names.h"
+#include "paths.h"
+
+#include <ctype.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+bool item_fails(item *one, vh_status status, const char *format, ...) {
+    if (one->status != VH_OK)
+        return false;
+    one->status = status;
+    va_list values;
+    va_start(values, format);
+    vsnprintf(one->error, sizeof one->error, format, values);
+    va_end(values);
+    return false;
+}
+
+bool item_checked(item *one, const vh_context *context, vh_status status) {
+    return status == VH_OK || item_fails(one, status, "%s", vh_context_error(context));
+}
+
+static bool append(item *one, char word[PATH_MAX], const char *text, size_t length) {
+    if (strlen(word) + length >= PATH_MAX - 1)
+        return item_fails(one, VH_ERROR_DATA, "%.60s%.60s...: the text is too long", word, text);
+    *(char *)mempcpy(strchr(word, '\0'), text, length) = '\0';
+    return true;
+}
+
+static bool has_drive(const char *path) {
+    return isalpha((unsigned char)path[0]) && path[1] == ':' && path[2] == '/';
+}
+
+static bool refuse_drive(item *one, const char *path) {
+    return item_fails(one, VH_ERROR_FILE,
+                      "%s is a path on Windows; write it as this machine sees it, or from the "
+                      "list's folder",
+                      path);
+}
+
+/* A list's relative path starts from the current folder or from its own, wherever the file is. */
+static bool find_listed(item *one, char path[PATH_MAX]) {
+    char beside[PATH_MAX], here[PATH_MAX], there[PATH_MAX];
+    path_folder(one->cohort->typed->list, beside);
+    if (has_drive(path) && !path_exists(path))
+        return refuse_drive(one, path);
+    if (path[0] == '/' || !append(one, beside, "/", 1) ||
+        !append(one, beside, path, strlen(path)) || !path_exists(beside))
+        return one->status == VH_OK;
+    if (!path_exists(path)) {
+        memcpy(path, beside, PATH_MAX);
+        return true;
+    }
+    resolve_path(path, here);
+    resolve_path(beside, there);
+    return strcmp(here, there) == 0 ||
+           item_fails(one, VH_ERROR_FILE,
+                      "%s is both in the current folder and beside the list; run the batch from "
+                      "the list's folder, or write the whole path",
+                      path);
+}
+
+static bool find_input(item *one) {
+    const char *cell = input_cell(one->cohort, one->row);
+    if (!cell[0])
+        return item_fails(one, VH_ERROR_DATA, "the input has no name");
+    if (!append(one, one->input, cell, strlen(cell)))
+        return false;
+    if (!one->cohort->typed->list)
+        return true;
+    if (!path_exists(one->input))
+        turn_backslashes(one->input);
+    return find_listed(one, one->input);
+}
+
+static bool fill_fields(item *one, const script_word *word, char filled[PATH_MAX]) {
+    const char *rest = word->text + word->value_at;
+    char value[PATH_MAX];
+    for (piece next; next_piece(&rest, &next);) {
+        if (next.kind == PIECE_FIELD) {
+            field_value(one->cohort, word, &next, one->row, one->input, value);
+            if (!value[0])
+                return item_fails(one, VH_ERROR_DATA, "{%.*s} is empty", (int)next.length,
+                                  next.text);
+            next = (piece){PIECE_TEXT, value, strlen(value)};
+        }
+        if (!append(one, filled, next.text, next.length))
+            return false;
+    }
+    return true;
+}
+
+static bool starts_with_cell(const item *one, const char *text) {
+    const table *list = &one->cohort->list;
+    piece first;
+    if (!next_piece(&text, &first) || first.kind != PIECE_FIELD)
+        return false;
+    const size_t column = table_find(list, first.text, first.length);
+    return column < list->columns && column != list->input;
+}
+
+static bool fill_word(item *one, const script_word *word, char **out) {
+    const char *text = word->text + word->value_at;
+    char filled[PATH_MAX] = "";
+    if (!fill_fields(one, word, filled))
+        return false;
+    if (word->role == ROLE_SOURCE && starts_with_cell(one, text) && !vh_recipe_named(filled) &&
+        !find_listed(one, filled))
+        return false;
+    if (is_written(word) && starts_with_cell(one, text) && has_drive(filled))
+        return refuse_drive(one, filled);
+    /* The library would take these for an option or for a named image. */
+    const bool misleads =
+        has_field(text) && text[0] != '@' && (filled[0] == '@' || strncmp(filled, "--", 2) == 0);
+    if (misleads && word->role == ROLE_VALUE)
+        return item_fails(one, VH_ERROR_DATA, "%s cannot be \"%s\": a cell is one value", text,
+                          filled);
+    if (asprintf(out, "%.*s%s%s", (int)word->value_at, word->text, misleads ? "./" : "", filled) >=
+        0)
+        return true;
+    *out = NULL;
+    return item_fails(one, VH_ERROR_MEMORY, "out of memory");
+}
+
+bool item_fill(const cohort *of, size_t row, item *out) {
+    *out = (item){.cohort = of, .row = row, .words = calloc(of->script.count + 1, sizeof(char *))};
+    if (!out->words)
+        return item_fails(out, VH_ERROR_MEMORY, "out of memory");
+    if (!find_input(out))
+        return false;
+    const table_line *line = table_row(&of->list, row);
+    if (line->cells > of->list.columns)
+        return item_fails(out, VH_ERROR_DATA,
+                          "line %zu of the list has %zu cells under %zu columns; put a cell that "
+                          "has commas in quotes, like \"6,35,108\"",
+                          line->number, line->cells, of->list.columns);
+    for (size_t index = 0; index < of->script.count; index++)
+        if (!fill_word(out, &of->script.words[index], &out->words[index]))
+            return false;
+    return true;
+}
+
+static bool start_chain(item *one, vh_context *context, bool with_saves) {
+    const script *words = &one->cohort->script;
+    vh_chain_free(one->chain);
+    one->chain = vh_chain_create();
+    const char **taken = calloc(words->count + 1, sizeof *taken);
+    if (!one->chain || !taken) {
+        free(taken);
+        return item_fails(one, VH_ERROR_MEMORY, "out of memory");
+    }
+    size_t count = 0;
+    for (size_t index = 0; index < words->step_words; index++) {
+        const script_word *word = &words->words[index];
+        /* Naming the image instead parts the steps around it just as the save would. */
+        if (with_saves || (word->role != ROLE_SAVE && word->role != ROLE_OUTPUT))
+            taken[count++] = one->words[index];
+        else
+            taken[count++] = word->role == ROLE_SAVE ? "as" : "the saved image";
+    }
+    const vh_status status = vh_chain_append(context, one->chain, taken, count);
+    free(taken);
+    return item_checked(one, context, status);
+}
+
+static vh_status append_output(const item *one, vh_context *context, vh_chain *chain,
+                               size_t index) {
+    const vh_view_options picture = picture_options(one->cohort->typed);
+    const char *const save[] = {"save", one->words[index]};
+    return one->cohort->script.words[index].role == ROLE_PREVIEW
+               ? vh_chain_append_preview(context, chain, &picture, one->words[index])
+               : vh_chain_append(context, chain, save, COUNT(save));
+}
+
+/* Only its name can be judged, since its folder may be yet to come. */
+static bool check_output(item *one, vh_context *context, size_t index) {
+    vh_chain *trial = vh_chain_create();
+    const vh_status status = trial ? append_output(one, context, trial, index) : VH_OK;
+    vh_chain_free(trial);
+    if (status != VH_ERROR_ARGUMENT)
+        return true;
+    const char *text = one->cohort->script.words[index].text;
+    one->blames_command = !one->cohort->typed->list || !vh_name_ends(text, "}");
+    return item_checked(one, context, status);
+}
+
+/* Each item reads its recipes for itself. */
+static bool check_sources(item *one) {
+    struct stat facts;
+    for (size_t index = 1; item_source(one, index); index++) {
+        one->blames_command = stat(item_source(one, index), &facts) == 0 && S_ISFIFO(facts.st_mode);
+        if (one->blames_command)
+            return item_fails(one, VH_ERROR_ARGUMENT,
+                              "%s is a pipe, which can be read only once; save it to a file",
+                              item_source(one, index));
+    }
+    return true;
+}
+
+bool item_plan(item *one, vh_context *context) {
+    const script *words = &one->cohort->script;
+    if (!start_chain(one, context, false))
+        return false;
+    if (!check_sources(one))
+        return false;
+    for (size_t index = 0; index < vh_chain_length(one->chain); index++)
+        if (vh_chain_step(one->chain, index) == vh_step_named("save"))
+            return item_fails(one, VH_ERROR_ARGUMENT,
+                              "a recipe's `save` would write one file for all inputs; move it to "
+                              "the command line, where its name can hold {stem}");
+    for (size_t index = 0; index < words->count; index++)
+        if (is_written(&words->words[index]) && !check_output(one, context, index))
+            return false;
+    return true;
+}
+
+bool item_prepare(item *one, vh_context *context) {
+    const script *words = &one->cohort->script;
+    for (size_t index = 0; index < words->count; index++) {
+        const int error =
+            is_written(&words->words[index]) ? make_folders_for(one->words[index]) : 0;
+        if (error)
+            return item_fails(one, VH_ERROR_FILE, "%s: its folder cannot be made: %s",
+                              one->words[index], strerror(error));
+    }
+    if (!start_chain(one, context, true))
+        return false;
+    for (size_t index = words->step_words; index < words->count; index++)
+        if (!item_checked(one, context, append_output(one, context, one->chain, index)))
+            return false;
+    return true;
+}
+
+void item_free(item *one) {
+    for (size_t index = 0; one->words && one->words[index]; index++)
+        free(one->words[index]);
+    free(one->words);
+    vh_chain_free(one->chain);
+}
+
+/* A step may take what an earlier `save` wrote, which is then no file that the item reads. */
+static bool is_saved(const item *one, const char *path) {
+    const script *words = &one->cohort->script;
+    for (size_t index = 0; index < words->step_words; index++)
+        if (words->words[index].role == ROLE_OUTPUT && strcmp(one->words[index], path) == 0)
+            return true;
+    return false;
+}
+
+const char *item_source(const item *one, size_t index) {
+    if (index == 0)
+        return one->input[0] ? one->input : NULL;
+    const char *path;
+    for (size_t at = 0; one->chain && (path = vh_chain_source(one->chain, at)); at++)
+        if (!is_saved(one, path) && --index == 0)
+            return path;
+    return NULL;
+}

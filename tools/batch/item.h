@@ -1,0 +1,33 @@
+/* One row of the list, with its files found and the script's words filled in. */
+#ifndef VH_TOOLS_BATCH_ITEM_H
+#define VH_TOOLS_BATCH_ITEM_H
+
+#include "cohort.h"
+
+typedef struct item {
+    const cohort *cohort;
+    size_t row;
+    char input[PATH_MAX];
+    char **words;    /* as in the script */
+    vh_chain *chain; /* NULL until one of the calls below makes it */
+    vh_status status;
+    bool blames_command; /* no other cell would have helped */
+    char error[2 * PATH_MAX];
+} item;
+
+/* These give false after a failure, whose first cause the item keeps. It is to be freed anyway. */
+bool item_fill(const cohort *of, size_t row, item *out);
+/* Makes the chain without its outputs, which touches no folder. */
+bool item_plan(item *one, vh_context *context);
+/* Makes the outputs' folders and the whole chain. */
+bool item_prepare(item *one, vh_context *context);
+void item_free(item *one);
+
+bool item_fails(item *one, vh_status status, const char *format, ...) PRINTF_LIKE(3);
+/* Keeps the context's error if a call on it has failed. */
+bool item_checked(item *one, const vh_context *context, vh_status status);
+
+/* The files that the item reads, from 0, with the input first; NULL past the end. */
+const char *item_source(const item *one, size_t index);
+
+#endif

@@ -1,0 +1,42 @@
+/* Reads CSV as spreadsheets save it. It touches no file and prints nothing. */
+#ifndef VH_TOOLS_BATCH_TABLE_H
+#define VH_TOOLS_BATCH_TABLE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#define INPUT_COLUMN "input"
+
+typedef struct table_line {
+    size_t first_cell;
+    size_t cells;  /* up to the last that is not empty */
+    size_t number; /* in the file, from 1 */
+} table_line;
+
+/* A header that names INPUT_COLUMN, and the rows under it that are not empty. */
+typedef struct table {
+    size_t rows, columns;
+    size_t input;      /* the column */
+    table_line *lines; /* the header's, then the rows' */
+    const char **cells;
+    char *letters;
+    char error[320];
+} table;
+
+/* Either way, `*out` is to be freed. After a failure it has only an `error`. */
+bool table_parse(const char *bytes, size_t size, table *out);
+/* A table of that one column. The names are not copied. */
+bool table_of_inputs(const char *const *names, size_t count, table *out);
+void table_free(table *of);
+
+/* "" for a column without a name, and for a cell that its row stops short of. */
+const char *table_name(const table *of, size_t column);
+const char *table_cell(const table *of, size_t row, size_t column);
+/* The column of that name in any letter case, or `columns` if there is none. */
+size_t table_find(const table *of, const char *name, size_t length);
+
+static inline const table_line *table_row(const table *of, size_t row) {
+    return &of->lines[row + 1];
+}
+
+#endif

@@ -1,0 +1,121 @@
+#include "tally.h"
+
+#include "../json_values.h"
+#include "item.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+static double weigh(const cohort *of, size_t index) {
+    item one;
+    struct stat facts;
+    item_fill(of, item_row(of, index), &one);
+    const double bytes = stat(one.input, &facts) == 0 ? (double)facts.st_size : 0;
+    item_free(&one);
+    return 1 + bytes;
+}
+
+static json_t *named(const cohort *of, size_t index, const char *status) {
+    return json_pack("{so ss}", INPUT_COLUMN, text_json(input_cell(of, item_row(of, index))),
+                     "status", status);
+}
+
+exit_status tally_open(const cohort *of, const earlier_run *earlier, int threads, tally *out) {
+    *out = (tally){.cohort = of,
+                   .skipped = earlier->finished,
+                   .items = wants_json() ? json_array() : NULL,
+                   .threads = threads,
+                   .weights = calloc(item_count(of) + 1, sizeof *out->weights)};
+    if (!out->weights)
+        return FAIL_MEMORY();
+    for (size_t index = 0; index < item_count(of); index++) {
+        const bool is_finished = earlier->items[index].is_finished;
+        if (out->items)
+            json_array_append_new(out->items,
+                                  is_finished ? named(of, index, "skipped") : json_null());
+        out->weights[index] = wants_progress() && !is_finished ? weigh(of, index) : 0;
+        out->all_weight += out->weights[index];
+    }
+    out->start_ms = now_ms();
+    return STATUS_DONE;
+}
+
+static void say_outcome(const char *input, const json_t *outcome) {
+    const char *error = json_string_value(json_object_get(outcome, "error"));
+    const json_t *voxels = json_object_get(outcome, "voxels");
+    if (error) {
+        show_failure(input, error);
+        return;
+    }
+    say_name(input);
+    if (json_is_integer(voxels))
+        say(": voxels %" JSON_INTEGER_FORMAT ", volume_ml %.6g\n", json_integer_value(voxels),
+            json_number_value(json_object_get(outcome, "volume_ml")));
+    else
+        say(": ok\n");
+}
+
+exit_status tally_add(tally *to, size_t index, json_t *outcome, double thread_ms) {
+    if (json_object_get(outcome, "error")) {
+        to->failed++;
+        to->all_weight -=
+            to->weights[index]; /* Most failures are quick, and say nothing of the rest. */
+    } else {
+        to->ok++;
+        to->timed_weight += to->weights[index];
+        to->timed_thread_ms += thread_ms;
+    }
+    const char *input = input_cell(to->cohort, item_row(to->cohort, index));
+    if (to->items) {
+        json_t *entry = named(to->cohort, index, "");
+        json_object_update(entry, outcome);
+        json_array_set_new(to->items, index, entry);
+    }
+    say_outcome(input, outcome);
+    return flush_results();
+}
+
+/* Until the first items end together, their number says little, but the time of each does. */
+static double seconds_left(const tally *of) {
+    const double ms_per_weight = of->timed_thread_ms / of->timed_weight / of->threads;
+    const double elapsed_ms = now_ms() - of->start_ms;
+    const double unfinished_ms = (of->all_weight - of->timed_weight) * ms_per_weight;
+    /* What the items in progress have had so far; threads that sat idle look like that too. */
+    const double begun_ms =
+        fmin(elapsed_ms - of->timed_thread_ms / of->threads, of->timed_thread_ms / (double)of->ok);
+    return ceil(fmax(1, unfinished_ms - begun_ms) / 1000);
+}
+
+void tally_show_progress(const tally *of) {
+    if (!wants_progress())
+        return;
+    char failed[48] = "", left[64] = "";
+    if (of->failed > 0)
+        snprintf(failed, sizeof failed, ", %zu failed", of->failed);
+    if (of->ok > 0) {
+        const long seconds = lround(seconds_left(of));
+        snprintf(left, sizeof left, ", %ld:%02ld:%02ld left", seconds / 3600, seconds / 60 % 60,
+                 seconds % 60);
+    }
+    show_status("%zu of %zu%s%s", of->ok + of->failed + of->skipped, item_count(of->cohort), failed,
+                left);
+}
+
+void tally_say_totals(const tally *of, const char *report) {
+    const double total_ms = now_ms() - of->start_ms;
+    const size_t pending = item_count(of->cohort) - of->ok - of->failed - of->skipped;
+    say("%zu ok, %zu failed, %zu skipped", of->ok, of->failed, of->skipped);
+    if (pending > 0)
+        say(", %zu left for --resume", pending);
+    say(" in %.1f s\n", total_ms / 1000);
+    reply(json_pack("{sI sI sI so sf sO?}", "ok", (json_int_t)of->ok, "failed",
+                    (json_int_t)of->failed, "skipped", (json_int_t)of->skipped, "report",
+                    text_json(report), "total_ms", total_ms, "items", of->items));
+}
+
+void tally_free(tally *of) {
+    json_decref(of->items);
+    free(of->weights);
+}
