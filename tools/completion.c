@@ -44,11 +44,6 @@ static value value_of_option(const position *at, const char *word) {
     return (value){0};
 }
 
-/* Its operands go on until "--". */
-static bool takes_many_operands(const command *chosen) {
-    return strstr(chosen->usage, " -- ") != NULL;
-}
-
 static void pass_word(position *at, const char *word) {
     if (at->pending.placeholder) {
         at->pending = (value){0};
@@ -64,7 +59,7 @@ static void pass_word(position *at, const char *word) {
         at->needs_step_operand = at->step && at->step->operand;
     } else {
         at->operand_count++;
-        at->among_steps = at->chosen->takes_steps && !takes_many_operands(at->chosen);
+        at->among_steps = at->chosen->takes_steps && !at->chosen->takes_inputs;
     }
 }
 
@@ -153,7 +148,7 @@ static void offer_step_operand(const position *at, const char *typed) {
 static void offer_operand(const position *at, const char *typed) {
     const command *chosen = at->chosen;
     const int most = (chosen->operand != NULL) + (chosen->second_operand != NULL);
-    if (at->operand_count >= most && !takes_many_operands(chosen)) {
+    if (at->operand_count >= most && !chosen->takes_inputs) {
         offer_options(at, typed);
     } else if (chosen == command_named("help")) {
         offer_commands(typed);
