@@ -19,12 +19,32 @@ VH_API void vh_chain_free(vh_chain *chain);
  * the chain is as it was. */
 VH_API vh_status vh_chain_append(vh_context *context, vh_chain *chain, const char *const *words,
                                  size_t word_count);
+/* The same for text in the syntax of a recipe file, like "median --size 3 save 'my out.nii'". */
+VH_API vh_status vh_chain_append_text(vh_context *context, vh_chain *chain, const char *text);
+
+/* Lets the steps that are appended next take `image` as the argument @name. The chain keeps a
+ * reference, so the image may be freed, but wrapped voxels must outlive the chain's runs. */
+VH_API vh_status vh_chain_add_image(vh_context *context, vh_chain *chain, const char *name,
+                                    const vh_image *image);
+
 /* The number of steps, `as`, `use` and `save` included. */
 VH_API size_t vh_chain_length(const vh_chain *chain);
 /* What each of them is, counted from 0; NULL past the end. */
 VH_API const vh_step_info *vh_chain_step(const vh_chain *chain, size_t index);
 /* The built-in recipe that brought that step in, the outermost if they nest; NULL if none did. */
 VH_API const vh_recipe_info *vh_chain_recipe(const vh_chain *chain, size_t index);
+
+/* The type of the result for that input, whose voxels are not looked at. It checks the chain as a
+ * run would. */
+VH_API vh_status vh_chain_result_type(vh_context *context, const vh_chain *chain,
+                                      const vh_image *input, vh_type *type);
+
+/* How many voxels along i, j and k lie between a result's voxel and the furthest input that it
+ * depends on. A block that is cut out with this halo, where the image has it, gives the bits of the
+ * whole image. Of `input` only the spacing counts, and whether it is 2D. A step that looks at the
+ * whole image or names a file is VH_ERROR_ARGUMENT. */
+VH_API vh_status vh_chain_halo(vh_context *context, const vh_chain *chain, const vh_image *input,
+                               int64_t halo[3]);
 
 /* vh_read for a chain's input. It checks the chain against the headers of all its files, and the
  * names of its outputs, before any voxel is read. */
@@ -64,6 +84,11 @@ VH_API vh_status vh_run_open(vh_context *context, const vh_chain *chain, const c
 /* Runs the next step, of vh_chain_length in all; vh_context_report then describes it. The last
  * one makes the saved files appear. After a failure the run can only be freed. */
 VH_API vh_status vh_run_step(vh_run *run);
+
+/* Runs the steps that are left, if any, and gives the result as vh_chain_run does; after
+ * vh_run_open a new one is on the host. It is VH_ERROR_ARGUMENT to ask for a result that
+ * vh_run_image would give as NULL. The run can then only be freed. */
+VH_API vh_status vh_run_finish(vh_run *run, vh_image **out);
 
 /* The current image, in either memory, valid until the next vh_run_step or vh_run_free. After
  * vh_run_open it is NULL if it never existed whole. The chain's result always does, unless the last

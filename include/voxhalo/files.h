@@ -32,5 +32,18 @@ VH_API vh_status vh_write(vh_context *context, const vh_image *image, const char
 /* How the image was stored, for people, like "NIfTI-1, gzip, int16"; "" if it was not read. */
 VH_API const char *vh_image_source(const vh_image *image);
 
+#define VH_NIFTI_HEADER_BYTES 540
+
+/* Gives the image the geometry of a NIfTI-1 or NIfTI-2 header in either byte order, as if it had
+ * been read with it. The header's i, j and k sizes must be the image's; its voxel type and scaling
+ * are ignored. */
+VH_API vh_status vh_image_set_nifti_header(vh_context *context, vh_image *image, const void *header,
+                                           size_t bytes);
+
+/* The header whose geometry the image has, as NIfTI-2, for vh_image_set_nifti_header. Returns
+ * false, and writes nothing, if it has none. */
+VH_API bool vh_image_nifti_header(const vh_image *image,
+                                  unsigned char header[VH_NIFTI_HEADER_BYTES]);
+
 VH_END_C
 #endif

@@ -74,6 +74,14 @@ VH_API bool vh_image_affine(const vh_image *image, double affine[12]);
 /* Replaces the whole geometry. The spacing becomes the lengths of the first three columns. */
 VH_API vh_status vh_image_set_affine(vh_context *context, vh_image *image, const double affine[12]);
 
+/* For an array whose first index is not its fastest. `order` says where the axes i, j and k stand
+ * in the caller's index: {2, 1, 0} for C's voxels[z][y][x]. Steps then take seeds, per-axis options
+ * and the letters i, j, k in the caller's order, and so do their messages. Other images are matched
+ * by the caller's indices, and files are written with the first one as i. Sizes, spacing,
+ * measurements and pictures keep the order in memory. Results inherit this with the geometry.
+ * An image with a header or an affine is refused, and giving it either undoes this. */
+VH_API vh_status vh_image_set_index_order(vh_context *context, vh_image *image, const int order[3]);
+
 /* Puts `image` on the grid of `source`, NIfTI header included. Their i, j and k sizes must match.
  */
 VH_API vh_status vh_image_copy_geometry(vh_context *context, vh_image *image,

@@ -46,7 +46,7 @@ vh_status vh_image_set_spacing(vh_context *context, vh_image *image, const doubl
     for (int axis = 0; axis < 3; axis++) {
         geometry->spacing[axis] = spacing[axis];
         if (!vh_geometry_is_stated(geometry))
-            geometry->affine[axis][axis] = spacing[axis];
+            geometry->affine[vh_index_axis(geometry, axis)][axis] = spacing[axis];
     }
     return VH_OK;
 }
@@ -64,6 +64,23 @@ vh_status vh_image_set_affine(vh_context *context, vh_image *image, const double
         return vh_fail(context, VH_ERROR_ARGUMENT, "the affine must be finite and invertible");
     for (int axis = 0; axis < 3; axis++)
         geometry.spacing[axis] = hypot(hypot(affine[axis], affine[4 + axis]), affine[8 + axis]);
+    image->geometry = geometry;
+    return VH_OK;
+}
+
+vh_status vh_image_set_index_order(vh_context *context, vh_image *image, const int order[3]) {
+    if (vh_geometry_is_stated(&image->geometry))
+        return vh_fail(context, VH_ERROR_ARGUMENT,
+                       "an image with a header or an affine keeps its own i, j and k");
+    vh_geometry geometry = {.placed = false};
+    unsigned seen = 0;
+    for (int axis = 0; axis < 3; axis++) {
+        if (order[axis] < 0 || order[axis] > 2 || seen >> order[axis] & 1)
+            return vh_fail(context, VH_ERROR_ARGUMENT, "an index order holds 0, 1 and 2 once each");
+        seen |= 1U << order[axis];
+        geometry.index_shift[axis] = order[axis] - axis;
+        geometry.spacing[axis] = geometry.affine[order[axis]][axis] = image->geometry.spacing[axis];
+    }
     image->geometry = geometry;
     return VH_OK;
 }

@@ -7,7 +7,6 @@
 #include <stdio.h>
 
 static const double tolerance_voxels = 1e-3;
-static const vh_axis_map identity = {{0, 1, 2}, {false, false, false}};
 
 /* The error between two affine maps is greatest at a corner. */
 static bool corners_meet(const vh_image *reference, const vh_image *other, const vh_axis_map *map) {
@@ -44,7 +43,11 @@ static bool same_affine(const vh_geometry *a, const vh_geometry *b) {
 }
 
 static bool find_map(const vh_image *reference, const vh_image *other, vh_axis_map *map) {
-    *map = identity;
+    for (int axis = 0; axis < 3; axis++) {
+        map->from[axis] =
+            vh_memory_axis(&other->geometry, vh_index_axis(&reference->geometry, axis));
+        map->flipped[axis] = false;
+    }
     const bool stated =
         vh_geometry_is_stated(&reference->geometry) || vh_geometry_is_stated(&other->geometry);
     if (!stated || same_affine(&reference->geometry, &other->geometry))
@@ -68,7 +71,21 @@ static bool find_map(const vh_image *reference, const vh_image *other, vh_axis_m
     return false;
 }
 
-static void describe(const vh_image *image, char *text, size_t size) {
+vh_image vh_grid_as_indexed(const vh_image *image) {
+    vh_image grid = vh_grid_like(image);
+    for (int axis = 0; axis < 3; axis++) {
+        const int index = vh_index_axis(&image->geometry, axis);
+        grid.size[index] = image->size[axis];
+        grid.geometry.spacing[index] = image->geometry.spacing[axis];
+        grid.geometry.index_shift[index] = 0;
+        for (int row = 0; row < 3; row++)
+            grid.geometry.affine[row][index] = image->geometry.affine[row][axis];
+    }
+    return grid;
+}
+
+static void describe(const vh_image *stored, char *text, size_t size) {
+    const vh_image grid = vh_grid_as_indexed(stored), *image = &grid;
     const double(*a)[4] = image->geometry.affine;
     const int used = snprintf(text, size, "%" PRId64 "x%" PRId64 "x%" PRId64 " with ",
                               image->size[0], image->size[1], image->size[2]);
@@ -139,6 +156,7 @@ vh_status vh_grid_align(vh_context *context, const vh_image *reference, const vh
     if (status == VH_OK) {
         reorder(on_host, &map, reordered);
         reordered->geometry = reference->geometry;
+        reordered->content = other->content;
         status = vh_image_place(context, reordered, memory, out);
     }
     vh_image_free(reordered);

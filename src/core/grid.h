@@ -18,4 +18,7 @@ vh_status vh_grid_match(vh_context *context, const vh_image *reference, const vh
 vh_status vh_grid_align(vh_context *context, const vh_image *reference, const vh_image *other,
                         vh_memory memory, vh_image **out);
 
+/* vh_grid_like, with the axes in the order of the caller's index. */
+vh_image vh_grid_as_indexed(const vh_image *image);
+
 #endif

@@ -7,16 +7,15 @@
 
 #include <stdatomic.h>
 
-enum { VH_NIFTI_HEADER_SIZE = 540 };
-
 typedef struct vh_geometry {
     double spacing[3];   /* millimetres, positive */
-    double affine[3][4]; /* voxel to RAS millimetres; a diagonal of spacings unless `placed` */
+    double affine[3][4]; /* voxel to RAS millimetres; only the spacings unless `placed` */
+    int index_shift[3];  /* from each axis to its place in the caller's index */
     bool placed;
     bool forms_differ;  /* the file's qform and sform put voxels in different places */
     bool scale_differs; /* the affine's scale is not the file's pixdim */
     bool has_header;
-    unsigned char header[VH_NIFTI_HEADER_SIZE]; /* src/io's own, to be written back */
+    unsigned char header[VH_NIFTI_HEADER_BYTES]; /* src/io's own, to be written back */
 } vh_geometry;
 
 struct vh_image {

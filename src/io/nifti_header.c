@@ -10,7 +10,7 @@
 #include <string.h>
 
 _Static_assert(sizeof(nifti_1_header) == VH_START_BYTES, "a file's start is a NIfTI-1 header");
-_Static_assert(sizeof(nifti_2_header) == VH_NIFTI_HEADER_SIZE, "the geometry keeps a header");
+_Static_assert(sizeof(nifti_2_header) == VH_NIFTI_HEADER_BYTES, "the geometry keeps a header");
 
 /* Past any real file, and far from overflow when the voxels are added. */
 #define MAX_OFFSET (INT64_C(1) << 60)
@@ -100,14 +100,18 @@ static void parse_version_1(const uint8_t *start, vh_nifti_file *file) {
     file->header.vox_offset = sane ? (int64_t)header.vox_offset : -1;
 }
 
+static void order_version_2(vh_nifti_file *file) {
+    file->version = 2;
+    file->swapped = file->header.sizeof_hdr != sizeof file->header;
+    if (file->swapped)
+        swap_nifti_header(&file->header, 2);
+}
+
 static vh_status read_version_2(vh_input *input, const uint8_t *start, vh_nifti_file *file) {
     nifti_2_header *header = &file->header;
     memcpy(header, start, VH_START_BYTES);
     VH_TRY(vh_input_read(input, (char *)header + VH_START_BYTES, sizeof *header - VH_START_BYTES));
-    file->version = 2;
-    file->swapped = header->sizeof_hdr != sizeof *header;
-    if (file->swapped)
-        swap_nifti_header(header, 2);
+    order_version_2(file);
     file->paired = memcmp(header->magic, "ni2", 4) == 0;
     if (!file->paired && memcmp(header->magic, "n+2", 4) != 0)
         return vh_fail_file(input->context, input->path,
@@ -145,4 +149,38 @@ vh_status vh_nifti_read_header(vh_input *input, const uint8_t *start, vh_nifti_f
         file->header.vox_offset =
             vh_max(file->header.vox_offset, header_bytes + VH_NIFTI_EXTENDER_BYTES);
     return VH_OK;
+}
+
+vh_status vh_image_set_nifti_header(vh_context *context, vh_image *image, const void *header,
+                                    size_t bytes) {
+    const size_t stated = header && bytes >= VH_START_BYTES ? vh_nifti_header_bytes(header) : 0;
+    if (stated == 0 || stated > bytes)
+        return vh_fail(context, VH_ERROR_ARGUMENT, "these bytes are no whole NIfTI header");
+    vh_nifti_file file;
+    if (stated == sizeof file.header) {
+        memcpy(&file.header, header, stated);
+        order_version_2(&file);
+    } else {
+        parse_version_1(header, &file);
+    }
+    bool fits = file.header.dim[0] >= 1 && file.header.dim[0] <= 7;
+    for (int axis = 0; axis < 3; axis++)
+        fits &= vh_nifti_size(&file.header, axis) == image->size[axis];
+    for (int axis = 4; axis < 7; axis++)
+        fits &= vh_nifti_size(&file.header, axis) == 1;
+    if (!fits)
+        return vh_fail(context, VH_ERROR_DATA, "the header's sizes are not the image's");
+    vh_nifti_read_geometry(context, "the header", &file.header, &image->geometry);
+    return VH_OK;
+}
+
+bool vh_image_nifti_header(const vh_image *image, unsigned char header[VH_NIFTI_HEADER_BYTES]) {
+    if (!image->geometry.has_header)
+        return false;
+    nifti_2_header whole = vh_nifti_header_for(image);
+    whole.sizeof_hdr = sizeof whole;
+    whole.vox_offset = sizeof whole + VH_NIFTI_EXTENDER_BYTES;
+    memcpy(whole.magic, "n+2\0\r\n\032\n", sizeof whole.magic);
+    memcpy(header, &whole, sizeof whole);
+    return true;
 }

@@ -1,4 +1,5 @@
 /* Chooses an output's format by its name. */
+#include "core/grid.h"
 #include "io/formats.h"
 #include "io/names.h"
 #include "io/outputs.h"
@@ -47,10 +48,11 @@ bool vh_output_covers(const char *output, const char *path) {
 
 vh_status vh_outputs_add(vh_context *context, vh_outputs *outputs, const vh_image *image,
                          const char *path) {
-    VH_TRY(vh_check_output(context, path, image));
+    const vh_image grid = vh_grid_as_indexed(image);
+    VH_TRY(vh_check_output(context, path, &grid));
     context->task = "write";
     vh_image *on_host;
-    VH_TRY(vh_image_place(context, image, VH_MEMORY_HOST, &on_host));
+    VH_TRY(vh_grid_align(context, &grid, image, VH_MEMORY_HOST, &on_host));
     const struct vh_pending_file *mark = outputs->newest;
     const vh_status status = vh_name_ends(path, ".png")
                                  ? vh_png_write(context, outputs, on_host, path)

@@ -32,6 +32,12 @@ void vh_chain_free(vh_chain *chain) {
         return;
     vh_chain_shorten(chain, 0);
     free(chain->stages);
+    while (chain->added) {
+        vh_added_image *added = chain->added;
+        chain->added = added->earlier;
+        vh_image_free(added->image);
+        free(added);
+    }
     free(chain);
 }
 

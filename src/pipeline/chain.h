@@ -5,11 +5,12 @@
 #include "steps/step.h"
 #include "voxhalo/chain.h"
 
-/* An image that a stage asks for: a file, or a slot. Slot 0 is the chain's input, and slot n the
- * current image after n stages. */
+/* An image that a stage asks for: a file, one of the caller's, or else a slot. Slot 0 is the
+ * chain's input, and slot n the current image after n stages. */
 typedef struct vh_source {
     bool given;
-    char *path; /* NULL for a slot */
+    char *path;
+    const vh_image *image;
     size_t slot;
 } vh_source;
 
@@ -25,9 +26,17 @@ typedef struct vh_stage {
     vh_source sources[VH_MAX_OPTIONS]; /* by option; for `use`, the first */
 } vh_stage;
 
+typedef struct vh_added_image {
+    struct vh_added_image *earlier;
+    vh_image *image;
+    size_t slot; /* the chain's length when it was added */
+    char name[];
+} vh_added_image;
+
 struct vh_chain {
     vh_stage *stages;
     size_t length;
+    vh_added_image *added; /* the latest first */
 };
 
 /* Adds an empty stage of that step; NULL when out of memory. */
@@ -39,12 +48,12 @@ void vh_chain_shorten(vh_chain *chain, size_t length);
 vh_status vh_parse_value(vh_context *context, vh_stage *stage, const vh_option *option,
                          const char *text);
 
-/* Plans one computing stage, with the headers of its files. */
+/* Plans a computing stage, and checks its image arguments against the grid. */
 vh_status vh_plan_stage(vh_context *context, const vh_stage *stage, const vh_image *grid,
                         vh_plan *plan);
 
 /* Plans every stage for that input, and checks the chain's files without reading their voxels.
- * `total` gets the work of the steps that a GPU could do, and the type of the last. */
+ * `total` gets the work of the steps that a GPU could do, and the result's type and halo. */
 vh_status vh_chain_plan(vh_context *context, const vh_chain *chain, const vh_image *input,
                         vh_plan *total);
 
@@ -70,7 +79,7 @@ static inline bool vh_stage_takes_images(const vh_stage *stage) {
 }
 
 static inline bool vh_source_is_slot(const vh_source *source) {
-    return source->given && !source->path;
+    return source->given && !source->path && !source->image;
 }
 
 #endif

@@ -46,9 +46,14 @@ static size_t find_slot(const vh_chain *chain, const vh_step *step,
 static vh_status find_name(const parser *in, const char *name, vh_source *source) {
     *source =
         (vh_source){.given = true, .slot = find_slot(in->chain, &vh_step_as, same_text, name)};
-    if (source->slot > 0 || strcmp(name, "input") == 0)
-        return VH_OK;
     vh_spelling spelling = {.typed = name};
+    for (const vh_added_image *added = in->chain->added; added; added = added->earlier) {
+        if (!source->image && added->slot >= source->slot && same_text(added->name, name))
+            source->image = added->image;
+        vh_spelling_offer(&spelling, added->name);
+    }
+    if (source->image || source->slot > 0 || strcmp(name, "input") == 0)
+        return VH_OK;
     vh_spelling_offer(&spelling, "input");
     for (size_t index = 0; index < in->chain->length; index++)
         if (in->chain->stages[index].step == &vh_step_as)
@@ -87,6 +92,16 @@ static vh_status check_name(vh_context *context, const char *name) {
     return VH_OK;
 }
 
+/* Every stage keeps the input's grid, which an added image need not be stored on. */
+static vh_status parse_use(const parser *in, vh_stage *stage, const char *name) {
+    VH_TRY(find_name(in, name, &stage->sources[0]));
+    if (!stage->sources[0].image)
+        return VH_OK;
+    return vh_fail(in->context, VH_ERROR_ARGUMENT,
+                   "'%s' was not made by this chain, so it can only be an argument, as @%s", name,
+                   name);
+}
+
 static vh_status parse_operand(parser *in, vh_stage *stage) {
     const bool is_image = stage->step->run != NULL;
     if (is_image && (!has_value(in) || !**in->next))
@@ -103,7 +118,7 @@ static vh_status parse_operand(parser *in, vh_stage *stage) {
     if (stage->step == &vh_step_as)
         return check_name(in->context, operand);
     if (stage->step == &vh_step_use)
-        return find_name(in, operand + (operand[0] == '@'), &stage->sources[0]);
+        return parse_use(in, stage, operand + (operand[0] == '@'));
     VH_TRY(vh_check_output(in->context, operand, NULL));
     if (find_slot(in->chain, &vh_step_save, vh_output_covers, operand) > 0)
         return vh_fail(in->context, VH_ERROR_ARGUMENT,
@@ -299,4 +314,31 @@ vh_status vh_chain_append(vh_context *context, vh_chain *chain, const char *cons
     if (status != VH_OK)
         vh_chain_shorten(chain, length);
     return status;
+}
+
+vh_status vh_chain_append_text(vh_context *context, vh_chain *chain, const char *text) {
+    if (!text)
+        return vh_fail(context, VH_ERROR_ARGUMENT, "the text must not be NULL");
+    vh_words words;
+    int line;
+    vh_status status = vh_words_split(context, text, &words, &line);
+    if (status == VH_OK)
+        status = vh_chain_append(context, chain, words.items, words.count);
+    vh_words_free(&words);
+    return status;
+}
+
+vh_status vh_chain_add_image(vh_context *context, vh_chain *chain, const char *name,
+                             const vh_image *image) {
+    if (!chain || !name || !image)
+        return vh_fail(context, VH_ERROR_ARGUMENT, "the chain, name and image must not be NULL");
+    VH_TRY(check_name(context, name));
+    const size_t bytes = strlen(name) + 1;
+    vh_added_image *added = malloc(sizeof *added + bytes);
+    if (!added)
+        return vh_fail_memory(context);
+    *added = (vh_added_image){chain->added, vh_image_retain(image), chain->length};
+    memcpy(added->name, name, bytes);
+    chain->added = added;
+    return VH_OK;
 }

@@ -5,6 +5,8 @@
 #include "pipeline/preview.h"
 #include "steps/device_choice.h"
 
+#include <stdlib.h>
+
 vh_status vh_read_argument(vh_context *context, const char *path, int64_t volume,
                            __typeof__(vh_read) *read, vh_image **out) {
     vh_read_options options = VH_READ_OPTIONS;
@@ -43,7 +45,9 @@ vh_status vh_plan_stage(vh_context *context, const vh_stage *stage, const vh_ima
             status = read_matching_grid(context, &step->options[index], source->path, grid,
                                         &files[index]);
         if (source->given)
-            *vh_option_image(&step->options[index], &options) = source->path ? files[index] : grid;
+            *vh_option_image(&step->options[index], &options) = source->path    ? files[index]
+                                                                : source->image ? source->image
+                                                                                : grid;
     }
     if (status == VH_OK)
         status = vh_step_plan(context, step, &options, grid, plan);
@@ -54,26 +58,95 @@ vh_status vh_plan_stage(vh_context *context, const vh_stage *stage, const vh_ima
     return status;
 }
 
+/* A step's result reaches as far as the furthest of its inputs, and its own halo further. */
+static void add_reach(const vh_stage *stage, const vh_plan *slots, const vh_plan *before,
+                      vh_plan *plan) {
+    for (int axis = 0; axis < 3; axis++) {
+        int64_t reach = before->halo[axis];
+        for (size_t index = 0; index < VH_MAX_OPTIONS; index++)
+            if (vh_source_is_slot(&stage->sources[index]))
+                reach = vh_max(reach, slots[stage->sources[index].slot].halo[axis]);
+        plan->halo[axis] += reach;
+    }
+}
+
+static vh_status refuse_unbounded(vh_context *context, const vh_stage *stage, const vh_plan *plan) {
+    bool names_file = stage->step == &vh_step_save || stage->step == &vh_step_preview;
+    for (size_t index = 0; index < VH_MAX_OPTIONS; index++)
+        names_file |= stage->sources[index].path != NULL;
+    if (!names_file && (!stage->step->run || plan->local || plan->bounded))
+        return VH_OK;
+    return vh_fail(context, VH_ERROR_ARGUMENT,
+                   "%s %s, so no halo lets it run in blocks; apply it to the whole image",
+                   stage->step->info.name, names_file ? "names a file" : "looks at every voxel");
+}
+
+/* Fills in the plan of the slot after a stage. Every step keeps the grid, but for its type. */
+static vh_status plan_slot(vh_context *context, const vh_stage *stage, vh_image *grid,
+                           const vh_plan *slots, vh_plan *plan) {
+    const vh_plan *before = stage->step == &vh_step_use ? &slots[stage->sources[0].slot] : plan - 1;
+    grid->type = before->type;
+    if (stage->step->run) {
+        VH_TRY(vh_plan_stage(context, stage, grid, plan));
+        add_reach(stage, slots, before, plan);
+        return VH_OK;
+    }
+    *plan = (vh_plan){.type = before->type};
+    memcpy(plan->halo, before->halo, sizeof plan->halo);
+    if (stage->step != &vh_step_save)
+        return VH_OK;
+    const vh_image stored = vh_grid_as_indexed(grid);
+    return vh_check_output(context, stage->operand, &stored);
+}
+
+static vh_status plan_chain(vh_context *context, const vh_chain *chain, const vh_image *input,
+                            bool in_blocks, vh_plan *total) {
+    vh_plan *slots = calloc(chain->length + 1, sizeof *slots);
+    if (!slots)
+        return vh_fail_memory(context);
+    slots[0].type = input->type;
+    vh_image grid = vh_grid_like(input);
+    vh_status status = vh_check_previews(context, chain, NULL);
+    double cpu_ns = 0;
+    bool fits_gpu = true;
+    for (size_t index = 0; status == VH_OK && index < chain->length; index++) {
+        const vh_stage *stage = &chain->stages[index];
+        vh_plan *plan = &slots[index + 1];
+        status = plan_slot(context, stage, &grid, slots, plan);
+        if (status == VH_OK && in_blocks)
+            status = refuse_unbounded(context, stage, plan);
+        vh_locate_error(context, stage, status);
+        fits_gpu &= vh_plan_fits_gpu(context, &grid, plan);
+        cpu_ns += fits_gpu ? plan->cpu_ns : 0;
+    }
+    *total = (vh_plan){.type = slots[chain->length].type, .cpu_ns = cpu_ns};
+    memcpy(total->halo, slots[chain->length].halo, sizeof total->halo);
+    free(slots);
+    return status;
+}
+
 vh_status vh_chain_plan(vh_context *context, const vh_chain *chain, const vh_image *input,
                         vh_plan *total) {
-    VH_TRY(vh_check_previews(context, chain, NULL));
-    /* Every step keeps the grid. Types only feed the estimate, so `use` need not restore one. */
-    vh_image grid = vh_grid_like(input);
-    *total = (vh_plan){.type = grid.type};
-    bool fits_gpu = true;
-    for (size_t index = 0; index < chain->length; index++) {
-        const vh_stage *stage = &chain->stages[index];
-        if (stage->step == &vh_step_save)
-            VH_TRY(
-                vh_locate_error(context, stage, vh_check_output(context, stage->operand, &grid)));
-        if (!stage->step->run)
-            continue;
-        vh_plan plan = {0};
-        VH_TRY(vh_locate_error(context, stage, vh_plan_stage(context, stage, &grid, &plan)));
-        total->type = grid.type = plan.type;
-        fits_gpu &= vh_plan_fits_gpu(context, &grid, &plan);
-        total->cpu_ns += fits_gpu ? plan.cpu_ns : 0;
-    }
+    return plan_chain(context, chain, input, false, total);
+}
+
+vh_status vh_chain_result_type(vh_context *context, const vh_chain *chain, const vh_image *input,
+                               vh_type *type) {
+    if (!chain || !input || !type)
+        return vh_fail(context, VH_ERROR_ARGUMENT, "the chain, input and `type` must not be NULL");
+    vh_plan total;
+    VH_TRY(vh_chain_plan(context, chain, input, &total));
+    *type = total.type;
+    return VH_OK;
+}
+
+vh_status vh_chain_halo(vh_context *context, const vh_chain *chain, const vh_image *input,
+                        int64_t halo[3]) {
+    if (!chain || !input || !halo)
+        return vh_fail(context, VH_ERROR_ARGUMENT, "the chain, input and `halo` must not be NULL");
+    vh_plan total;
+    VH_TRY(plan_chain(context, chain, input, true, &total));
+    memcpy(halo, total.halo, sizeof total.halo);
     return VH_OK;
 }
 

@@ -47,6 +47,10 @@ static vh_status fetch(vh_run *run, const vh_stage *stage, size_t option, vh_ima
     const vh_source *source = &stage->sources[option];
     if (source->path)
         return fetch_file(run, option, source->path, out);
+    if (source->image) {
+        *out = vh_image_retain(source->image);
+        return VH_OK;
+    }
     vh_slot *kept = &run->slots[source->slot];
     *out = kept->image;
     if (--kept->uses_left > 0)
@@ -90,6 +94,7 @@ vh_status vh_run_start(vh_context *context, const vh_chain *chain, const vh_imag
     VH_TRY(vh_chain_plan(context, chain, input, &total));
     VH_TRY(vh_run_create(context, chain, input, flags, out));
     (*out)->memory = vh_choose_memory(context, input, &total);
+    (*out)->home = input->memory;
     vh_run_take_input(*out, vh_image_retain(input));
     return VH_OK;
 }
@@ -226,14 +231,14 @@ static vh_status run_stage(vh_run *run, const vh_stage *stage) {
 }
 
 static vh_status advance(vh_run *run) {
-    if (run->failed || run->stages_done == run->length)
+    if (run->ended || run->stages_done == run->length)
         return vh_fail(run->context, VH_ERROR_ARGUMENT, "the run has already ended");
-    run->failed = true;
+    run->ended = true;
     const vh_stage *stage = &run->chain->stages[run->stages_done];
     VH_TRY(vh_locate_error(run->context, stage, run_stage(run, stage)));
     run->stages_done++;
     keep_current(run);
-    run->failed = false;
+    run->ended = false;
     return VH_OK;
 }
 
@@ -280,55 +285,81 @@ void vh_run_free(vh_run *run) {
     free(run);
 }
 
-/* Lets a lone step stream its result to the host, straight into the caller's image if that suits.
- */
-static vh_status aim_lone_step(vh_run *run, vh_image *output) {
+static bool is_read_from(const vh_run *run, const vh_stage *stage, const vh_image *output) {
+    bool overlaps = vh_images_overlap(output, run->current);
+    for (size_t index = 0; index < VH_MAX_OPTIONS; index++) {
+        const vh_source *source = &stage->sources[index];
+        const vh_image *argument =
+            vh_source_is_slot(source) ? run->slots[source->slot].image : source->image;
+        overlaps |= argument && vh_images_overlap(output, argument);
+    }
+    return overlaps;
+}
+
+/* Lets the last step write straight into the caller's image. A lone one that is given a host image
+ * to fill also overlaps its upload with its download. */
+static vh_status aim_last_step(vh_run *run, vh_image *output) {
     vh_context *context = run->context;
-    const vh_stage *stage = run->chain->stages;
+    const vh_stage *stage = &run->chain->stages[run->stages_done];
     const vh_image *input = run->current;
-    if (run->length != 1 || !stage->step->run || vh_stage_takes_images(stage) ||
-        (output && output->memory != VH_MEMORY_HOST))
+    if (!stage->step->run || run->stages_done < run->streamed.length)
         return VH_OK;
     vh_plan plan;
-    VH_TRY(vh_step_plan(context, stage->step, &stage->options, input, &plan));
-    if (!vh_step_streams(context, input, &plan))
-        return VH_OK;
-    if (!output)
+    VH_TRY(vh_locate_error(context, stage, vh_plan_stage(context, stage, input, &plan)));
+    if (!output && run->home == VH_MEMORY_HOST && vh_step_streams(context, input, &plan))
         return vh_image_create(context, plan.type, 4, input->size, VH_MEMORY_HOST, &run->into);
+    if (!output)
+        return VH_OK;
     VH_TRY(vh_image_check_output(context, output, plan.type, input));
-    if (!vh_images_overlap(output, input))
+    if (!is_read_from(run, stage, output))
         run->into = vh_image_retain(output);
     return VH_OK;
 }
 
-static vh_status hand_over(const vh_run *run, const vh_image *input, vh_image **out) {
+static vh_status hand_over(const vh_run *run, vh_image **out) {
+    if (!run->current)
+        return vh_fail(run->context, VH_ERROR_ARGUMENT,
+                       "the result went straight to its file; end the chain with another step");
     if (*out == run->into && *out == run->current)
         return VH_OK;
-    if (run->current != input)
-        run->current->is_private = false;
     if (*out)
         return vh_image_overwrite(run->context, *out, run->current);
-    if (run->current == input)
-        return vh_image_duplicate(run->context, input, input->memory, out);
-    return vh_image_place(run->context, run->current, input->memory, out);
+    if (vh_slot_holds_input(run->chain, run->length))
+        return vh_image_duplicate(run->context, run->current, run->home, out);
+    run->current->is_private = false;
+    return vh_image_place(run->context, run->current, run->home, out);
+}
+
+static vh_status finish(vh_run *run, vh_image **out) {
+    if (run->ended)
+        return vh_fail(run->context, VH_ERROR_ARGUMENT, "the run has already ended");
+    const bool committed = run->length > 0 && run->stages_done == run->length;
+    while (run->stages_done < run->length) {
+        if (out && run->stages_done + 1 == run->length)
+            VH_TRY(aim_last_step(run, *out));
+        VH_TRY(advance(run));
+    }
+    if (out)
+        VH_TRY(hand_over(run, out));
+    return committed ? VH_OK : commit(run);
+}
+
+vh_status vh_run_finish(vh_run *run, vh_image **out) {
+    vh_image *result = out ? *out : NULL;
+    const vh_status status = finish(run, out ? &result : NULL);
+    run->ended = true;
+    if (out && status == VH_OK)
+        *out = result;
+    else if (out && !*out)
+        vh_image_free(result);
+    return status;
 }
 
 vh_status vh_chain_run(vh_context *context, const vh_chain *chain, const vh_image *input,
                        vh_image **out) {
     vh_run *run;
     VH_TRY(vh_run_start(context, chain, input, 0, &run));
-    vh_status status = out ? aim_lone_step(run, *out) : VH_OK;
-    while (status == VH_OK && run->stages_done < chain->length)
-        status = advance(run);
-    vh_image *result = out ? *out : NULL;
-    if (status == VH_OK && out)
-        status = hand_over(run, input, &result);
-    if (status == VH_OK)
-        status = commit(run);
-    if (out && status == VH_OK)
-        *out = result;
-    else if (out && !*out)
-        vh_image_free(result);
+    const vh_status status = vh_run_finish(run, out);
     vh_run_free(run);
     return status;
 }

@@ -30,14 +30,15 @@ struct vh_run {
     const vh_chain *chain;
     unsigned flags;
     vh_memory memory;
+    vh_memory home; /* where the input was, and a new result goes */
     size_t length, stages_done;
     int64_t volumes;
     int64_t volume; /* which of a 4D file the input is */
-    bool failed;
+    bool ended;     /* by a failure, or vh_run_finish */
     vh_image *current;
     vh_image *backdrop; /* the input, for previews; a slot would follow it to the GPU */
     vh_image *arguments[VH_MAX_OPTIONS]; /* of the step at hand */
-    vh_image *into;                      /* where a lone step is to put its result, or NULL */
+    vh_image *into;                      /* where the last step is to put its result, or NULL */
     vh_outputs outputs;
     vh_streamed streamed;
     vh_slot slots[]; /* one more than there are stages */

@@ -1,4 +1,5 @@
 /* Checks options against their descriptors, for C callers and parsed chains alike. */
+#include "core/geometry.h"
 #include "core/grid.h"
 #include "steps/step.h"
 
@@ -110,7 +111,7 @@ vh_status vh_step_plan(vh_context *context, const vh_step *step, const void *opt
                        const vh_image *grid, vh_plan *plan) {
     for (size_t index = 0; index < step->option_count; index++) {
         const vh_option *option = &step->options[index];
-        if (grid->size[2] > 1 && lacks_third_axis(option, options))
+        if (!vh_takes_two_indices(grid) && lacks_third_axis(option, options))
             return vh_fail(context, VH_ERROR_ARGUMENT,
                            "--%s has two values but the image is 3D; give one or three",
                            option->info.name);

@@ -1,3 +1,4 @@
+#include "core/geometry.h"
 #include "core/memory.h"
 #include "steps/options.h"
 #include "steps/space.h"
@@ -17,12 +18,12 @@ static vh_status plan(vh_context *context, const void *given, const vh_image *gr
     plan->cpu_ns = 0.5;
     for (int axis = 0; axis < 3; axis++) {
         const double radius =
-            floor(options->truncate * vh_length_in_voxels(grid, options->sigma[axis], axis) + 0.5);
+            floor(options->truncate * vh_length_in_voxels(grid, options->sigma, axis) + 0.5);
         if (!(radius <= MAX_RADIUS))
             return vh_fail(context, VH_ERROR_ARGUMENT,
                            "the kernel would reach %g voxels along %c, and the limit is %d; check "
                            "--sigma and the image's spacing",
-                           radius, "ijk"[axis], MAX_RADIUS);
+                           radius, "ijk"[vh_index_axis(&grid->geometry, axis)], MAX_RADIUS);
         plan->halo[axis] = (int64_t)radius;
         plan->cpu_ns += 0.062 * fmin(radius, (double)grid->size[axis]);
     }
@@ -45,7 +46,7 @@ static int64_t folded_offset(int64_t offset, int64_t n, vh_border border) {
 
 static vh_status make_kernel(const vh_job *job, int axis, vh_kernel *kernel) {
     const vh_gaussian_options *options = job->options;
-    const double sigma = vh_length_in_voxels(job->image, options->sigma[axis], axis);
+    const double sigma = vh_length_in_voxels(job->image, options->sigma, axis);
     const int64_t n = job->image->size[axis];
     const int64_t reach = job->plan->halo[axis];
     const int64_t radius = vh_min(reach, n);

@@ -1,3 +1,4 @@
+#include "core/geometry.h"
 #include "core/median_choice.h"
 #include "steps/options.h"
 
@@ -43,8 +44,9 @@ static vh_status plan(vh_context *context, const void *given, const vh_image *gr
     plan->one_pass = true;
     double window = 1;
     for (int axis = 0; axis < (grid->size[2] > 1 ? 3 : 2); axis++) {
-        plan->halo[axis] = options->size[axis] / 2;
-        window *= options->size[axis];
+        const int32_t width = options->size[vh_index_axis(&grid->geometry, axis)];
+        plan->halo[axis] = width / 2;
+        window *= width;
     }
     plan->cpu_ns = cpu_ns(plan->halo, plan->type);
     return check_window(context, window);

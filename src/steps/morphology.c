@@ -12,7 +12,7 @@ static const float rim = 1 + FLT_EPSILON;
 /* A voxel's length in radii along each axis. Below half a voxel, all radii are alike. */
 static void find_steps(const vh_ball_options *options, const vh_image *grid, double step[3]) {
     for (int axis = 0; axis < 3; axis++)
-        step[axis] = 1 / fmax(vh_length_in_voxels(grid, options->radius[axis], axis), 0.5);
+        step[axis] = 1 / fmax(vh_length_in_voxels(grid, options->radius, axis), 0.5);
 }
 
 /* The arithmetic of the distance transform, so that both ways to dilate give one ball. */
@@ -45,12 +45,23 @@ static bool list_chords(const double step[3], const int64_t size[3], vh_ball *ba
     return true;
 }
 
+/* The longest offset in the ball along an axis with that step. */
+static int64_t reach_of(double step) {
+    int64_t reach = (int64_t)fmin((double)rim / step + 1, INT32_MAX);
+    while (reach < INT32_MAX && !is_in_ball((const double[]){step, 0, 0}, reach, 0, 0))
+        reach--;
+    return reach;
+}
+
 static vh_status plan(vh_context *context, const void *given, const vh_image *grid, vh_plan *plan) {
     double step[3];
     vh_ball ball;
     find_steps(given, grid, step);
     const bool listed = list_chords(step, grid->size, &ball);
     vh_plan_mask(plan, listed ? 0.2 + 0.003 * ball.count : vh_ruler_cpu_ns(grid->size, step) + 1);
+    plan->bounded = true;
+    for (int axis = 0; axis < 3; axis++)
+        plan->halo[axis] = reach_of(step[axis]);
     plan->whole_bytes = listed ? 0 : VH_DISTANCE_GPU_BYTES;
     return listed ? VH_OK : vh_plan_ruler(context, grid);
 }
@@ -59,6 +70,8 @@ static vh_status plan_twice(vh_context *context, const void *given, const vh_ima
                             vh_plan *both) {
     VH_TRY(plan(context, given, grid, both));
     both->cpu_ns *= 2;
+    for (int axis = 0; axis < 3; axis++)
+        both->halo[axis] *= 2;
     return VH_OK;
 }
 

@@ -1,6 +1,7 @@
 #include "steps/seeds.h"
 
 #include "core/geometry.h"
+#include "core/grid.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -52,14 +53,16 @@ static bool nearest_voxel(const vh_image *grid, const vh_point *seed, double vox
     return true;
 }
 
+/* Only `voxel` is in the order of memory; seeds and messages have that of the caller's index. */
 static bool find_voxel(const vh_image *grid, const vh_point *seed, int64_t voxel[3]) {
+    const vh_image indexed = vh_grid_as_indexed(grid);
     double nearest[3];
-    if (!nearest_voxel(grid, seed, nearest))
+    if (!nearest_voxel(&indexed, seed, nearest))
         return false;
-    for (int axis = 0; axis < 3; axis++) {
-        if (nearest[axis] < 0 || nearest[axis] >= (double)grid->size[axis])
+    for (int index = 0; index < 3; index++) {
+        if (nearest[index] < 0 || nearest[index] >= (double)indexed.size[index])
             return false;
-        voxel[axis] = (int64_t)nearest[axis];
+        voxel[vh_memory_axis(&grid->geometry, index)] = (int64_t)nearest[index];
     }
     return true;
 }
@@ -72,23 +75,28 @@ static vh_point other_reading(const vh_image *grid, const vh_point *seed, const 
         *mix_up = other.space == VH_SPACE_LPS ? "is LPS" : "is RAS";
         return other;
     }
-    const bool flat = isnan(seed->position[2]) || (grid->size[2] == 1 && seed->position[2] == 0);
+    const bool flat =
+        isnan(seed->position[2]) || (vh_takes_two_indices(grid) && seed->position[2] == 0);
     const int last = flat ? 1 : 2;
     other.position[0] = seed->position[last];
     other.position[last] = seed->position[0];
-    *mix_up = flat ? "was typed as row,column" : "was typed as k,j,i";
+    const bool as_in_file = vh_index_axis(&grid->geometry, 0) == 0;
+    *mix_up = !as_in_file ? "was typed in reverse"
+              : flat      ? "was typed as row,column"
+                          : "was typed as k,j,i";
     return other;
 }
 
 vh_status vh_locate_seed(vh_context *context, const vh_image *grid, const vh_point *seed,
                          int64_t voxel[3]) {
-    if (isnan(seed->position[2]) && grid->size[2] > 1)
+    if (isnan(seed->position[2]) && !vh_takes_two_indices(grid))
         return vh_fail(context, VH_ERROR_ARGUMENT, "%s has two indices but the image is 3D",
                        as_typed(seed).text);
     if (find_voxel(grid, seed, voxel))
         return VH_OK;
+    const vh_image indexed = vh_grid_as_indexed(grid);
     double nearest[3];
-    if (!nearest_voxel(grid, seed, nearest))
+    if (!nearest_voxel(&indexed, seed, nearest))
         return vh_fail(context, VH_ERROR_DATA,
                        "the image's affine has no inverse, so %s means no voxel; use --seed i,j,k",
                        as_typed(seed).text);
@@ -105,8 +113,8 @@ vh_status vh_locate_seed(vh_context *context, const vh_image *grid, const vh_poi
     return vh_fail(context, VH_ERROR_DATA,
                    "%s%s is outside the image, whose voxels run from 0,0,0 to %" PRId64 ",%" PRId64
                    ",%" PRId64 "%s",
-                   as_typed(seed).text, where, grid->size[0] - 1, grid->size[1] - 1,
-                   grid->size[2] - 1, hint);
+                   as_typed(seed).text, where, indexed.size[0] - 1, indexed.size[1] - 1,
+                   indexed.size[2] - 1, hint);
 }
 
 static bool holds(vh_interval interval, double value) {

@@ -1,10 +1,12 @@
 #include "steps/space.h"
 
+#include "core/geometry.h"
 #include "core/orientation.h"
 
-double vh_length_in_voxels(const vh_image *grid, vh_length length, int axis) {
+double vh_length_in_voxels(const vh_image *grid, const vh_length lengths[3], int axis) {
     if (axis == 2 && grid->size[2] == 1)
         return 0;
+    const vh_length length = lengths[vh_index_axis(&grid->geometry, axis)];
     return length.value / (length.unit == VH_UNIT_MM ? grid->geometry.spacing[axis] : 1);
 }
 
@@ -46,7 +48,7 @@ static vh_orientation orientation_of(const vh_job *job) {
 
 int vh_slice_axis(const vh_job *job, vh_slices slices) {
     if (slices <= VH_SLICES_K)
-        return (int)slices - VH_SLICES_I;
+        return vh_memory_axis(&job->image->geometry, (int)slices - VH_SLICES_I);
     return orientation_of(job).axis[slices - VH_SLICES_SAGITTAL];
 }
 
@@ -61,7 +63,8 @@ unsigned vh_outer_faces(const vh_volume *volume) {
 unsigned vh_side_faces(const vh_job *job, int sides) {
     unsigned faces = 0;
     for (int axis = 0; axis < 3; axis++)
-        faces |= sides & VH_SIDES_I << axis ? VH_FACES(axis) : 0;
+        faces |=
+            sides & VH_SIDES_I << vh_index_axis(&job->image->geometry, axis) ? VH_FACES(axis) : 0;
     if (sides >= VH_SIDE_LEFT) {
         const vh_orientation patient = orientation_of(job);
         for (int side = 0; side < 6; side++)

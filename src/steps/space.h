@@ -4,7 +4,7 @@
 
 #include "steps/step.h"
 
-double vh_length_in_voxels(const vh_image *grid, vh_length length, int axis);
+double vh_length_in_voxels(const vh_image *grid, const vh_length lengths[3], int axis);
 double vh_millilitres(const vh_image *grid, double voxels);
 double vh_amount_in_voxels(const vh_job *job, vh_amount amount);
 

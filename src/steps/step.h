@@ -34,6 +34,7 @@ typedef struct vh_plan {
     /* Without image options, it may be run on slabs with their halo: the voxels and notes are the
      * same, nothing fails for its values, and if the halo is 0 any results are counts that add. */
     bool local;
+    bool bounded;    /* the voxels, at least, would be the same; `local` implies it */
     int64_t halo[3]; /* for a filter, how far from an output its inputs lie */
     double cpu_ns;   /* roughly, for a voxel on one core with SIMD; only to choose a device */
     int whole_bytes; /* for a voxel, if the GPU must hold all of them at once */
