@@ -16,6 +16,7 @@ MARKER = "<!-- The rest is generated: scripts/generate_step_reference.py build/v
 
 class Option(TypedDict):
     name: str
+    kind: str
     placeholder: str | None
     summary: str
     default: str | None

@@ -23,14 +23,27 @@ json_t *command_json(const command *described) {
 }
 
 static json_t *step_option_json(const vh_option_info *info) {
+    static const char *const kinds[] = {[VH_OPTION_NUMBER] = "number",
+                                        [VH_OPTION_INTEGER] = "integer",
+                                        [VH_OPTION_CHOICE] = "choice",
+                                        [VH_OPTION_AXIS_INTEGERS] = "axis_integers",
+                                        [VH_OPTION_AXIS_LENGTHS] = "axis_lengths",
+                                        [VH_OPTION_VOXEL_POINT] = "voxel_point",
+                                        [VH_OPTION_RAS_POINT] = "ras_point",
+                                        [VH_OPTION_LPS_POINT] = "lps_point",
+                                        [VH_OPTION_IMAGE] = "image",
+                                        [VH_OPTION_FLAG] = "flag",
+                                        [VH_OPTION_AMOUNT] = "amount",
+                                        [VH_OPTION_SIDES] = "sides"};
     json_t *choices = info->choices ? json_array() : json_null();
     for (const char *const *choice = info->choices; choice && *choice; choice++)
         json_array_append_new(choices, json_string(*choice));
     const bool has_range = info->least < info->greatest;
-    return json_pack("{ss ss? ss ss? sb so so so}", "name", info->name, "placeholder",
-                     info->placeholder, "summary", info->summary, "default", info->default_text,
-                     "required", info->required, "min", number_json(has_range ? info->least : NAN),
-                     "max", number_json(has_range ? info->greatest : NAN), "choices", choices);
+    return json_pack("{ss ss ss? ss ss? sb so so so}", "name", info->name, "kind",
+                     kinds[info->kind], "placeholder", info->placeholder, "summary", info->summary,
+                     "default", info->default_text, "required", info->required, "min",
+                     number_json(has_range ? info->least : NAN), "max",
+                     number_json(has_range ? info->greatest : NAN), "choices", choices);
 }
 
 json_t *recipe_json(const vh_recipe_info *recipe) {
