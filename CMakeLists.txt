@@ -84,7 +84,9 @@ add_executable(voxhalo ${sources} src/core/orientation.c src/core/spelling.c src
 target_include_directories(voxhalo PRIVATE src)
 target_link_libraries(voxhalo PRIVATE voxhalo_static PkgConfig::JANSSON m)
 
-if(NOT SKBUILD)
+if(SKBUILD)
+  include(cmake/python.cmake)
+else()
   include(cmake/install.cmake)
   if(PROJECT_IS_TOP_LEVEL)
     include(cmake/package.cmake)

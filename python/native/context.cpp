@@ -1,0 +1,82 @@
+#include "context.h"
+
+#include <cstring>
+#include <unistd.h>
+
+// Taking the GIL can mean waiting for another thread's time slice.
+static constexpr std::chrono::milliseconds poll_interval{100};
+
+// Messages hold file names, which need not be UTF-8.
+static nb::object text_of(const char *message) {
+    PyObject *text = PyUnicode_DecodeFSDefault(message);
+    if (!text)
+        throw nb::python_error();
+    return nb::steal(text);
+}
+
+const char *c_string(const nb::bytes &text) {
+    if (std::strlen(text.c_str()) != text.size())
+        throw nb::value_error("embedded null byte");
+    return text.c_str();
+}
+
+Context::Context() : handle(vh_context_create()), process(getpid()) {
+    if (!handle)
+        throw std::bad_alloc();
+    vh_context_set_progress(handle, poll_signals, this);
+    vh_context_set_notes(handle, keep_note, this);
+}
+
+// A forked child must not free its parent's GPU memory, or wait for a lock that it copied.
+Context::~Context() {
+    if (process == getpid())
+        vh_context_free(handle);
+}
+
+void Context::configure(vh_device device, int gpu, uintptr_t stream, int threads,
+                        size_t gpu_memory) {
+    check(vh_context_set_threads(handle, threads));
+    vh_context_set_gpu_memory(handle, gpu_memory);
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): Python libraries give streams as integers
+    vh_context_set_cuda_stream(handle, reinterpret_cast<void *>(stream));
+    if (device == VH_DEVICE_CUDA && !uses_gpu)
+        work([&] { return vh_context_set_device(handle, device, gpu); });
+    else
+        check(vh_context_set_device(handle, device, gpu));
+    uses_gpu |= device == VH_DEVICE_CUDA;
+}
+
+nb::list Context::take_notes() {
+    nb::list taken;
+    for (const std::string &note : notes)
+        taken.append(text_of(note.c_str()));
+    notes.clear();
+    return taken;
+}
+
+void Context::check(vh_status status) const {
+    if (status == VH_OK)
+        return;
+    // A signal's handler has raised already.
+    if (status != VH_ERROR_CANCELLED && !PyErr_Occurred()) {
+        const nb::object types = nb::module_::import_("voxhalo._errors").attr("BY_STATUS");
+        const nb::object type = types[nb::int_(static_cast<int>(status))];
+        PyErr_SetObject(type.ptr(), text_of(vh_context_error(handle)).ptr());
+    }
+    throw nb::python_error();
+}
+
+bool Context::poll_signals(void *user, const char *task, double done) {
+    Context &context = *static_cast<Context *>(user);
+    const auto now = std::chrono::steady_clock::now();
+    if (!context.interrupted && now - context.last_poll >= poll_interval) {
+        const nb::gil_scoped_acquire held;
+        context.interrupted = PyErr_CheckSignals() != 0;
+        context.last_poll = std::chrono::steady_clock::now();
+    }
+    return !context.interrupted;
+}
+
+void Context::keep_note(void *user, const char *note) noexcept {
+    static_cast<Context *>(user)->notes.emplace_back(note);
+}

@@ -1,0 +1,82 @@
+// The C objects with owners, and the way from a status to an exception.
+#pragma once
+
+#include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
+#include <voxhalo/voxhalo.h>
+
+#include <chrono>
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace nb = nanobind;
+
+template <typename T> using Owned = std::unique_ptr<T, void (*)(T *)>;
+
+// Slowest axis first, on any device.
+using Voxels = nb::ndarray<nb::ro, nb::c_contig>;
+
+struct Image {
+    Voxels wrapped; // or empty, if the library owns the voxels
+    Owned<vh_image> handle;
+
+    vh_image *get() const {
+        return handle.get();
+    }
+};
+
+struct Chain {
+    Owned<vh_chain> handle;
+
+    vh_chain *get() const {
+        return handle.get();
+    }
+};
+
+class Context {
+  public:
+    Context();
+    Context(const Context &) = delete;
+    Context &operator=(const Context &) = delete;
+    ~Context();
+
+    vh_context *get() const {
+        return handle;
+    }
+    void configure(vh_device device, int gpu, uintptr_t stream, int threads, size_t gpu_memory);
+    nb::list take_notes();
+
+    // Raises the exception for a status other than VH_OK.
+    void check(vh_status status) const;
+
+    // Runs `call` without the GIL, lets Ctrl-C cancel it, and checks its status.
+    template <typename Call> void work(Call call) {
+        interrupted = false;
+        last_poll = std::chrono::steady_clock::now();
+        vh_status status;
+        {
+            const nb::gil_scoped_release released;
+            status = call();
+        }
+        check(status);
+    }
+
+  private:
+    static bool poll_signals(void *user, const char *task, double done);
+    static void keep_note(void *user, const char *note) noexcept;
+
+    vh_context *handle;
+    pid_t process;
+    bool uses_gpu = false;
+    bool interrupted = false;
+    std::chrono::steady_clock::time_point last_poll;
+    std::vector<std::string> notes;
+};
+
+// For a path or a word, which Python has already encoded.
+const char *c_string(const nb::bytes &text);
+
+void bind_images(nb::module_ &module);
+void bind_chains(nb::module_ &module);
+void bind_measures(nb::module_ &module);

@@ -1,0 +1,108 @@
+// Images around arrays, their geometry, and files.
+#include "context.h"
+
+#include <nanobind/stl/array.h>
+#include <nanobind/stl/optional.h>
+
+using Affine = std::array<double, 12>;
+using Spacing = std::array<double, 3>;
+
+// In the order of vh_type.
+static constexpr nb::dlpack::dtype dtypes[] = {nb::dtype<uint8_t>(), nb::dtype<int16_t>(),
+                                               nb::dtype<uint16_t>(), nb::dtype<int32_t>(),
+                                               nb::dtype<float>()};
+
+static vh_type type_of(const Voxels &voxels) {
+    for (size_t type = 0; type < std::size(dtypes); type++)
+        if (voxels.dtype() == dtypes[type])
+            return static_cast<vh_type>(type);
+    throw nb::type_error("the voxels are of no working type");
+}
+
+static vh_memory memory_of(const Voxels &voxels) {
+    const int device = voxels.device_type();
+    if (device == nb::device::cuda::value || device == nb::device::cuda_managed::value)
+        return VH_MEMORY_CUDA;
+    if (device == nb::device::cpu::value || device == nb::device::cuda_host::value)
+        return VH_MEMORY_HOST;
+    throw nb::type_error("the voxels are neither on the host nor on a CUDA GPU");
+}
+
+// The array's last `dimensions` axes are k, j and i; those before them count volumes.
+static Image wrap(Context &context, Voxels voxels, size_t dimensions, vh_content content) {
+    int64_t size[4] = {1, 1, 1, 1};
+    for (size_t axis = 0; axis < voxels.ndim(); axis++)
+        size[axis < dimensions && axis < 3 ? axis : 3] *=
+            static_cast<int64_t>(voxels.shape(voxels.ndim() - 1 - axis));
+    vh_image *image = nullptr;
+    context.check(vh_image_wrap(context.get(), type_of(voxels), 4, size, memory_of(voxels),
+                                const_cast<void *>(voxels.data()), &image));
+    vh_image_set_content(image, content);
+    return {std::move(voxels), {image, vh_image_free}};
+}
+
+// A header replaces an affine, either replaces an index order, and a spacing overrides theirs.
+static void set_geometry(Context &context, Image &image, std::array<int, 3> order,
+                         std::optional<Spacing> spacing, std::optional<Affine> affine,
+                         const std::optional<nb::bytes> &header) {
+    vh_context *const in = context.get();
+    context.check(header
+                      ? vh_image_set_nifti_header(in, image.get(), header->data(), header->size())
+                  : affine ? vh_image_set_affine(in, image.get(), affine->data())
+                           : vh_image_set_index_order(in, image.get(), order.data()));
+    if (spacing)
+        context.check(vh_image_set_spacing(in, image.get(), spacing->data()));
+}
+
+static nb::tuple geometry_of(const Image &image) {
+    Spacing spacing;
+    Affine affine;
+    unsigned char header[VH_NIFTI_HEADER_BYTES];
+    vh_image_spacing(image.get(), spacing.data());
+    const bool placed = vh_image_affine(image.get(), affine.data());
+    const bool has_header = vh_image_nifti_header(image.get(), header);
+    return nb::make_tuple(spacing, placed ? nb::cast(affine) : nb::none(),
+                          has_header ? nb::object(nb::bytes(header, sizeof header)) : nb::none());
+}
+
+// Slowest axis first, for an image that was read.
+static nb::ndarray<nb::numpy> voxels_of(const Image &image) {
+    size_t shape[4];
+    for (int axis = 0; axis < 4; axis++)
+        shape[3 - axis] = vh_image_size(image.get(), axis);
+    return {vh_image_data(image.get()),        4, shape, nb::find(image), nullptr,
+            dtypes[vh_image_type(image.get())]};
+}
+
+static Image read_file(Context &context, const nb::bytes &path, bool labels, int64_t volume,
+                       Spacing spacing) {
+    const vh_read_options options = {
+        sizeof options, labels, volume, {spacing[0], spacing[1], spacing[2]}};
+    const char *name = c_string(path);
+    vh_image *image = nullptr;
+    context.work([&] { return vh_read(context.get(), name, &options, &image); });
+    return {{}, {image, vh_image_free}};
+}
+
+static void write_file(Context &context, const Image &image, const nb::bytes &path) {
+    const char *name = c_string(path);
+    context.work([&] { return vh_write(context.get(), image.get(), name); });
+}
+
+void bind_images(nb::module_ &module) {
+    nb::enum_<vh_content>(module, "Content")
+        .value("values", VH_CONTENT_VALUES)
+        .value("mask", VH_CONTENT_MASK)
+        .value("labels", VH_CONTENT_LABELS);
+
+    nb::class_<Image>(module, "Image")
+        .def("content", [](const Image &image) { return vh_image_content(image.get()); })
+        .def("geometry", geometry_of)
+        .def("voxels", voxels_of);
+
+    module.def("wrap", wrap, nb::arg(), nb::arg().noconvert(), nb::arg(), nb::arg());
+    module.def("set_geometry", set_geometry, nb::arg(), nb::arg(), nb::arg(), nb::arg().none(),
+               nb::arg().none(), nb::arg().none());
+    module.def("read", read_file);
+    module.def("write", write_file);
+}

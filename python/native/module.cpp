@@ -1,0 +1,21 @@
+// voxhalo._native: the C API, one call for one call. _native.pyi describes it.
+#include "context.h"
+
+NB_MODULE(_native, module) {
+    nb::set_leak_warnings(false); // Daemon threads may hold images when Python exits.
+    module.attr("version") = vh_version();
+
+    nb::enum_<vh_device>(module, "Device")
+        .value("auto", VH_DEVICE_AUTO)
+        .value("cpu", VH_DEVICE_CPU)
+        .value("cuda", VH_DEVICE_CUDA);
+
+    nb::class_<Context>(module, "Context")
+        .def(nb::init<>())
+        .def("configure", &Context::configure)
+        .def("take_notes", &Context::take_notes);
+
+    bind_images(module);
+    bind_chains(module);
+    bind_measures(module);
+}

@@ -1,0 +1,179 @@
+"""Running steps, one or many."""
+
+import os
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any, overload
+
+import numpy as np
+from typing_extensions import Unpack
+
+from . import _native
+from ._call import ImageLike, Kind, Shaped, check_keywords, placed, source_of
+from ._errors import ArgumentError, DataError
+from ._image import Image
+from ._nibabel import is_nibabel
+from ._read import Path
+from ._session import StepSettings
+
+Steps = str | Sequence[str | os.PathLike[str] | float]
+
+_KEYWORDS = StepSettings.__optional_keys__
+
+
+def _parse(
+    context: _native.Context, steps: Steps, images: Mapping[str, _native.Image]
+) -> _native.Chain:
+    chain = _native.create_chain()
+    for name, image in images.items():
+        _native.add_image(context, chain, os.fsencode(name), image)
+    if isinstance(steps, str):
+        _native.append_text(context, chain, os.fsencode(steps))
+    else:
+        words = [word if isinstance(word, str | os.PathLike) else str(word) for word in steps]
+        _native.append_words(context, chain, list(map(os.fsencode, words)))
+    return chain
+
+
+def _figure(values: list[float], per_volume: int, has_volumes: bool) -> Any:
+    numbers = [int(value) if value.is_integer() else value for value in values]
+    volumes: list[Any] = numbers
+    if per_volume > 1:
+        volumes = [numbers[at : at + per_volume] for at in range(0, len(numbers), per_volume)]
+    return volumes if has_volumes else volumes[0]
+
+
+def _execute(
+    image: ImageLike, steps: Steps, images: Mapping[str, ImageLike], settings: StepSettings
+) -> Any:
+    source = source_of(image)
+    arguments = [source_of(argument, labels=True) for argument in images.values()]
+    with placed([source, *arguments], settings) as (context, (first, *others)):
+        named = {name: other.image for name, other in zip(images, others, strict=True)}
+        chain = _parse(context, steps, named)
+        # The caller's library allocates the result, and so knows when its memory may be reused.
+        library, layout = source.library, first.layout
+        voxels = library.empty(first.voxels, _native.result_type(context, chain, first.image))
+        out = _native.wrap(
+            context, library.export(voxels), layout.dimensions, _native.Content.values
+        )
+        results = settings.get("results")
+        if results is None:
+            _native.run(context, chain, first.image, out)
+        else:
+            results.update(compute_ms=0.0, transfer_ms=0.0)
+            for device, compute_ms, transfer_ms, figures in _native.run_with_reports(
+                context, chain, first.image, out
+            ):
+                results["device"] = device.name
+                results["compute_ms"] += compute_ms
+                results["transfer_ms"] += transfer_ms
+                for name, (values, per_volume) in figures.items():
+                    results[name] = _figure(values, per_volume, layout.has_volumes)
+        return source.rebuild(library.permute(voxels, layout.back), out.content())
+
+
+def apply_step(
+    function: str,
+    words: list[str],
+    image: Kind,
+    images: Mapping[str, ImageLike | None],
+    settings: StepSettings,
+) -> Kind:
+    """The body of each step's function. Its errors name keywords in place of options."""
+    check_keywords(function, settings, _KEYWORDS)
+    given = {name: argument for name, argument in images.items() if argument is not None}
+    try:
+        result: Kind = _execute(image, words, given, settings)
+    except (ArgumentError, DataError) as error:
+        error.args = (re.sub(r"(?<!\S)--([a-z-]+)", _keyword, str(error)),)
+        raise
+    return result
+
+
+def _keyword(option: re.Match[str]) -> str:
+    return f"`{option[1].replace('-', '_')}`"
+
+
+@overload
+def run(
+    image: Path,
+    steps: Steps,
+    images: Mapping[str, ImageLike] | None = None,
+    **settings: Unpack[StepSettings],
+) -> Image: ...
+@overload
+def run(
+    image: Kind,
+    steps: Steps,
+    images: Mapping[str, ImageLike] | None = None,
+    **settings: Unpack[StepSettings],
+) -> Kind: ...
+def run(
+    image: ImageLike,
+    steps: Steps,
+    images: Mapping[str, ImageLike] | None = None,
+    **settings: Unpack[StepSettings],
+) -> Any:
+    """Applies steps as the command does, with one upload and one download for all of them.
+
+    Args:
+        image: An array or an image, or a file to `read`.
+        steps: Text like "median --size 3 grow --seed 6,35,108 --upper -500", or its words.
+            Seeds, per-axis options and the letters i, j, k follow the array's index order.
+        images: What the steps take as @name.
+        **settings: See `StepSettings`. In `results`, later steps replace the figures of earlier
+            ones, and times add up.
+
+    Returns:
+        The last step's result, of the kind that was given.
+    """
+    check_keywords("run", settings, _KEYWORDS)
+    return _execute(image, steps, images or {}, settings)
+
+
+def recipe(image: Kind, name: Path, **settings: Unpack[StepSettings]) -> Kind:
+    """Applies the steps of a text file, or the built-in "body", "bone" or "lungs".
+
+    The built-in recipes take a CT in Hounsfield units, and need its spacing and orientation.
+
+    Args:
+        image: An array or an image.
+        name: A built-in name, or a file. A `pathlib.Path` is always a file.
+        **settings: See `StepSettings`.
+    """
+    check_keywords("recipe", settings, _KEYWORDS)
+    word = name if isinstance(name, str) else os.path.join(".", name)
+    return run(image, ["recipe", word], **settings)
+
+
+def halo(
+    image: Shaped,
+    steps: Steps,
+    *,
+    spacing: float | Sequence[float] | None = None,
+    volume_axis: int | Sequence[int] | None = None,
+) -> tuple[int, ...]:
+    """How many voxels the steps look beyond a block, along each of the array's axes.
+
+    Blocks that overlap by so much give the bits of the whole image, if they are in its memory
+    order. It is the `depth` for Dask's `map_overlap`, with `boundary="none"`.
+
+    Args:
+        image: An image, or an array of which only the shape is looked at, such as Dask's.
+        steps: As for `run`.
+        spacing: See `Settings`.
+        volume_axis: See `Settings`.
+
+    Raises:
+        ArgumentError: A step looks at the whole image, as `grow` and `label` do, or names a file.
+    """
+    if isinstance(image, Image) or is_nibabel(image):
+        probe = source_of(image)
+    else:
+        # The halo depends on which axes have length 1, and on no other length.
+        probe = source_of(np.zeros([min(length, 2) for length in image.shape], np.uint8))
+    with placed([probe], {"spacing": spacing, "volume_axis": volume_axis}) as (context, (first,)):
+        reach = _native.halo(context, _parse(context, steps, {}), first.image)
+    by_axis = dict(zip(reversed(first.layout.axes), reach[: first.layout.dimensions], strict=False))
+    return tuple(by_axis.get(axis, 0) for axis in range(len(image.shape)))

@@ -1,0 +1,143 @@
+"""The few things that are asked of NumPy, CuPy and PyTorch. Only NumPy is ever imported here."""
+
+import sys
+from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ._errors import ArgumentError, DeviceError
+
+
+class Queue(NamedTuple):
+    """Where the caller's GPU work is going."""
+
+    gpu: int
+    stream: int
+
+
+class NumPy:
+    def __init__(self, module: Any) -> None:
+        self.module = module
+
+    def accept(self, array: Any) -> Any:
+        if type(array) is not np.ndarray and np.ma.is_masked(array):
+            raise ArgumentError("the array's mask would be lost; give array.filled(value)")
+        return np.asarray(array)
+
+    def type_name(self, array: Any) -> str:
+        return _name_of(array.dtype)
+
+    def strides(self, array: Any) -> tuple[int, ...]:
+        return tuple(array.strides)
+
+    def permute(self, array: Any, axes: Sequence[int]) -> Any:
+        return array.transpose(axes)
+
+    def dense(self, array: Any, type_name: str) -> Any:
+        """In C order and of that type; a copy only if it must be."""
+        array = self.module.ascontiguousarray(array, type_name)
+        return array if getattr(array.flags, "aligned", True) else array.copy()
+
+    def bytes_of(self, booleans: Any) -> Any:
+        return booleans.view(self.module.uint8)
+
+    def extent(self, array: Any) -> tuple[float, float]:
+        return array.min().item(), array.max().item()
+
+    def empty(self, like: Any, type_name: str) -> Any:
+        return self.module.empty(like.shape, type_name)
+
+    def export(self, array: Any) -> object:
+        """Something that the binding can take by DLPack, without waiting for a stream."""
+        return array
+
+    def queue(self, array: Any) -> Queue | None:
+        return None
+
+    def device(self, array: Any) -> AbstractContextManager[Any]:
+        """Makes the array's GPU the current one, and then the caller's again."""
+        return nullcontext()
+
+    def wait(self, array: Any) -> None:
+        """Returns when the work that is queued on the array is done."""
+
+
+class CuPy(NumPy):
+    def accept(self, array: Any) -> Any:
+        return array
+
+    def export(self, array: Any) -> object:
+        return array.__dlpack__(stream=-1)
+
+    def queue(self, array: Any) -> Queue:
+        gpu = array.device.id
+        return Queue(gpu, self.module.cuda.get_current_stream(gpu).ptr)
+
+    def device(self, array: Any) -> Any:
+        return array.device
+
+    def wait(self, array: Any) -> None:
+        self.module.cuda.get_current_stream(array.device.id).synchronize()
+
+
+class PyTorch(NumPy):
+    def accept(self, array: Any) -> Any:
+        if not (array.is_cuda or array.is_cpu):
+            raise DeviceError(f"the tensor is on {array.device}; move it to cpu or cuda")
+        return array.detach() if array.requires_grad else array
+
+    def type_name(self, array: Any) -> str:
+        return str(array.dtype).removeprefix("torch.")
+
+    def strides(self, array: Any) -> tuple[int, ...]:
+        return tuple(array.stride())
+
+    def permute(self, array: Any, axes: Sequence[int]) -> Any:
+        return array.permute(axes)
+
+    def dense(self, array: Any, type_name: str) -> Any:
+        return array.to(getattr(self.module, type_name)).contiguous()
+
+    def extent(self, array: Any) -> tuple[float, float]:
+        # PyTorch has no reductions for its wide unsigned types.
+        return super().extent(array if array.dtype.is_signed else array.double())
+
+    def empty(self, like: Any, type_name: str) -> Any:
+        return like.new_empty(like.shape, dtype=getattr(self.module, type_name))
+
+    def export(self, array: Any) -> object:
+        return self.module.utils.dlpack.to_dlpack(array)
+
+    def queue(self, array: Any) -> Queue | None:
+        gpu = array.get_device()
+        return Queue(gpu, self.module.cuda.current_stream(gpu).cuda_stream) if gpu >= 0 else None
+
+    def device(self, array: Any) -> Any:
+        return self.module.cuda.device(array.get_device()) if array.is_cuda else nullcontext()
+
+    def wait(self, array: Any) -> None:
+        self.module.cuda.current_stream(array.get_device()).synchronize()
+
+
+@cache
+def _name_of(dtype: np.dtype[Any]) -> str:
+    """Cached, since NumPy takes microseconds to spell it."""
+    return dtype.name
+
+
+@cache
+def _library_for(kind: type) -> NumPy:
+    for name, base, library in (("torch", "Tensor", PyTorch), ("cupy", "ndarray", CuPy)):
+        module = sys.modules.get(name)
+        if module and issubclass(kind, getattr(module, base)):
+            return library(module)
+    return NumPy(np)
+
+
+def library_of(array: object) -> NumPy:
+    """Whatever is neither a CuPy array nor a tensor is left to numpy.asarray."""
+    kind: type = type(array)
+    return _library_for(kind)

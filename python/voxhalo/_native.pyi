@@ -1,0 +1,66 @@
+"""The C API, as python/native binds it. Indices and sizes are in the order of memory."""
+
+from collections.abc import Sequence
+from enum import Enum
+from typing import Any
+
+from numpy.typing import NDArray
+
+version: str
+
+class Device(Enum):
+    auto = 0
+    cpu = 1
+    cuda = 2
+
+class Content(Enum):
+    values = 0
+    mask = 1
+    labels = 2
+
+class CompareKind(Enum):
+    auto = 0
+    images = 1
+    labels = 2
+
+class Context:
+    def configure(
+        self, device: Device, gpu: int, stream: int, threads: int, gpu_memory: int, /
+    ) -> None: ...
+    def take_notes(self) -> list[str]: ...
+
+class Image:
+    def content(self) -> Content: ...
+    def geometry(self) -> tuple[list[float], list[float] | None, bytes | None]: ...
+    def voxels(self) -> NDArray[Any]: ...
+
+class Chain: ...
+
+def wrap(context: Context, voxels: object, dimensions: int, content: Content, /) -> Image: ...
+def set_geometry(
+    context: Context,
+    image: Image,
+    order: Sequence[int],
+    spacing: Sequence[float] | None,
+    affine: Sequence[float] | None,
+    header: bytes | None,
+    /,
+) -> None: ...
+def read(
+    context: Context, path: bytes, labels: bool, volume: int, spacing: Sequence[float], /
+) -> Image: ...
+def write(context: Context, image: Image, path: bytes, /) -> None: ...
+def create_chain() -> Chain: ...
+def add_image(context: Context, chain: Chain, name: bytes, image: Image, /) -> None: ...
+def append_words(context: Context, chain: Chain, words: Sequence[bytes], /) -> None: ...
+def append_text(context: Context, chain: Chain, text: bytes, /) -> None: ...
+def result_type(context: Context, chain: Chain, input: Image, /) -> str: ...
+def halo(context: Context, chain: Chain, input: Image, /) -> list[int]: ...
+def run(context: Context, chain: Chain, input: Image, output: Image, /) -> None: ...
+def run_with_reports(
+    context: Context, chain: Chain, input: Image, output: Image, /
+) -> list[tuple[Device, float, float, dict[str, tuple[list[float], int]]]]: ...
+def stats(
+    context: Context, labels: Image, image: Image | None, axes: Sequence[int], has_volumes: bool, /
+) -> list[dict[str, Any]]: ...
+def compare(context: Context, a: Image, b: Image, kind: CompareKind, /) -> list[dict[str, Any]]: ...

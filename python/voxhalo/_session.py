@@ -1,0 +1,100 @@
+"""Contexts, lent to one call at a time and kept for their threads and scratch memory."""
+
+import operator
+import os
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any, TypedDict
+
+from . import _native
+from ._errors import ArgumentError, note
+from ._libraries import Queue
+
+
+class Settings(TypedDict, total=False):
+    """The keywords that every step takes, as do `run`, `stats` and `compare`.
+
+    Attributes:
+        spacing: Millimetres between voxels, one value or one for each axis in space. The
+            default is the image's own, or 1 for a bare array.
+        volume_axis: The axis or axes of a bare array that count volumes, each of which is
+            processed on its own.
+        device: "auto", "cpu", "cuda" or "cuda:N". With "auto", an array on a GPU stays there,
+            and for others the device that should finish first is taken.
+        threads: The default is all the cores that this process may use.
+        gpu_memory: The most bytes that voxhalo may allocate on the GPU.
+    """
+
+    spacing: float | Sequence[float] | None
+    volume_axis: int | Sequence[int] | None
+    device: str
+    threads: int | None
+    gpu_memory: int | None
+
+
+class StepSettings(Settings, total=False):
+    """`Settings`, and one more for steps and `run`.
+
+    Attributes:
+        results: A dictionary that receives what the steps report, such as "threshold" or
+            "voxels", and the "device", "compute_ms" and "transfer_ms".
+    """
+
+    results: dict[str, Any] | None
+
+
+_idle: defaultdict[int, list[_native.Context]] = defaultdict(list)
+os.register_at_fork(after_in_child=_idle.clear)
+
+
+def release_memory() -> None:
+    """Frees the scratch memory, on the host and on GPUs, and the threads that calls have left."""
+    _idle.clear()
+
+
+@lru_cache
+def _parse_device(text: str) -> tuple[_native.Device, int | None]:
+    found = re.fullmatch(r"(auto|cpu|cuda)(?:(?<=cuda):([0-9]{1,6}))?", text.strip().lower())
+    if not found:
+        raise ArgumentError(f"device cannot be {text!r}; choose from auto, cpu, cuda and cuda:N")
+    return _native.Device[found[1]], int(found[2]) if found[2] else None
+
+
+def _count(name: str, value: int | None, limit: int) -> int:
+    """The library takes 0 for its default."""
+    if value is None:
+        return 0
+    if not 0 < operator.index(value) <= limit:
+        raise ArgumentError(f"{name} must be 1 to {limit}, or None, not {value}")
+    return operator.index(value)
+
+
+class Session:
+    """`with Session(...) as context` borrows a context, and turns its notes into warnings."""
+
+    def __init__(self, settings: Settings, queue: Queue | None = None, keep: bool = True) -> None:
+        device, named_gpu = _parse_device(str(settings.get("device", "auto")))
+        gpu, stream = queue or (named_gpu or 0, 0)
+        if named_gpu not in (None, gpu):
+            raise ArgumentError(f"device is cuda:{named_gpu}, but an array is on cuda:{gpu}")
+        if queue and device is _native.Device.auto:
+            device = _native.Device.cuda
+        threads = _count("threads", settings.get("threads"), 1024)
+        gpu_memory = _count("gpu_memory", settings.get("gpu_memory"), 2**63)
+        self.home = _idle[gpu] if keep else []
+        try:
+            self.context = self.home.pop()
+        except IndexError:
+            self.context = _native.Context()
+        self.context.configure(device, gpu, stream, threads, gpu_memory)
+
+    def __enter__(self) -> _native.Context:
+        return self.context
+
+    def __exit__(self, *failure: object) -> None:
+        notes = self.context.take_notes()
+        self.home.append(self.context)
+        for text in notes:
+            note(text)

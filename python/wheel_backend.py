@@ -1,0 +1,27 @@
+"""scikit-build-core's backend, whose wheels then get their native libraries from auditwheel."""
+
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from scikit_build_core import build
+from scikit_build_core.build import *  # noqa: F403
+
+
+def build_wheel(
+    wheel_directory: str,
+    config_settings: dict[str, Any] | None = None,
+    metadata_directory: str | None = None,
+) -> str:
+    with tempfile.TemporaryDirectory() as folder:
+        bare = Path(folder, build.build_wheel(folder, config_settings, metadata_directory))
+        repaired = Path(folder, "repaired")
+        subprocess.run(
+            [sys.executable, "-m", "auditwheel", "repair", "--wheel-dir", repaired, bare],
+            check=True,
+        )
+        (wheel,) = repaired.iterdir()
+        return Path(shutil.copy(wheel, wheel_directory)).name

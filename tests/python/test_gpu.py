@@ -1,0 +1,116 @@
+"""Arrays on a GPU stay there, and in the order of their stream."""
+
+import multiprocessing
+
+import numpy as np
+import pytest
+from conftest import foreign_form, on_host
+from numpy.testing import assert_array_equal
+from scipy import ndimage
+
+import voxhalo
+
+CHAIN = "gaussian --sigma 1,2,1 median threshold --method otsu fill distance"
+BUSY_CYCLES = 200_000_000
+
+
+@pytest.fixture
+def torch(gpu):
+    return pytest.importorskip("torch")
+
+
+@pytest.fixture
+def cupy(gpu):
+    return pytest.importorskip("cupy")
+
+
+def test_a_host_array_gives_the_same_bits_on_both_devices(gpu, noise):
+    found = {"cpu": {}, "cuda": {}}
+    bits = {voxhalo.run(noise, CHAIN, device=name, results=found[name]).tobytes() for name in found}
+    assert len(bits) == 1
+    assert [results["device"] for results in found.values()] == ["cpu", "cuda"]
+
+
+@pytest.mark.parametrize("name", ["torch cuda", "cupy cuda", "cupy cuda Fortran"])
+def test_nothing_passes_through_the_host(request, noise, name):
+    given = foreign_form(request, name)(noise)
+    results = {}
+    found = voxhalo.run(
+        given,
+        CHAIN + " mask @m",
+        {"m": given.T.copy().T > 0 if "cupy" in name else given > 0},
+        results=results,
+    )
+    assert (results["device"], results["transfer_ms"]) == ("cuda", 0)
+    assert found.device == given.device
+    on_cpu = voxhalo.run(given, CHAIN + " mask @m", {"m": noise > 0}, device="cpu", results=results)
+    assert (results["device"], on_cpu.device) == ("cpu", given.device)
+    assert on_host(found).tobytes() == on_host(on_cpu).tobytes()
+
+
+def test_a_tensor_is_not_copied(torch):
+    given = torch.zeros(64, 128, 256, device="cuda").permute(2, 1, 0)
+    torch.cuda.reset_peak_memory_stats()
+    before = torch.cuda.memory_allocated()
+    found = voxhalo.threshold(given, lower=0)
+    assert torch.cuda.max_memory_allocated() - before == found.nbytes
+    assert found.stride() == given.stride()
+
+
+def test_a_step_waits_for_pytorchs_current_stream_alone(torch, noise):
+    source = torch.from_numpy(noise).cuda()
+    given = torch.zeros_like(source)
+    ours, other = torch.cuda.Stream(), torch.cuda.Stream()
+    with torch.cuda.stream(ours):
+        voxhalo.median(given)  # Loading a kernel and allocating memory wait for all streams.
+        given.copy_(given.clone())
+        torch.cuda._sleep(1)
+    torch.cuda.synchronize()
+    with torch.cuda.stream(other):
+        torch.cuda._sleep(10 * BUSY_CYCLES)
+    with torch.cuda.stream(ours):
+        torch.cuda._sleep(BUSY_CYCLES)
+        given.copy_(source)
+        found = voxhalo.median(given)
+    assert not other.query()
+    assert_array_equal(on_host(found), ndimage.median_filter(noise, 3))
+
+
+@pytest.mark.parametrize("as_argument", [False, True])
+def test_a_step_waits_for_cupys_current_stream(torch, cupy, noise, as_argument):
+    source, given = cupy.asarray(noise), cupy.zeros_like(noise)
+    ones = torch.ones(noise.shape, dtype=torch.uint8, device="cuda")
+
+    def call():
+        return voxhalo.and_(ones, given) if as_argument else voxhalo.and_(given, given)
+
+    with cupy.cuda.Stream(non_blocking=True) as stream:
+        call()
+        with torch.cuda.stream(torch.cuda.ExternalStream(stream.ptr)):
+            torch.cuda._sleep(BUSY_CYCLES)
+        given[...] = source
+        found = call()
+    assert_array_equal(on_host(found), noise != 0)
+
+
+def test_gradients_and_half_floats_are_left_behind(torch, noise):
+    given = torch.from_numpy(noise).cuda().bfloat16().requires_grad_()
+    found = voxhalo.median(given)
+    assert (found.dtype, found.requires_grad) == (torch.float32, False)
+    assert_array_equal(on_host(found), ndimage.median_filter(on_host(given.detach().float()), 3))
+
+
+def heavy(array):
+    results = {}
+    return voxhalo.median(array, 9, threads=1, results=results), results["device"]
+
+
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+def test_a_worker_forked_after_cuda_started_takes_the_cpu(gpu):
+    array = np.random.default_rng(3).random((128, 256, 256), np.float32)
+    expected, device = heavy(array)
+    assert device == "cuda"
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        found, device = pool.apply_async(heavy, [array]).get(timeout=120)
+    assert device == "cpu"
+    assert_array_equal(found, expected)

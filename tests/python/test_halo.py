@@ -1,0 +1,80 @@
+"""Blocks with the library's halo give the whole image's bits, and none with less do."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+import voxhalo
+
+SPACING = (2, 0.7, 0.1)
+
+
+@pytest.mark.parametrize(
+    ("steps", "expected"),
+    [
+        ("", (0, 0, 0)),
+        ("rescale --slope 2 window --lower 0 --upper 900 nan --to 0 invert", (0, 0, 0)),
+        ("median --size 1,3,7", (0, 1, 3)),
+        ("gaussian --sigma 1,1,0.1 --border mirror", (2, 6, 4)),
+        ("median gaussian --sigma 1vox --truncate 2 threshold --lower 0", (3, 3, 3)),
+        ("threshold --lower 800 dilate --radius 2,1.4,0.3", (1, 2, 3)),
+        ("threshold --lower 100 open --radius 1vox", (2, 2, 2)),
+        (
+            "median --size 5,1,1 threshold --lower 0 as a use input median --size 1,1,3 mask @a",
+            (2, 0, 1),
+        ),
+        ("median --size 9 use input median", (1, 1, 1)),
+    ],
+)
+@pytest.mark.parametrize("order", "CF")
+def test_blocks_equal_the_whole(noise, steps, expected, order):
+    noise = np.asarray(noise, order=order)
+    assert voxhalo.halo(noise, steps, spacing=SPACING) == expected
+    whole = voxhalo.run(noise, steps, spacing=SPACING)
+
+    def in_blocks(axis, halo):
+        pieces = []
+        for at in range(noise.shape[axis]):
+            start = max(at - halo, 0)
+            block = noise[(slice(None),) * axis + (slice(start, at + halo + 1),)]
+            pieces.append(voxhalo.run(block, steps, spacing=SPACING).take(at - start, axis))
+        return np.stack(pieces, axis)
+
+    for axis, halo in enumerate(expected):
+        assert_array_equal(in_blocks(axis, halo).tobytes(), whole.tobytes())
+        if halo:
+            assert not np.array_equal(in_blocks(axis, halo - 1), whole)
+
+
+def test_only_the_shape_and_spacing_are_needed():
+    huge = np.broadcast_to(np.int16(0), (7, 90_000, 90_000, 90_000))
+    assert voxhalo.halo(huge, "median --size 3,5,7", volume_axis=0) == (0, 1, 2, 3)
+    assert voxhalo.halo(huge[0, :1], "median") == (0, 1, 1)
+    image = voxhalo.Image(np.zeros((4, 4, 4, 2)), spacing=(1, 2, 4))
+    assert voxhalo.halo(image, "gaussian --sigma 1") == (4, 2, 1, 0)
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        "median threshold --method otsu",
+        "grow --seed 0,0,0 --lower 0",
+        "hysteresis --low 1 --high 2",
+        "as a grow-labels --seeds @a",
+        "label",
+        "keep --largest 1",
+        "fill",
+        "distance",
+        "recipe lungs",
+        "save a.nii",
+    ],
+)
+@pytest.mark.filterwarnings("ignore::voxhalo.Note")
+def test_a_step_that_sees_everything_has_no_halo(noise, steps):
+    with pytest.raises(voxhalo.ArgumentError, match="no halo"):
+        voxhalo.halo(noise, steps)
+
+
+def test_a_nibabel_image_has_its_own_spacing(noise):
+    image = pytest.importorskip("nibabel").Nifti1Image(noise, np.diag([4, 1, 2, 1]))
+    assert voxhalo.halo(image, "gaussian --sigma 1") == (1, 4, 2)

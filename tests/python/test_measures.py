@@ -1,0 +1,68 @@
+"""`stats` and `compare`."""
+
+import json
+import math
+
+import numpy as np
+import pytest
+from conftest import CHEST
+from scipy import ndimage
+
+import voxhalo
+
+LUNGS = CHEST.with_name("chest_lungs.nii.gz")
+
+
+def test_stats_are_in_index_order(form, noise):
+    labels, count = ndimage.label(noise > 700)
+    rows = voxhalo.stats(form(labels), form(noise), spacing=(1, 2, 5))
+    assert [row["label"] for row in rows] == list(range(1, count + 1))
+    for row in rows:
+        where = np.argwhere(labels == row["label"])
+        assert row["volume_ml"] == pytest.approx(len(where) / 100)
+        assert [row[f"centroid_{axis}"] for axis in "ijk"] == pytest.approx(where.mean(0))
+        assert [row[f"first_{axis}"] for axis in "ijk"] == where.min(0).tolist()
+        assert [row[f"last_{axis}"] for axis in "ijk"] == where.max(0).tolist()
+        assert row["mean"] == pytest.approx(noise[tuple(where.T)].mean())
+
+
+def test_one_mask_measures_each_volume(form, noise):
+    rows = voxhalo.stats(form(noise > 0), form(np.stack([noise, -noise])), volume_axis=0)
+    found = [(row["volume_index"], row["mean"]) for row in rows]
+    mean = noise[noise > 0].mean()
+    assert found == [(0, pytest.approx(mean)), (1, pytest.approx(-mean))]
+
+
+def test_bare_labels_take_the_images_geometry(command):
+    expected = json.loads(command("stats", LUNGS, "--image", CHEST, "--json"))["labels"]
+    assert voxhalo.stats(voxhalo.read(LUNGS).array.copy(), CHEST) == expected
+
+
+def test_compare_gives_the_commands_figures(command, tmp_path):
+    eroded = voxhalo.erode(voxhalo.read(LUNGS), 8)
+    voxhalo.write(eroded, tmp_path / "eroded.nii")
+    expected = json.loads(command("compare", "eroded.nii", LUNGS, "--json"))
+    found = voxhalo.compare(eroded, LUNGS)
+    assert 0 < found["dice"] < 1
+    assert found == {name: expected[name] for name in found}
+
+
+def test_distances_follow_the_spacing_and_may_be_undefined(form):
+    a, b = np.zeros((2, 4, 5, 6), bool)
+    a[1, 2, 3] = b[2, 2, 3] = True
+    assert voxhalo.compare(form(a), form(b), spacing=(5, 1, 1))["hd_mm"] == 5
+    found = voxhalo.compare(form(a), a & b)
+    assert found["dice"] == 0
+    assert math.isnan(found["hd95_mm"])
+
+
+def test_images_are_compared_by_volume(noise):
+    found = voxhalo.compare(np.stack([noise, noise + 3]), noise, volume_axis=0)
+    assert found == {
+        "kind": "images",
+        "differing_voxels": [0, noise.size],
+        "max_abs_diff": [0, 3],
+        "rmse": [0, 3],
+    }
+    with pytest.raises(voxhalo.ArgumentError, match="choose from"):
+        voxhalo.compare(noise, noise, kind="masks")
