@@ -1,5 +1,6 @@
 #include "pipeline/recipe.h"
 
+#include "core/decoding.h"
 #include "core/spelling.h"
 
 #include <errno.h>
@@ -38,6 +39,20 @@ static vh_status fail_reading(vh_context *context, const vh_recipe *recipe, cons
     return vh_fail(context, VH_ERROR_FILE, "recipe %s: %s", recipe->name, cause);
 }
 
+/* As Notepad and PowerShell write it. */
+static vh_status take_utf16(vh_context *context, vh_recipe *recipe, char *text) {
+    bool is_text;
+    char *decoded = vh_decode(text, recipe->bytes, &is_text);
+    if (!decoded)
+        return vh_fail_memory(context);
+    snprintf(text, MAX_BYTES + 2, "%s", decoded);
+    recipe->bytes = strlen(text);
+    free(decoded);
+    return is_text ? VH_OK
+                   : fail_reading(context, recipe,
+                                  "the UTF-16 text is damaged or too long; save it as UTF-8");
+}
+
 /* A pipe will do, so the size is not asked for. `text` has room for two bytes over the limit. */
 static vh_status read_text(vh_context *context, vh_recipe *recipe, FILE *file, char *text) {
     struct stat facts;
@@ -51,8 +66,8 @@ static vh_status read_text(vh_context *context, vh_recipe *recipe, FILE *file, c
     text[recipe->bytes] = '\0';
     if (ferror(file))
         return fail_reading(context, recipe, strerror(errno));
-    if (strncmp(text, "\xFF\xFE", 2) == 0 || strncmp(text, "\xFE\xFF", 2) == 0)
-        return fail_reading(context, recipe, "the text is UTF-16; save it as UTF-8");
+    if (vh_is_utf16(text, recipe->bytes))
+        VH_TRY(take_utf16(context, recipe, text));
     if (strlen(text) < recipe->bytes)
         return fail_reading(context, recipe,
                             "this is binary data or UTF-16; a recipe is plain text in UTF-8");

@@ -126,7 +126,7 @@ def test_a_failure_with_files_or_voxels_names_the_line_too(voxhalo, write, step,
     [
         (b"", 2, "no steps"),
         (b"version 1\n# median\n\n", 2, "no steps"),
-        (TEXT.encode("utf-16"), 3, "is UTF-16"),
+        (TEXT.encode("utf-16")[:-1], 3, "damaged"),
         (TEXT.encode("utf-16-be"), 3, "or UTF-16"),
         ("save séance.nii".encode("cp1252"), 2, "not UTF-8"),
         (VOXELS.tobytes(), 3, "binary"),
