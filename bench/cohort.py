@@ -5,7 +5,6 @@ The inputs are a few distinct phantoms, hard-linked under many names, so they co
 cache for every contestant. The job is median, then grow, from .nii.gz to .nii.gz.
 """
 
-import filecmp
 import gzip
 import json
 import shutil
@@ -39,6 +38,11 @@ def make_scan(voxhalo: Path, path: Path, size: list[int], number: int) -> None:
         stored.seek(start)
         packed.write(stored.read(rolled))
     plain.unlink()
+
+
+def same_content(paths: tuple[Path, Path]) -> bool:
+    first, second = (gzip.decompress(path.read_bytes()) for path in paths)
+    return first == second
 
 
 class Bench:
@@ -80,7 +84,8 @@ class Bench:
         return run(self.voxhalo, "batch", *self.inputs, "--", *steps, *files, *options)
 
     def batch_is_right(self) -> bool:
-        return all(filecmp.cmp(*pair, shallow=False) for pair in self.pairs(len(self.inputs)))
+        with ProcessPoolExecutor(self.threads) as apart:
+            return all(apart.map(same_content, self.pairs(len(self.inputs))))
 
     def pool(self, count: int) -> Run:
         script = Path(__file__).with_name("simpleitk_pool.py")

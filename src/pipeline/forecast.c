@@ -38,6 +38,11 @@ static size_t file_bytes(const vh_stage *stage) {
     return bytes;
 }
 
+/* Steps that need whole volumes on a GPU take under half as much on the CPU. */
+static size_t scratch_bytes(const vh_plan *plan) {
+    return (size_t)vh_max(SCRATCH_BYTES, plan->whole_bytes / 2);
+}
+
 static bool is_wanted_later(const vh_chain *chain, size_t slot) {
     for (const vh_stage *stage = chain->stages + slot; stage < chain->stages + chain->length;
          stage++) {
@@ -60,8 +65,8 @@ static vh_status find_peak(vh_context *context, const vh_chain *chain, vh_image 
         vh_plan plan = {.type = stage->step == &vh_step_use ? VH_FLOAT32 : grid.type};
         if (stage->step->run)
             VH_TRY(vh_plan_stage(context, stage, &grid, &plan));
-        const size_t bytes = kept + input + file_bytes(stage) + vh_type_size(plan.type) +
-                             (size_t)vh_max(SCRATCH_BYTES, plan.whole_bytes);
+        const size_t bytes =
+            kept + input + file_bytes(stage) + vh_type_size(plan.type) + scratch_bytes(&plan);
         *peak = bytes > *peak ? bytes : *peak;
         kept += is_wanted_later(chain, index) ? input : 0;
         grid.type = plan.type;

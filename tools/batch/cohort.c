@@ -1,5 +1,6 @@
 #include "cohort.h"
 
+#include "paths.h"
 #include "template.h"
 
 #include <errno.h>
@@ -90,6 +91,11 @@ exit_status report_name(const cohort *of, int shard, char path[PATH_MAX]) {
     }
     if (length >= PATH_MAX)
         return FAIL(STATUS_USAGE, "--report %.60s...: the path is too long", name);
+    char whole[PATH_MAX], stem[PATH_MAX];
+    path_name(path, whole);
+    path_stem(path, stem);
+    if (strcmp(whole, stem) != 0) /* as after --report *.nii */
+        return FAIL(STATUS_USAGE, "--report %s: that is an image's name; end it with .csv", name);
     if (!names_shard && of->typed->shards > 1)
         return FAIL(STATUS_USAGE,
                     "--report %s: every shard would write this file; put {shard} in its name, like "

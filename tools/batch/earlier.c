@@ -38,7 +38,11 @@ static size_t take_row(const json_t *index, const char *key) {
     return row;
 }
 
-/* Only a row that succeeded has a fingerprint. */
+/* A pending row keeps its old fingerprint, though its outputs may have been replaced since. */
+static bool is_ok(const table *report, size_t row) {
+    return strcmp(earlier_cell(report, row, "status"), "ok") == 0;
+}
+
 static void match_fingerprints(vh_context *context, const cohort *of, const json_t *by_fingerprint,
                                earlier_run *out) {
     for (size_t index = 0; index < item_count(of) && !interrupted(); index++) {
@@ -50,7 +54,8 @@ static void match_fingerprints(vh_context *context, const cohort *of, const json
             char fingerprint[FINGERPRINT_SIZE];
             take_fingerprint(&one, fingerprint);
             past->row = take_row(by_fingerprint, fingerprint);
-            past->is_finished = past->row != NO_ROW && outputs_exist(context, &one);
+            past->is_finished = past->row != NO_ROW && is_ok(&out->report, past->row) &&
+                                outputs_exist(context, &one);
         } else if (is_planned) {
             past->is_finished = outputs_are_newer(context, &one);
         }

@@ -70,7 +70,9 @@ static bool find_listed(item *one, char path[PATH_MAX]) {
 static bool find_input(item *one) {
     const char *cell = input_cell(one->cohort, one->row);
     if (!cell[0])
-        return item_fails(one, VH_ERROR_DATA, "the input has no name");
+        return item_fails(one, VH_ERROR_DATA, "%s %zu names no input",
+                          one->cohort->typed->list ? "the list's line" : "word",
+                          table_row(&one->cohort->list, one->row)->number);
     if (!append(one, one->input, cell, strlen(cell)))
         return false;
     if (!one->cohort->typed->list)
@@ -187,7 +189,7 @@ static bool check_output(item *one, vh_context *context, size_t index) {
     if (status != VH_ERROR_ARGUMENT)
         return true;
     const char *text = one->cohort->script.words[index].text;
-    one->blames_command = !one->cohort->typed->list || !vh_name_ends(text, "}");
+    one->blames_command = !vh_name_ends(text, "}") || vh_name_ends(text, "{stem}");
     return item_checked(one, context, status);
 }
 

@@ -38,8 +38,6 @@ static word_role read_keyword(script *out, script_word *word, const vh_step_info
     if (!is_option(word->text)) {
         *step = vh_step_named(word->text);
         out->is_malformed |= !*step;
-        if (*step == vh_step_named("save"))
-            word->role = ROLE_SAVE;
         return *step ? operand_role(*step) : ROLE_KEYWORD;
     }
     const vh_option_info *info = option_in(*step, word->text);
@@ -65,6 +63,8 @@ static exit_status read_steps(const arguments *typed, script *out) {
             expected = read_keyword(out, word, &step);
         } else {
             word->role = expected;
+            if (expected == ROLE_OUTPUT)
+                word[-1].role = ROLE_SAVE;
             expected = ROLE_KEYWORD;
         }
         const bool varies = has_field(word->text + word->value_at);

@@ -1,6 +1,7 @@
 #include "seats.h"
 
 #include <malloc.h>
+#include <math.h>
 #include <stdlib.h>
 
 enum { LEAST_MAPPED_BYTES = 1 << 20 };
@@ -51,12 +52,11 @@ static bool has_room(const seating *all, size_t bytes) {
     return all->busy_seats == 0 || (all->busy_threads < all->threads && bytes <= free_bytes(all));
 }
 
-/* The free threads are shared among the items that could start now, were all like this one. */
-static int share_of_threads(const seating *all, size_t bytes, size_t items_left) {
-    size_t starters = least((size_t)(all->jobs - all->busy_seats), items_left);
-    starters = least(starters, free_bytes(all) / bytes);
-    starters += starters == 0;
-    return (int)(((size_t)(all->threads - all->busy_threads) + starters - 1) / starters);
+/* An equal part of the free threads, or more if it takes more than that of the free memory. */
+static int share_of_threads(const seating *all, size_t bytes) {
+    const double part = fmax(1.0 / (all->jobs - all->busy_seats),
+                             (double)bytes / fmax((double)bytes, (double)free_bytes(all)));
+    return (int)fmax(1, round(part * (all->threads - all->busy_threads)));
 }
 
 /* One that a much larger item has filled would keep others waiting. */
@@ -80,13 +80,13 @@ static seat *find_seat(seating *all, size_t bytes) {
     return NULL;
 }
 
-seat *take_seat(seating *all, size_t bytes, size_t items_left) {
+seat *take_seat(seating *all, size_t bytes) {
     pthread_mutex_lock(&all->lock);
     for (const size_t ticket = all->tickets++; ticket != all->turn || !has_room(all, bytes);)
         pthread_cond_wait(&all->freed, &all->lock);
     seat *taken = find_seat(all, bytes);
     if (taken) {
-        taken->threads = share_of_threads(all, bytes, items_left);
+        taken->threads = share_of_threads(all, bytes);
         taken->bytes = taken->bytes > bytes ? taken->bytes : bytes;
         all->busy_seats++;
         all->busy_threads += taken->threads;

@@ -30,8 +30,8 @@ void seating_open(seating *all, int jobs, int threads, size_t memory);
 void seating_close(seating *all);
 
 /* Waits until there is room for those bytes or, if they are over the whole memory, until no other
- * seat is left. `items_left` counts the caller's and those after it. NULL when out of memory. */
-seat *take_seat(seating *all, size_t bytes, size_t items_left);
+ * seat is left. At most `jobs` threads may call it. NULL when out of memory. */
+seat *take_seat(seating *all, size_t bytes);
 void leave_seat(seating *all, seat *taken);
 
 #endif

@@ -70,8 +70,7 @@ static vh_status furnish(job *work, const seat *taken, int sharers) {
 
 static json_t *run_seated(job *work, bool alone) {
     seating *seats = &work->crew->seats;
-    seat *taken =
-        take_seat(seats, alone ? SIZE_MAX : work->forecast.memory_bytes, work->items_left);
+    seat *taken = take_seat(seats, alone ? SIZE_MAX : work->forecast.memory_bytes);
     if (!taken) {
         item_fails(&work->item, VH_ERROR_MEMORY, "out of memory");
         return NULL;
