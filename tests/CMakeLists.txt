@@ -34,3 +34,9 @@ foreach(source ${programs})
   target_link_libraries(${name} PRIVATE test_simulation)
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
+
+# The command on the stand-in, for the tests of a batch that shares a GPU.
+get_target_property(command_sources voxhalo SOURCES)
+list(FILTER command_sources INCLUDE REGEX /tools/)
+add_executable(voxhalo_simulated ${command_sources} ${simulation} command/simulated_card.c)
+target_link_libraries(voxhalo_simulated PRIVATE voxhalo_static voxhalo_base PkgConfig::JANSSON)

@@ -13,7 +13,8 @@
 typedef struct region {
     char *data;
     size_t bytes;
-    bool is_pinned, is_busy;
+    bool is_pinned;
+    atomic_bool is_busy;
     struct region *next;
 } region;
 
@@ -50,6 +51,7 @@ static void *add_region(size_t bytes, bool is_pinned) {
     *added = (region){memset(data, 0xa5, bytes), bytes, is_pinned, false, regions};
     regions = added;
     *total += bytes;
+    card.peak = card.held > card.peak ? card.held : card.peak;
     pthread_mutex_unlock(&lock);
     return data;
 }
@@ -91,7 +93,6 @@ void *vh_gpu_allocate(int gpu, size_t bytes) {
     extern vh_context *context; /* the test's */
     void *data = add_region(bytes, false);
     REQUIRE(!context->gpu_memory || card.held <= context->gpu_memory);
-    card.peak = card.held > card.peak ? card.held : card.peak;
     return data;
 }
 
@@ -101,8 +102,10 @@ void vh_gpu_release(int gpu, void *data) {
 
 vh_status vh_gpu_wait(vh_context *context) {
     REQUIRE(context->gpu_started);
+    pthread_mutex_lock(&lock);
     for (region *each = regions; each; each = each->next)
         each->is_busy = false;
+    pthread_mutex_unlock(&lock);
     return VH_OK;
 }
 
