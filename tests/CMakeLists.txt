@@ -36,7 +36,7 @@ foreach(source ${programs})
 endforeach()
 
 # The command on the stand-in, for the tests of a batch that shares a GPU.
-get_target_property(command_sources voxhalo SOURCES)
-list(FILTER command_sources INCLUDE REGEX /tools/)
-add_executable(voxhalo_simulated ${command_sources} ${simulation} command/simulated_card.c)
+add_executable(voxhalo_simulated command/simulated_card.c
+  $<TARGET_OBJECTS:voxhalo> $<TARGET_OBJECTS:test_simulation>)
+add_dependencies(voxhalo_simulated voxhalo test_simulation)
 target_link_libraries(voxhalo_simulated PRIVATE voxhalo_static voxhalo_base PkgConfig::JANSSON)

@@ -2,9 +2,11 @@
 
 import zipfile
 
+import numpy as np
 import pytest
 from cohorts import GROW, OUT, REPORT, assert_masks, column, grown, make_scans, seed_of, statuses
-from images import commas
+from images import blobs, commas, region, save
+from scipy import ndimage
 
 CLEAN = 'input,seed\nscans/a.nii,"{0}"\nscans/é b.nii,"{1}"\n'
 SEMICOLONS = "input;seed\r\nscans/a.nii;{0}\r\nscans/é b.nii;{1}\r\n"
@@ -57,6 +59,18 @@ def test_a_seed_may_have_spaces_and_a_list_may_be_piped(voxhalo, tmp_path, scans
     text = with_seeds(SEMICOLONS, scans).replace(",", ", ")
     voxhalo("batch", "--list", "/dev/stdin", "--", *GROW, *OUT, input=text)
     assert_grown(tmp_path, scans)
+
+
+def test_decimal_commas_go_with_semicolons(voxhalo, tmp_path):
+    flat = blobs((30, 20))
+    save(tmp_path / "flat.nii", flat)
+    seed = np.unravel_index(flat.argmax(), flat.shape)
+    (tmp_path / "list.csv").write_text(f"input;sigma;low;seed\nflat.nii;0,5;99,5;{commas(seed)}")
+    steps = ["gaussian", "--sigma", "{sigma}", "grow", "--seed", "{seed}", "--lower={low}"]
+    voxhalo("batch", "--list", "list.csv", "--", *steps, *OUT)
+    smooth = ndimage.gaussian_filter(flat.astype(float), 0.5)
+    expected = region(smooth[..., None] >= 99.5, [(*seed, 0)])
+    assert_masks(tmp_path / "out", {"flat": expected[..., 0]})
 
 
 def test_a_lone_column_keeps_its_commas(voxhalo, tmp_path):

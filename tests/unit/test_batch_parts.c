@@ -74,8 +74,8 @@ START_TEST(a_forecast_comes_from_the_header) {
     const char *const words[] = {"recipe", "r.txt", "recipe", "bone", "or", "./a.nii"};
     ASSERT_OK(vh_chain_append(context, chain, words, sizeof words / sizeof *words));
     ASSERT_OK(vh_chain_forecast(context, chain, "a.nii", NULL, &working));
-    ck_assert_mem_eq(working.size, size, sizeof size);
-    ck_assert_mem_eq(working.spacing, spacing, sizeof spacing);
+    for (int axis = 0; axis < 3; axis++)
+        ck_assert(working.size[axis] == size[axis] && working.spacing[axis] == spacing[axis]);
     ck_assert(working.memory_bytes > copying.memory_bytes && working.cpu_ms > copying.cpu_ms);
     ck_assert_str_eq(vh_chain_source(chain, 0), "r.txt");
     ck_assert_str_eq(vh_chain_source(chain, 1), "a.nii");

@@ -25,15 +25,12 @@ static json_t *index_by(const table *report, const char *name) {
     return index;
 }
 
-static size_t row_at(const json_t *rows, size_t place) {
-    return (size_t)json_integer_value(json_array_get(rows, place));
-}
-
 /* Takes the row that was last written with that key out of the index. */
 static size_t take_row(const json_t *index, const char *key) {
     json_t *rows = json_object_get(index, key);
     const size_t count = json_array_size(rows);
-    const size_t row = count > 0 ? row_at(rows, count - 1) : NO_ROW;
+    const size_t row =
+        count > 0 ? (size_t)json_integer_value(json_array_get(rows, count - 1)) : NO_ROW;
     json_array_remove(rows, count - 1);
     return row;
 }
@@ -64,7 +61,15 @@ static void match_fingerprints(vh_context *context, const cohort *of, const json
     }
 }
 
-/* An item that has changed or failed takes over the first row of its input that no other has. */
+static size_t take_row_of_input(const cohort *of, const json_t *by_input, size_t index) {
+    json_t *input = text_json(input_cell(of, item_row(of, index)));
+    const size_t row = take_row(by_input, json_string_value(input));
+    json_decref(input);
+    return row;
+}
+
+/* An item that has changed or failed takes over a row of its input that no other has. Any that are
+ * left then are older forms of those. */
 static void match_inputs(const cohort *of, const json_t *by_input, earlier_run *out) {
     bool *is_free = out->is_stranger;
     for (size_t row = 0; row < out->report.rows; row++)
@@ -72,21 +77,16 @@ static void match_inputs(const cohort *of, const json_t *by_input, earlier_run *
     for (size_t index = 0; index < item_count(of); index++)
         if (out->items[index].row != NO_ROW)
             is_free[out->items[index].row] = false;
-    for (int pass = 0; pass < 2; pass++) {
-        for (size_t index = 0; index < item_count(of); index++) {
-            json_t *input = text_json(input_cell(of, item_row(of, index)));
-            const json_t *rows = json_object_get(by_input, json_string_value(input));
-            json_decref(input);
-            size_t *own = &out->items[index].row;
-            for (size_t place = 0; place < json_array_size(rows); place++) {
-                const size_t row = row_at(rows, place);
-                if (*own == NO_ROW && is_free[row])
-                    *own = row;
-                /* Rows that are left over then are older forms of those that were taken. */
-                is_free[row] &= pass == 0 && row != *own;
-            }
+    for (size_t index = item_count(of), row; index-- > 0;) {
+        size_t *own = &out->items[index].row;
+        while (*own == NO_ROW && (row = take_row_of_input(of, by_input, index)) != NO_ROW) {
+            *own = is_free[row] ? row : NO_ROW;
+            is_free[row] = false;
         }
     }
+    for (size_t index = 0, row; index < item_count(of); index++)
+        while ((row = take_row_of_input(of, by_input, index)) != NO_ROW)
+            is_free[row] = false;
 }
 
 static exit_status load_report(const char *path, table *report) {

@@ -4,6 +4,7 @@
 #include "io/names.h"
 #include "paths.h"
 
+#include <ctype.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -69,6 +70,14 @@ void turn_backslashes(char *path) {
         *path = '/';
 }
 
+/* Spreadsheets save with semicolons where the comma is the decimal sign. */
+static void turn_decimal_comma(char *number) {
+    char *comma = strchr(number, ',');
+    if (comma && isdigit((unsigned char)comma[1]) && !strchr(comma + 1, ',') &&
+        !strchr(number, '.'))
+        *comma = '.';
+}
+
 void field_value(const cohort *of, const script_word *word, const piece *field, size_t row,
                  const char *input, char value[PATH_MAX]) {
     const size_t column = table_find(&of->list, field->text, field->length);
@@ -78,8 +87,10 @@ void field_value(const cohort *of, const script_word *word, const piece *field, 
         snprintf(value, PATH_MAX, "%s", input);
     } else if (column < of->list.columns) {
         snprintf(value, PATH_MAX, "%s", table_cell(&of->list, row, column));
-        if (word->role != ROLE_VALUE)
+        if (is_path(word))
             turn_backslashes(value);
+        if (word->role == ROLE_MEASURE && of->list.separator == ';')
+            turn_decimal_comma(value);
     } else if (own_fields[own_field(field)].take) {
         own_fields[own_field(field)].take(input, value);
     } else {

@@ -34,8 +34,9 @@ static double seconds(const struct stat *facts) {
 }
 
 static void stamp_file(stamp *all, const char *name, const struct stat *facts) {
-    const int64_t known[] = {facts->st_size, facts->st_mtim.tv_sec, facts->st_mtim.tv_nsec};
-    all->hash += hash_bytes(hash_text(hash_start, name), known, sizeof known);
+    const uint64_t hash =
+        hash_bytes(hash_text(hash_start, name), &facts->st_size, sizeof facts->st_size);
+    all->hash += hash_bytes(hash, &facts->st_mtim, sizeof facts->st_mtim);
     all->newest = fmax(all->newest, seconds(facts));
 }
 

@@ -121,7 +121,7 @@ static bool fill_word(item *one, const script_word *word, char **out) {
     /* The library would take these for an option or for a named image. */
     const bool misleads =
         has_field(text) && text[0] != '@' && (filled[0] == '@' || strncmp(filled, "--", 2) == 0);
-    if (misleads && word->role == ROLE_VALUE)
+    if (misleads && !is_path(word))
         return item_fails(one, VH_ERROR_DATA, "%s cannot be \"%s\": a cell is one value", text,
                           filled);
     if (asprintf(out, "%.*s%s%s", (int)word->value_at, word->text, misleads ? "./" : "", filled) >=

@@ -28,9 +28,20 @@ static word_role operand_role(const vh_step_info *step) {
 }
 
 static word_role value_role(const vh_option_info *info) {
-    if (info->kind == VH_OPTION_FLAG)
+    switch (info->kind) {
+    case VH_OPTION_FLAG:
         return ROLE_KEYWORD;
-    return info->kind == VH_OPTION_IMAGE ? ROLE_SOURCE : ROLE_VALUE;
+    case VH_OPTION_IMAGE:
+        return ROLE_SOURCE;
+    case VH_OPTION_NUMBER:
+    case VH_OPTION_AMOUNT:
+    case VH_OPTION_AXIS_LENGTHS:
+    case VH_OPTION_RAS_POINT:
+    case VH_OPTION_LPS_POINT:
+        return ROLE_MEASURE;
+    default:
+        return ROLE_VALUE;
+    }
 }
 
 /* Gives the role of the word that it makes follow. */

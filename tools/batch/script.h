@@ -8,9 +8,10 @@
 typedef enum word_role {
     ROLE_KEYWORD, /* the name of a step or an option */
     ROLE_VALUE,
-    ROLE_SOURCE, /* an image or a recipe to read */
-    ROLE_SAVE,   /* the word `save` */
-    ROLE_OUTPUT, /* the word after it, or -o's */
+    ROLE_MEASURE, /* a value that may have a fraction */
+    ROLE_SOURCE,  /* an image or a recipe to read */
+    ROLE_SAVE,    /* the word `save` */
+    ROLE_OUTPUT,  /* the word after it, or -o's */
     ROLE_PREVIEW
 } word_role;
 
@@ -32,6 +33,10 @@ typedef struct script {
 /* `*out` is to be freed, after a failure too. */
 exit_status script_read(const arguments *typed, script *out);
 void script_free(script *of);
+
+static inline bool is_path(const script_word *word) {
+    return word->role != ROLE_VALUE && word->role != ROLE_MEASURE;
+}
 
 static inline bool is_written(const script_word *word) {
     return word->role == ROLE_OUTPUT || word->role == ROLE_PREVIEW;

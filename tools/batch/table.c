@@ -155,7 +155,7 @@ static bool parse_text(const char *text, table *out) {
     start.letter = out->letters;
     for (; *separators; separators++) {
         scanner in = start;
-        in.separator = *separators;
+        in.separator = out->separator = *separators;
         if (scan_header(&in))
             return scan_rows(&in);
     }

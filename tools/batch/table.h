@@ -16,6 +16,7 @@ typedef struct table_line {
 /* A header that names INPUT_COLUMN, and the rows under it that are not empty. */
 typedef struct table {
     size_t rows, columns;
+    char separator;
     size_t input;      /* the column */
     table_line *lines; /* the header's, then the rows' */
     const char **cells;
