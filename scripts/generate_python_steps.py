@@ -26,17 +26,17 @@ from ._words import Amount, Lengths, Points, Sides, Widths
 # For each kind of option: its type, the function in _words.py that spells it, and what a Python
 # caller has to know.
 KINDS = {
-    "number": ("float", "option", ""),
-    "integer": ("int", "option", ""),
-    "choice": ("", "option", ""),
-    "axis_integers": ("Widths", "option", ""),
-    "axis_lengths": ("Lengths", "option", ""),
+    "number": ("float", "values", ""),
+    "integer": ("int", "values", ""),
+    "choice": ("", "values", ""),
+    "axis_integers": ("Widths", "values", ""),
+    "axis_lengths": ("Lengths", "values", ""),
     "voxel_point": ("Points", "points", "An index into the array, or a list of them."),
     "ras_point": ("Points", "points", "One point, or a list of them."),
     "lps_point": ("Points", "points", "One point, or a list of them."),
-    "image": ("ImageLike", "image", ""),
+    "image": ("ImageLike", "argument", ""),
     "flag": ("bool", "flag", ""),
-    "amount": ("Amount", "option", ""),
+    "amount": ("Amount", "values", ""),
     "sides": ("Sides", "axes", "0, 1 and 2 stand for i, j and k."),
 }
 
@@ -113,19 +113,15 @@ def docstring(step: Step) -> str:
 
 
 def body(step: Step) -> str:
-    words = [f'"{step["name"]}"', *(['"@other"'] if step["operand"] else [])]
-    images = ['"other": other'] if step["operand"] else []
+    rows = ['(_words.operand, "other", other)'] if step["operand"] else []
     for option in step["options"]:
-        name = option["name"]
         speller = "axes" if names_an_axis(option) else KINDS[option["kind"]][1]
-        words.append(f'*_words.{speller}("{name}", {identifier(name)})')
-        if option["kind"] == "image":
-            images.append(f'"{name}": {identifier(name)}')
-    listed = "".join(f"        {word},\n" for word in words)
+        rows.append(f'(_words.{speller}, "{option["name"]}", {identifier(option["name"])})')
+    listed = "[\n" + "".join(f"        {row},\n" for row in rows) + "    ]" if rows else "[]"
     return (
-        f"    words = [\n{listed}    ]\n"
-        f'    return apply_step("{identifier(step["name"])}", words, image, '
-        f"{{{', '.join(images)}}}, settings)"
+        f"    options: _words.Options = {listed}\n"
+        f'    return apply_step("{identifier(step["name"])}", '
+        f'"{step["name"]}", image, options, settings)'
     )
 
 

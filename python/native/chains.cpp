@@ -4,27 +4,24 @@
 #include <nanobind/stl/array.h>
 #include <nanobind/stl/vector.h>
 
-static Chain create_chain() {
+// `steps` is text, or a list of words. `images` holds what they take as @name.
+static Chain parse(Context &context, nb::handle steps, const nb::dict &images) {
     Chain chain = {{vh_chain_create(), vh_chain_free}};
     if (!chain.get())
         throw std::bad_alloc();
+    for (const auto [name, image] : images)
+        context.check(vh_chain_add_image(context.get(), chain.get(), encoded(name).c_str(),
+                                         nb::cast<const Image &>(image).get()));
+    if (nb::isinstance<nb::str>(steps)) {
+        context.check(vh_chain_append_text(context.get(), chain.get(), encoded(steps).c_str()));
+        return chain;
+    }
+    std::vector<nb::bytes> held;
+    std::vector<const char *> words;
+    for (const nb::handle word : steps)
+        words.push_back(held.emplace_back(encoded(word)).c_str());
+    context.check(vh_chain_append(context.get(), chain.get(), words.data(), words.size()));
     return chain;
-}
-
-static void add_image(Context &context, Chain &chain, const nb::bytes &name, const Image &image) {
-    context.check(vh_chain_add_image(context.get(), chain.get(), c_string(name), image.get()));
-}
-
-static void append_words(Context &context, Chain &chain, const std::vector<nb::bytes> &words) {
-    std::vector<const char *> typed;
-    typed.reserve(words.size());
-    for (const nb::bytes &word : words)
-        typed.push_back(c_string(word));
-    context.check(vh_chain_append(context.get(), chain.get(), typed.data(), typed.size()));
-}
-
-static void append_text(Context &context, Chain &chain, const nb::bytes &text) {
-    context.check(vh_chain_append_text(context.get(), chain.get(), c_string(text)));
 }
 
 static const char *result_type(Context &context, const Chain &chain, const Image &input) {
@@ -78,10 +75,7 @@ static nb::list run_with_reports(Context &context, const Chain &chain, const Ima
 
 void bind_chains(nb::module_ &module) {
     nb::class_<Chain>(module, "Chain");
-    module.def("create_chain", create_chain);
-    module.def("add_image", add_image);
-    module.def("append_words", append_words);
-    module.def("append_text", append_text);
+    module.def("parse", parse);
     module.def("result_type", result_type);
     module.def("halo", halo);
     module.def("run", run);

@@ -1,6 +1,5 @@
 #include "context.h"
 
-#include <cstring>
 #include <unistd.h>
 
 // Taking the GIL can mean waiting for another thread's time slice.
@@ -14,10 +13,11 @@ static nb::object text_of(const char *message) {
     return nb::steal(text);
 }
 
-const char *c_string(const nb::bytes &text) {
-    if (std::strlen(text.c_str()) != text.size())
-        throw nb::value_error("embedded null byte");
-    return text.c_str();
+nb::bytes encoded(nb::handle text) {
+    PyObject *bytes = nullptr;
+    if (!PyUnicode_FSConverter(text.ptr(), &bytes))
+        throw nb::python_error();
+    return nb::steal<nb::bytes>(bytes);
 }
 
 Context::Context() : handle(vh_context_create()), process(getpid()) {

@@ -74,8 +74,8 @@ class Context {
     std::vector<std::string> notes;
 };
 
-// For a path or a word, which Python has already encoded.
-const char *c_string(const nb::bytes &text);
+// A str or a path as the file system spells it.
+nb::bytes encoded(nb::handle text);
 
 void bind_images(nb::module_ &module);
 void bind_chains(nb::module_ &module);

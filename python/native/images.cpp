@@ -74,18 +74,20 @@ static nb::ndarray<nb::numpy> voxels_of(const Image &image) {
             dtypes[vh_image_type(image.get())]};
 }
 
-static Image read_file(Context &context, const nb::bytes &path, bool labels, int64_t volume,
+static Image read_file(Context &context, nb::handle path, bool labels, int64_t volume,
                        Spacing spacing) {
     const vh_read_options options = {
         sizeof options, labels, volume, {spacing[0], spacing[1], spacing[2]}};
-    const char *name = c_string(path);
+    const nb::bytes file = encoded(path);
+    const char *name = file.c_str();
     vh_image *image = nullptr;
     context.work([&] { return vh_read(context.get(), name, &options, &image); });
     return {{}, {image, vh_image_free}};
 }
 
-static void write_file(Context &context, const Image &image, const nb::bytes &path) {
-    const char *name = c_string(path);
+static void write_file(Context &context, const Image &image, nb::handle path) {
+    const nb::bytes file = encoded(path);
+    const char *name = file.c_str();
     context.work([&] { return vh_write(context.get(), image.get(), name); });
 }
 

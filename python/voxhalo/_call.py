@@ -1,10 +1,11 @@
 """One call's arguments, whatever their kind, as images of the library on one grid."""
 
 import operator
-import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple, Protocol, TypeVar, cast
+
+import numpy as np
 
 from . import _native, _nibabel
 from ._conversion import working_voxels
@@ -26,6 +27,9 @@ class Shaped(Protocol):
 ImageLike = Shaped | Path
 Kind = TypeVar("Kind", bound=Shaped)
 
+_CONTENTS = dict(_native.Content.__members__)
+_NO_GEOMETRY = Geometry()
+
 
 class Source(NamedTuple):
     """An argument, taken apart."""
@@ -40,27 +44,26 @@ class Source(NamedTuple):
     def shape(self) -> tuple[int, ...]:
         return tuple(self.array.shape)
 
-    def rebuild(self, array: Any, content: _native.Content) -> Any:
-        """A result of the kind that was given."""
+    def rebuild(self, array: Any, result: _native.Image) -> Any:
+        """The result's array as the kind that was given."""
         if self.geometry is None:
             return array
+        content = cast(Content, result.content().name)
         if isinstance(self.given, Image):
-            return self.given.with_array(array, cast(Content, content.name))
-        return _nibabel.result_like(self.given, array, content.name)
+            return self.given.with_array(array, content)
+        return _nibabel.result_like(self.given, array, content)
 
 
 def source_of(given: Any, labels: bool = False) -> Source:
-    if isinstance(given, str | os.PathLike):
+    if isinstance(given, str) or hasattr(given, "__fspath__"):
         given = read(given, labels=labels)
     if isinstance(given, Image):
         library = library_of(given.array)
         return Source(given, library, given.array, given._geometry, given.content)
     library = library_of(given)
     if _nibabel.is_nibabel(given):
-        content = _nibabel.content_of(given)
-        return Source(
-            given, library, _nibabel.voxels_of(given), _nibabel.geometry_of(given), content
-        )
+        placing = _nibabel.geometry_of(given), _nibabel.content_of(given)
+        return Source(given, library, _nibabel.voxels_of(given), *placing)
     return Source(given, library, library.accept(given))
 
 
@@ -87,8 +90,7 @@ def _file_layouts(sources: Sequence[Source], lead: Source) -> list[Layout]:
 def _memory_layouts(sources: Sequence[Source], volume_axis: Any) -> list[Layout]:
     """All follow the first that has the most axes, so only the others may have to be copied."""
     lead = max(sources, key=lambda source: source.array.ndim) if sources[1:] else sources[0]
-    listed = volume_axis if isinstance(volume_axis, Sequence) else [volume_axis]
-    volumes = () if volume_axis is None else tuple(map(operator.index, listed))
+    volumes = () if volume_axis is None else tuple(np.ravel(volume_axis).tolist())
     layout = memory_layout(lead.shape, lead.library.strides(lead.array), volumes)
     layouts = []
     for source in sources:
@@ -117,10 +119,9 @@ def _place(
     context: _native.Context, source: Source, layout: Layout, geometry: Geometry, spacing: Any
 ) -> Placed:
     library = source.library
-    voxels = working_voxels(library, library.permute(source.array, layout.axes))
-    content = _native.Content[
-        "mask" if library.type_name(source.array) == "bool" else source.content
-    ]
+    type_name = library.type_name(source.array)
+    voxels = working_voxels(library, layout.arrange(library, source.array), type_name)
+    content = _CONTENTS["mask" if type_name == "bool" else source.content]
     image = _native.wrap(context, library.export(voxels), layout.dimensions, content)
     lengths = geometry.spacing
     if spacing is not None:
@@ -135,14 +136,14 @@ def placed(
     sources: Sequence[Source], settings: Settings
 ) -> Iterator[tuple[_native.Context, list[Placed]]]:
     """A context on the caller's stream, and the sources as its images."""
-    lead = next((source for source in sources if source.geometry), None)
+    lead = next(filter(operator.attrgetter("geometry"), sources), None)
     volume_axis = settings.get("volume_axis")
     if lead and volume_axis is not None:
         raise ArgumentError(
             "volume_axis is for bare arrays; an image's volumes are its fourth axis"
         )
     layouts = _file_layouts(sources, lead) if lead else _memory_layouts(sources, volume_axis)
-    borrowed = (lead and lead.geometry) or Geometry()
+    borrowed = (lead and lead.geometry) or _NO_GEOMETRY
     queue, owner = _shared_queue(sources)
     with owner.library.device(owner.array), Session(settings, queue) as context:
         images = []

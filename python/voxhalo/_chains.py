@@ -15,24 +15,18 @@ from ._image import Image
 from ._nibabel import is_nibabel
 from ._read import Path
 from ._session import StepSettings
+from ._words import Options, spell
 
 Steps = str | Sequence[str | os.PathLike[str] | float]
 
 _KEYWORDS = StepSettings.__optional_keys__
+_ANY_CONTENT = _native.Content.values  # A run sets that of its result.
 
 
-def _parse(
-    context: _native.Context, steps: Steps, images: Mapping[str, _native.Image]
-) -> _native.Chain:
-    chain = _native.create_chain()
-    for name, image in images.items():
-        _native.add_image(context, chain, os.fsencode(name), image)
+def _spelled(steps: Steps) -> str | list[Path]:
     if isinstance(steps, str):
-        _native.append_text(context, chain, os.fsencode(steps))
-    else:
-        words = [word if isinstance(word, str | os.PathLike) else str(word) for word in steps]
-        _native.append_words(context, chain, list(map(os.fsencode, words)))
-    return chain
+        return steps
+    return [word if isinstance(word, os.PathLike) else str(word) for word in steps]
 
 
 def _figure(values: list[float], per_volume: int, has_volumes: bool) -> Any:
@@ -43,48 +37,48 @@ def _figure(values: list[float], per_volume: int, has_volumes: bool) -> Any:
     return volumes if has_volumes else volumes[0]
 
 
+def _gather(results: dict[str, Any], reports: list[Any], has_volumes: bool) -> None:
+    results.update(compute_ms=0.0, transfer_ms=0.0)
+    for device, compute_ms, transfer_ms, figures in reports:
+        results["device"] = device.name
+        results["compute_ms"] += compute_ms
+        results["transfer_ms"] += transfer_ms
+        for name, (values, per_volume) in figures.items():
+            results[name] = _figure(values, per_volume, has_volumes)
+
+
 def _execute(
-    image: ImageLike, steps: Steps, images: Mapping[str, ImageLike], settings: StepSettings
+    image: ImageLike,
+    steps: str | Sequence[Path],
+    images: Mapping[str, ImageLike],
+    settings: StepSettings,
 ) -> Any:
     source = source_of(image)
-    arguments = [source_of(argument, labels=True) for argument in images.values()]
-    with placed([source, *arguments], settings) as (context, (first, *others)):
+    sources = [source, *(source_of(argument, labels=True) for argument in images.values())]
+    with placed(sources, settings) as (context, (first, *others)):
         named = {name: other.image for name, other in zip(images, others, strict=True)}
-        chain = _parse(context, steps, named)
+        chain = _native.parse(context, steps, named)
         # The caller's library allocates the result, and so knows when its memory may be reused.
         library, layout = source.library, first.layout
         voxels = library.empty(first.voxels, _native.result_type(context, chain, first.image))
-        out = _native.wrap(
-            context, library.export(voxels), layout.dimensions, _native.Content.values
-        )
+        out = _native.wrap(context, library.export(voxels), layout.dimensions, _ANY_CONTENT)
         results = settings.get("results")
         if results is None:
             _native.run(context, chain, first.image, out)
         else:
-            results.update(compute_ms=0.0, transfer_ms=0.0)
-            for device, compute_ms, transfer_ms, figures in _native.run_with_reports(
-                context, chain, first.image, out
-            ):
-                results["device"] = device.name
-                results["compute_ms"] += compute_ms
-                results["transfer_ms"] += transfer_ms
-                for name, (values, per_volume) in figures.items():
-                    results[name] = _figure(values, per_volume, layout.has_volumes)
-        return source.rebuild(library.permute(voxels, layout.back), out.content())
+            reports = _native.run_with_reports(context, chain, first.image, out)
+            _gather(results, reports, layout.has_volumes)
+        return source.rebuild(layout.restore(library, voxels), out)
 
 
 def apply_step(
-    function: str,
-    words: list[str],
-    image: Kind,
-    images: Mapping[str, ImageLike | None],
-    settings: StepSettings,
+    function: str, step: str, image: Kind, options: Options, settings: StepSettings
 ) -> Kind:
     """The body of each step's function. Its errors name keywords in place of options."""
     check_keywords(function, settings, _KEYWORDS)
-    given = {name: argument for name, argument in images.items() if argument is not None}
+    words, images = spell(step, options)
     try:
-        result: Kind = _execute(image, words, given, settings)
+        result: Kind = _execute(image, words, images, settings)
     except (ArgumentError, DataError) as error:
         error.args = (re.sub(r"(?<!\S)--([a-z-]+)", _keyword, str(error)),)
         raise
@@ -129,7 +123,7 @@ def run(
         The last step's result, of the kind that was given.
     """
     check_keywords("run", settings, _KEYWORDS)
-    return _execute(image, steps, images or {}, settings)
+    return _execute(image, _spelled(steps), images or {}, settings)
 
 
 def recipe(image: Kind, name: Path, **settings: Unpack[StepSettings]) -> Kind:
@@ -174,6 +168,6 @@ def halo(
         # The halo depends on which axes have length 1, and on no other length.
         probe = source_of(np.zeros([min(length, 2) for length in image.shape], np.uint8))
     with placed([probe], {"spacing": spacing, "volume_axis": volume_axis}) as (context, (first,)):
-        reach = _native.halo(context, _parse(context, steps, {}), first.image)
+        reach = _native.halo(context, _native.parse(context, _spelled(steps), {}), first.image)
     by_axis = dict(zip(reversed(first.layout.axes), reach[: first.layout.dimensions], strict=False))
     return tuple(by_axis.get(axis, 0) for axis in range(len(image.shape)))

@@ -20,9 +20,10 @@ def first_type_holding(extent: tuple[float, float], candidates: Sequence[str]) -
     return "float32"
 
 
-def working_voxels(library: NumPy, array: Any) -> Any:
-    """The array in C order and a working type; itself if it is so already."""
-    name = library.type_name(array)
+def working_voxels(library: NumPy, array: Any, name: str) -> Any:
+    """An array of the named type, in C order and a working type; itself if it is so already."""
+    if name in WORKING_TYPES:
+        return library.dense(array, name)
     if name == "bool":
         array, name = library.bytes_of(array), "uint8"
     elif name == "int8":
@@ -31,6 +32,6 @@ def working_voxels(library: NumPy, array: Any) -> Any:
         name = first_type_holding(library.extent(array), ["int32"])
     elif "float" in name:
         name = "float32"
-    elif name not in WORKING_TYPES:
+    else:
         raise ArgumentError(f"an image holds real numbers or booleans, not {name}")
     return library.dense(array, name)

@@ -2,20 +2,27 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ._errors import ArgumentError
+from ._libraries import NumPy
 
 
 class Layout(NamedTuple):
     axes: tuple[int, ...]  # the permutation that puts the volumes first and i last
-    back: tuple[int, ...]  # and the one that undoes it
+    back: tuple[int, ...] | None  # and the one that undoes it, unless nothing moves
     order: tuple[int, ...]  # where i, j and k stand among the array's axes in space
     dimensions: int  # how many of those there are: 2 or 3
 
     @property
     def has_volumes(self) -> bool:
         return len(self.axes) > self.dimensions
+
+    def arrange(self, library: NumPy, array: Any) -> Any:
+        return library.permute(array, self.axes) if self.back else array
+
+    def restore(self, library: NumPy, voxels: Any) -> Any:
+        return library.permute(voxels, self.back) if self.back else voxels
 
     def space_of(self, shape: Sequence[int]) -> tuple[int, ...]:
         return tuple(shape[axis] for axis in sorted(self.axes[-self.dimensions :]))
@@ -27,7 +34,8 @@ class Layout(NamedTuple):
 def _arrange(volumes: Sequence[int], fastest_first: Sequence[int]) -> Layout:
     axes = (*volumes, *reversed(fastest_first))
     order = [sorted(fastest_first).index(axis) for axis in fastest_first]
-    return Layout(axes, tuple(map(axes.index, range(len(axes)))), (*order, 2)[:3], len(order))
+    back = None if list(axes) == sorted(axes) else tuple(map(axes.index, sorted(axes)))
+    return Layout(axes, back, (*order, 2)[:3], len(order))
 
 
 def _check(shape: tuple[int, ...], dimensions: int) -> None:

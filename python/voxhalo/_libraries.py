@@ -10,6 +10,8 @@ import numpy as np
 
 from ._errors import ArgumentError, DeviceError
 
+_STAY = nullcontext()
+
 
 class Queue(NamedTuple):
     """Where the caller's GPU work is going."""
@@ -59,7 +61,7 @@ class NumPy:
 
     def device(self, array: Any) -> AbstractContextManager[Any]:
         """Makes the array's GPU the current one, and then the caller's again."""
-        return nullcontext()
+        return _STAY
 
     def wait(self, array: Any) -> None:
         """Returns when the work that is queued on the array is done."""
@@ -99,14 +101,15 @@ class PyTorch(NumPy):
         return array.permute(axes)
 
     def dense(self, array: Any, type_name: str) -> Any:
-        return array.to(getattr(self.module, type_name)).contiguous()
+        dtype = getattr(self.module, type_name)
+        return (array if array.dtype == dtype else array.to(dtype)).contiguous()
 
     def extent(self, array: Any) -> tuple[float, float]:
         # PyTorch has no reductions for its wide unsigned types.
         return super().extent(array if array.dtype.is_signed else array.double())
 
     def empty(self, like: Any, type_name: str) -> Any:
-        return like.new_empty(like.shape, dtype=getattr(self.module, type_name))
+        return self.module.empty_like(like, dtype=getattr(self.module, type_name))
 
     def export(self, array: Any) -> object:
         return self.module.utils.dlpack.to_dlpack(array)
@@ -116,7 +119,8 @@ class PyTorch(NumPy):
         return Queue(gpu, self.module.cuda.current_stream(gpu).cuda_stream) if gpu >= 0 else None
 
     def device(self, array: Any) -> Any:
-        return self.module.cuda.device(array.get_device()) if array.is_cuda else nullcontext()
+        gpu, cuda = array.get_device(), self.module.cuda
+        return _STAY if gpu < 0 or gpu == cuda.current_device() else cuda.device(gpu)
 
     def wait(self, array: Any) -> None:
         self.module.cuda.current_stream(array.get_device()).synchronize()

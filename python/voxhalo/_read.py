@@ -41,7 +41,7 @@ def read(
         lengths = (*lengths[:2], 0.0)  # which keeps the file's
     # A context that is kept would hold on to the voxels' memory once they are dropped.
     with Session({"threads": threads}, keep=False) as context:
-        found = _native.read(context, os.fsencode(path), bool(labels), which, lengths)
+        found = _native.read(context, path, bool(labels), which, lengths)
     array = found.voxels().T
     while array.ndim > 2 and array.shape[-1] == 1:
         array = array[..., 0]

@@ -58,13 +58,12 @@ def gaussian(
         border: What lies beyond the edge, as in SciPy; constant is 0.
         **settings: `spacing`, `device`, `results` and the rest of `StepSettings`.
     """
-    words = [
-        "gaussian",
-        *_words.option("sigma", sigma),
-        *_words.option("truncate", truncate),
-        *_words.option("border", border),
+    options: _words.Options = [
+        (_words.values, "sigma", sigma),
+        (_words.values, "truncate", truncate),
+        (_words.values, "border", border),
     ]
-    return apply_step("gaussian", words, image, {}, settings)
+    return apply_step("gaussian", "gaussian", image, options, settings)
 
 
 def median(
@@ -86,12 +85,11 @@ def median(
         border: What lies beyond the edge, as in SciPy; constant is 0.
         **settings: `spacing`, `device`, `results` and the rest of `StepSettings`.
     """
-    words = [
-        "median",
-        *_words.option("size", size),
-        *_words.option("border", border),
+    options: _words.Options = [
+        (_words.values, "size", size),
+        (_words.values, "border", border),
     ]
-    return apply_step("median", words, image, {}, settings)
+    return apply_step("median", "median", image, options, settings)
 
 
 def rescale(
@@ -113,12 +111,11 @@ def rescale(
         offset: B. What is then added.
         **settings: `spacing`, `device`, `results` and the rest of `StepSettings`.
     """
-    words = [
-        "rescale",
-        *_words.option("slope", slope),
-        *_words.option("offset", offset),
+    options: _words.Options = [
+        (_words.values, "slope", slope),
+        (_words.values, "offset", offset),
     ]
-    return apply_step("rescale", words, image, {}, settings)
+    return apply_step("rescale", "rescale", image, options, settings)
 
 
 def window(
@@ -138,12 +135,11 @@ def window(
         upper: U. The value that becomes 255.
         **settings: `spacing`, `device`, `results` and the rest of `StepSettings`.
     """
-    words = [
-        "window",
-        *_words.option("lower", lower),
-        *_words.option("upper", upper),
+    options: _words.Options = [
+        (_words.values, "lower", lower),
+        (_words.values, "upper", upper),
     ]
-    return apply_step("window", words, image, {}, settings)
+    return apply_step("window", "window", image, options, settings)
 
 
 def nan(
@@ -161,11 +157,10 @@ def nan(
         to: V. The value that takes their place.
         **settings: `spacing`, `device`, `results` and the rest of `StepSettings`.
     """
-    words = [
-        "nan",
-        *_words.option("to", to),
+    options: _words.Options = [
+        (_words.values, "to", to),
     ]
-    return apply_step("nan", words, image, {}, settings)
+    return apply_step("nan", "nan", image, options, settings)
 
 
 def threshold(
@@ -197,15 +192,14 @@ def threshold(
         within: A mask that limits the histogram and result.
         **settings: `spacing`, `device`, `results` and the rest of `StepSettings`.
     """
-    words = [
-        "threshold",
-        *_words.option("lower", lower),
-        *_words.option("upper", upper),
-        *_words.option("method", method),
-        *_words.option("classes", classes),
-        *_words.image("within", within),
+    options: _words.Options = [
+        (_words.values, "lower", lower),
+        (_words.values, "upper", upper),
+        (_words.values, "method", method),
+        (_words.values, "classes", classes),
+        (_words.argument, "within", within),
     ]
-    return apply_step("threshold", words, image, {"within": within}, settings)
+    return apply_step("threshold", "threshold", image, options, settings)
 
 
 def hysteresis(
@@ -231,14 +225,13 @@ def hysteresis(
         within: A mask that the components cannot leave.
         **settings: `spacing`, `device`, `results` and the rest of `StepSettings`.
     """
-    words = [
-        "hysteresis",
-        *_words.option("low", low),
-        *_words.option("high", high),
-        *_words.option("connectivity", connectivity),
-        *_words.image("within", within),
+    options: _words.Options = [
+        (_words.values, "low", low),
+        (_words.values, "high", high),
+        (_words.values, "connectivity", connectivity),
+        (_words.argument, "within", within),
     ]
-    return apply_step("hysteresis", words, image, {"within": within}, settings)
+    return apply_step("hysteresis", "hysteresis", image, options, settings)
 
 
 def grow(
@@ -290,24 +283,23 @@ def grow(
         within: A mask that the region cannot leave.
         **settings: `spacing`, `device`, `results` and the rest of `StepSettings`.
     """
-    words = [
-        "grow",
-        *_words.points("seed", seed),
-        *_words.points("seed-ras", seed_ras),
-        *_words.points("seed-lps", seed_lps),
-        *_words.image("seeds", seeds),
-        *_words.option("lower", lower),
-        *_words.option("upper", upper),
-        *_words.option("tolerance", tolerance),
-        *_words.option("confidence", confidence),
-        *_words.option("iterations", iterations),
-        *_words.option("radius", radius),
-        *_words.option("max-volume", max_volume),
-        *_words.option("tighten", tighten),
-        *_words.option("connectivity", connectivity),
-        *_words.image("within", within),
+    options: _words.Options = [
+        (_words.points, "seed", seed),
+        (_words.points, "seed-ras", seed_ras),
+        (_words.points, "seed-lps", seed_lps),
+        (_words.argument, "seeds", seeds),
+        (_words.values, "lower", lower),
+        (_words.values, "upper", upper),
+        (_words.values, "tolerance", tolerance),
+        (_words.values, "confidence", confidence),
+        (_words.values, "iterations", iterations),
+        (_words.values, "radius", radius),
+        (_words.values, "max-volume", max_volume),
+        (_words.values, "tighten", tighten),
+        (_words.values, "connectivity", connectivity),
+        (_words.argument, "within", within),
     ]
-    return apply_step("grow", words, image, {"seeds": seeds, "within": within}, settings)
+    return apply_step("grow", "grow", image, options, settings)
 
 
 def grow_labels(
@@ -335,13 +327,12 @@ def grow_labels(
         within: A mask that no path can leave.
         **settings: `spacing`, `device`, `results` and the rest of `StepSettings`.
     """
-    words = [
-        "grow-labels",
-        *_words.image("seeds", seeds),
-        *_words.option("connectivity", connectivity),
-        *_words.image("within", within),
+    options: _words.Options = [
+        (_words.argument, "seeds", seeds),
+        (_words.values, "connectivity", connectivity),
+        (_words.argument, "within", within),
     ]
-    return apply_step("grow_labels", words, image, {"seeds": seeds, "within": within}, settings)
+    return apply_step("grow_labels", "grow-labels", image, options, settings)
 
 
 def label(
@@ -361,11 +352,10 @@ def label(
         connectivity: Neighbours of a voxel: 6, 18 or 26; in 2D, 4 (as 6) or 8.
         **settings: `spacing`, `device`, `results` and the rest of `StepSettings`.
     """
-    words = [
-        "label",
-        *_words.option("connectivity", connectivity),
+    options: _words.Options = [
+        (_words.values, "connectivity", connectivity),
     ]
-    return apply_step("label", words, image, {}, settings)
+    return apply_step("label", "label", image, options, settings)
 
 
 def keep(
@@ -394,14 +384,13 @@ def keep(
         connectivity: Neighbours of a voxel: 6, 18 or 26; in 2D, 4 (as 6) or 8.
         **settings: `spacing`, `device`, `results` and the rest of `StepSettings`.
     """
-    words = [
-        "keep",
-        *_words.option("largest", largest),
-        *_words.option("min-volume", min_volume),
-        *_words.axes("not-touching", not_touching),
-        *_words.option("connectivity", connectivity),
+    options: _words.Options = [
+        (_words.values, "largest", largest),
+        (_words.values, "min-volume", min_volume),
+        (_words.axes, "not-touching", not_touching),
+        (_words.values, "connectivity", connectivity),
     ]
-    return apply_step("keep", words, image, {}, settings)
+    return apply_step("keep", "keep", image, options, settings)
 
 
 def fill(
@@ -424,12 +413,11 @@ def fill(
         connectivity: Neighbours of a voxel: 6, 18 or 26; in 2D, 4 (as 6) or 8.
         **settings: `spacing`, `device`, `results` and the rest of `StepSettings`.
     """
-    words = [
-        "fill",
-        *_words.axes("per-slice", per_slice),
-        *_words.option("connectivity", connectivity),
+    options: _words.Options = [
+        (_words.axes, "per-slice", per_slice),
+        (_words.values, "connectivity", connectivity),
     ]
-    return apply_step("fill", words, image, {}, settings)
+    return apply_step("fill", "fill", image, options, settings)
 
 
 def dilate(
@@ -448,11 +436,10 @@ def dilate(
         radius: R. In mm, or like "2vox"; one for each axis gives an ellipsoid.
         **settings: `spacing`, `device`, `results` and the rest of `StepSettings`.
     """
-    words = [
-        "dilate",
-        *_words.option("radius", radius),
+    options: _words.Options = [
+        (_words.values, "radius", radius),
     ]
-    return apply_step("dilate", words, image, {}, settings)
+    return apply_step("dilate", "dilate", image, options, settings)
 
 
 def erode(
@@ -470,11 +457,10 @@ def erode(
         radius: R. In mm, or like "2vox"; one for each axis gives an ellipsoid.
         **settings: `spacing`, `device`, `results` and the rest of `StepSettings`.
     """
-    words = [
-        "erode",
-        *_words.option("radius", radius),
+    options: _words.Options = [
+        (_words.values, "radius", radius),
     ]
-    return apply_step("erode", words, image, {}, settings)
+    return apply_step("erode", "erode", image, options, settings)
 
 
 def open(
@@ -492,11 +478,10 @@ def open(
         radius: In mm, or like "2vox"; one for each axis gives an ellipsoid.
         **settings: `spacing`, `device`, `results` and the rest of `StepSettings`.
     """
-    words = [
-        "open",
-        *_words.option("radius", radius),
+    options: _words.Options = [
+        (_words.values, "radius", radius),
     ]
-    return apply_step("open", words, image, {}, settings)
+    return apply_step("open", "open", image, options, settings)
 
 
 def close(
@@ -514,11 +499,10 @@ def close(
         radius: In mm, or like "2vox"; one for each axis gives an ellipsoid.
         **settings: `spacing`, `device`, `results` and the rest of `StepSettings`.
     """
-    words = [
-        "close",
-        *_words.option("radius", radius),
+    options: _words.Options = [
+        (_words.values, "radius", radius),
     ]
-    return apply_step("close", words, image, {}, settings)
+    return apply_step("close", "close", image, options, settings)
 
 
 def distance(
@@ -539,11 +523,10 @@ def distance(
         signed: Also measure the outside, as negative distances.
         **settings: `spacing`, `device`, `results` and the rest of `StepSettings`.
     """
-    words = [
-        "distance",
-        *_words.flag("signed", signed),
+    options: _words.Options = [
+        (_words.flag, "signed", signed),
     ]
-    return apply_step("distance", words, image, {}, settings)
+    return apply_step("distance", "distance", image, options, settings)
 
 
 def and_(
@@ -560,11 +543,10 @@ def and_(
         other: A mask on the same grid.
         **settings: `spacing`, `device`, `results` and the rest of `StepSettings`.
     """
-    words = [
-        "and",
-        "@other",
+    options: _words.Options = [
+        (_words.operand, "other", other),
     ]
-    return apply_step("and_", words, image, {"other": other}, settings)
+    return apply_step("and_", "and", image, options, settings)
 
 
 def or_(
@@ -581,11 +563,10 @@ def or_(
         other: A mask on the same grid.
         **settings: `spacing`, `device`, `results` and the rest of `StepSettings`.
     """
-    words = [
-        "or",
-        "@other",
+    options: _words.Options = [
+        (_words.operand, "other", other),
     ]
-    return apply_step("or_", words, image, {"other": other}, settings)
+    return apply_step("or_", "or", image, options, settings)
 
 
 def subtract(
@@ -603,11 +584,10 @@ def subtract(
         other: A mask on the same grid.
         **settings: `spacing`, `device`, `results` and the rest of `StepSettings`.
     """
-    words = [
-        "subtract",
-        "@other",
+    options: _words.Options = [
+        (_words.operand, "other", other),
     ]
-    return apply_step("subtract", words, image, {"other": other}, settings)
+    return apply_step("subtract", "subtract", image, options, settings)
 
 
 def invert(
@@ -622,10 +602,8 @@ def invert(
         image: An array or an image. The result is a new one of the same kind.
         **settings: `spacing`, `device`, `results` and the rest of `StepSettings`.
     """
-    words = [
-        "invert",
-    ]
-    return apply_step("invert", words, image, {}, settings)
+    options: _words.Options = []
+    return apply_step("invert", "invert", image, options, settings)
 
 
 def mask(
@@ -646,9 +624,8 @@ def mask(
         outside: V. The value outside the mask; may be nan.
         **settings: `spacing`, `device`, `results` and the rest of `StepSettings`.
     """
-    words = [
-        "mask",
-        "@other",
-        *_words.option("outside", outside),
+    options: _words.Options = [
+        (_words.operand, "other", other),
+        (_words.values, "outside", outside),
     ]
-    return apply_step("mask", words, image, {"other": other}, settings)
+    return apply_step("mask", "mask", image, options, settings)

@@ -1,6 +1,6 @@
 """A step's keywords as the words that the library parses, so that it alone judges them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from ._errors import ArgumentError
@@ -13,6 +13,8 @@ Amount = float | str
 Points = Sequence[float] | Sequence[Sequence[float]]
 Sides = int | str | Sequence[int | str]
 
+_SCALARS = (int, float, str)
+
 
 def _plain(value: Any) -> Any:
     """Arrays, tensors and their scalars, as lists and Python's numbers."""
@@ -20,19 +22,21 @@ def _plain(value: Any) -> Any:
 
 
 def _is_list(value: Any) -> bool:
-    return isinstance(value, Sequence) and not isinstance(value, str)
+    return hasattr(value, "__len__") and not isinstance(value, str)
 
 
 def _joined(value: Any) -> str:
+    if type(value) in _SCALARS:
+        return str(value)
     value = _plain(value)
-    return ",".join(str(_plain(item)) for item in value) if _is_list(value) else str(value)
+    return ",".join(map(_joined, value)) if _is_list(value) else str(value)
 
 
-def option(name: str, value: Any) -> list[str]:
-    return [] if value is None else [f"--{name}={_joined(value)}"]
+def values(name: str, value: Any) -> list[str]:
+    return [f"--{name}={_joined(value)}"]
 
 
-def flag(name: str, value: bool) -> list[str]:
+def flag(name: str, value: Any) -> list[str]:
     return [f"--{name}"] if value else []
 
 
@@ -40,21 +44,40 @@ def points(name: str, value: Any) -> list[str]:
     """One point, or a list of them."""
     value = _plain(value)
     if _is_list(value) and (len(value) == 0 or _is_list(_plain(value[0]))):
-        return [word for point in value for word in option(name, point)]
-    return option(name, value)
+        return [word for point in value for word in values(name, point)]
+    return values(name, value)
 
 
 def axes(name: str, value: Any) -> list[str]:
     """An axis in space may be given by its number, in place of i, j or k."""
     value = _plain(value)
     letters = []
-    for item in value if _is_list(value) else [value]:
-        if isinstance(item, int) and not 0 <= item <= 2:
+    for item in map(_plain, value) if _is_list(value) else [value]:
+        if isinstance(item, bool) or (isinstance(item, int) and not 0 <= item <= 2):
             raise ArgumentError(f"`{name.replace('-', '_')}` counts axes from 0 to 2, not {item}")
         letters.append("ijk"[item] if isinstance(item, int) else item)
-    return [] if value is None else option(name, letters)
+    return values(name, letters)
 
 
-def image(name: str, value: object) -> list[str]:
-    """The image itself goes to the chain under the option's name."""
-    return [] if value is None else [f"--{name}=@{name}"]
+def argument(name: str, value: Any) -> list[str]:
+    """The image itself goes to the chain, under the option's name."""
+    return [f"--{name}=@{name}"]
+
+
+def operand(name: str, value: Any) -> list[str]:
+    return [f"@{name}"]
+
+
+# For each option: one of the functions above, its name and its value, which is None if not given.
+Options = Sequence[tuple[Callable[[str, Any], list[str]], str, Any]]
+
+
+def spell(step: str, options: Options) -> tuple[list[str], dict[str, Any]]:
+    """The step's words, and the images that they name."""
+    words, images = [step], {}
+    for speller, name, value in options:
+        if value is not None:
+            words += speller(name, value)
+            if speller is argument or speller is operand:
+                images[name] = value
+    return words, images

@@ -1,7 +1,5 @@
 """Writing files."""
 
-import os
-
 from . import _native
 from ._call import ImageLike, Shaped, placed, source_of
 from ._errors import ArgumentError, DataError
@@ -37,4 +35,4 @@ def write(
         geometry = grid.geometry
     source = source._replace(geometry=source.geometry or geometry)
     with placed([source], {"threads": threads}) as (context, (first,)):
-        _native.write(context, first.image, os.fsencode(path))
+        _native.write(context, first.image, path)

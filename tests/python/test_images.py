@@ -99,7 +99,8 @@ def test_an_image_made_in_memory_follows_its_affine(kind, noise):
 def test_a_flipped_mask_is_reordered_and_a_moved_one_refused(noise):
     image = nibabel.Nifti1Image(noise, OBLIQUE)
     mask = nibabel.Nifti1Image((noise > 0).astype(np.uint8), OBLIQUE)
-    for given in (nibabel.as_closest_canonical(mask), mask.slicer[:, ::-1], noise > 0):
+    flipped = mask.as_reoriented([[0, 1], [1, -1], [2, 1]])
+    for given in (nibabel.as_closest_canonical(mask), flipped, noise > 0):
         assert_array_equal(voxels(voxhalo.mask(image, given)), noise.clip(0))
     moved = voxhalo.Image(noise > 0, affine=OBLIQUE + np.eye(4, k=3))
     with pytest.raises(voxhalo.DataError, match="not the image's grid"):
