@@ -128,12 +128,13 @@ static vh_status parse_operand(parser *in, vh_stage *stage) {
 
 static vh_status find_option(vh_context *context, const vh_step *step, const char *name,
                              size_t *index) {
-    vh_spelling spelling = {.typed = name};
-    for (*index = 0; vh_step_option_at(&step->info, *index); ++*index) {
+    for (*index = 0; vh_step_option_at(&step->info, *index); ++*index)
         if (strcasecmp(name, step->options[*index].info.name) == 0)
             return VH_OK;
-        vh_spelling_offer(&spelling, step->options[*index].info.name);
-    }
+    /* Only now, as a binding parses for every call, and this takes microseconds. */
+    vh_spelling spelling = {.typed = name};
+    for (size_t other = 0; other < *index; other++)
+        vh_spelling_offer(&spelling, step->options[other].info.name);
     if (vh_step_named(name))
         return vh_fail(context, VH_ERROR_ARGUMENT,
                        "unknown option --%s; the step %s is written without dashes", name, name);
