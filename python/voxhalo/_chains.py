@@ -2,14 +2,14 @@
 
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, overload
 
 import numpy as np
 from typing_extensions import Unpack
 
 from . import _native
-from ._call import ImageLike, Kind, Shaped, check_keywords, placed, source_of
+from ._call import ImageLike, Kind, check_keywords, placed, source_of
 from ._errors import ArgumentError, DataError
 from ._image import Image
 from ._nibabel import is_nibabel
@@ -142,8 +142,9 @@ def recipe(image: Kind, name: Path, **settings: Unpack[StepSettings]) -> Kind:
 
 
 def halo(
-    image: Shaped,
+    image: ImageLike | tuple[int, ...],
     steps: Steps,
+    images: Iterable[str] = (),
     *,
     spacing: float | Sequence[float] | None = None,
     volume_axis: int | Sequence[int] | None = None,
@@ -154,20 +155,23 @@ def halo(
     order. It is the `depth` for Dask's `map_overlap`, with `boundary="none"`.
 
     Args:
-        image: An image, or an array of which only the shape is looked at, such as Dask's.
+        image: An image or a file; a shape; or an array, such as Dask's, for its shape alone.
         steps: As for `run`.
+        images: The names that the steps take as @name. Their blocks need the same halo.
         spacing: See `Settings`.
         volume_axis: See `Settings`.
 
     Raises:
         ArgumentError: A step looks at the whole image, as `grow` and `label` do, or names a file.
     """
-    if isinstance(image, Image) or is_nibabel(image):
+    if isinstance(image, Image | str | os.PathLike) or is_nibabel(image):
         probe = source_of(image)
     else:
         # The halo depends on which axes have length 1, and on no other length.
-        probe = source_of(np.zeros([min(length, 2) for length in image.shape], np.uint8))
+        shape = image if isinstance(image, tuple) else image.shape
+        probe = source_of(np.zeros([min(length, 2) for length in shape], np.uint8))
     with placed([probe], {"spacing": spacing, "volume_axis": volume_axis}) as (context, (first,)):
-        reach = _native.halo(context, _native.parse(context, _spelled(steps), {}), first.image)
+        chain = _native.parse(context, _spelled(steps), dict.fromkeys(images, first.image))
+        reach = _native.halo(context, chain, first.image)
     by_axis = dict(zip(reversed(first.layout.axes), reach[: first.layout.dimensions], strict=False))
-    return tuple(by_axis.get(axis, 0) for axis in range(len(image.shape)))
+    return tuple(by_axis.get(axis, 0) for axis in range(len(probe.shape)))

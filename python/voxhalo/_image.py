@@ -90,6 +90,10 @@ class Image:
         return tuple(self._array.shape)
 
     @property
+    def dtype(self) -> Any:
+        return self._array.dtype
+
+    @property
     def spacing(self) -> tuple[float, ...]:
         """Millimetres between voxels along i, j and k."""
         return self._spacing
@@ -117,4 +121,4 @@ class Image:
 
     def __repr__(self) -> str:
         spacing = ", ".join(f"{length:g}" for length in self.spacing)
-        return f"<voxhalo.Image {self.shape} {self._array.dtype} {self.content}, {spacing} mm>"
+        return f"<voxhalo.Image {self.shape} {self.dtype} {self.content}, {spacing} mm>"

@@ -25,7 +25,16 @@ class NumPy:
         self.module = module
 
     def accept(self, array: Any) -> Any:
-        if type(array) is not np.ndarray and np.ma.is_masked(array):
+        if type(array) is np.ndarray:
+            return array
+        # Others would convert too, but lose a geometry, leave their device or be computed whole.
+        if not isinstance(array, np.ndarray | list | tuple):
+            kind = f"{type(array).__module__}.{type(array).__name__}"
+            raise ArgumentError(
+                f"voxhalo takes NumPy, CuPy, PyTorch and nibabel images, not {kind}; "
+                "give a NumPy array of its voxels, and its `spacing`"
+            )
+        if np.ma.is_masked(array):
             raise ArgumentError("the array's mask would be lost; give array.filled(value)")
         return np.asarray(array)
 
@@ -142,6 +151,5 @@ def _library_for(kind: type) -> NumPy:
 
 
 def library_of(array: object) -> NumPy:
-    """Whatever is neither a CuPy array nor a tensor is left to numpy.asarray."""
     kind: type = type(array)
     return _library_for(kind)

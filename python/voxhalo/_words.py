@@ -33,6 +33,8 @@ def _joined(value: Any) -> str:
 
 
 def values(name: str, value: Any) -> list[str]:
+    if getattr(value, "ndim", 0) > 1:
+        raise ArgumentError(f"`{name.replace('-', '_')}` takes numbers, not a footprint or a table")
     return [f"--{name}={_joined(value)}"]
 
 

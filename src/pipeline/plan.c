@@ -70,15 +70,17 @@ static void add_reach(const vh_stage *stage, const vh_plan *slots, const vh_plan
     }
 }
 
-static vh_status refuse_unbounded(vh_context *context, const vh_stage *stage, const vh_plan *plan) {
-    bool names_file = stage->step == &vh_step_save || stage->step == &vh_step_preview;
+static bool names_file(const vh_stage *stage) {
     for (size_t index = 0; index < VH_MAX_OPTIONS; index++)
-        names_file |= stage->sources[index].path != NULL;
-    if (!names_file && (!stage->step->run || plan->local || plan->bounded))
-        return VH_OK;
+        if (stage->sources[index].path)
+            return true;
+    return stage->step == &vh_step_save || stage->step == &vh_step_preview;
+}
+
+static vh_status refuse_blocks(vh_context *context, const vh_stage *stage, const char *reason) {
     return vh_fail(context, VH_ERROR_ARGUMENT,
-                   "%s %s, so no halo lets it run in blocks; apply it to the whole image",
-                   stage->step->info.name, names_file ? "names a file" : "looks at every voxel");
+                   "%s: here it %s, so no halo lets it run in blocks; apply it to the whole image",
+                   stage->step->info.name, reason);
 }
 
 /* Fills in the plan of the slot after a stage. Every step keeps the grid, but for its type. */
@@ -112,9 +114,10 @@ static vh_status plan_chain(vh_context *context, const vh_chain *chain, const vh
     for (size_t index = 0; status == VH_OK && index < chain->length; index++) {
         const vh_stage *stage = &chain->stages[index];
         vh_plan *plan = &slots[index + 1];
-        status = plan_slot(context, stage, &grid, slots, plan);
-        if (status == VH_OK && in_blocks)
-            status = refuse_unbounded(context, stage, plan);
+        status = in_blocks && names_file(stage) ? refuse_blocks(context, stage, "names a file")
+                                                : plan_slot(context, stage, &grid, slots, plan);
+        if (status == VH_OK && in_blocks && stage->step->run && !plan->local && !plan->bounded)
+            status = refuse_blocks(context, stage, "looks at every voxel");
         vh_locate_error(context, stage, status);
         fits_gpu &= vh_plan_fits_gpu(context, &grid, plan);
         cpu_ns += fits_gpu ? plan->cpu_ns : 0;

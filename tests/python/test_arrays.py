@@ -68,7 +68,8 @@ def test_integers_beyond_int32_do_not_wrap(form):
         (np.full((3, 3), "a"), "real numbers"),
         (np.zeros((3, 0)), "some voxels"),
         (np.zeros(5), "two or three axes"),
-        (None, "two or three axes"),
+        (None, "not builtins.NoneType"),
+        (memoryview(np.eye(3)), "give a NumPy array"),
         (np.ma.masked_less(np.eye(3), 1), "filled"),
     ],
 )
@@ -82,6 +83,7 @@ def test_what_is_no_image_is_refused(given, message):
     [
         ({"size": 4}, voxhalo.ArgumentError, "median: `size` must be odd"),
         ({"size": "3 invert"}, voxhalo.ArgumentError, "`size` takes whole numbers"),
+        ({"size": np.ones((3, 3, 3))}, voxhalo.ArgumentError, "not a footprint"),
         ({"size": 2.5}, ValueError, "whole numbers"),
         ({"border": "wrap"}, voxhalo.ArgumentError, "choose from reflect"),
         ({"border": "reflect\0"}, ValueError, "null byte"),

@@ -50,6 +50,7 @@ def test_only_the_shape_and_spacing_are_needed():
     huge = np.broadcast_to(np.int16(0), (7, 90_000, 90_000, 90_000))
     assert voxhalo.halo(huge, "median --size 3,5,7", volume_axis=0) == (0, 1, 2, 3)
     assert voxhalo.halo(huge[0, :1], "median") == (0, 1, 1)
+    assert voxhalo.halo((50, 60), "median --size 5,3 mask @m", ["m"]) == (2, 1)
     image = voxhalo.Image(np.zeros((4, 4, 4, 2)), spacing=(1, 2, 4))
     assert voxhalo.halo(image, "gaussian --sigma 1") == (4, 2, 1, 0)
 
@@ -67,6 +68,7 @@ def test_only_the_shape_and_spacing_are_needed():
         "distance",
         "recipe lungs",
         "save a.nii",
+        "mask a.nii",
     ],
 )
 @pytest.mark.filterwarnings("ignore::voxhalo.Note")

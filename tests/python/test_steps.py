@@ -218,3 +218,9 @@ def test_the_functions_are_what_their_generator_prints():
     script = ROOT / "scripts/generate_python_steps.py"
     printed = subprocess.check_output([sys.executable, script, program], text=True)
     assert printed == (ROOT / "python/voxhalo/_steps.py").read_text()
+
+
+@pytest.mark.parametrize("axis", [True, 3, -1])
+def test_what_is_no_axis_is_refused(noise, axis):
+    with pytest.raises(voxhalo.ArgumentError, match="`per_slice` counts axes"):
+        voxhalo.fill(noise > 0, per_slice=axis)
