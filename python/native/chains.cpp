@@ -74,7 +74,7 @@ static nb::list run_with_reports(Context &context, const Chain &chain, const Ima
 }
 
 void bind_chains(nb::module_ &module) {
-    nb::class_<Chain>(module, "Chain");
+    const nb::class_<Chain> opaque(module, "Chain");
     module.def("parse", parse);
     module.def("result_type", result_type);
     module.def("halo", halo);

@@ -1,0 +1,83 @@
+"""Each way to install gives the package and the command, and the manual's examples work."""
+
+import os
+import re
+import subprocess
+import sys
+import sysconfig
+from pathlib import Path
+
+import numpy as np
+import pytest
+from conftest import CHEST, ROOT
+from scipy import ndimage
+
+import voxhalo
+
+PACKAGE = Path(voxhalo.__file__).parent
+SEED = (28, 48, 24)
+
+
+def run(*words, cwd=None):
+    done = subprocess.run(list(map(str, words)), cwd=cwd, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def assert_both_find_a_lung(python, command, folder):
+    labels = ndimage.label(voxhalo.read(CHEST).array <= -500)[0]
+    expected = labels == labels[SEED]
+    run(
+        command, "run", CHEST, "grow", "--seed", "28,48,24", "--upper", -500, "-o", folder / "a.nii"
+    )
+    script = f"""import voxhalo
+ct = voxhalo.read({str(CHEST)!r})
+voxhalo.write(voxhalo.grow(ct, seed={SEED}, upper=-500), "b.nii")"""
+    run(python, "-c", script, cwd=folder)
+    for name in ("a.nii", "b.nii"):
+        np.testing.assert_array_equal(voxhalo.read(folder / name), expected)
+
+
+def test_the_wheel_gives_the_package_and_the_command(tmp_path):
+    command = Path(sysconfig.get_path("scripts"), "voxhalo")
+    assert run(command, "--version").split()[1] == voxhalo.__version__
+    assert_both_find_a_lung(sys.executable, command, tmp_path)
+
+
+def test_the_wheel_carries_its_libraries():
+    for program in (PACKAGE / "voxhalo", *PACKAGE.glob("*.so")):
+        for name, path in re.findall(r"lib([a-z]+)\S* => (\S+)", run("ldd", program)):
+            carried = Path(path).resolve().is_relative_to(PACKAGE.parent.resolve())
+            assert carried or name in ("c", "m", "z", "dl", "rt", "pthread", "stdc", "gcc"), path
+
+
+@pytest.mark.parametrize("source", [".", f"git+{ROOT.as_uri()}"], ids=["folder", "git"])
+def test_pip_installs_from_source(source, tmp_path):
+    if not os.environ.get("VOXHALO_TEST_INSTALLS"):
+        pytest.skip("it builds the library again; set VOXHALO_TEST_INSTALLS")
+    run(sys.executable, "-m", "venv", tmp_path / "venv")
+    programs = tmp_path / "venv/bin"
+    without_cuda = "--config-settings=cmake.define.VOXHALO_CUDA=OFF"
+    run(programs / "pip", "install", source, without_cuda, cwd=ROOT)
+    assert_both_find_a_lung(programs / "python", programs / "voxhalo", tmp_path)
+
+
+@pytest.fixture
+def examples(tmp_path, monkeypatch):
+    """A page's Python blocks, to be run in a folder with the sample data."""
+    (tmp_path / "sample_data").symlink_to(CHEST.parent)
+    monkeypatch.chdir(tmp_path)
+    return lambda page: re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.S)
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
+def test_the_manuals_examples_run(examples, page):
+    exec("\n".join(block for block in examples(page) if "cuda" not in block), {})
+    assert voxhalo.compare("lungs.nii.gz", "sample_data/chest_lungs.nii.gz")["dice"] > 0.98
+
+
+def test_the_manuals_gpu_example_runs(gpu, examples):
+    pytest.importorskip("torch")
+    names = {}
+    exec("\n".join(examples("docs/python.md")), names)
+    np.testing.assert_array_equal(names["on_gpu"].cpu(), names["lung"])
