@@ -109,3 +109,12 @@ void leave_seat(seating *all, seat *taken) {
     pthread_cond_broadcast(&all->freed);
     pthread_mutex_unlock(&all->lock);
 }
+
+void retire_seat(seating *all) {
+    pthread_mutex_lock(&all->lock);
+    seat *spare = all->idle;
+    if (spare)
+        all->idle = spare->next;
+    pthread_mutex_unlock(&all->lock);
+    free_seat(spare);
+}

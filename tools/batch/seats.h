@@ -33,5 +33,7 @@ void seating_close(seating *all);
  * seat is left. At most `jobs` threads may call it. NULL when out of memory. */
 seat *take_seat(seating *all, size_t bytes);
 void leave_seat(seating *all, seat *taken);
+/* For a worker that has no more to do: frees an idle seat while the others still work. */
+void retire_seat(seating *all);
 
 #endif

@@ -180,6 +180,7 @@ static void *take_jobs(void *argument) {
         item_free(&work.item);
     }
     vh_context_free(scout);
+    retire_seat(&all->seats);
     return NULL;
 }
 
