@@ -54,4 +54,5 @@ if(cuda_libraries)
   install(FILES packaging/NOTICE-CUDA TYPE DOC)
 endif()
 install(FILES examples/CMakeLists.txt examples/file_to_mask.c examples/device_buffer.c
+  examples/slurm_array.sh examples/dask_blocks.py examples/dask_cohort.py
   DESTINATION ${CMAKE_INSTALL_DOCDIR}/examples)

@@ -10,18 +10,19 @@ VH_BEGIN_C
  * the order of its steps. A file may come more than once. NULL past the end. */
 VH_API const char *vh_chain_source(const vh_chain *chain, size_t index);
 
-/* Times are rough, and for one thread. Neither holds CUDA's start-up, nor the writing of files. */
+/* Times are rough, and for one thread. None holds CUDA's start-up, nor the writing of files. */
 typedef struct vh_forecast {
     size_t struct_size;
     int64_t size[4];     /* of the input and of every result: i, j, k and volumes */
     double spacing[3];   /* as vh_image_spacing gives it */
     size_t memory_bytes; /* a generous estimate of the host memory, with what a context pools */
-    double cpu_ms;       /* to read the file and run the steps on the CPU */
-    double cuda_ms;      /* the same with a GPU, transfers included */
+    double read_ms;      /* to read the file */
+    double cpu_ms;       /* to run the steps on the CPU */
+    double cuda_ms;      /* or on a GPU, transfers included */
 } vh_forecast;
 
 /* clang-format off */
-#define VH_FORECAST {sizeof(vh_forecast), {0, 0, 0, 0}, {0, 0, 0}, 0, 0, 0}
+#define VH_FORECAST {sizeof(vh_forecast), {0, 0, 0, 0}, {0, 0, 0}, 0, 0, 0, 0}
 /* clang-format on */
 
 /* Checks the chain against the headers as vh_run_open would, without notes, and reads no voxel.

@@ -78,13 +78,12 @@ static vh_status estimate(vh_context *context, const vh_chain *chain, const vh_i
                           const vh_voxel_file *file, vh_forecast *forecast) {
     vh_plan total;
     VH_TRY(vh_chain_plan(context, chain, input, &total));
-    const double read_ms =
+    forecast->read_ms =
         file ? vh_estimate_nifti_ms(context, file->input.gzip ? file->input.file_bytes : 0,
                                     file->bytes)
              : vh_estimate_png_ms(context, input);
-    forecast->cpu_ms =
-        read_ms + vh_estimate_compute_ms(context, VH_MEMORY_HOST, input, total.cpu_ns);
-    forecast->cuda_ms = read_ms + vh_estimate_gpu_ms(context, input, &total);
+    forecast->cpu_ms = vh_estimate_compute_ms(context, VH_MEMORY_HOST, input, total.cpu_ns);
+    forecast->cuda_ms = vh_estimate_gpu_ms(context, input, &total);
     memcpy(forecast->size, input->size, sizeof forecast->size);
     vh_image_spacing(input, forecast->spacing);
 

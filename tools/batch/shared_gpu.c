@@ -1,5 +1,7 @@
 #include "shared_gpu.h"
 
+#include <math.h>
+
 /* cudaStreamPerThread. On the default stream, every item would wait for the others' kernels. */
 #define STREAM_PER_THREAD ((void *)2)
 
@@ -17,9 +19,18 @@ static void *start(void *argument) {
     return NULL;
 }
 
+/* Steps fill a core's vector units and the memory bus, so unlike inflating they slow down when
+ * every hardware thread has an item: three times, on 16 of them. */
+static double crowding(int threads) {
+    return fmin(1 + (threads - 1) / 8.0, 3);
+}
+
 void consider_gpu(shared_gpu *gpu, const vh_forecast *item, size_t items_left, int threads) {
-    const double later_ms = item->cpu_ms * (double)items_left / threads - start_ms;
-    const bool pays = later_ms > 0 && later_ms * (1 - item->cuda_ms / item->cpu_ms) > overhead_ms;
+    const double on_cpu_ms = item->read_ms + item->cpu_ms * crowding(threads);
+    const double later_ms = on_cpu_ms * (double)items_left / threads - start_ms;
+    const double saved_ms = later_ms * (1 - (item->read_ms + item->cuda_ms) / on_cpu_ms);
+    /* A context takes the GPU only for steps that would be quicker there even without a crowd. */
+    const bool pays = item->cuda_ms < item->cpu_ms && saved_ms > overhead_ms;
     gpu_state untried = GPU_UNTRIED;
     if (gpu->typed->device == VH_DEVICE_AUTO && pays &&
         atomic_compare_exchange_strong(&gpu->state, &untried, GPU_STARTING))
