@@ -20,14 +20,14 @@ from . import _words
 from ._call import ImageLike, Kind
 from ._chains import apply_step
 from ._session import StepSettings
-from ._words import Amount, Lengths, Points, Sides, Widths
+from ._words import Amount, Integer, Lengths, Number, Points, Sides, Widths
 '''
 
 # For each kind of option: its type, the function in _words.py that spells it, and what a Python
 # caller has to know.
 KINDS = {
-    "number": ("float", "values", ""),
-    "integer": ("int", "values", ""),
+    "number": ("Number", "values", ""),
+    "integer": ("Integer", "values", ""),
     "choice": ("", "values", ""),
     "axis_integers": ("Widths", "values", ""),
     "axis_lengths": ("Lengths", "values", ""),

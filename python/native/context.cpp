@@ -66,12 +66,23 @@ void Context::check(vh_status status) const {
     throw nb::python_error();
 }
 
+// When Python exits, it ends a daemon thread here by unwinding, through code that needs the GIL.
+void Context::take_gil() const {
+    try {
+        PyEval_RestoreThread(thread);
+    } catch (...) {
+        for (;;)
+            pause();
+    }
+}
+
 bool Context::poll_signals(void *user, const char *task, double done) {
     Context &context = *static_cast<Context *>(user);
     const auto now = std::chrono::steady_clock::now();
     if (!context.interrupted && now - context.last_poll >= poll_interval) {
-        const nb::gil_scoped_acquire held;
+        context.take_gil();
         context.interrupted = PyErr_CheckSignals() != 0;
+        context.thread = PyEval_SaveThread();
         context.last_poll = std::chrono::steady_clock::now();
     }
     return !context.interrupted;

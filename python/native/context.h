@@ -54,20 +54,20 @@ class Context {
     template <typename Call> void work(Call call) {
         interrupted = false;
         last_poll = std::chrono::steady_clock::now();
-        vh_status status;
-        {
-            const nb::gil_scoped_release released;
-            status = call();
-        }
+        thread = PyEval_SaveThread();
+        const vh_status status = call();
+        take_gil();
         check(status);
     }
 
   private:
+    void take_gil() const;
     static bool poll_signals(void *user, const char *task, double done);
     static void keep_note(void *user, const char *note) noexcept;
 
     vh_context *handle;
     pid_t process;
+    PyThreadState *thread = nullptr; // the caller's, while it is without the GIL
     bool uses_gpu = false;
     bool interrupted = false;
     std::chrono::steady_clock::time_point last_poll;

@@ -10,6 +10,7 @@ index order:
 """
 
 from . import _native, _steps
+from ._call import ImageLike
 from ._chains import halo, recipe, run
 from ._errors import (
     ArgumentError,
@@ -53,3 +54,4 @@ __all__ += _steps.__all__
 # Tracebacks, help and pickles then hold the names that will last.
 for _name in __all__:
     globals()[_name].__module__ = __name__
+__all__ += ["ImageLike"]

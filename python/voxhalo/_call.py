@@ -9,7 +9,7 @@ import numpy as np
 
 from . import _native, _nibabel
 from ._conversion import working_voxels
-from ._errors import ArgumentError, DataError
+from ._errors import ArgumentError, DataError, note
 from ._image import Content, Geometry, Image, same_space, three_lengths
 from ._layout import Layout, file_layout, memory_layout
 from ._libraries import NumPy, Queue, library_of
@@ -24,8 +24,15 @@ class Shaped(Protocol):
     def shape(self) -> Sequence[int]: ...
 
 
-ImageLike = Shaped | Path
-Kind = TypeVar("Kind", bound=Shaped)
+class Loaded(Protocol):
+    """What nibabel.load is declared to give, which has no shape."""
+
+    @property
+    def header(self) -> object: ...
+
+
+ImageLike = Shaped | Loaded | Path
+Kind = TypeVar("Kind", bound=Shaped | Loaded)
 
 _CONTENTS = dict(_native.Content.__members__)
 _NO_GEOMETRY = Geometry()
@@ -44,14 +51,18 @@ class Source(NamedTuple):
     def shape(self) -> tuple[int, ...]:
         return tuple(self.array.shape)
 
-    def rebuild(self, array: Any, result: _native.Image) -> Any:
+    def rebuild(self, array: Any, result: _native.Image, spacing: Any) -> Any:
         """The result's array as the kind that was given."""
         if self.geometry is None:
             return array
         content = cast(Content, result.content().name)
-        if isinstance(self.given, Image):
-            return self.given.with_array(array, content)
-        return _nibabel.result_like(self.given, array, content)
+        if not isinstance(self.given, Image):
+            return _nibabel.result_like(self.given, array, content)
+        image = self.given.with_array(array, content)
+        if spacing is not None:
+            image._spacing = tuple(result.geometry()[0])
+            image._geometry = self.geometry._replace(spacing=image.spacing)
+        return image
 
 
 def source_of(given: Any, labels: bool = False) -> Source:
@@ -127,6 +138,8 @@ def _place(
     if spacing is not None:
         by_index = three_lengths(spacing, layout.dimensions)
         lengths = tuple(by_index[index] for index in layout.order)
+    elif geometry is _NO_GEOMETRY and hasattr(source.array, "affine"):  # as MONAI's tensors have
+        note("the array's `affine` is not used, so a voxel counts as 1 mm; give `spacing`")
     _native.set_geometry(context, image, layout.order, lengths, geometry.affine, geometry.header)
     return Placed(image, voxels, layout)
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, overload
 
 import numpy as np
+from numpy.typing import ArrayLike
 from typing_extensions import Unpack
 
 from . import _native
@@ -68,7 +69,7 @@ def _execute(
         else:
             reports = _native.run_with_reports(context, chain, first.image, out)
             _gather(results, reports, layout.has_volumes)
-        return source.rebuild(layout.restore(library, voxels), out)
+        return source.rebuild(layout.restore(library, voxels), out, settings.get("spacing"))
 
 
 def apply_step(
@@ -129,7 +130,8 @@ def run(
 def recipe(image: Kind, name: Path, **settings: Unpack[StepSettings]) -> Kind:
     """Applies the steps of a text file, or the built-in "body", "bone" or "lungs".
 
-    The built-in recipes take a CT in Hounsfield units, and need its spacing and orientation.
+    The built-in recipes take a CT in Hounsfield units, and need its spacing and orientation,
+    so give them an image and not a bare array.
 
     Args:
         image: An array or an image.
@@ -142,11 +144,11 @@ def recipe(image: Kind, name: Path, **settings: Unpack[StepSettings]) -> Kind:
 
 
 def halo(
-    image: ImageLike | tuple[int, ...],
+    image: ImageLike | Sequence[int],
     steps: Steps,
     images: Iterable[str] = (),
     *,
-    spacing: float | Sequence[float] | None = None,
+    spacing: ArrayLike | None = None,
     volume_axis: int | Sequence[int] | None = None,
 ) -> tuple[int, ...]:
     """How many voxels the steps look beyond a block, along each of the array's axes.
@@ -168,7 +170,7 @@ def halo(
         probe = source_of(image)
     else:
         # The halo depends on which axes have length 1, and on no other length.
-        shape = image if isinstance(image, tuple) else image.shape
+        shape: Any = getattr(image, "shape", image)
         probe = source_of(np.zeros([min(length, 2) for length in shape], np.uint8))
     with placed([probe], {"spacing": spacing, "volume_axis": volume_axis}) as (context, (first,)):
         chain = _native.parse(context, _spelled(steps), dict.fromkeys(images, first.image))

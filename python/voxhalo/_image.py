@@ -21,7 +21,7 @@ class Geometry(NamedTuple):
     affine: tuple[float, ...] | None = None  # three rows of four
 
 
-def three_lengths(spacing: float | Sequence[float], dimensions: int) -> tuple[float, ...]:
+def three_lengths(spacing: ArrayLike, dimensions: int) -> tuple[float, ...]:
     """A 2D image may leave its thickness out."""
     given = np.asarray(spacing, float)
     lengths: list[float] = given.ravel().tolist()
@@ -60,7 +60,7 @@ class Image:
         self,
         array: Any,
         *,
-        spacing: float | Sequence[float] | None = None,
+        spacing: ArrayLike | None = None,
         affine: ArrayLike | None = None,
         content: Content = "values",
     ) -> None:

@@ -53,6 +53,8 @@ def _check(shape: tuple[int, ...], dimensions: int) -> None:
 @lru_cache
 def file_layout(shape: tuple[int, ...]) -> Layout:
     """That of an image with a geometry, whose axes are i, j, k and the volumes."""
+    if max(shape[4:], default=1) > 1:
+        raise ArgumentError(f"an image's axes are i, j, k and volumes, but the shape is {shape}")
     dimensions = min(len(shape), 3)
     _check(shape, dimensions)
     return _arrange(range(len(shape) - 1, 2, -1), range(dimensions))

@@ -31,8 +31,8 @@ class NumPy:
         if not isinstance(array, np.ndarray | list | tuple):
             kind = f"{type(array).__module__}.{type(array).__name__}"
             raise ArgumentError(
-                f"voxhalo takes NumPy, CuPy, PyTorch and nibabel images, not {kind}; "
-                "give a NumPy array of its voxels, and its `spacing`"
+                f"{kind} is no array of NumPy, CuPy or PyTorch; give a NumPy array of its voxels, "
+                "with `spacing` or as voxhalo.Image(array, affine=...)"
             )
         if np.ma.is_masked(array):
             raise ArgumentError("the array's mask would be lost; give array.filled(value)")

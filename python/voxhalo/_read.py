@@ -2,8 +2,10 @@
 
 import operator
 import os
-from collections.abc import Sequence
 from typing import cast
+
+import numpy as np
+from numpy.typing import ArrayLike
 
 from . import _native
 from ._errors import ArgumentError
@@ -17,7 +19,7 @@ def read(
     path: Path,
     *,
     volume: int | None = None,
-    spacing: float | Sequence[float] | None = None,
+    spacing: ArrayLike | None = None,
     labels: bool = False,
     threads: int | None = None,
 ) -> Image:
@@ -37,7 +39,7 @@ def read(
         raise ArgumentError(f"volumes count from 0, not {volume}")
     which = -1 if volume is None else operator.index(volume)
     lengths = (0.0, 0.0, 0.0) if spacing is None else three_lengths(spacing, 2)
-    if isinstance(spacing, Sequence) and len(spacing) == 2:
+    if spacing is not None and np.size(spacing) == 2:
         lengths = (*lengths[:2], 0.0)  # which keeps the file's
     # A context that is kept would hold on to the voxels' memory once they are dropped.
     with Session({"threads": threads}, keep=False) as context:

@@ -8,6 +8,8 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any, TypedDict
 
+from numpy.typing import ArrayLike
+
 from . import _native
 from ._errors import ArgumentError, note
 from ._libraries import Queue
@@ -27,7 +29,7 @@ class Settings(TypedDict, total=False):
         gpu_memory: The most bytes that voxhalo may allocate on the GPU.
     """
 
-    spacing: float | Sequence[float] | None
+    spacing: ArrayLike | None
     volume_axis: int | Sequence[int] | None
     device: str
     threads: int | None

@@ -8,7 +8,7 @@ from . import _words
 from ._call import ImageLike, Kind
 from ._chains import apply_step
 from ._session import StepSettings
-from ._words import Amount, Lengths, Points, Sides, Widths
+from ._words import Amount, Integer, Lengths, Number, Points, Sides, Widths
 
 __all__ = [
     "and_",
@@ -40,7 +40,7 @@ def gaussian(
     image: Kind,
     sigma: Lengths,
     *,
-    truncate: float = 4,
+    truncate: Number = 4,
     border: Literal["reflect", "nearest", "mirror", "constant"] = "reflect",
     **settings: Unpack[StepSettings],
 ) -> Kind:
@@ -95,8 +95,8 @@ def median(
 def rescale(
     image: Kind,
     *,
-    slope: float = 1,
-    offset: float = 0,
+    slope: Number = 1,
+    offset: Number = 0,
     **settings: Unpack[StepSettings],
 ) -> Kind:
     """Multiply the values and add to them.
@@ -120,8 +120,8 @@ def rescale(
 
 def window(
     image: Kind,
-    lower: float,
-    upper: float,
+    lower: Number,
+    upper: Number,
     **settings: Unpack[StepSettings],
 ) -> Kind:
     """Stretch an interval of values over 0 to 255.
@@ -144,7 +144,7 @@ def window(
 
 def nan(
     image: Kind,
-    to: float,
+    to: Number,
     **settings: Unpack[StepSettings],
 ) -> Kind:
     """Replace NaN voxels.
@@ -166,10 +166,10 @@ def nan(
 def threshold(
     image: Kind,
     *,
-    lower: float | None = None,
-    upper: float | None = None,
+    lower: Number | None = None,
+    upper: Number | None = None,
     method: Literal["interval", "otsu", "li", "yen", "triangle"] = "interval",
-    classes: int | None = None,
+    classes: Integer | None = None,
     within: ImageLike | None = None,
     **settings: Unpack[StepSettings],
 ) -> Kind:
@@ -204,10 +204,10 @@ def threshold(
 
 def hysteresis(
     image: Kind,
-    low: float,
-    high: float,
+    low: Number,
+    high: Number,
     *,
-    connectivity: int = 6,
+    connectivity: Integer = 6,
     within: ImageLike | None = None,
     **settings: Unpack[StepSettings],
 ) -> Kind:
@@ -241,15 +241,15 @@ def grow(
     seed_ras: Points | None = None,
     seed_lps: Points | None = None,
     seeds: ImageLike | None = None,
-    lower: float | None = None,
-    upper: float | None = None,
-    tolerance: float | None = None,
-    confidence: float | None = None,
-    iterations: int = 4,
-    radius: int = 1,
+    lower: Number | None = None,
+    upper: Number | None = None,
+    tolerance: Number | None = None,
+    confidence: Number | None = None,
+    iterations: Integer = 4,
+    radius: Integer = 1,
     max_volume: Amount | None = None,
     tighten: Literal["none", "lower", "upper"] = "none",
-    connectivity: int = 6,
+    connectivity: Integer = 6,
     within: ImageLike | None = None,
     **settings: Unpack[StepSettings],
 ) -> Kind:
@@ -306,7 +306,7 @@ def grow_labels(
     image: Kind,
     seeds: ImageLike,
     *,
-    connectivity: int = 6,
+    connectivity: Integer = 6,
     within: ImageLike | None = None,
     **settings: Unpack[StepSettings],
 ) -> Kind:
@@ -338,7 +338,7 @@ def grow_labels(
 def label(
     image: Kind,
     *,
-    connectivity: int = 6,
+    connectivity: Integer = 6,
     **settings: Unpack[StepSettings],
 ) -> Kind:
     """Number the connected components of a mask.
@@ -361,10 +361,10 @@ def label(
 def keep(
     image: Kind,
     *,
-    largest: int | None = None,
+    largest: Integer | None = None,
     min_volume: Amount | None = None,
     not_touching: Sides | None = None,
-    connectivity: int = 6,
+    connectivity: Integer = 6,
     **settings: Unpack[StepSettings],
 ) -> Kind:
     """Keep a mask's components by size, or away from the image's faces.
@@ -397,7 +397,7 @@ def fill(
     image: Kind,
     *,
     per_slice: Literal["none", "i", "j", "k", "sagittal", "coronal", "axial", 0, 1, 2] = "none",
-    connectivity: int = 6,
+    connectivity: Integer = 6,
     **settings: Unpack[StepSettings],
 ) -> Kind:
     """Fill a mask's holes.
@@ -610,7 +610,7 @@ def mask(
     image: Kind,
     other: ImageLike,
     *,
-    outside: float = 0,
+    outside: Number = 0,
     **settings: Unpack[StepSettings],
 ) -> Kind:
     """Keep the values under a mask.

@@ -3,14 +3,19 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from ._errors import ArgumentError
 
+Number = float | np.floating[Any] | np.integer[Any]
+Integer = int | np.integer[Any]
+Numbers = Sequence[Number] | NDArray[Any]
 # A string carries a unit, like "2vox" or "2.5ml".
-Length = float | str
-Lengths = Length | Sequence[Length]
-Widths = int | Sequence[int]
-Amount = float | str
-Points = Sequence[float] | Sequence[Sequence[float]]
+Amount = Number | str
+Lengths = Number | str | Sequence[Number | str] | NDArray[Any]
+Widths = Integer | Sequence[Integer] | NDArray[Any]
+Points = Numbers | Sequence[Numbers]
 Sides = int | str | Sequence[int | str]
 
 _SCALARS = (int, float, str)
@@ -44,6 +49,11 @@ def flag(name: str, value: Any) -> list[str]:
 
 def points(name: str, value: Any) -> list[str]:
     """One point, or a list of them."""
+    if isinstance(value, tuple) and value and getattr(value[0], "ndim", 0) > 0:
+        raise ArgumentError(
+            f"`{name.replace('-', '_')}` takes a list of points, as from argwhere, and not a tuple "
+            "of arrays, as from where"
+        )
     value = _plain(value)
     if _is_list(value) and (len(value) == 0 or _is_list(_plain(value[0]))):
         return [word for point in value for word in values(name, point)]

@@ -1,14 +1,14 @@
 """Writing files."""
 
 from . import _native
-from ._call import ImageLike, Shaped, placed, source_of
+from ._call import ImageLike, placed, source_of
 from ._errors import ArgumentError, DataError
 from ._image import Geometry, same_space
 from ._read import Path
 
 
 def write(
-    image: Shaped, path: Path, *, like: ImageLike | None = None, threads: int | None = None
+    image: ImageLike, path: Path, *, like: ImageLike | None = None, threads: int | None = None
 ) -> None:
     """Writes NIfTI or PNG, whole or not at all. `read` then gives the same indices.
 

@@ -68,7 +68,7 @@ def test_integers_beyond_int32_do_not_wrap(form):
         (np.full((3, 3), "a"), "real numbers"),
         (np.zeros((3, 0)), "some voxels"),
         (np.zeros(5), "two or three axes"),
-        (None, "not builtins.NoneType"),
+        (None, "NoneType is no array"),
         (memoryview(np.eye(3)), "give a NumPy array"),
         (np.ma.masked_less(np.eye(3), 1), "filled"),
     ],

@@ -172,3 +172,17 @@ def test_a_recipe_may_be_a_file_or_its_text(noise, tmp_path, monkeypatch):
     expected = ndimage.median_filter(noise, (1, 1, 3)) >= 0
     assert_array_equal(voxhalo.recipe(noise, Path("lungs")), expected)
     assert_array_equal(voxhalo.run(noise, text), expected)
+
+
+def test_a_result_keeps_the_spacing_that_made_it(noise):
+    mask = voxhalo.threshold(voxhalo.Image(noise), lower=0, spacing=(1, 2, 5))
+    assert mask.spacing == (1, 2, 5)
+    assert voxhalo.stats(mask)[0]["volume_ml"] == pytest.approx((noise >= 0).sum() / 100)
+
+
+def test_an_arrays_own_affine_is_not_passed_over_in_silence(noise):
+    class Placed(pytest.importorskip("torch").Tensor):
+        affine = OBLIQUE
+
+    with pytest.warns(voxhalo.Note, match="give `spacing`"):
+        voxhalo.gaussian(Placed(noise.astype("float32")), 2)

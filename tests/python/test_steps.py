@@ -224,3 +224,8 @@ def test_the_functions_are_what_their_generator_prints():
 def test_what_is_no_axis_is_refused(noise, axis):
     with pytest.raises(voxhalo.ArgumentError, match="`per_slice` counts axes"):
         voxhalo.fill(noise > 0, per_slice=axis)
+
+
+def test_indices_by_axis_are_not_taken_for_points():
+    with pytest.raises(voxhalo.ArgumentError, match="argwhere"):
+        voxhalo.grow(np.ones((3, 3, 3)), seed=np.where(np.eye(3)[None]), lower=0)

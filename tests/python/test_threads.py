@@ -3,6 +3,7 @@
 import multiprocessing
 import os
 import signal
+import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -77,3 +78,18 @@ def test_release_memory_ends_the_threads(large):
     assert len(os.listdir("/proc/self/task")) == before + 4
     voxhalo.release_memory()
     assert len(os.listdir("/proc/self/task")) <= before + 1  # The last may still be leaving.
+
+
+@pytest.mark.parametrize("side", [8, 200])
+def test_python_may_exit_while_a_daemon_thread_is_in_a_call(side):
+    script = f"""import threading, time, numpy, voxhalo
+def work():
+    while True:
+        voxhalo.median(numpy.ones(({side},) * 3, "f4"), 7, device="cpu")
+class Lingering:
+    def __del__(self, sleep=time.sleep):
+        sleep(0.3)
+lingering = Lingering()
+threading.Thread(target=work, daemon=True).start()
+time.sleep(0.1)"""
+    assert subprocess.run([sys.executable, "-c", script], timeout=60).returncode == 0
