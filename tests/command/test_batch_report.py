@@ -1,6 +1,7 @@
 """The report of a batch, and --resume."""
 
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -201,7 +202,7 @@ def test_resume_sees_into_recipes_pairs_and_folders(voxhalo, tmp_path, scans):
     ]:
         os.utime(tmp_path / name, (0, 0))
         assert statuses(voxhalo.json(*words)) == expected
-    (tmp_path / "out/pair/8.png").unlink()
+    shutil.rmtree(tmp_path / "out/pair")
     assert statuses(voxhalo.json(*words)) == ["ok", "skipped"]
 
 
@@ -209,7 +210,8 @@ def test_resume_loses_no_row_and_no_added_column(voxhalo, tmp_path, scans, repor
     voxhalo(*RESUME)
     rows = [row | {"checked by": f"reader {n}"} for n, row in enumerate(read_report(report))]
     lines = [";".join(cells) for cells in [rows[0], *(row.values() for row in reversed(rows))]]
-    report.write_bytes("\r\n".join(lines).encode("utf-8-sig"))
+    with_commas = re.sub(r"(?<=\d)\.(?=\d)", ",", "\r\n".join(lines))
+    report.write_bytes(with_commas.encode("utf-8-sig"))
     list_lows(tmp_path, c=100, b=120)
     assert "1 row of other inputs" in voxhalo(*RESUME).stderr
     c, b, a = read_report(report)
@@ -223,6 +225,61 @@ def test_resume_tells_apart_the_rows_of_one_input(voxhalo, tmp_path, scans, repo
         write_list(tmp_path / "list.csv", [["input", "low"], *(["a.nii", low] for low in lows)])
         assert statuses(voxhalo.json(*LISTED, *REPORT, "--resume")) == expected
         assert column(report, "voxels") == [str((scans["a.nii"] >= low).sum()) for low in lows]
+
+
+def test_resume_knows_a_row_by_its_output(voxhalo, tmp_path, scans, report):
+    def resume(*rows):
+        write_list(tmp_path / "list.csv", [["id", "input", "low"], *rows])
+        return statuses(voxhalo.json(*LISTED, "-o", "out/{id}.nii.gz", *REPORT, "--resume"))
+
+    resume(["L", "a.nii", 90], ["R", "a.nii", 110])
+    rows = [row | {"qc": f"{row['id']} is fine"} for row in read_report(report)]
+    write_list(report, [rows[0], *(row.values() for row in rows)])
+    for name in ("b.nii", "a.nii"):
+        assert resume(["L", name, 90]) == ["ok"]
+        assert_masks(tmp_path / "out", {"L": scans[name] >= 90, "R": scans["a.nii"] >= 110})
+    assert column(report, "qc") == ["L is fine", "R is fine"]
+    assert column(report, "output") == ["out/L.nii.gz", "out/R.nii.gz"]
+
+
+@pytest.mark.parametrize("more", [[], ["invert"], ["--preview", "{stem}.png"]])
+def test_resume_never_replaces_an_output_that_someone_changed(
+    voxhalo, tmp_path, scans, report, more
+):
+    voxhalo(*RESUME)
+    edited = tmp_path / "out/b.nii.gz"
+    edited.write_bytes(b"corrected")
+    for _ in range(2):
+        assert "out/b.nii.gz has changed" in voxhalo(*RESUME, *more).stderr
+        assert column(report, "status") == ["ok", "changed", "ok"]
+    assert edited.read_bytes() == b"corrected"
+    edited.unlink()
+    assert statuses(voxhalo.json(*RESUME, *more)) == ["skipped", "ok", "skipped"]
+
+
+def test_inputs_may_not_move_between_resumed_shards(voxhalo, tmp_path, scans):
+    words = ["--", *MASK, *OUT, "--report", "{shard}.csv", "--resume", "--shard", "1/2"]
+    voxhalo("batch", "b.nii", "c.nii", *words)
+    assert "b.nii, which now falls" in voxhalo.fails("batch", *scans, *words, status=3)
+    assert statuses(voxhalo.json("batch", "b.nii", "c.nii", "a.nii", *words)) == ["skipped", "ok"]
+
+
+def test_a_report_replaces_no_list_and_no_log(voxhalo, tmp_path, scans):
+    assert "a list" in voxhalo.fails("batch", *scans, "--report", "list.csv", status=3)
+    (tmp_path / "log").write_text("so far\n")
+    with open(tmp_path / "log", "a") as log:
+        words = [voxhalo.program, "batch", "a.nii", "--report", "/dev/stdout"]
+        assert subprocess.run(words, cwd=tmp_path, stdout=log).returncode == 3
+    assert (tmp_path / "log").read_text() == "so far\n"
+
+
+def test_a_report_is_a_list_too(voxhalo, tmp_path, scans):
+    write_list(tmp_path / "list.csv", [["input", "id", "seed"], ["a.nii", "007", "(1, 2, 3)"]])
+    steps = ["--", "grow", "--seed", "{seed}", "--tolerance", 0]
+    voxhalo("batch", "--list", "list.csv", *steps, *REPORT)
+    reply = voxhalo.json("batch", "--list", "report.csv", *steps, "-o", "{id}.nii")
+    assert reply["items"][0]["lower"] == [scans["a.nii"][1, 2, 3]]
+    assert (tmp_path / "007.nii").exists()
 
 
 def test_resume_leaves_a_file_that_is_no_report(voxhalo, scans, report):

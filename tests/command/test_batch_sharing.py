@@ -43,10 +43,10 @@ def copies(folder, name, count):
 def test_memory_is_bounded_with_large_files_among_small_ones(voxhalo, tmp_path):
     voxhalo("phantom", "--size", "256,256,200", "-o", "large.nii.gz")
     voxhalo("phantom", "--size", "64", "-o", "small.nii.gz")
-    small, large = copies(tmp_path, "small.nii.gz", 40), copies(tmp_path, "large.nii.gz", 6)
-    words = [*small[:20], *large, *small[20:], "--", "median", *MASK, "fill", *OUT, "--threads", 8]
+    small, large = copies(tmp_path, "small.nii.gz", 40), copies(tmp_path, "large.nii.gz", 12)
+    words = [*small[:20], *large, *small[20:], "--", "median", *MASK, "fill", *OUT, "--threads", 12]
     assert peak_mib(voxhalo, *words, "--memory", "200M") < 200 < peak_mib(voxhalo, *words)
-    assert len(os.listdir(tmp_path / "out")) == 46
+    assert len(os.listdir(tmp_path / "out")) == 52
 
 
 def test_memory_does_not_grow_with_the_cohort(voxhalo, tmp_path):

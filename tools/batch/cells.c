@@ -81,3 +81,14 @@ void put_text(FILE *file, const char *text) {
     put_after(file, needs_apostrophe(text) ? "'" : "", valid ? json_string_value(valid) : text);
     json_decref(valid);
 }
+
+const char *unguarded(const char *cell) {
+    return cell + (cell[0] == '\'' && needs_apostrophe(cell + 1));
+}
+
+void turn_decimal_comma(char *number) {
+    char *comma = strchr(number, ',');
+    if (comma && isdigit((unsigned char)comma[1]) && !strchr(comma + 1, ',') &&
+        !strchr(number, '.'))
+        *comma = '.';
+}

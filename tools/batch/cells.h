@@ -1,4 +1,4 @@
-/* Writes cells of CSV that a spreadsheet takes for what they are. */
+/* Cells of CSV, on their way to a spreadsheet and back. */
 #ifndef VH_TOOLS_BATCH_CELLS_H
 #define VH_TOOLS_BATCH_CELLS_H
 
@@ -14,5 +14,10 @@ bool is_plain_number(const char *text);
 void put_cell(FILE *file, const char *text);
 /* The same, after an apostrophe if it needs one. A byte that is not UTF-8 becomes U+FFFD. */
 void put_text(FILE *file, const char *text);
+/* The text that put_text was given for that cell. */
+const char *unguarded(const char *cell);
+
+/* For a table that has semicolons, as spreadsheets save it where the comma is the decimal sign. */
+void turn_decimal_comma(char *number);
 
 #endif

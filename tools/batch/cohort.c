@@ -1,5 +1,6 @@
 #include "cohort.h"
 
+#include "cells.h"
 #include "paths.h"
 #include "template.h"
 
@@ -24,20 +25,45 @@ static int read_all(FILE *file, char **bytes, size_t *size) {
     return EFBIG;
 }
 
-exit_status load_table(const char *path, table *out) {
+/* 0, or an errno. A table that could not be parsed has no columns, and an `error`. */
+static int read_table(const char *path, table *out) {
     *out = (table){0};
     FILE *file = fopen(path, "re");
     if (!file)
-        return FAIL(STATUS_DATA, "%s: cannot be opened: %s", path, strerror(errno));
+        return errno;
     char *bytes = NULL;
     size_t size = 0;
     const int error = read_all(file, &bytes, &size);
     fclose(file);
-    const bool parsed = !error && table_parse(bytes, size, out);
+    if (!error)
+        table_parse(bytes, size, out);
     free(bytes);
+    return error;
+}
+
+exit_status load_table(const char *path, table *out) {
+    const int error = read_table(path, out);
     if (error)
-        return FAIL(STATUS_DATA, "%s: cannot be read: %s", path, strerror(error));
-    return parsed ? STATUS_DONE : FAIL(STATUS_DATA, "%s: %s", path, out->error);
+        return FAIL(STATUS_DATA, "%s: cannot be opened: %s", path, strerror(error));
+    return out->columns > 0 ? STATUS_DONE : FAIL(STATUS_DATA, "%s: %s", path, out->error);
+}
+
+bool is_report(const table *of) {
+    return table_find(of, "fingerprint", strlen("fingerprint")) < of->columns;
+}
+
+bool holds_list(const char *path) {
+    table found;
+    const bool is_list = read_table(path, &found) == 0 && found.columns > 0 && !is_report(&found);
+    table_free(&found);
+    return is_list;
+}
+
+/* Some rows of a report, such as the failed ones, make a list. */
+static void unguard_cells(table *list) {
+    for (const table_line *line = list->lines; line <= list->lines + list->rows; line++)
+        for (size_t at = line->first_cell; at < line->first_cell + line->cells; at++)
+            list->cells[at] = unguarded(list->cells[at]);
 }
 
 exit_status cohort_load(const arguments *typed, cohort *out) {
@@ -58,6 +84,8 @@ exit_status cohort_load(const arguments *typed, cohort *out) {
     if (out->list.rows == 0)
         return FAIL(STATUS_DATA, "%s: there is no row under the header; add one for each input",
                     typed->list);
+    if (is_report(&out->list))
+        unguard_cells(&out->list);
     return STATUS_DONE;
 }
 

@@ -19,6 +19,9 @@ void cohort_free(cohort *of);
 
 /* Reads a list or a report, and says what is wrong with it. `*out` is to be freed either way. */
 exit_status load_table(const char *path, table *out);
+bool is_report(const table *of);
+/* Whether the file is a table with a column of inputs, other than a report. */
+bool holds_list(const char *path);
 
 /* The rows are dealt to the shards like cards. An item is one of this shard's rows, from 0. */
 size_t item_count(const cohort *of);

@@ -8,21 +8,40 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
-/* An object from each text in that column to the array of the rows that have it. */
-static json_t *index_by(const table *report, const char *name) {
-    json_t *index = json_object();
-    for (size_t row = 0; row < report->rows; row++) {
-        const char *key = earlier_cell(report, row, name);
-        if (!json_object_get(index, key))
-            json_object_set_new(index, key, json_array());
-        if (json_array_append_new(json_object_get(index, key), json_integer((json_int_t)row)) !=
-            0) {
-            json_decref(index);
-            return NULL;
-        }
+static json_t *output_key(const char *path) {
+    char resolved[PATH_MAX] = "";
+    if (path[0])
+        resolve_path(path, resolved);
+    return text_json(resolved);
+}
+
+/* For each kind of key, an object from a key to the array of the rows that have it. A row with an
+ * output is known by that alone, since an input may have several. */
+typedef struct row_index {
+    json_t *by_output, *by_fingerprint, *by_input;
+} row_index;
+
+static bool add_row(json_t *index, const char *key, size_t row) {
+    if (!json_object_get(index, key))
+        json_object_set_new(index, key, json_array());
+    return json_array_append_new(json_object_get(index, key), json_integer((json_int_t)row)) == 0;
+}
+
+static bool index_rows(const table *report, const row_index *index) {
+    bool done = true;
+    for (size_t row = 0; done && row < report->rows; row++) {
+        const char *output = earlier_cell(report, row, "output");
+        json_t *key = output_key(output);
+        done =
+            output[0]
+                ? add_row(index->by_output, json_string_value(key), row)
+                : add_row(index->by_fingerprint, earlier_cell(report, row, "fingerprint"), row) &&
+                      add_row(index->by_input, earlier_cell(report, row, INPUT_COLUMN), row);
+        json_decref(key);
     }
-    return index;
+    return done;
 }
 
 /* Takes the row that was last written with that key out of the index. */
@@ -35,27 +54,54 @@ static size_t take_row(const json_t *index, const char *key) {
     return row;
 }
 
-/* A pending row keeps its old fingerprint, though its outputs may have been replaced since. */
-static bool is_ok(const table *report, size_t row) {
-    return strcmp(earlier_cell(report, row, "status"), "ok") == 0;
+/* The last row with the item's output. Those before it are older forms of the same. */
+static size_t take_row_of_output(const item *one, const json_t *by_output, bool *is_free) {
+    json_t *key = output_key(item_output(one));
+    const size_t last = take_row(by_output, json_string_value(key));
+    for (size_t row = last; row != NO_ROW; row = take_row(by_output, json_string_value(key)))
+        is_free[row] = false;
+    json_decref(key);
+    return last;
 }
 
-static void match_fingerprints(vh_context *context, const cohort *of, const json_t *by_fingerprint,
-                               earlier_run *out) {
-    for (size_t index = 0; index < item_count(of) && !interrupted(); index++) {
-        past_item *past = &out->items[index];
+static void recall_item(vh_context *context, item *one, const row_index *index, earlier_run *out,
+                        past_item *past) {
+    const bool is_planned = one->status == VH_OK && item_plan(one, context);
+    char fingerprint[FINGERPRINT_SIZE] = "unplanned", stamp[FINGERPRINT_SIZE];
+    if (is_planned)
+        take_fingerprint(one, fingerprint);
+    past->row = item_output(one)[0] ? take_row_of_output(one, index->by_output, out->is_stranger)
+                                    : take_row(index->by_fingerprint, fingerprint);
+    if (past->row == NO_ROW)
+        return;
+    const table *report = &out->report;
+    out->is_stranger[past->row] = false;
+    /* A pending row keeps its old hashes, though its outputs may have been replaced since. */
+    const char *status = earlier_cell(report, past->row, "status");
+    if (strcmp(status, "ok") != 0 && strcmp(status, "changed") != 0)
+        return;
+    past->is_changed = stamp_output(one, stamp) &&
+                       strcmp(stamp, earlier_cell(report, past->row, "output_stamp")) != 0;
+    past->is_finished = past->is_changed ||
+                        (strcmp(fingerprint, earlier_cell(report, past->row, "fingerprint")) == 0 &&
+                         outputs_exist(context, one));
+    if (past->is_changed)
+        note("%s has changed since the report's row was written, and is left as it is; delete it "
+             "to have it made again",
+             item_output(one));
+}
+
+static void recall_items(vh_context *context, const cohort *of, const row_index *index,
+                         earlier_run *out) {
+    for (size_t at = 0; at < item_count(of) && !interrupted(); at++) {
+        past_item *past = &out->items[at];
         item one;
-        const bool is_planned =
-            item_fill(of, item_row(of, index), &one) && item_plan(&one, context);
-        if (is_planned && of->typed->report) {
-            char fingerprint[FINGERPRINT_SIZE];
-            take_fingerprint(&one, fingerprint);
-            past->row = take_row(by_fingerprint, fingerprint);
-            past->is_finished = past->row != NO_ROW && is_ok(&out->report, past->row) &&
-                                outputs_exist(context, &one);
-        } else if (is_planned) {
-            past->is_finished = outputs_are_newer(context, &one);
-        }
+        const bool is_filled = item_fill(of, item_row(of, at), &one);
+        if (of->typed->report)
+            recall_item(context, &one, index, out, past);
+        else
+            past->is_finished =
+                is_filled && item_plan(&one, context) && outputs_are_newer(context, &one);
         item_free(&one);
         out->finished += past->is_finished;
     }
@@ -68,15 +114,10 @@ static size_t take_row_of_input(const cohort *of, const json_t *by_input, size_t
     return row;
 }
 
-/* An item that has changed or failed takes over a row of its input that no other has. Any that are
+/* An item that is still without a row takes one of its input that names no output. Any that are
  * left then are older forms of those. */
 static void match_inputs(const cohort *of, const json_t *by_input, earlier_run *out) {
     bool *is_free = out->is_stranger;
-    for (size_t row = 0; row < out->report.rows; row++)
-        is_free[row] = true;
-    for (size_t index = 0; index < item_count(of); index++)
-        if (out->items[index].row != NO_ROW)
-            is_free[out->items[index].row] = false;
     for (size_t index = item_count(of), row; index-- > 0;) {
         size_t *own = &out->items[index].row;
         while (*own == NO_ROW && (row = take_row_of_input(of, by_input, index)) != NO_ROW) {
@@ -89,11 +130,33 @@ static void match_inputs(const cohort *of, const json_t *by_input, earlier_run *
             is_free[row] = false;
 }
 
+/* If the list's rows have moved between shards, both shards' reports would count them. */
+static exit_status check_strangers(const cohort *of, const char *path, const earlier_run *earlier) {
+    json_t *elsewhere = json_object();
+    for (size_t row = 0; row < of->list.rows; row++)
+        json_object_set_new(elsewhere, input_cell(of, row), json_true());
+    for (size_t index = 0; index < item_count(of); index++)
+        json_object_del(elsewhere, input_cell(of, item_row(of, index)));
+    const char *moved = NULL;
+    for (size_t row = 0; !moved && row < earlier->report.rows; row++) {
+        const char *input = earlier_cell(&earlier->report, row, INPUT_COLUMN);
+        moved = earlier->is_stranger[row] && json_object_get(elsewhere, input) ? input : NULL;
+    }
+    json_decref(elsewhere);
+    if (!moved)
+        return STATUS_DONE;
+    return FAIL(STATUS_DATA,
+                "%s: it has a row for %s, which now falls to another shard; keep the number of "
+                "shards and the order of the inputs, with new ones last, or name a new report",
+                path, moved);
+}
+
 static exit_status load_report(const char *path, table *report) {
-    if (!path || !path_exists(path))
+    struct stat facts;
+    if (!path || stat(path, &facts) != 0 || facts.st_size == 0)
         return STATUS_DONE;
     TRY(load_table(path, report));
-    if (table_find(report, "fingerprint", strlen("fingerprint")) < report->columns)
+    if (is_report(report))
         return STATUS_DONE;
     return FAIL(STATUS_DATA,
                 "%s: it has no column fingerprint, so it is no report to resume; name another",
@@ -111,16 +174,17 @@ exit_status recall_earlier_run(vh_context *context, const cohort *of, const char
         return STATUS_DONE;
     TRY(load_report(report, &out->report));
     out->is_stranger = calloc(out->report.rows + 1, sizeof *out->is_stranger);
-    json_t *by_fingerprint = index_by(&out->report, "fingerprint");
-    json_t *by_input = index_by(&out->report, INPUT_COLUMN);
-    const bool has_memory = out->is_stranger && by_fingerprint && by_input;
+    const row_index index = {json_object(), json_object(), json_object()};
+    const bool has_memory = out->is_stranger && index_rows(&out->report, &index);
     if (has_memory) {
-        match_fingerprints(context, of, by_fingerprint, out);
-        match_inputs(of, by_input, out);
+        memset(out->is_stranger, true, out->report.rows);
+        recall_items(context, of, &index, out);
+        match_inputs(of, index.by_input, out);
     }
-    json_decref(by_fingerprint);
-    json_decref(by_input);
-    return has_memory ? STATUS_DONE : FAIL_MEMORY();
+    json_decref(index.by_output);
+    json_decref(index.by_fingerprint);
+    json_decref(index.by_input);
+    return has_memory ? check_strangers(of, report, out) : FAIL_MEMORY();
 }
 
 void earlier_run_free(earlier_run *of) {

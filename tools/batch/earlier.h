@@ -7,13 +7,14 @@
 typedef struct past_item {
     size_t row; /* of the earlier report, or NO_ROW */
     bool is_finished;
+    bool is_changed; /* its output is not what that row describes, and is left alone */
 } past_item;
 
 typedef struct earlier_run {
     table report;     /* empty if there is none */
     past_item *items; /* one for each of this run's */
     size_t finished;
-    bool *is_stranger; /* for each row of the report: its input is none of this run's */
+    bool *is_stranger; /* for each row of the report: it belongs to none of this run's items */
 } earlier_run;
 
 /* Without --resume it finds nothing. `report` may be NULL. `*out` is to be freed either way. */

@@ -1,10 +1,10 @@
 #include "fields.h"
 
+#include "cells.h"
 #include "core/spelling.h"
 #include "io/names.h"
 #include "paths.h"
 
-#include <ctype.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -70,12 +70,11 @@ void turn_backslashes(char *path) {
         *path = '/';
 }
 
-/* Spreadsheets save with semicolons where the comma is the decimal sign. */
-static void turn_decimal_comma(char *number) {
-    char *comma = strchr(number, ',');
-    if (comma && isdigit((unsigned char)comma[1]) && !strchr(comma + 1, ',') &&
-        !strchr(number, '.'))
-        *comma = '.';
+/* pandas saves a tuple or a list of numbers with its brackets. */
+static void drop_brackets(char *value) {
+    const size_t length = strlen(value);
+    if (length > 2 && strchr("([", value[0]) && strchr(")]", value[length - 1]))
+        ((char *)memmove(value, value + 1, length - 2))[length - 2] = '\0';
 }
 
 void field_value(const cohort *of, const script_word *word, const piece *field, size_t row,
@@ -89,6 +88,8 @@ void field_value(const cohort *of, const script_word *word, const piece *field, 
         snprintf(value, PATH_MAX, "%s", table_cell(&of->list, row, column));
         if (is_path(word))
             turn_backslashes(value);
+        else
+            drop_brackets(value);
         if (word->role == ROLE_MEASURE && of->list.separator == ';')
             turn_decimal_comma(value);
     } else if (own_fields[own_field(field)].take) {

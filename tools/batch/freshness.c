@@ -74,6 +74,11 @@ static stamp stamp_sources(const item *one) {
     return all;
 }
 
+/* The letter keeps a spreadsheet from taking it for a number. */
+static void spell_hash(uint64_t hash, char text[FINGERPRINT_SIZE]) {
+    snprintf(text, FINGERPRINT_SIZE, "x%016" PRIx64, hash);
+}
+
 void take_fingerprint(const item *one, char fingerprint[FINGERPRINT_SIZE]) {
     const arguments *typed = one->cohort->typed;
     uint64_t hash = hash_text(stamp_sources(one).hash, vh_version());
@@ -84,8 +89,31 @@ void take_fingerprint(const item *one, char fingerprint[FINGERPRINT_SIZE]) {
     hash = hash_bytes(hash, &typed->read.volume, sizeof typed->read.volume);
     hash = hash_bytes(hash, typed->read.spacing, sizeof typed->read.spacing);
     hash = hash_bytes(hash, typed->window, sizeof typed->window);
-    /* The letter keeps a spreadsheet from taking it for a number. */
-    snprintf(fingerprint, FINGERPRINT_SIZE, "x%016" PRIx64, hash);
+    spell_hash(hash, fingerprint);
+}
+
+static bool stamp_if_there(stamp *all, const char *path) {
+    struct stat facts;
+    const bool exists = stat(path, &facts) == 0;
+    if (exists)
+        stamp_file(all, "", &facts);
+    return exists;
+}
+
+bool stamp_output(const item *one, char text[FINGERPRINT_SIZE]) {
+    const char *path = item_output(one);
+    char part[PATH_MAX];
+    stamp all = {0};
+    bool exists = stamp_if_there(&all, path);
+    if (exists && is_half_of_pair(path) && vh_find_other_half(path, part))
+        stamp_if_there(&all, part);
+    for (int64_t k = 0;
+         is_slice_pattern(path) && vh_slice_name(path, k, part) && stamp_if_there(&all, part); k++)
+        exists = true;
+    text[0] = '\0';
+    if (exists)
+        spell_hash(all.hash, text);
+    return exists;
 }
 
 static bool is_written_since(const char *path, double since) {

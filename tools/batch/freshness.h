@@ -10,6 +10,10 @@ enum { FINGERPRINT_SIZE = 18 };
  * drawing, and the size and time of each file that is read. */
 void take_fingerprint(const item *one, char fingerprint[FINGERPRINT_SIZE]);
 
+/* A hash of the size and time of the item's output, which shows later if anyone has changed it.
+ * False, with "", if there is no such file. */
+bool stamp_output(const item *one, char text[FINGERPRINT_SIZE]);
+
 bool outputs_exist(vh_context *context, const item *one);
 /* They exist, and nothing that the item reads has changed since they were written. */
 bool outputs_are_newer(vh_context *context, const item *one);

@@ -247,6 +247,14 @@ void item_free(item *one) {
     vh_chain_free(one->chain);
 }
 
+const char *item_output(const item *one) {
+    const script *words = &one->cohort->script;
+    for (size_t index = words->count; one->words && index-- > 0;)
+        if (words->words[index].role == ROLE_OUTPUT)
+            return one->words[index] ? one->words[index] : "";
+    return "";
+}
+
 /* A step may take what an earlier `save` wrote, which is then no file that the item reads. */
 static bool is_saved(const item *one, const char *path) {
     const script *words = &one->cohort->script;

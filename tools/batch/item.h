@@ -27,6 +27,10 @@ bool item_fails(item *one, vh_status status, const char *format, ...) PRINTF_LIK
 /* Keeps the context's error if a call on it has failed. */
 bool item_checked(item *one, const vh_context *context, vh_status status);
 
+/* Where its result goes: -o, or else the last `save`. "" if nowhere, or if it could not be filled.
+ */
+const char *item_output(const item *one);
+
 /* The files that the item reads, from 0, with the input first; NULL past the end. */
 const char *item_source(const item *one, size_t index);
 

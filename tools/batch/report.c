@@ -78,8 +78,8 @@ static bool make_lines(const cohort *of, report *out) {
                 add_line(out, header_text(&out->layout));
     for (size_t index = 0; done && index < item_count(of); index++) {
         const past_item *past = &earlier->items[index];
-        done = add_line(out, row_text(&out->layout, past->is_finished ? "ok" : "pending", NULL,
-                                      item_row(of, index), past->row));
+        const char *status = past->is_changed ? "changed" : past->is_finished ? "ok" : "pending";
+        done = add_line(out, row_text(&out->layout, status, NULL, item_row(of, index), past->row));
     }
     for (size_t row = 0; done && row < earlier->report.rows; row++)
         if (earlier->is_stranger[row])
@@ -89,16 +89,32 @@ static bool make_lines(const cohort *of, report *out) {
     return done;
 }
 
+/* Replacing a list, or the log that this process writes to, would lose it. */
+static exit_status spare_other_files(const char *path) {
+    struct stat old, stream;
+    if (stat(path, &old) != 0 || !S_ISREG(old.st_mode))
+        return STATUS_DONE;
+    for (int descriptor = STDOUT_FILENO; descriptor <= STDERR_FILENO; descriptor++)
+        if (fstat(descriptor, &stream) == 0 && stream.st_dev == old.st_dev &&
+            stream.st_ino == old.st_ino)
+            return FAIL(STATUS_DATA, "%s: messages go there too; give the report a file of its own",
+                        path);
+    if (!holds_list(path))
+        return STATUS_DONE;
+    return FAIL(STATUS_DATA, "%s: it is a list of inputs and no report; name another", path);
+}
+
 exit_status report_open(const cohort *of, const char *path, const earlier_run *earlier,
                         report *out) {
     *out = (report){.path = path, .earlier = earlier, .descriptor = -1};
     if (!path)
         return STATUS_DONE;
+    TRY(spare_other_files(path));
     if (!make_lines(of, out))
         return FAIL_MEMORY();
     const size_t strangers = out->line_count - 1 - item_count(of);
     if (strangers > 0)
-        note("%s has %zu row%s of other inputs, kept at its end", path, strangers,
+        note("%s has %zu row%s of other inputs or outputs, kept at its end", path, strangers,
              strangers > 1 ? "s" : "");
     const int error = make_folders_for(path);
     if (error)

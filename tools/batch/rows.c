@@ -10,20 +10,15 @@
 
 enum { OWN_INPUT, OWN_STATUS, MEASURED_DIGITS = 10 };
 
-static const char *const own_names[] = {INPUT_COLUMN, "status",     "error",      "device",
-                                        "voxels",     "volume_ml",  "thresholds", "lower",
-                                        "upper",      "nan_voxels", "read_ms",    "compute_ms",
-                                        "write_ms",   "total_ms",   "fingerprint"};
+static const char *const own_names[] = {
+    INPUT_COLUMN, "status",   "error",  "device",      "voxels",      "volume_ml",
+    "thresholds", "lower",    "upper",  "nan_voxels",  "read_ms",     "compute_ms",
+    "write_ms",   "total_ms", "output", "fingerprint", "output_stamp"};
 
 typedef struct column {
     char *name;
     size_t in_list, in_earlier;
 } column;
-
-/* Undoes put_text. */
-static const char *unguarded(const char *cell) {
-    return cell + (cell[0] == '\'' && needs_apostrophe(cell + 1));
-}
 
 static size_t find_earlier(const table *earlier, const char *name) {
     for (size_t index = 0; index < earlier->columns; index++)
@@ -134,6 +129,14 @@ static void put_listed(FILE *line, const table *list, size_t row, size_t in_list
     (in_list != list->input && is_plain_number(cell) ? put_cell : put_text)(line, cell);
 }
 
+static void put_earlier(FILE *line, const table *earlier, size_t row, size_t in_earlier) {
+    const char *cell = table_cell(earlier, row, in_earlier);
+    char number[NUMBER_SIZE];
+    const bool fits = snprintf(number, sizeof number, "%s", cell) < (int)sizeof number;
+    turn_decimal_comma(number);
+    put_cell(line, earlier->separator == ';' && fits && is_plain_number(number) ? number : cell);
+}
+
 char *row_text(const layout *of, const char *status, const json_t *outcome, size_t row,
                size_t earlier_row) {
     char *text;
@@ -149,7 +152,7 @@ char *row_text(const layout *of, const char *status, const json_t *outcome, size
         else if (index < COUNT(own_names) && outcome)
             put_figure(line, next->name, json_object_get(outcome, next->name));
         else if (earlier_row != NO_ROW)
-            put_cell(line, table_cell(of->earlier, earlier_row, next->in_earlier));
+            put_earlier(line, of->earlier, earlier_row, next->in_earlier);
     }
     return line ? finish(line, &text) : NULL;
 }

@@ -128,8 +128,10 @@ static json_t *attempt(job *work, vh_context *scout) {
         outcome = run_seated(work, true);
     }
     note_nans(work, outcome);
-    json_object_update_new(outcome,
-                           json_pack("{ss ss}", "status", "ok", "fingerprint", fingerprint));
+    char stamp[FINGERPRINT_SIZE];
+    stamp_output(one, stamp);
+    json_object_update_new(outcome, json_pack("{ss ss ss}", "status", "ok", "fingerprint",
+                                              fingerprint, "output_stamp", stamp));
     return outcome;
 }
 
@@ -174,6 +176,7 @@ static void *take_jobs(void *argument) {
             work.item.status == VH_OK || work.item.status == VH_ERROR_CANCELLED;
         if (!was_stopped)
             outcome = json_pack("{ss so}", "status", "failed", "error", text_json(work.item.error));
+        json_object_set_new(outcome, "output", text_json(item_output(&work.item)));
         if (outcome || !was_stopped)
             record(&work, outcome);
         json_decref(outcome);
