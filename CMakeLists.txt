@@ -84,7 +84,7 @@ add_executable(voxhalo ${sources} src/core/orientation.c src/core/spelling.c src
 target_include_directories(voxhalo PRIVATE src)
 target_link_libraries(voxhalo PRIVATE voxhalo_static PkgConfig::JANSSON m)
 
-if(SKBUILD)
+if(SKBUILD AND PROJECT_IS_TOP_LEVEL)
   include(cmake/python.cmake)
 else()
   include(cmake/install.cmake)
