@@ -296,8 +296,8 @@ static bool is_read_from(const vh_run *run, const vh_stage *stage, const vh_imag
     return overlaps;
 }
 
-/* Lets the last step write straight into the caller's image. A lone one that is given a host image
- * to fill also overlaps its upload with its download. */
+/* Lets the last step write straight into the caller's image. From host to host, it can then overlap
+ * its upload with its download. */
 static vh_status aim_last_step(vh_run *run, vh_image *output) {
     vh_context *context = run->context;
     const vh_stage *stage = &run->chain->stages[run->stages_done];
