@@ -151,7 +151,7 @@ START_TEST(the_results_type_and_halo_follow_names) {
     ASSERT_OK(vh_chain_result_type(context, chain, input, &type));
     ck_assert_int_eq(type, VH_INT32);
     ASSERT_OK(vh_chain_halo(context, chain, input, halo));
-    ck_assert_mem_eq(halo, ((int64_t[]){1, 4, 0}), sizeof halo);
+    ck_assert(halo[0] == 1 && halo[1] == 4 && halo[2] == 0);
     ASSERT_OK(vh_chain_append_text(context, chain, "label"));
     ck_assert_int_eq(vh_chain_halo(context, chain, input, halo), VH_ERROR_ARGUMENT);
     vh_chain_free(chain);
