@@ -40,6 +40,8 @@ void reply(json_t *members);
 void say_number(double value);
 enum { NUMBER_SIZE = 32 };
 void format_number(double value, char text[NUMBER_SIZE]);
+/* Of a measured figure in CSV, such as a volume. */
+enum { MEASURED_DIGITS = 10 };
 /* A file's name, kept to one plain line. */
 void say_name(const char *name);
 /* Fails if standard output has not taken all that was said. */

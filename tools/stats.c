@@ -5,7 +5,7 @@
 #include "work.h"
 
 enum { LABELS, IMAGE, FILES };
-enum { MAX_CELLS = 24, MEASURED_DIGITS = 10 };
+enum { MAX_CELLS = 24 };
 
 typedef struct cell {
     const char *name;

@@ -70,11 +70,9 @@ class Image:
         self._content = content
         dimensions = file_layout(self.shape).dimensions
         rows = None if affine is None else rows_of(affine)
-        if spacing is not None:
-            self._geometry = Geometry(three_lengths(spacing, dimensions), affine=rows)
-        else:
-            self._geometry = Geometry(affine=rows)
-        self._spacing = self._geometry.spacing or (
+        lengths = None if spacing is None else three_lengths(spacing, dimensions)
+        self._geometry = Geometry(lengths, affine=rows)
+        self._spacing = lengths or (
             tuple(np.linalg.norm(np.reshape(rows, (3, 4))[:, :3], axis=0).tolist())
             if rows
             else (1.0, 1.0, 1.0)

@@ -62,6 +62,12 @@ nifti_1_header vh_nifti_narrow(const nifti_2_header *from) {
     return to;
 }
 
+void vh_nifti_seal_version_2(nifti_2_header *header, bool paired) {
+    header->sizeof_hdr = sizeof *header;
+    header->vox_offset = paired ? 0 : sizeof *header + VH_NIFTI_EXTENDER_BYTES;
+    memcpy(header->magic, paired ? "ni2\0\r\n\032\n" : "n+2\0\r\n\032\n", sizeof header->magic);
+}
+
 int vh_nifti_header_bytes(const uint8_t *start) {
     uint32_t size;
     memcpy(&size, start, sizeof size);
@@ -178,9 +184,7 @@ bool vh_image_nifti_header(const vh_image *image, unsigned char header[VH_NIFTI_
     if (!image->geometry.has_header)
         return false;
     nifti_2_header whole = vh_nifti_header_for(image);
-    whole.sizeof_hdr = sizeof whole;
-    whole.vox_offset = sizeof whole + VH_NIFTI_EXTENDER_BYTES;
-    memcpy(whole.magic, "n+2\0\r\n\032\n", sizeof whole.magic);
+    vh_nifti_seal_version_2(&whole, false);
     memcpy(header, &whole, sizeof whole);
     return true;
 }

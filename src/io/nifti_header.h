@@ -36,6 +36,9 @@ static inline int64_t vh_nifti_size(const nifti_2_header *header, int axis) {
 nifti_2_header vh_nifti_widen(const nifti_1_header *from);
 nifti_1_header vh_nifti_narrow(const nifti_2_header *from);
 
+/* Sets what those leave out, for a file with no extensions. */
+void vh_nifti_seal_version_2(nifti_2_header *header, bool paired);
+
 /* Fills the geometry and keeps the header in it. The notes name `path`. */
 void vh_nifti_read_geometry(vh_context *context, const char *path, const nifti_2_header *header,
                             vh_geometry *geometry);

@@ -41,9 +41,8 @@ static encoded_header encode(const vh_image *image, bool paired) {
         memcpy(narrow.magic, paired ? "ni1" : "n+1", sizeof narrow.magic);
         memcpy(encoded.bytes, &narrow, sizeof narrow);
     } else {
-        encoded.size += wide.sizeof_hdr = sizeof wide;
-        wide.vox_offset = paired ? 0 : encoded.size;
-        memcpy(wide.magic, paired ? "ni2\0\r\n\032\n" : "n+2\0\r\n\032\n", sizeof wide.magic);
+        vh_nifti_seal_version_2(&wide, paired);
+        encoded.size += sizeof wide;
         memcpy(encoded.bytes, &wide, sizeof wide);
     }
     return encoded;

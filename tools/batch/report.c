@@ -90,7 +90,7 @@ static bool make_lines(const cohort *of, report *out) {
 }
 
 /* Replacing a list, or the log that this process writes to, would lose it. */
-static exit_status spare_other_files(const char *path) {
+static exit_status spare_other_files(const char *path, const earlier_run *earlier) {
     struct stat old, stream;
     if (stat(path, &old) != 0 || !S_ISREG(old.st_mode))
         return STATUS_DONE;
@@ -99,7 +99,7 @@ static exit_status spare_other_files(const char *path) {
             stream.st_ino == old.st_ino)
             return FAIL(STATUS_DATA, "%s: messages go there too; give the report a file of its own",
                         path);
-    if (!holds_list(path))
+    if (is_report(&earlier->report) || !holds_list(path))
         return STATUS_DONE;
     return FAIL(STATUS_DATA, "%s: it is a list of inputs and no report; name another", path);
 }
@@ -109,7 +109,7 @@ exit_status report_open(const cohort *of, const char *path, const earlier_run *e
     *out = (report){.path = path, .earlier = earlier, .descriptor = -1};
     if (!path)
         return STATUS_DONE;
-    TRY(spare_other_files(path));
+    TRY(spare_other_files(path, earlier));
     if (!make_lines(of, out))
         return FAIL_MEMORY();
     const size_t strangers = out->line_count - 1 - item_count(of);

@@ -8,7 +8,7 @@
 
 #define NO_COLUMN SIZE_MAX
 
-enum { OWN_INPUT, OWN_STATUS, MEASURED_DIGITS = 10 };
+enum { OWN_INPUT, OWN_STATUS };
 
 static const char *const own_names[] = {
     INPUT_COLUMN, "status",   "error",  "device",      "voxels",      "volume_ml",

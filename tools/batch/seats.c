@@ -40,12 +40,8 @@ void seating_close(seating *all) {
     trim_idle(all, 0);
 }
 
-static size_t least(size_t a, size_t b) {
-    return a < b ? a : b;
-}
-
 static size_t free_bytes(const seating *all) {
-    return all->memory - least(all->memory, all->busy_bytes);
+    return all->busy_bytes < all->memory ? all->memory - all->busy_bytes : 0;
 }
 
 static bool has_room(const seating *all, size_t bytes) {
