@@ -19,7 +19,8 @@ VH_API void vh_chain_free(vh_chain *chain);
  * the chain is as it was. */
 VH_API vh_status vh_chain_append(vh_context *context, vh_chain *chain, const char *const *words,
                                  size_t word_count);
-/* The same for text in the syntax of a recipe file, like "median --size 3 save 'my out.nii'". */
+/* The same for text like "median --size 3 save 'my out.nii'". It has a recipe file's quotes and
+ * comments, but no `version` line. */
 VH_API vh_status vh_chain_append_text(vh_context *context, vh_chain *chain, const char *text);
 
 /* Lets the steps that are appended next take `image` as the argument @name. The chain keeps a
