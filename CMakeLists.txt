@@ -58,7 +58,7 @@ macro(add_part name)
 endmacro()
 
 file(GLOB sources CONFIGURE_DEPENDS src/core/*.c src/io/*.c src/steps/*.c src/measure/*.c
-  src/pipeline/*.c src/slabs/*.c src/view/*.c)
+  src/pipeline/*.c src/slabs/*.c src/util/*.c src/view/*.c)
 list(FILTER sources EXCLUDE REGEX "gpu_absent\\.c$")
 add_part(voxhalo_common ${sources})
 include(cmake/recipes.cmake)
@@ -79,9 +79,12 @@ set_target_properties(voxhalo_shared PROPERTIES VERSION ${PROJECT_VERSION} SOVER
 target_link_options(voxhalo_shared PRIVATE
   LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
 
-file(GLOB sources CONFIGURE_DEPENDS tools/*.c tools/batch/*.c)
-add_executable(voxhalo ${sources} src/core/orientation.c src/core/spelling.c src/io/names.c)
-target_include_directories(voxhalo PRIVATE src)
+file(GLOB sources CONFIGURE_DEPENDS tools/*.c tools/batch/*.c src/util/*.c)
+add_executable(voxhalo ${sources})
+# Of src, the command sees util alone. It has its own copy, as the shared library exports none.
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/command_include)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/src/util ${PROJECT_BINARY_DIR}/command_include/util SYMBOLIC)
+target_include_directories(voxhalo PRIVATE ${PROJECT_BINARY_DIR}/command_include)
 target_link_libraries(voxhalo PRIVATE voxhalo_static PkgConfig::JANSSON m)
 
 if(SKBUILD AND PROJECT_IS_TOP_LEVEL)

@@ -1,6 +1,6 @@
 #include "command_line.h"
 
-#include "core/spelling.h"
+#include "util/spelling.h"
 
 #include <ctype.h>
 #include <stdio.h>

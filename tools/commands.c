@@ -138,11 +138,11 @@ static const command commands[] = {
 };
 
 const command *command_at(size_t index) {
-    return index < COUNT(commands) ? &commands[index] : NULL;
+    return index < VH_COUNT(commands) ? &commands[index] : NULL;
 }
 
 const command *command_named(const char *name) {
-    for (size_t index = 0; index < COUNT(commands); index++)
+    for (size_t index = 0; index < VH_COUNT(commands); index++)
         if (strcmp(commands[index].name, name) == 0)
             return &commands[index];
     return NULL;

@@ -118,7 +118,7 @@ static void offer_alternatives(const char *typed, const char *placeholder) {
 
 static bool stands_for_a_path(const char *placeholder) {
     static const char *const paths[] = {"FILE", "IMAGE", "PNG", "CSV"};
-    for (size_t index = 0; index < COUNT(paths); index++)
+    for (size_t index = 0; index < VH_COUNT(paths); index++)
         if (strstr(placeholder, paths[index]))
             return true;
     return false;

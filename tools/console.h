@@ -2,12 +2,10 @@
 #ifndef VH_TOOLS_CONSOLE_H
 #define VH_TOOLS_CONSOLE_H
 
+#include "util/macros.h"
 #include "voxhalo/voxhalo.h"
 
 #include <jansson.h>
-
-#define COUNT(array) (sizeof(array) / sizeof *(array))
-#define PRINTF_LIKE(position) __attribute__((format(printf, position, (position) + 1)))
 
 typedef enum exit_status {
     STATUS_DONE = 0,
@@ -33,7 +31,7 @@ exit_status console_close(exit_status status);
 bool wants_json(void);
 
 /* A command gives its results both ways, and the user sees the one that was asked for. */
-void say(const char *format, ...) PRINTF_LIKE(1);
+void say(const char *format, ...) VH_PRINTF(1);
 /* Takes over `members`, an object, and adds them to the JSON object. */
 void reply(json_t *members);
 /* The shortest digits that read back as exactly this value, so that it can serve as a bound. */
@@ -47,7 +45,7 @@ void say_name(const char *name);
 /* Fails if standard output has not taken all that was said. */
 exit_status flush_results(void);
 
-void note(const char *format, ...) PRINTF_LIKE(1);
+void note(const char *format, ...) VH_PRINTF(1);
 
 /* A note or an error about one input among many, which it names unless the text starts so. Such an
  * error does not end the command. */
@@ -55,7 +53,7 @@ void note_about(const char *input, const char *text);
 void show_failure(const char *input, const char *text);
 
 /* Only the first error is shown: later ones are its consequences. */
-void show_error(const char *format, ...) PRINTF_LIKE(1);
+void show_error(const char *format, ...) VH_PRINTF(1);
 #define FAIL(status, ...) (show_error(__VA_ARGS__), (status))
 #define FAIL_MEMORY() FAIL(STATUS_DEVICE, "out of memory")
 exit_status exit_status_of(vh_status status);
@@ -68,7 +66,7 @@ bool show_progress(void *user, const char *task, double done);
 
 /* On a terminal, a line that the next one replaces. Most are dropped if they come quickly. */
 bool wants_progress(void);
-void show_status(const char *format, ...) PRINTF_LIKE(1);
+void show_status(const char *format, ...) VH_PRINTF(1);
 
 double now_ms(void);
 

@@ -1,6 +1,6 @@
 /* voxhalo help and --version */
-#include "core/spelling.h"
 #include "help_json.h"
+#include "util/spelling.h"
 
 #include <string.h>
 
@@ -106,7 +106,7 @@ static void give_overview(void) {
     }
     say("\nExamples:\n");
     static const char *const tour[] = {"phantom", "info", "run", "check", "help"};
-    for (size_t index = 0; index < COUNT(tour); index++)
+    for (size_t index = 0; index < VH_COUNT(tour); index++)
         say("  voxhalo %s %s\n", tour[index], command_named(tour[index])->examples[0]);
     reply(json_pack("{ss so so}", "version", vh_version(), "commands", commands, "steps", steps));
 }

@@ -1,6 +1,6 @@
 /* voxhalo info */
-#include "core/orientation.h"
 #include "json_values.h"
+#include "util/orientation.h"
 #include "work.h"
 
 #include <inttypes.h>

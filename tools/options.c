@@ -57,7 +57,7 @@ static bool parse_window(const char *text, arguments *into) {
         double bounds[2]; /* Hounsfield units */
     } presets[] = {
         {"lung", {-1350, 150}}, {"bone", {-500, 1300}}, {"soft", {-160, 240}}, {"brain", {0, 80}}};
-    for (size_t index = 0; index < COUNT(presets); index++) {
+    for (size_t index = 0; index < VH_COUNT(presets); index++) {
         if (strcasecmp(text, presets[index].name) == 0) {
             memcpy(into->window, presets[index].bounds, sizeof into->window);
             return true;
@@ -86,7 +86,7 @@ static bool parse_image(const char *text, arguments *into) {
 static bool parse_kind(const char *text, arguments *into) {
     static const char *const names[] = {
         [VH_COMPARE_AUTO] = "auto", [VH_COMPARE_IMAGES] = "images", [VH_COMPARE_LABELS] = "labels"};
-    for (into->kind = VH_COMPARE_AUTO; into->kind < COUNT(names); into->kind++)
+    for (into->kind = VH_COMPARE_AUTO; into->kind < VH_COUNT(names); into->kind++)
         if (strcasecmp(text, names[into->kind]) == 0)
             return true;
     return false;

@@ -22,7 +22,7 @@ static exit_status append_truth(vh_context *context, vh_chain *chain, const char
     snprintf(lower, sizeof lower, "%d", CHEST_LUNG_HU + offset - CHEST_NOISE_BOUND);
     snprintf(upper, sizeof upper, "%d", CHEST_LUNG_HU + offset + CHEST_NOISE_BOUND);
     const char *const words[] = {"threshold", "--lower", lower, "--upper", upper, "save", path};
-    return checked(context, vh_chain_append(context, chain, words, COUNT(words)));
+    return checked(context, vh_chain_append(context, chain, words, VH_COUNT(words)));
 }
 
 static exit_status paint(vh_context *context, const int64_t size[3], int offset, vh_image *image) {

@@ -18,7 +18,7 @@ exit_status check_picture(vh_context *context, const arguments *typed, const cha
                     "--window sets the greys of a picture, so it needs --preview PNG%s",
                     chain ? "; the step that changes values is `window --lower L --upper U`" : "");
     const char *const inputs[] = {typed->operand, typed->second_operand, typed->mask, typed->image};
-    for (size_t index = 0; path && index < COUNT(inputs); index++)
+    for (size_t index = 0; path && index < VH_COUNT(inputs); index++)
         TRY(checked(context, vh_view_check(context, path, inputs[index], chain)));
     return STATUS_DONE;
 }

@@ -28,7 +28,7 @@ exit_status with_chain(vh_context *context, const arguments *typed, chain_fn *wo
 
 exit_status append_save(vh_context *context, vh_chain *chain, const char *path) {
     const char *const words[] = {"save", path};
-    return checked(context, vh_chain_append(context, chain, words, COUNT(words)));
+    return checked(context, vh_chain_append(context, chain, words, VH_COUNT(words)));
 }
 
 void note_nan_count(const char *path, int64_t count) {

@@ -2,6 +2,7 @@
 #ifndef VH_CORE_CONTEXT_H
 #define VH_CORE_CONTEXT_H
 
+#include "util/macros.h"
 #include "voxhalo/image.h"
 
 VH_BEGIN_C
@@ -12,9 +13,6 @@ VH_BEGIN_C
         if (try_status_ != VH_OK)             \
             return try_status_;               \
     } while (0)
-
-#define VH_COUNT(array) (sizeof(array) / sizeof((array)[0]))
-#define VH_PRINTF(format_at) __attribute__((format(printf, format_at, format_at + 1)))
 
 enum { VH_MESSAGE_SIZE = 2048, VH_MAX_RESULTS = 8, VH_MAX_LIST = 31, VH_MAX_THREADS = 1024 };
 
@@ -74,6 +72,8 @@ void vh_set_error(vh_context *context, const char *format, ...) VH_PRINTF(2);
 /* Records the message and yields `status`. A macro, so that analysers see which status it is. */
 #define vh_fail(context, status, ...) (vh_set_error(context, __VA_ARGS__), (status))
 #define vh_fail_memory(context) vh_fail(context, VH_ERROR_MEMORY, "out of memory")
+#define vh_fail_file(context, path, ...) \
+    (vh_set_error(context, __VA_ARGS__), vh_prefix_error(context, "%s", path), VH_ERROR_FILE)
 
 /* Puts "<text>: " before the recorded message. */
 void vh_prefix_error(vh_context *context, const char *format, ...) VH_PRINTF(2);

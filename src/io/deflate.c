@@ -4,8 +4,8 @@
 
 #include "core/memory.h"
 #include "io/batch.h"
-#include "io/names.h"
 #include "io/outputs.h"
+#include "util/names.h"
 
 #include <endian.h>
 #include <errno.h>

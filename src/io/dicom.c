@@ -1,6 +1,6 @@
 /* DICOM is not read, but recognised, so that the error can say how to convert it. */
 #include "io/formats.h"
-#include "io/names.h"
+#include "util/names.h"
 
 #include <fts.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
 #include "io/input.h"
 
 #include "core/parallel.h"
-#include "io/names.h"
+#include "util/names.h"
 
 #include <errno.h>
 #include <fcntl.h>

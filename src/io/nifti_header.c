@@ -2,7 +2,7 @@
 #include "io/nifti_header.h"
 
 #include "io/formats.h"
-#include "io/names.h"
+#include "util/names.h"
 
 #include <byteswap.h>
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 /* Opens NIfTI-1, NIfTI-2 and Analyze 7.5, as one file or a pair. */
 #include "io/formats.h"
-#include "io/names.h"
 #include "io/nifti_header.h"
+#include "util/names.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -1,10 +1,10 @@
 /* Writes NIfTI, as one file or a pair. */
 #include "io/convert.h"
 #include "io/formats.h"
-#include "io/names.h"
 #include "io/nifti_header.h"
 #include "io/outputs.h"
 #include "io/writer.h"
+#include "util/names.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 #include "io/outputs.h"
 
-#include "io/names.h"
+#include "util/names.h"
 
 #include <errno.h>
 #include <fcntl.h>

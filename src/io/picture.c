@@ -1,7 +1,7 @@
 /* Writes a picture for people, which unlike an image is one colour PNG. */
-#include "io/names.h"
 #include "io/outputs.h"
 #include "io/png_codec.h"
+#include "util/names.h"
 
 #include <string.h>
 

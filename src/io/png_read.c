@@ -2,8 +2,8 @@
 #include "core/parallel.h"
 #include "io/convert.h"
 #include "io/formats.h"
-#include "io/names.h"
 #include "io/png_codec.h"
+#include "util/names.h"
 
 #include <dirent.h>
 #include <errno.h>

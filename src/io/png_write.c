@@ -2,9 +2,9 @@
 #include "core/voxel.h"
 #include "io/batch.h"
 #include "io/formats.h"
-#include "io/names.h"
 #include "io/outputs.h"
 #include "io/png_codec.h"
+#include "util/names.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 /* Tells formats apart and applies the read options. */
 #include "io/formats.h"
-#include "io/names.h"
 #include "io/nifti_header.h"
+#include "util/names.h"
 
 #include <inttypes.h>
 #include <math.h>

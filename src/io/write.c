@@ -1,8 +1,8 @@
 /* Chooses an output's format by its name. */
 #include "core/grid.h"
 #include "io/formats.h"
-#include "io/names.h"
 #include "io/outputs.h"
+#include "util/names.h"
 
 #include <string.h>
 #include <sys/stat.h>

@@ -1,7 +1,7 @@
 #include "io/writer.h"
 
-#include "io/names.h"
 #include "io/outputs.h"
+#include "util/names.h"
 
 #include <errno.h>
 #include <stdlib.h>

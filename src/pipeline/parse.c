@@ -1,8 +1,8 @@
 /* From words to a chain. */
-#include "core/spelling.h"
 #include "io/files.h"
 #include "pipeline/chain.h"
 #include "pipeline/recipe.h"
+#include "util/spelling.h"
 
 #include <stdio.h>
 #include <stdlib.h>

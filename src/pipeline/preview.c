@@ -1,7 +1,7 @@
 /* A picture as a stage of a chain, and the names that a picture may not take. */
 #include "pipeline/preview.h"
 
-#include "io/names.h"
+#include "util/names.h"
 #include "view/view.h"
 
 #include <stdlib.h>

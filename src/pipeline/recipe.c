@@ -1,7 +1,7 @@
 #include "pipeline/recipe.h"
 
-#include "core/decoding.h"
-#include "core/spelling.h"
+#include "util/decoding.h"
+#include "util/spelling.h"
 
 #include <errno.h>
 #include <iconv.h>

@@ -1,7 +1,7 @@
 /* How much of a chain to run on slabs, and how deep a filter's slabs must be to pay. */
-#include "io/names.h"
 #include "pipeline/stream.h"
 #include "steps/device_choice.h"
+#include "util/names.h"
 
 /* What slabs save for each voxel in any case: they stay in the cache and need no fresh pages. */
 static const double saved_cpu_ns = 0.3;

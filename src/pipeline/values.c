@@ -1,6 +1,6 @@
 /* From an option's text to its field. */
-#include "core/spelling.h"
 #include "pipeline/chain.h"
+#include "util/spelling.h"
 
 #include <locale.h>
 #include <stdio.h>

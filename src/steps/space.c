@@ -1,7 +1,7 @@
 #include "steps/space.h"
 
 #include "core/geometry.h"
-#include "core/orientation.h"
+#include "util/orientation.h"
 
 double vh_length_in_voxels(const vh_image *grid, const vh_length lengths[3], int axis) {
     if (axis == 2 && grid->size[2] == 1)

@@ -1,7 +1,7 @@
 #include "view/scene.h"
 
 #include "core/grid.h"
-#include "core/orientation.h"
+#include "util/orientation.h"
 
 #include <inttypes.h>
 

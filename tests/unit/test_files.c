@@ -5,7 +5,7 @@
 #include "core/memory.h"
 #include "core/voxel.h"
 #include "io/files.h"
-#include "io/names.h"
+#include "util/names.h"
 
 #include <math.h>
 #include <signal.h>

@@ -17,7 +17,7 @@ static bool is_month(const char *word) {
         "mrt", "maa", "apr", "avr", "abr", "may", "mai", "mag", "mei", "maj", "jun",
         "jui", "giu", "jul", "lug", "aug", "ago", "aoû", "aoÛ", "sep", "set", "oct",
         "okt", "ott", "out", "nov", "dec", "dez", "déc", "dÉc", "dic"};
-    for (size_t index = 0; index < COUNT(months); index++)
+    for (size_t index = 0; index < VH_COUNT(months); index++)
         if (strncasecmp(word, months[index], strlen(months[index])) == 0)
             return true;
     return false;

@@ -1,7 +1,7 @@
 #include "claims.h"
 
-#include "io/names.h"
 #include "paths.h"
+#include "util/names.h"
 
 #include <ctype.h>
 #include <stdio.h>

@@ -1,9 +1,9 @@
 #include "fields.h"
 
 #include "cells.h"
-#include "core/spelling.h"
-#include "io/names.h"
 #include "paths.h"
+#include "util/names.h"
+#include "util/spelling.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -19,7 +19,7 @@ static const struct {
 
 static size_t own_field(const piece *field) {
     size_t index = 0;
-    while (index < COUNT(own_fields) && !is_field(field, own_fields[index].name))
+    while (index < VH_COUNT(own_fields) && !is_field(field, own_fields[index].name))
         index++;
     return index;
 }
@@ -33,7 +33,7 @@ static exit_status refuse_field(const cohort *of, const char *word, const piece 
     char name[80], known[1024] = "";
     snprintf(name, sizeof name, "%.*s", (int)field->length, field->text);
     vh_spelling spelling = {.typed = name};
-    for (size_t index = 0; index < of->list.columns + COUNT(own_fields); index++) {
+    for (size_t index = 0; index < of->list.columns + VH_COUNT(own_fields); index++) {
         const char *other = index < of->list.columns ? table_name(&of->list, index)
                                                      : own_fields[index - of->list.columns].name;
         if (other[0]) {
@@ -58,7 +58,7 @@ exit_status check_fields(const cohort *of) {
                             word->text);
             if (next.kind == PIECE_FIELD && !is_slice_number(word, &next) &&
                 table_find(&of->list, next.text, next.length) == of->list.columns &&
-                own_field(&next) == COUNT(own_fields))
+                own_field(&next) == VH_COUNT(own_fields))
                 return refuse_field(of, word->text, &next);
         }
     }

@@ -11,7 +11,7 @@ static const char *const bounds[][2] = {
     {"threshold", "thresholds"}, {"lower", "lower"}, {"upper", "upper"}};
 
 typedef struct figures {
-    json_t *bounds[COUNT(bounds)];
+    json_t *bounds[VH_COUNT(bounds)];
     double voxels; /* of the current image; NaN if no step has counted them */
     double nan_voxels, read_ms, compute_ms, write_ms;
     bool used_gpu;
@@ -31,7 +31,7 @@ static double voxels_in(const vh_report *report) {
 }
 
 static void add_bounds(figures *found, const vh_result *result) {
-    for (size_t index = 0; index < COUNT(bounds); index++)
+    for (size_t index = 0; index < VH_COUNT(bounds); index++)
         for (size_t at = 0; strcmp(result->name, bounds[index][0]) == 0 && at < result->count; at++)
             json_array_append_new(found->bounds[index], number_json(result->values[at]));
 }
@@ -98,7 +98,7 @@ static json_t *figures_json(const figures *found, const double spacing[3], doubl
                   number_json(found->voxels), "volume_ml", number_json(volume_ml), "nan_voxels",
                   number_json(found->nan_voxels), "read_ms", found->read_ms, "compute_ms",
                   found->compute_ms, "write_ms", found->write_ms, "total_ms", total_ms);
-    for (size_t index = 0; index < COUNT(bounds); index++)
+    for (size_t index = 0; index < VH_COUNT(bounds); index++)
         json_object_set(all, bounds[index][1], found->bounds[index]);
     return all;
 }
@@ -106,7 +106,7 @@ static json_t *figures_json(const figures *found, const double spacing[3], doubl
 json_t *run_item(item *one, vh_context *context, const vh_forecast *forecast) {
     const double start_ms = now_ms();
     figures found = {.voxels = NAN};
-    for (size_t index = 0; index < COUNT(bounds); index++)
+    for (size_t index = 0; index < VH_COUNT(bounds); index++)
         found.bounds[index] = json_array();
     vh_run *run = NULL;
     vh_status status =
@@ -118,7 +118,7 @@ json_t *run_item(item *one, vh_context *context, const vh_forecast *forecast) {
     if (item_checked(one, context, status) &&
         !(all = figures_json(&found, forecast->spacing, now_ms() - start_ms)))
         item_fails(one, VH_ERROR_MEMORY, "out of memory");
-    for (size_t index = 0; index < COUNT(bounds); index++)
+    for (size_t index = 0; index < VH_COUNT(bounds); index++)
         json_decref(found.bounds[index]);
     return all;
 }

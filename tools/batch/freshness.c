@@ -1,7 +1,7 @@
 #include "freshness.h"
 
-#include "io/names.h"
 #include "paths.h"
+#include "util/names.h"
 
 #include <dirent.h>
 #include <inttypes.h>

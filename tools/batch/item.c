@@ -2,8 +2,8 @@
 
 #include "../picture.h"
 #include "fields.h"
-#include "io/names.h"
 #include "paths.h"
+#include "util/names.h"
 
 #include <ctype.h>
 #include <stdarg.h>
@@ -178,7 +178,7 @@ static vh_status append_output(const item *one, vh_context *context, vh_chain *c
     const char *const save[] = {"save", one->words[index]};
     return one->cohort->script.words[index].role == ROLE_PREVIEW
                ? vh_chain_append_preview(context, chain, &picture, one->words[index])
-               : vh_chain_append(context, chain, save, COUNT(save));
+               : vh_chain_append(context, chain, save, VH_COUNT(save));
 }
 
 /* Only its name can be judged, since its folder may be yet to come. */

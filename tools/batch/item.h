@@ -23,7 +23,7 @@ bool item_plan(item *one, vh_context *context);
 bool item_prepare(item *one, vh_context *context);
 void item_free(item *one);
 
-bool item_fails(item *one, vh_status status, const char *format, ...) PRINTF_LIKE(3);
+bool item_fails(item *one, vh_status status, const char *format, ...) VH_PRINTF(3);
 /* Keeps the context's error if a call on it has failed. */
 bool item_checked(item *one, const vh_context *context, vh_status status);
 

@@ -1,6 +1,7 @@
 #include "paths.h"
 
-#include "io/names.h"
+#include "util/macros.h"
+#include "util/names.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -83,8 +84,10 @@ static void follow_name(char resolved[PATH_MAX], char rest[PATH_MAX], int *links
         if (goes_up)
             *strrchr(resolved, '/') = '\0';
     } else if (*links < MAX_LINKS) {
-        target_length = vh_max(0, readlink(resolved, target, PATH_MAX - 1));
+        target_length = readlink(resolved, target, PATH_MAX - 1);
     }
+    if (target_length < 0)
+        target_length = 0;
     if (target_length > 0) {
         ++*links;
         resolved[target[0] == '/' ? 0 : end] = '\0';

@@ -1,7 +1,7 @@
 #include "report.h"
 
-#include "io/names.h"
 #include "paths.h"
+#include "util/names.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -57,9 +57,9 @@ bool layout_open(const cohort *of, const table *earlier, layout *out) {
     *out = (layout){
         .cohort = of,
         .earlier = earlier,
-        .columns = calloc(COUNT(own_names) + list->columns + earlier->columns, sizeof(column))};
+        .columns = calloc(VH_COUNT(own_names) + list->columns + earlier->columns, sizeof(column))};
     bool done = out->columns != NULL;
-    for (size_t index = 0; done && index < COUNT(own_names); index++)
+    for (size_t index = 0; done && index < VH_COUNT(own_names); index++)
         done = add_column(out, own_names[index], index == OWN_INPUT ? list->input : NO_COLUMN);
     for (size_t index = 0; done && index < list->columns; index++)
         if (index != list->input && table_name(list, index)[0])
@@ -149,7 +149,7 @@ char *row_text(const layout *of, const char *status, const json_t *outcome, size
             put_cell(line, status);
         else if (next->in_list != NO_COLUMN && row != NO_ROW)
             put_listed(line, &of->cohort->list, row, next->in_list);
-        else if (index < COUNT(own_names) && outcome)
+        else if (index < VH_COUNT(own_names) && outcome)
             put_figure(line, next->name, json_object_get(outcome, next->name));
         else if (earlier_row != NO_ROW)
             put_earlier(line, of->earlier, earlier_row, next->in_earlier);

@@ -1,6 +1,6 @@
 #include "table.h"
 
-#include "core/decoding.h"
+#include "util/decoding.h"
 
 #include <stdio.h>
 #include <strings.h>

@@ -1,6 +1,6 @@
-/* Where an image's axes point in the patient. It needs no other file, so the command shares it. */
-#ifndef VH_CORE_ORIENTATION_H
-#define VH_CORE_ORIENTATION_H
+/* Where an image's axes point in the patient. */
+#ifndef VH_UTIL_ORIENTATION_H
+#define VH_UTIL_ORIENTATION_H
 
 #include <stdbool.h>
 

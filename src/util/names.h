@@ -1,15 +1,12 @@
-/* File names, and errors that begin with one. */
-#ifndef VH_IO_NAMES_H
-#define VH_IO_NAMES_H
-
-#include "core/context.h"
+/* File names and their parts. */
+#ifndef VH_UTIL_NAMES_H
+#define VH_UTIL_NAMES_H
 
 #include <limits.h>
+#include <stdbool.h>
+#include <stdint.h>
 
 #define VH_SLICE_FIELD "{k}"
-
-#define vh_fail_file(context, path, ...) \
-    (vh_set_error(context, __VA_ARGS__), vh_prefix_error(context, "%s", path), VH_ERROR_FILE)
 
 /* Whether the name ends so, in any letter case. */
 bool vh_name_ends(const char *path, const char *ending);

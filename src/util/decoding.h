@@ -1,6 +1,6 @@
-/* From a text file's bytes to UTF-8: shared by recipes and the command. It depends on nothing. */
-#ifndef VH_CORE_DECODING_H
-#define VH_CORE_DECODING_H
+/* From a text file's bytes to UTF-8. */
+#ifndef VH_UTIL_DECODING_H
+#define VH_UTIL_DECODING_H
 
 #include <iconv.h>
 #include <stdbool.h>

@@ -1,4 +1,6 @@
-#include "io/names.h"
+#include "util/names.h"
+
+#include "util/macros.h"
 
 #include <ctype.h>
 #include <inttypes.h>

@@ -1,4 +1,4 @@
-#include "core/orientation.h"
+#include "util/orientation.h"
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
-/* "Did you mean": shared by the chain parser and the command. It depends on nothing. */
-#ifndef VH_CORE_SPELLING_H
-#define VH_CORE_SPELLING_H
+/* "Did you mean": the nearest of some names. */
+#ifndef VH_UTIL_SPELLING_H
+#define VH_UTIL_SPELLING_H
 
 /* Start as {.typed = word}, offer every valid name, then read `best`: NULL if none is close. */
 typedef struct vh_spelling {

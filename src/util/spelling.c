@@ -1,4 +1,4 @@
-#include "core/spelling.h"
+#include "util/spelling.h"
 
 #include <ctype.h>
 #include <string.h>
