@@ -3,28 +3,37 @@
 import json
 import os
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("images")
+pytest.register_assert_rewrite("headers", "images")
 
 ROOT = Path(__file__).resolve().parents[2]
 # Resolved now, since a test may change the working directory.
 PROGRAM = Path(os.environ.get("VOXHALO", ROOT / "build/voxhalo")).resolve()
 DATA = Path(os.environ.get("VOXHALO_DATA", ROOT.parent / "shared/data")).resolve()
+# A child's peak is never less than its parent's, so a small process must stand between.
+PEAK = """import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)"""
 
 
 class Command:
-    """The command, run in a test's own folder."""
+    """The command, run in a test's own folder, with `always` after the words of every call."""
 
-    def __init__(self, program, folder):
+    def __init__(self, program, folder, always=()):
         self.program = program
         self.folder = folder
+        self.always = always
+
+    def line(self, *words):
+        return [self.program, *map(str, words), *self.always]
 
     def __call__(self, *words, status=0, **options):
         done = subprocess.run(
-            [self.program, *map(str, words)],
+            self.line(*words),
             cwd=self.folder,
             capture_output=True,
             text=True,
@@ -38,13 +47,17 @@ class Command:
     def json(self, *words, status=0):
         return json.loads(self(*words, "--json", status=status).stdout)
 
-    def fails(self, *words, status):
+    def fails(self, *words, status, **options):
         """Returns the message of a run that must fail and leave no file behind."""
         before = sorted(self.folder.rglob("*"))
-        done = self(*words, status=status)
+        done = self(*words, status=status, **options)
         assert sorted(self.folder.rglob("*")) == before
         assert done.stderr.count("error:") == 1, done.stderr
         return done.stderr
+
+    def peak_mib(self, *words):
+        watched = [sys.executable, "-S", "-c", PEAK, *self.line(*words)]
+        return float(subprocess.check_output(watched, cwd=self.folder))
 
 
 @pytest.fixture
@@ -59,12 +72,16 @@ def data():
     return DATA
 
 
+@pytest.fixture(scope="session")
+def no_gpu_reason():
+    return Command(PROGRAM, ROOT).json("devices")["no_gpu_reason"]
+
+
 @pytest.fixture
-def gpu(voxhalo):
+def gpu(no_gpu_reason):
     """Skips a test that needs a GPU when there is none."""
-    reason = voxhalo.json("devices")["no_gpu_reason"]
-    if reason:
-        pytest.skip(reason)
+    if no_gpu_reason:
+        pytest.skip(no_gpu_reason)
 
 
 @pytest.fixture(params=["scalar", "cuda"])

@@ -2,10 +2,12 @@
 
 import nibabel as nib
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from scipy import ndimage
 
 TYPES = ["uint8", "int16", "uint16", "int32", "float32"]
 BORDERS = ["reflect", "nearest", "mirror", "constant"]
+NUMPY_PADDING = {"reflect": "symmetric", "nearest": "edge", "mirror": "reflect"}
 # Flipped, permuted, anisotropic and off the origin, so that no two readings of it agree.
 AFFINE = np.array([[0, 0, 3, -10], [-1.5, 0, 0, 20], [0, 2, 0, -30], [0, 0, 0, 1]])
 # Rows that end before, at and after a 64-voxel word; 2D and 4D; axes of length 1, 2 and 3.
@@ -131,3 +133,17 @@ def marks(shape, points):
 
 def seed_options(points):
     return [f"--seed={commas(point)}" for point in points]
+
+
+def lone_voxel():
+    voxels = np.full((5, 7, 9), -17, "int16")
+    voxels[1, 2, 3] = 100
+    return voxels
+
+
+def sorted_median(voxels, size, border="reflect"):
+    """For what SciPy leaves undefined or gets wrong: NaN, and windows several axes long."""
+    sizes = np.broadcast_to(size, voxels.ndim)
+    padded = np.pad(voxels, [(n // 2,) * 2 for n in sizes], NUMPY_PADDING.get(border, border))
+    windows = sliding_window_view(padded, sizes).reshape(*voxels.shape, -1)
+    return np.sort(windows)[..., windows.shape[-1] // 2]

@@ -4,7 +4,6 @@ import os
 import pty
 import re
 import subprocess
-import sys
 
 import pytest
 from cohorts import (
@@ -22,15 +21,9 @@ from cohorts import (
 from conftest import PROGRAM, ROOT, Command
 from images import load, noise, save
 
-# A child's peak is never less than its parent's, so a small process must stand between.
-PEAK = """import resource, subprocess, sys
-subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
-print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)"""
-
 
 def peak_mib(voxhalo, *words):
-    command = [sys.executable, "-S", "-c", PEAK, voxhalo.program, "batch", *map(str, words)]
-    return float(subprocess.check_output([*command, "--device", "cpu"], cwd=voxhalo.folder))
+    return voxhalo.peak_mib("batch", *words, "--device", "cpu")
 
 
 def copies(folder, name, count):

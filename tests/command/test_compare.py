@@ -92,26 +92,6 @@ def test_one_slice_has_no_faces_above_and_below(voxhalo, flat):
     assert_labels(reply, a, b, np.delete(SPACING, flat))
 
 
-def test_distances_to_an_empty_mask_are_undefined(voxhalo):
-    empty = np.zeros(SHAPE, "uint8")
-    cube = np.pad(np.ones((13, 9, 4), "uint8"), 4)
-    undefined = {"hd_mm": None, "hd95_mm": None, "assd_mm": None}
-    for a, b in ((empty, cube), (cube, empty)):
-        assert_figures(compare(voxhalo, a, b), undefined | {"dice": 0, "jaccard": 0})
-    assert voxhalo("compare", "a.nii", "b.nii").stdout.split()[-3:] == ["undefined"] * 3
-    reply = compare(voxhalo, empty, empty)
-    assert_figures(reply, undefined | {"dice": None, "differing_voxels": 0})
-    assert reply["labels"] == []
-
-
-def test_single_voxels_one_slice_apart(voxhalo):
-    a = np.zeros((5, 5, 5), "uint8")
-    a[2, 2, 2] = 1
-    reply = compare(voxhalo, a, np.roll(a, 1, axis=2), affine=np.diag([0.5, 0.5, 5, 1]))
-    assert_figures(reply, {"dice": 0, "hd_mm": 5, "hd95_mm": 5, "assd_mm": 5})
-    assert voxhalo.json("compare", "a.nii", "b.nii", "--spacing", "1,1,2")["hd_mm"] == 2
-
-
 def test_no_label_wraps(voxhalo):
     save("board.nii", np.indices((64, 64, 64)).sum(axis=0) % 2 == 0)
     voxhalo("run", "board.nii", "label", "-o", "a.nii")

@@ -1,8 +1,6 @@
 """NIfTI and Analyze through the command, against nibabel and SimpleITK."""
 
 import gzip
-import resource
-import signal
 import struct
 import zlib
 
@@ -10,43 +8,8 @@ import nibabel as nib
 import numpy as np
 import pytest
 import SimpleITK as sitk
+from headers import OBLIQUE, RAMP, assert_same_geometry, encode, raw_header
 from PIL import Image
-
-GEOMETRY = [
-    *("dim", "pixdim", "xyzt_units", "qform_code", "sform_code", "srow_x", "srow_y", "srow_z"),
-    *("quatern_b", "quatern_c", "quatern_d", "qoffset_x", "qoffset_y", "qoffset_z"),
-    *("dim_info", "slice_code", "slice_start", "slice_end", "slice_duration", "toffset"),
-]
-OBLIQUE = np.array([[0.6, -1.6, 0, 10.1], [0.8, 1.2, 0, -20.2], [0, 0, -3, 30.3], [0, 0, 0, 1]])
-RAMP = np.arange(5 * 7 * 9, dtype=np.int16).reshape(5, 7, 9)
-
-
-def encode(stored, kind=nib.Nifti1Header, order="<", qform=None, sform=None, **fields):
-    """A single file's bytes, with fields that nibabel would repair when saving."""
-    header = kind(endianness=order)
-    header.set_data_dtype(stored.dtype)
-    header.set_data_shape(stored.shape)
-    header["vox_offset"] = header.single_vox_offset
-    if qform is not None:
-        header.set_qform(qform, code=1)
-    if sform is not None:
-        header.set_sform(sform, code=4)
-    for name, value in fields.items():
-        header[name] = value
-    voxels = stored.astype(stored.dtype.newbyteorder(order)).tobytes("F")
-    return header.binaryblock + bytes(4) + voxels
-
-
-def raw_header(path):
-    with nib.openers.ImageOpener(path) as file:
-        start = file.read(540)
-    kind = nib.Nifti2Header if nib.Nifti2Header.may_contain_header(start) else nib.Nifti1Header
-    return kind(start[: kind.sizeof_hdr], check=False)
-
-
-def assert_same_geometry(found, expected):
-    for name in GEOMETRY:
-        np.testing.assert_array_equal(found[name], expected[name].astype(found[name].dtype), name)
 
 
 def values(path):
@@ -151,22 +114,6 @@ def test_scaling_is_applied_and_not_stored(convert, tmp_path, slope, intercept, 
     assert (header["scl_slope"], header["scl_inter"], notes) == (1, 0, "")
 
 
-def test_thresholds_are_in_scaled_units(convert, tmp_path):
-    ct = encode(RAMP.astype(np.uint16), scl_slope=1, scl_inter=-1024, cal_max=80, intent_code=5)
-    found, _ = convert(ct, "threshold", "--lower", -900)
-    assert found.dtype == np.uint8
-    np.testing.assert_array_equal(found, RAMP >= 124)
-    header = raw_header(tmp_path / "out.nii")
-    assert (header["scl_inter"], header["cal_max"], header["intent_code"]) == (0, 0, 0)
-
-
-def test_labels_beyond_16_bits_reach_the_file(convert, tmp_path):
-    board = (np.indices((64, 64, 64)).sum(axis=0) % 2).astype(np.uint8)
-    found, _ = convert(encode(board), "label")
-    assert np.unique(found).size == 131072 + 1
-    assert raw_header(tmp_path / "out.nii").get_intent()[0] == "label"
-
-
 @pytest.mark.parametrize("output", ["o.nii", "o.nii.gz", "o.hdr", "o.hdr.gz"])
 @pytest.mark.parametrize(("kind", "order"), [(nib.Nifti1Header, "<"), (nib.Nifti2Header, ">")])
 @pytest.mark.parametrize(
@@ -187,22 +134,6 @@ def test_both_forms_are_copied(voxhalo, tmp_path, output, kind, order, sform):
     np.testing.assert_allclose(voxhalo.json("info", output)["affine"][:3], sform[:3], atol=1e-5)
 
 
-@pytest.mark.parametrize("shift", [0, 10])
-def test_a_world_seed_is_noted_only_if_the_forms_differ(convert, shift):
-    sform = OBLIQUE + np.eye(4, k=3) * shift
-    seed = ",".join(map(str, (sform @ [1, 2, 3, 1])[:3]))
-    content = encode(RAMP, qform=OBLIQUE, sform=sform)
-    found, notes = convert(content, "grow", "--seed-ras", seed, "--tolerance", 0)
-    assert np.argwhere(found).tolist() == [[1, 2, 3]]
-    assert ("qform" in notes) == (shift > 0)
-
-
-@pytest.mark.parametrize("scale", [1, 2])
-def test_lengths_are_noted_only_if_the_scales_differ(convert, scale):
-    _, notes = convert(encode(RAMP, qform=OBLIQUE, sform=OBLIQUE * scale), "gaussian", "--sigma", 1)
-    assert ("pixdim" in notes) == (scale != 1)
-
-
 @pytest.mark.parametrize("output", ["o.nii", "o.nii.gz", "o.hdr"])
 def test_itk_reads_the_output_as_it_reads_the_input(voxhalo, tmp_path, output):
     image = sitk.GetImageFromArray(RAMP)
@@ -215,24 +146,6 @@ def test_itk_reads_the_output_as_it_reads_the_input(voxhalo, tmp_path, output):
     np.testing.assert_array_equal(sitk.GetArrayFromImage(found), RAMP)
     for part in (sitk.Image.GetSpacing, sitk.Image.GetOrigin, sitk.Image.GetDirection):
         np.testing.assert_allclose(part(found), part(image), atol=1e-6)
-
-
-@pytest.mark.parametrize(
-    ("units", "pixdim", "spacing"),
-    [
-        (1, [0.001, 0.002, 0.003], [1, 2, 3]),
-        (3, [500, 500, 2000], [0.5, 0.5, 2]),
-        (2, [-2, 3, -4], [2, 3, 4]),
-        (0, [2, 0, np.nan], [2, 1, 1]),
-    ],
-)
-def test_spacing_is_positive_millimetres(voxhalo, convert, tmp_path, units, pixdim, spacing):
-    _, notes = convert(encode(RAMP, xyzt_units=units, pixdim=[1, *pixdim, 0, 0, 0, 0]))
-    assert ("pixdim[2] is 0" in notes) == (0 in pixdim)
-    assert_same_geometry(raw_header(tmp_path / "out.nii"), raw_header(tmp_path / "in.nii"))
-    info = voxhalo.json("info", "in.nii")
-    assert info["spacing_mm"] == pytest.approx(spacing)
-    assert info["affine"] is None
 
 
 @pytest.mark.parametrize("form", ["qform", "sform"])
@@ -294,12 +207,6 @@ def test_rgb_becomes_luma(convert):
     found, notes = convert(encode(rgb, scl_slope=2, scl_inter=1))
     np.testing.assert_array_equal(found, luma(rgb))
     assert "luma" in notes
-
-
-@pytest.mark.parametrize("name", ["X.NII.GZ", "packed.nii", "tête à l'eau.nii.gz", "nameless"])
-def test_gzip_is_told_by_content(convert, tmp_path, name):
-    (tmp_path / name.removesuffix(".gz")).write_bytes(encode(-RAMP))
-    np.testing.assert_array_equal(convert(gzip.compress(encode(RAMP)), name=name)[0], RAMP)
 
 
 @pytest.mark.parametrize("padding", [b"", bytes(300_000)], ids=["bare", "padded"])
@@ -398,20 +305,6 @@ def test_a_dicom_folder_is_answered_with_a_command(voxhalo, tmp_path):
     (tmp_path / "Ann's CT/series/IM1").write_bytes(BAD_FILES["dicom"][0])
     message = voxhalo.fails("run", "Ann's CT", "-o", "out.nii", status=3)
     assert "dcm2niix -z y -o . 'Ann'\\''s CT'" in message
-
-
-@pytest.mark.parametrize("output", ["out.nii", "out.nii.gz", "out.png"])
-def test_a_full_disk_leaves_the_old_output(voxhalo, tmp_path, output):
-    def limit_files():
-        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
-        resource.setrlimit(resource.RLIMIT_FSIZE, (50, 50))
-
-    (tmp_path / "in.nii").write_bytes(encode(RAMP[:, :, 0]))
-    (tmp_path / output).write_bytes(b"old")
-    done = voxhalo("run", "in.nii", "-o", output, status=3, preexec_fn=limit_files)
-    assert "free some space" in done.stderr
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["in.nii", output]
-    assert (tmp_path / output).read_bytes() == b"old"
 
 
 def test_the_output_may_be_the_input(voxhalo, tmp_path):

@@ -33,16 +33,6 @@ def values(path):
     return np.asanyarray(nib.load(path, mmap=False).dataobj)
 
 
-@pytest.mark.parametrize("gamma", [None, 0.45])
-def test_16_bits_keep_their_value(voxhalo, tmp_path, gamma):
-    rows = [[0x0102, 0, 65535], [32767, 32768, 1]]
-    save_png(tmp_path / "in.png", rows, bitdepth=16, gamma=gamma)
-    voxhalo("run", "in.png", "-o", "out.png")
-    voxhalo("run", "in.png", "-o", "out.nii")
-    assert np.asarray(Image.open(tmp_path / "out.png")).tolist() == rows
-    assert values(tmp_path / "out.nii").T.tolist() == rows
-
-
 @pytest.mark.parametrize("interlace", [False, True])
 @pytest.mark.parametrize("bits", [1, 2, 4, 8, 16])
 def test_grey_is_not_stretched(voxhalo, tmp_path, bits, interlace):

@@ -82,26 +82,6 @@ def test_truncate(voxhalo, truncate):
     assert_like_scipy(found, voxels, 2, truncate=truncate)
 
 
-def test_integer_impulse_keeps_its_sum(voxhalo):
-    voxels = np.zeros((45, 45, 45), "uint8")
-    voxels[22, 22, 22] = 100
-    found, _ = run(voxhalo, voxels, "gaussian", "--sigma", 10)
-    assert found.sum(dtype="float64") == pytest.approx(100, abs=1e-3)
-
-
-def test_constant_comes_back(voxhalo):
-    found, _ = run(voxhalo, np.full((20, 9, 8), 255, "uint8"), "gaussian", "--sigma", 3)
-    np.testing.assert_allclose(found, 255, rtol=1e-5)
-
-
-def test_volumes_do_not_bleed(voxhalo):
-    voxels = np.zeros((9, 8, 7, 3), "int16")
-    voxels[4, 4, 6, 1] = 1000
-    found, _ = run(voxhalo, voxels, "gaussian", "--sigma", 1)
-    assert_like_scipy(found, voxels, [1, 1, 1, 0])
-    assert not found[..., [0, 2]].any()
-
-
 @pytest.mark.parametrize("sigma", [(1, 1, 1), (1, 1, 0), (0, 0, 0), (0.5, 0, 3)])
 def test_nan_spreads_as_far_as_the_kernel(voxhalo, sigma):
     voxels = noise((21, 20, 39), "float32")

@@ -1,20 +1,24 @@
-import nibabel as nib
 import numpy as np
 import pytest
 import SimpleITK as sitk
-from images import AFFINE, TYPES, assert_mask, blobs, commas, load, refusal, region, run, save
+from images import (
+    AFFINE,
+    TYPES,
+    assert_mask,
+    blobs,
+    commas,
+    lone_voxel,
+    refusal,
+    region,
+    run,
+    save,
+)
 
 SHAPE = (70, 17, 13)
 
 
 def brightest(voxels):
     return [int(index) for index in np.unravel_index(voxels.argmax(), voxels.shape)]
-
-
-def lone_voxel():
-    voxels = np.full((5, 7, 9), -17, "int16")
-    voxels[1, 2, 3] = 100
-    return voxels
 
 
 @pytest.mark.parametrize("dtype", TYPES)
@@ -65,15 +69,6 @@ def test_world_seed_means_the_voxel_that_itk_finds(voxhalo, tmp_path, space):
     assert np.argwhere(found).tolist() == [[1, 2, 3]]
 
 
-def test_world_seed_follows_the_sform_and_says_so(voxhalo, tmp_path):
-    image = nib.Nifti1Image(lone_voxel(), np.eye(4))
-    image.set_qform(nib.affines.from_matvec(np.eye(3), [10, 0, 0]), code=1)
-    image.to_filename(tmp_path / "in.nii")
-    done = voxhalo("run", "in.nii", "grow", "--seed-ras", "1,2,3", "--lower", 50, "-o", "out.nii")
-    assert "sform" in done.stderr
-    assert_mask(load(tmp_path / "out.nii"), lone_voxel() == 100)
-
-
 def test_seed_image_passes_over_seeds_outside_the_interval(voxhalo, tmp_path):
     voxels = blobs(SHAPE)
     seeds = np.random.default_rng(1).random(SHAPE) < 0.005
@@ -101,37 +96,10 @@ def test_each_volume_has_its_own_region(voxhalo):
     assert results["voxels"] == found.sum((0, 1, 2)).tolist()
 
 
-def test_within_stops_a_leak_over_a_bridge(voxhalo, tmp_path):
-    i, j, k = np.indices((30, 13, 13))
-    left, right = (np.hypot(i - centre, np.hypot(j - 6, k - 6)) < 5 for centre in (6, 23))
-    bridge = (j == 6) & (k == 6) & (i > 6) & (i < 23)
-    voxels = np.where(left | right, 100, 60 * bridge).astype("int16")
-    save(tmp_path / "fence.nii", i != 15)
-    words = ["grow", "--seed", "6,6,6", "--lower", 50]
-    assert_mask(run(voxhalo, voxels, *words)[0], voxels > 0)
-    assert_mask(run(voxhalo, voxels, *words, "--within", "fence.nii")[0], (voxels > 0) & (i < 15))
-
-
 def test_serpentine_is_followed_to_its_end(voxhalo):
     voxels = np.zeros((67, 65, 1), "uint8")
     voxels[:, ::2] = voxels[-1, 1::4] = voxels[0, 3::4] = 1
     assert_mask(run(voxhalo, voxels, "grow", "--seed", "0,0,0", "--lower", 1)[0], voxels)
-
-
-def test_seed_is_i_j_k(voxhalo):
-    found, _ = run(voxhalo, lone_voxel(), "grow", "--seed", "1,2,3", "--lower", 50)
-    assert_mask(found, lone_voxel() == 100)
-
-
-def test_seed_typed_k_j_i_gets_its_value_and_a_hint(voxhalo):
-    message = refusal(voxhalo, lone_voxel(), "grow", "--seed", "3,2,1", "--lower", 50)
-    assert "-17" in message
-    assert "--seed 1,2,3" in message
-
-
-def test_lps_point_given_as_ras_gets_a_hint(voxhalo):
-    words = ["grow", "--seed-ras", "1,-18.5,-26", "--lower", 50]
-    assert "--seed-lps 1,-18.5,-26" in refusal(voxhalo, lone_voxel(), *words, affine=AFFINE)
 
 
 @pytest.mark.parametrize("seed", ["5,0,0", "0,-1,0", "0,0,9", "0,0,1e18"])

@@ -121,14 +121,6 @@ def test_fill_equals_scipy(voxhalo, shape, letter, connectivity):
     assert results == {"voxels": counts(found)}
 
 
-@pytest.mark.parametrize("shape", [(9, 9), (9, 9, 1), (9, 1, 9), (1, 9, 9)], ids=str)
-def test_a_ring_in_one_slice_is_filled_and_touches_no_face(voxhalo, shape):
-    radius = np.hypot(*np.indices((9, 9)) - 4).reshape(shape)
-    ring = (radius > 2) & (radius < 3.5)
-    assert_mask(run(voxhalo, ring, "fill")[0], radius < 3.5)
-    assert_mask(run(voxhalo, ring, "keep", "--not-touching", "ijk")[0], ring)
-
-
 def test_a_tube_is_filled_only_slice_by_slice(voxhalo):
     radius = np.hypot(*np.indices((9, 9, 4))[:2] - 4)
     tube = (radius > 2) & (radius < 3.5)

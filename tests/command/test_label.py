@@ -52,13 +52,6 @@ def test_any_non_zero_voxel_is_set(voxhalo, dtype):
     assert_array_equal(run(voxhalo, voxels, "label")[0], scipy_labels(voxels != 0)[0])
 
 
-def test_checkerboard_labels_do_not_wrap(voxhalo):
-    board = np.indices((64, 64, 64)).sum(0) % 2 == 0
-    found, results = run(voxhalo, board, "label")
-    assert results == {"components": 131072}
-    assert_array_equal(found.T[board.T], np.arange(1, 131073))
-
-
 def test_each_volume_is_numbered_from_one(voxhalo):
     mask = speckle((12, 11, 10, 2))
     found, results = run(voxhalo, mask, "label")

@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 from images import (
-    AFFINE,
     TYPES,
     assert_mask,
     blobs,
@@ -160,45 +159,3 @@ def test_a_region_may_fill_the_limit_but_not_pass_it(voxhalo, spacing, enough, t
 def test_tighten_never_drops_a_point_seed_or_everything(voxhalo, words):
     voxels = np.array([[5], [7], [7], [9], [9]], "int16")
     assert "--max-volume" in refusal(voxhalo, voxels, "grow", "--lower", 0, *words.split())
-
-
-@pytest.mark.parametrize("noise", [0, 4])
-class TestTwoBallsAndADimmerBridge:
-    i, j, k = np.indices((70, 15, 15))
-    left = np.hypot(i - 24, np.hypot(j - 7, k - 7)) < 6
-    right = np.hypot(i - 60, np.hypot(j - 7, k - 7)) < 6
-    bridge = (abs(j - 7) < 2) & (k == 7) & (i > 24) & (i < 60)
-    grow = ("grow", "--seed", "24,7,7", "--lower", 35)
-
-    @pytest.fixture
-    def voxels(self, noise):
-        clean = np.where(self.left | self.right, 120, 70 * self.bridge)
-        return np.random.default_rng(0).normal(clean, noise).round().astype("int16")
-
-    def assert_one_ball(self, found, ball):
-        assert found[ball].all()
-        assert not found[~ball & ~self.bridge].any()
-
-    def test_growing_leaks(self, voxhalo, voxels):
-        assert_mask(run(voxhalo, voxels, *self.grow)[0], self.left | self.right | self.bridge)
-
-    def test_within(self, voxhalo, tmp_path, voxels):
-        save(tmp_path / "fence.nii", self.i != 42)
-        self.assert_one_ball(
-            run(voxhalo, voxels, *self.grow, "--within", "fence.nii")[0], self.left
-        )
-
-    def test_max_volume(self, voxhalo, voxels):
-        words = [*self.grow, "--max-volume", 12]
-        assert "--tighten" in refusal(voxhalo, voxels, *words, affine=AFFINE)
-        found, results = run(voxhalo, voxels, *words, "--tighten", "lower", affine=AFFINE)
-        self.assert_one_ball(found, self.left)
-        assert 60 < results["lower"] <= 71
-
-    def test_grow_labels(self, voxhalo, tmp_path, voxels):
-        seeds = np.zeros(voxels.shape, "uint8")
-        seeds[24, 7, 7], seeds[60, 7, 7], seeds[42, 0, 0] = 1, 2, 3
-        save(tmp_path / "seeds.nii", seeds)
-        found, _ = run(voxhalo, voxels, "grow-labels", "--seeds", "seeds.nii")
-        self.assert_one_ball(found == 1, self.left)
-        self.assert_one_ball(found == 2, self.right)

@@ -1,11 +1,9 @@
 import numpy as np
 import pytest
-from images import BORDERS, TYPES, commas, noise, run
-from numpy.lib.stride_tricks import sliding_window_view
+from images import BORDERS, TYPES, commas, noise, run, sorted_median
 from numpy.testing import assert_array_equal
 from scipy import ndimage
 
-NUMPY_PADDING = {"reflect": "symmetric", "nearest": "edge", "mirror": "reflect"}
 # A window for each merge network, walking along j and along k, full and with room to spare.
 SMALL_WINDOWS = [
     *[(1, 1, 1), (3, 1, 1), (1, 1, 3), (3, 3, 1), (3, 1, 3), (1, 3, 3), (1, 7, 1), (1, 1, 9)],
@@ -23,14 +21,6 @@ def extremes(dtype):
         return np.array([-np.inf, -most, -1e-45, 0, 1e-45, most, np.inf], dtype)
     limits = np.iinfo(dtype)
     return np.array([limits.min, limits.min + 1, limits.max - 1, limits.max], dtype)
-
-
-def sorted_median(voxels, size, border="reflect"):
-    """For what SciPy leaves undefined or gets wrong: NaN, and windows several axes long."""
-    sizes = np.broadcast_to(size, voxels.ndim)
-    padded = np.pad(voxels, [(n // 2,) * 2 for n in sizes], NUMPY_PADDING.get(border, border))
-    windows = sliding_window_view(padded, sizes).reshape(*voxels.shape, -1)
-    return np.sort(windows)[..., windows.shape[-1] // 2]
 
 
 @pytest.mark.parametrize("border", BORDERS)
@@ -129,12 +119,6 @@ def test_window_longer_than_the_axis(voxhalo, shape, size, border):
     voxels = noise(shape)
     found, _ = run(voxhalo, voxels, "median", "--size", size, "--border", border)
     assert_array_equal(found, sorted_median(voxels, size, border))
-
-
-def test_uint16_is_ordered_as_unsigned(voxhalo):
-    voxels = np.random.default_rng(0).choice([32767, 32768, 65535], (40, 5, 4)).astype("uint16")
-    found, _ = run(voxhalo, voxels, "median")
-    assert_array_equal(found, ndimage.median_filter(voxels, 3))
 
 
 @pytest.mark.parametrize("size", [3, 5, 7])

@@ -44,19 +44,6 @@ def test_lungs_of_the_phantom(voxhalo, tmp_path, size):
 
 
 @pytest.mark.parametrize(
-    ("spacing", "shell"),
-    [((1, 1, 5), 2), ((1.5, 1.5, 4), 4), ((2, 2, 2), 6), ((3, 3, 3), 3), ((5, 5, 5), 5)],
-)
-def test_the_table_is_left_out(voxhalo, spacing, shell):
-    scene = torso(spacing, shell)
-    assert ndimage.label(scene.voxels > -500)[1] == 1
-    for name in NAMES:
-        found = found_in(voxhalo, scene, name)
-        assert not found[scene.table].any()
-        assert dice(found, getattr(scene, name)) > (0.8 if name == "bone" else 0.98)
-
-
-@pytest.mark.parametrize(
     "changes",
     [
         {"padding": -3024},

@@ -113,16 +113,6 @@ def test_gpu_uploads_and_downloads_once(voxhalo, gpu):
     assert reply["download_ms"] > 0
 
 
-def test_a_volume_larger_than_the_gpu_memory(voxhalo, tmp_path, gpu):
-    voxels = blobs((120, 110, 100))
-    save(tmp_path / "in.nii", voxels)
-    limited = ("--device", "cuda", "--gpu-memory", "1M", "-o", "out.nii")
-    assert voxhalo.json("run", "in.nii", "median", *limited)["device"] == "cuda"
-    assert_array_equal(load(tmp_path / "out.nii"), ndimage.median_filter(voxels, 3))
-    refused = voxhalo("run", "in.nii", "distance", *limited, status=4)
-    assert "MiB are needed for distances" in refused.stderr
-
-
 def test_nan_voxels_are_counted(voxhalo, tmp_path):
     save(tmp_path / "in.nii", np.array([[1, np.nan, np.inf, np.nan]], "float32"))
     done = voxhalo("run", "in.nii", "-o", "out.nii", "--json")

@@ -1,7 +1,7 @@
 import nibabel as nib
 import numpy as np
 import pytest
-from images import AFFINE, TYPES, assert_mask, blobs, load, noise, refusal, run, save
+from images import AFFINE, TYPES, assert_mask, blobs, noise, refusal, run, save
 from skimage.filters import threshold_otsu
 
 OTSU = ["threshold", "--method", "otsu"]
@@ -23,36 +23,10 @@ def test_interval_includes_both_ends(voxhalo, shape, dtype):
     assert np.sum(results["voxels"]) == found.sum()
 
 
-@pytest.mark.parametrize(
-    ("bounds", "expected"),
-    [
-        ("--lower 100.5", [0, 0, 0, 1, 1]),
-        ("--upper 100.5", [1, 1, 1, 0, 0]),
-        ("--lower -0.5 --upper 40000", [0, 0, 1, 1, 1]),
-        ("--lower 40000", [0, 0, 0, 0, 0]),
-        ("--lower -1e30 --upper -1", [1, 1, 0, 0, 0]),
-        ("--lower -inf --upper inf", [1, 1, 1, 1, 1]),
-        ("--lower 100.25 --upper 100.75", [0, 0, 0, 0, 0]),
-    ],
-)
-def test_bounds_are_not_cast_to_int16(voxhalo, bounds, expected):
-    voxels = np.array([[-32768, -1, 100, 101, 32767]], "int16")
-    assert_mask(run(voxhalo, voxels, "threshold", *bounds.split())[0], np.array([expected]))
-
-
 def test_bounds_are_not_rounded_to_float32_and_nan_is_outside(voxhalo):
     voxels = np.array([[0.1, 0.05, np.nan, -np.inf]], "float32")
     assert float(voxels[0, 0]) > 0.1
     assert_mask(run(voxhalo, voxels, "threshold", "--upper", 0.1)[0], np.array([[0, 1, 0, 1]]))
-
-
-def test_bounds_are_in_scaled_units(voxhalo, tmp_path):
-    stored = blobs((9, 8, 7), "uint16")
-    image = nib.Nifti1Image(stored, np.eye(4))
-    image.header.set_slope_inter(1, -1024)
-    image.to_filename(tmp_path / "in.nii")
-    voxhalo("run", "in.nii", "threshold", "--upper", -924, "-o", "out.nii")
-    assert_mask(load(tmp_path / "out.nii"), stored <= 100)
 
 
 @pytest.mark.parametrize("dtype", TYPES)
@@ -82,15 +56,6 @@ def test_otsu_leaves_nan_out(voxhalo):
 def test_otsu_of_a_constant_is_empty(voxhalo):
     _, results = run(voxhalo, np.full((5, 4, 3), 7, "int16"), *OTSU)
     assert results == {"threshold": 7, "voxels": 0}
-
-
-def test_otsu_within_ignores_padding(voxhalo):
-    voxels = two_tissues((20, 19, 18), "int16")
-    voxels[:4] = -3024
-    inside = ["threshold", "--lower", -2000, "as", "scanned", "use", "input"]
-    found, results = run(voxhalo, voxels, *inside, *OTSU, "--within", "@scanned")
-    assert results["threshold"] == threshold_otsu(voxels[4:]) > threshold_otsu(voxels)
-    assert_mask(found, voxels > results["threshold"])
 
 
 class TestWithinOnAnotherGrid:

@@ -11,7 +11,6 @@ from fractions import Fraction
 import numpy as np
 import pytest
 from images import SHAPES, TYPES, assert_mask, counts, refusal, run, speckle, volumes, with_gaps
-from numpy.testing import assert_array_equal
 from scans import SCANS
 from skimage import exposure, filters
 
@@ -237,21 +236,6 @@ def test_the_first_of_equal_optima_wins(voxhalo, classes):
         best = max(every, key=lambda cuts: histogram.otsu(*cuts))
         _, results = run(voxhalo, voxels, "threshold", "--classes", classes)
         assert np.ravel(results["threshold"]).tolist() == histogram.thresholds_at(best), heights
-
-
-@pytest.mark.parametrize("zeros", [0, 2 * 65536])
-def test_four_classes_of_every_uint16_value(voxhalo, zeros):
-    def even_cuts(first):
-        """Equal counts are best split into equal lengths, so only the first cut is free."""
-        rest = 65536 - first
-        return first, first + rest // 3, first + rest // 3 + (rest + 1) // 3
-
-    voxels = np.pad(np.arange(65536, dtype="uint16"), (zeros, 0)).reshape(64, 64, -1)
-    histogram = Histogram(counted(voxels))
-    best = max(map(even_cuts, range(1, 65534)), key=lambda cuts: histogram.otsu(*cuts))
-    found, results = run(voxhalo, voxels, "threshold", "--method", "otsu", "--classes", 4)
-    assert results["threshold"] == histogram.thresholds_at(best)
-    assert_array_equal(found, np.digitize(voxels, best))
 
 
 def test_as_many_classes_as_values_and_no_more(voxhalo):

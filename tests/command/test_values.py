@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 from images import SHAPES, TYPES, counts, load, noise, refusal, run, with_gaps
 from numpy.testing import assert_array_equal
-from PIL import Image
 from scans import SCANS
 
 
@@ -64,13 +63,6 @@ def test_rescale_never_wraps_int32(voxhalo, words, fits, overflows):
     assert "int32" in refusal(
         voxhalo, np.array([[0, overflows]], "int32"), "rescale", *words.split()
     )
-
-
-def test_a_ct_stored_as_png_gets_its_hounsfield_units_back(voxhalo, tmp_path):
-    units = np.array([[-32768, -1024, -1], [0, 3071, 32767]], "int16")
-    Image.fromarray((units.astype(int) + 32768).astype("uint16")).save(tmp_path / "ct.png")
-    voxhalo("run", "ct.png", "rescale", "--offset", -32768, "-o", "ct.nii")
-    assert_array_equal(load(tmp_path / "ct.nii").squeeze(), units.T, strict=True)
 
 
 @pytest.mark.parametrize("shape", SHAPES, ids=str)

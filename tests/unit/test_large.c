@@ -1,4 +1,5 @@
-/* More than 2^31 voxels, with a blob in the last slices, where 32-bit indices would wrap. */
+/* More than 2^31 voxels, with a blob in the last slices, where 32-bit indices would wrap.
+ * tests/command/test_cases.py takes as many through files and the command. */
 #include "parity.h"
 #include "typed_chain.h"
 
@@ -47,11 +48,13 @@ static const struct {
     {"fill --per-slice k", 1, 0, "voxels", 730},
     {"dilate --radius 1", 1, 0, "voxels", 729 + 3 * 81 + 4},
     {"dilate --radius 70,0,0", 1, 0, "voxels", 81 * 79 + 71},
+    {"erode --radius 1", 1, 0, "voxels", 8 * 8 * 8 - 7},
     {"distance", 6.9282, 0, NULL, 0}, /* to the hole */
     {"and @input", 1, 0, "voxels", 729},
     {"subtract @input", 0, 0, "voxels", 0},
     {"invert", 0, 1, "voxels", 1301.0 * 1300 * 1290 - 729},
     {"mask @input --outside 7", 100, 7, NULL, 0},
+    {"window --lower 0 --upper 100", 255, 0, NULL, 0},
     {"rescale --offset -1", 99, -1, NULL, 0},
 };
 
