@@ -11,15 +11,17 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { MAX_LINKS = 40 };
+enum { MAX_LINKS = 40, BACKUP_SIZE = 2 * PATH_MAX, LONGEST_KEPT_NAME = 200 };
+
+/* During a commit, how the file that is being replaced is kept. */
+typedef enum backup { NO_BACKUP, LINKED, MOVED } backup;
 
 typedef struct vh_pending_file {
     struct vh_pending_file *older;
     struct vh_pending_file *newer;
     char *target;
     char *temporary; /* NULL for a folder */
-    char *backup;    /* during a commit, a second name for the file being replaced */
-    bool replaces;
+    backup earlier;
     bool renamed;
 } vh_pending_file;
 
@@ -106,7 +108,6 @@ static char *name_beside(const char *target) {
 static void free_entry(vh_pending_file *entry) {
     free(entry->target);
     free(entry->temporary);
-    free(entry->backup);
     free(entry);
 }
 
@@ -161,40 +162,76 @@ vh_status vh_outputs_open(vh_context *context, vh_outputs *outputs, const char *
     return vh_fail_memory(context);
 }
 
-static void undo(const vh_pending_file *entry) {
+/* It ends with the file's own name, for whoever finds it after a kill. */
+static const char *backup_name(const vh_pending_file *entry, char name[BACKUP_SIZE]) {
+    const char *own = vh_base_name(entry->target);
+    snprintf(name, BACKUP_SIZE, "%s-was-%s", entry->temporary,
+             strlen(own) <= LONGEST_KEPT_NAME ? own : "");
+    return name;
+}
+
+/* False if an earlier file is left under its backup's name. */
+static bool undo(const vh_pending_file *entry) {
+    char name[BACKUP_SIZE];
     if (!entry->temporary) {
         rmdir(entry->target);
-    } else if (!entry->renamed) {
-        unlink(entry->temporary);
-        if (entry->backup)
-            unlink(entry->backup);
-    } else if (entry->backup) {
-        rename(entry->backup, entry->target);
-    } else if (!entry->replaces) {
-        unlink(entry->target);
+        return true;
     }
+    if (!entry->renamed)
+        unlink(entry->temporary);
+    else if (entry->earlier == NO_BACKUP)
+        unlink(entry->target);
+    if (entry->earlier == LINKED && !entry->renamed)
+        unlink(backup_name(entry, name));
+    else if (entry->earlier != NO_BACKUP)
+        return rename(backup_name(entry, name), entry->target) == 0;
+    return true;
+}
+
+static vh_pending_file *pop(vh_outputs *outputs) {
+    vh_pending_file *entry = outputs->newest;
+    outputs->newest = entry->older;
+    return entry;
+}
+
+static bool undo_since(vh_outputs *outputs, const vh_pending_file *mark) {
+    bool restored = true;
+    while (outputs->newest != mark) {
+        vh_pending_file *entry = pop(outputs);
+        restored &= undo(entry);
+        free_entry(entry);
+    }
+    return restored;
 }
 
 void vh_outputs_discard_since(vh_outputs *outputs, const vh_pending_file *mark) {
-    while (outputs->newest != mark) {
-        vh_pending_file *entry = outputs->newest;
-        outputs->newest = entry->older;
-        undo(entry);
-        free_entry(entry);
-    }
+    undo_since(outputs, mark);
 }
 
 void vh_outputs_discard(vh_outputs *outputs) {
-    vh_outputs_discard_since(outputs, NULL);
+    undo_since(outputs, NULL);
 }
 
-/* Keeps the old file under a second name, to be put back if a later rename fails. */
-static void keep_backup(vh_pending_file *entry) {
-    char *backup = name_beside(entry->target);
-    if (backup && link(entry->target, backup) == 0)
-        entry->backup = backup;
-    else
-        free(backup);
+/* A link leaves the file in its place meanwhile, but FAT and many shares have none. */
+static bool keep_earlier(vh_pending_file *entry) {
+    char name[BACKUP_SIZE];
+    struct stat facts;
+    if (lstat(entry->target, &facts) != 0)
+        return errno == ENOENT;
+    if (S_ISDIR(facts.st_mode)) /* The rename will refuse it. */
+        return true;
+    if (link(entry->target, backup_name(entry, name)) == 0)
+        entry->earlier = LINKED;
+    else if (rename(entry->target, name) == 0)
+        entry->earlier = MOVED;
+    return entry->earlier != NO_BACKUP;
+}
+
+/* The last file needs no backup, since nothing can fail after it. */
+static bool give_name(vh_pending_file *entry) {
+    entry->renamed =
+        (!entry->newer || keep_earlier(entry)) && rename(entry->temporary, entry->target) == 0;
+    return entry->renamed;
 }
 
 vh_status vh_outputs_commit(vh_context *context, vh_outputs *outputs) {
@@ -204,23 +241,19 @@ vh_status vh_outputs_commit(vh_context *context, vh_outputs *outputs) {
         oldest = entry;
     }
     for (vh_pending_file *entry = oldest; entry; entry = entry->newer) {
-        if (!entry->temporary)
+        if (!entry->temporary || give_name(entry))
             continue;
-        entry->replaces = access(entry->target, F_OK) == 0;
-        if (entry->replaces && entry->newer)
-            keep_backup(entry);
-        entry->renamed = rename(entry->temporary, entry->target) == 0;
-        if (!entry->renamed) {
-            const vh_status status = vh_fail_writing(context, entry->target, errno);
-            vh_outputs_discard(outputs);
-            return status;
-        }
+        const vh_status status = vh_fail_writing(context, entry->target, errno);
+        if (!undo_since(outputs, NULL))
+            vh_prefix_error(context, "earlier files could not be put back, and are now "
+                                     "beside the outputs as .voxhalo-*-was-NAME");
+        return status;
     }
     while (outputs->newest) {
-        vh_pending_file *entry = outputs->newest;
-        outputs->newest = entry->older;
-        if (entry->backup)
-            unlink(entry->backup);
+        char name[BACKUP_SIZE];
+        vh_pending_file *entry = pop(outputs);
+        if (entry->earlier != NO_BACKUP)
+            unlink(backup_name(entry, name));
         free_entry(entry);
     }
     return VH_OK;
