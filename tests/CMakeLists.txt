@@ -40,3 +40,22 @@ add_executable(voxhalo_simulated command/simulated_card.c
   $<TARGET_OBJECTS:voxhalo> $<TARGET_OBJECTS:test_simulation>)
 add_dependencies(voxhalo_simulated voxhalo test_simulation)
 target_link_libraries(voxhalo_simulated PRIVATE voxhalo_static voxhalo_base PkgConfig::JANSSON)
+
+# Programs named test_*_faults, and voxhalo_faulty, can make calls to the system fail.
+file(GLOB injector CONFIGURE_DEPENDS unit/faults/*.c)
+add_library(test_injector OBJECT ${injector})
+# A sanitizer calls malloc before it is ready for instrumented code.
+target_compile_options(test_injector PRIVATE -fno-sanitize=all -fno-builtin)
+set(wrapped pthread_create open fopen pread write fwrite fputs fflush fclose rename link mkdir)
+list(TRANSFORM wrapped PREPEND LINKER:--wrap=)
+target_link_options(test_injector INTERFACE ${wrapped})
+
+get_directory_property(targets BUILDSYSTEM_TARGETS)
+list(FILTER targets INCLUDE REGEX "^test_.*_faults$")
+foreach(name ${targets})
+  target_link_libraries(${name} PRIVATE test_injector)
+endforeach()
+
+add_executable(voxhalo_faulty command/planned_fault.c $<TARGET_OBJECTS:voxhalo>)
+add_dependencies(voxhalo_faulty voxhalo)
+target_link_libraries(voxhalo_faulty PRIVATE test_injector voxhalo_static PkgConfig::JANSSON m)

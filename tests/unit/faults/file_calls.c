@@ -1,0 +1,90 @@
+/* Stand-ins that the linker's --wrap puts in. A failed write leaves a part, as a real one may. */
+#include "injector.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdio_ext.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* NOLINTBEGIN(bugprone-reserved-identifier) */
+
+#define WRAP(type, name, ...)              \
+    extern __typeof__(name) __real_##name; \
+    type __wrap_##name(__VA_ARGS__)
+
+static bool fails(const char *call, int error) {
+    if (!must_fail(FAULT_FILES, call))
+        return false;
+    errno = error;
+    return true;
+}
+
+WRAP(int, open, const char *path, int flags, ...) {
+    va_list rest;
+    va_start(rest, flags);
+    const mode_t mode = flags & O_CREAT ? va_arg(rest, mode_t) : 0;
+    va_end(rest);
+    return fails("open", EMFILE) ? -1 : __real_open(path, flags, mode);
+}
+
+WRAP(FILE *, fopen, const char *path, const char *mode) {
+    return fails("fopen", EMFILE) ? NULL : __real_fopen(path, mode);
+}
+
+WRAP(ssize_t, pread, int descriptor, void *to, size_t bytes, off_t position) {
+    return fails("pread", EIO) ? -1 : __real_pread(descriptor, to, bytes, position);
+}
+
+WRAP(ssize_t, write, int descriptor, const void *from, size_t bytes) {
+    if (!fails("write", ENOSPC))
+        return __real_write(descriptor, from, bytes);
+    return bytes > 1 ? __real_write(descriptor, from, bytes / 2) : -1;
+}
+
+/* stdio's own calls to write are out of the linker's reach. */
+static bool stream_fails(const char *call, FILE *file) {
+    if (!file || file == stderr || fileno(file) < 0 || !__fwritable(file) || !fails(call, ENOSPC))
+        return false;
+    __fpurge(file);
+    file->_flags |= _IO_ERR_SEEN;
+    return true;
+}
+
+WRAP(size_t, fwrite, const void *from, size_t size, size_t count, FILE *file) {
+    const bool is_cut = size * count > 0 && stream_fails("fwrite", file);
+    return __real_fwrite(from, size, is_cut ? count / 2 : count, file);
+}
+
+WRAP(int, fputs, const char *text, FILE *file) {
+    return stream_fails("fputs", file) ? EOF : __real_fputs(text, file);
+}
+
+WRAP(int, fflush, FILE *file) {
+    return stream_fails("fflush", file) ? EOF : __real_fflush(file);
+}
+
+/* On NFS, this is where a writer learns that its bytes are lost. */
+WRAP(int, fclose, FILE *file) {
+    const bool is_lost = stream_fails("fclose", file) && ftruncate(fileno(file), 0) == 0;
+    const int result = __real_fclose(file);
+    errno = is_lost ? EDQUOT : errno;
+    return is_lost ? EOF : result;
+}
+
+WRAP(int, rename, const char *from, const char *to) {
+    return fails("rename", EIO) ? -1 : __real_rename(from, to);
+}
+
+WRAP(int, link, const char *from, const char *to) {
+    return fails("link", EPERM) ? -1 : __real_link(from, to);
+}
+
+WRAP(int, mkdir, const char *path, mode_t mode) {
+    return fails("mkdir", ENOSPC) ? -1 : __real_mkdir(path, mode);
+}
+
+/* NOLINTEND(bugprone-reserved-identifier) */
