@@ -2,6 +2,7 @@
 #include "difference.h"
 #include "json_values.h"
 #include "picture.h"
+#include "report_json.h"
 #include "work.h"
 
 #include <inttypes.h>
@@ -36,7 +37,7 @@ static exit_status start_scalar(vh_context *context) {
     TRY(checked(context, vh_context_set_threads(context, 1)));
     TRY(checked(context, vh_context_set_simd(context, VH_SIMD_SCALAR)));
     say("against: plain C, 1 thread\n");
-    reply(json_pack("{ss sn si}", "against", "scalar", "gpu", "startup_ms", 0));
+    reply(json_pack("{ss sn si}", "against", "scalar", "gpu_name", "startup_ms", 0));
     return STATUS_DONE;
 }
 
@@ -49,8 +50,8 @@ static exit_status start_gpu(vh_context *context, int gpu) {
     const vh_gpu_info *info;
     TRY(checked(context, vh_gpu_describe(context, gpu, &info)));
     say("against: cuda:%d, %s, started in %.0f ms\n", gpu, info->name, startup_ms);
-    reply(json_pack("{ss so sf}", "against", "cuda", "gpu", text_json(info->name), "startup_ms",
-                    startup_ms));
+    reply(json_pack("{ss so sf}", "against", "cuda", "gpu_name", text_json(info->name),
+                    "startup_ms", startup_ms));
     return STATUS_DONE;
 }
 
@@ -173,7 +174,7 @@ static exit_status draw_preview(const comparison *both) {
     say("%s shows step %zu, %s; A is the CPU's result\n", typed->preview, both->shown_step + 1,
         vh_chain_step(both->chain, both->shown_step)->name);
     json_t *shown = picture_json(context, typed, typed->preview);
-    json_object_set_new(shown, "step", json_integer((json_int_t)both->shown_step));
+    json_object_set_new(shown, "step_index", json_integer((json_int_t)both->shown_step));
     reply(json_pack("{so}", "preview", shown));
     return STATUS_DONE;
 }

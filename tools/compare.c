@@ -3,6 +3,7 @@
 #include "inputs.h"
 #include "json_values.h"
 #include "picture.h"
+#include "report_json.h"
 #include "work.h"
 
 #include <string.h>
@@ -31,38 +32,11 @@ static void note_surprise(const vh_comparison *comparison, const input_file *fil
              "overrides that");
 }
 
-static bool is_binary(const vh_image *image, int set) {
-    if (vh_image_type(image) != VH_UINT8)
-        return false;
-    const uint8_t *voxels = vh_image_data(image);
-    bool any = false;
-    for (int64_t index = 0, count = vh_image_count(image); index < count; index++) {
-        if (voxels[index] != 0 && voxels[index] != set)
-            return false;
-        any |= voxels[index] != 0;
-    }
-    return any;
-}
-
-/* One mask is 0/255 as a PNG and 0/1 as NIfTI, and those are not two different labels. */
-static void unify_masks(input_file *files) {
-    for (int side = A; side <= B; side++) {
-        vh_image *image = files[side].image;
-        if (!is_binary(image, UINT8_MAX) || !is_binary(files[A + B - side].image, 1))
-            continue;
-        uint8_t *voxels = vh_image_data(image);
-        for (int64_t index = 0, count = vh_image_count(image); index < count; index++)
-            voxels[index] &= 1;
-    }
-}
-
 static exit_status read_and_compare(vh_context *context, const arguments *typed,
                                     vh_compare_kind kind, input_file *files,
                                     vh_comparison **comparison) {
     files[A].labels = files[B].labels = kind != VH_COMPARE_IMAGES;
     TRY(read_inputs(context, typed, files, FILES));
-    if (kind != VH_COMPARE_IMAGES)
-        unify_masks(files);
     vh_compare_options how = VH_COMPARE_OPTIONS;
     how.kind = kind;
     return checked_on(context,
@@ -70,11 +44,29 @@ static exit_status read_and_compare(vh_context *context, const arguments *typed,
                       COMPARED);
 }
 
+/* Two masks may be 0/1 and 0/255, which a picture would show as labels that differ. */
+static exit_status unify_masks(vh_context *context, const vh_comparison *comparison,
+                               input_file *files) {
+    for (int64_t volume = 0; vh_comparison_difference(comparison, volume); volume++)
+        if (vh_comparison_overlap(comparison, volume, 2))
+            return STATUS_DONE;
+    vh_threshold_options labelled = VH_THRESHOLD_OPTIONS;
+    labelled.lower = 1;
+    for (input_file *file = files; file < files + COMPARED; file++) {
+        vh_image *mask = NULL;
+        TRY(checked(context, vh_threshold(context, file->image, &labelled, &mask)));
+        vh_image_free(file->image);
+        file->image = mask;
+    }
+    return STATUS_DONE;
+}
+
 static exit_status draw_preview(vh_context *context, const arguments *typed,
-                                const input_file *files, bool as_labels) {
+                                const vh_comparison *comparison, input_file *files) {
     vh_view_options picture = picture_options(typed);
     const vh_image *image = files[IMAGE].image;
-    if (as_labels) {
+    if (compared_as_labels(comparison)) {
+        TRY(unify_masks(context, comparison, files));
         picture.mask = files[A].image;
     } else {
         picture.values = files[A].image;
@@ -103,7 +95,7 @@ static exit_status compare_files(vh_context *context, const arguments *typed, in
                     "preview"));
     reply(timing_json(vh_context_report(context)));
     if (typed->preview)
-        TRY(draw_preview(context, typed, files, compared_as_labels(*comparison)));
+        TRY(draw_preview(context, typed, *comparison, files));
     report_comparison(*comparison);
     return STATUS_DONE;
 }

@@ -90,31 +90,15 @@ static json_t *volume_json(const vh_comparison *comparison, int64_t volume) {
     return figures;
 }
 
-/* The keys of one volume, each with an array. */
-static json_t *volumes_json(const vh_comparison *comparison) {
-    json_t *arrays = json_object();
-    for (int64_t volume = 0; vh_comparison_difference(comparison, volume); volume++) {
-        json_t *figures = volume_json(comparison, volume);
-        const char *key;
-        json_t *value;
-        json_object_foreach(figures, key, value) {
-            if (volume == 0)
-                json_object_set_new(arrays, key, json_array());
-            json_array_append(json_object_get(arrays, key), value);
-        }
-        json_decref(figures);
-    }
-    return arrays;
-}
-
 void report_comparison(const vh_comparison *comparison) {
-    if (wants_json()) {
-        reply(json_pack("{ss}", "kind", kind_name(comparison)));
-        reply(vh_comparison_difference(comparison, 1) ? volumes_json(comparison)
-                                                      : volume_json(comparison, 0));
-        return;
-    }
     say("%-18s%s\n", "compared as", kind_name(comparison));
-    for (int64_t volume = 0; vh_comparison_difference(comparison, volume); volume++)
-        say_volume(comparison, volume);
+    json_t *volumes = json_array();
+    for (int64_t volume = 0; vh_comparison_difference(comparison, volume); volume++) {
+        if (wants_json())
+            json_array_append_new(volumes, volume_json(comparison, volume));
+        else
+            say_volume(comparison, volume);
+    }
+    reply(json_pack("{ss}", "kind", kind_name(comparison)));
+    reply(per_volume_json(volumes));
 }

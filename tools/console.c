@@ -197,7 +197,7 @@ exit_status console_close(exit_status status) {
         status = FAIL_MEMORY();
     if (console.error[0]) {
         json_object_clear(console.reply);
-        reply(json_pack("{so si}", "error", text_json(console.error), "status", (int)status));
+        reply(json_pack("{so si}", "error", text_json(console.error), "exit_status", (int)status));
     }
     if (console.json && !interrupted()) {
         json_dumpf(console.reply, stdout, JSON_INDENT(2));

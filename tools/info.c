@@ -4,7 +4,6 @@
 #include "work.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 
 static void say_label(const char *label) {
     say("%-13s", label);
@@ -35,10 +34,9 @@ static void describe_grid(const char *path, const vh_image *image) {
     say("%s\n", type);
     say_label("spacing");
     say("%g x %g x %g mm\n", spacing[0], spacing[1], spacing[2]);
-    reply(json_pack("{so so s[III] sI ss so}", "input", text_json(path), "format",
-                    text_json(vh_image_source(image)), "size", (json_int_t)size[0],
-                    (json_int_t)size[1], (json_int_t)size[2], "volumes", (json_int_t)size[3],
-                    "type", type, "spacing_mm", numbers_json(spacing, 3)));
+    reply(json_pack("{so so so sI ss so}", "input", text_json(path), "format",
+                    text_json(vh_image_source(image)), "size", indices_json(size), "volumes",
+                    (json_int_t)size[3], "type", type, "spacing_mm", numbers_json(spacing, 3)));
 }
 
 static void describe_placement(const vh_image *image) {
@@ -64,7 +62,7 @@ static void describe_placement(const vh_image *image) {
         json_pack("{ss? sb so}", "orientation", letters, "oblique", axes.oblique, "affine", rows));
 }
 
-static exit_status describe_values(vh_context *context, const vh_image *image) {
+static exit_status describe_range(vh_context *context, const vh_image *image) {
     double least;
     double greatest;
     int64_t nan_count;
@@ -85,16 +83,25 @@ static exit_status describe_values(vh_context *context, const vh_image *image) {
     return STATUS_DONE;
 }
 
-static void describe_voxel(const vh_image *image, const int64_t at[3], const double *values) {
-    const int64_t volumes = vh_image_size(image, 3);
+static exit_status describe_value(vh_context *context, const vh_image *image, const int64_t at[3]) {
     say_label("voxel");
     say("%" PRId64 ",%" PRId64 ",%" PRId64 "\n", at[0], at[1], at[2]);
     say_label("value");
-    for (int64_t volume = 0; volume < volumes; volume++) {
-        say_number(values[volume]);
-        say("%s", volume + 1 < volumes ? " " : "\n");
+    json_t *volumes = json_array();
+    vh_status status = VH_OK;
+    for (int64_t volume = 0; volume < vh_image_size(image, 3) && status == VH_OK; volume++) {
+        double value = NAN;
+        status = vh_image_value(context, image, (int64_t[]){at[0], at[1], at[2], volume}, &value);
+        say_number(value);
+        say("%s", volume + 1 < vh_image_size(image, 3) ? " " : "\n");
+        json_array_append_new(volumes, json_pack("{so}", "value", number_json(value)));
     }
+    reply(json_pack("{so}", "at", indices_json(at)));
+    reply(per_volume_json(volumes));
+    return checked(context, status);
+}
 
+static void describe_position(const vh_image *image, const int64_t at[3]) {
     double affine[12];
     const bool placed = vh_image_affine(image, affine);
     double ras[3];
@@ -108,33 +115,20 @@ static void describe_voxel(const vh_image *image, const int64_t at[3], const dou
         say_position("RAS", ras);
         say_position("LPS", lps);
     }
-    reply(json_pack("{s{s[III] so so so}}", "at", "index", (json_int_t)at[0], (json_int_t)at[1],
-                    (json_int_t)at[2], "value", per_volume_json(values, volumes), "ras_mm",
-                    placed ? numbers_json(ras, 3) : json_null(), "lps_mm",
+    reply(json_pack("{so so}", "ras_mm", placed ? numbers_json(ras, 3) : json_null(), "lps_mm",
                     placed ? numbers_json(lps, 3) : json_null()));
 }
 
-/* One value for each volume. The caller frees `*values`, after a failure too. */
-static exit_status read_voxel(vh_context *context, const arguments *typed, const vh_image *image,
-                              double **values) {
-    TRY(check_at(context, typed, image));
-    *values = calloc(vh_image_size(image, 3), sizeof **values);
-    if (!*values)
-        return FAIL_MEMORY();
-    for (int64_t volume = 0; volume < vh_image_size(image, 3); volume++) {
-        const int64_t index[4] = {typed->at[0], typed->at[1], typed->at[2], volume};
-        TRY(checked(context, vh_image_value(context, image, index, *values + volume)));
-    }
-    return STATUS_DONE;
-}
-
-static exit_status describe(vh_context *context, const arguments *typed, const vh_image *image,
-                            const double *voxel_values) {
+static exit_status describe(vh_context *context, const arguments *typed, const vh_image *image) {
+    if (typed->at_count)
+        TRY(check_at(context, typed, image));
     describe_grid(typed->operand, image);
     describe_placement(image);
-    TRY(describe_values(context, image));
-    if (voxel_values)
-        describe_voxel(image, typed->at, voxel_values);
+    TRY(describe_range(context, image));
+    if (typed->at_count) {
+        TRY(describe_value(context, image, typed->at));
+        describe_position(image, typed->at);
+    }
     return STATUS_DONE;
 }
 
@@ -142,11 +136,7 @@ exit_status perform_info(vh_context *context, const arguments *typed) {
     TRY(configure(context, typed));
     vh_image *image;
     TRY(checked(context, vh_read(context, typed->operand, &typed->read, &image)));
-    double *values = NULL;
-    exit_status status = typed->at_count ? read_voxel(context, typed, image, &values) : STATUS_DONE;
-    if (status == STATUS_DONE)
-        status = describe(context, typed, image, values);
-    free(values);
+    const exit_status status = describe(context, typed, image);
     vh_image_free(image);
     return status;
 }

@@ -47,6 +47,13 @@ json_t *numbers_json(const double *values, size_t count) {
     return array;
 }
 
-json_t *per_volume_json(const double *values, size_t count) {
-    return count == 1 ? number_json(values[0]) : numbers_json(values, count);
+json_t *indices_json(const int64_t values[3]) {
+    return json_pack("[III]", (json_int_t)values[0], (json_int_t)values[1], (json_int_t)values[2]);
+}
+
+json_t *per_volume_json(json_t *volumes) {
+    json_t *figures = json_array_size(volumes) == 1 ? json_incref(json_array_get(volumes, 0))
+                                                    : json_pack("{sO}", "per_volume", volumes);
+    json_decref(volumes);
+    return figures;
 }

@@ -1,15 +1,18 @@
-/* JSON values for what Jansson alone refuses. Each function returns a new reference. */
+/* JSON values. Each function returns a new reference. */
 #ifndef VH_TOOLS_JSON_VALUES_H
 #define VH_TOOLS_JSON_VALUES_H
 
 #include <jansson.h>
+#include <stdint.h>
 
 /* A string, with U+FFFD for each byte that is not UTF-8; null for NULL. */
 json_t *text_json(const char *text);
 /* An integer if the value is whole; null if it is NaN or infinite. */
 json_t *number_json(double value);
 json_t *numbers_json(const double *values, size_t count);
-/* A number for an image of one volume, an array for several. */
-json_t *per_volume_json(const double *values, size_t count);
+json_t *indices_json(const int64_t values[3]);
+/* Takes over an array with an object of figures for each volume. Gives the only one, or else
+ * {"per_volume": volumes}, so that no figure is now a number and now an array. */
+json_t *per_volume_json(json_t *volumes);
 
 #endif

@@ -1,17 +1,15 @@
 /* voxhalo phantom */
 #include "chest.h"
 #include "json_values.h"
+#include "util/names.h"
 #include "work.h"
 
 #include <stdio.h>
-#include <string.h>
-#include <strings.h>
 
 enum { PNG_OFFSET = 1024 };
 
 static int value_offset(const char *path) {
-    const char *extension = strrchr(path, '.');
-    return extension && strcasecmp(extension, ".png") == 0 ? PNG_OFFSET : 0;
+    return vh_name_ends(path, ".png") ? PNG_OFFSET : 0;
 }
 
 /* The truth is a step of the chain that saves the phantom, so that both appear or neither does. */
@@ -44,9 +42,8 @@ static void describe(const arguments *typed, const vh_image *image, int offset) 
              offset);
     double spacing[3];
     vh_image_spacing(image, spacing);
-    reply(json_pack("{so so s[III] so si}", "output", text_json(typed->output), "truth",
-                    text_json(typed->truth), "size", (json_int_t)typed->size[0],
-                    (json_int_t)typed->size[1], (json_int_t)typed->size[2], "spacing_mm",
+    reply(json_pack("{so so so so si}", "output", text_json(typed->output), "truth",
+                    text_json(typed->truth), "size", indices_json(typed->size), "spacing_mm",
                     numbers_json(spacing, 3), "value_offset", offset));
 }
 

@@ -1,6 +1,7 @@
 /* voxhalo run */
 #include "json_values.h"
 #include "picture.h"
+#include "report_json.h"
 #include "work.h"
 
 static bool saves(const vh_chain *chain) {

@@ -1,6 +1,7 @@
 /* voxhalo stats */
 #include "inputs.h"
 #include "json_values.h"
+#include "report_json.h"
 #include "signals.h"
 #include "work.h"
 

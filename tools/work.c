@@ -63,31 +63,3 @@ void reply_input(const char *path, int64_t nan_count, double read_ms) {
 exit_status next_step(vh_context *context, vh_run *run) {
     return checked(context, interrupted() ? VH_ERROR_CANCELLED : vh_run_step(run));
 }
-
-const char *device_name(vh_device device) {
-    return device == VH_DEVICE_CUDA ? "cuda" : "cpu";
-}
-
-json_t *timing_json(const vh_report *report) {
-    return json_pack("{ss sf sf sf}", "device", device_name(report->device), "compute_ms",
-                     report->compute_ms, "upload_ms", report->upload_ms, "download_ms",
-                     report->download_ms);
-}
-
-static json_t *result_json(const vh_result *result) {
-    if (result->per_volume == 1 || result->count == result->per_volume)
-        return per_volume_json(result->values, result->count);
-    json_t *lists = json_array();
-    for (size_t first = 0; first < result->count; first += result->per_volume)
-        json_array_append_new(lists, numbers_json(result->values + first, result->per_volume));
-    return lists;
-}
-
-json_t *results_json(const vh_report *report) {
-    json_t *results = json_object();
-    for (size_t index = 0; index < report->result_count; index++) {
-        const vh_result *result = &report->results[index];
-        json_object_set_new(results, result->name, result_json(result));
-    }
-    return results;
-}

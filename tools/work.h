@@ -25,11 +25,4 @@ void reply_input(const char *path, int64_t nan_count, double read_ms);
 /* vh_run_step, unless a signal has come. */
 exit_status next_step(vh_context *context, vh_run *run);
 
-const char *device_name(vh_device device);
-/* Where a call ran, and its times. */
-json_t *timing_json(const vh_report *report);
-
-/* A step's results by name. */
-json_t *results_json(const vh_report *report);
-
 #endif

@@ -92,8 +92,8 @@ typedef enum vh_threshold_method {
     VH_THRESHOLD_TRIANGLE = 4
 } vh_threshold_method;
 
-/* A mask of values, or uint8 classes. Results: with a method, "threshold", which is a list of
- * classes - 1; and "voxels", the number that are not 0. */
+/* A mask of values, or uint8 classes. Results: with a method "threshold", or with classes the list
+ * "thresholds"; and "voxels", the number that are not 0. */
 typedef struct vh_threshold_options {
     size_t struct_size;
     double lower; /* NaN: no bound. Give one bound or both, or a method. */
@@ -173,7 +173,7 @@ VH_API vh_status vh_nan(vh_context *context, const vh_image *image, const vh_nan
                         vh_image **out);
 VH_API vh_status vh_threshold(vh_context *context, const vh_image *image,
                               const vh_threshold_options *options, vh_image **out);
-/* Reports the result "threshold" that vh_threshold would, and makes no image. It needs a method
+/* Reports the thresholds that vh_threshold would, and makes no image. It needs a method
  * other than VH_THRESHOLD_INTERVAL, or classes. */
 VH_API vh_status vh_find_threshold(vh_context *context, const vh_image *image,
                                    const vh_threshold_options *options);

@@ -24,6 +24,13 @@ static Chain parse(Context &context, nb::handle steps, const nb::dict &images) {
     return chain;
 }
 
+static bool has_built_in_recipe(const Chain &chain) {
+    for (size_t index = 0; index < vh_chain_length(chain.get()); index++)
+        if (vh_chain_recipe(chain.get(), index))
+            return true;
+    return false;
+}
+
 static const char *result_type(Context &context, const Chain &chain, const Image &input) {
     vh_type type = VH_UINT8;
     context.check(vh_chain_result_type(context.get(), chain.get(), input.get(), &type));
@@ -44,7 +51,8 @@ static nb::tuple report_of(const Context &context) {
         const std::vector<double> values(result.values, result.values + result.count);
         figures[result.name] = nb::make_tuple(values, result.per_volume);
     }
-    return nb::make_tuple(report.device, report.compute_ms, report.upload_ms + report.download_ms,
+    return nb::make_tuple(report.device,
+                          nb::make_tuple(report.compute_ms, report.upload_ms, report.download_ms),
                           figures);
 }
 
@@ -74,7 +82,7 @@ static nb::list run_with_reports(Context &context, const Chain &chain, const Ima
 }
 
 void bind_chains(nb::module_ &module) {
-    const nb::class_<Chain> opaque(module, "Chain");
+    nb::class_<Chain>(module, "Chain").def("has_built_in_recipe", has_built_in_recipe);
     module.def("parse", parse);
     module.def("result_type", result_type);
     module.def("halo", halo);

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, overload
 
@@ -30,22 +31,22 @@ def _spelled(steps: Steps) -> str | list[Path]:
     return [word if isinstance(word, os.PathLike) else str(word) for word in steps]
 
 
-def _figure(values: list[float], per_volume: int, has_volumes: bool) -> Any:
+def _figure(name: str, values: list[float]) -> Any:
     numbers = [int(value) if value.is_integer() else value for value in values]
-    volumes: list[Any] = numbers
-    if per_volume > 1:
-        volumes = [numbers[at : at + per_volume] for at in range(0, len(numbers), per_volume)]
-    return volumes if has_volumes else volumes[0]
+    return numbers if numbers[1:] or name == "thresholds" else numbers[0]
 
 
 def _gather(results: dict[str, Any], reports: list[Any], has_volumes: bool) -> None:
-    results.update(compute_ms=0.0, transfer_ms=0.0)
-    for device, compute_ms, transfer_ms, figures in reports:
+    volumes: defaultdict[int, dict[str, Any]] = defaultdict(dict)
+    results.update(compute_ms=0.0, upload_ms=0.0, download_ms=0.0)
+    for device, times, figures in reports:
         results["device"] = device.name
-        results["compute_ms"] += compute_ms
-        results["transfer_ms"] += transfer_ms
-        for name, (values, per_volume) in figures.items():
-            results[name] = _figure(values, per_volume, has_volumes)
+        for name, ms in zip(("compute_ms", "upload_ms", "download_ms"), times, strict=True):
+            results[name] += ms
+        for name, (values, count) in figures.items():
+            for volume, at in enumerate(range(0, len(values), count)):
+                volumes[volume][name] = _figure(name, values[at : at + count])
+    results.update({"per_volume": [*volumes.values()]} if has_volumes and volumes else volumes[0])
 
 
 def _execute(
@@ -59,6 +60,11 @@ def _execute(
     with placed(sources, settings) as (context, (first, *others)):
         named = {name: other.image for name, other in zip(images, others, strict=True)}
         chain = _native.parse(context, steps, named)
+        if chain.has_built_in_recipe() and not any(each.geometry for each in sources):
+            raise ArgumentError(
+                "a built-in recipe needs the spacing and the orientation, which a bare array "
+                "lacks; give an image from `read` or nibabel, or voxhalo.Image(array, affine=...)"
+            )
         # The caller's library allocates the result, and so knows when its memory may be reused.
         library, layout = source.library, first.layout
         voxels = library.empty(first.voxels, _native.result_type(context, chain, first.image))
@@ -131,7 +137,7 @@ def recipe(image: Kind, name: Path, **settings: Unpack[StepSettings]) -> Kind:
     """Applies the steps of a text file, or the built-in "body", "bone" or "lungs".
 
     The built-in recipes take a CT in Hounsfield units, and need its spacing and orientation,
-    so give them an image and not a bare array.
+    so they refuse a bare array.
 
     Args:
         image: An array or an image.

@@ -1,5 +1,7 @@
 """Measuring labels and comparing images."""
 
+import os
+import re
 from typing import Any, Literal
 
 from typing_extensions import Unpack
@@ -53,16 +55,25 @@ def compare(
     Returns:
         The figures of `voxhalo compare --json`: kind, differing_voxels, max_abs_diff and rmse;
         for labels also dice, jaccard, hd_mm, hd95_mm and assd_mm of all of them as one mask, and
-        the same for each in `labels`. An undefined figure is NaN. With several volumes, each figure
-        is a list.
+        the same for each in `labels`. An undefined figure is NaN. With an axis of volumes, the
+        figures are in `per_volume`, a dictionary for each.
     """
     check_keywords("compare", settings, Settings.__optional_keys__)
     if kind not in _native.CompareKind.__members__:
         raise ArgumentError(f"kind cannot be {kind!r}; choose from auto, images and labels")
-    sources = [source_of(each, labels=kind == "labels") for each in (a, b)]
+    sources = [source_of(each, labels=kind != "images") for each in (a, b)]
     with placed(sources, settings) as (context, (first, second)):
         volumes = _native.compare(context, first.image, second.image, _native.CompareKind[kind])
-    figures = volumes[0]
-    if first.layout.has_volumes or second.layout.has_volumes:
-        figures = {name: [volume[name] for volume in volumes] for name in figures}
-    return {"kind": "labels" if "labels" in figures else "images", **figures}
+    as_labels = "labels" in volumes[0]
+    if kind == "auto" and not as_labels and any(map(_may_have_palette, (a, b))):
+        # It was read as indices, which say nothing about an image's brightness.
+        return compare(a, b, kind="images", **settings)
+    has_volumes = first.layout.has_volumes or second.layout.has_volumes
+    figures = {"per_volume": volumes} if has_volumes else volumes[0]
+    return {"kind": "labels" if as_labels else "images", **figures}
+
+
+def _may_have_palette(image: ImageLike) -> bool:
+    return isinstance(image, str | os.PathLike) and not re.search(
+        r"\.(nii|hdr|img)(\.gz)?$", str(image), re.IGNORECASE
+    )

@@ -41,7 +41,8 @@ class StepSettings(Settings, total=False):
 
     Attributes:
         results: A dictionary that receives what the steps report, such as "threshold" or
-            "voxels", and the "device", "compute_ms" and "transfer_ms".
+            "voxels", and the "device", "compute_ms", "upload_ms" and "download_ms". With an axis
+            of volumes, the steps' figures are in "per_volume", a dictionary for each.
     """
 
     results: dict[str, Any] | None

@@ -181,7 +181,7 @@ def threshold(
     the first best split wins; li needs no bins, and uses floats as they are. A constant image gives
     an empty mask. With `classes`, a voxel's class is the number of thresholds that it exceeds, and
     NaN is in class 0; the thresholds are the exact optimum, which scikit-image often misses by a
-    bin. Reports `threshold`, a list for `classes`, and the non-zero `voxels`.
+    bin. Reports `threshold`, or with `classes` the list `thresholds`, and the non-zero `voxels`.
 
     Args:
         image: An array or an image. The result is a new one of the same kind.

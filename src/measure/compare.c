@@ -16,6 +16,7 @@ typedef struct compared_volume {
 
 struct vh_comparison {
     vh_compare_kind kind;
+    bool is_png_mask[2]; /* 0 and 255, beside a mask of 0 and 1 */
     compared_volume *volumes;
     int64_t volume_count;
     vh_overlap *overlaps;
@@ -103,14 +104,49 @@ static vh_status decide(const vh_job *job, const vh_image *second, vh_compare_ki
     return VH_OK;
 }
 
+/* One mask is 0 and 255 as a PNG and 0 and 1 as NIfTI, and those are not two labels. */
+static vh_status find_png_mask(const vh_job *job, const vh_image *second, bool is_png_mask[2]) {
+    const vh_image *const images[2] = {job->image, second};
+    if (images[0]->type != VH_UINT8 || images[1]->type != VH_UINT8)
+        return VH_OK;
+    vh_volume all[2];
+    vh_extent extents[2];
+    for (int side = 0; side < 2; side++) {
+        all[side] = vh_image_volume(images[side], 0);
+        all[side].nz *= images[side]->size[3];
+        VH_TRY(job->backend->extent(job->context, &all[side], NULL, &extents[side]));
+    }
+    for (int side = 0; side < 2; side++) {
+        if (vh_key_value(VH_UINT8, extents[side].greatest) == UINT8_MAX &&
+            vh_key_value(VH_UINT8, extents[!side].greatest) == 1) {
+            vh_roll roll;
+            VH_TRY(vh_roll_list(job, &all[side], &roll));
+            is_png_mask[side] = roll.census.count == 1;
+        }
+    }
+    return VH_OK;
+}
+
+static vh_status make_zeros_and_ones(const vh_job *job, vh_volume *mask) {
+    const vh_volume given = *mask;
+    const vh_mapping above_zero = {.kind = VH_MAP_CLASSES, .edge_count = 1};
+    VH_TRY(vh_scratch_volume(job->context, job->backend->memory, &given, VH_UINT8, mask));
+    return job->backend->map(job->context, &given, &above_zero, NULL, mask);
+}
+
 static vh_status measure(const vh_job *job, const vh_image *second, void *result) {
     vh_comparison *comparison = result;
     if (job->volume == 0)
         comparison->overlap_count = 0;
     if (comparison->kind == VH_COMPARE_AUTO)
         VH_TRY(decide(job, second, &comparison->kind));
+    if (job->volume == 0 && comparison->kind == VH_COMPARE_LABELS)
+        VH_TRY(find_png_mask(job, second, comparison->is_png_mask));
     compared_volume *volume = &comparison->volumes[job->volume];
     vh_volume pair[2] = {job->in, vh_job_volume(job, second)};
+    for (int side = 0; side < 2; side++)
+        if (comparison->is_png_mask[side])
+            VH_TRY(make_zeros_and_ones(job, &pair[side]));
     vh_gaps gaps;
     VH_TRY(find_difference(job, pair, &gaps, &volume->difference));
     volume->first_overlap = comparison->overlap_count;

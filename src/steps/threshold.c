@@ -44,7 +44,7 @@ static vh_status find_classes(const vh_job *job, const vh_bits *within, int clas
     vh_histogram histogram;
     VH_TRY(vh_job_histogram(job, within, &histogram));
     VH_TRY(vh_multi_otsu(job->context, &histogram, classes, edges));
-    vh_report_add_list(job->context, "threshold", edges, classes - 1);
+    vh_report_add_list(job->context, "thresholds", edges, classes - 1);
     return VH_OK;
 }
 
@@ -124,7 +124,8 @@ const vh_step vh_step_threshold = {
              "uses floats as they are. A constant image gives an empty mask. With --classes, a "
              "voxel's class is the number of thresholds that it exceeds, and NaN is in class 0; "
              "the thresholds are the exact optimum, which scikit-image often misses by a bin. "
-             "Reports `threshold`, a list for --classes, and the non-zero `voxels`.",
+             "Reports `threshold`, or with --classes the list `thresholds`, and the non-zero "
+             "`voxels`.",
          .example = "threshold --lower -1100 --upper -500"},
     VH_STEP_OPTIONS(option_list),
     .defaults = &defaults,

@@ -63,10 +63,14 @@ def load(path):
 
 
 def run(voxhalo, voxels, *steps, affine=None):
-    """Gives the image that the steps make of `voxels`, and the last step's results."""
+    """Gives the image that the steps make of `voxels`, and the last step's results. With
+    several volumes, each result is a list."""
     save(voxhalo.folder / "in.nii", voxels, affine)
     reply = voxhalo.json("run", "in.nii", *steps, "-o", "out.nii")
-    return load(voxhalo.folder / "out.nii"), reply["steps"][-1]["results"]
+    results = reply["steps"][-1]["results"]
+    if each := results.get("per_volume"):
+        results = {name: [volume[name] for volume in each] for name in each[0]}
+    return load(voxhalo.folder / "out.nii"), results
 
 
 def refusal(voxhalo, voxels, *steps, affine=None, status=3):

@@ -96,9 +96,9 @@ def test_every_threshold_and_bound_is_reported(voxhalo, scans, report):
     ]
     voxhalo("batch", "a.nii", "--", *steps, *REPORT)
     (row,) = read_report(report)
-    assert row["thresholds"] == "'{} {} {}".format(*found[0]["threshold"], found[2]["threshold"])
+    assert row["thresholds"] == "'{} {} {}".format(*found[0]["thresholds"], found[2]["threshold"])
     value = int(scans["a.nii"][1, 1, 1])
-    assert (int(row["lower"]), int(row["upper"])) == (value - 500, value + 500)
+    assert (int(row["lower_bounds"]), int(row["upper_bounds"])) == (value - 500, value + 500)
 
 
 @pytest.fixture
@@ -278,7 +278,7 @@ def test_a_report_is_a_list_too(voxhalo, tmp_path, scans):
     steps = ["--", "grow", "--seed", "{seed}", "--tolerance", 0]
     voxhalo("batch", "--list", "list.csv", *steps, *REPORT)
     reply = voxhalo.json("batch", "--list", "report.csv", *steps, "-o", "{id}.nii")
-    assert reply["items"][0]["lower"] == [scans["a.nii"][1, 2, 3]]
+    assert reply["items"][0]["lower_bounds"] == [scans["a.nii"][1, 2, 3]]
     assert (tmp_path / "007.nii").exists()
 
 

@@ -314,7 +314,7 @@ def test_four_classes_of_every_uint16_value(voxhalo, tmp_path, zeros):
     save(tmp_path / "in.nii", voxels)
     words = ["threshold", "--method", "otsu", "--classes", 4]
     (step,) = voxhalo.json("run", "in.nii", *words, "-o", "out.nii")["steps"]
-    assert step["results"]["threshold"] == [cut - 1 for cut in best]
+    assert step["results"]["thresholds"] == [cut - 1 for cut in best]
     assert_array_equal(load(tmp_path / "out.nii"), np.digitize(voxels, best))
     assert step["compute_ms"] < 500
 

@@ -125,11 +125,11 @@ def test_grids_are_accepted_reordered_or_refused(voxhalo):
 
 
 @pytest.mark.parametrize(("in_a", "in_b"), [(2, 2), (1, 2), (2, 1)])
-def test_volumes_give_arrays(voxhalo, in_a, in_b):
+def test_each_volume_has_its_figures(voxhalo, in_a, in_b):
     a, b = patches((*SHAPE, in_a), seed=1), patches((*SHAPE, in_b), seed=2)
     reply = compare(voxhalo, a, b)
-    for n in range(2):
-        figures = {key: value[n] for key, value in reply.items() if isinstance(value, list)}
+    assert len(reply["per_volume"]) == 2
+    for n, figures in enumerate(reply["per_volume"]):
         assert_labels(figures, a[..., n % in_a], b[..., n % in_b], SPACING)
         alone = voxhalo.json("compare", "a.nii", "b.nii", "--volume", n)
         assert {key: alone[key] for key in figures} == figures
@@ -279,3 +279,14 @@ def test_a_mask_equals_its_own_png(voxhalo):
         assert reply["differing_voxels"] == 0
         assert [(row["label"], row["dice"]) for row in reply["labels"]] == [(1, 1)]
     assert voxhalo.json("compare", *pair, "--kind", "images")["max_abs_diff"] == 254
+    voxhalo("compare", *pair, "--preview", "pair.png")
+    voxhalo("compare", "mask.nii", "mask.nii", "--preview", "same.png")
+    assert_array_equal(pixels("pair.png"), pixels("same.png"))
+
+
+def test_255_is_a_label_if_any_volume_has_another(voxhalo):
+    a = np.ones((3, 3, 3, 2), "uint8")
+    b = a * 255
+    assert [each["rmse"] for each in compare(voxhalo, a, b)["per_volume"]] == [0, 0]
+    b[0, 0, 0, 1] = 7
+    assert compare(voxhalo, a, b)["per_volume"][0]["rmse"] == 254

@@ -117,4 +117,4 @@ def test_unusable_input_output_or_device(voxhalo, tmp_path, no_gpu, line, status
 def test_json_holds_the_error_alone(voxhalo, chest, line, status):
     done = voxhalo(*line.split(), "--json", status=status)
     message = done.stderr.removeprefix("voxhalo: error: ").removesuffix("\n")
-    assert json.loads(done.stdout) == {"error": message, "status": status}
+    assert json.loads(done.stdout) == {"error": message, "exit_status": status}

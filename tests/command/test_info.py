@@ -25,12 +25,10 @@ def test_json(voxhalo, tmp_path):
         "min": 0,
         "max": 200,
         "nan_voxels": 0,
-        "at": {
-            "index": [1, 2, 3],
-            "value": voxels[1, 2, 3],
-            "ras_mm": [-1, 18.5, -26],
-            "lps_mm": pytest.approx(lps),
-        },
+        "at": [1, 2, 3],
+        "value": voxels[1, 2, 3],
+        "ras_mm": [-1, 18.5, -26],
+        "lps_mm": pytest.approx(lps),
     }
 
 
@@ -70,13 +68,14 @@ def test_png_is_unplaced(voxhalo, tmp_path):
     reply = voxhalo.json("info", "in.png", "--at", "2,1", "--spacing", "0.5,2")
     assert (reply["size"], reply["spacing_mm"]) == ([3, 2, 1], [0.5, 2, 1])
     assert reply["orientation"] is reply["affine"] is None
-    assert reply["at"] == {"index": [2, 1, 0], "value": 6, "ras_mm": None, "lps_mm": None}
+    assert reply["ras_mm"] is reply["lps_mm"] is None
+    assert (reply["at"], reply["value"]) == ([2, 1, 0], 6)
     assert "unplaced" in voxhalo("info", "in.png").stdout
 
 
 def test_no_finite_value(voxhalo, tmp_path):
     save(tmp_path / "in.nii", np.array([[np.nan, np.inf]], "float32"))
     reply = voxhalo.json("info", "in.nii", "--at", "0,0")
-    assert reply["min"] is reply["max"] is reply["at"]["value"] is None
+    assert reply["min"] is reply["max"] is reply["value"] is None
     assert reply["nan_voxels"] == 1
     assert "no finite value" in voxhalo("info", "in.nii").stdout

@@ -81,9 +81,10 @@ def test_text_report(voxhalo, tmp_path):
 def test_a_result_that_is_a_list(voxhalo, tmp_path):
     levels = np.array([[10, 20], [50, 60], [90, 99]], "uint8").reshape(3, 1, 1, 2)
     steps = ["threshold", "--classes", 3]
-    assert run(voxhalo, levels[..., 0], *steps)[1]["threshold"] == [10, 50]
-    assert run(voxhalo, levels, *steps)[1]["threshold"] == [[10, 50], [20, 60]]
-    assert "threshold 10,50 20,60, " in voxhalo("run", "in.nii", *steps, "-o", "out.nii").stdout
+    assert run(voxhalo, levels[..., 0], *steps)[1]["thresholds"] == [10, 50]
+    assert len(run(voxhalo, levels[..., 0], "threshold", "--classes", 2)[1]["thresholds"]) == 1
+    assert run(voxhalo, levels, *steps)[1]["thresholds"] == [[10, 50], [20, 60]]
+    assert "thresholds 10,50 20,60, " in voxhalo("run", "in.nii", *steps, "-o", "out.nii").stdout
 
 
 def test_printed_threshold_is_exact(voxhalo, tmp_path):

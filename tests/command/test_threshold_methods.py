@@ -211,7 +211,7 @@ def test_classes(voxhalo, classes, dtype):
     for seed, shape in enumerate([(67, 9, 7), (131, 40), (13, 11, 7, 2)]):
         voxels = tissues(shape, dtype, seed)
         found, results = run(voxhalo, voxels, "threshold", "--classes", classes)
-        rows = np.reshape(results["threshold"], (-1, classes - 1))
+        rows = np.reshape(results["thresholds"], (-1, classes - 1))
         for part, thresholds, volume in zip(volumes(found), rows, volumes(voxels), strict=True):
             assert_classes(part, thresholds, volume, classes)
         assert results["voxels"] == counts(found)
@@ -220,7 +220,7 @@ def test_classes(voxhalo, classes, dtype):
 @pytest.mark.parametrize("scan", SCANS, ids=str)
 def test_classes_on_a_scan(voxhalo, data, scan):
     found, results = scan.run(voxhalo, data, "threshold", "--classes", 3)
-    assert_classes(found, results["threshold"], scan.voxels(data), 3)
+    assert_classes(found, results["thresholds"], scan.voxels(data), 3)
 
 
 @pytest.mark.parametrize("classes", [2, 3, 4, 5])
@@ -235,13 +235,13 @@ def test_the_first_of_equal_optima_wins(voxhalo, classes):
         every = itertools.combinations(histogram.cuts, classes - 1)
         best = max(every, key=lambda cuts: histogram.otsu(*cuts))
         _, results = run(voxhalo, voxels, "threshold", "--classes", classes)
-        assert np.ravel(results["threshold"]).tolist() == histogram.thresholds_at(best), heights
+        assert results["thresholds"] == histogram.thresholds_at(best), heights
 
 
 def test_as_many_classes_as_values_and_no_more(voxhalo):
     voxels = np.array([[5, -3, 900, 5]], "int16")
     found, results = run(voxhalo, voxels, "threshold", "--classes", 3)
-    assert (found.tolist(), results["threshold"]) == ([[1, 0, 2, 1]], [-3, 5])
+    assert (found.tolist(), results["thresholds"]) == ([[1, 0, 2, 1]], [-3, 5])
     assert "--classes" in refusal(voxhalo, voxels, "threshold", "--classes", 4)
 
 

@@ -360,7 +360,7 @@ def test_a_preview_that_cannot_be_written_takes_the_outputs_with_it(voxhalo, tmp
 def test_check_shows_the_last_step_if_none_differs(voxhalo):
     steps = ["in.nii", "median", "threshold", "--lower", 120]
     reply = voxhalo.json("check", *steps, "--against", "scalar", "--preview", "check.png")
-    assert reply["preview"]["step"] == 1
+    assert reply["preview"]["step_index"] == 1
     voxhalo("run", *steps, "--preview", "run.png")
     assert_array_equal(pixels("check.png")[:-32], pixels("run.png")[:-32])
     assert (caption("check.png") != caption("run.png")).any()

@@ -41,7 +41,7 @@ def test_nothing_passes_through_the_host(request, noise, name):
         {"m": given.T.copy().T > 0 if "cupy" in name else given > 0},
         results=results,
     )
-    assert (results["device"], results["transfer_ms"]) == ("cuda", 0)
+    assert (results["device"], results["upload_ms"], results["download_ms"]) == ("cuda", 0, 0)
     assert found.device == given.device
     on_cpu = voxhalo.run(given, CHAIN + " mask @m", {"m": noise > 0}, device="cpu", results=results)
     assert (results["device"], on_cpu.device) == ("cpu", given.device)

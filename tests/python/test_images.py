@@ -117,6 +117,18 @@ def test_an_image_may_hold_any_kind_of_array(form):
     assert voxhalo.compare(found, CHEST.with_name("chest_lungs.nii.gz"))["dice"] > 0.98
 
 
+def test_a_built_in_recipe_refuses_a_bare_array():
+    ct = voxhalo.read(CHEST)
+    with pytest.raises(voxhalo.ArgumentError, match="orientation"):
+        voxhalo.recipe(ct.array.T, "lungs", spacing=ct.spacing[::-1])
+    with pytest.raises(voxhalo.ArgumentError, match="orientation"):
+        voxhalo.run(ct.array, "median recipe body")
+    placed = voxhalo.Image(ct.array.T, affine=ct.affine[:, [2, 1, 0, 3]])
+    assert (
+        voxhalo.compare(voxhalo.recipe(ct, "lungs"), voxhalo.recipe(placed, "lungs"))["dice"] == 1
+    )
+
+
 def test_a_series_is_read_whole_or_by_volume(noise, tmp_path):
     series = np.stack([noise, -noise], -1)
     nibabel.Nifti1Image(series, OBLIQUE).to_filename(tmp_path / "series.nii.gz")

@@ -2,6 +2,7 @@
 
 import json
 import math
+import warnings
 
 import numpy as np
 import pytest
@@ -60,9 +61,31 @@ def test_images_are_compared_by_volume(noise):
     found = voxhalo.compare(np.stack([noise, noise + 3]), noise, volume_axis=0)
     assert found == {
         "kind": "images",
-        "differing_voxels": [0, noise.size],
-        "max_abs_diff": [0, 3],
-        "rmse": [0, 3],
+        "per_volume": [
+            {"differing_voxels": 0, "max_abs_diff": 0, "rmse": 0},
+            {"differing_voxels": noise.size, "max_abs_diff": 3, "rmse": 3},
+        ],
     }
     with pytest.raises(voxhalo.ArgumentError, match="choose from"):
         voxhalo.compare(noise, noise, kind="masks")
+
+
+def test_a_mask_equals_its_own_png(form, noise):
+    mask = (noise > 0).astype(np.uint8)
+    found = voxhalo.compare(form(mask * 255), form(mask))
+    assert (found["differing_voxels"], [row["label"] for row in found["labels"]]) == (0, [1])
+
+
+def test_a_palette_is_compared_as_the_command_does(command, tmp_path):
+    image = pytest.importorskip("PIL.Image")
+    random = np.random.default_rng(1)
+    for greatest in (3, 256):  # labels, then a photograph
+        picture = image.fromarray(random.integers(greatest, size=(20, 20), dtype=np.uint8))
+        picture.save(tmp_path / "grey.png")
+        picture.putpalette(random.integers(256, size=768).tolist())
+        picture.save(tmp_path / "palette.png")
+        expected = json.loads(command("compare", "grey.png", "palette.png", "--json"))
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", voxhalo.Note)
+            found = voxhalo.compare(tmp_path / "grey.png", tmp_path / "palette.png")
+        assert found.items() <= expected.items()

@@ -124,7 +124,7 @@ def test_thresholds_are_reported(form, noise):
     same(voxhalo.threshold(form(noise), method="otsu", results=results), noise > otsu)
     assert results["threshold"] == otsu
     classes = voxhalo.threshold(form(noise), classes=3, results=results)
-    same(classes, np.digitize(noise, results["threshold"], right=True))
+    same(classes, np.digitize(noise, results["thresholds"], right=True))
     same(
         voxhalo.hysteresis(form(noise), 300, 900),
         filters.apply_hysteresis_threshold(noise, 300, 900),
@@ -189,7 +189,7 @@ def test_volumes_are_processed_on_their_own(form, noise, axis):
     found = voxhalo.threshold(series, lower=9, within=noise > 0, volume_axis=axis, results=results)
     expected = [(volume >= 9) & (noise > 0) for volume in volumes]
     same(found, np.stack(expected, axis))
-    assert results["voxels"] == [mask.sum() for mask in expected]
+    assert results["per_volume"] == [{"voxels": mask.sum()} for mask in expected]
 
 
 def test_a_batch_of_channels_has_two_volume_axes(form, noise):

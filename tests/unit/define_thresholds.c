@@ -185,7 +185,7 @@ static const double *check_method(const volume *v, const double *sorted, int64_t
     histogram h = count_values(v, sorted, count);
     const double *found = NULL;
     if (!is_refused(v, h.bins < options->classes)) {
-        found = reported(v, "threshold", classes - 1);
+        found = reported(v, options->classes ? "thresholds" : "threshold", classes - 1);
         if (sorted[0] == sorted[count - 1])
             EXPECT(*found == sorted[0], v->each, 0);
         else if (options->method == VH_THRESHOLD_LI)

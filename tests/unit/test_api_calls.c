@@ -100,7 +100,7 @@ START_TEST(classes_report_a_list_of_thresholds) {
     options.classes = 3;
     ASSERT_OK(vh_threshold(context, drawing("0145890"), &options, &out));
     const vh_result *thresholds = vh_context_report(context)->results;
-    ck_assert_str_eq(thresholds->name, "threshold");
+    ck_assert_str_eq(thresholds->name, "thresholds");
     ck_assert(thresholds->count == 2 && thresholds->per_volume == 2);
     ck_assert(thresholds->values[0] == 1 && thresholds->values[1] == 5);
     assert_drawn(VH_UINT8, "0011220");

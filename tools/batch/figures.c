@@ -1,14 +1,14 @@
 #include "figures.h"
 
 #include "../json_values.h"
+#include "../report_json.h"
 #include "../signals.h"
-#include "../work.h"
 
 #include <string.h>
 
-/* The steps' results that are kept, and their columns. */
+/* The steps' results that are kept, and the lists that gather them. A result may be that list. */
 static const char *const bounds[][2] = {
-    {"threshold", "thresholds"}, {"lower", "lower"}, {"upper", "upper"}};
+    {"threshold", "thresholds"}, {"lower", "lower_bounds"}, {"upper", "upper_bounds"}};
 
 typedef struct figures {
     json_t *bounds[VH_COUNT(bounds)];
@@ -32,8 +32,10 @@ static double voxels_in(const vh_report *report) {
 
 static void add_bounds(figures *found, const vh_result *result) {
     for (size_t index = 0; index < VH_COUNT(bounds); index++)
-        for (size_t at = 0; strcmp(result->name, bounds[index][0]) == 0 && at < result->count; at++)
-            json_array_append_new(found->bounds[index], number_json(result->values[at]));
+        if (strcmp(result->name, bounds[index][0]) == 0 ||
+            strcmp(result->name, bounds[index][1]) == 0)
+            for (size_t at = 0; at < result->count; at++)
+                json_array_append_new(found->bounds[index], number_json(result->values[at]));
 }
 
 static void add_step(figures *found, const vh_report *report) {

@@ -11,9 +11,9 @@
 enum { OWN_INPUT, OWN_STATUS };
 
 static const char *const own_names[] = {
-    INPUT_COLUMN, "status",   "error",  "device",      "voxels",      "volume_ml",
-    "thresholds", "lower",    "upper",  "nan_voxels",  "read_ms",     "compute_ms",
-    "write_ms",   "total_ms", "output", "fingerprint", "output_stamp"};
+    INPUT_COLUMN, "status",       "error",        "device",      "voxels",      "volume_ml",
+    "thresholds", "lower_bounds", "upper_bounds", "nan_voxels",  "read_ms",     "compute_ms",
+    "write_ms",   "total_ms",     "output",       "fingerprint", "output_stamp"};
 
 typedef struct column {
     char *name;

@@ -176,7 +176,8 @@ static void *take_jobs(void *argument) {
             work.item.status == VH_OK || work.item.status == VH_ERROR_CANCELLED;
         if (!was_stopped)
             outcome = json_pack("{ss so}", "status", "failed", "error", text_json(work.item.error));
-        json_object_set_new(outcome, "output", text_json(item_output(&work.item)));
+        const char *output = item_output(&work.item);
+        json_object_set_new(outcome, "output", text_json(output[0] ? output : NULL));
         if (outcome || !was_stopped)
             record(&work, outcome);
         json_decref(outcome);
