@@ -40,6 +40,7 @@ add_executable(voxhalo_simulated command/simulated_card.c
   $<TARGET_OBJECTS:voxhalo> $<TARGET_OBJECTS:test_simulation>)
 add_dependencies(voxhalo_simulated voxhalo test_simulation)
 target_link_libraries(voxhalo_simulated PRIVATE voxhalo_static voxhalo_base PkgConfig::JANSSON)
+target_link_options(voxhalo_simulated PRIVATE LINKER:--wrap=vh_image_copy)
 
 # Programs named test_*_faults, and voxhalo_faulty, can make calls to the system fail.
 file(GLOB injector CONFIGURE_DEPENDS unit/faults/*.c)

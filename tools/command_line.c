@@ -1,5 +1,6 @@
 #include "command_line.h"
 
+#include "option_names.h"
 #include "util/spelling.h"
 
 #include <ctype.h>
@@ -19,14 +20,6 @@ bool has_word(const char *const *words, const char *wanted) {
 /* A negative number is a value. */
 static bool looks_like_option(const char *word) {
     return word[0] == '-' && (word[1] == '-' || isalpha((unsigned char)word[1]));
-}
-
-static option_id option_named(const char *name) {
-    option_id id = 0;
-    while (id < OPTION_COUNT && strcmp(options[id].name, name) != 0 &&
-           !(options[id].short_name && strcmp(options[id].short_name, name) == 0))
-        id++;
-    return id;
 }
 
 static const char *without_dashes(const char *name) {
@@ -73,13 +66,13 @@ static exit_status refuse_option(const command *chosen, const char *name) {
 }
 
 /* Takes the option at `*cursor`, and moves on to its value if that is the next word. */
-static exit_status take_option(option_id id, const char *name, const char ***cursor,
-                               arguments *typed) {
+static exit_status take_option(const command *chosen, option_id id, const char *name,
+                               const char ***cursor, arguments *typed) {
     const option *taken = &options[id];
     const char *equals = strchr(**cursor, '=');
-    if (taken->placeholder && typed->given & OPTION_BIT(id))
+    if (taken->placeholder && typed->given[id])
         return FAIL(STATUS_USAGE, "%s is given twice", name);
-    typed->given |= OPTION_BIT(id);
+    typed->given[id] = "";
     if (!taken->placeholder)
         return equals ? FAIL(STATUS_USAGE, "%s takes no value", name) : STATUS_DONE;
     const char *value = equals ? equals + 1 : *++*cursor;
@@ -88,7 +81,9 @@ static exit_status take_option(option_id id, const char *name, const char ***cur
                     taken->expected, without_dashes(name));
     if (!value || (!equals && looks_like_option(value)))
         return FAIL(STATUS_USAGE, "%s needs %s", name, taken->expected);
-    if (!taken->parse(value, typed))
+    typed->given[id] = value;
+    const bool varies = chosen->takes_inputs && taken->takes_fields && strchr(value, '{');
+    if (!varies && !take_value(id, value, typed))
         return FAIL(STATUS_USAGE, "%s takes %s, not \"%s\"", name, taken->expected, value);
     return STATUS_DONE;
 }
@@ -118,7 +113,7 @@ static exit_status take_words(const command *chosen, const char **words, argumen
             snprintf(name, sizeof name, "%.*s", (int)strcspn(word, "="), word);
             const option_id id = option_named(name);
             if (id != OPTION_COUNT && command_takes(chosen, id)) {
-                TRY(take_option(id, name, &cursor, typed));
+                TRY(take_option(chosen, id, name, &cursor, typed));
                 continue;
             }
             if (!among_steps || !is_meant_for_a_step(chosen, name))
@@ -187,6 +182,6 @@ exit_status parse_command_line(const char **words, const command **chosen, argum
         return refuse_command(words[0]);
     for (option_id id = 0; id < OPTION_COUNT; id++)
         if (command_takes(*chosen, id) && options[id].default_text)
-            options[id].parse(options[id].default_text, typed);
+            take_value(id, options[id].default_text, typed);
     return take_words(*chosen, words + 1, typed);
 }

@@ -1,6 +1,7 @@
 #include "completion.h"
 
 #include "help_json.h"
+#include "option_names.h"
 
 #include <ctype.h>
 #include <stdio.h>
@@ -27,21 +28,12 @@ static bool starts_with(const char *text, const char *start) {
     return strncmp(text, start, strlen(start)) == 0;
 }
 
-/* Whether the word is that option, with or without "=value". */
-static bool names_option(const char *word, const char *name) {
-    return name && starts_with(word, name) && strcspn(word, "=") == strlen(name);
-}
-
 static value value_of_option(const position *at, const char *word) {
-    for (option_id id = 0; id < OPTION_COUNT; id++)
-        if (command_takes(at->chosen, id) &&
-            (names_option(word, options[id].name) || names_option(word, options[id].short_name)))
-            return (value){options[id].placeholder, NULL};
-    const vh_option_info *info;
-    for (size_t index = 0; at->step && (info = vh_step_option_at(at->step, index)); index++)
-        if (starts_with(word, "--") && names_option(word + 2, info->name))
-            return (value){info->placeholder, info->choices};
-    return (value){0};
+    const option_id id = option_named(word);
+    if (id != OPTION_COUNT && command_takes(at->chosen, id))
+        return (value){options[id].placeholder, NULL};
+    const vh_option_info *info = step_option_named(at->step, word);
+    return info ? (value){info->placeholder, info->choices} : (value){0};
 }
 
 static void pass_word(position *at, const char *word) {

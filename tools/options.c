@@ -1,6 +1,6 @@
 #include "options.h"
 
-#include "console.h"
+#include "util/macros.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -37,18 +37,8 @@ static bool read_int(const char *text, int least, int greatest, int *value) {
 
 static bool read_cuda(const char *text, int *gpu) {
     static const char prefix[] = "cuda:";
-    return strcmp(text, "cuda") == 0 || (strncmp(text, prefix, strlen(prefix)) == 0 &&
-                                         read_int(text + strlen(prefix), 0, INT_MAX, gpu));
-}
-
-static bool parse_output(const char *text, arguments *into) {
-    into->output = text;
-    return text[0] != '\0';
-}
-
-static bool parse_preview(const char *text, arguments *into) {
-    into->preview = text;
-    return text[0] != '\0';
+    return strcasecmp(text, "cuda") == 0 || (strncasecmp(text, prefix, strlen(prefix)) == 0 &&
+                                             read_int(text + strlen(prefix), 0, INT_MAX, gpu));
 }
 
 static bool parse_window(const char *text, arguments *into) {
@@ -73,16 +63,6 @@ static bool parse_window(const char *text, arguments *into) {
     return into->window[0] < into->window[1] && isfinite(into->window[1] - into->window[0]);
 }
 
-static bool parse_mask(const char *text, arguments *into) {
-    into->mask = text;
-    return text[0] != '\0';
-}
-
-static bool parse_image(const char *text, arguments *into) {
-    into->image = text;
-    return text[0] != '\0';
-}
-
 static bool parse_kind(const char *text, arguments *into) {
     static const char *const names[] = {
         [VH_COMPARE_AUTO] = "auto", [VH_COMPARE_IMAGES] = "images", [VH_COMPARE_LABELS] = "labels"};
@@ -90,11 +70,6 @@ static bool parse_kind(const char *text, arguments *into) {
         if (strcasecmp(text, names[into->kind]) == 0)
             return true;
     return false;
-}
-
-static bool parse_truth(const char *text, arguments *into) {
-    into->truth = text;
-    return text[0] != '\0';
 }
 
 static bool parse_size(const char *text, arguments *into) {
@@ -112,14 +87,14 @@ static bool parse_at(const char *text, arguments *into) {
 }
 
 static bool parse_against(const char *text, arguments *into) {
-    into->against_scalar = strcmp(text, "scalar") == 0;
+    into->against_scalar = strcasecmp(text, "scalar") == 0;
     return into->against_scalar || read_cuda(text, &into->gpu);
 }
 
 static bool parse_device(const char *text, arguments *into) {
-    if (strcmp(text, "auto") == 0)
+    if (strcasecmp(text, "auto") == 0)
         into->device = VH_DEVICE_AUTO;
-    else if (strcmp(text, "cpu") == 0)
+    else if (strcasecmp(text, "cpu") == 0)
         into->device = VH_DEVICE_CPU;
     else
         into->device = VH_DEVICE_CUDA;
@@ -132,7 +107,7 @@ static bool parse_threads(const char *text, arguments *into) {
 
 static bool parse_simd(const char *text, arguments *into) {
     for (into->simd = VH_SIMD_SCALAR; vh_simd_name(into->simd); into->simd++)
-        if (strcmp(text, vh_simd_name(into->simd)) == 0)
+        if (strcasecmp(text, vh_simd_name(into->simd)) == 0)
             return true;
     return false;
 }
@@ -160,16 +135,6 @@ static bool parse_memory(const char *text, arguments *into) {
     return read_bytes(text, &into->memory);
 }
 
-static bool parse_list(const char *text, arguments *into) {
-    into->list = text;
-    return text[0] != '\0';
-}
-
-static bool parse_report(const char *text, arguments *into) {
-    into->report = text;
-    return text[0] != '\0';
-}
-
 static bool parse_shard(const char *text, arguments *into) {
     char *slash;
     const long shard = strtol(text, &slash, 10);
@@ -191,7 +156,7 @@ static bool parse_spacing(const char *text, arguments *into) {
         spacing[axis] = strtod(text, &end);
         if (!(spacing[axis] > 0) || isinf(spacing[axis]))
             return false;
-        if (strncmp(end, "mm", 2) == 0)
+        if (strncasecmp(end, "mm", 2) == 0)
             end += 2;
         if (*end != ',') {
             if (axis == 0)
@@ -207,21 +172,22 @@ static bool parse_volume(const char *text, arguments *into) {
     return read_integers(text, 0, INT64_MAX, 1, &into->read.volume) == 1;
 }
 
+#define FILE_NAME(field) .expected = "a file name", .kept_at = offsetof(arguments, field)
+
 const option options[OPTION_COUNT] = {
     [OPTION_OUTPUT] = {.name = "--output",
                        .short_name = "-o",
                        .placeholder = "FILE",
                        .summary = "The file to write: .nii, .nii.gz, .hdr or .png, where {k} in "
                                   "the name gives a PNG for each slice. view writes one .png",
-                       .expected = "a file name",
-                       .parse = parse_output},
+                       FILE_NAME(output)},
     [OPTION_PREVIEW] =
         {.name = "--preview",
          .placeholder = "PNG",
          .summary =
              "Also write a picture: three slices that show the result, or where two results differ",
          .expected = "a file name that ends with .png",
-         .parse = parse_preview},
+         .kept_at = offsetof(arguments, preview)},
     [OPTION_WINDOW] = {.name = "--window",
                        .placeholder = "lung|bone|soft|brain|L,U",
                        .summary = "The values that the picture shows as black and white, if not "
@@ -233,14 +199,12 @@ const option options[OPTION_COUNT] = {
                      .placeholder = "CSV",
                      .summary = "The inputs, in a column named input. Any other column fills its "
                                 "{name} in the steps and outputs",
-                     .expected = "a file name",
-                     .parse = parse_list},
+                     FILE_NAME(list)},
     [OPTION_REPORT] = {.name = "--report",
                        .placeholder = "CSV",
                        .summary = "Write a row for each input: status, error, device, voxels, "
                                   "volume, thresholds and times",
-                       .expected = "a file name",
-                       .parse = parse_report},
+                       FILE_NAME(report)},
     [OPTION_RESUME] = {.name = "--resume",
                        .summary = "Skip the inputs that an earlier run has finished"},
     [OPTION_SHARD] = {.name = "--shard",
@@ -264,14 +228,12 @@ const option options[OPTION_COUNT] = {
     [OPTION_MASK] = {.name = "--mask",
                      .placeholder = "FILE",
                      .summary = "A mask or labels to outline",
-                     .expected = "a file name",
-                     .parse = parse_mask},
+                     FILE_NAME(mask)},
     [OPTION_IMAGE] = {.name = "--image",
                       .placeholder = "FILE",
                       .summary = "The scan: stats describes its values under each label, and "
                                  "compare's picture is drawn on it",
-                      .expected = "a file name",
-                      .parse = parse_image},
+                      FILE_NAME(image)},
     [OPTION_KIND] =
         {.name = "--kind",
          .placeholder = "auto|images|labels",
@@ -283,8 +245,7 @@ const option options[OPTION_COUNT] = {
     [OPTION_TRUTH] = {.name = "--truth",
                       .placeholder = "FILE",
                       .summary = "Also write the true mask of the lungs",
-                      .expected = "a file name",
-                      .parse = parse_truth},
+                      FILE_NAME(truth)},
     [OPTION_SIZE] = {.name = "--size",
                      .placeholder = "X,Y[,Z]",
                      .summary = "Voxels along each axis; X,Y gives the middle slice, one number "
@@ -332,12 +293,21 @@ const option options[OPTION_COUNT] = {
                         .placeholder = "X,Y[,Z]",
                         .summary = "Millimetres between voxels, in place of the file's",
                         .expected = "one to three lengths in mm above 0, like 0.7,0.7,2.5",
-                        .parse = parse_spacing},
+                        .parse = parse_spacing,
+                        .takes_fields = true},
     [OPTION_VOLUME] = {.name = "--volume",
                        .placeholder = "N",
                        .summary = "Take only this volume of a 4D file, counting from 0",
                        .expected = "a whole number from 0",
-                       .parse = parse_volume},
+                       .parse = parse_volume,
+                       .takes_fields = true},
     [OPTION_JSON] = {.name = "--json", .summary = "Print one JSON object on standard output"},
     [OPTION_QUIET] = {.name = "--quiet", .summary = "Show no progress and no notes"},
 };
+
+bool take_value(option_id id, const char *text, arguments *into) {
+    if (options[id].parse)
+        return options[id].parse(text, into);
+    memcpy((char *)into + options[id].kept_at, &text, sizeof text);
+    return text[0] != '\0';
+}

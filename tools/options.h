@@ -43,7 +43,7 @@ typedef struct arguments {
     size_t input_count;
     const char **step_words;
     size_t step_word_count;
-    unsigned given; /* OPTION_BIT of each option that was typed */
+    const char *given[OPTION_COUNT]; /* the value of each option that was typed; "" for a flag */
 
     const char *output;
     const char *preview;
@@ -77,8 +77,13 @@ typedef struct option {
     const char *default_text; /* as it would be typed; NULL if there is none */
     const char *expected;     /* completes "--name takes ..." */
     bool (*parse)(const char *text, arguments *into);
+    size_t kept_at;    /* without `parse`: the member of `arguments` that points to the text */
+    bool takes_fields; /* in a batch, whose items then parse it */
 } option;
 
 extern const option options[OPTION_COUNT];
+
+/* False if the text is not what the option expects. */
+bool take_value(option_id id, const char *text, arguments *into);
 
 #endif

@@ -4,7 +4,7 @@
 
 vh_view_options picture_options(const arguments *typed) {
     vh_view_options picture = VH_VIEW_OPTIONS;
-    if (typed->given & OPTION_BIT(OPTION_WINDOW)) {
+    if (typed->given[OPTION_WINDOW]) {
         picture.lower = typed->window[0];
         picture.upper = typed->window[1];
     }
@@ -13,7 +13,7 @@ vh_view_options picture_options(const arguments *typed) {
 
 exit_status check_picture(vh_context *context, const arguments *typed, const char *path,
                           const vh_chain *chain) {
-    if (!path && typed->given & OPTION_BIT(OPTION_WINDOW))
+    if (!path && typed->given[OPTION_WINDOW])
         return FAIL(STATUS_USAGE,
                     "--window sets the greys of a picture, so it needs --preview PNG%s",
                     chain ? "; the step that changes values is `window --lower L --upper U`" : "");

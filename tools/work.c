@@ -9,7 +9,7 @@ exit_status configure(vh_context *context, const arguments *typed) {
     vh_context_set_progress(context, show_progress, NULL);
     vh_context_set_gpu_memory(context, typed->gpu_memory);
     TRY(checked(context, vh_context_set_threads(context, typed->threads)));
-    if (typed->given & OPTION_BIT(OPTION_SIMD))
+    if (typed->given[OPTION_SIMD])
         TRY(checked(context, vh_context_set_simd(context, typed->simd)));
     return checked(context, vh_context_set_device(context, VH_DEVICE_CPU, 0));
 }

@@ -66,6 +66,15 @@ def voxhalo(tmp_path):
 
 
 @pytest.fixture
+def simulated(tmp_path):
+    """The command with a stand-in for a GPU."""
+    program = PROGRAM.with_name("voxhalo_simulated")
+    if not program.exists():
+        pytest.skip("voxhalo_simulated is missing; build with -DVOXHALO_TESTS=ON")
+    return Command(program, tmp_path)
+
+
+@pytest.fixture
 def data():
     if not DATA.is_dir():
         pytest.skip("the real scans are missing; set VOXHALO_DATA")

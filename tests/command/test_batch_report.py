@@ -21,7 +21,7 @@ from cohorts import (
     statuses,
     write_list,
 )
-from images import blobs, noise, save
+from images import blobs, load, noise, save
 from skimage.filters import threshold_otsu
 
 GUARDED = ["=1+1.nii", "-x", "+1", "@a", "007", "1e5", "MAR1", "1-2", "12", "TRUE", "'q", "2 Okt"]
@@ -255,6 +255,39 @@ def test_resume_never_replaces_an_output_that_someone_changed(
     assert edited.read_bytes() == b"corrected"
     edited.unlink()
     assert statuses(voxhalo.json(*RESUME, *more)) == ["skipped", "ok", "skipped"]
+
+
+@pytest.mark.parametrize("name", ["smooth/b.nii.gz", "b.png"])
+def test_resume_spares_a_changed_save_or_preview(voxhalo, tmp_path, scans, report, name):
+    words = [*RESUME, "save", "smooth/{stem}.nii.gz", "--preview", "{stem}.png"]
+    voxhalo(*words)
+    (tmp_path / name).write_bytes(b"corrected")
+    assert f"{name} has changed" in voxhalo(*words, "invert").stderr
+    assert column(report, "status") == ["ok", "changed", "ok"]
+    assert (tmp_path / name).read_bytes() == b"corrected"
+    (tmp_path / name).unlink()
+    assert statuses(voxhalo.json(*words, "invert")) == ["skipped", "ok", "skipped"]
+
+
+def test_each_row_may_have_its_own_spacing_and_volume(voxhalo, tmp_path, report):
+    save(tmp_path / "a.nii", np.arange(16, dtype="uint8").reshape(2, 2, 2, 2, order="F"))
+    rows = [["input", "mm", "t"], ["a.nii", 10, 0], ["a.nii", "10,20,5", 1], ["a.nii", "wide", 0]]
+    words = ["batch", "--list", "list.csv", "--", "threshold", "--lower", 5, *REPORT, "--resume"]
+    words += ["--spacing", "{mm}", "--volume={t}"]
+    write_list(tmp_path / "list.csv", rows)
+    assert "--spacing takes one to three lengths" in voxhalo(*words, status=1).stderr
+    assert column(report, "volume_ml") == ["3", "8", ""]
+    write_list(tmp_path / "list.csv", [*rows[:2], ["a.nii", 20, 1]])
+    assert statuses(voxhalo.json(*words)) == ["skipped", "ok"]
+    assert column(report, "volume_ml") == ["3", "64"]
+    assert "{mm}" in voxhalo.fails("run", "a.nii", "--spacing", "{mm}", "-o", "b.nii", status=2)
+
+
+@pytest.mark.parametrize("steps", [[], ["median"], ["invert", "median", "nan", "--to", 0]])
+def test_a_mask_that_passes_in_slabs_is_counted(voxhalo, tmp_path, steps):
+    voxhalo("phantom", "--size", "256,256,128", "-o", "ct.nii", "--truth", "mask.nii.gz")
+    reply = voxhalo.json("batch", "mask.nii.gz", "--", *steps, "-o", "out.nii", "--threads", 2)
+    assert reply["items"][0]["voxels"] == load(tmp_path / "out.nii").sum() > 0
 
 
 def test_inputs_may_not_move_between_resumed_shards(voxhalo, tmp_path, scans):

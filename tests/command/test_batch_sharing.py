@@ -18,7 +18,7 @@ from cohorts import (
     seeded,
     write_list,
 )
-from conftest import PROGRAM, ROOT, Command
+from conftest import ROOT
 from images import load, noise, save
 
 
@@ -79,14 +79,6 @@ def on_gpu(request, voxhalo, tmp_path):
         request.getfixturevalue("gpu")
         return voxhalo
     return request.getfixturevalue("simulated")
-
-
-@pytest.fixture
-def simulated(tmp_path):
-    program = PROGRAM.with_name("voxhalo_simulated")
-    if not program.exists():
-        pytest.skip("voxhalo_simulated is missing; build with -DVOXHALO_TESTS=ON")
-    return Command(program, tmp_path)
 
 
 def test_cuda_computes_every_item_on_the_gpu(on_gpu, tmp_path):

@@ -1,4 +1,4 @@
-"""`check` and `devices`. tests/unit/test_difference.c shows that differences are found."""
+"""`check` and `devices`."""
 
 import os
 
@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from chains import CHAINS, chain_for
 from images import AFFINE, SHAPES, TYPES, blobs, load, save, with_gaps
+from pictures import BLUE, caption, panels, where
 
 STEPS = ["gaussian", "--sigma", 9, "median", "threshold", "--method", "otsu", "label"]
 
@@ -31,6 +32,21 @@ def test_table(voxhalo, chest, against):
         [name, "0", "0"] for name in ("gaussian", "median", "threshold", "label")
     ]
     assert verdict.startswith("identical")
+
+
+def test_a_difference_is_counted_and_pictured(simulated, tmp_path, monkeypatch):
+    voxels, wrong = blobs((21, 17, 9)), (19, 2, 7)
+    voxels[17:, :5, 5:] = 0
+    save(tmp_path / "in.nii", voxels)
+    monkeypatch.setenv("WRONG_VOXEL", str(np.ravel_multi_index(wrong, voxels.shape, order="F")))
+    words = ["check", "in.nii", "median", "threshold", "--lower", 120, "label"]
+    reply = simulated.json(*words, "--preview", "check.png", status=1)
+    assert not reply["identical"]
+    assert [step["differing_voxels"] for step in reply["steps"]] == [0, 1, 0]
+    assert (reply["preview"]["step_index"], reply["preview"]["at"]) == (1, list(wrong))
+    picture = tmp_path / "check.png"
+    assert all(where(part, BLUE).any() for part in [*panels(picture), caption(picture)])
+    assert "DIFFERENT" in simulated(*words, status=1).stdout
 
 
 def test_saves_and_notes_come_once(voxhalo, tmp_path, against):

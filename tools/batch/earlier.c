@@ -67,7 +67,7 @@ static size_t take_row_of_output(const item *one, const json_t *by_output, bool 
 static void recall_item(vh_context *context, item *one, const row_index *index, earlier_run *out,
                         past_item *past) {
     const bool is_planned = one->status == VH_OK && item_plan(one, context);
-    char fingerprint[FINGERPRINT_SIZE] = "unplanned", stamp[FINGERPRINT_SIZE];
+    char fingerprint[FINGERPRINT_SIZE] = "unplanned";
     if (is_planned)
         take_fingerprint(one, fingerprint);
     past->row = item_output(one)[0] ? take_row_of_output(one, index->by_output, out->is_stranger)
@@ -80,15 +80,15 @@ static void recall_item(vh_context *context, item *one, const row_index *index, 
     const char *status = earlier_cell(report, past->row, "status");
     if (strcmp(status, "ok") != 0 && strcmp(status, "changed") != 0)
         return;
-    past->is_changed = stamp_output(one, stamp) &&
-                       strcmp(stamp, earlier_cell(report, past->row, "output_stamp")) != 0;
+    const char *changed = changed_output(one, earlier_cell(report, past->row, "output_stamp"));
+    past->is_changed = changed != NULL;
     past->is_finished = past->is_changed ||
                         (strcmp(fingerprint, earlier_cell(report, past->row, "fingerprint")) == 0 &&
                          outputs_exist(context, one));
     if (past->is_changed)
         note("%s has changed since the report's row was written, and is left as it is; delete it "
              "to have it made again",
-             item_output(one));
+             changed);
 }
 
 static void recall_items(vh_context *context, const cohort *of, const row_index *index,
@@ -170,7 +170,7 @@ exit_status recall_earlier_run(vh_context *context, const cohort *of, const char
         return FAIL_MEMORY();
     for (size_t index = 0; index < item_count(of); index++)
         out->items[index].row = NO_ROW;
-    if (!(of->typed->given & OPTION_BIT(OPTION_RESUME)))
+    if (!of->typed->given[OPTION_RESUME])
         return STATUS_DONE;
     TRY(load_report(report, &out->report));
     out->is_stranger = calloc(out->report.rows + 1, sizeof *out->is_stranger);

@@ -7,7 +7,7 @@
 typedef struct past_item {
     size_t row; /* of the earlier report, or NO_ROW */
     bool is_finished;
-    bool is_changed; /* its output is not what that row describes, and is left alone */
+    bool is_changed; /* an output is not what that row describes, and is left alone */
 } past_item;
 
 typedef struct earlier_run {

@@ -75,6 +75,16 @@ static size_t working_length(const vh_chain *chain) {
     return length;
 }
 
+/* A mask that goes into a `save` from its file, or from a step that leaves it a mask without
+ * counting it, may pass in slabs and never exist whole. Naming it last prevents that. */
+static vh_status keep_for_counting(vh_context *context, vh_chain *chain) {
+    const size_t length = working_length(chain);
+    const char *last = length > 0 ? vh_chain_step(chain, length - 1)->name : NULL;
+    if (last && strcmp(last, "median") != 0 && strcmp(last, "nan") != 0)
+        return VH_OK;
+    return vh_chain_append_text(context, chain, "as 'the result'");
+}
+
 static vh_status run_steps(vh_context *context, const vh_chain *chain, vh_run *run,
                            figures *found) {
     found->read_ms = vh_context_report(context)->compute_ms;
@@ -111,8 +121,9 @@ json_t *run_item(item *one, vh_context *context, const vh_forecast *forecast) {
     for (size_t index = 0; index < VH_COUNT(bounds); index++)
         found.bounds[index] = json_array();
     vh_run *run = NULL;
-    vh_status status =
-        vh_run_open(context, one->chain, one->input, &one->cohort->typed->read, 0, &run);
+    vh_status status = keep_for_counting(context, one->chain);
+    if (status == VH_OK)
+        status = vh_run_open(context, one->chain, one->input, &one->read, 0, &run);
     if (status == VH_OK)
         status = run_steps(context, one->chain, run, &found);
     vh_run_free(run);

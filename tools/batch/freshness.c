@@ -6,8 +6,11 @@
 #include <dirent.h>
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+
+enum { NAME_LETTERS = 1 + 8, STAMP_SIZE = NAME_LETTERS + 16 + 1 };
 
 /* What is known of some files without reading them. */
 typedef struct stamp {
@@ -74,11 +77,6 @@ static stamp stamp_sources(const item *one) {
     return all;
 }
 
-/* The letter keeps a spreadsheet from taking it for a number. */
-static void spell_hash(uint64_t hash, char text[FINGERPRINT_SIZE]) {
-    snprintf(text, FINGERPRINT_SIZE, "x%016" PRIx64, hash);
-}
-
 void take_fingerprint(const item *one, char fingerprint[FINGERPRINT_SIZE]) {
     const arguments *typed = one->cohort->typed;
     uint64_t hash = hash_text(stamp_sources(one).hash, vh_version());
@@ -86,10 +84,11 @@ void take_fingerprint(const item *one, char fingerprint[FINGERPRINT_SIZE]) {
         hash = hash_text(hash, item_source(one, index));
     for (char *const *word = one->words; *word; word++)
         hash = hash_text(hash, *word);
-    hash = hash_bytes(hash, &typed->read.volume, sizeof typed->read.volume);
-    hash = hash_bytes(hash, typed->read.spacing, sizeof typed->read.spacing);
+    hash = hash_bytes(hash, &one->read.volume, sizeof one->read.volume);
+    hash = hash_bytes(hash, one->read.spacing, sizeof one->read.spacing);
     hash = hash_bytes(hash, typed->window, sizeof typed->window);
-    spell_hash(hash, fingerprint);
+    /* The letter keeps a spreadsheet from taking it for a number. */
+    snprintf(fingerprint, FINGERPRINT_SIZE, "x%016" PRIx64, hash);
 }
 
 static bool stamp_if_there(stamp *all, const char *path) {
@@ -100,8 +99,8 @@ static bool stamp_if_there(stamp *all, const char *path) {
     return exists;
 }
 
-bool stamp_output(const item *one, char text[FINGERPRINT_SIZE]) {
-    const char *path = item_output(one);
+/* A hash of its name, then one of its size and time. False if there is no such file. */
+static bool stamp_output(const char *path, char text[STAMP_SIZE]) {
     char part[PATH_MAX];
     stamp all = {0};
     bool exists = stamp_if_there(&all, path);
@@ -110,10 +109,33 @@ bool stamp_output(const item *one, char text[FINGERPRINT_SIZE]) {
     for (int64_t k = 0;
          is_slice_pattern(path) && vh_slice_name(path, k, part) && stamp_if_there(&all, part); k++)
         exists = true;
-    text[0] = '\0';
-    if (exists)
-        spell_hash(all.hash, text);
+    /* The folder is left out, so that results can be moved. */
+    resolve_path(path, part);
+    snprintf(text, STAMP_SIZE, "x%08" PRIx32 "%016" PRIx64,
+             (uint32_t)hash_text(hash_start, vh_base_name(part)), all.hash);
     return exists;
+}
+
+char *stamp_outputs(const item *one) {
+    const script *words = &one->cohort->script;
+    char *stamps = calloc(words->count + 1, STAMP_SIZE), next[STAMP_SIZE];
+    char *end = stamps;
+    for (size_t index = 0; stamps && index < words->count; index++)
+        if (is_written(&words->words[index]) && stamp_output(one->words[index], next))
+            end = stpcpy(end, next);
+    return stamps;
+}
+
+const char *changed_output(const item *one, const char *stamps) {
+    const script *words = &one->cohort->script;
+    char now[STAMP_SIZE];
+    for (size_t index = 0; one->words && one->words[index]; index++)
+        if (is_written(&words->words[index]) && stamp_output(one->words[index], now) &&
+            !strstr(stamps, now) &&
+            (one->words[index] == item_output(one) ||
+             memmem(stamps, strlen(stamps), now, NAME_LETTERS)))
+            return one->words[index];
+    return NULL;
 }
 
 static bool is_written_since(const char *path, double since) {
@@ -125,8 +147,7 @@ static bool is_written_since(const char *path, double since) {
 static bool has_all_slices(vh_context *context, const item *one, const char *pattern,
                            double since) {
     vh_forecast forecast = VH_FORECAST;
-    if (vh_chain_forecast(context, one->chain, one->input, &one->cohort->typed->read, &forecast) !=
-        VH_OK)
+    if (vh_chain_forecast(context, one->chain, one->input, &one->read, &forecast) != VH_OK)
         return false;
     char path[PATH_MAX];
     for (int64_t k = 0; k < forecast.size[2]; k++)

@@ -10,9 +10,11 @@ enum { FINGERPRINT_SIZE = 18 };
  * drawing, and the size and time of each file that is read. */
 void take_fingerprint(const item *one, char fingerprint[FINGERPRINT_SIZE]);
 
-/* A hash of the size and time of the item's output, which shows later if anyone has changed it.
- * False, with "", if there is no such file. */
-bool stamp_output(const item *one, char text[FINGERPRINT_SIZE]);
+/* A new string with hashes of the name, size and time of each output; NULL when out of memory. */
+char *stamp_outputs(const item *one);
+/* The first output that exists and is not as those stamps have it, or NULL. A save or a preview
+ * whose name they lack is new to the command, and does not count. */
+const char *changed_output(const item *one, const char *stamps);
 
 bool outputs_exist(vh_context *context, const item *one);
 /* They exist, and nothing that the item reads has changed since they were written. */

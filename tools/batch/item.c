@@ -131,6 +131,19 @@ static bool fill_word(item *one, const script_word *word, char **out) {
     return item_fails(one, VH_ERROR_MEMORY, "out of memory");
 }
 
+static bool take_read_options(item *one) {
+    const script *words = &one->cohort->script;
+    arguments own = *one->cohort->typed;
+    for (size_t index = words->step_words; index < words->count; index++) {
+        const option *varied = words->words[index].of_option;
+        if (varied && !varied->parse(one->words[index], &own))
+            return item_fails(one, VH_ERROR_DATA, "%s takes %s, not \"%s\"", varied->name,
+                              varied->expected, one->words[index]);
+    }
+    one->read = own.read;
+    return true;
+}
+
 bool item_fill(const cohort *of, size_t row, item *out) {
     *out = (item){.cohort = of, .row = row, .words = calloc(of->script.count + 1, sizeof(char *))};
     if (!out->words)
@@ -146,7 +159,7 @@ bool item_fill(const cohort *of, size_t row, item *out) {
     for (size_t index = 0; index < of->script.count; index++)
         if (!fill_word(out, &of->script.words[index], &out->words[index]))
             return false;
-    return true;
+    return take_read_options(out);
 }
 
 static bool start_chain(item *one, vh_context *context, bool with_saves) {
@@ -208,9 +221,7 @@ static bool check_sources(item *one) {
 
 bool item_plan(item *one, vh_context *context) {
     const script *words = &one->cohort->script;
-    if (!start_chain(one, context, false))
-        return false;
-    if (!check_sources(one))
+    if (!start_chain(one, context, false) || !check_sources(one))
         return false;
     for (size_t index = 0; index < vh_chain_length(one->chain); index++)
         if (vh_chain_step(one->chain, index) == vh_step_named("save"))
@@ -235,7 +246,8 @@ bool item_prepare(item *one, vh_context *context) {
     if (!start_chain(one, context, true))
         return false;
     for (size_t index = words->step_words; index < words->count; index++)
-        if (!item_checked(one, context, append_output(one, context, one->chain, index)))
+        if (is_written(&words->words[index]) &&
+            !item_checked(one, context, append_output(one, context, one->chain, index)))
             return false;
     return true;
 }

@@ -8,7 +8,8 @@ typedef struct item {
     const cohort *cohort;
     size_t row;
     char input[PATH_MAX];
-    char **words;    /* as in the script */
+    char **words; /* as in the script */
+    vh_read_options read;
     vh_chain *chain; /* NULL until one of the calls below makes it */
     vh_status status;
     bool blames_command; /* no other cell would have helped */

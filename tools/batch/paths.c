@@ -84,10 +84,9 @@ static void follow_name(char resolved[PATH_MAX], char rest[PATH_MAX], int *links
         if (goes_up)
             *strrchr(resolved, '/') = '\0';
     } else if (*links < MAX_LINKS) {
-        target_length = readlink(resolved, target, PATH_MAX - 1);
+        const ssize_t link_length = readlink(resolved, target, PATH_MAX - 1);
+        target_length = link_length > 0 ? link_length : 0;
     }
-    if (target_length < 0)
-        target_length = 0;
     if (target_length > 0) {
         ++*links;
         resolved[target[0] == '/' ? 0 : end] = '\0';

@@ -1,22 +1,13 @@
 #include "script.h"
 
+#include "../option_names.h"
 #include "template.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 static bool is_option(const char *word) {
     return strncmp(word, "--", 2) == 0;
-}
-
-static const vh_option_info *option_in(const vh_step_info *step, const char *word) {
-    const size_t length = strcspn(word + 2, "=");
-    const vh_option_info *info = NULL;
-    for (size_t index = 0; step && (info = vh_step_option_at(step, index)); index++)
-        if (strncasecmp(info->name, word + 2, length) == 0 && !info->name[length])
-            break;
-    return info;
 }
 
 static word_role operand_role(const vh_step_info *step) {
@@ -51,7 +42,7 @@ static word_role read_keyword(script *out, script_word *word, const vh_step_info
         out->is_malformed |= !*step;
         return *step ? operand_role(*step) : ROLE_KEYWORD;
     }
-    const vh_option_info *info = option_in(*step, word->text);
+    const vh_option_info *info = step_option_named(*step, word->text);
     const char *equals = strchr(word->text, '=');
     out->is_malformed |= !info;
     const word_role value = info ? value_role(info) : ROLE_VALUE;
@@ -93,7 +84,7 @@ static exit_status read_steps(const arguments *typed, script *out) {
 }
 
 exit_status script_read(const arguments *typed, script *out) {
-    *out = (script){.words = calloc(typed->step_word_count + 2, sizeof *out->words)};
+    *out = (script){.words = calloc(typed->step_word_count + OPTION_COUNT, sizeof *out->words)};
     if (!out->words)
         return FAIL_MEMORY();
     TRY(read_steps(typed, out));
@@ -101,6 +92,10 @@ exit_status script_read(const arguments *typed, script *out) {
         out->words[out->count++] = (script_word){.text = typed->output, .role = ROLE_OUTPUT};
     if (typed->preview)
         out->words[out->count++] = (script_word){.text = typed->preview, .role = ROLE_PREVIEW};
+    for (option_id id = 0; id < OPTION_COUNT; id++)
+        if (options[id].takes_fields && typed->given[id] && strchr(typed->given[id], '{'))
+            out->words[out->count++] = (script_word){
+                .text = typed->given[id], .role = ROLE_MEASURE, .of_option = &options[id]};
     for (size_t index = 0; index < out->count; index++)
         out->writes |= is_written(&out->words[index]);
     return STATUS_DONE;

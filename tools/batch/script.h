@@ -19,11 +19,12 @@ typedef struct script_word {
     const char *text;
     size_t value_at; /* after any "--name=" */
     word_role role;
+    const option *of_option; /* for the value of --spacing or --volume */
 } script_word;
 
 typedef struct script {
     script_word *words;
-    size_t step_words; /* they come first, then -o's and --preview's */
+    size_t step_words; /* they come first, then those of the command's options */
     size_t count;
     bool steps_vary;   /* a field stands among them, other than in an output's name */
     bool is_malformed; /* whatever the cells hold; the library will say how */

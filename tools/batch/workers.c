@@ -63,7 +63,7 @@ static vh_status furnish(job *work, const seat *taken, int sharers) {
     vh_context_set_progress(taken->context, may_go_on, work->crew);
     vh_context_set_notes(taken->context, relay_note, work);
     vh_context_set_threads(taken->context, taken->threads);
-    if (typed->given & OPTION_BIT(OPTION_SIMD))
+    if (typed->given[OPTION_SIMD])
         vh_context_set_simd(taken->context, typed->simd);
     return offer_gpu(&work->crew->gpu, taken->context, sharers);
 }
@@ -115,10 +115,9 @@ static json_t *attempt(job *work, vh_context *scout) {
         return NULL;
     }
     take_fingerprint(one, fingerprint);
-    if (!item_prepare(one, scout) ||
-        !item_checked(one, scout,
-                      vh_chain_forecast(scout, one->chain, one->input, &all->cohort->typed->read,
-                                        &work->forecast)))
+    if (!item_prepare(one, scout) || !item_checked(one, scout,
+                                                   vh_chain_forecast(scout, one->chain, one->input,
+                                                                     &one->read, &work->forecast)))
         return NULL;
     consider_gpu(&all->gpu, &work->forecast, work->items_left, all->seats.threads);
     note_size(work);
@@ -128,10 +127,10 @@ static json_t *attempt(job *work, vh_context *scout) {
         outcome = run_seated(work, true);
     }
     note_nans(work, outcome);
-    char stamp[FINGERPRINT_SIZE];
-    stamp_output(one, stamp);
+    char *stamps = stamp_outputs(one);
     json_object_update_new(outcome, json_pack("{ss ss ss}", "status", "ok", "fingerprint",
-                                              fingerprint, "output_stamp", stamp));
+                                              fingerprint, "output_stamp", stamps));
+    free(stamps);
     return outcome;
 }
 
@@ -168,7 +167,7 @@ static void *take_jobs(void *argument) {
     crew *all = argument;
     const arguments *typed = all->cohort->typed;
     vh_context *scout = vh_context_create();
-    if (scout && typed->given & OPTION_BIT(OPTION_SIMD))
+    if (scout && typed->given[OPTION_SIMD])
         vh_context_set_simd(scout, typed->simd);
     for (job work; scout && take_job(all, &work);) {
         json_t *outcome = attempt(&work, scout);

@@ -1,0 +1,148 @@
+"""The names that users' scripts rely on. Add to them, but never change or remove one."""
+
+import numpy as np
+import pytest
+from cohorts import read_report
+from images import AFFINE, blobs, save
+
+TIMES = "device compute_ms upload_ms download_ms"
+PICTURE = "output at volume window"
+DIFFERENCE = "differing_voxels max_abs_diff rmse"
+OVERLAP = "voxels_a voxels_b voxels_both dice jaccard hd_mm hd95_mm assd_mm"
+RESULTS = "results voxels components threshold thresholds lower upper replaced"
+STATS = """label voxels volume_ml centroid_i centroid_j centroid_k centroid_r_mm centroid_a_mm
+    centroid_s_mm first_i first_j first_k last_i last_j last_k mean sd min max"""
+REPORT = """input status error device voxels volume_ml thresholds lower_bounds upper_bounds
+    nan_voxels read_ms compute_ms write_ms total_ms output fingerprint output_stamp"""
+STEPS = """nan --to 0 threshold --classes 2 use input threshold --method otsu keep --largest 1
+    use input grow --seed 0,0,0 --tolerance 50"""
+
+# Every key at any depth of a command's JSON.
+KEYS = {
+    f"run a.nii {STEPS} -o b.nii --preview b.png": f"""input preview nan_voxels read_ms write_ms
+        total_ms steps name recipe {TIMES} {RESULTS} {PICTURE}""",
+    f"check a.nii {STEPS} --against scalar --preview b.png": f"""input identical preview simd
+        threads against gpu_name startup_ms nan_voxels read_ms steps name differing_voxels
+        max_abs_diff same_results cpu_ms against_ms upload_ms download_ms step_index
+        {RESULTS} {PICTURE}""",
+    f"batch a.nii gone.nii -- {STEPS} --report r.csv -o out/{{name}}": f"""ok failed skipped report
+        items {REPORT}""",
+    "info a.nii --at 0,0,0": """input format size volumes type spacing_mm orientation oblique affine
+        min max nan_voxels at value ras_mm lps_mm""",
+    "view a.nii --mask mask.nii -o b.png": f"input mask {PICTURE}",
+    "stats mask.nii --image a.nii": f"input image labels finite_voxels {TIMES} {STATS}",
+    "compare mask.nii mask.nii --preview b.png": f"""a b kind labels label preview {TIMES}
+        {DIFFERENCE} {OVERLAP} {PICTURE}""",
+    "phantom --size 8 -o b.nii --truth c.nii": "output truth size spacing_mm value_offset",
+    "devices": """cpu simd threads gpus no_gpu_reason index name memory_bytes compute_capability
+        multiprocessors""",
+    "help": """version commands steps name usage summary details options examples short_name
+        placeholder default operand example kind required min max choices recipes text""",
+    "info gone.nii": "error exit_status",
+}
+FOR_SEVERAL_VOLUMES = {"per_volume", "volume_index"}
+# The other keys hold numbers.
+TYPES = {
+    str: """input output report truth mask image a b device name recipe simd against gpu_name status
+        error fingerprint output_stamp format type orientation kind no_gpu_reason version usage
+        compute_capability summary details short_name placeholder default operand example text""",
+    bool: "identical same_results oblique required",
+    dict: "preview results cpu",
+    list: """steps items labels per_volume thresholds lower_bounds upper_bounds at window size gpus
+        spacing_mm affine ras_mm lps_mm commands options examples choices recipes""",
+}
+TYPE_OF = {key: kind for kind, keys in TYPES.items() for key in keys.split()}
+
+READING = "json quiet threads spacing volume"
+COMPUTING = f"{READING} simd gpu-memory"
+RUNNING = f"{COMPUTING} device output preview window"
+OPTIONS = {
+    "run": RUNNING,
+    "batch": f"{RUNNING} list report resume shard jobs memory",
+    "check": f"{COMPUTING} against preview window",
+    "info": f"{READING} at",
+    "view": f"{READING} output mask window at",
+    "stats": f"{COMPUTING} device image",
+    "compare": f"{COMPUTING} device image kind preview window",
+    "phantom": "json quiet threads output truth size",
+    "devices": "json quiet",
+    "help": "json quiet",
+    "--version": "json quiet",
+}
+STEP_OPTIONS = {
+    "gaussian": "sigma truncate border",
+    "median": "size border",
+    "rescale": "slope offset",
+    "window": "lower upper",
+    "nan": "to",
+    "threshold": "lower upper method classes within",
+    "hysteresis": "low high connectivity within",
+    "grow": """seed seed-ras seed-lps seeds lower upper tolerance confidence iterations radius
+        max-volume tighten connectivity within""",
+    "grow-labels": "seeds connectivity within",
+    "label": "connectivity",
+    "keep": "largest min-volume not-touching connectivity",
+    "fill": "per-slice connectivity",
+    "dilate": "radius",
+    "erode": "radius",
+    "open": "radius",
+    "close": "radius",
+    "distance": "signed",
+    "and": "",
+    "or": "",
+    "subtract": "",
+    "invert": "",
+    "mask": "outside",
+    "as": "",
+    "use": "",
+    "save": "",
+    "recipe": "",
+}
+
+
+def members(value):
+    if isinstance(value, dict):
+        yield from value.items()
+        value = list(value.values())
+    for inner in value if isinstance(value, list) else []:
+        yield from members(inner)
+
+
+def make_inputs(folder, *volumes):
+    voxels = blobs((9, 8, 7, *volumes))
+    save(folder / "a.nii", voxels, AFFINE)
+    save(folder / "mask.nii", voxels > np.median(voxels), AFFINE)
+
+
+@pytest.mark.parametrize("volumes", [(), (2,)], ids=["3D", "4D"])
+@pytest.mark.parametrize("line", KEYS, ids=lambda line: " ".join(line.split()[:2]))
+def test_json_keys_keep_their_names_and_types(request, voxhalo, tmp_path, line, volumes):
+    make_inputs(tmp_path, *volumes)
+    command = request.getfixturevalue("simulated") if line == "devices" else voxhalo
+    status = 0 if "gone.nii" not in line else 1 if line.startswith("batch") else 3
+    found = list(members(command.json(*line.split(), status=status)))
+    keys = {key for key, _ in found} - (FOR_SEVERAL_VOLUMES if volumes else set())
+    assert keys == set(KEYS[line].split())
+    for key, value in found:
+        assert value is None or type(value) in (
+            [TYPE_OF[key]] if key in TYPE_OF else [int, float]
+        ), key
+
+
+def test_columns_and_fields(voxhalo, tmp_path):
+    make_inputs(tmp_path, 2)
+    header = voxhalo("stats", "mask.nii", "--image", "a.nii").stdout.splitlines()[0]
+    assert header.split(",") == [*STATS.split(), "volume_index"]
+    fields = "{folder}/{parent}-{stem}-{name}-{row}-{input}"
+    voxhalo("batch", "a.nii", "--", "-o", fields, "--report", "{shard}.csv")
+    (row,) = read_report(tmp_path / "1.csv")
+    assert list(row) == REPORT.split()
+    assert row["output"] == f"./{tmp_path.name}-a-a.nii-1-a.nii"
+
+
+@pytest.mark.parametrize(("kind", "pinned"), [("commands", OPTIONS), ("steps", STEP_OPTIONS)])
+def test_options(voxhalo, kind, pinned):
+    described = voxhalo.json("help")[kind]
+    found = {each["name"]: {option["name"] for option in each["options"]} for each in described}
+    for name, options in pinned.items():
+        assert found[name] >= set(options.split())
