@@ -37,8 +37,7 @@ static bool add(claims *files, const char *path, size_t row, use kind) {
 
 bool claim_reading(claims *files, const char *path, size_t row) {
     char other[PATH_MAX];
-    if (strlen(path) < PATH_MAX && is_half_of_pair(path) && vh_find_other_half(path, other) &&
-        !add(files, other, row, USE_READ))
+    if (find_other_half(path, other) && !add(files, other, row, USE_READ))
         return false;
     return add(files, path, row, USE_READ);
 }

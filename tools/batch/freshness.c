@@ -71,7 +71,7 @@ static stamp stamp_sources(const item *one) {
     for (size_t index = 0; (path = item_source(one, index)); index++) {
         char other[PATH_MAX];
         stamp_path(&all, path);
-        if (strlen(path) < PATH_MAX && is_half_of_pair(path) && vh_find_other_half(path, other))
+        if (find_other_half(path, other))
             stamp_path(&all, other);
     }
     return all;
@@ -104,7 +104,7 @@ static bool stamp_output(const char *path, char text[STAMP_SIZE]) {
     char part[PATH_MAX];
     stamp all = {0};
     bool exists = stamp_if_there(&all, path);
-    if (exists && is_half_of_pair(path) && vh_find_other_half(path, part))
+    if (exists && find_other_half(path, part))
         stamp_if_there(&all, part);
     for (int64_t k = 0;
          is_slice_pattern(path) && vh_slice_name(path, k, part) && stamp_if_there(&all, part); k++)

@@ -28,8 +28,7 @@ bool item_fails(item *one, vh_status status, const char *format, ...) VH_PRINTF(
 /* Keeps the context's error if a call on it has failed. */
 bool item_checked(item *one, const vh_context *context, vh_status status);
 
-/* Where its result goes: -o, or else the last `save`. "" if nowhere, or if it could not be filled.
- */
+/* Where its result goes: -o, or else the last `save`; "" if nowhere, or if that is not filled. */
 const char *item_output(const item *one);
 
 /* The files that the item reads, from 0, with the input first; NULL past the end. */

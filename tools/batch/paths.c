@@ -65,6 +65,10 @@ bool is_half_of_pair(const char *path) {
     return vh_name_has_format(path, ".hdr") || vh_name_has_format(path, ".img");
 }
 
+bool find_other_half(const char *path, char other[PATH_MAX]) {
+    return strlen(path) < PATH_MAX && is_half_of_pair(path) && vh_find_other_half(path, other);
+}
+
 bool is_slice_pattern(const char *path) {
     return vh_name_ends(path, ".png") && strstr(vh_base_name(path), VH_SLICE_FIELD);
 }

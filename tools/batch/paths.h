@@ -15,6 +15,8 @@ void path_parent(const char *path, char name[PATH_MAX]);
 
 bool path_exists(const char *path);
 bool is_half_of_pair(const char *path);
+/* False if the path, of any length, is no half of a pair, or the other half is missing. */
+bool find_other_half(const char *path, char other[PATH_MAX]);
 bool is_slice_pattern(const char *path);
 
 /* One spelling for all of a path's: absolute, without links, . or .. Nothing needs to exist. */

@@ -1,0 +1,93 @@
+"""The names that users' programs rely on. Add to them, but never change or remove one."""
+
+import inspect
+import json
+
+import pytest
+from conftest import CHEST
+
+import voxhalo
+
+LUNGS = CHEST.with_name("chest_lungs.nii.gz")
+# What may be given by position, in its order. Other options of steps are keywords.
+POSITIONS = {
+    "and_ or_ subtract mask": "image other",
+    "dilate erode open close": "image radius",
+    "distance fill grow invert keep label rescale threshold": "image",
+    "gaussian": "image sigma",
+    "grow_labels": "image seeds",
+    "hysteresis": "image low high",
+    "median": "image size",
+    "nan": "image to",
+    "window": "image lower upper",
+    "run halo": "image steps images",
+    "recipe": "image name",
+    "read": "path",
+    "write": "image path",
+    "stats": "labels image",
+    "compare": "a b",
+    "Image": "array",
+    "release_memory": "",
+}
+KEYWORDS = {
+    "read": "volume spacing labels threads",
+    "write": "like threads",
+    "halo": "spacing volume_axis",
+    "compare": "kind",
+    "Image": "spacing affine content",
+}
+BASES = {
+    "Error": [Exception],
+    "ArgumentError": [voxhalo.Error, ValueError],
+    "DataError": [voxhalo.Error, ValueError],
+    "FileError": [voxhalo.Error, OSError],
+    "DeviceError": [voxhalo.Error, RuntimeError],
+    "OutOfMemoryError": [voxhalo.Error, MemoryError],
+    "Note": [UserWarning],
+}
+
+
+def public(namespace):
+    return {name for name in dir(namespace) if not name.startswith("_")}
+
+
+def parameters(name, kind):
+    signature = inspect.signature(getattr(voxhalo, name))
+    return [each.name for each in signature.parameters.values() if each.kind.name == kind]
+
+
+def test_the_package():
+    names = {*" ".join(POSITIONS).split(), *BASES, "ImageLike", "Settings", "StepSettings"}
+    assert public(voxhalo) == set(voxhalo.__all__) == names
+    assert {name: list(getattr(voxhalo, name).__bases__) for name in BASES} == BASES
+    attributes = {"affine", "array", "content", "dtype", "shape", "spacing", "with_array"}
+    assert public(voxhalo.Image) == attributes
+
+
+def test_parameters():
+    for names, expected in POSITIONS.items():
+        for name in names.split():
+            assert parameters(name, "POSITIONAL_OR_KEYWORD") == expected.split()
+    for name, expected in KEYWORDS.items():
+        assert set(parameters(name, "KEYWORD_ONLY")) == set(expected.split())
+    settings = {"spacing", "volume_axis", "device", "threads", "gpu_memory"}
+    assert voxhalo.Settings.__optional_keys__ == settings
+    assert voxhalo.StepSettings.__optional_keys__ == {*settings, "results"}
+
+
+@pytest.mark.parametrize(
+    "steps", ["threshold --method otsu", "threshold --classes 2", "nan --to 0"]
+)
+def test_results_have_the_commands_keys(command, steps):
+    step = json.loads(command("run", CHEST, *steps.split(), "-o", "a.nii", "--json"))["steps"][0]
+    results = {}
+    voxhalo.run(CHEST, steps, results=results)
+    assert results.items() >= step["results"].items()
+    assert set(results) - set(step["results"]) == set(step) - {"name", "recipe", "results"}
+
+
+def test_compare_has_the_commands_keys(command):
+    reply = json.loads(command("compare", LUNGS, LUNGS, "--json"))
+    for key in ("a", "b", "preview", "device", "compute_ms", "upload_ms", "download_ms"):
+        del reply[key]
+    assert voxhalo.compare(LUNGS, LUNGS) == reply
