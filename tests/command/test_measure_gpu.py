@@ -48,6 +48,13 @@ def test_an_empty_mask(same_as_cpu, tmp_path):
     assert same_as_cpu("compare", "a.nii", "b.nii")["hd_mm"] is None
 
 
+def test_a_mask_of_255_beside_one_of_1(same_as_cpu, tmp_path):
+    mask = (patches(SHAPES[0]) > 0).astype("uint8")
+    save(tmp_path / "a.nii", mask * 255)
+    save(tmp_path / "b.nii", mask)
+    assert same_as_cpu("compare", "a.nii", "b.nii")["differing_voxels"] == 0
+
+
 def test_many_labels(voxhalo, same_as_cpu, tmp_path):
     save(tmp_path / "board.nii", np.indices((32, 32, 32)).sum(axis=0) % 2 == 0)
     voxhalo("run", "board.nii", "label", "-o", "a.nii")
