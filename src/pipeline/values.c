@@ -97,19 +97,6 @@ static const char *complaint(const vh_option *option, bool scanned, const number
     }
 }
 
-/* The range is checked here as well, since in the field a typed 0 may read as "not given". */
-static vh_status store_integer(vh_context *context, const vh_option_info *option, double value,
-                               int32_t *field) {
-    if (value < option->least && option->greatest >= INT32_MAX)
-        return vh_fail(context, VH_ERROR_ARGUMENT, "--%s must be at least %.0f, not %.0f",
-                       option->name, option->least, value);
-    if (value < option->least || value > option->greatest)
-        return vh_fail(context, VH_ERROR_ARGUMENT, "--%s must be %.0f to %.0f, not %.0f",
-                       option->name, option->least, option->greatest, value);
-    *field = (int32_t)value;
-    return VH_OK;
-}
-
 static vh_status add_point(vh_context *context, vh_stage *stage, const vh_option *option,
                            const number_list *list) {
     const vh_point **points = vh_option_field(option, &stage->options);
@@ -221,7 +208,9 @@ vh_status vh_parse_value(vh_context *context, vh_stage *stage, const vh_option *
         ((vh_amount *)field)->unit = list.suffixes == VOX ? VH_VOLUME_VOXELS : VH_VOLUME_ML;
         return VH_OK;
     case VH_OPTION_INTEGER:
-        return store_integer(context, &option->info, list.items[0].value, field);
+        /* Checked here as well, since in the field a typed 0 may read as "not given". */
+        *(int32_t *)field = (int32_t)list.items[0].value;
+        return vh_check_integer(context, option, *(int32_t *)field);
     case VH_OPTION_AXIS_INTEGERS:
         for (int axis = 0; axis < 3; axis++)
             ((int32_t *)field)[axis] = (int32_t)list.items[axis].value;

@@ -13,13 +13,18 @@ static vh_status check_number(vh_context *context, const vh_option_info *option,
     if (isnan(value) && option->required)
         return vh_fail(context, VH_ERROR_ARGUMENT, "--%s %s is required", option->name,
                        option->placeholder);
-    if (value < option->least && isinf(option->greatest))
+    if (value < option->least && option->greatest >= INT32_MAX)
         return vh_fail(context, VH_ERROR_ARGUMENT, "--%s must be at least %g, not %g", option->name,
                        option->least, value);
     if (value < option->least || value > option->greatest)
         return vh_fail(context, VH_ERROR_ARGUMENT, "--%s must be %.10g to %.10g, not %.10g",
                        option->name, option->least, option->greatest, value);
     return VH_OK;
+}
+
+vh_status vh_check_integer(vh_context *context, const vh_option *option, int32_t value) {
+    return option->check ? option->check(context, value)
+                         : check_number(context, &option->info, value);
 }
 
 static vh_status check_choice(vh_context *context, const vh_option_info *option, int choice) {
@@ -69,7 +74,8 @@ static vh_status check_option(vh_context *context, const vh_option *described, c
     case VH_OPTION_NUMBER:
         return check_number(context, option, *(const double *)field);
     case VH_OPTION_INTEGER:
-        return *integers || option->default_text ? check_number(context, option, *integers) : VH_OK;
+        return *integers || option->default_text ? vh_check_integer(context, described, *integers)
+                                                 : VH_OK;
     case VH_OPTION_FLAG:
         return check_bits(context, option, *integers, 1);
     case VH_OPTION_SIDES:

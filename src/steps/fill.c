@@ -2,10 +2,6 @@
 #include "steps/options.h"
 #include "steps/space.h"
 
-static vh_status check(vh_context *context, const void *given) {
-    return vh_check_connectivity(context, ((const vh_fill_options *)given)->connectivity);
-}
-
 static vh_status plan(vh_context *context, const void *given, const vh_image *grid, vh_plan *plan) {
     const vh_fill_options *options = given;
     vh_plan_mask(plan, 0.35);
@@ -76,7 +72,6 @@ const vh_step vh_step_fill = {
     VH_STEP_OPTIONS(option_list),
     .defaults = &defaults,
     .takes_mask = true,
-    .check = check,
     .plan = plan,
     .run = run,
 };

@@ -32,8 +32,7 @@ static vh_status check(vh_context *context, const void *given) {
         return vh_fail(context, VH_ERROR_ARGUMENT,
                        "--tolerance needs a point seed for its value; with --seeds alone, give "
                        "--lower and --upper");
-    VH_TRY(vh_check_bounds(context, options->lower, options->upper));
-    return vh_check_connectivity(context, options->connectivity);
+    return vh_check_bounds(context, options->lower, options->upper);
 }
 
 static vh_status plan(vh_context *context, const void *given, const vh_image *grid, vh_plan *plan) {

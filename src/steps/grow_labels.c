@@ -5,10 +5,6 @@
 /* The cost of a move by the least spacing through an even image. */
 enum { UNIT_COST = 8 };
 
-static vh_status check(vh_context *context, const void *given) {
-    return vh_check_connectivity(context, ((const vh_grow_labels_options *)given)->connectivity);
-}
-
 static vh_status plan(vh_context *context, const void *given, const vh_image *grid, vh_plan *plan) {
     const vh_grow_labels_options *options = given;
     plan->type = VH_INT32;
@@ -109,7 +105,6 @@ const vh_step vh_step_grow_labels = {
                         "grow-labels --seeds @seeds"},
     VH_STEP_OPTIONS(option_list),
     .defaults = &defaults,
-    .check = check,
     .plan = plan,
     .run = run,
 };

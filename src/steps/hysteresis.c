@@ -6,7 +6,7 @@ static vh_status check(vh_context *context, const void *given) {
     if (options->low > options->high)
         return vh_fail(context, VH_ERROR_ARGUMENT, "--low %.10g is above --high %.10g",
                        options->low, options->high);
-    return vh_check_connectivity(context, options->connectivity);
+    return VH_OK;
 }
 
 static vh_status plan(vh_context *context, const void *given, const vh_image *grid, vh_plan *plan) {

@@ -8,7 +8,7 @@ static vh_status check(vh_context *context, const void *given) {
     if (!options->largest && !options->not_touching && isnan(options->min_volume.value))
         return vh_fail(context, VH_ERROR_ARGUMENT,
                        "give --largest N, --min-volume V or --not-touching AXES");
-    return vh_check_connectivity(context, options->connectivity);
+    return VH_OK;
 }
 
 static vh_status plan(vh_context *context, const void *given, const vh_image *grid, vh_plan *plan) {

@@ -5,8 +5,7 @@
 
 static vh_status check(vh_context *context, const void *given) {
     const vh_label_options *options = given;
-    VH_TRY(vh_check_reserved(context, options->reserved));
-    return vh_check_connectivity(context, options->connectivity);
+    return vh_check_reserved(context, options->reserved);
 }
 
 static vh_status plan(vh_context *context, const void *given, const vh_image *grid, vh_plan *plan) {

@@ -19,6 +19,12 @@ vh_touch vh_touch_of(int connectivity) {
 vh_status vh_check_connectivity(vh_context *context, int connectivity) {
     if (vh_touch_of(connectivity).reach)
         return VH_OK;
+    static const char *const by_rank[] = {"6", "18, or 8 in 2D", "26"};
+    if (connectivity >= 1 && connectivity <= 3)
+        return vh_fail(context, VH_ERROR_ARGUMENT,
+                       "--connectivity counts a voxel's neighbours; for the %d of SciPy and "
+                       "scikit-image, give %s",
+                       connectivity, by_rank[connectivity - 1]);
     return vh_fail(context, VH_ERROR_ARGUMENT,
                    "--connectivity must be 6, 18 or 26, or in 2D 4 or 8, not %d", connectivity);
 }

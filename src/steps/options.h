@@ -21,7 +21,8 @@ extern const char *const vh_border_names[];
 #define VH_CONNECTIVITY_OPTION(options) \
     {{.name = "connectivity", .kind = VH_OPTION_INTEGER, .placeholder = "N", \
       .summary = "Neighbours of a voxel: 6, 18 or 26; in 2D, 4 (as 6) or 8", \
-      .default_text = "6", .least = 4, .greatest = 26}, .offset = offsetof(options, connectivity)}
+      .default_text = "6", .least = 4, .greatest = 26}, \
+     .offset = offsetof(options, connectivity), .check = vh_check_connectivity}
 
 #define VH_IMAGE_OPTION(options, field, text) \
     {{.name = #field, .kind = VH_OPTION_IMAGE, .placeholder = "IMAGE", .summary = (text)}, \

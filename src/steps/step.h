@@ -17,6 +17,7 @@ typedef struct vh_option {
     bool is_operand; /* an image typed as a bare word after the step; it comes last in the list */
     bool takes_nan;  /* a number for which NaN is a value like any other */
     bool counts_voxels; /* integers that may be typed with vox after them */
+    vh_status (*check)(vh_context *context, int value); /* for an integer, in place of its range */
 } vh_option;
 
 /* Room for any step's options. */
@@ -93,6 +94,7 @@ static inline const vh_image **vh_option_image(const vh_option *option, const vo
 
 void vh_step_defaults(const vh_step *step, vh_any_options *options);
 
+vh_status vh_check_integer(vh_context *context, const vh_option *option, int32_t value);
 /* Everything that can be said without an image. */
 vh_status vh_step_check(vh_context *context, const vh_step *step, const void *options);
 
