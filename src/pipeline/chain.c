@@ -11,6 +11,7 @@ vh_stage *vh_chain_add_stage(vh_chain *chain, const vh_step *step) {
     if (!stages)
         return NULL;
     chain->stages = stages;
+    chain->saves += step == &vh_step_save;
     stages[chain->length] = (vh_stage){.step = step};
     return &stages[chain->length++];
 }
@@ -18,6 +19,7 @@ vh_stage *vh_chain_add_stage(vh_chain *chain, const vh_step *step) {
 void vh_chain_shorten(vh_chain *chain, size_t length) {
     while (chain->length > length) {
         vh_stage *stage = &chain->stages[--chain->length];
+        chain->saves -= stage->step == &vh_step_save;
         free(stage->operand);
         free(stage->origin);
         free(stage->recipe_file);

@@ -36,6 +36,7 @@ typedef struct vh_added_image {
 struct vh_chain {
     vh_stage *stages;
     size_t length;
+    size_t saves;          /* among the stages */
     vh_added_image *added; /* the latest first */
 };
 

@@ -8,6 +8,10 @@
 #include <stdlib.h>
 #include <strings.h>
 
+/* Stored recipes rely on these, so they may only grow. Each save is compared with every other
+ * file that the chain names, which takes the file system's time. */
+enum { MAX_STEPS = 10000, MAX_SAVES = 1000 };
+
 typedef struct parser {
     vh_context *context;
     vh_chain *chain; /* its last stage is the one being parsed */
@@ -15,7 +19,6 @@ typedef struct parser {
     const char *const *end;
     const char *const *blamed; /* the word whose line an error names */
     vh_recipe *recipe;         /* whose words those are; NULL for the caller's */
-    size_t outer_length;       /* the chain's, before the outermost recipe */
 } parser;
 
 /* Stands for an image argument until a run has the real one. */
@@ -244,8 +247,6 @@ static vh_status enter_recipe(parser *in) {
         return vh_fail(in->context, VH_ERROR_ARGUMENT,
                        "recipe %s takes no options such as %s; to change a step, edit its text",
                        name, *in->next);
-    if (!in->recipe)
-        in->outer_length = in->chain->length;
     VH_TRY(vh_recipe_enter(in->context, name, &in->recipe));
     vh_recipe *recipe = in->recipe;
     recipe->resume = in->next;
@@ -262,10 +263,6 @@ static void leave_recipe(parser *in) {
 }
 
 static vh_status record_origin(const parser *in, vh_stage *stage) {
-    if (in->chain->length - in->outer_length > VH_MAX_RECIPE_STEPS)
-        return vh_fail(in->context, VH_ERROR_ARGUMENT,
-                       "a recipe and all that it includes may have only %d steps",
-                       VH_MAX_RECIPE_STEPS);
     char *origin;
     if (asprintf(&origin, VH_RECIPE_PLACE, in->recipe->name, blamed_line(in)) < 0)
         return vh_fail_memory(in->context);
@@ -273,6 +270,18 @@ static vh_status record_origin(const parser *in, vh_stage *stage) {
     stage->built_in = in->recipe->built_in;
     stage->recipe_file = stage->built_in ? NULL : strdup(in->recipe->name);
     return stage->built_in || stage->recipe_file ? VH_OK : vh_fail_memory(in->context);
+}
+
+static vh_status check_room(vh_context *context, const vh_chain *chain, const vh_step *step) {
+    if (step == &vh_step_save && chain->saves >= MAX_SAVES)
+        return vh_fail(context, VH_ERROR_ARGUMENT,
+                       "a chain may have only %d saves; split it into several runs", MAX_SAVES);
+    if (step != &vh_step_save && chain->length - chain->saves >= MAX_STEPS)
+        return vh_fail(context, VH_ERROR_ARGUMENT,
+                       "a chain may have only %d steps, with those of its recipes; split it into "
+                       "several runs",
+                       MAX_STEPS);
+    return VH_OK;
 }
 
 static vh_status parse_stage(parser *in) {
@@ -283,6 +292,7 @@ static vh_status parse_stage(parser *in) {
         return refuse_word(in->context, word);
     if (info == &vh_step_recipe.info)
         return enter_recipe(in);
+    VH_TRY(check_room(in->context, in->chain, vh_step_of(info)));
     vh_stage *stage = vh_chain_add_stage(in->chain, vh_step_of(info));
     if (!stage)
         return vh_fail_memory(in->context);

@@ -11,7 +11,8 @@
 #include <strings.h>
 #include <sys/stat.h>
 
-enum { MAX_BYTES = VH_MAX_RECIPE_MIB << 20 };
+/* Stored recipes rely on these, so they may only grow. */
+enum { MAX_DEPTH = 16, MAX_MIB = 1, MAX_BYTES = MAX_MIB << 20 };
 
 static char *path_beside(const vh_recipe *parent, const char *name) {
     const char *slash = parent && name[0] != '/' ? strrchr(parent->name, '/') : NULL;
@@ -87,16 +88,16 @@ static vh_status check_nesting(vh_context *context, vh_recipe *recipe) {
             return vh_fail(context, VH_ERROR_ARGUMENT,
                            "recipe %s includes itself, which would never end", recipe->name);
     }
-    if (depth > VH_MAX_RECIPE_DEPTH)
+    if (depth > MAX_DEPTH)
         return vh_fail(context, VH_ERROR_ARGUMENT,
                        "recipe %s: recipes nest over %d deep; join some of them", recipe->name,
-                       VH_MAX_RECIPE_DEPTH);
+                       MAX_DEPTH);
     if (outermost != recipe)
         outermost->bytes += recipe->bytes;
     if (outermost->bytes > MAX_BYTES)
         return vh_fail(context, VH_ERROR_ARGUMENT,
                        "recipe %s: it is over the limit of %d MiB, with all that it includes",
-                       outermost->name, VH_MAX_RECIPE_MIB);
+                       outermost->name, MAX_MIB);
     return VH_OK;
 }
 

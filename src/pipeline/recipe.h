@@ -7,9 +7,6 @@
 
 #include <sys/types.h>
 
-/* Limits that stop runaway nesting. Stored recipes rely on them, so they may only grow. */
-enum { VH_MAX_RECIPE_DEPTH = 16, VH_MAX_RECIPE_MIB = 1, VH_MAX_RECIPE_STEPS = 10000 };
-
 /* How a message names a place in a recipe. */
 #define VH_RECIPE_PLACE "recipe %s, line %d"
 

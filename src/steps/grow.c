@@ -2,6 +2,8 @@
 #include "steps/region.h"
 #include "steps/seeds.h"
 
+enum { MAX_POINTS = 10000 };
+
 static const vh_grow_options defaults = VH_GROW_OPTIONS;
 
 static vh_status check_dependent_options(vh_context *context, const vh_grow_options *options) {
@@ -21,6 +23,11 @@ static vh_status check(vh_context *context, const void *given) {
         return vh_fail(context, VH_ERROR_ARGUMENT,
                        "give a seed: --seed i,j,k, --seed-ras x,y,z, --seed-lps x,y,z or --seeds "
                        "IMAGE");
+    if (options->seed_count > MAX_POINTS)
+        return vh_fail(context, VH_ERROR_ARGUMENT,
+                       "there are %zu point seeds, and the limit is %d; give them as a mask, with "
+                       "--seeds IMAGE",
+                       options->seed_count, MAX_POINTS);
     for (size_t index = 0; index < options->seed_count; index++)
         VH_TRY(vh_check_seed(context, &options->seed[index]));
     VH_TRY(check_dependent_options(context, options));

@@ -43,6 +43,9 @@ static int read_table(const char *path, table *out) {
 
 exit_status load_table(const char *path, table *out) {
     const int error = read_table(path, out);
+    if (error == EFBIG)
+        return FAIL(STATUS_DATA, "%s: a list or report must be under %d MiB; split the cohort",
+                    path, MOST_TABLE_MIB);
     if (error)
         return FAIL(STATUS_DATA, "%s: cannot be opened: %s", path, strerror(error));
     return out->columns > 0 ? STATUS_DONE : FAIL(STATUS_DATA, "%s: %s", path, out->error);

@@ -8,7 +8,8 @@
 #define LINE_ENDS "\r\n"
 #define REFUSE(into, ...) (snprintf((into)->error, sizeof(into)->error, __VA_ARGS__), false)
 
-enum { MOST_QUOTED = 160 };
+/* A spreadsheet holds 16,384 columns. Each name is compared with all others. */
+enum { MOST_COLUMNS = 20000, MOST_QUOTED = 160 };
 
 static const char byte_order_mark[] = "\uFEFF";
 
@@ -110,6 +111,9 @@ static bool scan_header(scanner *in) {
 
 static bool scan_rows(scanner *in) {
     table *into = in->into;
+    if (into->columns > MOST_COLUMNS)
+        return REFUSE(into, "there are %zu columns, and the limit is %d; give each input a row",
+                      into->columns, MOST_COLUMNS);
     for (size_t column = 0; column < into->columns; column++) {
         const char *name = table_name(into, column);
         if (table_find(into, name, strlen(name)) < column)
