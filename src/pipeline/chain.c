@@ -29,6 +29,29 @@ void vh_chain_shorten(vh_chain *chain, size_t length) {
     }
 }
 
+vh_status vh_check_image_name(vh_context *context, const char *name) {
+    if (strcmp(name, "input") == 0)
+        return vh_fail(context, VH_ERROR_ARGUMENT, "'input' is taken; choose another name");
+    if (name[0] == '\0' || name[0] == '@')
+        return vh_fail(context, VH_ERROR_ARGUMENT, "a name cannot be empty or start with @");
+    return VH_OK;
+}
+
+vh_status vh_chain_add_image(vh_context *context, vh_chain *chain, const char *name,
+                             const vh_image *image) {
+    if (!chain || !name || !image)
+        return vh_fail(context, VH_ERROR_ARGUMENT, "the chain, name and image must not be NULL");
+    VH_TRY(vh_check_image_name(context, name));
+    const size_t bytes = strlen(name) + 1;
+    vh_added_image *added = malloc(sizeof *added + bytes);
+    if (!added)
+        return vh_fail_memory(context);
+    *added = (vh_added_image){chain->added, vh_image_retain(image), chain->length};
+    memcpy(added->name, name, bytes);
+    chain->added = added;
+    return VH_OK;
+}
+
 void vh_chain_free(vh_chain *chain) {
     if (!chain)
         return;

@@ -45,6 +45,9 @@ vh_stage *vh_chain_add_stage(vh_chain *chain, const vh_step *step);
 /* Frees the stages after the first `length`. */
 void vh_chain_shorten(vh_chain *chain, size_t length);
 
+/* For `as` and vh_chain_add_image. */
+vh_status vh_check_image_name(vh_context *context, const char *name);
+
 /* Stores an option's text in the stage. Images and flags are not for this function. */
 vh_status vh_parse_value(vh_context *context, vh_stage *stage, const vh_option *option,
                          const char *text);

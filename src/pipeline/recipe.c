@@ -4,7 +4,6 @@
 #include "util/spelling.h"
 
 #include <errno.h>
-#include <iconv.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -101,21 +100,6 @@ static vh_status check_nesting(vh_context *context, vh_recipe *recipe) {
     return VH_OK;
 }
 
-static bool is_utf8(const char *word) {
-    iconv_t decoder = iconv_open("WCHAR_T", "UTF-8");
-    char *rest = (char *)word;
-    size_t left = strlen(word);
-    do {
-        wchar_t decoded[64];
-        char *to = (char *)decoded;
-        size_t room = sizeof decoded;
-        errno = 0;
-        iconv(decoder, &rest, &left, &to, &room);
-    } while (errno == E2BIG);
-    iconv_close(decoder);
-    return left == 0;
-}
-
 static bool is_command_option(const char *word) {
     static const char *const names[] = {
         "-o",        "--output", "--device", "--against", "--threads", "--simd",   "--gpu-memory",
@@ -128,8 +112,15 @@ static bool is_command_option(const char *word) {
     return false;
 }
 
+/* Word by word, since a comment may be in any encoding. */
 static vh_status check_word(vh_context *context, const char *word) {
-    if (!is_utf8(word))
+    bool is_text;
+    char *decoded = vh_decode(word, strlen(word), &is_text);
+    if (!decoded)
+        return vh_fail_memory(context);
+    const bool is_utf8 = strcmp(decoded, word) == 0;
+    free(decoded);
+    if (!is_utf8)
         return vh_fail(context, VH_ERROR_ARGUMENT, "the text is not UTF-8; save it as UTF-8");
     if (is_command_option(word))
         return vh_fail(context, VH_ERROR_ARGUMENT,
