@@ -13,7 +13,7 @@ typedef enum suffix { BARE = 1, MM = 2, VOX = 4, ML = 8 } suffix;
 typedef struct number_list {
     int count;
     vh_length items[3];
-    unsigned suffixes; /* all that were typed */
+    unsigned suffixes; /* all that were typed; a bare 0, the same in any unit, adds none */
 } number_list;
 
 static const char *skip_spaces(const char *text) {
@@ -45,7 +45,7 @@ static bool scan_list(const char *text, locale_t locale, bool takes_nan, number_
             return false;
         text = skip_spaces(end);
         const suffix typed = scan_suffix(&text);
-        list->suffixes |= typed;
+        list->suffixes |= typed == BARE && value == 0 ? 0 : typed;
         list->items[list->count++] =
             (vh_length){isnan(value) ? NAN : value, typed == VOX ? VH_UNIT_VOXELS : VH_UNIT_MM};
         if (*text != ',')

@@ -20,10 +20,11 @@ static vh_status plan(vh_context *context, const void *given, const vh_image *gr
         const double radius =
             floor(options->truncate * vh_length_in_voxels(grid, options->sigma, axis) + 0.5);
         if (!(radius <= MAX_RADIUS))
-            return vh_fail(context, VH_ERROR_ARGUMENT,
-                           "the kernel would reach %g voxels along %c, and the limit is %d; check "
-                           "--sigma and the image's spacing",
-                           radius, "ijk"[vh_index_axis(&grid->geometry, axis)], MAX_RADIUS);
+            return vh_fail(
+                context, VH_ERROR_ARGUMENT,
+                "the kernel would reach %.10g voxels along %c, and the limit is %d; check "
+                "--sigma and the image's spacing",
+                radius, "ijk"[vh_index_axis(&grid->geometry, axis)], MAX_RADIUS);
         plan->halo[axis] = (int64_t)radius;
         plan->cpu_ns += 0.062 * fmin(radius, (double)grid->size[axis]);
     }

@@ -34,3 +34,9 @@ def test_two_spacings_are_noted_once_for_a_chain(voxhalo, data):
     steps = ["threshold", "--lower", 0, "open", "--radius", 1, "close", "--radius", 1]
     done = voxhalo("run", data / "ct/head_tilted.nii.gz", *steps, "-o", "out.nii")
     assert done.stderr.count("millimetres follow pixdim") == 1
+
+
+@pytest.mark.parametrize(("sigma", "is_noted"), [("2vox,1,1", True), ("2vox,2vox,0", False)])
+def test_mixed_units_are_noted_unless_the_bare_length_is_zero(voxhalo, chest, sigma, is_noted):
+    done = voxhalo("run", chest, "gaussian", "--sigma", sigma, "-o", "out.nii")
+    assert ("its own unit" in done.stderr) == is_noted

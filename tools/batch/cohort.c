@@ -8,11 +8,15 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 enum { MOST_TABLE_MIB = 512 };
 
-/* 0, or an errno. A pipe will do, so the size is not asked for. */
+/* 0, or an errno. A pipe will do, whose size shows only as it is read. */
 static int read_all(FILE *file, char **bytes, size_t *size) {
+    struct stat facts;
+    if (fstat(fileno(file), &facts) == 0 && facts.st_size >= (off_t)MOST_TABLE_MIB << 20)
+        return EFBIG;
     for (size_t room = BUFSIZ; room <= (size_t)MOST_TABLE_MIB << 20; room *= 2) {
         char *larger = realloc(*bytes, room);
         if (!larger)
