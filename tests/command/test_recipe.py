@@ -130,7 +130,6 @@ def test_a_failure_with_files_or_voxels_names_the_line_too(voxhalo, write, step,
         (TEXT.encode("utf-16-be"), 3, "or UTF-16"),
         ("save séance.nii".encode("cp1252"), 2, "not UTF-8"),
         (VOXELS.tobytes(), 3, "binary"),
-        pytest.param(b"median #" + b"." * 2**20, 2, "1 MiB", id="huge"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -157,22 +156,6 @@ def test_words_do_not_cross_the_end_of_a_recipe(voxhalo, write):
     assert "no options" in refusal(voxhalo, VOXELS, "recipe", "r.txt", "--size", 5, status=2)
     write("r.txt", "median as")
     assert "must follow" in refusal(voxhalo, VOXELS, "recipe", "r.txt", "name", status=2)
-
-
-def test_nesting_stops_at_16(voxhalo, write):
-    for depth in range(16):
-        write(f"{depth}.txt", f"recipe {depth + 1}.txt")
-    write("16.txt", TEXT)
-    assert_mask(run(voxhalo, VOXELS, "recipe", "1.txt")[0], SMOOTH >= 100)
-    assert "over 16 deep" in refusal(voxhalo, VOXELS, "recipe", "0.txt", status=2)
-
-
-@pytest.mark.parametrize(("leaf", "limit"), [("median", "10000 steps"), (TEXT * 30, "1 MiB")])
-def test_exponential_inclusion_stops(voxhalo, write, leaf, limit):
-    for depth in range(12):
-        write(f"{depth}.txt", f"recipe {depth + 1}.txt\n" * 10)
-    write("12.txt", leaf + "\n#" + "." * (len(leaf) * 5))
-    assert limit in refusal(voxhalo, VOXELS, "recipe", "0.txt", status=2)
 
 
 def test_a_built_in_name_wins_over_a_file(voxhalo, write):

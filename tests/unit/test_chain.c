@@ -140,6 +140,43 @@ START_TEST(a_mistake_is_named_and_leaves_the_chain_as_it_was) {
 }
 END_TEST
 
+START_TEST(the_limit_on_steps_holds_over_all_appends) {
+    vh_chain *chain = vh_chain_create();
+    ASSERT_OK(append(chain, "save a.nii"));
+    for (int step = 1; step < 10000; step++)
+        ASSERT_OK(append(chain, "invert"));
+    ASSERT_FAILS(append(chain, "save b.nii invert invert"), VH_ERROR_ARGUMENT, "only 10000 steps");
+    ASSERT_OK(append(chain, "invert save b.nii"));
+    ASSERT_FAILS(append(chain, "invert"), VH_ERROR_ARGUMENT, "only 10000 steps");
+    ck_assert_uint_eq(vh_chain_length(chain), 10002);
+    vh_chain_free(chain);
+}
+END_TEST
+
+START_TEST(the_limits_on_options_hold_without_a_chain) {
+    vh_image *input = tissue(), *result = NULL;
+    static const vh_point seeds[10001];
+    vh_grow_options grow = VH_GROW_OPTIONS;
+    grow.seed = seeds;
+    grow.seed_count = 10000;
+    grow.confidence = 2;
+    grow.iterations = 1000;
+    ASSERT_OK(vh_grow(context, input, &grow, &result));
+    grow.seed_count++;
+    ASSERT_FAILS(vh_grow(context, input, &grow, &result), VH_ERROR_ARGUMENT, "limit is 10000");
+    grow.seed_count = 1;
+    grow.iterations++;
+    ASSERT_FAILS(vh_grow(context, input, &grow, &result), VH_ERROR_ARGUMENT, "0 to 1000");
+    vh_threshold_options threshold = VH_THRESHOLD_OPTIONS;
+    threshold.classes = 32;
+    ASSERT_OK(vh_threshold(context, input, &threshold, &result));
+    threshold.classes++;
+    ASSERT_FAILS(vh_threshold(context, input, &threshold, &result), VH_ERROR_ARGUMENT, "2 to 32");
+    vh_image_free(result);
+    vh_image_free(input);
+}
+END_TEST
+
 START_TEST(each_kind_of_value_reaches_its_field) {
     vh_chain *chain = vh_chain_create();
     ASSERT_OK(append(chain, "keep --min-volume 50VOX --not-touching Ik,LEFT,superior"));
@@ -199,6 +236,8 @@ int main(void) {
     tcase_add_test(tests, a_run_lets_go_of_an_image_after_its_last_use);
     tcase_add_loop_test(tests, a_mistake_is_named_and_leaves_the_chain_as_it_was, 0,
                         VH_COUNT(mistakes));
+    tcase_add_test(tests, the_limit_on_steps_holds_over_all_appends);
+    tcase_add_test(tests, the_limits_on_options_hold_without_a_chain);
     tcase_add_test(tests, each_kind_of_value_reaches_its_field);
     tcase_add_test(tests, a_built_in_recipe_is_replaced_by_its_steps);
     tcase_add_test(tests, help_and_the_c_initialisers_give_the_same_defaults);
