@@ -30,6 +30,7 @@ def assert_grown(folder, scans):
     ("text", "encoding"),
     [
         (CLEAN.rstrip(), "utf-8"),
+        (CLEAN.replace("seed\n", 'seed,"note;input;more"\n'), "utf-8"),
         (CLEAN.replace("\n", "\r\n"), "utf-8-sig"),
         (CLEAN.replace("\n", "\r"), "utf-8"),
         (CLEAN.replace("\n", "\r\r\n"), "utf-8"),

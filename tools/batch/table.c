@@ -153,7 +153,9 @@ static bool parse_text(const char *text, table *out) {
     if (strncmp(text, byte_order_mark, strlen(byte_order_mark)) == 0)
         start.at += strlen(byte_order_mark);
     const char stated[] = {take_separator_line(&start), '\0'};
-    const char *separators = stated[0] ? stated : "\t;,";
+    /* A report starts so, whatever the names of its other columns hold. */
+    const bool has_commas = strncmp(start.at, INPUT_COLUMN ",", strlen(INPUT_COLUMN ",")) == 0;
+    const char *separators = stated[0] ? stated : has_commas ? "," : "\t;,";
     if (!make_room(text, separators, out))
         return REFUSE(out, "out of memory");
     start.letter = out->letters;
