@@ -1,0 +1,89 @@
+/* Our gzip reader must take just the files that zlib takes, and give the same bytes. */
+#include "io/input.h"
+#include "support.h"
+
+#include <zlib.h>
+
+enum { REPAIR = 1, STRADDLE = 2, PIECE_SHIFT = 2 };
+enum { MOST_BYTES = 8 << 20, GZIP_WINDOW = MAX_WBITS + 16, TRAILER_BYTES = 8 };
+/* The reader takes a file in buffers of this size, or of a half, a quarter and so on. */
+enum { BUFFER_BYTES = 256 << 10, FILLER_BYTES = BUFFER_BYTES - 4096 };
+
+static uint8_t expected[MOST_BYTES], found[MOST_BYTES];
+
+static bool inflate_member(z_stream *stream, bool repair) {
+    const uint8_t *start = stream->next_out;
+    inflateReset(stream);
+    inflateValidate(stream, !repair);
+    if (inflate(stream, Z_FINISH) != Z_STREAM_END)
+        return false;
+    const uint32_t trailer[] = {htole32(crc32(0, start, stream->total_out)),
+                                htole32(stream->total_out)};
+    if (repair)
+        memcpy(stream->next_in - TRAILER_BYTES, trailer, TRAILER_BYTES);
+    return true;
+}
+
+/* The size of the content, or -1. Members may be padded with zeros, and the last one followed by
+ * anything that does not start like another. `repair` puts their checksums right. */
+static int64_t inflate_by_zlib(span file, bool repair) {
+    z_stream stream = {.next_in = file.data,
+                       .avail_in = (uInt)file.size,
+                       .next_out = expected,
+                       .avail_out = MOST_BYTES};
+    inflateInit2(&stream, GZIP_WINDOW);
+    bool is_sound = true;
+    while (is_sound && stream.avail_in > 0 && *stream.next_in == 0x1f) {
+        is_sound = inflate_member(&stream, repair);
+        for (; stream.avail_in > 0 && *stream.next_in == 0; stream.avail_in--)
+            stream.next_in++;
+    }
+    inflateEnd(&stream);
+    return is_sound ? stream.next_out - expected : -1;
+}
+
+static int64_t inflate_by_us(int64_t skipped, int64_t piece) {
+    vh_input input;
+    must(vh_input_open(context, "in.gz", -1, &input));
+    assert(input.gzip);
+    vh_status status = vh_input_skip_to(&input, skipped);
+    int64_t size = 0;
+    for (int64_t got = piece; status == VH_OK && got == piece; size += got) {
+        piece = vh_min(piece + size / 8, MOST_BYTES - size);
+        status = vh_input_read_some(&input, found + size, piece, &got);
+    }
+    vh_input_close(&input);
+    return accepted(status) ? size : -1;
+}
+
+/* Puts a member and padding first, so that one of the reader's buffers ends `cut` bytes in. */
+static void save_straddling(span file, size_t cut) {
+    const size_t start = BUFFER_BYTES - cut;
+    const span whole = {calloc(start + file.size, 1), start + file.size};
+    const span filler = gzipped((span){whole.data, FILLER_BYTES});
+    assert(filler.size <= start);
+    memcpy(whole.data, filler.data, filler.size);
+    memcpy(whole.data + start, file.data, file.size);
+    save_file("in.gz", whole);
+    free(filler.data);
+    free(whole.data);
+}
+
+/* A byte that says where to cut comes before the file. */
+void try_input(unsigned choices, span rest) {
+    const span file = {rest.data + 1, rest.size - 1};
+    if (file.size < 3 || file.size * VH_MAX_DEFLATE_RATIO >= MOST_BYTES)
+        return;
+    memcpy(file.data, "\x1f\x8b\x08", 3);
+    if (choices & REPAIR)
+        inflate_by_zlib(file, true);
+    if (choices & STRADDLE)
+        save_straddling(file, rest.data[0]);
+    else
+        save_file("in.gz", file);
+    const int64_t piece = 1 + (choices >> PIECE_SHIFT) * (choices >> PIECE_SHIFT);
+    const int64_t size = inflate_by_us(choices & STRADDLE ? FILLER_BYTES : 0, piece);
+    const int64_t expected_size = inflate_by_zlib(file, false);
+    assert(size == expected_size);
+    assert(size < 0 || memcmp(found, expected, size) == 0);
+}
