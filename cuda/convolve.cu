@@ -48,16 +48,18 @@ __device__ __forceinline__ void add_taps(float (&sums)[OUTPUTS], const float *li
 
 template <typename T, bool ALONG_X>
 __global__ void __launch_bounds__(THREADS, 4)
-    axis_kernel(const T *__restrict__ in, float *__restrict__ out, const Lines lines,
-                const float *__restrict__ all_weights, const int radius, const vh_border border) {
+    axis_kernel(const unsigned first_block, const T *__restrict__ in, float *__restrict__ out,
+                const Lines lines, const float *__restrict__ all_weights, const int radius,
+                const vh_border border) {
     __shared__ float tile[(SPAN + STAGE_TAPS) * PITCH];
     __shared__ __align__(16) float weights[STAGE_TAPS];
     __shared__ int64_t sources[SPAN + STAGE_TAPS];
 
-    const int64_t first = int64_t{blockIdx.x % lines.spans} * SPAN;
-    const int64_t first_line = int64_t{blockIdx.x / lines.spans % lines.bundles} * WARP;
+    const unsigned block = first_block + blockIdx.x;
+    const int64_t first = int64_t{block % lines.spans} * SPAN;
+    const int64_t first_line = int64_t{block / lines.spans % lines.bundles} * WARP;
     const int64_t base =
-        blockIdx.x / lines.spans / lines.bundles * lines.group_step + first_line * lines.line_step;
+        block / lines.spans / lines.bundles * lines.group_step + first_line * lines.line_step;
     const int line_count = min(lines.count - first_line, int64_t{WARP});
     const int64_t step = ALONG_X ? 1 : lines.step, line_step = ALONG_X ? lines.line_step : 1;
     in += base;
@@ -131,13 +133,15 @@ vh_status convolve_axis(vh_context *context, const vh_volume &in, int axis, cons
                   bundles = vh_divide_up(lines.count, WARP);
     lines.spans = spans;
     lines.bundles = bundles;
+    const Grid grid = {spans * bundles * (axis == 1 ? in.nz : 1), THREADS};
+    const int64_t taps = 2 * kernel.radius + 1;
     float *weights;
-    VH_TRY(upload(context, kernel.weights, 2 * kernel.radius + 1, &weights));
-    VH_FOR_TYPE(in.type, T,
-                return launch(context, axis == 0 ? axis_kernel<T, true> : axis_kernel<T, false>,
-                              {spans * bundles * (axis == 1 ? in.nz : 1), THREADS},
-                              static_cast<const T *>(in.data), out, lines, weights,
-                              static_cast<int>(kernel.radius), border));
+    VH_TRY(upload(context, kernel.weights, taps, &weights));
+    VH_FOR_TYPE(
+        in.type, T,
+        return launch_in_parts(context, axis == 0 ? axis_kernel<T, true> : axis_kernel<T, false>,
+                               grid, SPAN * WARP * taps, static_cast<const T *>(in.data), out,
+                               lines, weights, static_cast<int>(kernel.radius), border));
 }
 
 // The axes from `first` up to `end` are filtered in one pass.

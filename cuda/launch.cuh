@@ -74,13 +74,18 @@ inline Grid filling(const vh_context *context, int64_t items, int threads = 256)
             threads};
 }
 
+inline vh_status check_grid(vh_context *context, Grid grid) {
+    if (grid.blocks <= INT32_MAX)
+        return VH_OK;
+    return vh_fail(context, VH_ERROR_MEMORY, "the image is too large for the GPU; use the CPU");
+}
+
 template <typename... Parameters, typename... Arguments>
 vh_status launch(vh_context *context, void (*kernel)(Parameters...), Grid grid,
                  Arguments... arguments) {
     if (grid.blocks == 0)
         return VH_OK;
-    if (grid.blocks > INT32_MAX)
-        return vh_fail(context, VH_ERROR_MEMORY, "the image is too large for the GPU; use the CPU");
+    VH_TRY(check_grid(context, grid));
     VH_TRY(enter(context));
     cudaLaunchConfig_t config = {};
     config.gridDim = static_cast<unsigned>(grid.blocks);
@@ -90,9 +95,37 @@ vh_status launch(vh_context *context, void (*kernel)(Parameters...), Grid grid,
     return check(context, cudaLaunchKernelEx(&config, kernel, arguments...));
 }
 
+// A kernel cannot be cancelled, and a card that drives a display ends one that takes seconds. So
+// items that each visit up to `visits` voxels go to launch_part(first, count) a few at a time.
+template <typename LaunchPart>
+vh_status in_parts(vh_context *context, int64_t items, int64_t visits, LaunchPart launch_part) {
+    const int64_t most =
+        vh_max(1, context->tuning.launch_visits * context->multiprocessors / visits);
+    for (int64_t first = 0; first < items; first += most) {
+        if (first > 0) {
+            VH_TRY(vh_gpu_wait(context));
+            VH_TRY(vh_progress(context, static_cast<double>(first) / static_cast<double>(items)));
+        }
+        VH_TRY(launch_part(first, vh_min(most, items - first)));
+    }
+    return VH_OK;
+}
+
+// The same for blocks. The kernel's first parameter is the number of blocks in earlier parts.
+template <typename Kernel, typename... Arguments>
+vh_status launch_in_parts(vh_context *context, Kernel kernel, Grid grid, int64_t visits,
+                          Arguments... arguments) {
+    VH_TRY(check_grid(context, grid));
+    return in_parts(context, grid.blocks, visits, [&](int64_t first, int64_t blocks) {
+        return launch(context, kernel, {blocks, grid.threads, grid.shared_bytes},
+                      static_cast<unsigned>(first), arguments...);
+    });
+}
+
 // CUB is called twice: to ask for temporary storage, and to work.
 template <typename Call> vh_status run_cub(vh_context *context, Call call) {
     VH_TRY(enter(context));
+    cudaGetLastError(); // CUB would take an error that the caller left behind for its own.
     size_t bytes = 0;
     char *storage = nullptr;
     VH_TRY(check(context, call(storage, bytes)));

@@ -48,16 +48,18 @@ template <typename T> __device__ int key_at(const T *row, int64_t x, int64_t nx,
 
 template <typename T, bool TILED>
 __global__ void __launch_bounds__(THREADS)
-    bisect_kernel(const vh_volume in, T *__restrict__ out, const Window window) {
+    bisect_kernel(const unsigned first_block, const vh_volume in, T *__restrict__ out,
+                  const Window window) {
+    const unsigned block = first_block + blockIdx.x;
     const int3 width = window.width, haloed = window.haloed;
     const int i = threadIdx.x % WARP, j = threadIdx.x / WARP % window.tile.y,
               k = threadIdx.x / WARP / window.tile.y;
     // The first corner of the block's halo.
-    const int64_t x0 = int64_t{blockIdx.x % window.tiles.x} * WARP - width.x / 2;
+    const int64_t x0 = int64_t{block % window.tiles.x} * WARP - width.x / 2;
     const int64_t y0 =
-        int64_t{blockIdx.x / window.tiles.x % window.tiles.y} * window.tile.y - width.y / 2;
+        int64_t{block / window.tiles.x % window.tiles.y} * window.tile.y - width.y / 2;
     const int64_t z0 =
-        int64_t{blockIdx.x / window.tiles.x / window.tiles.y} * window.tile.z - width.z / 2;
+        int64_t{block / window.tiles.x / window.tiles.y} * window.tile.z - width.z / 2;
 
     using Key = std::conditional_t<std::is_integral_v<T>, T, int>;
     extern __shared__ int storage[];
@@ -108,9 +110,12 @@ vh_status median_by_bisection(vh_context *context, const vh_volume &in, int3 wid
     const bool tiled = tile_bytes <= SHARED_BYTES;
     const Grid grid = {tiles_x * tiles_y * vh_divide_up(in.nz, tile.z), THREADS,
                        tiled ? tile_bytes : 0};
+    const int64_t passes = 8 * vh_type_size(in.type) + 1;
+    const int64_t visits = passes * THREADS * width.x * width.y * width.z;
     VH_FOR_TYPE(in.type, T,
-                return launch(context, tiled ? bisect_kernel<T, true> : bisect_kernel<T, false>,
-                              grid, in, static_cast<T *>(out), window));
+                return launch_in_parts(context,
+                                       tiled ? bisect_kernel<T, true> : bisect_kernel<T, false>,
+                                       grid, visits, in, static_cast<T *>(out), window));
 }
 
 } // namespace vh

@@ -112,14 +112,16 @@ template <typename P>
 __global__ void __launch_bounds__(THREADS, P::COUNT <= 15   ? 4
                                            : P::COUNT <= 49 ? 2
                                                             : 1)
-    planes_kernel(const vh_volume in, void *__restrict__ out, const Tile tile, const P pieces) {
+    planes_kernel(const unsigned first_block, const vh_volume in, void *__restrict__ out,
+                  const Tile tile, const P pieces) {
     extern __shared__ unsigned planes[];
     __shared__ int64_t row_starts[MAX_WORDS];
     __shared__ int least, greatest;
+    const unsigned block = first_block + blockIdx.x;
     const int3 width = tile.width;
-    const int64_t x0 = int64_t{blockIdx.x % tile.tiles.x} * TILE_X;
-    const int64_t y0 = int64_t{blockIdx.x / tile.tiles.x % tile.tiles.y} << tile.log_y;
-    const int64_t z0 = int64_t{blockIdx.x / tile.tiles.x / tile.tiles.y} << tile.log_z;
+    const int64_t x0 = int64_t{block % tile.tiles.x} * TILE_X;
+    const int64_t y0 = int64_t{block / tile.tiles.x % tile.tiles.y} << tile.log_y;
+    const int64_t z0 = int64_t{block / tile.tiles.x / tile.tiles.y} << tile.log_z;
     for (int row = threadIdx.x; row < tile.section(); row += THREADS)
         row_starts[row] = row_start(in, y0 - width.y / 2 + row % tile.rows(),
                                     z0 - width.z / 2 + row / tile.rows(), tile.border);
@@ -192,8 +194,9 @@ vh_status run(vh_context *context, const vh_volume &in, int3 width, vh_border bo
                            vh_divide_up(in.nz, 1 << tile.log_z);
     // Spare pieces may lie past the last plane.
     const size_t bytes = (WARP * tile.pitch() + HEIGHT) * sizeof(unsigned);
-    return launch(context, planes_kernel<decltype(pieces)>, {blocks, THREADS, bytes}, in, out, tile,
-                  pieces);
+    const int64_t visits = 8 * vh_type_size(in.type) * TILE_X * MAX_TILE_ROWS * pieces.COUNT;
+    return launch_in_parts(context, planes_kernel<decltype(pieces)>, {blocks, THREADS, bytes},
+                           visits, in, out, tile, pieces);
 }
 
 template <int STACKS, int HEIGHT> void offer(int3 width, MedianMethod *method) {

@@ -9,8 +9,15 @@ vh_status vh::check(vh_context *context, cudaError_t error) {
     cudaGetLastError(); // Otherwise the next call would be blamed for it.
     if (error == cudaErrorMemoryAllocation)
         return vh_fail(context, VH_ERROR_MEMORY, "out of GPU memory; free some or use the CPU");
-    return vh_fail(context, VH_ERROR_DEVICE, "cuda:%d failed: %s", context->gpu,
-                   cudaGetErrorString(error));
+    // A fault in any kernel of the process, the caller's too, makes every later call fail.
+    if (context->gpu_started && cudaFree(nullptr) == error)
+        context->gpu_fault = error;
+    cudaGetLastError();
+    return vh_fail(context, VH_ERROR_DEVICE, "cuda:%d failed: %s; %s", context->gpu,
+                   cudaGetErrorString(error),
+                   context->gpu_fault ? "this process can no longer use it, so start another or "
+                                        "use the CPU"
+                                      : "use the CPU");
 }
 
 static vh_status find_gpu(vh_context *context, int gpu) {
@@ -35,10 +42,12 @@ static __global__ void probe() {}
 
 vh_status vh_gpu_start(vh_context *context) {
     if (context->gpu_started)
-        return VH_OK;
+        return vh_gpu_status(context, context->gpu_fault);
     VH_TRY(find_gpu(context, context->gpu));
     VH_TRY(vh::enter(context));
-    // Fails if the build has no code for this card, while `auto` can still take the CPU.
+    // These fail after a fault, or if the build has no code for this card, while `auto` can still
+    // take the CPU.
+    VH_TRY(vh::check(context, cudaFree(nullptr)));
     cudaFuncAttributes attributes;
     VH_TRY(vh::check(context, cudaFuncGetAttributes(&attributes, probe)));
     VH_TRY(

@@ -105,11 +105,11 @@ __global__ void __launch_bounds__(THREADS)
 // A warp takes a word of centres, and its lanes share the rows of their boxes.
 __global__ void __launch_bounds__(THREADS)
     sum_boxes_kernel(const vh_volume in, const vh_boxes boxes, const vh_scale scale,
-                     vh_sums *total) {
+                     const int first_row, const int end_row, vh_sums *total) {
     vh_sums own = VH_EMPTY_SUMS;
     for (int64_t index = thread_index() / WARP; index < vh_bits_word_count(&boxes.centres);
          index += thread_count() / WARP)
-        for (int row = threadIdx.x % WARP; boxes.centres.words[index] && row < vh_box_rows(&boxes);
+        for (int row = first_row + threadIdx.x % WARP; boxes.centres.words[index] && row < end_row;
              row += WARP)
             vh_sums_add_box_rows(&own, &in, &boxes, scale, index, row);
     publish_block(total, own);
@@ -165,8 +165,13 @@ vh_status sum(vh_context *context, const vh_volume *in, const vh_bits *within, i
 vh_status sum_boxes(vh_context *context, const vh_volume *in, const vh_boxes *boxes, vh_scale scale,
                     vh_sums *sums) {
     *sums = VH_EMPTY_SUMS;
-    return reduce(context, sums, sum_boxes_kernel, vh_bits_word_count(&boxes->centres) * WARP, *in,
-                  *boxes, scale);
+    const int64_t threads = vh_bits_word_count(&boxes->centres) * WARP, rows = vh_box_rows(boxes);
+    const int64_t visits = threads * 64 * (2 * boxes->radius[0] + 1); // with a row for each lane
+    return in_parts(context, vh_divide_up(rows, WARP), visits, [&](int64_t first, int64_t count) {
+        return reduce(context, sums, sum_boxes_kernel, threads, *in, *boxes, scale,
+                      static_cast<int>(first * WARP),
+                      static_cast<int>(vh_min((first + count) * WARP, rows)));
+    });
 }
 
 vh_status differ(vh_context *context, const vh_volume *a, const vh_volume *b, double factor,

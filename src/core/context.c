@@ -15,7 +15,8 @@ static const vh_tuning default_tuning = {.slot_bytes = 2 << 20,
                                          .most_threads = 16,
                                          .pinned_reuses = 16,
                                          .slab_bytes = 256 << 20,
-                                         .least_slab_voxels = 1 << 16};
+                                         .least_slab_voxels = 1 << 16,
+                                         .launch_visits = INT64_C(1) << 31};
 
 const char *vh_version(void) {
     return VERSION_TEXT(VH_VERSION_MAJOR, VH_VERSION_MINOR, VH_VERSION_PATCH);

@@ -21,7 +21,8 @@ typedef struct vh_block vh_block;
 typedef struct vh_crew vh_crew;
 typedef struct vh_ring vh_ring;
 
-/* How voxels travel (core/transfer.h, slabs/pass.h, pipeline/stream.h). It changes no result. */
+/* How work is cut up (core/transfer.h, slabs/pass.h, pipeline/stream.h, cuda/launch.cuh). It
+ * changes no result. */
 typedef struct vh_tuning {
     size_t slot_bytes;         /* of each pinned slot; a thread has two */
     int most_threads;          /* that copy to and from the slots */
@@ -29,6 +30,7 @@ typedef struct vh_tuning {
     size_t slab_bytes;         /* a slab's input and output together, if memory allows */
     int64_t least_slab_voxels; /* slabs no larger than this are not cut again */
     int64_t read_slab_bytes;   /* of a slab that is read from a file; 0 to go by the threads */
+    int64_t launch_visits;     /* to voxels, by one multiprocessor, before progress is reported */
 } vh_tuning;
 
 struct vh_context {
@@ -39,6 +41,7 @@ struct vh_context {
 
     int gpu;
     bool gpu_started;
+    int gpu_fault; /* the failure after which CUDA refuses all work, or 0 */
     size_t gpu_memory;
     void *stream;
     int multiprocessors;

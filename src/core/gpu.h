@@ -6,7 +6,8 @@
 
 VH_BEGIN_C
 
-/* Starts context->gpu, unless it is started. The rest may be called only after it succeeded. */
+/* Starts context->gpu, unless it is started, and fails if it has had a fault. The rest may be
+ * called only after it succeeded. */
 vh_status vh_gpu_start(vh_context *context);
 
 /* NULL when out of memory. */

@@ -148,6 +148,8 @@ vh_status vh_block_take(vh_context *context, vh_memory memory, size_t bytes, vh_
     *out = block;
     if (block)
         return VH_OK;
+    if (on_gpu) /* A GPU that has had a fault gives no memory either. */
+        VH_TRY(vh_gpu_wait(context));
     return vh_fail(context, VH_ERROR_MEMORY, "out of %s: at least %.1f MiB are needed%s",
                    on_gpu ? "GPU memory" : "memory", ((double)used + (double)bytes) / (1 << 20),
                    bytes > room ? "; raise the GPU memory limit or use the CPU"

@@ -12,6 +12,8 @@ static void configure(uint64_t *random) {
     static const int thread_counts[] = {1, 2, 3, 7, 16};
     const int threads = thread_counts[random_below(random, VH_COUNT(thread_counts))];
     ASSERT_OK(vh_context_set_threads(context, threads));
+    /* The cases are small, so kernels are cut into parts sooner. */
+    context->tuning.launch_visits = INT64_C(1) << (12 + threads);
     if (memory_under_test == VH_MEMORY_CUDA)
         ASSERT_OK(vh_context_set_device(context, VH_DEVICE_CUDA, 0));
     else
