@@ -35,6 +35,11 @@ foreach(source ${programs})
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
 
+foreach(function allocate release pin unpin open_queue close_queue)
+  target_link_options(test_cuda_faults PRIVATE LINKER:--wrap=vh_gpu_${function})
+  target_link_options(test_simulated_faults PRIVATE LINKER:--wrap=vh_gpu_${function})
+endforeach()
+
 # The command on the stand-in, for the tests of a batch that shares a GPU.
 add_executable(voxhalo_simulated command/simulated_card.c
   $<TARGET_OBJECTS:voxhalo> $<TARGET_OBJECTS:test_simulation>)

@@ -115,3 +115,26 @@ def test_a_worker_forked_after_cuda_started_takes_the_cpu(gpu):
         found, device = pool.apply_async(heavy, [array]).get(timeout=120)
     assert device == "cpu"
     assert_array_equal(found, expected)
+
+
+def after_a_failed_assertion_in_a_kernel(array):
+    import torch
+
+    expected, device = heavy(array)
+    assert device == "cuda"
+    given = torch.from_numpy(array).cuda()
+    with pytest.raises(RuntimeError, match="assert"):
+        given[torch.tensor([len(array)], device="cuda")].cpu()
+    for _ in range(2):
+        with pytest.raises(voxhalo.DeviceError, match="no longer use it"):
+            voxhalo.median(np.tile(array, 2), device="cuda")
+    found, device = heavy(array)
+    assert_array_equal(found, expected)
+    return device
+
+
+def test_a_fault_on_the_gpu_is_named_and_then_avoided(torch):
+    array = np.random.default_rng(3).random((64, 256, 256), np.float32)
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        device = pool.apply_async(after_a_failed_assertion_in_a_kernel, [array]).get(timeout=120)
+    assert device == "cpu"

@@ -10,6 +10,8 @@
 #define REQUIRE(condition) \
     ((condition) ? (void)0 : (fprintf(stderr, "simulated GPU: not %s\n", #condition), abort()))
 
+#define AMPLE_BYTES ((size_t)1 << 39)
+
 typedef struct region {
     char *data;
     size_t bytes;
@@ -42,11 +44,14 @@ static region *find(const void *data, size_t bytes) {
 static void *add_region(size_t bytes, bool is_pinned) {
     size_t *total = is_pinned ? &card.pinned : &card.held;
     const size_t most = is_pinned ? card.pinnable : card.capacity;
-    if (most && *total + bytes > most)
+    if (*total + bytes > (most ? most : AMPLE_BYTES))
         return NULL;
     region *added = malloc(sizeof *added);
     void *data = NULL;
-    REQUIRE(added && posix_memalign(&data, 256, bytes) == 0);
+    if (!added || posix_memalign(&data, 256, bytes) != 0) {
+        free(added);
+        return NULL;
+    }
     pthread_mutex_lock(&lock);
     *added = (region){memset(data, 0xa5, bytes), bytes, is_pinned, false, regions};
     regions = added;

@@ -1,0 +1,267 @@
+/* Each request for GPU memory, pinned memory or a queue fails in turn. The linker sends the
+ * library's requests here first. On the stand-in, each host allocation fails in turn too. */
+#include "core/gpu.h"
+#include "core/memory.h"
+#include "core/transfer.h"
+#include "faults/injector.h"
+#include "parity.h"
+#include "streaming.h"
+#include "typed_chain.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+/* Each case is run some hundred times, so a mode gives only one, of a middling size. */
+enum { LEAST_VOXELS = 1000, MOST_VOXELS = 30000 };
+
+typedef struct trouble {
+    vh_device device;
+    int failures; /* in a row */
+    bool on_host;
+} trouble;
+
+/* The pool tries twice, so it takes two failures to send a step to its slabs. */
+static const trouble troubles[] = {
+    {VH_DEVICE_CUDA, 1, false},       {VH_DEVICE_CUDA, 2, false},
+    {VH_DEVICE_CUDA, INT_MAX, false}, {VH_DEVICE_AUTO, INT_MAX, false},
+#ifdef VH_SIMULATED_GPU
+    {VH_DEVICE_CUDA, 1, true},        {VH_DEVICE_CUDA, INT_MAX, true},
+#endif
+};
+
+static trouble planned;
+static int first_failure, failures;
+static bool reached;
+static atomic_int requests, held;
+
+/* No assertion may come between these two. */
+static void begin_trouble(void) {
+    requests = 0;
+    if (planned.on_host)
+        arm_fault((fault){FAULT_MEMORY, first_failure, planned.failures > 1, 0});
+    else
+        failures = planned.failures;
+}
+
+static vh_status end_trouble(vh_status status) {
+    reached |= planned.on_host ? disarm_fault() != NULL : failures && requests > first_failure;
+    failures = 0;
+    return status;
+}
+
+static bool refuses(void) {
+    const int since = requests++ - first_failure;
+    return since >= 0 && since < failures;
+}
+
+static void *counted(void *resource) {
+    held += resource != NULL;
+    return resource;
+}
+
+/* NOLINTBEGIN(bugprone-reserved-identifier) */
+__typeof__(vh_gpu_allocate) __real_vh_gpu_allocate, __real_vh_gpu_pin;
+__typeof__(vh_gpu_open_queue) __real_vh_gpu_open_queue;
+__typeof__(vh_gpu_release) __real_vh_gpu_release, __real_vh_gpu_unpin, __real_vh_gpu_close_queue;
+
+/* No card has a TiB, so CUDA itself fails, with all that follows. */
+void *__wrap_vh_gpu_allocate(int gpu, size_t bytes) {
+    return counted(__real_vh_gpu_allocate(gpu, refuses() ? (size_t)1 << 40 : bytes));
+}
+
+void *__wrap_vh_gpu_pin(int gpu, size_t bytes) {
+    return refuses() ? NULL : counted(__real_vh_gpu_pin(gpu, bytes));
+}
+
+void *__wrap_vh_gpu_open_queue(int gpu) {
+    return refuses() ? NULL : counted(__real_vh_gpu_open_queue(gpu));
+}
+
+void __wrap_vh_gpu_release(int gpu, void *data) {
+    held--;
+    __real_vh_gpu_release(gpu, data);
+}
+
+void __wrap_vh_gpu_unpin(int gpu, void *data) {
+    held--;
+    __real_vh_gpu_unpin(gpu, data);
+}
+
+void __wrap_vh_gpu_close_queue(int gpu, void *queue) {
+    held--;
+    __real_vh_gpu_close_queue(gpu, queue);
+}
+/* NOLINTEND(bugprone-reserved-identifier) */
+
+/* Does the work on `input`, and requires the right result if it succeeds, or else none. */
+typedef vh_status (*job_fn)(const vh_image *input, const void *shared);
+
+/* Empties the pools. `auto` takes the GPU for an input that is there. */
+static vh_image *start_afresh(const vh_image *input) {
+    vh_memory_close(context);
+    ASSERT_OK(vh_context_set_device(context, planned.device, 0));
+    ASSERT_OK(vh_context_set_threads(context, 2));
+    context->tuning.least_slab_voxels = vh_image_volume_count(input) / 2;
+    const vh_memory memory = planned.device == VH_DEVICE_AUTO ? VH_MEMORY_CUDA : VH_MEMORY_HOST;
+    vh_image *placed = NULL;
+    ASSERT_OK(vh_image_copy(context, input, memory, &placed));
+    return placed;
+}
+
+static bool is_refused(const char *name, vh_status status) {
+    const bool may_refuse =
+        reached && planned.device == VH_DEVICE_CUDA && (planned.failures > 1 || planned.on_host);
+    ck_assert_msg(status == VH_OK || (may_refuse && status == VH_ERROR_MEMORY &&
+                                      strstr(vh_context_error(context), "memory")),
+                  "%s, %d failures from request %d: %s", name, planned.failures, first_failure,
+                  vh_context_error(context));
+    return status != VH_OK;
+}
+
+static void fail_each_request(const char *name, const vh_image *input, job_fn job,
+                              const void *shared) {
+    int refusals = 0;
+    for (size_t index = 0; index < VH_COUNT(troubles); index++) {
+        reached = true;
+        for (first_failure = 0; reached; first_failure++) {
+            planned = troubles[index];
+            reached = false;
+            vh_image *placed = start_afresh(input);
+            refusals += is_refused(name, job(placed, shared));
+            planned = (trouble){0};
+            ASSERT_OK(job(placed, shared));
+            vh_image_free(placed);
+            ck_assert_uint_eq(vh_memory_in_use(context, VH_MEMORY_CUDA), 0);
+        }
+    }
+    vh_memory_close(context);
+    vh_transfer_close(context);
+    ck_assert_int_eq(held, 0);
+    ck_assert_msg(refusals > 0, "%s never ran out of memory", name);
+}
+
+static int cases_taken;
+
+static bool takes_case(const vh_image *input) {
+    const int64_t voxels = vh_image_volume_count(input);
+    return voxels >= LEAST_VOXELS && voxels <= MOST_VOXELS && cases_taken++ == 0;
+}
+
+static vh_status run_step(const vh_image *input, const void *shared) {
+    const step_case *each = shared;
+    vh_image *result = NULL;
+    ASSERT_OK(
+        vh_image_create(context, each->expected->type, 4, input->size, VH_MEMORY_HOST, &result));
+    memset(result->data, 0x5a, vh_image_bytes(result));
+    begin_trouble();
+    const vh_status status =
+        end_trouble(vh_step_call(context, each->step, input, &each->options, &result));
+    if (status == VH_OK) {
+        assert_same_results(each, vh_context_report(context));
+        ck_assert_msg(memcmp(result->data, each->expected->data, vh_image_bytes(result)) == 0,
+                      "%s: other voxels after request %d failed", each->name, first_failure);
+    }
+    vh_image_free(result);
+    return status;
+}
+
+static void check_step(step_case *each) {
+    if (each->expected && takes_case(each->input))
+        fail_each_request(each->name, each->input, run_step, each);
+}
+
+START_TEST(a_step_is_right_or_refused_and_then_works) {
+    cases_taken = 0;
+    for_cases(_i, check_step);
+    ck_assert(cases_taken > 0 || case_stride() > 1);
+}
+END_TEST
+
+static vh_status run_measure(const vh_image *input, const void *shared) {
+    const measure_case *each = shared;
+    vh_stats_table *table = NULL;
+    vh_comparison *comparison = NULL;
+    begin_trouble();
+    const vh_status status =
+        end_trouble(measure(context, each, input, each->second, &table, &comparison));
+    ck_assert_int_eq(table || comparison, status == VH_OK);
+    if (table)
+        assert_same_table(each, table);
+    if (comparison)
+        assert_same_comparison(each, comparison);
+    vh_stats_free(table);
+    vh_comparison_free(comparison);
+    return status;
+}
+
+/* Each label brings requests of its own. */
+static void check_measure(measure_case *each) {
+    const bool has_few_labels = !each->comparison || !vh_comparison_overlap(each->comparison, 0, 6);
+    if (!each->refusal[0] && has_few_labels && takes_case(each->first))
+        fail_each_request(each->name, each->first, run_measure, each);
+}
+
+START_TEST(a_measure_is_right_or_refused_and_then_works) {
+    cases_taken = 0;
+    for_measure_cases(_i, check_measure);
+    ck_assert(cases_taken > 0 || case_stride() > 1);
+}
+END_TEST
+
+/* Under VH_DEVICE_CUDA the chain begins on slabs, while its file is read. Pinning is slow, so only
+ * this job fills the ring anew. */
+static vh_status run_chain(const vh_image *input, const void *chain) {
+    context->tuning.read_slab_bytes = 1000;
+    context->tuning.slot_bytes = 4000;
+    context->tuning.pinned_reuses = 1;
+    if (planned.failures)
+        vh_transfer_close(context);
+    vh_run *run = NULL;
+    begin_trouble();
+    vh_status status = context->device == VH_DEVICE_CUDA
+                           ? vh_run_open(context, chain, "in.nii.gz", NULL, 0, &run)
+                           : vh_run_start(context, chain, input, 0, &run);
+    if (status == VH_OK)
+        status = vh_run_finish(run, NULL);
+    vh_run_free(run);
+    if (end_trouble(status) == VH_OK) {
+        size_t size, expected_size;
+        uint8_t *found = load_bytes("out.nii", &size);
+        uint8_t *expected = load_bytes("expected.nii", &expected_size);
+        ck_assert(size == expected_size && memcmp(found, expected, size) == 0);
+        free(found);
+        free(expected);
+        ck_assert(unlink("out.nii") == 0 && unlink("smooth.nii") == 0);
+    }
+    ck_assert_uint_eq(count_entries(), 2);
+    return status;
+}
+
+START_TEST(a_chain_writes_all_its_files_or_none) {
+    save_tissue("in.nii.gz", VH_INT16, 40);
+    vh_chain *chain = vh_chain_create();
+    append_typed(chain, "median save smooth.nii as smooth threshold --method otsu keep --largest 1 "
+                        "as body use smooth mask @body save out.nii");
+    vh_image *input = NULL;
+    ASSERT_OK(vh_read(context, "in.nii.gz", NULL, &input));
+    ASSERT_OK(vh_chain_run(context, chain, input, NULL));
+    ck_assert(rename("out.nii", "expected.nii") == 0 && unlink("smooth.nii") == 0);
+    fail_each_request("a chain", input, run_chain, chain);
+    vh_image_free(input);
+    vh_chain_free(chain);
+}
+END_TEST
+
+int main(void) {
+    const int skipped = require_gpu();
+    if (skipped)
+        return skipped;
+    TCase *tests = new_case("cuda faults");
+    tcase_add_checked_fixture(tests, enter_folder, remove_folder);
+    tcase_add_loop_test(tests, a_step_is_right_or_refused_and_then_works, 0, mode_count());
+    tcase_add_loop_test(tests, a_measure_is_right_or_refused_and_then_works, 0, MEASURE_MODES);
+    tcase_add_test(tests, a_chain_writes_all_its_files_or_none);
+    return run_case(tests);
+}
