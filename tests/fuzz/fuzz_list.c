@@ -124,6 +124,10 @@ void set_up(void) {
 
 /* Two parts: the list and the report. */
 void try_input(unsigned choices, span rest) {
+    /* glibc lets numbers past U+10FFFF pass as UTF-8, and a report rightly has U+FFFD for them. */
+    for (size_t at = 0; at < rest.size; at++)
+        if (rest.data[at] >= 0xF4 && rest.data[at] <= 0xFD)
+            rest.data[at] = 0xF3;
     try_table(rest);
     confine_paths(rest, "/\\");
     save_file("list.csv", next_part(&rest));
