@@ -3,8 +3,8 @@
 #include "io/deflate.h"
 
 #include "core/memory.h"
-#include "io/batch.h"
 #include "io/outputs.h"
+#include "io/rounds.h"
 #include "util/names.h"
 
 #include <endian.h>
@@ -110,7 +110,7 @@ static void queue(vh_deflater *gzip, vh_bytes plain) {
 }
 
 static vh_status pack_queued(vh_deflater *gzip, double done) {
-    VH_TRY(vh_parallel_batch(gzip->context, done, gzip->packing.count + 1, write_or_pack, gzip));
+    VH_TRY(vh_parallel_round(gzip->context, done, gzip->packing.count + 1, write_or_pack, gzip));
     const batch written = {gzip->packed.chunks, 0};
     gzip->packed = gzip->packing;
     gzip->packing = written;

@@ -1,9 +1,9 @@
 /* Writes one PNG, or one for each slice. */
 #include "core/voxel.h"
-#include "io/batch.h"
 #include "io/formats.h"
 #include "io/outputs.h"
 #include "io/png_codec.h"
+#include "io/rounds.h"
 #include "util/names.h"
 
 #include <errno.h>
@@ -139,7 +139,7 @@ static vh_status write_batch(vh_context *context, vh_outputs *outputs, const cha
         batch->pngs[0].progress = context;
         encode_slice(batch, 0, 0);
     } else {
-        VH_TRY(vh_parallel_batch(context, (double)batch->first / (double)batch->image->size[2],
+        VH_TRY(vh_parallel_round(context, (double)batch->first / (double)batch->image->size[2],
                                  count, encode_slice, batch));
     }
     for (int at = 0; at < count; at++) {
