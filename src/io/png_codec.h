@@ -11,7 +11,9 @@ typedef struct vh_png {
     int64_t width;
     int64_t height;
     int bits;
+    int value_bits;     /* the same, but 8 for a palette */
     const char *pixels; /* "grey", "palette", "RGB" and so on */
+    bool animated;
     bool became_luma;
 
     vh_context *progress; /* NULL, or the context of the calling thread */

@@ -43,6 +43,9 @@ static vh_status read_by_content(vh_reading *reading, vh_input *input) {
     if (png_sig_cmp(start, 0, 8) == 0 && input->path == reading->path)
         return input->gzip ? vh_fail_file(context, input->path, "is a gzipped PNG; gunzip it first")
                            : vh_png_read(reading);
+    if (png_sig_cmp(start, 0, 4) == 0 && got >= 8 && input->path == reading->path)
+        return vh_fail_file(context, input->path,
+                            "the PNG was damaged by a transfer as text; copy it again as binary");
 
     char related[PATH_MAX];
     if (vh_is_dicom(input->path, start)) {

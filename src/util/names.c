@@ -5,6 +5,7 @@
 #include <ctype.h>
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 #include <unistd.h>
@@ -67,6 +68,10 @@ bool vh_find_other_half(const char *path, char other[PATH_MAX]) {
     return false;
 }
 
+void vh_matrix_name(const char *path, char matrix[PATH_MAX]) {
+    snprintf(matrix, PATH_MAX, "%.*smat", (int)length_without_gz(path) - HALF_LETTERS, path);
+}
+
 bool vh_slice_name(const char *pattern, int64_t k, char path[PATH_MAX]) {
     int length = 0;
     for (const char *field; (field = strstr(pattern, VH_SLICE_FIELD));) {
@@ -77,6 +82,10 @@ bool vh_slice_name(const char *pattern, int64_t k, char path[PATH_MAX]) {
         pattern = field + strlen(VH_SLICE_FIELD);
     }
     return snprintf(path + length, PATH_MAX - length, "%s", pattern) < PATH_MAX - length;
+}
+
+static int lower_case(char letter) {
+    return letter >= 'A' && letter <= 'Z' ? letter | CASE_BIT : (unsigned char)letter;
 }
 
 /* strverscmp reads a leading zero as a fraction, and so puts 010 before 9. */
@@ -95,12 +104,29 @@ int vh_natural_order(const char *a, const char *b) {
                 return order;
             a += a_digits;
             b += b_digits;
-        } else if (*a == *b) {
+        } else if (lower_case(*a) == lower_case(*b)) {
             a++;
             b++;
         } else {
             break;
         }
     }
-    return *a == *b ? plain_order : (unsigned char)*a - (unsigned char)*b;
+    return *a == *b ? plain_order : lower_case(*a) - lower_case(*b);
+}
+
+double vh_name_step(const char *a, const char *b) {
+    while (*a && *b) {
+        if (isdigit((unsigned char)*a) && isdigit((unsigned char)*b)) {
+            char *a_end, *b_end;
+            const double from = (double)strtoull(a, &a_end, 10);
+            const double to = (double)strtoull(b, &b_end, 10);
+            if (from != to)
+                return to - from;
+            a = a_end;
+            b = b_end;
+        } else if (lower_case(*a++) != lower_case(*b++)) {
+            break;
+        }
+    }
+    return 0;
 }
