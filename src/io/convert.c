@@ -2,6 +2,7 @@
 
 #include "core/parallel.h"
 #include "core/voxel.h"
+#include "io/float128.h"
 
 #include <float.h>
 #include <math.h>
@@ -12,8 +13,6 @@ enum { BLOCK_VOXELS = 2048, TASK_VOXELS = 128 * BLOCK_VOXELS };
 
 /* Doubles hold every integer up to here. */
 #define EXACT_IN_DOUBLE 0x1p53
-
-_Static_assert(sizeof(long double) == 16, "NIfTI's float128 is a long double");
 
 static const vh_stored_type stored_types[] = {
     [VH_UINT8] = {"uint8", DT_UINT8, 1, VH_STORED_INTEGER, VH_UINT8, true},
@@ -71,7 +70,8 @@ typedef struct conversion {
 static int load(const conversion *job, int64_t first, double values[BLOCK_VOXELS]) {
     const vh_stored_voxels *stored = job->stored;
     const int count = (int)vh_min(BLOCK_VOXELS, job->count - first);
-    const void *from = (const char *)stored->data + first * stored->type->bytes;
+    const int64_t bytes = vh_min(stored->type->bytes, sizeof(double));
+    const void *from = (const char *)stored->data + first * bytes;
     switch (stored->type->code) {
         LOAD_CASE(DT_INT8, int8_t);
         LOAD_CASE(DT_UINT8, uint8_t);
@@ -82,8 +82,7 @@ static int load(const conversion *job, int64_t first, double values[BLOCK_VOXELS
         LOAD_CASE(DT_INT64, int64_t);
         LOAD_CASE(DT_UINT64, uint64_t);
         LOAD_CASE(DT_FLOAT32, float);
-        LOAD_CASE(DT_FLOAT128, long double);
-    default:
+    default: /* float128 has been packed as doubles. */
         LOAD_CASE(DT_FLOAT64, double);
     }
     if (stored->slope != 1 || stored->intercept != 0)
@@ -220,6 +219,10 @@ vh_status vh_convert(vh_context *context, const char *path, vh_stored_voxels *st
     const vh_stored_kind kind = stored->type->kind;
     vh_task_fn store = kind == VH_STORED_COLOUR ? store_luma : store_values;
     image->type = stored->type->working;
+    if (stored->type->code == DT_FLOAT128 && !vh_float128_to_doubles(stored->data, job.count))
+        return vh_fail_file(context, path,
+                            "the float128 voxels are in no known layout, or beyond float64's "
+                            "range; save them as float64");
     if (kind == VH_STORED_INTEGER) {
         const bool in_16_bits = is_wholly_scaled_16(stored);
         VH_TRY(vh_parallel(context, tasks, in_16_bits ? survey_16 : survey_integers, &job));

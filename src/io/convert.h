@@ -21,7 +21,7 @@ typedef struct vh_stored_voxels {
     const vh_stored_type *type;
     double slope;
     double intercept;
-    const void *data;    /* in this machine's byte order */
+    void *data;          /* in this machine's byte order; converting may overwrite it */
     unsigned too_narrow; /* a bit for each working type that cannot hold some value seen so far */
 } vh_stored_voxels;
 

@@ -14,6 +14,8 @@
 
 enum { PACKED_BYTES = 256 << 10, STEP_BYTES = 1 << 20, FILE_ENDED = -1 };
 
+enum { GZIP_RESERVED_FLAGS = 0xe0 };
+
 static const uint8_t gzip_magic[] = {0x1f, 0x8b, 0x08};
 
 typedef struct vh_inflater {
@@ -47,9 +49,12 @@ static vh_status fail_reading(const vh_input *input, int error) {
 }
 
 static vh_status fail_inflating(const vh_input *input, int code) {
+    const bool in_header = !input->gzip->in_member;
     return vh_fail_file(input->context, input->path,
                         "the gzip data is damaged (%s); copy or download it again",
-                        code == ISAL_INCORRECT_CHECKSUM ? "wrong CRC checksum" : "invalid codes");
+                        in_header                         ? "invalid header"
+                        : code == ISAL_INCORRECT_CHECKSUM ? "wrong CRC checksum or length"
+                                                          : "invalid codes");
 }
 
 static vh_status examine(vh_input *input, int64_t plain_bytes) {
@@ -141,6 +146,8 @@ static vh_status begin_member(vh_input *input) {
             return fail_reading(input, FILE_ENDED);
         VH_TRY(refill(input));
     }
+    if (header.flags & GZIP_RESERVED_FLAGS)
+        return fail_inflating(input, ISAL_INVALID_WRAPPER);
     state->crc_flag = ISAL_GZIP_NO_HDR_VER;
     gzip->in_member = true;
     return VH_OK;
@@ -213,8 +220,15 @@ vh_status vh_input_skip_to(vh_input *input, int64_t position) {
 }
 
 vh_status vh_input_finish(vh_input *input) {
-    int64_t got;
-    while (input->gzip && !input->gzip->ended)
+    if (!input->gzip)
+        return vh_input_skip_to(input, input->file_bytes);
+    for (int64_t unused = 0, got; !input->gzip->ended; unused += got) {
+        if (unused > VH_MAX_UNUSED_BYTES)
+            return vh_fail_file(input->context, input->path,
+                                "the gzip data goes on for over %d MiB past what the header "
+                                "describes; export the image again, or gunzip it",
+                                VH_MAX_UNUSED_BYTES >> 20);
         VH_TRY(vh_input_read_some(input, input->gzip->skipped, PACKED_BYTES, &got));
+    }
     return VH_OK;
 }

@@ -6,6 +6,9 @@
 
 /* No deflate stream grows more than this when inflated. */
 enum { VH_MAX_DEFLATE_RATIO = 1032 };
+/* The most that is inflated before or after the voxels, only to be passed over. It is the room
+ * that NIfTI-1 gives to extensions. */
+enum { VH_MAX_UNUSED_BYTES = 128 << 20 };
 
 typedef struct vh_input {
     vh_context *context;
@@ -30,7 +33,7 @@ vh_status vh_input_read_some(vh_input *input, void *to, int64_t bytes, int64_t *
 vh_status vh_input_read(vh_input *input, void *to, int64_t bytes);
 /* Moves forward. */
 vh_status vh_input_skip_to(vh_input *input, int64_t position);
-/* Reads to the end, where gzip keeps its checksum. */
+/* Moves to the end, where gzip keeps its checksum, unless that is unreasonably far. */
 vh_status vh_input_finish(vh_input *input);
 
 #endif

@@ -12,6 +12,8 @@
 /* A float32 quaternion near a half turn, as in most scans, gives its angle no better than this. */
 #define FORM_ANGLE_ALLOWED 1e-3
 #define SCALE_ERROR_ALLOWED 1e-3
+/* A quaternion that was rounded to three decimals is no longer than this. */
+#define LONGEST_QUATERNION 1.001
 
 static double millimetres_per_unit(const nifti_2_header *header) {
     switch (XYZT_TO_SPACE(header->xyzt_units)) {
@@ -52,7 +54,9 @@ static vh_geometry from_qform(const nifti_2_header *header) {
         header->qoffset_y * unit, header->qoffset_z * unit, geometry.spacing[0],
         geometry.spacing[1], geometry.spacing[2], header->pixdim[0] < 0 ? -1 : 1);
     memcpy(geometry.affine, matrix.m, sizeof geometry.affine);
-    geometry.placed = header->qform_code > 0 && is_invertible(&geometry);
+    const double length = hypot(hypot(header->quatern_b, header->quatern_c), header->quatern_d);
+    geometry.placed =
+        header->qform_code > 0 && length <= LONGEST_QUATERNION && is_invertible(&geometry);
     return geometry;
 }
 
@@ -125,8 +129,9 @@ void vh_nifti_read_geometry(vh_context *context, const char *path, const nifti_2
         *geometry = sform.placed ? sform : qform;
     if (header->sform_code > 0 && !sform.placed)
         vh_note(context, "%s: the sform is not invertible, so positions do not use it", path);
-    else if (header->qform_code > 0 && !geometry->placed)
-        vh_note(context, "%s: the qform is not finite, so positions do not use it", path);
+    if (header->qform_code > 0 && !geometry->placed)
+        vh_note(context, "%s: the qform is no rotation and shift, so positions do not use it",
+                path);
 
     geometry->forms_differ = sform.placed && qform.placed &&
                              !agree(header, &sform, &qform, FORM_SHIFT_ALLOWED, FORM_ANGLE_ALLOWED);
@@ -134,6 +139,9 @@ void vh_nifti_read_geometry(vh_context *context, const char *path, const nifti_2
         if (stated_spacing(header, axis) == 0)
             vh_note(context, "%s: pixdim[%d] is %g, so the file's spacing along %c counts as 1 mm",
                     path, axis + 1, header->pixdim[axis + 1], 'i' + axis);
+        else if (header->pixdim[axis + 1] < 0 && qform.placed && !sform.placed)
+            vh_note(context, "%s: pixdim[%d] is negative, but positions take that for no flip",
+                    path, axis + 1);
         if (fabs(column_length(geometry, axis) / geometry->spacing[axis] - 1) > SCALE_ERROR_ALLOWED)
             geometry->scale_differs = true;
     }

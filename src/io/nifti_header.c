@@ -15,6 +15,9 @@ _Static_assert(sizeof(nifti_2_header) == VH_NIFTI_HEADER_BYTES, "the geometry ke
 /* Past any real file, and far from overflow when the voxels are added. */
 #define MAX_OFFSET (INT64_C(1) << 60)
 
+/* The field in which SPM keeps a voxel's index. */
+enum { ANALYZE_ORIGINATOR_AT = 253 };
+
 #define COPY(field) (to.field = (__typeof__(to.field))from->field)
 #define COPY_ARRAY(field)                              \
     for (size_t at = 0; at < VH_COUNT(to.field); at++) \
@@ -80,6 +83,7 @@ int vh_nifti_header_bytes(const uint8_t *start) {
 static nifti_2_header widen_analyze(const nifti_1_header *from) {
     nifti_2_header to = {0};
     COPY(datatype);
+    COPY(bitpix);
     COPY_ARRAY(dim);
     COPY_ARRAY(pixdim);
     if (from->scl_slope != 0 && isfinite(from->scl_slope)) {
@@ -102,8 +106,21 @@ static void parse_version_1(const uint8_t *start, vh_nifti_file *file) {
     file->paired = memcmp(header.magic, "n+1", sizeof header.magic) != 0;
     file->version = !file->paired || memcmp(header.magic, "ni1", sizeof header.magic) == 0;
     file->header = file->version == 1 ? vh_nifti_widen(&header) : widen_analyze(&header);
+    static const uint8_t no_origin[3 * sizeof(int16_t)];
+    file->has_spm_origin = file->version == 0 &&
+                           memcmp(start + ANALYZE_ORIGINATOR_AT, no_origin, sizeof no_origin) != 0;
     const bool sane = header.vox_offset >= 0 && header.vox_offset <= (float)MAX_OFFSET;
     file->header.vox_offset = sane ? (int64_t)header.vox_offset : -1;
+}
+
+static vh_status read_version_1(vh_input *input, const uint8_t *start, vh_nifti_file *file) {
+    nifti_1_header header;
+    memcpy(&header, start, sizeof header);
+    if (NIFTI_VERSION(header) > 1)
+        return vh_fail_file(input->context, input->path,
+                            "the NIfTI-1 header is damaged (wrong magic); export the image again");
+    parse_version_1(start, file);
+    return VH_OK;
 }
 
 static void order_version_2(vh_nifti_file *file) {
@@ -145,15 +162,15 @@ static vh_status check_sizes(const vh_input *input, const nifti_2_header *header
 
 vh_status vh_nifti_read_header(vh_input *input, const uint8_t *start, vh_nifti_file *file) {
     const int header_bytes = vh_nifti_header_bytes(start);
-    if (header_bytes == sizeof(nifti_2_header))
-        VH_TRY(read_version_2(input, start, file));
-    else
-        parse_version_1(start, file);
+    VH_TRY(header_bytes == sizeof(nifti_2_header) ? read_version_2(input, start, file)
+                                                  : read_version_1(input, start, file));
     VH_TRY(check_sizes(input, &file->header));
     /* The standard reads a smaller offset, 0 included, as the least possible one. */
-    if (!file->paired)
-        file->header.vox_offset =
-            vh_max(file->header.vox_offset, header_bytes + VH_NIFTI_EXTENDER_BYTES);
+    const int least_offset = file->paired ? 0 : header_bytes + VH_NIFTI_EXTENDER_BYTES;
+    if (file->header.vox_offset < least_offset) {
+        file->header.vox_offset = least_offset;
+        file->doubt = "vox_offset is inside the header";
+    }
     return VH_OK;
 }
 

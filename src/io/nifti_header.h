@@ -19,6 +19,8 @@ typedef struct vh_nifti_file {
     int version; /* 1, 2, or 0 for Analyze 7.5 */
     bool swapped;
     bool paired;
+    bool has_spm_origin;
+    const char *doubt; /* NULL, or a fault that is excused if the voxels end with their file */
 } vh_nifti_file;
 
 /* The size of the header that a file starts with, or 0 if it starts with none. */

@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 /* More than any file holds, and safe to add to an offset. */
 #define MAX_VOXEL_BYTES 0x1p60
@@ -45,6 +46,8 @@ static vh_status describe_voxels(nifti_reading *nifti, const char *path) {
                                 ") are not supported; save each component as an image of its own",
                                 axis + 1, vh_nifti_size(header, axis));
 
+    if (header->bitpix != 8 * type->bytes)
+        nifti->file.doubt = "bitpix does not suit the datatype";
     nifti->stored = (vh_stored_voxels){.type = type, .slope = 1};
     if (header->scl_slope != 0 && isfinite(header->scl_slope) && type->kind != VH_STORED_COLOUR) {
         nifti->stored.slope = header->scl_slope;
@@ -71,12 +74,17 @@ static double claimed_bytes(const nifti_reading *nifti) {
 static vh_status check_length(const nifti_reading *nifti, const vh_input *input) {
     const double room = (double)input->file_bytes * (input->gzip ? VH_MAX_DEFLATE_RATIO : 1);
     const double needed = (double)nifti->file.header.vox_offset + claimed_bytes(nifti);
-    if (needed <= room && needed <= MAX_VOXEL_BYTES)
-        return VH_OK;
-    return vh_fail_file(input->context, input->path,
-                        "the header claims %.0f bytes, but the %sfile has %" PRId64
-                        ": it is truncated or damaged; copy or download it again",
-                        needed, input->gzip ? "gzipped " : "", input->file_bytes);
+    if (needed > room || needed > MAX_VOXEL_BYTES)
+        return vh_fail_file(input->context, input->path,
+                            "the header claims %.0f bytes, but the %sfile has %" PRId64
+                            ": it is truncated or damaged; copy or download it again",
+                            needed, input->gzip ? "gzipped " : "", input->file_bytes);
+    if (input->gzip && nifti->file.header.vox_offset > VH_MAX_UNUSED_BYTES)
+        return vh_fail_file(input->context, input->path,
+                            "vox_offset puts over %d MiB of gzip data before the voxels; export "
+                            "the image again, or gunzip it",
+                            VH_MAX_UNUSED_BYTES >> 20);
+    return VH_OK;
 }
 
 static void describe_source(const nifti_reading *nifti, bool gzipped, vh_image *image) {
@@ -94,6 +102,8 @@ static vh_status make_grid(const nifti_reading *nifti) {
     nifti_2_header header = nifti->file.header;
     VH_TRY(vh_check_volume(request, vh_nifti_size(&header, 3)));
     if (request->options.volume != VH_ALL_VOLUMES && header.dim[0] > 3) {
+        if (request->options.volume > 0)
+            header.toffset += (double)request->options.volume * header.pixdim[4];
         header.dim[0] = 3;
         header.dim[4] = 1;
     }
@@ -128,11 +138,22 @@ static vh_status open_voxels(const nifti_reading *nifti, vh_input *input) {
         .says_mask = memcmp(header->intent_name, VH_MASK_INTENT, sizeof VH_MASK_INTENT) == 0,
         .start = header->vox_offset + vh_max(request->options.volume, 0) * bytes,
         .bytes = bytes,
-        .end = nifti->end};
+        .end = nifti->end,
+        .doubt = nifti->file.doubt};
     snprintf(file->path, sizeof file->path, "%s", input->path);
     file->input.path = file->path;
     request->image->content = vh_voxel_file_content(file, request->image);
     return VH_OK;
+}
+
+static void note_spm_position(const nifti_reading *nifti, const char *header_path) {
+    char matrix_path[PATH_MAX];
+    vh_matrix_name(header_path, matrix_path);
+    if (nifti->file.has_spm_origin || access(matrix_path, F_OK) == 0)
+        vh_note(nifti->request->context,
+                "%s: SPM's origin and .mat file are not read, so outputs have no position; to keep "
+                "it, convert the pair to NIfTI with SPM or nibabel",
+                nifti->request->path);
 }
 
 static vh_status read_pair(nifti_reading *nifti, vh_input *header_input) {
@@ -151,6 +172,8 @@ static vh_status read_pair(nifti_reading *nifti, vh_input *header_input) {
         path = found;
     }
     VH_TRY(vh_input_finish(header_input));
+    if (nifti->file.version == 0)
+        note_spm_position(nifti, header_input->path);
     vh_input input;
     VH_TRY(vh_input_open(context, path, nifti->end, &input));
     const vh_status status = open_voxels(nifti, &input);

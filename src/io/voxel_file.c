@@ -1,17 +1,44 @@
 #include "io/voxel_file.h"
 
+#include <inttypes.h>
 #include <nifti2_io.h>
 #include <stdlib.h>
+#include <sys/mman.h>
+
+/* Scans deflate to a tenth at best. */
+enum { SUSPECT_DEFLATE_RATIO = 100 };
+
+static bool could_be_held(int64_t bytes) {
+    void *probe = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return probe != MAP_FAILED && munmap(probe, bytes) == 0;
+}
+
+/* In pieces, a gzip bomb would fill memory or the disk for as long as it could, whereas whole it is
+ * refused at once. The layout of float128 is told from all the values. */
+bool vh_voxel_file_has_pieces(const vh_voxel_file *file) {
+    const bool suspect = file->bytes / SUSPECT_DEFLATE_RATIO > file->input.file_bytes;
+    return file->stored.type->code != DT_FLOAT128 && (!suspect || could_be_held(file->bytes));
+}
+
+static vh_status check_rest(vh_voxel_file *file) {
+    vh_input *input = &file->input;
+    VH_TRY(vh_input_skip_to(input, file->end));
+    VH_TRY(vh_input_finish(input));
+    file->surplus = input->position - file->end;
+    if (file->surplus > 0 && file->doubt)
+        return vh_fail_file(input->context, file->name,
+                            "the header is damaged (%s, and %" PRId64
+                            " bytes are left over); export the image again",
+                            file->doubt, file->surplus);
+    return VH_OK;
+}
 
 static vh_status read_into(vh_voxel_file *file, void *to, int64_t bytes) {
     vh_input *input = &file->input;
     if (input->position < file->start)
         VH_TRY(vh_input_skip_to(input, file->start));
     VH_TRY(vh_input_read(input, to, bytes));
-    if (input->position < file->start + file->bytes)
-        return VH_OK;
-    VH_TRY(vh_input_skip_to(input, file->end));
-    return vh_input_finish(input);
+    return input->position < file->start + file->bytes ? VH_OK : check_rest(file);
 }
 
 vh_status vh_voxel_file_read(vh_voxel_file *file, int64_t bytes, vh_block **out) {
@@ -45,6 +72,12 @@ vh_content vh_voxel_file_content(const vh_voxel_file *file, const vh_image *imag
 
 vh_status vh_voxel_file_decode(vh_context *context, vh_voxel_file *file, vh_block *stored,
                                vh_image *image) {
+    file->decoded += vh_image_count(image) * file->stored.type->bytes;
+    if (file->decoded == file->bytes && file->surplus > 0)
+        vh_note(context,
+                "%s: %" PRId64 " bytes after the voxels are ignored; check that the image looks "
+                "right",
+                file->name, file->surplus);
     if (file->swaps)
         nifti_swap_Nbytes(vh_image_count(image), file->stored.type->bytes, stored->data);
     if (file->converts) {

@@ -18,7 +18,13 @@ struct vh_voxel_file {
     bool says_labels, says_mask;
     int64_t start, bytes; /* of the volumes that are wanted */
     int64_t end;          /* of all volumes */
+    const char *doubt;    /* as in vh_nifti_file */
+    int64_t surplus;      /* bytes after `end`, known once the last voxel is read */
+    int64_t decoded;      /* bytes */
 };
+
+/* Whether it may be read a piece at a time. */
+bool vh_voxel_file_has_pieces(const vh_voxel_file *file);
 
 /* Reads the next bytes as they are stored, into memory of the input's context. After the last of
  * them it checks the rest of the file. */

@@ -51,7 +51,7 @@ static vh_stream_input describe_input(const opening *work) {
     input.read_ms =
         vh_estimate_nifti_ms(context, file->input.gzip ? file->input.file_bytes : 0, file->bytes);
     input.reads_ahead = vh_feed_reads_ahead(context, file);
-    if (work->grid->size[3] == 1)
+    if (work->grid->size[3] == 1 && vh_voxel_file_has_pieces(file))
         input.slices = vh_divide_up(slab_bytes(context), file->bytes / work->grid->size[2]);
     return input;
 }
