@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("headers", "images")
+pytest.register_assert_rewrite("conversions", "headers", "images")
 
 ROOT = Path(__file__).resolve().parents[2]
 # Resolved now, since a test may change the working directory.
@@ -16,7 +16,7 @@ PROGRAM = Path(os.environ.get("VOXHALO", ROOT / "build/voxhalo")).resolve()
 DATA = Path(os.environ.get("VOXHALO_DATA", ROOT.parent / "shared/data")).resolve()
 # A child's peak is never less than its parent's, so a small process must stand between.
 PEAK = """import resource, subprocess, sys
-subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
+assert subprocess.call(sys.argv[2:], stdout=subprocess.DEVNULL) == int(sys.argv[1])
 print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)"""
 
 
@@ -55,8 +55,8 @@ class Command:
         assert done.stderr.count("error:") == 1, done.stderr
         return done.stderr
 
-    def peak_mib(self, *words):
-        watched = [sys.executable, "-S", "-c", PEAK, *self.line(*words)]
+    def peak_mib(self, *words, status=0):
+        watched = [sys.executable, "-S", "-c", PEAK, str(status), *self.line(*words)]
         return float(subprocess.check_output(watched, cwd=self.folder))
 
 
