@@ -3,11 +3,13 @@
  * result depends neither on the slabs nor on the order of threads. */
 #include "cpu/pieces.h"
 
+enum { ROUND_VOXELS = 1 << 24 };
+
 typedef struct connecting {
     const vh_components *components;
     vh_touch touch;
     int64_t slab_rows, seam_rows;
-    uint64_t *slab_runs; /* how many each has, and then how many come before it */
+    uint64_t *slab_runs; /* how many each has, and then the number of its next */
 } connecting;
 
 /* Any ancestor will do as a parent, so these need no order among threads. */
@@ -98,11 +100,11 @@ static int64_t slab_end(const connecting *work, int64_t slab) {
     return vh_min((slab + 1) * work->slab_rows, bits->ny * bits->nz);
 }
 
-/* Counts the runs of a slab on from `count`, and records `first_run` unless that is NULL. */
-VH_INLINE uint64_t count_runs(const connecting *work, int64_t slab, uint64_t count,
+/* Counts the runs of these rows on from `count`, and records `first_run` unless that is NULL. */
+VH_INLINE uint64_t count_runs(const connecting *work, int64_t first, int64_t end, uint64_t count,
                               uint32_t *first_run) {
     const vh_bits bits = work->components->bits;
-    for (int64_t row = slab * work->slab_rows, end = slab_end(work, slab); row < end; row++) {
+    for (int64_t row = first; row < end; row++) {
         uint64_t carry = 0;
         for (int64_t index = row * bits.row_words; index < (row + 1) * bits.row_words; index++) {
             const uint64_t set = bits.words[index];
@@ -117,21 +119,30 @@ VH_INLINE uint64_t count_runs(const connecting *work, int64_t slab, uint64_t cou
 
 static void count_slab(void *shared, int64_t slab, int worker) {
     const connecting *work = shared;
-    work->slab_runs[slab] = count_runs(work, slab, 0, NULL);
+    work->slab_runs[slab] = count_runs(work, slab * work->slab_rows, slab_end(work, slab), 0, NULL);
 }
 
-static void connect_slab(void *shared, int64_t slab, int worker) {
+static void connect_rows(void *shared, int64_t first, int64_t end, int slab) {
     const connecting *work = shared;
     uint32_t *root = work->components->root;
     const uint32_t first_run = (uint32_t)work->slab_runs[slab];
     const uint32_t end_run =
-        (uint32_t)count_runs(work, slab, first_run, work->components->first_run);
+        (uint32_t)count_runs(work, first, end, first_run, work->components->first_run);
+    work->slab_runs[slab] = end_run;
     for (uint32_t run = first_run; run < end_run; run++)
         root[run] = run;
-    const int64_t first = slab * work->slab_rows;
-    join_all(work, first, slab_end(work, slab), first, false);
-    /* A parent comes before its child, so one pass in order reaches the roots. */
-    for (uint32_t run = first_run; run < end_run; run++)
+    join_all(work, first, end, slab * work->slab_rows, false);
+}
+
+/* A parent comes before its child, so one pass in order reaches the slab's roots. */
+static void flatten_rows(void *shared, int64_t first, int64_t end, int slab) {
+    const connecting *work = shared;
+    const uint32_t *first_run = work->components->first_run;
+    const int64_t pitch = work->components->bits.row_words;
+    const uint32_t end_run =
+        end < slab_end(work, slab) ? first_run[end * pitch] : (uint32_t)work->slab_runs[slab];
+    uint32_t *root = work->components->root;
+    for (uint32_t run = first_run[first * pitch]; run < end_run; run++)
         root[run] = root[root[run]];
 }
 
@@ -179,7 +190,9 @@ vh_status VH_CPU(connect)(vh_context *context, const vh_bits *bits, vh_touch tou
     VH_TRY(vh_scratch(context, VH_MEMORY_HOST, vh_bits_word_count(bits) * sizeof(uint32_t),
                       &components->first_run));
     VH_TRY(vh_scratch(context, VH_MEMORY_HOST, count * sizeof(uint32_t), &components->root));
-    VH_TRY(vh_parallel(context, slabs, connect_slab, &work));
+    const int64_t round_rows = vh_divide_up(ROUND_VOXELS, vh_round_up(bits->nx, 64));
+    VH_TRY(VH_CPU(for_slabs)(context, rows, work.slab_rows, round_rows, connect_rows, &work));
+    VH_TRY(VH_CPU(for_slabs)(context, rows, work.slab_rows, round_rows, flatten_rows, &work));
     if (slabs == 1)
         return VH_OK;
     VH_TRY(vh_parallel(context, slabs - 1, join_seam, &work));

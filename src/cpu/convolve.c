@@ -140,9 +140,21 @@ static ring_layout lay_out_ring(const vh_tiling *tiling, int axis, int64_t radiu
     return ring;
 }
 
+/* A tile cannot be cancelled, so long kernels get narrow ones. */
+static vh_tile_wish shorten(const convolution *work, vh_tile_wish wish) {
+    const double most_taps = 4e9;
+    const vh_kernel *kernels = work->kernels;
+    const int64_t taps = 2 * (kernels[0].radius + kernels[1].radius + kernels[2].radius) + 3;
+    const int64_t rows = vh_min(wish.most[1], work->in->ny) * wish.most[2];
+    const int64_t width = (int64_t)(most_taps / (double)taps / (double)rows);
+    wish.most[0] = vh_min(wish.most[0], vh_max(BLOCK, width));
+    return wish;
+}
+
 static vh_status run_tiles(vh_context *context, convolution work, const vh_tile_wish *wish) {
     const vh_kernel *kernels = work.kernels;
-    const vh_tiling tiling = VH_CPU(choose_tiles)(context, work.in, wish);
+    const vh_tile_wish shortened = shorten(&work, *wish);
+    const vh_tiling tiling = VH_CPU(choose_tiles)(context, work.in, &shortened);
     work.width = tiling.tile[0];
     int64_t zero_floats = work.width;
     size_t bytes = 0;

@@ -3,7 +3,7 @@
 
 #include <stdatomic.h>
 
-enum { DIGIT_BITS = 11, DIGITS = 1 << DIGIT_BITS };
+enum { DIGIT_BITS = 11, DIGITS = 1 << DIGIT_BITS, ROUND_KEYS = 1 << 23 };
 
 typedef struct collecting {
     vh_type type;
@@ -46,19 +46,17 @@ static int digit(int32_t key, int shift) {
     return (int)(((uint32_t)key ^ 0x80000000U) >> shift & (DIGITS - 1));
 }
 
-static void count_digits(void *shared, int64_t task, int worker) {
+static void count_digits(void *shared, int64_t first, int64_t end, int share) {
     const pass work = *(const pass *)shared;
-    int64_t *counts = memset(work.places[task], 0, sizeof work.places[task]);
-    const int64_t end = vh_min((task + 1) * work.share, work.count);
-    for (int64_t index = task * work.share; index < end; index++)
+    int64_t *counts = work.places[share];
+    for (int64_t index = first; index < end; index++)
         counts[digit(work.from[index], work.shift)]++;
 }
 
-static void move_keys(void *shared, int64_t task, int worker) {
+static void move_keys(void *shared, int64_t first, int64_t end, int share) {
     const pass work = *(const pass *)shared;
-    int64_t *places = work.places[task];
-    const int64_t end = vh_min((task + 1) * work.share, work.count);
-    for (int64_t index = task * work.share; index < end; index++) {
+    int64_t *places = work.places[share];
+    for (int64_t index = first; index < end; index++) {
         const int32_t key = work.from[index];
         int32_t *to = &work.to[places[digit(key, work.shift)]++];
         const float value = vh_key_float(key);
@@ -68,7 +66,8 @@ static void move_keys(void *shared, int64_t task, int worker) {
 }
 
 static vh_status sort_by_digit(vh_context *context, pass *work, int shares) {
-    VH_TRY(vh_parallel(context, shares, count_digits, work));
+    memset(work->places, 0, shares * sizeof *work->places);
+    VH_TRY(VH_CPU(for_slabs)(context, work->count, work->share, ROUND_KEYS, count_digits, work));
     int64_t place = 0;
     for (int value = 0; value < DIGITS; value++) {
         for (int share = 0; share < shares; share++) {
@@ -77,7 +76,7 @@ static vh_status sort_by_digit(vh_context *context, pass *work, int shares) {
             place += count;
         }
     }
-    return vh_parallel(context, shares, move_keys, work);
+    return VH_CPU(for_slabs)(context, work->count, work->share, ROUND_KEYS, move_keys, work);
 }
 
 vh_status VH_CPU(sort)(vh_context *context, const vh_volume *in, const vh_bits *within,
@@ -109,6 +108,8 @@ vh_status VH_CPU(tabulate)(vh_context *context, const vh_volume *sorted, int32_t
     VH_TRY(vh_scratch(context, VH_MEMORY_HOST, *distinct * sizeof **values, values));
     VH_TRY(vh_scratch(context, VH_MEMORY_HOST, *distinct * sizeof **counts, counts));
     for (int64_t index = 0, first = 0, used = 0; index < count; index++) {
+        if (index % ROUND_KEYS == 0)
+            VH_TRY(vh_progress(context, (double)index / (double)count));
         if (index + 1 == count || voxels[index + 1] != voxels[index]) {
             (*values)[used] = voxels[index];
             (*counts)[used++] = index + 1 - first;

@@ -142,7 +142,6 @@ vh_status VH_CPU(sum_boxes)(vh_context *context, const vh_volume *in, const vh_b
 
 typedef struct tallying {
     const vh_census *census;
-    int64_t slab_rows;
     vh_tally *tallies; /* a table for each slab */
 } tallying;
 
@@ -189,14 +188,13 @@ static void tally_run(vh_tally *tally, const vh_census *census, int64_t entry, i
     vh_tally_join(tally, &run);
 }
 
-static void tally_slab(void *shared, int64_t slab, int worker) {
+static void tally_rows(void *shared, int64_t first, int64_t end, int slab) {
     const tallying *work = shared;
     const vh_census census = *work->census;
     const vh_volume *labels = &census.labels;
     vh_tally *tallies = work->tallies + slab * census.count;
-    const int64_t end = vh_min((slab + 1) * work->slab_rows, labels->ny * labels->nz);
     int64_t entry = 0;
-    for (int64_t row = slab * work->slab_rows; row < end; row++) {
+    for (int64_t row = first; row < end; row++) {
         const int64_t y = row % labels->ny, z = row / labels->ny;
         for (int64_t x = 0, length; x < labels->nx; x += length) {
             const int64_t index = row * labels->nx + x;
@@ -226,9 +224,11 @@ vh_status VH_CPU(tally)(vh_context *context, const vh_census *census, vh_tally *
         vh_divide_up(rows, vh_min(VH_CPU(row_workers)(context, labels->nx, rows), affordable));
     const int64_t slabs = vh_divide_up(rows, slab_rows);
     const vh_tally empty = VH_EMPTY_TALLY;
-    tallying work = {census, slab_rows, NULL};
+    tallying work = {census, NULL};
     VH_TRY(VH_CPU(worker_copies)(context, slabs * count, &empty, sizeof empty, &work.tallies));
-    VH_TRY(vh_parallel(context, slabs, tally_slab, &work));
+    /* Tables that leave the cache make each voxel a hundred times as slow. */
+    const int64_t round_rows = vh_divide_up(count > 1 << 14 ? 1 << 18 : 1 << 22, labels->nx);
+    VH_TRY(VH_CPU(for_slabs)(context, rows, slab_rows, round_rows, tally_rows, &work));
     memcpy(tallies, work.tallies, count * sizeof *tallies);
     for (int64_t index = count; index < slabs * count; index++)
         vh_tally_join(&tallies[index % count], &work.tallies[index]);

@@ -5,6 +5,8 @@
 /* Trying a pair of points costs about as much as the transform spends on a voxel. */
 static const double most_pairs_per_voxel = 1;
 
+enum { STARTS_BETWEEN_REPORTS = 64 };
+
 typedef struct point {
     double at[3];
 } point;
@@ -81,6 +83,8 @@ vh_status vh_measure_few_points(const vh_job *job, const vh_bits *from, const vh
     float *found;
     VH_TRY(vh_scratch(job->context, VH_MEMORY_HOST, starts.count * sizeof *found, &found));
     for (int64_t index = 0; index < starts.count; index++) {
+        if (index % STARTS_BETWEEN_REPORTS == 0)
+            VH_TRY(vh_progress(job->context, (double)index / (double)starts.count));
         found[index] = length_to(starts.points[index], ends, step, doubt);
         if (!isfinite(found[index]))
             return VH_OK;

@@ -8,6 +8,8 @@
 
 #include <stdlib.h>
 
+enum { ROWS_BETWEEN_REPORTS = 1 << 16 };
+
 struct vh_stats_table {
     vh_label_stats *rows;
     size_t count;
@@ -57,8 +59,11 @@ static vh_status measure(const vh_job *job, const vh_image *image, void *result)
     VH_TRY(vh_roll_tally(job, image ? &values : NULL, &roll));
     VH_TRY(vh_reserve(job->context, &table->rows, table->count, roll.census.count,
                       sizeof *table->rows));
-    for (int64_t entry = 0; entry < roll.census.count; entry++)
+    for (int64_t entry = 0; entry < roll.census.count; entry++) {
+        if (entry % ROWS_BETWEEN_REPORTS == 0)
+            VH_TRY(vh_progress(job->context, (double)entry / (double)roll.census.count));
         table->rows[table->count++] = describe(job, &roll, entry);
+    }
     return VH_OK;
 }
 

@@ -28,6 +28,7 @@ static vh_status sum_up_to(const population *voxels, double threshold, vh_sums *
         vh_scratch_release(job->context, mark);
         return VH_OK;
     }
+    VH_TRY(vh_progress(job->context, 0));
     const vh_histogram *histogram = &voxels->histogram;
     *sums = (vh_sums)VH_EMPTY_SUMS;
     for (int64_t bin = 0; bin < histogram->bin_count; bin++) {

@@ -6,6 +6,8 @@
 #include <float.h>
 #include <inttypes.h>
 
+enum { STARTS_BETWEEN_REPORTS = 1 << 20 };
+
 /* Of the bins before one. Differences are right even where these have wrapped. */
 typedef struct totals {
     unsigned __int128 sum, squares;
@@ -41,14 +43,18 @@ static void solve_start(const layer *work, int64_t start, int64_t first_end, int
 }
 
 /* Starts are solved from coarse to fine, each between the answers of two that are done. */
-static void solve_layer(const layer *work, int64_t starts, int64_t last_end) {
+static vh_status solve_layer(vh_context *context, double done, const layer *work, int64_t starts,
+                             int64_t last_end) {
     for (int64_t gap = INT64_C(1) << VH_HIGHEST_BIT(starts); gap > 0; gap /= 2) {
         for (int64_t start = gap - 1; start < starts; start += 2 * gap) {
+            if (start % STARTS_BETWEEN_REPORTS < 2 * gap)
+                VH_TRY(vh_progress(context, done));
             const int64_t first = vh_max(start + 1, start >= gap ? work->next[start - gap] : 0);
             const int64_t last = start + gap < starts ? work->next[start + gap] : last_end;
             solve_start(work, start, first, last);
         }
     }
+    return VH_OK;
 }
 
 vh_status vh_multi_otsu(vh_context *context, const vh_histogram *histogram, int classes,
@@ -75,10 +81,10 @@ vh_status vh_multi_otsu(vh_context *context, const vh_histogram *histogram, int 
     for (int64_t start = 0; start < bins; start++)
         spreads[start] = spread_of(before, start, bins);
     for (int cuts = 1; cuts < classes; cuts++) {
-        VH_TRY(vh_progress(context, (double)cuts / classes));
         const layer work = {before, spreads + (cuts - 1) % 2 * bins, spreads + cuts % 2 * bins,
                             nexts + (cuts - 1) * bins};
-        solve_layer(&work, cuts + 1 < classes ? bins - cuts : 1, bins - cuts);
+        VH_TRY(solve_layer(context, (double)cuts / classes, &work,
+                           cuts + 1 < classes ? bins - cuts : 1, bins - cuts));
     }
     int64_t start = 0;
     for (int cuts = classes - 1; cuts > 0; cuts--) {
