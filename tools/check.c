@@ -188,6 +188,7 @@ static exit_status compare_steps(comparison *both) {
     for (size_t index = 0; index < vh_chain_length(both->chain); index++) {
         row measured;
         TRY(compare_next_step(both, &measured));
+        TRY(check_json());
         identical = identical && measured.found.voxels == 0 && measured.same_results;
         json_array_append_new(steps, row_json(&measured, vh_context_report(both->cpu.context)));
         say_row(&measured, on_gpu);

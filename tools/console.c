@@ -191,18 +191,31 @@ exit_status flush_results(void) {
     return STATUS_DONE;
 }
 
-exit_status console_close(exit_status status) {
-    clear_progress();
-    if (console.json && console.json_lacks_memory)
-        status = FAIL_MEMORY();
+exit_status check_json(void) {
+    return console.json_lacks_memory ? FAIL_MEMORY() : STATUS_DONE;
+}
+
+/* The text is made first, since making it may fail too, and half an object is of no use. */
+static exit_status print_reply(exit_status status) {
     if (console.error[0]) {
         json_object_clear(console.reply);
         reply(json_pack("{so si}", "error", text_json(console.error), "exit_status", (int)status));
     }
-    if (console.json && !interrupted()) {
-        json_dumpf(console.reply, stdout, JSON_INDENT(2));
-        putchar('\n');
+    char *text = json_dumps(console.reply, JSON_INDENT(2));
+    if (check_json() == STATUS_DONE) {
+        puts(text);
+    } else {
+        status = STATUS_DEVICE;
+        printf("{\"error\": \"out of memory\", \"exit_status\": %d}\n", (int)status);
     }
+    free(text);
+    return status;
+}
+
+exit_status console_close(exit_status status) {
+    clear_progress();
+    if (console.json && !interrupted())
+        status = print_reply(status);
     json_decref(console.reply);
     if (!console.error[0])
         TRY(flush_results());

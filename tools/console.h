@@ -42,6 +42,8 @@ void format_number(double value, char text[NUMBER_SIZE]);
 enum { MEASURED_DIGITS = 10 };
 /* A file's name, kept to one plain line. */
 void say_name(const char *name);
+/* Fails if a JSON value has lacked memory. Due before one is relied on, as it may be incomplete. */
+exit_status check_json(void);
 /* Fails if standard output has not taken all that was said. */
 exit_status flush_results(void);
 

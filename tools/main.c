@@ -3,7 +3,17 @@
 #include "completion.h"
 #include "signals.h"
 
+#include <fcntl.h>
 #include <string.h>
+#include <unistd.h>
+
+/* A file would otherwise get a closed stream's number, and with it our messages. Writes to these
+ * stand-ins still fail. */
+static void hold_closed_streams(void) {
+    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
+        if (fcntl(stream, F_GETFD) < 0)
+            open("/dev/null", O_RDONLY);
+}
 
 static exit_status dispatch(const char **words) {
     const command *chosen;
@@ -24,6 +34,7 @@ int main(int argc, char **argv) {
         print_completions(words + 1);
         return STATUS_DONE;
     }
+    hold_closed_streams();
     catch_signals();
     console_open(has_word(words, "--json"), has_word(words, "--quiet"));
     const exit_status status = console_close(dispatch(words));

@@ -66,8 +66,10 @@ static vh_status examine(vh_input *input, int64_t plain_bytes) {
                             "is not a regular file; save the image to a file first");
     input->file_bytes = facts.st_size;
     uint8_t start[sizeof gzip_magic];
-    if (read_at(input->descriptor, start, sizeof start, 0) != 0 ||
-        memcmp(start, gzip_magic, sizeof start) != 0 ||
+    const int error = read_at(input->descriptor, start, sizeof start, 0);
+    if (error && error != FILE_ENDED)
+        return fail_reading(input, error);
+    if (error || memcmp(start, gzip_magic, sizeof start) != 0 ||
         (input->file_bytes == plain_bytes && !vh_name_ends(input->path, ".gz")))
         return VH_OK;
     input->gzip = calloc(1, sizeof *input->gzip);

@@ -171,7 +171,8 @@ static vh_status take_file(vh_context *context, vh_recipe *recipe, const char *n
     if (!file && errno == ENOENT && !strpbrk(name, "./"))
         return refuse_name(context, name);
     if (!file)
-        return fail_reading(context, recipe, strerror(errno));
+        return errno == ENOMEM ? vh_fail_memory(context)
+                               : fail_reading(context, recipe, strerror(errno));
     char *text = malloc(MAX_BYTES + 2);
     vh_status status = text ? read_text(context, recipe, file, text) : vh_fail_memory(context);
     fclose(file);

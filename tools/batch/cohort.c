@@ -42,11 +42,13 @@ static int read_table(const char *path, table *out) {
     if (!error)
         table_parse(bytes, size, out);
     free(bytes);
-    return error;
+    return strcmp(out->error, "out of memory") == 0 ? ENOMEM : error;
 }
 
 exit_status load_table(const char *path, table *out) {
     const int error = read_table(path, out);
+    if (error == ENOMEM)
+        return FAIL_MEMORY();
     if (error == EFBIG)
         return FAIL(STATUS_DATA, "%s: a list or report must be under %d MiB; split the cohort",
                     path, MOST_TABLE_MIB);
@@ -59,11 +61,12 @@ bool is_report(const table *of) {
     return table_find(of, "fingerprint", strlen("fingerprint")) < of->columns;
 }
 
-bool holds_list(const char *path) {
+int holds_list(const char *path, bool *is_list) {
     table found;
-    const bool is_list = read_table(path, &found) == 0 && found.columns > 0 && !is_report(&found);
+    const int error = read_table(path, &found);
+    *is_list = found.columns > 0 && !is_report(&found);
     table_free(&found);
-    return is_list;
+    return error;
 }
 
 /* Some rows of a report, such as the failed ones, make a list. */

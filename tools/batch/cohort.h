@@ -21,7 +21,7 @@ void cohort_free(cohort *of);
 exit_status load_table(const char *path, table *out);
 bool is_report(const table *of);
 /* Whether the file is a table with a column of inputs, other than a report. */
-bool holds_list(const char *path);
+int holds_list(const char *path, bool *is_list); /* 0, or the errno that kept it from telling */
 
 /* The rows are dealt to the shards like cards. An item is one of this shard's rows, from 0. */
 size_t item_count(const cohort *of);

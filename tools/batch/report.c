@@ -12,6 +12,8 @@
 #include <unistd.h>
 
 static exit_status fail_writing(const report *of, int error) {
+    if (error == ENOMEM)
+        return FAIL_MEMORY();
     return FAIL(STATUS_DATA, "%s: the report cannot be written: %s", of->path, strerror(error));
 }
 
@@ -90,7 +92,8 @@ static bool make_lines(const cohort *of, report *out) {
 }
 
 /* Replacing a list, or the log that this process writes to, would lose it. */
-static exit_status spare_other_files(const char *path, const earlier_run *earlier) {
+static exit_status spare_other_files(const report *of) {
+    const char *path = of->path;
     struct stat old, stream;
     if (stat(path, &old) != 0 || !S_ISREG(old.st_mode))
         return STATUS_DONE;
@@ -99,7 +102,11 @@ static exit_status spare_other_files(const char *path, const earlier_run *earlie
             stream.st_ino == old.st_ino)
             return FAIL(STATUS_DATA, "%s: messages go there too; give the report a file of its own",
                         path);
-    if (is_report(&earlier->report) || !holds_list(path))
+    bool is_list = false;
+    const int error = is_report(&of->earlier->report) ? 0 : holds_list(path, &is_list);
+    if (error)
+        return fail_writing(of, error);
+    if (!is_list)
         return STATUS_DONE;
     return FAIL(STATUS_DATA, "%s: it is a list of inputs and no report; name another", path);
 }
@@ -109,7 +116,7 @@ exit_status report_open(const cohort *of, const char *path, const earlier_run *e
     *out = (report){.path = path, .earlier = earlier, .descriptor = -1};
     if (!path)
         return STATUS_DONE;
-    TRY(spare_other_files(path, earlier));
+    TRY(spare_other_files(out));
     if (!make_lines(of, out))
         return FAIL_MEMORY();
     const size_t strangers = out->line_count - 1 - item_count(of);

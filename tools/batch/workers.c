@@ -137,9 +137,9 @@ static json_t *attempt(job *work, vh_context *scout) {
 static void record(job *work, json_t *outcome) {
     crew *all = work->crew;
     pthread_mutex_lock(&all->lock);
-    exit_status status = json_object_get(outcome, "status")
-                             ? report_add(all->report, work->index, outcome)
-                             : FAIL_MEMORY();
+    exit_status status = check_json();
+    if (status == STATUS_DONE)
+        status = report_add(all->report, work->index, outcome);
     if (status == STATUS_DONE)
         status = tally_add(all->tally, work->index, outcome, work->thread_ms);
     if (status != STATUS_DONE)
