@@ -1,34 +1,12 @@
 /* Where images live and work runs, when there is a GPU. */
 #include "measure_cases.h"
 #include "parity.h"
+#include "tissue.h"
 #include "typed_chain.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
-
-static const int64_t size[4] = {150, 130, 40, 1};
-
-static vh_image *tissue(void) {
-    uint64_t random = 5;
-    return make_image(VH_INT16, size, TISSUE, &random);
-}
-
-static vh_image *median_on(vh_device device, const vh_image *image) {
-    vh_image *result = NULL;
-    ASSERT_OK(vh_context_set_device(context, device, 0));
-    ASSERT_OK(vh_median(context, image, NULL, &result));
-    return result;
-}
-
-/* Frees `found`. */
-static void assert_same(vh_image *found, const vh_image *expected) {
-    vh_image *on_host = NULL;
-    ASSERT_OK(vh_image_copy(context, found, VH_MEMORY_HOST, &on_host));
-    ck_assert(memcmp(on_host->data, expected->data, vh_image_bytes(expected)) == 0);
-    vh_image_free(on_host);
-    vh_image_free(found);
-}
 
 START_TEST(a_result_is_in_its_inputs_memory_wherever_the_work_ran) {
     vh_image *images[2] = {tissue(), NULL};
@@ -208,8 +186,8 @@ END_TEST
 
 START_TEST(a_measure_fails_cleanly_until_the_memory_limit_is_enough) {
     measure_case each = {.compares = _i, .kind = VH_COMPARE_LABELS, .random = 1};
-    vh_image *a = make_image(VH_INT32, size, PARCELS, &each.random);
-    vh_image *b = make_image(VH_UINT8, size, BLOBS, &each.random);
+    vh_image *a = make_image(VH_INT32, tissue_size, PARCELS, &each.random);
+    vh_image *b = make_image(VH_UINT8, tissue_size, BLOBS, &each.random);
     ASSERT_OK(measure(context, &each, a, b, &each.table, &each.comparison));
     ASSERT_OK(vh_context_set_device(context, VH_DEVICE_CUDA, 0));
     size_t limit = 1;
@@ -240,7 +218,7 @@ END_TEST
 
 START_TEST(a_gpu_image_gives_its_range_and_outlives_its_context) {
     uint64_t random = 9;
-    vh_image *image = make_image(VH_FLOAT32, size, EXTREMES, &random), *on_gpu = NULL;
+    vh_image *image = make_image(VH_FLOAT32, tissue_size, EXTREMES, &random), *on_gpu = NULL;
     vh_context *other = vh_context_create();
     ck_assert_int_eq(vh_image_copy(other, image, VH_MEMORY_CUDA, &on_gpu), VH_OK);
     vh_context_free(other);
@@ -302,120 +280,6 @@ START_TEST(a_path_too_dear_for_its_label_is_refused_as_on_the_cpu) {
 }
 END_TEST
 
-#ifdef VH_HAVE_CUDA_API
-#include <cuda_runtime_api.h>
-
-static void dawdle(void *unused) {
-    usleep(100000);
-}
-
-/* No other stream waits for a non-blocking one, so work queued elsewhere would see old voxels. */
-START_TEST(work_follows_what_is_on_the_callers_stream) {
-    vh_image *input = tissue(), *on_gpu = NULL, *labels = NULL;
-    cudaStream_t stream;
-    ck_assert_int_eq(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), cudaSuccess);
-    ASSERT_OK(vh_context_set_device(context, VH_DEVICE_CUDA, 0));
-    vh_context_set_cuda_stream(context, stream);
-    ASSERT_OK(vh_image_copy(context, input, VH_MEMORY_CUDA, &on_gpu));
-    /* The first round loads kernels and fills the pool, which waits for the whole GPU. */
-    for (int byte = 0; byte < 2; byte++) {
-        ck_assert_int_eq(cudaLaunchHostFunc(stream, dawdle, NULL), cudaSuccess);
-        ck_assert_int_eq(cudaMemsetAsync(on_gpu->data, !byte, vh_image_bytes(on_gpu), stream),
-                         cudaSuccess);
-        ASSERT_OK(vh_label(context, on_gpu, NULL, &labels));
-        ck_assert(vh_context_result(context, "components") == !byte);
-    }
-    vh_image_free(labels);
-    vh_image_free(on_gpu);
-    vh_image_free(input);
-    ck_assert_int_eq(cudaStreamDestroy(stream), cudaSuccess);
-}
-END_TEST
-
-typedef struct watch {
-    int calls, calls_allowed;
-    double last_ms, longest_ms;
-} watch;
-
-static bool note_call(void *user, const char *task, double done) {
-    watch *seen = user;
-    const double now_ms = vh_now_ms();
-    seen->longest_ms = fmax(seen->longest_ms, now_ms - seen->last_ms);
-    seen->last_ms = now_ms;
-    return ++seen->calls < seen->calls_allowed;
-}
-
-static const char *const slow_steps[] = {
-    "median --size 31",
-    "rescale --slope 0.5 median --size 31",
-    "median --size 11",
-    "gaussian --sigma 50",
-    "grow --seeds @input --confidence 1 --radius 100",
-};
-
-/* They take up to minutes. Gaussians and small medians need a larger image for that, and get the
- * same number of parts from a smaller allowance. */
-START_TEST(a_slow_kernel_can_be_cancelled) {
-    uint64_t random = 0;
-    vh_image *input = make_image(VH_INT16, (int64_t[]){256, 256, 256, 1}, TISSUE, &random);
-    vh_chain *chain = vh_chain_create();
-    append_typed(chain, slow_steps[_i]);
-    ASSERT_OK(vh_context_set_device(context, VH_DEVICE_CUDA, 0));
-    if (_i == 2 || _i == 3)
-        context->tuning.launch_visits >>= 10;
-    watch seen = {.calls_allowed = 6, .last_ms = vh_now_ms()};
-    vh_context_set_progress(context, note_call, &seen);
-    ASSERT_FAILS(vh_chain_run(context, chain, input, NULL), VH_ERROR_CANCELLED, "cancelled");
-    printf("%s: at most %.0f ms between chances to cancel\n", slow_steps[_i], seen.longest_ms);
-    vh_context_set_progress(context, NULL, NULL);
-    vh_image_free(input);
-    input = tissue();
-    vh_image *expected = median_on(VH_DEVICE_CPU, input);
-    assert_same(median_on(VH_DEVICE_CUDA, input), expected);
-    vh_image_free(expected);
-    vh_image_free(input);
-    vh_chain_free(chain);
-}
-END_TEST
-
-/* This starves whoever shares the card, so it runs with the large tests only. */
-START_TEST(a_card_that_is_really_full_is_an_error) {
-    vh_image *input = tissue(), *on_gpu = NULL, *result = NULL;
-    vh_image *expected = median_on(VH_DEVICE_CPU, input);
-    ASSERT_OK(vh_image_copy(context, input, VH_MEMORY_CUDA, &on_gpu));
-    void *blocks[256];
-    size_t count = 0;
-    for (size_t bytes = (size_t)1 << 36; bytes >= 4096; bytes /= 4)
-        while (count < VH_COUNT(blocks) && cudaMalloc(&blocks[count], bytes) == cudaSuccess)
-            count++;
-    ASSERT_OK(vh_context_set_device(context, VH_DEVICE_CUDA, 0));
-    ASSERT_FAILS(vh_median(context, input, NULL, &result), VH_ERROR_MEMORY, "out of GPU memory");
-    ASSERT_OK(vh_context_set_device(context, VH_DEVICE_AUTO, 0));
-    ASSERT_OK(vh_image_copy(context, input, VH_MEMORY_HOST, &result));
-    ASSERT_OK(vh_median(context, on_gpu, NULL, &result));
-    ck_assert_int_eq(vh_context_report(context)->device, VH_DEVICE_CPU);
-    assert_same(result, expected);
-    while (count > 0)
-        ck_assert_int_eq(cudaFree(blocks[--count]), cudaSuccess);
-    assert_same(median_on(VH_DEVICE_CUDA, input), expected);
-    vh_image_free(expected);
-    vh_image_free(on_gpu);
-    vh_image_free(input);
-}
-END_TEST
-
-/* A program that links the static library shares CUDA's last error with it. */
-START_TEST(an_error_that_the_caller_left_is_not_ours) {
-    vh_image *input = tissue(), *labels = NULL;
-    ASSERT_OK(vh_context_set_device(context, VH_DEVICE_CUDA, 0));
-    ck_assert_int_ne(cudaSetDevice(-1), cudaSuccess);
-    ASSERT_OK(vh_label(context, input, NULL, &labels));
-    vh_image_free(labels);
-    vh_image_free(input);
-}
-END_TEST
-#endif
-
 int main(void) {
     const int skipped = require_gpu();
     if (skipped)
@@ -433,12 +297,5 @@ int main(void) {
     tcase_add_test(tests, host_memory_and_missing_gpus_are_refused);
     tcase_add_test(tests, a_path_too_dear_for_its_label_is_refused_as_on_the_cpu);
     tcase_add_loop_test(tests, the_largest_windows_match_the_cpu, 0, 3);
-#ifdef VH_HAVE_CUDA_API
-    tcase_add_test(tests, work_follows_what_is_on_the_callers_stream);
-    tcase_add_loop_test(tests, a_slow_kernel_can_be_cancelled, 0, VH_COUNT(slow_steps));
-    tcase_add_test(tests, an_error_that_the_caller_left_is_not_ours);
-    if (getenv("VOXHALO_TEST_LARGE"))
-        tcase_add_test(tests, a_card_that_is_really_full_is_an_error);
-#endif
     return run_case(tests);
 }
