@@ -116,7 +116,7 @@ static vh_status plan_chain(vh_context *context, const vh_chain *chain, const vh
         vh_plan *plan = &slots[index + 1];
         status = in_blocks && names_file(stage) ? refuse_blocks(context, stage, "names a file")
                                                 : plan_slot(context, stage, &grid, slots, plan);
-        if (status == VH_OK && in_blocks && stage->step->run && !plan->local && !plan->bounded)
+        if (status == VH_OK && in_blocks && stage->step->run && plan->cut == VH_CUT_NEVER)
             status = refuse_blocks(context, stage, "looks at every voxel");
         vh_locate_error(context, stage, status);
         fits_gpu &= vh_plan_fits_gpu(context, &grid, plan);

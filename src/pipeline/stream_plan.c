@@ -36,7 +36,7 @@ vh_status vh_plan_stream(const vh_run *run, const vh_stream_input *input, vh_str
         next->plan = (vh_plan){.type = grid.type, .content = grid.content};
         if (stage->step->run && !vh_stage_takes_images(stage))
             VH_TRY(vh_step_plan(context, stage->step, &stage->options, &grid, &next->plan));
-        if (!next->plan.local && !passes_slabs_on(stage))
+        if (next->plan.cut != VH_CUT_FREELY && !passes_slabs_on(stage))
             break;
 
         const double whole_ms =

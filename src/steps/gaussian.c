@@ -11,7 +11,7 @@ static vh_status plan(vh_context *context, const void *given, const vh_image *gr
     const vh_gaussian_options *options = given;
     if (isnan(options->truncate))
         return vh_fail(context, VH_ERROR_ARGUMENT, "--truncate must be a number");
-    plan->local = true;
+    plan->cut = VH_CUT_FREELY;
     plan->type = VH_FLOAT32;
     plan->content = VH_CONTENT_VALUES;
     plan->one_pass = true;

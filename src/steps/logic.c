@@ -9,8 +9,8 @@ typedef struct logic_options {
 
 static vh_status plan(vh_context *context, const void *given, const vh_image *grid, vh_plan *plan) {
     vh_plan_mask(plan, 0.25);
-    plan->bounded = true;
-    plan->local = vh_type_range(grid->type).lower == 0; /* else a note counts its odd values */
+    /* A note counts a signed mask's odd values. */
+    plan->cut = vh_type_range(grid->type).lower == 0 ? VH_CUT_FREELY : VH_CUT_VOXELS;
     return VH_OK;
 }
 

@@ -11,7 +11,7 @@ static vh_status plan(vh_context *context, const void *given, const vh_image *gr
             : VH_FLOAT32;
     if (outside != 0)
         plan->content = VH_CONTENT_VALUES;
-    plan->bounded = true;
+    plan->cut = VH_CUT_VOXELS;
     plan->cpu_ns = 0.9;
     return VH_OK;
 }

@@ -40,7 +40,7 @@ static double cpu_ns(const int64_t radius[3], vh_type type) {
 
 static vh_status plan(vh_context *context, const void *given, const vh_image *grid, vh_plan *plan) {
     const vh_median_options *options = given;
-    plan->local = true;
+    plan->cut = VH_CUT_FREELY;
     plan->one_pass = true;
     double window = 1;
     for (int axis = 0; axis < (grid->size[2] > 1 ? 3 : 2); axis++) {

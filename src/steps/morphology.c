@@ -59,7 +59,7 @@ static vh_status plan(vh_context *context, const void *given, const vh_image *gr
     find_steps(given, grid, step);
     const bool listed = list_chords(step, grid->size, &ball);
     vh_plan_mask(plan, listed ? 0.2 + 0.003 * ball.count : vh_ruler_cpu_ns(grid->size, step) + 1);
-    plan->bounded = true;
+    plan->cut = VH_CUT_VOXELS;
     for (int axis = 0; axis < 3; axis++)
         plan->halo[axis] = reach_of(step[axis]);
     plan->whole_bytes = listed ? 0 : VH_DISTANCE_GPU_BYTES;

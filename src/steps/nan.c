@@ -1,7 +1,7 @@
 #include "steps/options.h"
 
 static vh_status plan(vh_context *context, const void *given, const vh_image *grid, vh_plan *plan) {
-    plan->local = true;
+    plan->cut = VH_CUT_FREELY;
     plan->cpu_ns = 0.9;
     return VH_OK;
 }

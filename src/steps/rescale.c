@@ -23,8 +23,7 @@ static vh_status plan(vh_context *context, const void *given, const vh_image *gr
     plan->type = !whole         ? VH_FLOAT32
                  : shifts_int32 ? VH_INT32
                                 : vh_type_holding(mapped(options, vh_type_range(grid->type)));
-    plan->bounded = true;
-    plan->local = plan->type != VH_INT32 || grid->type != VH_INT32;
+    plan->cut = plan->type == VH_INT32 && grid->type == VH_INT32 ? VH_CUT_VOXELS : VH_CUT_FREELY;
     plan->content = VH_CONTENT_VALUES;
     plan->one_pass = grid->type != VH_INT32;
     plan->cpu_ns = 0.7;

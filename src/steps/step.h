@@ -28,14 +28,20 @@ typedef union vh_any_options {
 
 enum { VH_MAX_OPTIONS = 16 };
 
+/* Whether a step may be run on parts of an image, each with its halo. */
+typedef enum vh_cut {
+    VH_CUT_NEVER,
+    VH_CUT_VOXELS, /* the voxels would be the same, but perhaps not its notes, results or errors */
+    /* Without image options the notes are the same too, nothing fails for its values, and if the
+     * halo is 0 any results are counts that add. */
+    VH_CUT_FREELY
+} vh_cut;
+
 /* What a step will do to a given grid. It starts as the input's type and content. */
 typedef struct vh_plan {
     vh_type type;
     vh_content content;
-    /* Without image options, it may be run on slabs with their halo: the voxels and notes are the
-     * same, nothing fails for its values, and if the halo is 0 any results are counts that add. */
-    bool local;
-    bool bounded;    /* the voxels, at least, would be the same; `local` implies it */
+    vh_cut cut;
     int64_t halo[3]; /* for a filter, how far from an output its inputs lie */
     double cpu_ns;   /* roughly, for a voxel on one core with SIMD; only to choose a device */
     int whole_bytes; /* for a voxel, if the GPU must hold all of them at once */

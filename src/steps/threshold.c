@@ -35,7 +35,7 @@ static vh_status plan(vh_context *context, const void *given, const vh_image *gr
     vh_plan_mask(plan, cpu_ns(options, grid->type));
     if (options->classes)
         plan->content = VH_CONTENT_LABELS;
-    plan->local = method_of(options) == VH_THRESHOLD_INTERVAL;
+    plan->cut = method_of(options) == VH_THRESHOLD_INTERVAL ? VH_CUT_FREELY : VH_CUT_NEVER;
     return VH_OK;
 }
 

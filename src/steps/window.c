@@ -9,7 +9,7 @@ static vh_status check(vh_context *context, const void *given) {
 }
 
 static vh_status plan(vh_context *context, const void *given, const vh_image *grid, vh_plan *plan) {
-    plan->local = true;
+    plan->cut = VH_CUT_FREELY;
     plan->type = VH_UINT8;
     plan->content = VH_CONTENT_VALUES;
     plan->one_pass = true;
