@@ -1,4 +1,4 @@
-"""The README's examples work as printed, and the median networks are current and right."""
+"""The examples in the README and CONTRIBUTING.md work, and the median networks are right."""
 
 import itertools
 import re
@@ -58,3 +58,10 @@ def test_each_merge_network_merges_all_zeros_and_ones(lengths):
     for low, high in np.array(re.findall(r"X\((\d+),(\d+)\)", body), int):
         wires[low], wires[high] = wires[low] & wires[high], wires[low] | wires[high]
     np.testing.assert_array_equal(wires, expected)
+
+
+def test_the_step_in_the_guide_for_contributors_compiles():
+    blocks = re.findall(r"```c\n(.*?)```", (ROOT / "CONTRIBUTING.md").read_text(), re.S)
+    source = '#include "voxhalo/steps.h"\n' + "".join(blocks)
+    compiler = ["cc", "-fsyntax-only", "-Wall", "-Werror", "-Iinclude", "-Isrc", "-xc", "-"]
+    subprocess.run(compiler, input=source, text=True, cwd=ROOT, check=True)
