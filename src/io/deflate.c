@@ -3,7 +3,7 @@
 #include "io/deflate.h"
 
 #include "core/memory.h"
-#include "io/outputs.h"
+#include "io/destination.h"
 #include "io/rounds.h"
 #include "util/names.h"
 

@@ -50,6 +50,10 @@ vh_status vh_run_create(vh_context *context, const vh_chain *chain, const vh_ima
 /* Takes the reference. */
 void vh_run_take_input(vh_run *run, vh_image *input);
 
+/* vh_run_step in its two parts: the next stage, and after the last one the naming of the files. */
+vh_status vh_run_advance(vh_run *run);
+vh_status vh_run_commit(vh_run *run);
+
 /* Whether anything but the first `streamed` stages looks at the image in that slot. */
 bool vh_run_needs_whole(const vh_run *run, size_t slot, size_t streamed);
 
