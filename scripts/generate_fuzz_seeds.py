@@ -82,7 +82,8 @@ def gzip_seeds() -> Iterator[Seed]:
     for content, way, end in itertools.product(contents, ways, ends):
         file = gzip_member(content, *way, RANDOM.random() < 0.3) + end
         if len(file) < 1000:
-            yield RANDOM.randrange(256), bytes([RANDOM.randrange(min(len(file), 256))]) + file
+            cut = RANDOM.randrange(min(len(file), 256))
+            yield RANDOM.randrange(256), bytes([cut]) + file
 
 
 def png_rows(width: int, height: int, pixel_bits: int, interlaced: bool) -> bytes:
@@ -122,7 +123,7 @@ def png_seeds() -> Iterator[Seed]:
 CHAINS = """\
 gaussian --sigma 1,2vox,0 --truncate 2 --border mirror save out.nii.gz median --size 3,5,1
 median --size 7 --border constant threshold --classes 3 --within labels.nii save d/out.hdr
-threshold --method li as m use input threshold --method triangle --within @m or labels.nii
+threshold --method li as m use input threshold --method triangle --within @m or @given
 grow --seed 4,4,3 --seed-ras 0,0,0 --confidence 2.5 --iterations 2 --radius 1 --connectivity 26
 grow --seeds labels.nii --lower -900 --upper 800 --max-volume 50vox --tighten upper
 grow --seed-lps 0,0,0 --tolerance 900 --max-volume 0.1ml --tighten lower
@@ -153,9 +154,9 @@ def chain_words() -> Iterator[str]:
     for option, rest in re.findall(r"^\| `(--[a-z-]+)(.*)", STEP_REFERENCE, re.M):
         yield f" {option} "
         yield from (f" {option} {value}" for value in re.findall(r"`([a-z0-9]+)`", rest))
-    yield from ["@input", "labels.nii", "series.nii", "slice.png", "d/", "{k}", ".img.gz", "lungs"]
+    yield from ["@input", "@given", "labels.nii", "series.nii", "slice.png", "d/", "{k}", ".img.gz"]
     yield from ["vox", "mm", "ml", "inf", "nan", "1e-320", "1e38", "2147483647", "-0", "0x1p-140"]
-    yield from ["\N{EN DASH}", "\N{NO-BREAK SPACE}", "\ufeff", "\\\n", "version 1"]
+    yield from ["\N{EN DASH}", "\N{NO-BREAK SPACE}", "\ufeff", "\\\n", "version 1", "recipe lungs"]
 
 
 def list_seeds() -> Iterator[Seed]:

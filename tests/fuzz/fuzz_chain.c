@@ -16,7 +16,7 @@ static const struct {
     int64_t size[4];
 } files[] = {{"ct.nii", VH_INT16, {9, 8, 7, 1}},
              {"series.nii", VH_FLOAT32, {9, 8, 7, 2}},
-             {"wide.nii", VH_INT32, {9, 8, 7, 1}},
+             {"deep.nii", VH_INT32, {5, 5, 64, 1}}, /* so that filters run in slabs */
              {"slice.png", VH_UINT16, {9, 8, 1, 1}},
              {"labels.nii", VH_UINT8, {9, 8, 7, 1}}};
 
@@ -133,6 +133,7 @@ static bool saves(const vh_chain *chain) {
 void try_input(unsigned choices, span rest) {
     confine_paths(rest, "/");
     vh_chain *chain = vh_chain_create();
+    must(vh_chain_add_image(context, chain, "given", images[VH_COUNT(images) - 1]));
     if (!accepted(append(chain, choices, rest)))
         assert(vh_chain_length(chain) == 0);
     if (vh_chain_length(chain) > 0 && vh_chain_length(chain) <= MOST_STEPS_RUN)

@@ -2,14 +2,25 @@
 #include "io/input.h"
 #include "support.h"
 
+#include <math.h>
 #include <zlib.h>
 
-enum { REPAIR = 1, STRADDLE = 2, PIECE_SHIFT = 2 };
+/* Straddling is slow, so it takes three bits. */
+enum { REPAIR = 1, STRADDLE = 14, PIECE_SHIFT = 4 };
 enum { MOST_BYTES = 8 << 20, GZIP_WINDOW = MAX_WBITS + 16, TRAILER_BYTES = 8 };
 /* The reader takes a file in buffers of this size, or of a half, a quarter and so on. */
 enum { BUFFER_BYTES = 256 << 10, FILLER_BYTES = BUFFER_BYTES - 4096 };
 
 static uint8_t expected[MOST_BYTES], found[MOST_BYTES];
+
+/* Neither inflater is traced, so the search is led by how zlib's members end, and how far in. */
+__attribute__((used, section("__libfuzzer_extra_counters"))) static uint8_t endings[1 << 12];
+
+static void count_ending(const z_stream *stream) {
+    const char *cause = stream->msg ? stream->msg : "";
+    const uLong depth = (uLong)log2((double)stream->total_out + 1);
+    endings[(crc32_z(0, (const Bytef *)cause, strlen(cause)) + depth) % sizeof endings]++;
+}
 
 static bool inflate_member(z_stream *stream, bool repair) {
     const uint8_t *start = stream->next_out;
@@ -35,6 +46,7 @@ static int64_t inflate_by_zlib(span file, bool repair) {
     bool is_sound = true;
     while (is_sound && stream.avail_in > 0 && *stream.next_in == 0x1f) {
         is_sound = inflate_member(&stream, repair);
+        count_ending(&stream);
         for (; stream.avail_in > 0 && *stream.next_in == 0; stream.avail_in--)
             stream.next_in++;
     }
@@ -77,12 +89,13 @@ void try_input(unsigned choices, span rest) {
     memcpy(file.data, "\x1f\x8b\x08", 3);
     if (choices & REPAIR)
         inflate_by_zlib(file, true);
-    if (choices & STRADDLE)
+    const bool straddles = (choices & STRADDLE) == STRADDLE;
+    if (straddles)
         save_straddling(file, rest.data[0]);
     else
         save_file("in.gz", file);
-    const int64_t piece = 1 + (choices >> PIECE_SHIFT) * (choices >> PIECE_SHIFT);
-    const int64_t size = inflate_by_us(choices & STRADDLE ? FILLER_BYTES : 0, piece);
+    const int64_t piece = INT64_C(1) << (choices >> PIECE_SHIFT);
+    const int64_t size = inflate_by_us(straddles ? FILLER_BYTES : 0, piece);
     const int64_t expected_size = inflate_by_zlib(file, false);
     assert(size == expected_size);
     assert(size < 0 || memcmp(found, expected, size) == 0);
