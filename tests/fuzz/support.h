@@ -4,14 +4,11 @@
 
 #include "voxhalo/voxhalo.h"
 
+#undef NDEBUG /* The assertions are the tests. */
 #include <assert.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-#ifdef NDEBUG
-#error "the targets need their assertions"
-#endif
 
 typedef struct span {
     uint8_t *data;
