@@ -1,8 +1,8 @@
 /* Competing labels (core/contest.h). A thread settles a copy of one tile, which fits its cache, by
  * Dijkstra's method, and tells the neighbouring tiles the least claim that it offers them. Tiles
  * with the least offers go first, so few voxels are settled twice. */
-#include "cpu/kernels.h"
 #include "cpu/radix_heap.h"
+#include "cpu/tiles.h"
 
 #include <stdatomic.h>
 
@@ -116,14 +116,17 @@ static void queue_news(const arena *field, desk *own, bool has_new_seeds) {
     }
 }
 
+/* Even an offer that is no better is written. A visit that takes the tile's offer afterwards then
+ * sees the claims behind this one, and one that took it before leaves this one standing. */
 static void make_offer(const arena *field, int64_t tile, int side, uint64_t claim) {
     const vh_tiling *tiling = &field->tiling;
     const int64_t row = vh_divide_up(tiling->size[0], tiling->tile[0]);
     const int64_t plane = row * vh_divide_up(tiling->size[1], tiling->tile[1]);
     _Atomic uint64_t *offer =
         &field->offers[tile + side % 3 - 1 + (side / 3 % 3 - 1) * row + (side / 9 - 1) * plane];
-    for (uint64_t old = *offer; claim < old && !atomic_compare_exchange_weak(offer, &old, claim);) {
-    }
+    uint64_t old = *offer;
+    while (!atomic_compare_exchange_weak(offer, &old, claim < old ? claim : old))
+        continue;
 }
 
 static void settle_tile(void *shared, int64_t task, int worker) {
@@ -132,7 +135,7 @@ static void settle_tile(void *shared, int64_t task, int worker) {
     desk *own = &field->desks[worker];
     const int64_t tile = field->visits[task].tile;
     const vh_box box = vh_tile_at(&field->tiling, tile);
-    field->offers[tile] = VH_UNCLAIMED;
+    atomic_exchange(&field->offers[tile], VH_UNCLAIMED);
     memset(own->claims, 0xff, field->cells * sizeof *own->claims);
     memset(own->levels, 0xff, field->cells * sizeof *own->levels);
     copy_tile(field, &box, own, false);
