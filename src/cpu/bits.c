@@ -52,16 +52,6 @@ vh_status VH_CPU(select)(vh_context *context, const vh_volume *in, vh_selection 
     return VH_CPU(for_rows)(context, in->nx, in->ny * in->nz, select_rows, &work);
 }
 
-/* Here a row is 64 bytes. */
-static void clear_rows(void *shared, int64_t first, int64_t end, int worker) {
-    memset((char *)shared + first * 64, 0, (end - first) * 64);
-}
-
-vh_status VH_CPU(clear)(vh_context *context, void *data, size_t bytes) {
-    memset((char *)data + bytes / 64 * 64, 0, bytes % 64);
-    return VH_CPU(for_rows)(context, 64, (int64_t)bytes / 64, clear_rows, data);
-}
-
 vh_status VH_CPU(set_bits)(vh_context *context, const vh_bits *bits, bool clear_first,
                            const int64_t *places, int64_t count) {
     if (clear_first)
@@ -85,7 +75,7 @@ static void expand_rows(void *shared, int64_t first, int64_t end, int worker) {
         uint8_t *to = work->out + row * bits.nx;
         for (int64_t x = 0; x < bits.nx; x += 64) {
             const uint64_t word = bits.words[row * bits.row_words + x / 64];
-            count += __builtin_popcountll(word);
+            count += VH_POPCOUNT(word);
             if (x + 64 <= bits.nx) {
                 vh_unpack_bits(word, to + x);
                 continue;

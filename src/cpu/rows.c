@@ -30,6 +30,16 @@ int VH_CPU(row_workers)(const vh_context *context, int64_t nx, int64_t rows) {
     return vh_workers(context, vh_divide_up(rows, task_rows(nx)));
 }
 
+/* Here a row is 64 bytes. */
+static void clear_rows(void *shared, int64_t first, int64_t end, int worker) {
+    memset((char *)shared + first * 64, 0, (end - first) * 64);
+}
+
+vh_status VH_CPU(clear)(vh_context *context, void *data, size_t bytes) {
+    memset((char *)data + bytes / 64 * 64, 0, bytes % 64);
+    return VH_CPU(for_rows)(context, 64, (int64_t)bytes / 64, clear_rows, data);
+}
+
 vh_status VH_CPU(worker_copies)(vh_context *context, int64_t workers, const void *value,
                                 size_t size, void *pointer) {
     char *copies;

@@ -1,8 +1,37 @@
-/* Sharing among threads the tiles of a filter, each of which does its halo's work again. */
+/* Tiles of a volume, and sharing among threads those of a filter, which each redo their halo. */
 #ifndef VH_CPU_TILES_H
 #define VH_CPU_TILES_H
 
 #include "cpu/kernels.h"
+
+/* Boxes that cover a volume, x fastest. */
+typedef struct vh_tiling {
+    int64_t size[3];
+    int64_t tile[3];
+} vh_tiling;
+
+typedef struct vh_box {
+    int64_t start[3];
+    int64_t length[3];
+} vh_box;
+
+static inline int64_t vh_tile_count(const vh_tiling *tiling) {
+    int64_t count = 1;
+    for (int axis = 0; axis < 3; axis++)
+        count *= vh_divide_up(tiling->size[axis], tiling->tile[axis]);
+    return count;
+}
+
+static inline vh_box vh_tile_at(const vh_tiling *tiling, int64_t index) {
+    vh_box box;
+    for (int axis = 0; axis < 3; axis++) {
+        const int64_t tiles = vh_divide_up(tiling->size[axis], tiling->tile[axis]);
+        box.start[axis] = index % tiles * tiling->tile[axis];
+        box.length[axis] = vh_min(tiling->tile[axis], tiling->size[axis] - box.start[axis]);
+        index /= tiles;
+    }
+    return box;
+}
 
 typedef struct vh_tile_wish {
     int64_t most[3];      /* the tile that suits the caches */
@@ -33,5 +62,19 @@ static inline void *vh_carve(void *scratch, size_t *total, size_t bytes) {
     const size_t start = vh_reserve(total, bytes);
     return scratch ? (char *)scratch + start : NULL;
 }
+
+/* to[i] = CONVERT(T, voxel at first + i) for i below count, from a row of nx with its border. */
+#define VH_LOAD_ROW(T, CONVERT, to, row, nx, first, count, border)                \
+    do {                                                                          \
+        const int64_t inside_ = vh_min(vh_max(-(first), 0), count);               \
+        const int64_t past_ = vh_max(vh_min((nx) - (first), count), inside_);     \
+        for (int64_t i_ = inside_; i_ < past_; i_++)                              \
+            (to)[i_] = CONVERT(T, (row)[(first) + i_]);                           \
+        for (int64_t edge_ = 0; edge_ < (count) - (past_ - inside_); edge_++) {   \
+            const int64_t i_ = edge_ < inside_ ? edge_ : edge_ - inside_ + past_; \
+            const int64_t x_ = vh_border_index((first) + i_, nx, border);         \
+            (to)[i_] = CONVERT(T, x_ < 0 ? (T)0 : (row)[x_]);                     \
+        }                                                                         \
+    } while (0)
 
 #endif

@@ -1,0 +1,56 @@
+/* Dilation of a bit mask by a ball, as shifted rows. */
+#include "cpu/kernels.h"
+
+typedef struct dilating {
+    const vh_bits *bits, *out;
+    const vh_ball *ball;
+} dilating;
+
+static void widen_row(uint64_t *words, int64_t count) {
+    uint64_t before = 0;
+    for (int64_t index = 0; index < count; index++) {
+        const uint64_t own = words[index], after = index + 1 < count ? words[index + 1] : 0;
+        words[index] = own | own << 1 | own >> 1 | before >> 63 | after << 63;
+        before = own;
+    }
+}
+
+static void merge_words(uint64_t *restrict to, const uint64_t *restrict from, int64_t count) {
+    for (int64_t index = 0; index < count; index++)
+        to[index] |= from[index];
+}
+
+/* The longest chords go in first, so that one widening serves every chord that is already in. */
+static void dilate_strip(const dilating *work, int64_t first_y, int64_t end_y, int64_t z) {
+    const vh_bits bits = *work->bits;
+    const int64_t pitch = bits.row_words;
+    uint64_t *plane = work->out->words + z * bits.ny * pitch;
+    memset(plane + first_y * pitch, 0, (end_y - first_y) * pitch * sizeof *plane);
+    for (int index = 0; index < work->ball->count; index++) {
+        const vh_chord chord = work->ball->chords[index];
+        const int64_t from = vh_max(first_y, -chord.y), to = vh_min(end_y, bits.ny - chord.y);
+        if (z + chord.z >= 0 && z + chord.z < bits.nz && from < to)
+            merge_words(plane + from * pitch,
+                        bits.words + ((z + chord.z) * bits.ny + from + chord.y) * pitch,
+                        (to - from) * pitch);
+        const int next = index + 1 < work->ball->count ? work->ball->chords[index + 1].half : 0;
+        for (int half = chord.half; half > next; half--)
+            for (int64_t y = first_y; y < end_y; y++)
+                widen_row(plane + y * pitch, pitch);
+    }
+    for (int64_t y = first_y; y < end_y; y++)
+        plane[(y + 1) * pitch - 1] &= vh_real_bits(&bits, pitch - 1);
+}
+
+static void dilate_rows(void *shared, int64_t first, int64_t end, int worker) {
+    const dilating *work = shared;
+    const int64_t ny = work->bits->ny;
+    for (int64_t z = first / ny; z * ny < end; z++)
+        dilate_strip(work, vh_max(first - z * ny, 0), vh_min(end - z * ny, ny), z);
+}
+
+vh_status VH_CPU(dilate)(vh_context *context, const vh_bits *bits, const vh_ball *ball,
+                         const vh_bits *out) {
+    dilating work = {bits, out, ball};
+    return VH_CPU(for_rows)(context, bits->nx, bits->ny * bits->nz, dilate_rows, &work);
+}
