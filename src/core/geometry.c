@@ -1,6 +1,8 @@
 /* Spacing and place in the world. */
 #include "core/geometry.h"
 
+#include "util/elementary.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -63,7 +65,7 @@ vh_status vh_image_set_affine(vh_context *context, vh_image *image, const double
     if (!vh_world_to_voxel(&geometry, (const double[]){0, 0, 0}, origin))
         return vh_fail(context, VH_ERROR_ARGUMENT, "the affine must be finite and invertible");
     for (int axis = 0; axis < 3; axis++)
-        geometry.spacing[axis] = hypot(hypot(affine[axis], affine[4 + axis]), affine[8 + axis]);
+        geometry.spacing[axis] = vh_norm(affine[axis], affine[4 + axis], affine[8 + axis]);
     image->geometry = geometry;
     return VH_OK;
 }

@@ -1,6 +1,7 @@
 /* Between a NIfTI header's pixdim, qform and sform and an image's geometry. */
 #include "core/geometry.h"
 #include "io/nifti_header.h"
+#include "util/elementary.h"
 
 #include <math.h>
 #include <string.h>
@@ -46,15 +47,35 @@ static bool is_invertible(const vh_geometry *geometry) {
     return vh_world_to_voxel(geometry, (const double[]){0, 0, 0}, voxel);
 }
 
+/* nifticlib's own works in long double, whose digits differ between processors. As there, a
+ * quaternion whose stored part is 1 long to a float's rounding is a half turn. */
+static void set_rotation(const nifti_2_header *header, double matrix[3][4]) {
+    double v[3] = {header->quatern_b, header->quatern_c, header->quatern_d};
+    const double square = v[0] * v[0] + v[1] * v[1] + v[2] * v[2];
+    const double real = 1 - square < 1e-7 ? 0 : sqrt(1 - square);
+    for (int axis = 0; real == 0 && axis < 3; axis++)
+        v[axis] /= sqrt(square);
+    for (int axis = 0; axis < 3; axis++) {
+        const int next = (axis + 1) % 3, last = (axis + 2) % 3;
+        matrix[axis][axis] =
+            real * real + v[axis] * v[axis] - v[next] * v[next] - v[last] * v[last];
+        matrix[axis][next] = 2 * (v[axis] * v[next] - real * v[last]);
+        matrix[axis][last] = 2 * (v[axis] * v[last] + real * v[next]);
+    }
+}
+
 static vh_geometry from_qform(const nifti_2_header *header) {
     vh_geometry geometry = from_pixdim(header);
     const double unit = millimetres_per_unit(header);
-    const nifti_dmat44 matrix = nifti_quatern_to_dmat44(
-        header->quatern_b, header->quatern_c, header->quatern_d, header->qoffset_x * unit,
-        header->qoffset_y * unit, header->qoffset_z * unit, geometry.spacing[0],
-        geometry.spacing[1], geometry.spacing[2], header->pixdim[0] < 0 ? -1 : 1);
-    memcpy(geometry.affine, matrix.m, sizeof geometry.affine);
-    const double length = hypot(hypot(header->quatern_b, header->quatern_c), header->quatern_d);
+    const double offset[3] = {header->qoffset_x, header->qoffset_y, header->qoffset_z};
+    set_rotation(header, geometry.affine);
+    for (int row = 0; row < 3; row++) {
+        for (int axis = 0; axis < 3; axis++)
+            geometry.affine[row][axis] *= geometry.spacing[axis];
+        geometry.affine[row][2] *= header->pixdim[0] < 0 ? -1 : 1;
+        geometry.affine[row][3] = offset[row] * unit;
+    }
+    const double length = vh_norm(header->quatern_b, header->quatern_c, header->quatern_d);
     geometry.placed =
         header->qform_code > 0 && length <= LONGEST_QUATERNION && is_invertible(&geometry);
     return geometry;
@@ -62,7 +83,7 @@ static vh_geometry from_qform(const nifti_2_header *header) {
 
 static double column_length(const vh_geometry *geometry, int axis) {
     const double(*a)[4] = geometry->affine;
-    return hypot(hypot(a[0][axis], a[1][axis]), a[2][axis]);
+    return vh_norm(a[0][axis], a[1][axis], a[2][axis]);
 }
 
 /* Writers of 2D images may leave the k column 0, which says nothing against the other two. */

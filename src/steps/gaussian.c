@@ -2,6 +2,7 @@
 #include "core/memory.h"
 #include "steps/options.h"
 #include "steps/space.h"
+#include "util/elementary.h"
 
 #include <stdlib.h>
 
@@ -61,7 +62,7 @@ static vh_status make_kernel(const vh_job *job, int axis, vh_kernel *kernel) {
     double total = 0;
     for (int64_t offset = -reach; offset <= reach; offset++) {
         const double sigmas = offset ? (double)offset / sigma : 0;
-        const double weight = exp(-0.5 * sigmas * sigmas);
+        const double weight = vh_exp(-0.5 * sigmas * sigmas);
         sums[radius + folded_offset(offset, n, options->border)] += weight;
         total += weight;
     }

@@ -3,6 +3,7 @@
 #include "core/memory.h"
 #include "steps/moments.h"
 #include "steps/splits.h"
+#include "util/elementary.h"
 
 /* The moves all go one way, so they end; this only bounds the time. */
 enum { MAX_MOVES = 10000 };
@@ -91,7 +92,7 @@ vh_status vh_li(const vh_job *job, const vh_bits *within, double *threshold) {
         if (low == 0 || high <= low)
             break;
         const double previous = next;
-        next = (low - high) / (log(low) - log(high));
+        next = (low - high) / (vh_log(low) - vh_log(high));
         move = fabs(next - previous);
         if (move > 0 && move <= voxels.tolerance && !voxels.tolerance_is_exact)
             VH_TRY(find_exact_tolerance(&voxels));

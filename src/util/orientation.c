@@ -1,5 +1,7 @@
 #include "util/orientation.h"
 
+#include "util/elementary.h"
+
 #include <math.h>
 
 /* Above the rounding of a quaternion stored as floats, and far below any deliberate tilt. */
@@ -56,7 +58,7 @@ vh_orientation vh_find_orientation(const double affine[12]) {
     vh_orientation found = {.axis = {0, 1, 2}};
     double directions[3][3];
     for (int axis = 0; axis < 3; axis++) {
-        const double length = hypot(hypot(affine[axis], affine[4 + axis]), affine[8 + axis]);
+        const double length = vh_norm(affine[axis], affine[4 + axis], affine[8 + axis]);
         int components = 0;
         for (int row = 0; row < 3; row++) {
             directions[row][axis] = affine[4 * row + axis] / length;

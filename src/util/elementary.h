@@ -1,0 +1,14 @@
+/* Functions that libm rounds differently from one version or processor to the next, made of the
+ * operations that IEEE 754 fixes. They are right to a few units in the last place. Whatever decides
+ * a voxel or a reported figure uses these. */
+#ifndef VH_UTIL_ELEMENTARY_H
+#define VH_UTIL_ELEMENTARY_H
+
+/* For x up to 0. */
+double vh_exp(double x);
+/* For finite x above 0. */
+double vh_log(double x);
+/* The length of a vector. */
+double vh_norm(double x, double y, double z);
+
+#endif
