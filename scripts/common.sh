@@ -7,10 +7,11 @@ announce() {
     printf '\n== %s\n' "$*"
 }
 
+libraries=(libnifti2-dev libpng-dev zlib1g-dev libisal-dev libjansson-dev)
+
 # Installs whichever are missing of the Debian packages that a build needs and of those named.
 need_packages() {
-    set -- "$@" build-essential pkg-config libnifti2-dev libpng-dev zlib1g-dev libisal-dev \
-        libjansson-dev
+    set -- "$@" build-essential pkg-config "${libraries[@]}"
     if ! command -v apt-get >/dev/null; then
         echo "This is not Debian or Ubuntu; it must have its own equivalents of: $*"
         return
@@ -54,4 +55,23 @@ gpu_architectures() {
 configure() {
     cmake -S . -B "$1" --no-warn-unused-cli -DCMAKE_RULE_MESSAGES=OFF "${@:2}" |
         sed -n 's/^-- \(voxhalo: \)/\1/p'
+}
+
+# configure_tests DIRECTORY [CMAKE_OPTION...]
+configure_tests() {
+    configure "$@" -DCMAKE_BUILD_TYPE=Release -DVOXHALO_TESTS=ON \
+        "-DVOXHALO_WERROR=${VOXHALO_WERROR:-OFF}"
+}
+
+# build DIRECTORY TARGET...
+build() {
+    cmake --build "$1" --parallel "$(nproc)" --target "${@:2}"
+}
+
+# run_tests DIRECTORY [CTEST_OPTION...]
+run_tests() {
+    # Only verbose CTest shows Check's counts and the reasons for skips; drop its own chatter.
+    ctest --test-dir "$@" --verbose --no-tests=error --parallel "$(nproc)" |
+        sed -u -E -e '/^[0-9]+: (Test command|Working Directory|Test timeout|Running suite)/d' \
+            -e '/^($|test [0-9]| +Start +[0-9]|Update|Internal|Constructing|Done|Updating|Added|Checking)/d'
 }

@@ -27,6 +27,12 @@ int case_stride(void) {
     return every ? (int)vh_max(1, strtol(every, NULL, 10)) : 1;
 }
 
+void set_case_stride(int stride) {
+    char every[16];
+    snprintf(every, sizeof every, "%d", stride);
+    setenv("VOXHALO_TEST_EVERY", every, 1);
+}
+
 /* One mode's run. */
 typedef struct series {
     int mode_index;
@@ -115,5 +121,11 @@ void for_cases(int mode_index, void (*visit)(step_case *each)) {
             try_case(&run, shapes[shape], pass + shape, pass);
     if (case_stride() == 1)
         assert_covered(&run.covered, mode_at(mode_index));
+    vh_context_free(run.plain);
+}
+
+void for_case_of_size(int mode_index, const int64_t size[4], void (*visit)(step_case *each)) {
+    series run = {.mode_index = mode_index, .visit = visit, .plain = create_plain_context()};
+    try_case(&run, size, mode_index, mode_index);
     vh_context_free(run.plain);
 }

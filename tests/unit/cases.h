@@ -35,6 +35,8 @@ typedef struct step_case {
 /* Shows `visit` the cases of one of mode_count() modes, refused ones among them, and then requires
  * that they did exercise the mode. */
 void for_cases(int mode_index, void (*visit)(step_case *each));
+/* Just one input, of that size. */
+void for_case_of_size(int mode_index, const int64_t size[4], void (*visit)(step_case *each));
 
 /* Axes of 1, 2 and 3, primes, sizes on and past the edges of words and tiles, 2D and 4D. The last
  * BLOCK_SHAPES are thick along every axis. */
@@ -48,5 +50,6 @@ vh_context *create_plain_context(void);
 
 /* VOXHALO_TEST_EVERY=n keeps one case in n, for slow tools. */
 int case_stride(void);
+void set_case_stride(int stride);
 
 #endif

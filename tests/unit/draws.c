@@ -127,13 +127,25 @@ static void draw_radii(step_case *each, vh_length radii[3]) {
     }
 }
 
+/* For an exponent from 0 to 1. Unlike pow, roots are rounded alike on every machine. */
+static double power(double base, double exponent) {
+    double result = 1;
+    for (int digit = 0; digit < 40; digit++) {
+        if (exponent >= 1)
+            result *= base;
+        exponent = 2 * (exponent - floor(exponent));
+        base = sqrt(base);
+    }
+    return result;
+}
+
 /* From one voxel to more than the image, spread over the orders of magnitude. A least volume is
  * mostly small, as components are. */
 static vh_amount draw_amount(step_case *each, const vh_option *option) {
     const double whole = (double)vh_image_volume_count(each->input),
                  part = draw(each, 1001) / 1000.0;
     const double count =
-        floor(pow(2 * whole, is_named(option, "min-volume") ? pow(part, 4) : part));
+        floor(power(2 * whole, is_named(option, "min-volume") ? part * part * part * part : part));
     const double voxels = count + ONE_OF(each, 0, 0, 0.5);
     const double *spacing = each->input->geometry.spacing;
     if (draw(each, 2))

@@ -37,6 +37,16 @@ int skip_program(const char *reason) {
     return 77;
 }
 
+bool may_fork_threads(const char *test) {
+#ifdef VH_THREAD_SANITIZER
+    printf("skipped: %s, as ThreadSanitizer cannot follow new threads after a fork\n", test);
+    fflush(stdout);
+    return false;
+#else
+    return true;
+#endif
+}
+
 uint32_t random_below(uint64_t *state, uint32_t bound) {
     *state = *state * 6364136223846793005U + 1442695040888963407U;
     const uint64_t mixed = (*state ^ (*state >> 29)) * 0xbf58476d1ce4e5b9U;

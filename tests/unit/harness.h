@@ -25,6 +25,9 @@ TCase *new_case(const char *name);
 int run_case(TCase *tests);
 /* Says why a whole program is skipped, and gives the exit status that CTest shows as skipped. */
 int skip_program(const char *reason);
+/* For a test that starts threads in a forked child of a process with threads, which ThreadSanitizer
+ * cannot follow. Under it, this says that the test is skipped and gives false. */
+bool may_fork_threads(const char *test);
 
 /* Seeded pseudo-random numbers below `bound`. */
 uint32_t random_below(uint64_t *state, uint32_t bound);

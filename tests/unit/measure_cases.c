@@ -115,3 +115,9 @@ void for_measure_cases(int mode, void (*visit)(measure_case *each)) {
                   telling, tried);
     vh_context_free(plain);
 }
+
+void for_measure_case_of_size(int mode, const int64_t size[4], void (*visit)(measure_case *each)) {
+    vh_context *plain = create_plain_context();
+    try_case(mode, plain, size, mode, 0, visit);
+    vh_context_free(plain);
+}

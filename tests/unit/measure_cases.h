@@ -22,6 +22,7 @@ typedef struct measure_case {
 enum { MEASURE_MODES = 5 };
 
 void for_measure_cases(int mode, void (*visit)(measure_case *each));
+void for_measure_case_of_size(int mode, const int64_t size[4], void (*visit)(measure_case *each));
 
 /* Makes the case's call on these images, and sets one of `table` and `comparison`. */
 vh_status measure(vh_context *where, const measure_case *each, const vh_image *first,

@@ -141,15 +141,17 @@ void place_anywhere(vh_image *image, uint64_t *random) {
         return;
     }
     const uint32_t first_row = random_below(random, 3), turn = 1 + random_below(random, 2);
-    const double tilt = random_below(random, 2) * 0.3;
+    /* Of 0.3 radians. libm's own might differ between machines, and the hashes with them. */
+    const bool tilted = random_below(random, 2);
+    const double cosine = tilted ? 0.955336489125606 : 1, sine = tilted ? 0.29552020666133955 : 0;
     double affine[3][4] = {{0, 0, 0, -90}, {0, 0, 0, 12.5}, {0, 0, 0, 300}};
     for (int axis = 0; axis < 3; axis++)
         affine[(first_row + turn * axis) % 3][axis] =
             random_below(random, 2) ? spacing[axis] : -spacing[axis];
     for (int axis = 0; axis < 3; axis++) {
         const double x = affine[0][axis], y = affine[1][axis];
-        affine[0][axis] = x * cos(tilt) - y * sin(tilt);
-        affine[1][axis] = x * sin(tilt) + y * cos(tilt);
+        affine[0][axis] = x * cosine - y * sine;
+        affine[1][axis] = x * sine + y * cosine;
     }
     ASSERT_OK(vh_image_set_affine(context, image, (const double *)affine));
 }

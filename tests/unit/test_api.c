@@ -213,7 +213,8 @@ int main(void) {
     tcase_add_test(tests, option_structs_end_without_padding);
     tcase_add_test(tests, a_cancelled_step_leaves_the_context_usable);
     tcase_add_test(tests, an_image_outlives_its_context);
-    tcase_add_test(tests, threads_work_in_a_forked_child);
+    if (may_fork_threads("threads_work_in_a_forked_child"))
+        tcase_add_test(tests, threads_work_in_a_forked_child);
     tcase_add_test(tests, the_callers_rounding_changes_no_bit);
     tcase_add_test(tests, an_affine_gives_spacing_and_world_seeds);
     return run_case(tests);

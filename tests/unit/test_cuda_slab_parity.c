@@ -3,7 +3,6 @@
 #include "measure_cases.h"
 #include "parity.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
 /* A case takes many calls of many slabs each, so only one in so many is run. */
@@ -96,9 +95,7 @@ int main(void) {
     const int skipped = require_gpu();
     if (skipped)
         return skipped;
-    char every[16];
-    snprintf(every, sizeof every, "%d", case_stride() * THINNING);
-    setenv("VOXHALO_TEST_EVERY", every, 1);
+    set_case_stride(case_stride() * THINNING);
     TCase *tests = new_case("slab parity");
     tcase_add_loop_test(tests, steps_in_slabs_give_the_bits_of_plain_c, 0, mode_count());
     tcase_add_loop_test(tests, measures_in_slabs_give_the_bits_of_plain_c, 0, MEASURE_MODES);

@@ -120,6 +120,7 @@ int main(void) {
     tcase_add_test(tests, helpers_are_kept);
     tcase_add_test(tests, tasks_round_to_nearest_and_helpers_take_no_signals);
     tcase_add_test(tests, one_task_starts_no_thread);
-    tcase_add_loop_test(tests, a_forked_child_frees_the_context_with_or_without_work, 0, 2);
+    if (may_fork_threads("a_forked_child_frees_the_context_with_or_without_work"))
+        tcase_add_loop_test(tests, a_forked_child_frees_the_context_with_or_without_work, 0, 2);
     return run_case(tests);
 }

@@ -350,7 +350,8 @@ int main(void) {
     tcase_add_loop_test(tests, a_failed_write_names_its_file_and_leaves_nothing, 0, 2);
     tcase_add_loop_test(tests, cancelling_at_any_point_leaves_nothing, 0, 2);
     tcase_add_test(tests, one_thread_means_one);
-    tcase_add_test(tests, an_open_run_can_be_finished_in_a_forked_child);
+    if (may_fork_threads("an_open_run_can_be_finished_in_a_forked_child"))
+        tcase_add_test(tests, an_open_run_can_be_finished_in_a_forked_child);
     tcase_add_test(tests, a_file_that_several_steps_name_is_read_once);
     tcase_add_test(tests, wrong_arguments_are_refused);
     return run_case(tests);

@@ -1,0 +1,5 @@
+#include "contexts.h"
+
+int main(void) {
+    return run_contexts_at_once(VH_DEVICE_CPU);
+}
