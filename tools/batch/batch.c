@@ -19,7 +19,6 @@ static exit_status run_items(vh_context *context, const cohort *of, const char *
                              const earlier_run *earlier) {
     if (interrupted()) /* The checks were cut short, so nothing may be written. */
         return STATUS_DONE;
-    TRY(check_json());
     if (!report_path && earlier->finished > 0)
         note("without --report, --resume goes by the times of files, and cannot see changed steps "
              "or cells");

@@ -91,9 +91,11 @@ static void recall_item(vh_context *context, item *one, const row_index *index, 
              changed);
 }
 
-static void recall_items(vh_context *context, const cohort *of, const row_index *index,
+/* False when out of memory, since an item might then pass for new though its output has changed. */
+static bool recall_items(vh_context *context, const cohort *of, const row_index *index,
                          earlier_run *out) {
-    for (size_t at = 0; at < item_count(of) && !interrupted(); at++) {
+    bool has_memory = true;
+    for (size_t at = 0; has_memory && at < item_count(of) && !interrupted(); at++) {
         past_item *past = &out->items[at];
         item one;
         const bool is_filled = item_fill(of, item_row(of, at), &one);
@@ -102,9 +104,11 @@ static void recall_items(vh_context *context, const cohort *of, const row_index 
         else
             past->is_finished =
                 is_filled && item_plan(&one, context) && outputs_are_newer(context, &one);
+        has_memory = one.status != VH_ERROR_MEMORY;
         item_free(&one);
         out->finished += past->is_finished;
     }
+    return has_memory;
 }
 
 static size_t take_row_of_input(const cohort *of, const json_t *by_input, size_t index) {
@@ -175,10 +179,10 @@ exit_status recall_earlier_run(vh_context *context, const cohort *of, const char
     TRY(load_report(report, &out->report));
     out->is_stranger = calloc(out->report.rows + 1, sizeof *out->is_stranger);
     const row_index index = {json_object(), json_object(), json_object()};
-    const bool has_memory = out->is_stranger && index_rows(&out->report, &index);
+    bool has_memory = out->is_stranger && index_rows(&out->report, &index);
     if (has_memory) {
         memset(out->is_stranger, true, out->report.rows);
-        recall_items(context, of, &index, out);
+        has_memory = recall_items(context, of, &index, out);
         match_inputs(of, index.by_input, out);
     }
     json_decref(index.by_output);

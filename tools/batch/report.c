@@ -117,7 +117,7 @@ exit_status report_open(const cohort *of, const char *path, const earlier_run *e
     if (!path)
         return STATUS_DONE;
     TRY(spare_other_files(out));
-    if (!make_lines(of, out))
+    if (!make_lines(of, out) || check_json() != STATUS_DONE)
         return FAIL_MEMORY();
     const size_t strangers = out->line_count - 1 - item_count(of);
     if (strangers > 0)
@@ -137,8 +137,10 @@ exit_status report_add(report *to, size_t index, const json_t *outcome) {
     char *text =
         row_text(&to->layout, json_string_value(json_object_get(outcome, "status")), outcome,
                  item_row(to->layout.cohort, index), to->earlier->items[index].row);
-    if (!text)
+    if (!text || check_json() != STATUS_DONE) {
+        free(text);
         return FAIL_MEMORY();
+    }
     free(to->lines[1 + index]);
     to->lines[1 + index] = text;
     const off_t end = lseek(to->descriptor, 0, SEEK_END);

@@ -42,7 +42,9 @@ static exit_status survey_items(vh_context *context, const cohort *of, claims *f
             item_plan(&one, context);
             add_verdict(&all, &one);
         }
-        exit_status status = claim_files(files, &one, is_filled) ? STATUS_DONE : FAIL_MEMORY();
+        const bool is_claimed =
+            one.status != VH_ERROR_MEMORY && claim_files(files, &one, is_filled);
+        exit_status status = is_claimed ? STATUS_DONE : FAIL_MEMORY();
         if (one.blames_command)
             status = FAIL(STATUS_USAGE, "%s", one.error);
         item_free(&one);

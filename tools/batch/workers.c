@@ -137,7 +137,7 @@ static json_t *attempt(job *work, vh_context *scout) {
 static void record(job *work, json_t *outcome) {
     crew *all = work->crew;
     pthread_mutex_lock(&all->lock);
-    exit_status status = check_json();
+    exit_status status = json_object_get(outcome, "status") ? check_json() : FAIL_MEMORY();
     if (status == STATUS_DONE)
         status = report_add(all->report, work->index, outcome);
     if (status == STATUS_DONE)
