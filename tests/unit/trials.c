@@ -97,8 +97,9 @@ static void assert_clean_failure(const trial *what, fault planned, vh_status sta
                                  const char *when) {
     const char *error = vh_context_error(context);
     const bool is_memory = planned.kind == FAULT_MEMORY;
-    ck_assert_msg(status == (is_memory ? VH_ERROR_MEMORY : VH_ERROR_FILE) &&
-                      strstr(error, is_memory ? "memory" : "cannot be"),
+    const bool names_cause = is_memory ? strstr(error, "memory") != NULL
+                                       : strstr(error, "cannot be") || strstr(error, "open files");
+    ck_assert_msg(status == (is_memory ? VH_ERROR_MEMORY : VH_ERROR_FILE) && names_cause,
                   "%s: status %d, \"%s\"", when, status, error);
     /* When no rename works any more, neither does the one that would undo an earlier one. */
     const bool admits_loss = planned.lasts && !is_memory && strstr(error, "could not be put back");

@@ -1,0 +1,125 @@
+/* Long work must ask often whether to go on. Each job here is seconds or minutes long on a large
+ * scan, so no stretch between two questions may be a large part of it. */
+#include "core/context.h"
+#include "folder.h"
+
+#include <math.h>
+#include <sys/resource.h>
+
+/* A stretch as short as this is lost in the clock's ticks. */
+static const double negligible_s = 0.06;
+
+typedef struct long_job {
+    vh_type type;
+    int64_t size[3];
+    uint32_t values;   /* of the noise */
+    const char *steps; /* or "stats" or "compare"; a lone save is read back */
+} long_job;
+
+static const long_job jobs[] = {
+    {VH_INT16, {128, 128, 64}, 4000, "median --size 31"},
+    {VH_UINT8, {1024, 2048, 1}, 200, "gaussian --sigma 500"},
+    {VH_UINT8, {256, 256, 256}, 2, "distance --signed"},
+    {VH_UINT8, {256, 256, 256}, 2, "erode --radius 1 dilate --radius 40"},
+    {VH_UINT8, {512, 512, 320}, 2, "keep --largest 1"},
+    {VH_UINT8,
+     {128, 128, 128},
+     200,
+     "threshold --lower 199 label as seeds use input grow-labels --seeds @seeds"},
+    {VH_UINT8, {512, 512, 128}, 200, "grow --seed 9,9,9 --confidence 2 --iterations 4"},
+    {VH_UINT8,
+     {256, 256, 256},
+     200,
+     "grow --seed 9,9,9 --lower 0 --max-volume 16000ml --tighten upper"},
+    {VH_INT32, {128, 128, 256}, INT32_MAX, "threshold --classes 3"},
+    {VH_INT32, {256, 256, 128}, 100000, "stats"},
+    {VH_UINT8, {128, 128, 64}, 40, "compare"},
+    {VH_INT16, {512, 512, 128}, 4000, "save a.nii.gz"},
+    {VH_UINT8, {3000, 3000, 1}, 200, "save a.png"}};
+
+typedef struct watch {
+    double last_s, longest_s;
+} watch;
+
+/* Of this thread's own code, so neither other programs nor fresh pages count. */
+static double work_s(void) {
+    struct rusage used;
+    getrusage(RUSAGE_THREAD, &used);
+    return (double)used.ru_utime.tv_sec + (double)used.ru_utime.tv_usec / 1e6;
+}
+
+static bool time_stretch(void *user, const char *task, double done) {
+    watch *stretches = user;
+    const double now_s = work_s();
+    stretches->longest_s = fmax(stretches->longest_s, now_s - stretches->last_s);
+    stretches->last_s = now_s;
+    return true;
+}
+
+static vh_image *make_noise(const long_job *job, uint64_t random) {
+    vh_image *image;
+    ASSERT_OK(vh_image_create(context, job->type, 3, job->size, VH_MEMORY_HOST, &image));
+    void *voxels = vh_image_data(image);
+    for (int64_t index = 0, count = vh_image_count(image); index < count; index++) {
+        const uint32_t value = random_below(&random, job->values);
+        if (job->type == VH_UINT8)
+            ((uint8_t *)voxels)[index] = (uint8_t)value;
+        else if (job->type == VH_INT16)
+            ((int16_t *)voxels)[index] = (int16_t)value;
+        else
+            ((int32_t *)voxels)[index] = (int32_t)value;
+    }
+    return image;
+}
+
+static void perform(const char *steps, const vh_image *image, const vh_image *other) {
+    if (other) {
+        vh_compare_options options = VH_COMPARE_OPTIONS;
+        options.kind = VH_COMPARE_LABELS;
+        vh_comparison *comparison;
+        ASSERT_OK(vh_compare(context, image, other, &options, &comparison));
+        vh_comparison_free(comparison);
+    } else if (strcmp(steps, "stats") == 0) {
+        vh_stats_table *table;
+        ASSERT_OK(vh_stats(context, image, NULL, &table));
+        vh_stats_free(table);
+    } else {
+        vh_chain *chain = vh_chain_create();
+        ASSERT_OK(vh_chain_append_text(context, chain, steps));
+        ASSERT_OK(vh_chain_run(context, chain, image, NULL));
+        vh_chain_free(chain);
+        vh_image *saved = NULL;
+        if (strncmp(steps, "save ", 5) == 0)
+            ASSERT_OK(vh_read(context, steps + 5, NULL, &saved));
+        vh_image_free(saved);
+    }
+}
+
+START_TEST(no_stretch_is_a_large_part_of_the_work) {
+    const long_job *job = &jobs[_i];
+    vh_image *image = make_noise(job, 1);
+    vh_image *other = strcmp(job->steps, "compare") == 0 ? make_noise(job, 2) : NULL;
+    ASSERT_OK(vh_context_set_threads(context, 1)); /* Tasks are longest then. */
+    const double start_s = work_s();
+    watch stretches = {start_s, 0};
+    vh_context_set_progress(context, time_stretch, &stretches);
+    perform(job->steps, image, other);
+    time_stretch(&stretches, "", 1);
+    const double all_s = stretches.last_s - start_s;
+    ck_assert_msg(stretches.longest_s < negligible_s + all_s / 3,
+                  "%s: %.2f s of %.2f s without a question", job->steps, stretches.longest_s,
+                  all_s);
+    vh_image_free(image);
+    vh_image_free(other);
+}
+END_TEST
+
+int main(void) {
+#ifdef __SANITIZE_ADDRESS__
+    return skip_program("a sanitizer's times say nothing of the product's");
+#endif
+    TCase *tests = new_case("cancelling");
+    tcase_add_checked_fixture(tests, enter_folder, remove_folder);
+    tcase_add_loop_test(tests, no_stretch_is_a_large_part_of_the_work, 0, VH_COUNT(jobs));
+    return run_case(tests);
+}

@@ -1,0 +1,274 @@
+/* Every allocation and every call on a file fails in turn, in each of the library's calls. */
+#include "folder.h"
+#include "measure_cases.h"
+#include "streaming.h"
+#include "trials.h"
+#include "voxhalo/forecast.h"
+
+#include <stdlib.h>
+
+enum { SLICES = 14, MOST_CASE_VOXELS = 5000, MOST_CALLS = 128 };
+
+static vh_image *scan, *mask;
+static bool is_tried[MOST_CALLS];
+static long failures;
+
+static void try_all_kinds(const trial *what) {
+    for (fault_kind kind = 0; kind < FAULT_KINDS; kind++)
+        ck_assert_int_gt(try_each_fault(what, kind), 0);
+}
+
+/* Takes the image, which a failed call must have left NULL. */
+static vh_status digested(vh_status status, vh_image *image) {
+    if (status == VH_OK)
+        digest_image(image);
+    vh_image_free(image);
+    return status != VH_OK && image ? VH_ERROR_ARGUMENT : status;
+}
+
+static void save_text(const char *path, const char *text) {
+    save_bytes(path, (const uint8_t *)text, strlen(text));
+}
+
+static void make_inputs(void) {
+    static const char recipe[] = "version 1\nmedian # 3 wide\nrecipe inner.txt\n";
+    enter_folder();
+    save_tissue("in.nii", VH_INT16, SLICES);
+    save_tissue("in.nii.gz", VH_FLOAT32, SLICES);
+    save_tissue("in.hdr.gz", VH_INT16, SLICES);
+    save_tissue("in.png", VH_UINT16, 1);
+    save_tissue("slices/{k}.png", VH_UINT8, 3);
+    save_text("outer.txt", recipe);
+    save_text("inner.txt", "threshold --method otsu and mask.nii\n");
+    memset(is_tried, 0, sizeof is_tried);
+    failures = 0;
+    ASSERT_OK(vh_read(context, "in.nii", NULL, &scan));
+    uint64_t random = 1;
+    mask = make_image(VH_UINT8, scan->size, BLOBS, &random);
+    ASSERT_OK(vh_write(context, mask, "mask.nii"));
+}
+
+static void free_inputs(void) {
+    vh_image_free(scan);
+    vh_image_free(mask);
+    remove_folder();
+}
+
+/* Outputs named a or 1 replace a file, and the others are new. */
+static void put_earlier_files(const void *user) {
+    save_text("out/a.nii", "an earlier image");
+    save_text("out/a.img", "an earlier half");
+    save_text("out/1.png", "an earlier slice");
+}
+
+static vh_status make_context_and_images(const void *user) {
+    vh_context *own = vh_context_create();
+    if (!own)
+        return vh_fail_memory(context);
+    vh_context_free(own);
+    vh_image *wrapped = NULL, *copy = NULL;
+    double least = 0;
+    vh_status status =
+        vh_image_wrap(context, scan->type, 3, scan->size, VH_MEMORY_HOST, scan->data, &wrapped);
+    if (status == VH_OK)
+        status = vh_image_range(context, wrapped, &least, NULL, NULL);
+    if (status == VH_OK)
+        status = vh_image_copy(context, wrapped, VH_MEMORY_HOST, &copy);
+    vh_image_free(wrapped);
+    digest_bytes(&least, sizeof least);
+    return digested(status, copy);
+}
+
+START_TEST(contexts_and_images) {
+    ck_assert_int_gt(
+        try_each_fault(&(trial){.name = "images", make_context_and_images}, FAULT_MEMORY), 0);
+}
+END_TEST
+
+static const char *const inputs[] = {"in.nii", "in.nii.gz", "in.img.gz", "in.png", "slices"};
+
+static vh_status read_file(const void *path) {
+    vh_image *image = NULL;
+    const vh_status status = vh_read(context, path, NULL, &image);
+    return digested(status, image);
+}
+
+START_TEST(reading) {
+    try_all_kinds(&(trial){.name = inputs[_i], read_file, inputs[_i]});
+}
+END_TEST
+
+static const char *const outputs[] = {"out/a.nii",    "out/b.nii.gz", "out/a.hdr",
+                                      "out/b.img.gz", "out/{k}.png",  "out/new/{k}.png"};
+
+static vh_status write_file(const void *path) {
+    return vh_write(context, scan, path);
+}
+
+/* It then takes four slices at a time. */
+static void use_one_thread(void) {
+    ASSERT_OK(vh_context_set_threads(context, 1));
+}
+
+START_TEST(writing) {
+    const bool is_new_folder = strstr(outputs[_i], "new");
+    uint64_t random = 2;
+    vh_image_free(scan);
+    scan = make_image(VH_INT16, (int64_t[]){9, 8, is_new_folder ? 5 : 3, 1}, BLOBS, &random);
+    try_all_kinds(&(trial){outputs[_i], write_file, outputs[_i],
+                           is_new_folder ? use_one_thread : NULL, put_earlier_files});
+}
+END_TEST
+
+static vh_status view(const void *user) {
+    vh_view_options options = VH_VIEW_OPTIONS;
+    options.mask = mask;
+    VH_TRY(vh_view(context, scan, &options, "out/1.png"));
+    digest_results();
+    return VH_OK;
+}
+
+START_TEST(viewing) {
+    try_all_kinds(&(trial){"view", view, NULL, NULL, put_earlier_files});
+}
+END_TEST
+
+typedef struct chain_job {
+    const char *input; /* or NULL for the image in memory */
+    const char *steps;
+    bool previews;
+} chain_job;
+
+static const chain_job chains[] = {
+    {NULL, "recipe outer.txt save out/a.nii as m use input mask @m --outside 0 or @given", false},
+    {NULL, "recipe body", false},
+    {NULL, "grow --seed 3,3,3 --seed 4,4,4 --tolerance 500 or mask.nii subtract mask.nii", false},
+    {"in.nii.gz", "gaussian --sigma 0.3 save out/b.nii.gz threshold --lower 5 save out/a.hdr label",
+     false},
+    {NULL, "save out/a.nii", true},
+    {"in.nii",
+     "median as m save out/b.nii threshold --lower 5 as t use m window --lower 0 "
+     "--upper 9",
+     false},
+    {"in.hdr.gz", "threshold --method li save out/b.nii keep --largest 1", false},
+    {"in.png", "median save out/1.png", false}};
+
+static vh_status run_chain(const chain_job *job, vh_chain *chain, vh_image **result) {
+    VH_TRY(vh_chain_add_image(context, chain, "given", mask));
+    VH_TRY(vh_chain_append_text(context, chain, job->steps));
+    if (job->previews)
+        VH_TRY(vh_chain_append_preview(context, chain, NULL, "out/1.png"));
+    if (!job->input)
+        return vh_chain_run(context, chain, scan, result);
+    vh_forecast forecast = VH_FORECAST;
+    VH_TRY(vh_chain_forecast(context, chain, job->input, NULL, &forecast));
+    digest_bytes(&forecast, sizeof forecast);
+    vh_run *run;
+    VH_TRY(vh_run_open(context, chain, job->input, NULL, 0, &run));
+    digest_results();
+    vh_status status = VH_OK;
+    for (size_t step = 1; status == VH_OK && step < vh_chain_length(chain); step++) {
+        status = vh_run_step(run);
+        digest_results();
+    }
+    if (status == VH_OK)
+        status = vh_run_finish(run, result);
+    vh_run_free(run);
+    return status;
+}
+
+static vh_status make_and_run_chain(const void *job) {
+    vh_chain *chain = vh_chain_create();
+    vh_image *result = NULL;
+    const vh_status status = chain ? run_chain(job, chain, &result) : vh_fail_memory(context);
+    vh_chain_free(chain);
+    return digested(status, result);
+}
+
+static void ignore_note(void *user, const char *note) {}
+
+static void read_in_small_slabs(void) {
+    context->tuning.read_slab_bytes = 2000;
+    vh_context_set_notes(context, ignore_note, NULL); /* Streamed steps then keep theirs. */
+}
+
+START_TEST(chains_and_recipes) {
+    const trial what = {chains[_i].steps, make_and_run_chain, &chains[_i], read_in_small_slabs,
+                        put_earlier_files};
+    ck_assert_int_gt(try_each_fault(&what, FAULT_MEMORY), 0);
+    if (!chains[_i].previews) /* Pictures are slow, and `viewing` fails their writes. */
+        try_each_fault(&what, FAULT_FILES);
+}
+END_TEST
+
+static vh_status call_step(const void *user) {
+    const step_case *each = user;
+    vh_image *result = NULL;
+    const vh_status status =
+        vh_step_call(context, each->step, each->input, &each->options, &result);
+    digest_results();
+    return digested(status, result);
+}
+
+/* Cases that allocate equally often mostly take the same path, so only the first is tried. Those
+ * with very many allocations only repeat them, for each label or round. */
+static void try_if_new(const trial *what) {
+    const long calls = count_calls(what, FAULT_MEMORY);
+    if (calls >= MOST_CALLS || is_tried[calls])
+        return;
+    is_tried[calls] = true;
+    failures += try_each_fault(what, FAULT_MEMORY);
+}
+
+static void try_step(step_case *each) {
+    if (each->expected && vh_image_count(each->input) <= MOST_CASE_VOXELS)
+        try_if_new(&(trial){.name = each->name, call_step, each});
+}
+
+START_TEST(steps) {
+    for_cases(_i, try_step);
+    ck_assert_int_gt(failures, 0);
+}
+END_TEST
+
+static vh_status call_measure(const void *user) {
+    const measure_case *each = user;
+    vh_stats_table *table = NULL;
+    vh_comparison *found = NULL;
+    VH_TRY(measure(context, each, each->first, each->second, &table, &found));
+    for (size_t row = 0; table && vh_stats_row(table, row); row++)
+        digest_bytes(vh_stats_row(table, row), sizeof(vh_label_stats));
+    for (int64_t volume = 0; found && vh_comparison_difference(found, volume); volume++) {
+        digest_bytes(vh_comparison_difference(found, volume), sizeof(vh_difference));
+        for (size_t row = 0; vh_comparison_overlap(found, volume, row); row++)
+            digest_bytes(vh_comparison_overlap(found, volume, row), sizeof(vh_overlap));
+    }
+    vh_stats_free(table);
+    vh_comparison_free(found);
+    return VH_OK;
+}
+
+static void try_measure(measure_case *each) {
+    if (!each->refusal[0] && vh_image_count(each->first) <= MOST_CASE_VOXELS)
+        try_if_new(&(trial){.name = each->name, call_measure, each});
+}
+
+START_TEST(measures) {
+    for_measure_cases(_i, try_measure);
+    ck_assert_int_gt(failures, 0);
+}
+END_TEST
+
+int main(void) {
+    setenv("VOXHALO_TEST_EVERY", "5", true);
+    TCase *tests = new_case("host faults");
+    tcase_add_checked_fixture(tests, make_inputs, free_inputs);
+    tcase_add_test(tests, contexts_and_images);
+    tcase_add_loop_test(tests, reading, 0, VH_COUNT(inputs));
+    tcase_add_loop_test(tests, writing, 0, VH_COUNT(outputs));
+    tcase_add_test(tests, viewing);
+    tcase_add_loop_test(tests, chains_and_recipes, 0, VH_COUNT(chains));
+    tcase_add_loop_test(tests, steps, 0, mode_count());
+    tcase_add_loop_test(tests, measures, 0, MEASURE_MODES);
+    return run_case(tests);
+}
