@@ -11,31 +11,31 @@ static const double negligible_s = 0.06;
 
 typedef struct long_job {
     vh_type type;
+    uint32_t values; /* of the noise */
     int64_t size[3];
-    uint32_t values;   /* of the noise */
     const char *steps; /* or "stats" or "compare"; a lone save is read back */
 } long_job;
 
 static const long_job jobs[] = {
-    {VH_INT16, {128, 128, 64}, 4000, "median --size 31"},
-    {VH_UINT8, {1024, 2048, 1}, 200, "gaussian --sigma 500"},
-    {VH_UINT8, {256, 256, 256}, 2, "distance --signed"},
-    {VH_UINT8, {256, 256, 256}, 2, "erode --radius 1 dilate --radius 40"},
-    {VH_UINT8, {512, 512, 320}, 2, "keep --largest 1"},
+    {VH_INT16, 4000, {128, 128, 64}, "median --size 31"},
+    {VH_UINT8, 200, {1024, 2048, 1}, "gaussian --sigma 500"},
+    {VH_UINT8, 2, {256, 256, 256}, "distance --signed"},
+    {VH_UINT8, 2, {256, 256, 256}, "erode --radius 1 dilate --radius 40"},
+    {VH_UINT8, 2, {512, 512, 320}, "label --connectivity 26"},
     {VH_UINT8,
+     200,
      {128, 128, 128},
-     200,
      "threshold --lower 199 label as seeds use input grow-labels --seeds @seeds"},
-    {VH_UINT8, {512, 512, 128}, 200, "grow --seed 9,9,9 --confidence 2 --iterations 4"},
+    {VH_UINT8, 200, {512, 512, 128}, "grow --seed 9,9,9 --confidence 2 --iterations 4"},
     {VH_UINT8,
-     {256, 256, 256},
      200,
+     {256, 256, 256},
      "grow --seed 9,9,9 --lower 0 --max-volume 16000ml --tighten upper"},
-    {VH_INT32, {128, 128, 256}, INT32_MAX, "threshold --classes 3"},
-    {VH_INT32, {256, 256, 128}, 100000, "stats"},
-    {VH_UINT8, {128, 128, 64}, 40, "compare"},
-    {VH_INT16, {512, 512, 128}, 4000, "save a.nii.gz"},
-    {VH_UINT8, {3000, 3000, 1}, 200, "save a.png"}};
+    {VH_INT32, INT32_MAX, {128, 128, 256}, "threshold --classes 3"},
+    {VH_INT32, 100000, {256, 256, 128}, "stats"},
+    {VH_UINT8, 40, {128, 128, 64}, "compare"},
+    {VH_INT16, 4000, {512, 512, 128}, "save a.nii.gz"},
+    {VH_UINT8, 200, {3000, 3000, 1}, "save a.png"}};
 
 typedef struct watch {
     double last_s, longest_s;

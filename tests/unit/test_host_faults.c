@@ -260,7 +260,7 @@ START_TEST(measures) {
 END_TEST
 
 int main(void) {
-    setenv("VOXHALO_TEST_EVERY", "5", true);
+    setenv("VOXHALO_TEST_EVERY", case_stride() > 1 ? "11" : "5", true);
     TCase *tests = new_case("host faults");
     tcase_add_checked_fixture(tests, make_inputs, free_inputs);
     tcase_add_test(tests, contexts_and_images);

@@ -28,8 +28,13 @@ enum { MOST_BLOCKS = 1 << 16 };
 static void *held[MOST_BLOCKS];
 static atomic_long held_count;
 static atomic_flag busy = ATOMIC_FLAG_INIT;
-/* glibc keeps what it allocates for a thread, to use it again. */
-static _Thread_local bool starting_thread;
+/* False while glibc or a sanitizer sets up a thread: they keep what they allocate, and must get it.
+ */
+static _Thread_local bool is_watched;
+
+__attribute__((constructor)) static void watch_main_thread(void) {
+    is_watched = true;
+}
 
 long blocks_held(void) {
     return held_count;
@@ -41,7 +46,7 @@ static void lock(void) {
 }
 
 static void *remember(void *block) {
-    if (!block || !is_armed() || starting_thread)
+    if (!block || !is_armed() || !is_watched)
         return block;
     lock();
     if (held_count == MOST_BLOCKS)
@@ -64,7 +69,7 @@ static void forget(const void *block) {
 }
 
 static bool refuses(const char *call) {
-    if (!is_armed() || starting_thread || !must_fail(FAULT_MEMORY, call))
+    if (!is_armed() || !is_watched || !must_fail(FAULT_MEMORY, call))
         return false;
     errno = ENOMEM;
     return true;
@@ -99,15 +104,31 @@ EXPORTED void free(void *block) {
     REAL(free)(block);
 }
 
+typedef struct errand {
+    void *(*run)(void *);
+    void *argument;
+} errand;
+
+static void *run_watched(void *given) {
+    const errand own = *(errand *)given;
+    REAL(free)(given);
+    is_watched = true;
+    void *result = own.run(own.argument);
+    is_watched = false;
+    return result;
+}
+
 extern __typeof__(pthread_create) __real_pthread_create;
 
 int __wrap_pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*run)(void *),
                           void *argument) {
     if (must_fail(FAULT_MEMORY, "pthread_create"))
         return EAGAIN;
-    starting_thread = true;
-    const int error = __real_pthread_create(thread, attributes, run, argument);
-    starting_thread = false;
+    errand *given = REAL(malloc)(sizeof *given);
+    *given = (errand){run, argument};
+    is_watched = false;
+    const int error = __real_pthread_create(thread, attributes, run_watched, given);
+    is_watched = true;
     return error;
 }
 
