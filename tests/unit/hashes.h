@@ -6,7 +6,7 @@
 
 /* These are whole test programs, to be run from the repository's root. On the CPU, every
  * instruction set is checked. */
-int check_hashes(vh_device device);
+int check_hashes(vh_device where);
 /* Writes the list anew, from plain C. */
 int record_hashes(void);
 

@@ -42,7 +42,7 @@ static region *find(const void *data, size_t bytes) {
 }
 
 static void *add_region(size_t bytes, bool is_pinned) {
-    size_t *total = is_pinned ? &card.pinned : &card.held;
+    atomic_size_t *total = is_pinned ? &card.pinned : &card.held;
     const size_t most = is_pinned ? card.pinnable : card.capacity;
     if (*total + bytes > (most ? most : AMPLE_BYTES))
         return NULL;

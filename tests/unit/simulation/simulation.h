@@ -12,12 +12,12 @@
 #include <stddef.h>
 
 typedef struct simulated_card {
-    size_t capacity;          /* of its memory, or 0 for any amount */
-    size_t pinnable;          /* likewise, of pinned memory */
-    atomic_int failing_copy;  /* counts queued copies down, and the one that reaches 0 fails */
-    size_t held, pinned;      /* bytes now */
-    size_t peak;              /* of `held` */
-    atomic_int queued_copies; /* so far */
+    size_t capacity;            /* of its memory, or 0 for any amount */
+    size_t pinnable;            /* likewise, of pinned memory */
+    atomic_int failing_copy;    /* counts queued copies down, and the one that reaches 0 fails */
+    atomic_size_t held, pinned; /* bytes now */
+    size_t peak;                /* of `held` */
+    atomic_int queued_copies;   /* so far */
 } simulated_card;
 
 extern simulated_card card;

@@ -1,4 +1,4 @@
-#include "contexts.h"
+#include "concurrency.h"
 
 #include "crcs.h"
 #include "folder.h"
@@ -173,7 +173,7 @@ END_TEST
 int run_contexts_at_once(vh_device where) {
     device = where;
     set_case_stride(1);
-    TCase *tests = new_case("contexts");
+    TCase *tests = new_case("concurrency");
     tcase_add_checked_fixture(tests, enter_folder, remove_folder);
     tcase_add_checked_fixture(tests, create_users, free_users);
     tcase_add_loop_test(tests, steps, 0, mode_count());

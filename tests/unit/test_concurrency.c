@@ -1,4 +1,4 @@
-#include "contexts.h"
+#include "concurrency.h"
 
 int main(void) {
     return run_contexts_at_once(VH_DEVICE_CPU);

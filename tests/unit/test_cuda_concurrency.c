@@ -1,4 +1,4 @@
-#include "contexts.h"
+#include "concurrency.h"
 #include "parity.h"
 
 int main(void) {
