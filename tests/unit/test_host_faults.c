@@ -263,6 +263,7 @@ int main(void) {
     setenv("VOXHALO_TEST_EVERY", case_stride() > 1 ? "11" : "5", true);
     TCase *tests = new_case("host faults");
     tcase_add_checked_fixture(tests, make_inputs, free_inputs);
+    tcase_set_timeout(tests, 1200); /* Hundreds of pictures, perhaps under a sanitizer. */
     tcase_add_test(tests, contexts_and_images);
     tcase_add_loop_test(tests, reading, 0, VH_COUNT(inputs));
     tcase_add_loop_test(tests, writing, 0, VH_COUNT(outputs));
