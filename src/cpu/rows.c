@@ -44,8 +44,11 @@ vh_status VH_CPU(worker_copies)(vh_context *context, int64_t workers, const void
                                 size_t size, void *pointer) {
     char *copies;
     VH_TRY(vh_scratch(context, VH_MEMORY_HOST, workers * size, &copies));
-    for (int64_t worker = 0; worker < workers; worker++)
+    for (int64_t worker = 0; worker < workers; worker++) {
+        if ((worker + 1) % TASK_VOXELS == 0) /* A tally has a copy for each label. */
+            VH_TRY(vh_progress(context, (double)worker / (double)workers));
         memcpy(copies + worker * size, value, size);
+    }
     memcpy(pointer, &copies, sizeof copies);
     return VH_OK;
 }

@@ -72,6 +72,8 @@ vh_status vh_multi_otsu(vh_context *context, const vh_histogram *histogram, int 
     VH_TRY(vh_scratch(context, VH_MEMORY_HOST, (classes - 1) * bins * sizeof *nexts, &nexts));
     before[0] = (totals){0, 0, 0};
     for (int64_t bin = 0; bin < bins; bin++) {
+        if (bin % STARTS_BETWEEN_REPORTS == 0)
+            VH_TRY(vh_progress(context, 0));
         const unsigned __int128 level = (int64_t)histogram->levels[bin] - histogram->levels[0];
         const uint64_t count = histogram->counts[bin];
         before[bin + 1] =
