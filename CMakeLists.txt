@@ -28,7 +28,7 @@ add_compile_options(
   "$<$<AND:$<COMPILE_LANGUAGE:C>,$<BOOL:${VOXHALO_WERROR}>>:-Werror>")
 add_compile_definitions(_GNU_SOURCE)
 if(VOXHALO_SANITIZE)
-  if(VOXHALO_SANITIZE MATCHES "^(address|ON)$")
+  if(VOXHALO_SANITIZE STREQUAL address)
     set(sanitizers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
   elseif(VOXHALO_SANITIZE STREQUAL thread)
     set(sanitizers -fsanitize=thread)

@@ -3,7 +3,7 @@ cmake_minimum_required(VERSION 3.22)
 project(voxhalo_fuzz LANGUAGES C)
 
 set(VOXHALO_CUDA OFF CACHE BOOL "")
-set(VOXHALO_SANITIZE ON CACHE BOOL "")
+set(VOXHALO_SANITIZE address CACHE STRING "" FORCE)
 set(CMAKE_SYSTEM_PROCESSOR any) # leaves only the plain C back end to compile
 get_filename_component(root ${PROJECT_SOURCE_DIR}/../.. ABSOLUTE)
 add_subdirectory(${root} library EXCLUDE_FROM_ALL)
