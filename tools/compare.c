@@ -18,7 +18,7 @@ static bool marked_as_labels(const input_file *file) {
 }
 
 static bool has_palette(const input_file *file) {
-    return strstr(vh_image_source(file->image), "palette") != NULL;
+    return strstr(vh_image_format(file->image), "palette") != NULL;
 }
 
 static void note_surprise(const vh_comparison *comparison, const input_file *files) {

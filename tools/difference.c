@@ -27,10 +27,10 @@ static bool comparable(const vh_image *a, const vh_image *b) {
 
 difference find_difference(const vh_image *a, const vh_image *b) {
     if (!comparable(a, b))
-        return (difference){vh_image_count(a), INFINITY};
+        return (difference){vh_image_voxel_count(a), INFINITY};
     const vh_type type = vh_image_type(a);
     const size_t voxel_size = vh_type_size(type);
-    const size_t bytes = vh_image_count(a) * voxel_size;
+    const size_t bytes = vh_image_voxel_count(a) * voxel_size;
     const char *first = vh_image_data(a);
     const char *second = vh_image_data(b);
     difference found = {0, 0};

@@ -38,12 +38,12 @@ static json_t *step_option_json(const vh_option_info *info) {
     json_t *choices = info->choices ? json_array() : json_null();
     for (const char *const *choice = info->choices; choice && *choice; choice++)
         json_array_append_new(choices, json_string(*choice));
-    const bool has_range = info->least < info->greatest;
+    const bool has_range = info->min < info->max;
     return json_pack("{ss ss ss? ss ss? sb so so so}", "name", info->name, "kind",
                      kinds[info->kind], "placeholder", info->placeholder, "summary", info->summary,
                      "default", info->default_text, "required", info->required, "min",
-                     number_json(has_range ? info->least : NAN), "max",
-                     number_json(has_range ? info->greatest : NAN), "choices", choices);
+                     number_json(has_range ? info->min : NAN), "max",
+                     number_json(has_range ? info->max : NAN), "choices", choices);
 }
 
 json_t *recipe_json(const vh_recipe_info *recipe) {

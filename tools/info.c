@@ -24,7 +24,7 @@ static void describe_grid(const char *path, const vh_image *image) {
     const char *type = vh_type_name(vh_image_type(image));
 
     say_label("format");
-    say("%s\n", vh_image_source(image));
+    say("%s\n", vh_image_format(image));
     say_label("size");
     say("%" PRId64 " x %" PRId64 " x %" PRId64, size[0], size[1], size[2]);
     if (size[3] > 1)
@@ -35,7 +35,7 @@ static void describe_grid(const char *path, const vh_image *image) {
     say_label("spacing");
     say("%g x %g x %g mm\n", spacing[0], spacing[1], spacing[2]);
     reply(json_pack("{so so so sI ss so}", "input", text_json(path), "format",
-                    text_json(vh_image_source(image)), "size", indices_json(size), "volumes",
+                    text_json(vh_image_format(image)), "size", indices_json(size), "volumes",
                     (json_int_t)size[3], "type", type, "spacing_mm", numbers_json(spacing, 3)));
 }
 

@@ -30,7 +30,7 @@ VH_API vh_status vh_read(vh_context *context, const char *path, const vh_read_op
 VH_API vh_status vh_write(vh_context *context, const vh_image *image, const char *path);
 
 /* How the image was stored, for people, like "NIfTI-1, gzip, int16"; "" if it was not read. */
-VH_API const char *vh_image_source(const vh_image *image);
+VH_API const char *vh_image_format(const vh_image *image);
 
 #define VH_NIFTI_HEADER_BYTES 540
 

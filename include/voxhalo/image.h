@@ -54,7 +54,7 @@ VH_API vh_memory vh_image_memory(const vh_image *image);
 /* The length of axis 0 (i), 1 (j), 2 (k) or 3 (volumes); 1 for any other. */
 VH_API int64_t vh_image_size(const vh_image *image, int axis);
 /* The number of voxels in all volumes together. */
-VH_API int64_t vh_image_count(const vh_image *image);
+VH_API int64_t vh_image_voxel_count(const vh_image *image);
 /* The first voxel: a device pointer if the image is in GPU memory. */
 VH_API void *vh_image_data(const vh_image *image);
 
@@ -93,8 +93,8 @@ VH_API vh_status vh_image_value(vh_context *context, const vh_image *image, cons
 
 /* The least and greatest finite value (NaN if there is none) and the number of NaN voxels, found
  * where the voxels are. Any of the three may be NULL. */
-VH_API vh_status vh_image_range(vh_context *context, const vh_image *image, double *least,
-                                double *greatest, int64_t *nan_count);
+VH_API vh_status vh_image_range(vh_context *context, const vh_image *image, double *min,
+                                double *max, int64_t *nan_count);
 
 VH_END_C
 #endif

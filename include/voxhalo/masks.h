@@ -79,10 +79,10 @@ typedef struct vh_mask_options {
 
 /* clang-format off */
 #define VH_LABEL_OPTIONS {sizeof(vh_label_options), 6, 0}
-#define VH_KEEP_OPTIONS {sizeof(vh_keep_options), {NAN, VH_VOLUME_ML}, 0, 0, 6, 0}
+#define VH_KEEP_OPTIONS {sizeof(vh_keep_options), {NAN, VH_AMOUNT_ML}, 0, 0, 6, 0}
 #define VH_FILL_OPTIONS {sizeof(vh_fill_options), VH_SLICES_NONE, 6}
 #define VH_BALL_OPTIONS {sizeof(vh_ball_options), \
-    {{NAN, VH_UNIT_MM}, {NAN, VH_UNIT_MM}, {NAN, VH_UNIT_MM}}}
+    {{NAN, VH_LENGTH_MM}, {NAN, VH_LENGTH_MM}, {NAN, VH_LENGTH_MM}}}
 #define VH_DISTANCE_OPTIONS {sizeof(vh_distance_options), 0, 0}
 #define VH_MASK_OPTIONS {sizeof(vh_mask_options), NULL, 0}
 /* clang-format on */

@@ -28,8 +28,8 @@ typedef struct vh_option_info {
     const char *summary;
     const char *default_text; /* as it would be typed; NULL if there is none */
     bool required;
-    double least; /* the range of each number, for the numeric kinds */
-    double greatest;
+    double min; /* the range of each number, for the numeric kinds */
+    double max;
     const char *const *choices; /* ends with NULL; for VH_OPTION_CHOICE only */
 } vh_option_info;
 

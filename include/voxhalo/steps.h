@@ -23,19 +23,19 @@ typedef enum vh_border {
     VH_BORDER_CONSTANT = 3 /* 0 0 | a b c | 0 0 */
 } vh_border;
 
-typedef enum vh_unit { VH_UNIT_MM = 0, VH_UNIT_VOXELS = 1 } vh_unit;
+typedef enum vh_length_unit { VH_LENGTH_MM = 0, VH_LENGTH_VOXELS = 1 } vh_length_unit;
 
 typedef struct vh_length {
     double value;
-    vh_unit unit;
+    vh_length_unit unit;
 } vh_length;
 
-typedef enum vh_volume_unit { VH_VOLUME_ML = 0, VH_VOLUME_VOXELS = 1 } vh_volume_unit;
+typedef enum vh_amount_unit { VH_AMOUNT_ML = 0, VH_AMOUNT_VOXELS = 1 } vh_amount_unit;
 
 /* A volume, in the sense of how much room something takes. */
 typedef struct vh_amount {
     double value;
-    vh_volume_unit unit;
+    vh_amount_unit unit;
 } vh_amount;
 
 typedef enum vh_space {
@@ -148,7 +148,7 @@ typedef struct vh_grow_labels_options {
 
 /* clang-format off */
 #define VH_GAUSSIAN_OPTIONS {sizeof(vh_gaussian_options), \
-    {{NAN, VH_UNIT_MM}, {NAN, VH_UNIT_MM}, {NAN, VH_UNIT_MM}}, VH_BORDER_REFLECT, 4}
+    {{NAN, VH_LENGTH_MM}, {NAN, VH_LENGTH_MM}, {NAN, VH_LENGTH_MM}}, VH_BORDER_REFLECT, 4}
 #define VH_MEDIAN_OPTIONS {sizeof(vh_median_options), {3, 3, 3}, VH_BORDER_REFLECT}
 #define VH_RESCALE_OPTIONS {sizeof(vh_rescale_options), 1, 0}
 #define VH_WINDOW_OPTIONS {sizeof(vh_window_options), NAN, NAN}
@@ -157,7 +157,7 @@ typedef struct vh_grow_labels_options {
     NULL}
 #define VH_HYSTERESIS_OPTIONS {sizeof(vh_hysteresis_options), NAN, NAN, 6, NULL}
 #define VH_GROW_OPTIONS {sizeof(vh_grow_options), NULL, 0, NULL, NAN, NAN, NAN, NAN, 4, 1, \
-    {NAN, VH_VOLUME_ML}, VH_TIGHTEN_NONE, 6, NULL}
+    {NAN, VH_AMOUNT_ML}, VH_TIGHTEN_NONE, 6, NULL}
 #define VH_GROW_LABELS_OPTIONS {sizeof(vh_grow_labels_options), NULL, 6, NULL}
 /* clang-format on */
 

@@ -16,7 +16,7 @@ const vh_backend *vh_backend_for(const vh_context *context, vh_memory memory) {
 }
 
 vh_volume vh_image_volume(const vh_image *image, int64_t index) {
-    const size_t bytes = vh_image_volume_count(image) * vh_type_size(image->type);
+    const size_t bytes = vh_voxels_per_volume(image) * vh_type_size(image->type);
     return (vh_volume){(char *)image->data + index * bytes, image->type, image->size[0],
                        image->size[1], image->size[2]};
 }

@@ -214,16 +214,16 @@ int64_t vh_image_size(const vh_image *image, int axis) {
     return axis >= 0 && axis < 4 ? image->size[axis] : 1;
 }
 
-int64_t vh_image_volume_count(const vh_image *image) {
+int64_t vh_voxels_per_volume(const vh_image *image) {
     return image->size[0] * image->size[1] * image->size[2];
 }
 
-int64_t vh_image_count(const vh_image *image) {
-    return vh_image_volume_count(image) * image->size[3];
+int64_t vh_image_voxel_count(const vh_image *image) {
+    return vh_voxels_per_volume(image) * image->size[3];
 }
 
 size_t vh_image_bytes(const vh_image *image) {
-    return vh_image_count(image) * vh_type_size(image->type);
+    return vh_image_voxel_count(image) * vh_type_size(image->type);
 }
 
 void *vh_image_data(const vh_image *image) {

@@ -29,7 +29,7 @@ struct vh_image {
     void *data;      /* NULL in an image that is only a grid */
     vh_block *block; /* NULL if the voxels are the caller's */
     vh_geometry geometry;
-    char source[96];
+    char format[96];     /* for vh_image_format */
     int64_t file_volume; /* which of its file's volumes it is, or VH_ALL_VOLUMES */
 };
 
@@ -67,6 +67,6 @@ bool vh_images_overlap(const vh_image *a, const vh_image *b);
 
 size_t vh_image_bytes(const vh_image *image);
 /* The voxels in one volume. */
-int64_t vh_image_volume_count(const vh_image *image);
+int64_t vh_voxels_per_volume(const vh_image *image);
 
 #endif

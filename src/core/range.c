@@ -3,8 +3,8 @@
 #include "core/image.h"
 #include "core/memory.h"
 
-vh_status vh_image_range(vh_context *context, const vh_image *image, double *least,
-                         double *greatest, int64_t *nan_count) {
+vh_status vh_image_range(vh_context *context, const vh_image *image, double *min, double *max,
+                         int64_t *nan_count) {
     vh_image *placed;
     VH_TRY(vh_image_place(context, image, image->memory, &placed));
     vh_volume all = vh_image_volume(placed, 0);
@@ -21,10 +21,10 @@ vh_status vh_image_range(vh_context *context, const vh_image *image, double *lea
     vh_image_free(placed);
     VH_TRY(status);
 
-    if (least)
-        *least = extent.finite_count ? vh_key_value(all.type, extent.least) : NAN;
-    if (greatest)
-        *greatest = extent.finite_count ? vh_key_value(all.type, extent.greatest) : NAN;
+    if (min)
+        *min = extent.finite_count ? vh_key_value(all.type, extent.least) : NAN;
+    if (max)
+        *max = extent.finite_count ? vh_key_value(all.type, extent.greatest) : NAN;
     if (nan_count)
         *nan_count = (int64_t)extent.nan_count;
     return VH_OK;

@@ -214,7 +214,7 @@ static vh_type narrowest_type(unsigned too_narrow) {
 
 vh_status vh_convert(vh_context *context, const char *path, vh_stored_voxels *stored,
                      vh_image *image) {
-    conversion job = {.stored = stored, .image = image, .count = vh_image_count(image)};
+    conversion job = {.stored = stored, .image = image, .count = vh_image_voxel_count(image)};
     const int64_t tasks = vh_divide_up(job.count, TASK_VOXELS);
     const vh_stored_kind kind = stored->type->kind;
     vh_task_fn store = kind == VH_STORED_COLOUR ? store_luma : store_values;

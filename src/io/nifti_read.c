@@ -91,7 +91,7 @@ static void describe_source(const nifti_reading *nifti, bool gzipped, vh_image *
     static const char *const formats[] = {"Analyze 7.5", "NIfTI-1", "NIfTI-2"};
     const vh_nifti_file *file = &nifti->file;
     const bool big_endian = file->swapped != (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
-    snprintf(image->source, sizeof image->source, "%s%s%s%s, %s%s", formats[file->version],
+    snprintf(image->format, sizeof image->format, "%s%s%s%s, %s%s", formats[file->version],
              file->paired && file->version > 0 ? " pair" : "", gzipped ? ", gzip" : "",
              big_endian ? ", big-endian" : "", nifti->stored.type->name,
              is_scaled(&nifti->stored) ? ", scaled" : "");
@@ -127,7 +127,7 @@ static vh_status open_voxels(const nifti_reading *nifti, vh_input *input) {
         return vh_fail_memory(request->context);
     const nifti_2_header *header = &nifti->file.header;
     const vh_stored_type *type = nifti->stored.type;
-    const int64_t bytes = vh_image_count(request->image) * type->bytes;
+    const int64_t bytes = vh_image_voxel_count(request->image) * type->bytes;
     *file = (vh_voxel_file){
         .input = vh_input_take(input),
         .name = request->path,

@@ -82,7 +82,7 @@ static vh_status make_grid(const stack *job) {
     const int64_t size[] = {first->width, first->height, job->count};
     VH_TRY(vh_image_create_grid(request->context, wide ? VH_UINT16 : VH_UINT8, 3, size,
                                 &request->image));
-    snprintf(request->image->source, sizeof request->image->source, "PNG%s, %d-bit %s",
+    snprintf(request->image->format, sizeof request->image->format, "PNG%s, %d-bit %s",
              job->count > 1 ? " slices" : "", wide ? 16 : first->bits, first->pixels);
     return VH_OK;
 }

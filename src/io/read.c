@@ -9,8 +9,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
-const char *vh_image_source(const vh_image *image) {
-    return image->source;
+const char *vh_image_format(const vh_image *image) {
+    return image->format;
 }
 
 vh_status vh_check_volume(const vh_reading *reading, int64_t volumes) {

@@ -54,7 +54,7 @@ vh_status vh_voxel_file_read(vh_voxel_file *file, int64_t bytes, vh_block **out)
 
 static bool is_zeros_and_ones(const vh_image *image) {
     const uint8_t *voxels = image->data;
-    const int64_t count = vh_image_count(image);
+    const int64_t count = vh_image_voxel_count(image);
     uint8_t bits = 0;
     for (int64_t at = 0; at < count; at++)
         bits |= voxels[at];
@@ -72,14 +72,14 @@ vh_content vh_voxel_file_content(const vh_voxel_file *file, const vh_image *imag
 
 vh_status vh_voxel_file_decode(vh_context *context, vh_voxel_file *file, vh_block *stored,
                                vh_image *image) {
-    file->decoded += vh_image_count(image) * file->stored.type->bytes;
+    file->decoded += vh_image_voxel_count(image) * file->stored.type->bytes;
     if (file->decoded == file->bytes && file->surplus > 0)
         vh_note(context,
                 "%s: %" PRId64 " bytes after the voxels are ignored; check that the image looks "
                 "right",
                 file->name, file->surplus);
     if (file->swaps)
-        nifti_swap_Nbytes(vh_image_count(image), file->stored.type->bytes, stored->data);
+        nifti_swap_Nbytes(vh_image_voxel_count(image), file->stored.type->bytes, stored->data);
     if (file->converts) {
         file->stored.data = stored->data;
         const vh_status status = vh_convert(context, file->name, &file->stored, image);

@@ -15,7 +15,7 @@ enum {
     POOLED_AND_USED = 2      /* a pool keeps at most as much idle as was ever in use */
 };
 
-const char *vh_chain_source(const vh_chain *chain, size_t index) {
+const char *vh_chain_needed_file(const vh_chain *chain, size_t index) {
     const char *recipe = "";
     for (const vh_stage *stage = chain->stages; stage < chain->stages + chain->length; stage++) {
         if (stage->recipe_file && strcmp(stage->recipe_file, recipe) != 0) {
@@ -92,7 +92,7 @@ static vh_status estimate(vh_context *context, const vh_chain *chain, const vh_i
     grid.type = converts ? VH_FLOAT32 : grid.type;
     size_t peak = vh_type_size(grid.type) + (converts ? (size_t)file->stored.type->bytes : 0);
     VH_TRY(find_peak(context, chain, grid, &peak));
-    const double bytes = POOLED_AND_USED * (double)peak * (double)vh_image_count(input);
+    const double bytes = POOLED_AND_USED * (double)peak * (double)vh_image_voxel_count(input);
     forecast->memory_bytes = (size_t)fmin(bytes, 0x1p62) + BUFFER_BYTES;
     return VH_OK;
 }

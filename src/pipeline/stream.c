@@ -288,7 +288,7 @@ vh_status vh_stream(vh_run *run, const vh_stream_input *input, vh_feed *feed, vh
         vh_outputs_discard(&run->outputs);
         run->memory = memory;
     } else if (flow.whole_input) {
-        memcpy(flow.whole_input->source, input->grid->source, sizeof input->grid->source);
+        memcpy(flow.whole_input->format, input->grid->format, sizeof input->grid->format);
         vh_run_take_input(run, flow.whole_input);
     }
     return status;

@@ -47,7 +47,7 @@ static bool scan_list(const char *text, locale_t locale, bool takes_nan, number_
         const suffix typed = scan_suffix(&text);
         list->suffixes |= typed == BARE && value == 0 ? 0 : typed;
         list->items[list->count++] =
-            (vh_length){isnan(value) ? NAN : value, typed == VOX ? VH_UNIT_VOXELS : VH_UNIT_MM};
+            (vh_length){isnan(value) ? NAN : value, typed == VOX ? VH_LENGTH_VOXELS : VH_LENGTH_MM};
         if (*text != ',')
             return *text == '\0';
         text++;
@@ -196,7 +196,7 @@ vh_status vh_parse_value(vh_context *context, vh_stage *stage, const vh_option *
         vh_note(context, "--%s %s: each value has its own unit, and those without one are mm",
                 option->info.name, text);
 
-    const vh_length missing = {kind == VH_OPTION_AXIS_LENGTHS ? NAN : 0, VH_UNIT_MM};
+    const vh_length missing = {kind == VH_OPTION_AXIS_LENGTHS ? NAN : 0, VH_LENGTH_MM};
     for (int axis = list.count; axis < 3; axis++)
         list.items[axis] = list.count == 1 ? list.items[0] : missing;
     switch (kind) {
@@ -205,7 +205,7 @@ vh_status vh_parse_value(vh_context *context, vh_stage *stage, const vh_option *
         return VH_OK;
     case VH_OPTION_AMOUNT:
         ((vh_amount *)field)->value = list.items[0].value;
-        ((vh_amount *)field)->unit = list.suffixes == VOX ? VH_VOLUME_VOXELS : VH_VOLUME_ML;
+        ((vh_amount *)field)->unit = list.suffixes == VOX ? VH_AMOUNT_VOXELS : VH_AMOUNT_ML;
         return VH_OK;
     case VH_OPTION_INTEGER:
         /* Checked here as well, since in the field a typed 0 may read as "not given". */

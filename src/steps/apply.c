@@ -99,7 +99,7 @@ static vh_status attempt_step(vh_context *context, const vh_backend *backend, vo
 bool vh_step_streams(const vh_context *context, const vh_image *input, const vh_plan *plan) {
     const size_t voxel_bytes = vh_type_size(input->type) + vh_type_size(plan->type);
     return plan->one_pass && input->memory == VH_MEMORY_HOST &&
-           vh_image_volume_count(input) * voxel_bytes > context->tuning.slab_bytes;
+           vh_voxels_per_volume(input) * voxel_bytes > context->tuning.slab_bytes;
 }
 
 vh_status vh_step_run(vh_context *context, const vh_step *step, const void *options,

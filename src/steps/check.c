@@ -13,12 +13,12 @@ static vh_status check_number(vh_context *context, const vh_option_info *option,
     if (isnan(value) && option->required)
         return vh_fail(context, VH_ERROR_ARGUMENT, "--%s %s is required", option->name,
                        option->placeholder);
-    if (value < option->least && option->greatest >= INT32_MAX)
+    if (value < option->min && option->max >= INT32_MAX)
         return vh_fail(context, VH_ERROR_ARGUMENT, "--%s must be at least %g, not %g", option->name,
-                       option->least, value);
-    if (value < option->least || value > option->greatest)
+                       option->min, value);
+    if (value < option->min || value > option->max)
         return vh_fail(context, VH_ERROR_ARGUMENT, "--%s must be %.10g to %.10g, not %.10g",
-                       option->name, option->least, option->greatest, value);
+                       option->name, option->min, option->max, value);
     return VH_OK;
 }
 
@@ -37,7 +37,7 @@ static vh_status check_choice(vh_context *context, const vh_option_info *option,
 static vh_status check_lengths(vh_context *context, const vh_option_info *option,
                                const vh_length lengths[3]) {
     for (int axis = 0; axis < 3; axis++) {
-        if ((unsigned)lengths[axis].unit > VH_UNIT_VOXELS)
+        if ((unsigned)lengths[axis].unit > VH_LENGTH_VOXELS)
             return vh_fail(context, VH_ERROR_ARGUMENT, "--%s has an unknown unit", option->name);
         if (axis < 2 || !isnan(lengths[axis].value))
             VH_TRY(check_number(context, option, lengths[axis].value));
@@ -47,7 +47,7 @@ static vh_status check_lengths(vh_context *context, const vh_option_info *option
 
 static vh_status check_amount(vh_context *context, const vh_option_info *option,
                               const vh_amount *amount) {
-    if ((unsigned)amount->unit > VH_VOLUME_VOXELS)
+    if ((unsigned)amount->unit > VH_AMOUNT_VOXELS)
         return vh_fail(context, VH_ERROR_ARGUMENT, "--%s has an unknown unit", option->name);
     return check_number(context, option, amount->value);
 }

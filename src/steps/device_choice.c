@@ -40,7 +40,7 @@ double vh_estimate_png_ms(const vh_context *context, const vh_image *grid) {
 
 double vh_estimate_compute_ms(const vh_context *context, vh_memory memory, const vh_image *grid,
                               double cpu_ns) {
-    const double one_core_ms = (double)vh_image_count(grid) * cpu_ns / 1e6;
+    const double one_core_ms = (double)vh_image_voxel_count(grid) * cpu_ns / 1e6;
     return memory == VH_MEMORY_CUDA
                ? one_core_ms / gpu_in_cores
                : one_core_ms * simd_slowdown[context->simd] / speed_up(context);
@@ -56,7 +56,7 @@ static double cpu_ms(const vh_context *context, const vh_image *grid, const vh_p
 }
 
 double vh_estimate_gpu_ms(const vh_context *context, const vh_image *grid, const vh_plan *total) {
-    const double bytes = (double)vh_image_count(grid) *
+    const double bytes = (double)vh_image_voxel_count(grid) *
                          (double)(vh_type_size(grid->type) + vh_type_size(total->type));
     return launch_ms +
            bytes / fmin(cores(context) * transfer_bytes_per_core_ms, most_transfer_bytes_per_ms) +
@@ -73,7 +73,7 @@ static double gpu_ms(const vh_context *context, const vh_image *grid, const vh_p
 }
 
 bool vh_plan_fits_gpu(const vh_context *context, const vh_image *grid, const vh_plan *plan) {
-    return (size_t)(plan->whole_bytes * vh_image_volume_count(grid)) <= vh_gpu_memory_left(context);
+    return (size_t)(plan->whole_bytes * vh_voxels_per_volume(grid)) <= vh_gpu_memory_left(context);
 }
 
 bool vh_gpu_pays(const vh_context *context, const vh_image *grid, const vh_plan *total,

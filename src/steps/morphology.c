@@ -135,7 +135,7 @@ static const vh_option option_list[] = {
       .placeholder = "R",
       .summary = "In mm, or like 2vox; one for each axis gives an ellipsoid",
       .required = true,
-      .greatest = 1e6},
+      .max = 1e6},
      .offset = offsetof(vh_ball_options, radius)},
 };
 

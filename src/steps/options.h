@@ -21,7 +21,7 @@ extern const char *const vh_border_names[];
 #define VH_CONNECTIVITY_OPTION(options) \
     {{.name = "connectivity", .kind = VH_OPTION_INTEGER, .placeholder = "N", \
       .summary = "Neighbours of a voxel: 6, 18 or 26; in 2D, 4 (as 6) or 8", \
-      .default_text = "6", .least = 4, .greatest = 26}, \
+      .default_text = "6", .min = 4, .max = 26}, \
      .offset = offsetof(options, connectivity), .check = vh_check_connectivity}
 
 #define VH_IMAGE_OPTION(options, field, text) \
@@ -32,8 +32,8 @@ extern const char *const vh_border_names[];
     {{.name = #field, .kind = VH_OPTION_NUMBER, .placeholder = (shown_as), .summary = (text), \
       __VA_ARGS__}, .offset = offsetof(options, field)}
 
-#define VH_ANY_NUMBER .least = -INFINITY, .greatest = INFINITY
-#define VH_FINITE_NUMBER .least = -FLT_MAX, .greatest = FLT_MAX
+#define VH_ANY_NUMBER .min = -INFINITY, .max = INFINITY
+#define VH_FINITE_NUMBER .min = -FLT_MAX, .max = FLT_MAX
 
 #define VH_OPERAND(options, field) \
     {{.name = #field, .kind = VH_OPTION_IMAGE, .placeholder = "IMAGE", .required = true}, \

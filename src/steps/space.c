@@ -7,7 +7,7 @@ double vh_length_in_voxels(const vh_image *grid, const vh_length lengths[3], int
     if (axis == 2 && grid->size[2] == 1)
         return 0;
     const vh_length length = lengths[vh_index_axis(&grid->geometry, axis)];
-    return length.value / (length.unit == VH_UNIT_MM ? grid->geometry.spacing[axis] : 1);
+    return length.value / (length.unit == VH_LENGTH_MM ? grid->geometry.spacing[axis] : 1);
 }
 
 double vh_millilitres(const vh_image *grid, double voxels) {
@@ -16,7 +16,7 @@ double vh_millilitres(const vh_image *grid, double voxels) {
 }
 
 double vh_amount_in_voxels(const vh_job *job, vh_amount amount) {
-    if (amount.unit == VH_VOLUME_VOXELS)
+    if (amount.unit == VH_AMOUNT_VOXELS)
         return amount.value;
     vh_note_spacing(job);
     const double voxels = amount.value / vh_millilitres(job->image, 1);
@@ -34,7 +34,7 @@ void vh_note_spacing(const vh_job *job) {
 void vh_note_lengths(const vh_job *job, const vh_length lengths[3]) {
     bool in_mm = false;
     for (int axis = 0; axis < 3; axis++)
-        in_mm |= lengths[axis].unit == VH_UNIT_MM && lengths[axis].value > 0;
+        in_mm |= lengths[axis].unit == VH_LENGTH_MM && lengths[axis].value > 0;
     if (in_mm)
         vh_note_spacing(job);
 }

@@ -104,8 +104,8 @@ static const vh_option option_list[] = {
       .kind = VH_OPTION_INTEGER,
       .placeholder = "N",
       .summary = "Instead of a mask, so many Otsu classes, numbered from 0",
-      .least = 2,
-      .greatest = VH_MAX_LIST + 1},
+      .min = 2,
+      .max = VH_MAX_LIST + 1},
      .offset = offsetof(vh_threshold_options, classes)},
     VH_IMAGE_OPTION(vh_threshold_options, within, "A mask that limits the histogram and result"),
 };

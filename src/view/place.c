@@ -112,7 +112,7 @@ vh_status vh_choose_place(vh_context *context, const vh_scene *scene, int64_t pl
     VH_TRY(walk(context, &job, count_run));
     /* Values are sought out only if they stand on a background of 0, as distances do. */
     if (job.marked == 0 ||
-        (scene->second_row && job.marked > vh_image_volume_count(scene->subject) / 2))
+        (scene->second_row && job.marked > vh_voxels_per_volume(scene->subject) / 2))
         return VH_OK;
     find_centroid(&job);
     VH_TRY(walk(context, &job, consider_run));

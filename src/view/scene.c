@@ -119,7 +119,7 @@ static vh_status count_volumes(vh_context *context, const source *sources, int64
 
 static vh_status survey_differences(vh_context *context, vh_scene *scene) {
     const double agreed = scene->marks == VH_MARKS_AGREEMENT ? VH_IN_BOTH : 0;
-    const int64_t voxels = vh_image_volume_count(scene->subject);
+    const int64_t voxels = vh_voxels_per_volume(scene->subject);
     scene->identical = true;
     for (int64_t offset = 0; offset < voxels; offset += VH_SCENE_RUN) {
         if (offset / VH_SCENE_RUN % RUNS_BETWEEN_REPORTS == 0)

@@ -25,7 +25,7 @@ static vh_image *images[VH_COUNT(files)];
 static void fill(vh_image *image) {
     static const float levels[] = {-1000, -800, 40, 700, 40, 0, NAN, INFINITY};
     void *voxels = vh_image_data(image);
-    for (int32_t at = 0; at < vh_image_count(image); at++) {
+    for (int32_t at = 0; at < vh_image_voxel_count(image); at++) {
         const int32_t patch = at / 3 % 3 + at / 27;
         const int32_t value = (int32_t)levels[patch % 5] + at * 7 % 23;
         if (vh_image_type(image) == VH_INT16)

@@ -7,7 +7,7 @@ enum { GZIP = 1, BY_VOXEL_FILE = 2, SECOND_VOLUME = 4, WRITE_PAIR = 8, WRITE_GZI
 
 /* Only a NIfTI-2 header has digits to lose. */
 static void assert_same_place(const vh_image *image, const vh_image *again) {
-    const bool is_wide = strstr(vh_image_source(image), "NIfTI-2") != NULL;
+    const bool is_wide = strstr(vh_image_format(image), "NIfTI-2") != NULL;
     double a[12], b[12];
     vh_image_spacing(image, a);
     vh_image_spacing(again, b);

@@ -55,8 +55,8 @@ static void try_slices(span file, const vh_read_options *options, const vh_image
     assert(!volume == !slice);
     if (!volume)
         return;
-    assert(vh_image_count(volume) == 2 * vh_image_count(slice));
-    const size_t bytes = vh_image_count(slice) * vh_type_size(vh_image_type(slice));
+    assert(vh_image_voxel_count(volume) == 2 * vh_image_voxel_count(slice));
+    const size_t bytes = vh_image_voxel_count(slice) * vh_type_size(vh_image_type(slice));
     assert(memcmp((char *)vh_image_data(volume) + bytes, vh_image_data(slice), bytes) == 0);
     vh_image_free(volume);
 }

@@ -130,7 +130,7 @@ static void assert_same_size(const vh_image *a, const vh_image *b) {
 void assert_same_voxels(const vh_image *a, const vh_image *b) {
     assert_same_size(a, b);
     assert(vh_image_type(a) == vh_image_type(b));
-    const size_t bytes = vh_image_count(a) * vh_type_size(vh_image_type(a));
+    const size_t bytes = vh_image_voxel_count(a) * vh_type_size(vh_image_type(a));
     assert(memcmp(vh_image_data(a), vh_image_data(b), bytes) == 0);
 }
 
@@ -145,7 +145,7 @@ static void assert_sound(const vh_image *image) {
     must(vh_image_range(context, image, &least, &greatest, NULL));
     if (vh_image_content(image) == VH_CONTENT_MASK)
         assert(vh_image_type(image) == VH_UINT8 && greatest <= 1);
-    assert(vh_image_source(image)[0]);
+    assert(vh_image_format(image)[0]);
 }
 
 vh_image *read_checked(const char *path, const vh_read_options *options) {

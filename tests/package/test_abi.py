@@ -12,8 +12,8 @@ HEADER = """
 #include <stddef.h>
 #define VH_VERSION_MINOR 1
 #define VH_FLAG 1U
-typedef enum vh_unit { VH_MM, VH_VOXELS } vh_unit;
-typedef struct vh_length { double value; vh_unit unit; /*length*/ } vh_length;
+typedef enum vh_length_unit { VH_MM, VH_VOXELS } vh_length_unit;
+typedef struct vh_length { double value; vh_length_unit unit; /*length*/ } vh_length;
 typedef struct vh_point { double x; /*point*/ } vh_point;
 /* This struct never
  * grows. */
@@ -131,7 +131,7 @@ def test_additions_fail_until_they_are_recorded(library):
         "field vh_blur_options.extra: double, offset 64, size 8",
         "constant VH_BLUR_OPTIONS.extra: 0.5",
         "field vh_report.more: int, offset 16, size 4",
-        "value vh_unit.VH_CM: 2",
+        "value vh_length_unit.VH_CM: 2",
         "function vh_sharpen: void (void)",
     }
     assert set(library.list.read_text().splitlines()) == before | added

@@ -6,7 +6,7 @@ enum { ENOUGH = 2, SMALL_IMAGE = 50000 };
 
 static bool is_telling(const step_case *each) {
     bool varies = false, changed = false;
-    const int64_t count = vh_image_count(each->input);
+    const int64_t count = vh_image_voxel_count(each->input);
     for (int64_t index = 0; index < count && !(varies && changed); index++) {
         const double before = voxel_at(each->input, index), after = voxel_at(each->expected, index);
         varies |= after != voxel_at(each->expected, 0);
@@ -41,7 +41,7 @@ void cover(coverage *covered, const step_case *each, vh_context *plain) {
         const vh_option *option = &each->step->options[index];
         if (is_connectivity(option))
             covered->connectivities |= 1U << *(int32_t *)vh_option_field(option, &each->options);
-        if (covered->mattered[index] < ENOUGH && vh_image_count(each->input) < SMALL_IMAGE)
+        if (covered->mattered[index] < ENOUGH && vh_image_voxel_count(each->input) < SMALL_IMAGE)
             covered->mattered[index] += matters(each, option, plain);
     }
 }

@@ -61,7 +61,7 @@ static void spread(const volume *v, bool set) {
     double radii_per_step[3];
     for (int axis = 0; axis < 3; axis++)
         radii_per_step[axis] =
-            (radius[axis].unit == VH_UNIT_MM ? v->spacing[axis] : 1) / radius[axis].value;
+            (radius[axis].unit == VH_LENGTH_MM ? v->spacing[axis] : 1) / radius[axis].value;
     double *distances = distances_to(v, set, radii_per_step);
     for (int64_t index = 0; index < v->count; index++)
         v->values[index] = (distances[index] <= 1 + FLT_EPSILON) == set;

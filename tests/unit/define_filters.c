@@ -49,7 +49,7 @@ void check_gaussian(const volume *v) {
         scale = isfinite(v->values[index]) ? fmax(scale, fabs(v->values[index])) : scale;
     for (int axis = 0; axis < (v->size[2] > 1 ? 3 : 2); axis++) {
         const vh_length length = options->sigma[axis];
-        const double sigma = length.value / (length.unit == VH_UNIT_MM ? v->spacing[axis] : 1);
+        const double sigma = length.value / (length.unit == VH_LENGTH_MM ? v->spacing[axis] : 1);
         if (sigma > 0)
             blur_axis(v, axis, sigma, (int64_t)(options->truncate * sigma + 0.5), options->border);
     }

@@ -27,7 +27,7 @@ static pair read_pair(const measure_case *each, int64_t number) {
     return (pair){.each = each,
                   .size = each->first->size,
                   .spacing = each->first->geometry.spacing,
-                  .count = vh_image_volume_count(each->first),
+                  .count = vh_voxels_per_volume(each->first),
                   .number = number,
                   .a = read_volume(each->first, number),
                   .b = read_volume(each->second ? each->second : each->first, number)};
@@ -39,7 +39,7 @@ static void free_pair(pair *p) {
 }
 
 static bool holds_labels(const vh_image *image) {
-    for (int64_t index = 0; index < vh_image_count(image); index++)
+    for (int64_t index = 0; index < vh_image_voxel_count(image); index++)
         if (!is_label(voxel_at(image, index)))
             return false;
     return true;

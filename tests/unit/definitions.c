@@ -1,7 +1,7 @@
 #include "definitions.h"
 
 double *read_volume(const vh_image *image, int64_t number) {
-    const int64_t count = vh_image_volume_count(image), first = number % image->size[3] * count;
+    const int64_t count = vh_voxels_per_volume(image), first = number % image->size[3] * count;
     double *values = calloc(count, sizeof *values);
     for (int64_t index = 0; index < count; index++)
         values[index] = voxel_at(image, first + index);
@@ -78,7 +78,7 @@ int flat_axis(const int64_t size[3]) {
 
 double voxels_in(const volume *v, vh_amount amount) {
     const double voxel_ml = v->spacing[0] * v->spacing[1] * v->spacing[2] / 1000;
-    const double voxels = amount.value / (amount.unit == VH_VOLUME_ML ? voxel_ml : 1);
+    const double voxels = amount.value / (amount.unit == VH_AMOUNT_ML ? voxel_ml : 1);
     return fabs(voxels - rint(voxels)) <= 2e-7 * voxels ? rint(voxels) : voxels;
 }
 

@@ -39,7 +39,7 @@ static bool is_named(const vh_option *option, const char *name) {
 }
 
 static double any_value(step_case *each) {
-    return voxel_at(each->input, draw(each, vh_image_count(each->input)));
+    return voxel_at(each->input, draw(each, vh_image_voxel_count(each->input)));
 }
 
 /* A voxel's value, or one close to it. */
@@ -62,7 +62,7 @@ static double draw_number(step_case *each, const vh_option *option) {
         return option->takes_nan && draw(each, 6) == 0 ? NAN : value;
     }
     const double level = draw_level(each);
-    return option->info.least == 0 ? fabs(level - draw_level(each)) : level;
+    return option->info.min == 0 ? fabs(level - draw_level(each)) : level;
 }
 
 static int32_t draw_connectivity(const step_case *each) {
@@ -73,12 +73,12 @@ static int32_t draw_connectivity(const step_case *each) {
 
 /* Mostly small, and never the 0 that stands for an integer that is not given. */
 static int32_t draw_integer(step_case *each, const vh_option *option) {
-    const int32_t least = (int32_t)fmax(option->info.least, option->info.default_text ? 0 : 1);
+    const int32_t least = (int32_t)fmax(option->info.min, option->info.default_text ? 0 : 1);
     if (is_named(option, "radius"))
-        return (int32_t)(vh_image_count(each->input) < 50 ? ONE_OF(each, 0, 2, 20)
-                                                          : ONE_OF(each, 0, 2, 3));
+        return (int32_t)(vh_image_voxel_count(each->input) < 50 ? ONE_OF(each, 0, 2, 20)
+                                                                : ONE_OF(each, 0, 2, 3));
     const double spread = is_named(option, "iterations") ? 7 : ONE_OF(each, 3, 3, 5, 40);
-    return (int32_t)fmin(least + draw(each, (int64_t)spread), option->info.greatest);
+    return (int32_t)fmin(least + draw(each, (int64_t)spread), option->info.max);
 }
 
 /* Specialised windows, then odd ones, then one that outruns a small image's axis, or that has rows
@@ -97,7 +97,7 @@ static void draw_widths(step_case *each, int32_t widths[3]) {
         widths[axis] =
             given ? given[axis] : 1 + 2 * (int32_t)draw(each, each->variant == 4 ? 4 : 1);
     if (each->variant == 5 && !given)
-        widths[draw(each, 3)] = vh_image_count(each->input) < 50 ? 1601 : 17;
+        widths[draw(each, 3)] = vh_image_voxel_count(each->input) < 50 ? 1601 : 17;
 }
 
 /* With 4 sigmas, these give every radius of the fused kernel, mixed passes and long kernels. */
@@ -107,8 +107,8 @@ static void draw_sigmas(step_case *each, vh_length sigmas[3]) {
         const double mixed = ONE_OF(each, small, 3.3), lengthy = ONE_OF(each, 0, 17);
         const double mm = small * fmin(each->input->geometry.spacing[axis] * 1.4, 1);
         const double values[VARIANTS] = {1, 2, small, mm, mixed, lengthy};
-        sigmas[axis] =
-            (vh_length){values[each->variant], each->variant == 3 ? VH_UNIT_MM : VH_UNIT_VOXELS};
+        sigmas[axis] = (vh_length){values[each->variant],
+                                   each->variant == 3 ? VH_LENGTH_MM : VH_LENGTH_VOXELS};
     }
 }
 
@@ -122,8 +122,8 @@ static void draw_radii(step_case *each, vh_length radii[3]) {
     for (int axis = 0; axis < 3; axis++) {
         const double thin = draw(each, 8) / 2.0, wide = axis == 0 ? thin : 12 + draw(each, 12);
         const double values[VARIANTS] = {small, large, mm, axis == 0 ? rod : thin, thin, wide};
-        radii[axis] =
-            (vh_length){values[each->variant], each->variant == 2 ? VH_UNIT_MM : VH_UNIT_VOXELS};
+        radii[axis] = (vh_length){values[each->variant],
+                                  each->variant == 2 ? VH_LENGTH_MM : VH_LENGTH_VOXELS};
     }
 }
 
@@ -142,16 +142,16 @@ static double power(double base, double exponent) {
 /* From one voxel to more than the image, spread over the orders of magnitude. A least volume is
  * mostly small, as components are. */
 static vh_amount draw_amount(step_case *each, const vh_option *option) {
-    const double whole = (double)vh_image_volume_count(each->input),
+    const double whole = (double)vh_voxels_per_volume(each->input),
                  part = draw(each, 1001) / 1000.0;
     const double count =
         floor(power(2 * whole, is_named(option, "min-volume") ? part * part * part * part : part));
     const double voxels = count + ONE_OF(each, 0, 0, 0.5);
     const double *spacing = each->input->geometry.spacing;
     if (draw(each, 2))
-        return (vh_amount){voxels, VH_VOLUME_VOXELS};
+        return (vh_amount){voxels, VH_AMOUNT_VOXELS};
     /* As a user would work it out, to the digits of a float. */
-    return (vh_amount){(float)(voxels * spacing[0] * spacing[1] * spacing[2] / 1000), VH_VOLUME_ML};
+    return (vh_amount){(float)(voxels * spacing[0] * spacing[1] * spacing[2] / 1000), VH_AMOUNT_ML};
 }
 
 static int32_t draw_sides(step_case *each) {
@@ -175,7 +175,7 @@ static pattern argument_pattern(step_case *each, const vh_option *option) {
         return (pattern)ONE_OF(each, DENSE, DENSE, PARCELS, PERCOLATION);
     if (!is_named(option, "seeds"))
         return (pattern)ONE_OF(each, PERCOLATION, BLOBS, EXTREMES);
-    if (vh_image_count(each->input) < 500) /* EXTREMES are no labels, which must be noticed */
+    if (vh_image_voxel_count(each->input) < 500) /* EXTREMES are no labels, which must be noticed */
         return (pattern)ONE_OF(each, SPECKS, SPECKS, PERCOLATION, EXTREMES);
     return (pattern)ONE_OF(each, SPECKS, SPECKS, SPECKS, SPECKS, BLOBS);
 }

@@ -8,7 +8,7 @@ vh_image *noise_image(vh_type type, const int64_t size[4], uint32_t bound) {
     uint64_t state = bound + size[0];
     for (size_t at = 0; bound == 0 && at < vh_image_bytes(image); at++)
         ((uint8_t *)image->data)[at] = (uint8_t)random_below(&state, 256);
-    for (int64_t at = 0; bound > 0 && at < vh_image_count(image); at++)
+    for (int64_t at = 0; bound > 0 && at < vh_image_voxel_count(image); at++)
         VH_FOR_TYPE(type, T, ((T *)image->data)[at] = (T)random_below(&state, bound));
     return image;
 }

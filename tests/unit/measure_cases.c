@@ -30,8 +30,8 @@ static pattern draw_labels(measure_case *each, const int64_t size[4]) {
 
 /* Leaves the labels 1 and 2 with no finite value under them. */
 static void blank_low_labels(const vh_image *labels, vh_image *floats) {
-    for (int64_t index = 0; index < vh_image_count(floats); index++) {
-        const double label = voxel_at(labels, index % vh_image_count(labels));
+    for (int64_t index = 0; index < vh_image_voxel_count(floats); index++) {
+        const double label = voxel_at(labels, index % vh_image_voxel_count(labels));
         if (label == 1 || label == 2)
             ((float *)floats->data)[index] = label == 1 ? NAN : -INFINITY;
     }

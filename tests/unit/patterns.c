@@ -104,7 +104,7 @@ static void paint_blob(vh_image *image, int64_t volume, uint64_t *random) {
 }
 
 static void scatter(vh_image *image, pattern kind, int64_t volume, uint64_t *random) {
-    const int64_t count = vh_image_volume_count(image);
+    const int64_t count = vh_voxels_per_volume(image);
     for (uint32_t left = random_below(random, 12); left > 0; left--) {
         if (kind == BLOBS) {
             paint_blob(image, volume, random);

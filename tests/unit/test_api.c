@@ -64,7 +64,7 @@ START_TEST(options_from_an_older_release_get_defaults_for_the_rest) {
     ASSERT_FAILS(vh_threshold(context, image, &options, &result), VH_ERROR_ARGUMENT, "--method");
     options.struct_size = offsetof(vh_threshold_options, method);
     ASSERT_OK(vh_threshold(context, image, &options, &result));
-    ck_assert(vh_context_result(context, "voxels") == (double)vh_image_count(image));
+    ck_assert(vh_context_result(context, "voxels") == (double)vh_image_voxel_count(image));
     options.struct_size = 0;
     ASSERT_FAILS(vh_threshold(context, image, &options, &result), VH_ERROR_ARGUMENT, "struct_size");
     vh_image_free(result);

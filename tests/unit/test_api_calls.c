@@ -25,7 +25,7 @@ static vh_image *drawing(const char *rows) {
 /* Compares `out` with the values, and frees it. */
 static void assert_values(vh_type type, const double *wanted) {
     ck_assert_int_eq(vh_image_type(out), type);
-    for (int64_t index = 0; index < vh_image_count(out); index++) {
+    for (int64_t index = 0; index < vh_image_voxel_count(out); index++) {
         double found;
         ASSERT_OK(
             vh_image_value(context, out, (int64_t[]){index % WIDTH, index / WIDTH, 0, 0}, &found));
@@ -143,7 +143,7 @@ START_TEST(regions_grow) {
 
     grow.confidence = NAN;
     grow.lower = 2;
-    grow.max_volume = (vh_amount){4, VH_VOLUME_VOXELS};
+    grow.max_volume = (vh_amount){4, VH_AMOUNT_VOXELS};
     ck_assert_int_eq(vh_grow(context, bridged, &grow, &out), VH_ERROR_DATA);
     grow.tighten = VH_TIGHTEN_LOWER;
     ASSERT_OK(vh_grow(context, bridged, &grow, &out));

@@ -62,7 +62,7 @@ START_TEST(a_forecast_comes_from_the_header) {
     const double spacing[] = {1, 2, 3};
     vh_image *image;
     ASSERT_OK(vh_image_create(context, VH_INT16, 3, size, VH_MEMORY_HOST, &image));
-    memset(vh_image_data(image), 0, vh_image_count(image) * sizeof(int16_t));
+    memset(vh_image_data(image), 0, vh_image_voxel_count(image) * sizeof(int16_t));
     ASSERT_OK(vh_image_set_spacing(context, image, spacing));
     ASSERT_OK(vh_write(context, image, "a.nii"));
     vh_image_free(image);
@@ -77,10 +77,10 @@ START_TEST(a_forecast_comes_from_the_header) {
     for (int axis = 0; axis < 3; axis++)
         ck_assert(working.size[axis] == size[axis] && working.spacing[axis] == spacing[axis]);
     ck_assert(working.memory_bytes > copying.memory_bytes && working.cpu_ms > copying.cpu_ms);
-    ck_assert_str_eq(vh_chain_source(chain, 0), "r.txt");
-    ck_assert_str_eq(vh_chain_source(chain, 1), "a.nii");
-    ck_assert_str_eq(vh_chain_source(chain, 2), "./a.nii");
-    ck_assert_ptr_null(vh_chain_source(chain, 3));
+    ck_assert_str_eq(vh_chain_needed_file(chain, 0), "r.txt");
+    ck_assert_str_eq(vh_chain_needed_file(chain, 1), "a.nii");
+    ck_assert_str_eq(vh_chain_needed_file(chain, 2), "./a.nii");
+    ck_assert_ptr_null(vh_chain_needed_file(chain, 3));
 
     ASSERT_FAILS(vh_chain_forecast(context, chain, "b.nii", NULL, &working), VH_ERROR_FILE,
                  "b.nii");

@@ -45,7 +45,7 @@ static const definition *definition_of(const vh_step *step) {
 
 static void check_step(step_case *each) {
     const definition *meaning = definition_of(each->step);
-    if (meaning->traits & SLOW && vh_image_count(each->input) > MAX_SLOW_VOXELS)
+    if (meaning->traits & SLOW && vh_image_voxel_count(each->input) > MAX_SLOW_VOXELS)
         return;
     bool unfit = false;
     volume v = {.each = each,
@@ -53,7 +53,7 @@ static void check_step(step_case *each) {
                 .type = each->input->type,
                 .size = each->input->size,
                 .spacing = each->input->geometry.spacing,
-                .count = vh_image_volume_count(each->input),
+                .count = vh_voxels_per_volume(each->input),
                 .unfit = &unfit};
     for (; v.number < v.size[3] && (each->expected || meaning->traits & MAY_REFUSE); v.number++) {
         v.values = read_volume(each->input, v.number);
@@ -67,7 +67,7 @@ static void check_step(step_case *each) {
 }
 
 static void check_measure(measure_case *each) {
-    if (vh_image_volume_count(each->first) <= MAX_SLOW_VOXELS)
+    if (vh_voxels_per_volume(each->first) <= MAX_SLOW_VOXELS)
         (each->compares ? check_compare : check_stats)(each);
 }
 

@@ -60,7 +60,7 @@ static vh_image *make_noise(const long_job *job, uint64_t random) {
     vh_image *image;
     ASSERT_OK(vh_image_create(context, job->type, 3, job->size, VH_MEMORY_HOST, &image));
     void *voxels = vh_image_data(image);
-    for (int64_t index = 0, count = vh_image_count(image); index < count; index++) {
+    for (int64_t index = 0, count = vh_image_voxel_count(image); index < count; index++) {
         const uint32_t value = random_below(&random, job->values);
         if (job->type == VH_UINT8)
             ((uint8_t *)voxels)[index] = (uint8_t)value;

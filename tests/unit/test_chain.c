@@ -183,11 +183,11 @@ START_TEST(each_kind_of_value_reaches_its_field) {
     ASSERT_OK(append(chain, "keep --min-volume=2.5mL distance --signed mask @input --outside NaN"));
     ASSERT_OK(append(chain, "grow --seed 1,2,3 --confidence 2 --iterations 0 --radius 2vox"));
     const vh_keep_options *in_voxels = (void *)&chain->stages[0].options;
-    ck_assert(in_voxels->min_volume.value == 50 && in_voxels->min_volume.unit == VH_VOLUME_VOXELS);
+    ck_assert(in_voxels->min_volume.value == 50 && in_voxels->min_volume.unit == VH_AMOUNT_VOXELS);
     ck_assert_int_eq(in_voxels->not_touching,
                      VH_SIDES_I | VH_SIDES_K | VH_SIDE_LEFT | VH_SIDE_SUPERIOR);
     const vh_keep_options *in_ml = (void *)&chain->stages[1].options;
-    ck_assert(in_ml->min_volume.value == 2.5 && in_ml->min_volume.unit == VH_VOLUME_ML);
+    ck_assert(in_ml->min_volume.value == 2.5 && in_ml->min_volume.unit == VH_AMOUNT_ML);
     ck_assert_int_eq(((vh_distance_options *)&chain->stages[2].options)->is_signed, 1);
     ck_assert_double_nan(((vh_mask_options *)&chain->stages[3].options)->outside);
     const vh_grow_options *grow = (void *)&chain->stages[4].options;

@@ -289,7 +289,7 @@ START_TEST(components_are_joined_across_seams) {
     const vh_bits bits = bits_of(mask);
     static const vh_touch touches[] = {{1, 0}, {2, 0}, {3, 0}, {2, 1}, {1, 2}};
     for (size_t kind = 0; kind < VH_COUNT(touches); kind++) {
-        int32_t *expected = calloc(vh_image_count(mask), sizeof *expected);
+        int32_t *expected = calloc(vh_image_voxel_count(mask), sizeof *expected);
         const int32_t count = flood(&bits, touches[kind], expected);
         for (size_t index = 0; index < VH_COUNT(thread_counts); index++) {
             ASSERT_OK(vh_context_set_threads(context, thread_counts[index]));

@@ -33,7 +33,7 @@ END_TEST
 START_TEST(a_threshold_is_found_as_on_the_cpu_wherever_padding_lies) {
     vh_image *image = tissue();
     int16_t *voxels = image->data;
-    const int64_t third = vh_image_count(image) / 3;
+    const int64_t third = vh_image_voxel_count(image) / 3;
     for (int64_t at = 0; at < third; at++)
         voxels[_i * third + at] = at % 1000 ? INT16_MIN : INT16_MAX;
     vh_threshold_options options = VH_THRESHOLD_OPTIONS;
@@ -158,7 +158,7 @@ END_TEST
 static size_t next_limit(size_t limit, const vh_image *input) {
     ck_assert_msg(strstr(vh_context_error(context), "are needed"), "%s", vh_context_error(context));
     ck_assert_uint_lt(limit, 200 * vh_image_bytes(input));
-    return limit + limit / 2 + vh_image_volume_count(input) / 10;
+    return limit + limit / 2 + vh_voxels_per_volume(input) / 10;
 }
 
 START_TEST(a_step_fails_cleanly_until_the_memory_limit_is_enough) {
@@ -225,7 +225,7 @@ START_TEST(a_gpu_image_gives_its_range_and_outlives_its_context) {
     double least, greatest;
     int64_t nan_count, expected_nan_count = 0;
     ASSERT_OK(vh_image_range(context, on_gpu, &least, &greatest, &nan_count));
-    for (int64_t index = 0; index < vh_image_count(image); index++)
+    for (int64_t index = 0; index < vh_image_voxel_count(image); index++)
         expected_nan_count += isnan(voxel_at(image, index)) != 0;
     ck_assert(least == -1e30F && greatest == 1e30F);
     ck_assert_int_eq(nan_count, expected_nan_count);

@@ -103,7 +103,7 @@ static vh_image *start_afresh(const vh_image *input) {
     vh_memory_close(context);
     ASSERT_OK(vh_context_set_device(context, planned.device, 0));
     ASSERT_OK(vh_context_set_threads(context, 2));
-    context->tuning.least_slab_voxels = vh_image_volume_count(input) / 2;
+    context->tuning.least_slab_voxels = vh_voxels_per_volume(input) / 2;
     const vh_memory memory = planned.device == VH_DEVICE_AUTO ? VH_MEMORY_CUDA : VH_MEMORY_HOST;
     vh_image *placed = NULL;
     ASSERT_OK(vh_image_copy(context, input, memory, &placed));
@@ -145,7 +145,7 @@ static void fail_each_request(const char *name, const vh_image *input, job_fn jo
 static int cases_taken;
 
 static bool takes_case(const vh_image *input) {
-    const int64_t voxels = vh_image_volume_count(input);
+    const int64_t voxels = vh_voxels_per_volume(input);
     return voxels >= LEAST_VOXELS && voxels <= MOST_VOXELS && cases_taken++ == 0;
 }
 

@@ -16,7 +16,7 @@ enum { THINNING = 11 };
 static void configure(const vh_image *image, uint64_t *random) {
     ASSERT_OK(vh_context_set_device(context, VH_DEVICE_CUDA, 0));
     ASSERT_OK(vh_context_set_threads(context, 1 + (int)random_below(random, 2)));
-    const int64_t voxels = vh_image_volume_count(image);
+    const int64_t voxels = vh_voxels_per_volume(image);
     context->tuning.least_slab_voxels = voxels >> (1 + random_below(random, 5));
     context->tuning.slab_bytes = voxels * 4 >> random_below(random, 8);
     context->tuning.slot_bytes = 2999;

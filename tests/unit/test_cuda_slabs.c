@@ -156,7 +156,7 @@ START_TEST(waiting_images_make_way_for_a_step) {
     prepare("gaussian --sigma 1 as a gaussian --sigma 1 as b median as c threshold --lower 50 "
             "distance threshold --lower 2 or @a and @b subtract @c or @input",
             0);
-    vh_context_set_gpu_memory(context, 17 * vh_image_count(input));
+    vh_context_set_gpu_memory(context, 17 * vh_image_voxel_count(input));
     assert_runs_on(VH_DEVICE_CUDA);
 }
 END_TEST
@@ -173,7 +173,7 @@ START_TEST(a_chain_holds_only_what_it_still_needs) {
     ck_assert_int_eq(vh_run_start(fresh, chain, input, 0, &run), VH_OK);
     for (size_t step = 0; step < VH_COUNT(voxel_bytes); step++) {
         ck_assert_int_eq(vh_run_step(run), VH_OK);
-        const size_t needed = voxel_bytes[step] * vh_image_count(input);
+        const size_t needed = voxel_bytes[step] * vh_image_voxel_count(input);
         ck_assert_uint_ge(vh_memory_in_use(fresh, memory), needed);
         ck_assert_uint_le(vh_memory_in_use(fresh, memory), needed + needed / 4);
     }
@@ -192,7 +192,7 @@ START_TEST(a_step_that_starts_again_gives_its_notes_once) {
     memcpy(once, notes, sizeof once);
     ck_assert_str_ne(once, "");
     notes[0] = 0;
-    vh_context_set_gpu_memory(context, 7 * vh_image_count(input));
+    vh_context_set_gpu_memory(context, 7 * vh_image_voxel_count(input));
     assert_runs_on(VH_DEVICE_CUDA);
     ck_assert_str_eq(notes, once);
 }

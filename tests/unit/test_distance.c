@@ -23,7 +23,7 @@ static float signed_distance(const vh_image *mask, int64_t index) {
     const int64_t *size = mask->size;
     const bool set = voxel_at(mask, index) != 0;
     double least = INFINITY;
-    for (int64_t other = 0; other < vh_image_count(mask); other++) {
+    for (int64_t other = 0; other < vh_image_voxel_count(mask); other++) {
         if ((voxel_at(mask, other) != 0) == set)
             continue;
         double square = 0;
@@ -44,7 +44,7 @@ static void check_mask(const vh_image *mask, uint64_t *random) {
     ASSERT_OK(vh_context_set_simd(context, VH_SIMD_SCALAR));
     ASSERT_OK(vh_distance(context, mask, &options, &plain));
     for (int sample = 0; sample < SAMPLES; sample++) {
-        const int64_t index = random_below(random, (uint32_t)vh_image_count(mask));
+        const int64_t index = random_below(random, (uint32_t)vh_image_voxel_count(mask));
         ck_assert(voxel_at(plain, index) == signed_distance(mask, index));
     }
     for (vh_simd simd = VH_SIMD_AVX2; vh_context_set_simd(context, simd) == VH_OK; simd++) {
@@ -72,7 +72,7 @@ END_TEST
 START_TEST(lattices_end_before_their_squares_overflow) {
     uint64_t random = 1;
     vh_image *mask = make_image(VH_UINT8, (int64_t[]){32766 + _i, 2, 2, 1}, DENSE, &random);
-    memset(mask->data, 1, vh_image_count(mask));
+    memset(mask->data, 1, vh_image_voxel_count(mask));
     ((uint8_t *)mask->data)[0] = 0;
     check_mask(mask, &random);
     vh_image_free(mask);

@@ -46,7 +46,7 @@ static vh_image *stored_as(const vh_image *image, const int order[3]) {
     ASSERT_OK(vh_image_set_spacing(context, stored, spacing));
     ASSERT_OK(vh_image_set_index_order(context, stored, order));
     const size_t bytes = vh_type_size(image->type);
-    for (int64_t at = 0; at < vh_image_count(image); at++) {
+    for (int64_t at = 0; at < vh_image_voxel_count(image); at++) {
         const int64_t index[3] = {at % size[0], at / size[0] % size[1], at / size[0] / size[1]};
         const int64_t to =
             index[order[0]] + lengths[0] * (index[order[1]] + lengths[1] * index[order[2]]);

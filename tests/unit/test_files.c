@@ -29,7 +29,7 @@ START_TEST(png_slices_keep_their_values_and_order) {
     vh_image *found = read_back("out");
     ck_assert_int_eq(found->type, type == VH_UINT8 ? VH_UINT8 : VH_UINT16);
     ck_assert_mem_eq(found->size, image->size, sizeof image->size);
-    for (int64_t at = 0; at < vh_image_count(image); at++) {
+    for (int64_t at = 0; at < vh_image_voxel_count(image); at++) {
         const int64_t index[] = {at % 9, at / 9 % 4, at / 36, 0};
         double written, read;
         ASSERT_OK(vh_image_value(context, image, index, &written));
@@ -74,7 +74,7 @@ START_TEST(an_affine_comes_back) {
     ck_assert(vh_image_affine(found, affine));
     for (int at = 0; at < 12; at++)
         ck_assert_double_eq_tol(affine[at], placements[_i].affine[at], 1e-5);
-    ck_assert_ptr_nonnull(strstr(vh_image_source(found), placements[_i].format));
+    ck_assert_ptr_nonnull(strstr(vh_image_format(found), placements[_i].format));
     ck_assert(!found->geometry.forms_differ && !found->geometry.scale_differs);
 
     size_t size;
@@ -93,8 +93,8 @@ START_TEST(a_bare_array_has_spacing_but_no_place) {
     ASSERT_OK(vh_image_set_spacing(context, image, spacing));
     ASSERT_OK(vh_write(context, image, "a.nii.gz"));
     vh_image *found = read_back("a.nii.gz");
-    ck_assert_str_eq(vh_image_source(image), "");
-    ck_assert_str_eq(vh_image_source(found), "NIfTI-2, gzip, uint8");
+    ck_assert_str_eq(vh_image_format(image), "");
+    ck_assert_str_eq(vh_image_format(found), "NIfTI-2, gzip, uint8");
     ck_assert(!found->geometry.placed);
     for (int axis = 0; axis < 3; axis++)
         ck_assert_double_eq(found->geometry.spacing[axis], spacing[axis]);

@@ -221,7 +221,7 @@ static void try_if_new(const trial *what) {
 }
 
 static void try_step(step_case *each) {
-    if (each->expected && vh_image_count(each->input) <= MOST_CASE_VOXELS)
+    if (each->expected && vh_image_voxel_count(each->input) <= MOST_CASE_VOXELS)
         try_if_new(&(trial){.name = each->name, call_step, each});
 }
 
@@ -249,7 +249,7 @@ static vh_status call_measure(const void *user) {
 }
 
 static void try_measure(measure_case *each) {
-    if (!each->refusal[0] && vh_image_count(each->first) <= MOST_CASE_VOXELS)
+    if (!each->refusal[0] && vh_image_voxel_count(each->first) <= MOST_CASE_VOXELS)
         try_if_new(&(trial){.name = each->name, call_measure, each});
 }
 

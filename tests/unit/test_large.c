@@ -18,7 +18,7 @@ static double value_at(const vh_image *image, int64_t i, int64_t j, int64_t k) {
 static vh_image *make_input(void) {
     vh_image *image = NULL;
     ASSERT_OK(vh_image_create(context, VH_UINT8, 3, size, VH_MEMORY_HOST, &image));
-    uint8_t *voxels = memset(vh_image_data(image), 0, vh_image_count(image));
+    uint8_t *voxels = memset(vh_image_data(image), 0, vh_image_voxel_count(image));
     for (int64_t k = size[2] - 9; k < size[2]; k++)
         for (int64_t j = size[1] - 9; j < size[1]; j++)
             memset(voxels + (k * size[1] + j + 1) * size[0] - 9, 100, 9);

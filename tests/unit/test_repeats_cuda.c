@@ -50,7 +50,7 @@ static void make_images(void) {
     vh_image *noise = NULL;
     ASSERT_OK(vh_image_create(context, VH_INT16, 3, size, VH_MEMORY_HOST, &noise));
     uint64_t random = 1;
-    for (int64_t at = 0; at < vh_image_count(noise); at++)
+    for (int64_t at = 0; at < vh_image_voxel_count(noise); at++)
         ((int16_t *)noise->data)[at] = (int16_t)random_below(&random, 1000);
     for (size_t index = 0; index < VH_COUNT(images); index++) {
         vh_chain *chain = vh_chain_create();

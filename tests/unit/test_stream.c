@@ -129,8 +129,8 @@ END_TEST
 START_TEST(a_late_value_can_disprove_a_mask) {
     uint64_t random = 2;
     vh_image *image = make_image(VH_UINT8, (int64_t[]){21, 10, 40, 1}, SERPENTINE, &random);
-    for (int64_t at = 0; at < vh_image_count(image); at++)
-        ((uint8_t *)image->data)[at] = at == vh_image_count(image) - 1 ? 1 + _i : at % 2;
+    for (int64_t at = 0; at < vh_image_voxel_count(image); at++)
+        ((uint8_t *)image->data)[at] = at == vh_image_voxel_count(image) - 1 ? 1 + _i : at % 2;
     image->content = VH_CONTENT_MASK;
     ASSERT_OK(vh_write(context, image, "in.nii.gz"));
     vh_image_free(image);
@@ -156,7 +156,7 @@ START_TEST(gzip_does_not_depend_on_the_pieces) {
     uint64_t random = _i;
     vh_image *image =
         make_image(VH_UINT8, (int64_t[]){1024 + _i, 1024, 7, 1}, PERCOLATION, &random);
-    const vh_bytes body = {image->data, vh_image_count(image)};
+    const vh_bytes body = {image->data, vh_image_voxel_count(image)};
     write_in_pieces("whole.gz", body, body.size, NULL);
     for (size_t index = 0; index < 2 * VH_COUNT(limits); index++) {
         ASSERT_OK(vh_context_set_threads(context, 1 + index % 3));
@@ -315,7 +315,7 @@ START_TEST(a_file_that_several_steps_name_is_read_once) {
     ck_assert_int_eq(remove("mask.nii"), 0);
     for (int index = 1; index < 4; index++)
         ASSERT_OK(vh_run_step(run));
-    for (int64_t at = 0; at < vh_image_count(mask); at++)
+    for (int64_t at = 0; at < vh_image_voxel_count(mask); at++)
         ck_assert_int_eq(voxel_at(vh_run_image(run), at), voxel_at(mask, at) != 0);
     vh_image_free(mask);
     vh_run_free(run);

@@ -16,7 +16,7 @@ static vh_image *cube_with_spot(uint8_t value, int i, int j, int k) {
     vh_image *cube;
     ASSERT_OK(vh_image_create(context, VH_UINT8, 3, (int64_t[]){SIDE, SIDE, SIDE}, VH_MEMORY_HOST,
                               &cube));
-    uint8_t(*voxels)[SIDE][SIDE] = memset(vh_image_data(cube), 0, vh_image_count(cube));
+    uint8_t(*voxels)[SIDE][SIDE] = memset(vh_image_data(cube), 0, vh_image_voxel_count(cube));
     voxels[k][j][i] = value;
     return cube;
 }

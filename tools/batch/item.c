@@ -280,7 +280,7 @@ const char *item_source(const item *one, size_t index) {
     if (index == 0)
         return one->input[0] ? one->input : NULL;
     const char *path;
-    for (size_t at = 0; one->chain && (path = vh_chain_source(one->chain, at)); at++)
+    for (size_t at = 0; one->chain && (path = vh_chain_needed_file(one->chain, at)); at++)
         if (!is_saved(one, path) && --index == 0)
             return path;
     return NULL;
