@@ -134,7 +134,7 @@ def after_a_failed_assertion_in_a_kernel(array):
 
 
 def test_a_fault_on_the_gpu_is_named_and_then_avoided(torch):
-    array = np.random.default_rng(3).random((64, 256, 256), np.float32)
+    array = np.random.default_rng(3).random((128, 256, 256), np.float32)
     with multiprocessing.get_context("spawn").Pool(1) as pool:
         device = pool.apply_async(after_a_failed_assertion_in_a_kernel, [array]).get(timeout=120)
     assert device == "cpu"

@@ -66,9 +66,11 @@ __typeof__(vh_gpu_allocate) __real_vh_gpu_allocate, __real_vh_gpu_pin;
 __typeof__(vh_gpu_open_queue) __real_vh_gpu_open_queue;
 __typeof__(vh_gpu_release) __real_vh_gpu_release, __real_vh_gpu_unpin, __real_vh_gpu_close_queue;
 
-/* No card has a TiB, so CUDA itself fails, with all that follows. */
+/* No card has a TiB, so CUDA itself fails, with all that follows. That is slow, so once will do. */
 void *__wrap_vh_gpu_allocate(int gpu, size_t bytes) {
-    return counted(__real_vh_gpu_allocate(gpu, refuses() ? (size_t)1 << 40 : bytes));
+    if (!refuses())
+        return counted(__real_vh_gpu_allocate(gpu, bytes));
+    return requests == first_failure + 1 ? __real_vh_gpu_allocate(gpu, (size_t)1 << 40) : NULL;
 }
 
 void *__wrap_vh_gpu_pin(int gpu, size_t bytes) {
