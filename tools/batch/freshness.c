@@ -68,7 +68,7 @@ static void stamp_path(stamp *all, const char *path) {
 static stamp stamp_sources(const item *one) {
     stamp all = {0};
     const char *path;
-    for (size_t index = 0; (path = item_source(one, index)); index++) {
+    for (size_t cursor = 0; (path = item_next_source(one, &cursor));) {
         char other[PATH_MAX];
         stamp_path(&all, path);
         if (find_other_half(path, other))
@@ -80,8 +80,9 @@ static stamp stamp_sources(const item *one) {
 void take_fingerprint(const item *one, char fingerprint[FINGERPRINT_SIZE]) {
     const arguments *typed = one->cohort->typed;
     uint64_t hash = hash_text(stamp_sources(one).hash, vh_version());
-    for (size_t index = 0; item_source(one, index); index++)
-        hash = hash_text(hash, item_source(one, index));
+    const char *path;
+    for (size_t cursor = 0; (path = item_next_source(one, &cursor));)
+        hash = hash_text(hash, path);
     for (char *const *word = one->words; *word; word++)
         hash = hash_text(hash, *word);
     hash = hash_bytes(hash, &one->read.volume, sizeof one->read.volume);

@@ -209,12 +209,12 @@ static bool check_output(item *one, vh_context *context, size_t index) {
 /* Each item reads its recipes for itself. */
 static bool check_sources(item *one) {
     struct stat facts;
-    for (size_t index = 1; item_source(one, index); index++) {
-        one->blames_command = stat(item_source(one, index), &facts) == 0 && S_ISFIFO(facts.st_mode);
+    const char *path;
+    for (size_t past_input = 1; (path = item_next_source(one, &past_input));) {
+        one->blames_command = stat(path, &facts) == 0 && S_ISFIFO(facts.st_mode);
         if (one->blames_command)
             return item_fails(one, VH_ERROR_ARGUMENT,
-                              "%s is a pipe, which can be read only once; save it to a file",
-                              item_source(one, index));
+                              "%s is a pipe, which can be read only once; save it to a file", path);
     }
     return true;
 }
@@ -276,12 +276,14 @@ static bool is_saved(const item *one, const char *path) {
     return false;
 }
 
-const char *item_source(const item *one, size_t index) {
-    if (index == 0)
+const char *item_next_source(const item *one, size_t *cursor) {
+    if (*cursor == 0) {
+        *cursor = 1;
         return one->input[0] ? one->input : NULL;
+    }
     const char *path;
-    for (size_t at = 0; one->chain && (path = vh_chain_needed_file(one->chain, at)); at++)
-        if (!is_saved(one, path) && --index == 0)
+    while (one->chain && (path = vh_chain_needed_file(one->chain, (*cursor)++ - 1)))
+        if (!is_saved(one, path))
             return path;
     return NULL;
 }

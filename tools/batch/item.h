@@ -31,7 +31,7 @@ bool item_checked(item *one, const vh_context *context, vh_status status);
 /* Where its result goes: -o, or else the last `save`; "" if nowhere, or if that is not filled. */
 const char *item_output(const item *one);
 
-/* The files that the item reads, from 0, with the input first; NULL past the end. */
-const char *item_source(const item *one, size_t index);
+/* The files that the item reads, the input first and NULL at the end. `*cursor` starts at 0. */
+const char *item_next_source(const item *one, size_t *cursor);
 
 #endif

@@ -25,8 +25,9 @@ static void add_verdict(verdicts *all, const item *one) {
 static bool claim_files(claims *files, const item *one, bool is_filled) {
     const script *words = &one->cohort->script;
     bool done = true;
-    for (size_t index = 0; item_source(one, index); index++)
-        done &= claim_reading(files, item_source(one, index), one->row);
+    const char *path;
+    for (size_t cursor = 0; (path = item_next_source(one, &cursor));)
+        done &= claim_reading(files, path, one->row);
     for (size_t index = 0; is_filled && index < words->count; index++)
         if (is_written(&words->words[index]))
             done &= claim_writing(files, one->words[index], one->row);
