@@ -55,7 +55,8 @@ file(GLOB injector CONFIGURE_DEPENDS unit/faults/*.c)
 add_library(test_injector OBJECT ${injector})
 # A sanitizer calls malloc before it is ready for instrumented code.
 target_compile_options(test_injector PRIVATE -fno-sanitize=all -fno-builtin)
-set(wrapped pthread_create open fopen pread write fwrite fputs fflush fclose rename link mkdir)
+set(wrapped
+  pthread_create open fopen pread write fwrite fputs fflush close fclose rename link mkdir)
 list(TRANSFORM wrapped PREPEND LINKER:--wrap=)
 target_link_options(test_injector INTERFACE ${wrapped})
 

@@ -185,10 +185,12 @@ void reply(json_t *members) {
     json_object_update_new(console.reply, members);
 }
 
+static exit_status fail_output(void) {
+    return FAIL(STATUS_DATA, "cannot write to standard output: %s", strerror(errno));
+}
+
 exit_status flush_results(void) {
-    if (fflush(stdout) != 0 || ferror(stdout))
-        return FAIL(STATUS_DATA, "cannot write to standard output: %s", strerror(errno));
-    return STATUS_DONE;
+    return fflush(stdout) != 0 || ferror(stdout) ? fail_output() : STATUS_DONE;
 }
 
 exit_status check_json(void) {
@@ -217,7 +219,9 @@ exit_status console_close(exit_status status) {
     if (console.json && !interrupted())
         status = print_reply(status);
     json_decref(console.reply);
-    if (!console.error[0])
-        TRY(flush_results());
-    return status;
+    if (console.error[0])
+        return status;
+    TRY(flush_results());
+    /* NFS may tell of a full disk only now. */
+    return close(STDOUT_FILENO) == 0 ? status : fail_output();
 }

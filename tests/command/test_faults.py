@@ -132,6 +132,12 @@ def test_a_fault_is_an_error_or_changes_nothing(faulty, line, kind, lasts):
             assert done.files == trial.before or "put back" in done.stderr, done.when
 
 
+@pytest.mark.parametrize("line", ["stats mask.nii", "stats mask.nii --json"])
+def test_results_that_are_lost_at_closing_are_an_error(faulty, line):
+    (done,) = (done for done in trial_of(faulty, line).each(FILES) if done.call == "close")
+    assert done.returncode == 3 and "standard output: Disk quota" in done.stderr, done.when
+
+
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 @pytest.mark.parametrize("line", WRITES)
 def test_a_signal_during_a_write_leaves_all_outputs_or_none(faulty, line, number):

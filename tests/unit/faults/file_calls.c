@@ -67,7 +67,13 @@ WRAP(int, fflush, FILE *file) {
     return stream_fails("fflush", file) ? EOF : __real_fflush(file);
 }
 
-/* On NFS, this is where a writer learns that its bytes are lost. */
+/* On NFS, these two are where a writer learns that its bytes are lost. */
+WRAP(int, close, int descriptor) {
+    const bool writes = (fcntl(descriptor, F_GETFL) & O_ACCMODE) != O_RDONLY;
+    const int result = __real_close(descriptor);
+    return writes && fails("close", EDQUOT) ? -1 : result;
+}
+
 WRAP(int, fclose, FILE *file) {
     const bool is_lost = stream_fails("fclose", file) && ftruncate(fileno(file), 0) == 0;
     const int result = __real_fclose(file);
