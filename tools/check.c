@@ -42,11 +42,11 @@ static exit_status start_scalar(vh_context *context) {
 }
 
 static exit_status start_gpu(vh_context *context, int gpu) {
-    const double start_ms = now_ms();
+    const double start_ms = vh_now_ms();
     if (vh_context_set_device(context, VH_DEVICE_CUDA, gpu) != VH_OK)
         return FAIL(STATUS_DEVICE, "%s (--against scalar needs no GPU: it checks against plain C)",
                     vh_context_error(context));
-    const double startup_ms = now_ms() - start_ms;
+    const double startup_ms = vh_now_ms() - start_ms;
     const vh_gpu_info *info;
     TRY(checked(context, vh_gpu_describe(context, gpu, &info)));
     say("against: cuda:%d, %s, started in %.0f ms\n", gpu, info->name, startup_ms);
@@ -207,9 +207,9 @@ static exit_status compare_steps(comparison *both) {
 /* The caller frees `*input`, after a failure too. */
 static exit_status read_input(vh_context *context, const arguments *typed, const vh_chain *chain,
                               vh_image **input) {
-    const double start_ms = now_ms();
+    const double start_ms = vh_now_ms();
     TRY(checked(context, vh_chain_read(context, chain, typed->operand, &typed->read, input)));
-    const double read_ms = now_ms() - start_ms;
+    const double read_ms = vh_now_ms() - start_ms;
     int64_t nan_count;
     TRY(note_nans(context, typed->operand, *input, &nan_count));
     reply_input(typed->operand, nan_count, read_ms);

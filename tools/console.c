@@ -11,7 +11,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 
 enum { MESSAGE_SIZE = 8192, PROGRESS_INTERVAL_MS = 100 };
@@ -28,12 +27,6 @@ static struct {
     char error[MESSAGE_SIZE];
 } console;
 
-double now_ms(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
-}
-
 /* Jansson passes NULL along quietly, so one check here stands for one after each of its calls. */
 static void *allocate_json(size_t bytes) {
     void *memory = malloc(bytes);
@@ -47,7 +40,7 @@ void console_open(bool json, bool quiet) {
     console.json = json;
     console.quiet = quiet;
     console.wants_progress = !quiet && isatty(STDERR_FILENO);
-    console.progress_due_ms = now_ms() + PROGRESS_INTERVAL_MS;
+    console.progress_due_ms = vh_now_ms() + PROGRESS_INTERVAL_MS;
     console.reply = json_object();
 }
 
@@ -62,7 +55,7 @@ bool wants_progress(void) {
 }
 
 void show_status(const char *format, ...) {
-    if (!console.wants_progress || now_ms() < console.progress_due_ms)
+    if (!console.wants_progress || vh_now_ms() < console.progress_due_ms)
         return;
     char text[MESSAGE_SIZE];
     va_list values;
@@ -71,7 +64,7 @@ void show_status(const char *format, ...) {
     va_end(values);
     fprintf(stderr, "\r%s\033[K", text);
     console.progress_is_showing = true;
-    console.progress_due_ms = now_ms() + PROGRESS_INTERVAL_MS;
+    console.progress_due_ms = vh_now_ms() + PROGRESS_INTERVAL_MS;
 }
 
 bool show_progress(void *user, const char *task, double done) {

@@ -2,6 +2,7 @@
 #ifndef VH_TOOLS_CONSOLE_H
 #define VH_TOOLS_CONSOLE_H
 
+#include "util/clock.h"
 #include "util/macros.h"
 #include "voxhalo/voxhalo.h"
 
@@ -69,7 +70,5 @@ bool show_progress(void *user, const char *task, double done);
 /* On a terminal, a line that the next one replaces. Most are dropped if they come quickly. */
 bool wants_progress(void);
 void show_status(const char *format, ...) VH_PRINTF(1);
-
-double now_ms(void);
 
 #endif

@@ -100,13 +100,13 @@ static exit_status open_run(vh_context *context, const arguments *typed, const v
 static exit_status run_chain(vh_context *context, const arguments *typed, vh_chain *chain) {
     TRY(append_outputs(context, typed, chain));
     TRY(configure(context, typed));
-    const double start_ms = now_ms();
+    const double start_ms = vh_now_ms();
     vh_run *run = NULL;
     exit_status status = open_run(context, typed, chain, &run);
     if (status == STATUS_DONE)
         status = run_to_end(context, typed, chain, run);
     vh_run_free(run);
-    reply(json_pack("{sf}", "total_ms", now_ms() - start_ms));
+    reply(json_pack("{sf}", "total_ms", vh_now_ms() - start_ms));
     return status;
 }
 

@@ -2,6 +2,8 @@
 #ifndef VH_CORE_CONTEXT_H
 #define VH_CORE_CONTEXT_H
 
+#include "util/clock.h"
+#include "util/integers.h"
 #include "util/macros.h"
 #include "voxhalo/image.h"
 
@@ -100,24 +102,6 @@ vh_status vh_merge_options(vh_context *context, const void *given, void *default
 
 /* Refuses an options struct whose `reserved` field is set. */
 vh_status vh_check_reserved(vh_context *context, int32_t reserved);
-
-double vh_now_ms(void);
-
-static inline int64_t vh_min(int64_t a, int64_t b) {
-    return a < b ? a : b;
-}
-
-static inline size_t vh_min_size(size_t a, size_t b) {
-    return a < b ? a : b;
-}
-
-static inline int64_t vh_max(int64_t a, int64_t b) {
-    return a > b ? a : b;
-}
-
-static inline int64_t vh_divide_up(int64_t count, int64_t group) {
-    return (count + group - 1) / group;
-}
 
 VH_END_C
 #endif

@@ -6,7 +6,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 /* Formats through a copy, because an argument may be the message that is being replaced. */
 static void format_message(char *message, const char *format, va_list arguments) {
@@ -109,10 +108,4 @@ const vh_report *vh_context_report(const vh_context *context) {
 double vh_context_result(const vh_context *context, const char *name) {
     const size_t index = result_index(context, name);
     return index < context->report.result_count ? context->results[index].values[0] : NAN;
-}
-
-double vh_now_ms(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
 }

@@ -76,6 +76,16 @@ vh_status vh_job_spread(const vh_job *job, vh_interval interval, const vh_bits *
     return VH_OK;
 }
 
+vh_status vh_job_reaching(const vh_job *job, const vh_components *components, unsigned faces,
+                          vh_bits *bits) {
+    const vh_volume shape = {
+        .nx = components->bits.nx, .ny = components->bits.ny, .nz = components->bits.nz};
+    const vh_logic on_faces = {.kind = VH_LOGIC_FACES, .faces = faces};
+    VH_TRY(vh_scratch_bits(job->context, job->backend->memory, &shape, bits));
+    VH_TRY(job->backend->logic(job->context, &on_faces, bits));
+    return job->backend->spread(job->context, components, bits, bits);
+}
+
 vh_status vh_job_combine(const vh_job *job, const vh_bits *bits, vh_logic_kind kind,
                          const vh_bits *other) {
     const vh_logic logic = {.kind = kind, .a = *bits, .b = other ? *other : *bits};

@@ -29,6 +29,10 @@ vh_status vh_job_mask(const vh_job *job, const vh_image *image, vh_bits *storage
 vh_status vh_job_spread(const vh_job *job, vh_interval interval, const vh_bits *within,
                         int connectivity, const vh_bits *seeds, const vh_bits *out);
 
+/* Scratch bits of the components that reach one of those VH_FACE faces. */
+vh_status vh_job_reaching(const vh_job *job, const vh_components *components, unsigned faces,
+                          vh_bits *bits);
+
 /* Changes `bits` in place. `other` is NULL for VH_LOGIC_INVERT. */
 vh_status vh_job_combine(const vh_job *job, const vh_bits *bits, vh_logic_kind kind,
                          const vh_bits *other);

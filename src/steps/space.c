@@ -73,13 +73,3 @@ unsigned vh_side_faces(const vh_job *job, int sides) {
     }
     return faces & vh_outer_faces(&job->in);
 }
-
-vh_status vh_job_reaching(const vh_job *job, const vh_components *components, unsigned faces,
-                          vh_bits *bits) {
-    const vh_volume shape = {
-        .nx = components->bits.nx, .ny = components->bits.ny, .nz = components->bits.nz};
-    const vh_logic on_faces = {.kind = VH_LOGIC_FACES, .faces = faces};
-    VH_TRY(vh_scratch_bits(job->context, job->backend->memory, &shape, bits));
-    VH_TRY(job->backend->logic(job->context, &on_faces, bits));
-    return job->backend->spread(job->context, components, bits, bits);
-}

@@ -20,8 +20,4 @@ unsigned vh_outer_faces(const vh_volume *volume);
 /* The outer faces that vh_side bits name. */
 unsigned vh_side_faces(const vh_job *job, int sides);
 
-/* Scratch bits of the components that reach one of those faces. */
-vh_status vh_job_reaching(const vh_job *job, const vh_components *components, unsigned faces,
-                          vh_bits *bits);
-
 #endif

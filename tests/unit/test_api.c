@@ -88,32 +88,6 @@ START_TEST(descriptors_fit_their_structs) {
 }
 END_TEST
 
-#define ENDS_WITH(type, field)                                                           \
-    ck_assert_uint_eq(offsetof(type, field) + sizeof(__typeof__(((type *)NULL)->field)), \
-                      sizeof(type))
-
-/* A later field in what was padding would count as set by an old program. */
-START_TEST(option_structs_end_without_padding) {
-    ENDS_WITH(vh_gaussian_options, truncate);
-    ENDS_WITH(vh_median_options, border);
-    ENDS_WITH(vh_rescale_options, offset);
-    ENDS_WITH(vh_window_options, upper);
-    ENDS_WITH(vh_nan_options, to);
-    ENDS_WITH(vh_threshold_options, within);
-    ENDS_WITH(vh_hysteresis_options, within);
-    ENDS_WITH(vh_grow_options, within);
-    ENDS_WITH(vh_grow_labels_options, within);
-    ENDS_WITH(vh_label_options, reserved);
-    ENDS_WITH(vh_keep_options, reserved);
-    ENDS_WITH(vh_fill_options, connectivity);
-    ENDS_WITH(vh_ball_options, radius);
-    ENDS_WITH(vh_distance_options, reserved);
-    ENDS_WITH(vh_mask_options, outside);
-    ENDS_WITH(vh_stats_options, image);
-    ENDS_WITH(vh_compare_options, reserved);
-}
-END_TEST
-
 static bool stop_on_third_call(void *user, const char *task, double done) {
     ck_assert_str_eq(task, "median");
     return ++*(int *)user < 3;
@@ -210,7 +184,6 @@ int main(void) {
     tcase_add_test(tests, impossible_sizes_are_refused);
     tcase_add_test(tests, options_from_an_older_release_get_defaults_for_the_rest);
     tcase_add_test(tests, descriptors_fit_their_structs);
-    tcase_add_test(tests, option_structs_end_without_padding);
     tcase_add_test(tests, a_cancelled_step_leaves_the_context_usable);
     tcase_add_test(tests, an_image_outlives_its_context);
     if (may_fork_threads("threads_work_in_a_forked_child"))

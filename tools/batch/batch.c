@@ -7,11 +7,11 @@
 #include "workers.h"
 
 static exit_status run_and_count(const cohort *of, const earlier_run *earlier, report *to,
-                                 tally *counts) {
+                                 scoreboard *counts) {
     const exit_status worked = work_through(of, earlier, to, counts);
     TRY(report_close(to));
     TRY(worked);
-    tally_say_totals(counts, to->path);
+    scoreboard_say_totals(counts, to->path);
     return counts->failed > 0 ? STATUS_ITEM_FAILED : STATUS_DONE;
 }
 
@@ -23,13 +23,13 @@ static exit_status run_items(vh_context *context, const cohort *of, const char *
         note("without --report, --resume goes by the times of files, and cannot see changed steps "
              "or cells");
     report to;
-    tally counts = {0};
+    scoreboard counts = {0};
     exit_status status = report_open(of, report_path, earlier, &to);
     if (status == STATUS_DONE)
-        status = tally_open(of, earlier, vh_context_threads(context), &counts);
+        status = scoreboard_open(of, earlier, vh_context_threads(context), &counts);
     if (status == STATUS_DONE)
         status = run_and_count(of, earlier, &to, &counts);
-    tally_free(&counts);
+    scoreboard_free(&counts);
     report_free(&to);
     return status;
 }

@@ -116,7 +116,7 @@ static json_t *figures_json(const figures *found, const double spacing[3], doubl
 }
 
 json_t *run_item(item *one, vh_context *context, const vh_forecast *forecast) {
-    const double start_ms = now_ms();
+    const double start_ms = vh_now_ms();
     figures found = {.voxels = NAN};
     for (size_t index = 0; index < VH_COUNT(bounds); index++)
         found.bounds[index] = json_array();
@@ -129,7 +129,7 @@ json_t *run_item(item *one, vh_context *context, const vh_forecast *forecast) {
     vh_run_free(run);
     json_t *all = NULL;
     if (item_checked(one, context, status) &&
-        !(all = figures_json(&found, forecast->spacing, now_ms() - start_ms)))
+        !(all = figures_json(&found, forecast->spacing, vh_now_ms() - start_ms)))
         item_fails(one, VH_ERROR_MEMORY, "out of memory");
     for (size_t index = 0; index < VH_COUNT(bounds); index++)
         json_decref(found.bounds[index]);

@@ -50,7 +50,7 @@ static exit_status replace_file(const report *of, bool is_final) {
     resolve_path(of->path, target);
     snprintf(temporary, sizeof temporary, "%.*s.voxhalo-report-%d-%d-%.0f",
              (int)(vh_base_name(target) - target), target, of->layout.cohort->typed->shard,
-             (int)getpid(), now_ms());
+             (int)getpid(), vh_now_ms());
     struct stat old;
     const bool exists = stat(of->path, &old) == 0;
     if (exists && !S_ISREG(old.st_mode))

@@ -22,7 +22,7 @@ typedef struct crew {
 
     pthread_mutex_t lock; /* guards the rest, and the console */
     report *report;
-    tally *tally;
+    scoreboard *scoreboard;
     size_t next_item, items_left;
 } crew;
 
@@ -42,7 +42,7 @@ static bool must_stop(const crew *all) {
 static bool may_go_on(void *user, const char *task, double done) {
     crew *all = user;
     if (wants_progress() && pthread_mutex_trylock(&all->lock) == 0) {
-        tally_show_progress(all->tally);
+        scoreboard_show_progress(all->scoreboard);
         pthread_mutex_unlock(&all->lock);
     }
     return !must_stop(all);
@@ -75,12 +75,12 @@ static json_t *run_seated(job *work, bool alone) {
         item_fails(&work->item, VH_ERROR_MEMORY, "out of memory");
         return NULL;
     }
-    const double start_ms = now_ms();
+    const double start_ms = vh_now_ms();
     json_t *outcome = NULL;
     if (!must_stop(work->crew) &&
         item_checked(&work->item, taken->context, furnish(work, taken, alone ? 1 : seats->jobs)))
         outcome = run_item(&work->item, taken->context, &work->forecast);
-    work->thread_ms = (now_ms() - start_ms) * taken->threads;
+    work->thread_ms = (vh_now_ms() - start_ms) * taken->threads;
     leave_seat(seats, taken);
     return outcome;
 }
@@ -141,10 +141,10 @@ static void record(job *work, json_t *outcome) {
     if (status == STATUS_DONE)
         status = report_add(all->report, work->index, outcome);
     if (status == STATUS_DONE)
-        status = tally_add(all->tally, work->index, outcome, work->thread_ms);
+        status = scoreboard_add(all->scoreboard, work->index, outcome, work->thread_ms);
     if (status != STATUS_DONE)
         all->status = status;
-    tally_show_progress(all->tally);
+    scoreboard_show_progress(all->scoreboard);
     pthread_mutex_unlock(&all->lock);
 }
 
@@ -192,14 +192,15 @@ static int count_jobs(const arguments *typed, int threads, size_t items) {
     return items < (size_t)jobs ? (int)items : jobs;
 }
 
-exit_status work_through(const cohort *of, const earlier_run *earlier, report *to, tally *counts) {
+exit_status work_through(const cohort *of, const earlier_run *earlier, report *to,
+                         scoreboard *counts) {
     const arguments *typed = of->typed;
     crew all = {.cohort = of,
                 .earlier = earlier,
                 .gpu = {.typed = typed},
                 .lock = PTHREAD_MUTEX_INITIALIZER,
                 .report = to,
-                .tally = counts,
+                .scoreboard = counts,
                 .items_left = item_count(of) - earlier->finished};
     const int jobs = count_jobs(typed, counts->threads, all.items_left);
     pthread_t *helpers = calloc((size_t)jobs + 1, sizeof *helpers);

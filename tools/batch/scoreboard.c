@@ -1,4 +1,4 @@
-#include "tally.h"
+#include "scoreboard.h"
 
 #include "../json_values.h"
 #include "item.h"
@@ -22,12 +22,13 @@ static json_t *named(const cohort *of, size_t index, const char *status) {
                      "status", status);
 }
 
-exit_status tally_open(const cohort *of, const earlier_run *earlier, int threads, tally *out) {
-    *out = (tally){.cohort = of,
-                   .skipped = earlier->finished,
-                   .items = wants_json() ? json_array() : NULL,
-                   .threads = threads,
-                   .weights = calloc(item_count(of) + 1, sizeof *out->weights)};
+exit_status scoreboard_open(const cohort *of, const earlier_run *earlier, int threads,
+                            scoreboard *out) {
+    *out = (scoreboard){.cohort = of,
+                        .skipped = earlier->finished,
+                        .items = wants_json() ? json_array() : NULL,
+                        .threads = threads,
+                        .weights = calloc(item_count(of) + 1, sizeof *out->weights)};
     if (!out->weights)
         return FAIL_MEMORY();
     for (size_t index = 0; index < item_count(of); index++) {
@@ -38,7 +39,7 @@ exit_status tally_open(const cohort *of, const earlier_run *earlier, int threads
         out->weights[index] = wants_progress() && !is_finished ? weigh(of, index) : 0;
         out->all_weight += out->weights[index];
     }
-    out->start_ms = now_ms();
+    out->start_ms = vh_now_ms();
     return STATUS_DONE;
 }
 
@@ -57,7 +58,7 @@ static void say_outcome(const char *input, const json_t *outcome) {
         say(": ok\n");
 }
 
-exit_status tally_add(tally *to, size_t index, json_t *outcome, double thread_ms) {
+exit_status scoreboard_add(scoreboard *to, size_t index, json_t *outcome, double thread_ms) {
     if (json_object_get(outcome, "error")) {
         to->failed++;
         to->all_weight -=
@@ -78,9 +79,9 @@ exit_status tally_add(tally *to, size_t index, json_t *outcome, double thread_ms
 }
 
 /* Until the first items end together, their number says little, but the time of each does. */
-static double seconds_left(const tally *of) {
+static double seconds_left(const scoreboard *of) {
     const double ms_per_weight = of->timed_thread_ms / of->timed_weight / of->threads;
-    const double elapsed_ms = now_ms() - of->start_ms;
+    const double elapsed_ms = vh_now_ms() - of->start_ms;
     const double unfinished_ms = (of->all_weight - of->timed_weight) * ms_per_weight;
     /* What the items in progress have had so far; threads that sat idle look like that too. */
     const double begun_ms =
@@ -88,7 +89,7 @@ static double seconds_left(const tally *of) {
     return ceil(fmax(1, unfinished_ms - begun_ms) / 1000);
 }
 
-void tally_show_progress(const tally *of) {
+void scoreboard_show_progress(const scoreboard *of) {
     if (!wants_progress())
         return;
     char failed[48] = "", left[64] = "";
@@ -103,8 +104,8 @@ void tally_show_progress(const tally *of) {
                 left);
 }
 
-void tally_say_totals(const tally *of, const char *report) {
-    const double total_ms = now_ms() - of->start_ms;
+void scoreboard_say_totals(const scoreboard *of, const char *report) {
+    const double total_ms = vh_now_ms() - of->start_ms;
     const size_t pending = item_count(of->cohort) - of->ok - of->failed - of->skipped;
     say("%zu ok, %zu failed, %zu skipped", of->ok, of->failed, of->skipped);
     if (pending > 0)
@@ -115,7 +116,7 @@ void tally_say_totals(const tally *of, const char *report) {
                     text_json(report), "total_ms", total_ms, "items", of->items));
 }
 
-void tally_free(tally *of) {
+void scoreboard_free(scoreboard *of) {
     json_decref(of->items);
     free(of->weights);
 }

@@ -1,10 +1,10 @@
 /* What the user sees of a batch: each item as it ends, the time left, and the totals. */
-#ifndef VH_TOOLS_BATCH_TALLY_H
-#define VH_TOOLS_BATCH_TALLY_H
+#ifndef VH_TOOLS_BATCH_SCOREBOARD_H
+#define VH_TOOLS_BATCH_SCOREBOARD_H
 
 #include "earlier.h"
 
-typedef struct tally {
+typedef struct scoreboard {
     const cohort *cohort;
     size_t ok, failed, skipped;
     json_t *items; /* only for --json */
@@ -12,14 +12,15 @@ typedef struct tally {
     double start_ms;
     double *weights; /* each item's share of the work, by the size of its input */
     double all_weight, timed_weight, timed_thread_ms;
-} tally;
+} scoreboard;
 
 /* `*out` is to be freed either way. */
-exit_status tally_open(const cohort *of, const earlier_run *earlier, int threads, tally *out);
+exit_status scoreboard_open(const cohort *of, const earlier_run *earlier, int threads,
+                            scoreboard *out);
 /* `thread_ms` is the item's time, multiplied by the threads that it had. */
-exit_status tally_add(tally *to, size_t index, json_t *outcome, double thread_ms);
-void tally_show_progress(const tally *of);
-void tally_say_totals(const tally *of, const char *report);
-void tally_free(tally *of);
+exit_status scoreboard_add(scoreboard *to, size_t index, json_t *outcome, double thread_ms);
+void scoreboard_show_progress(const scoreboard *of);
+void scoreboard_say_totals(const scoreboard *of, const char *report);
+void scoreboard_free(scoreboard *of);
 
 #endif
