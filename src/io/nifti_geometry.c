@@ -241,7 +241,8 @@ bool vh_nifti_fits_version_1(const nifti_2_header *header) {
         const vh_geometry exact = readings[at](header);
         const vh_geometry stored = readings[at](&rounded);
         const bool in_use = exact.placed || readings[at] == from_pixdim;
-        if (in_use && !agree(header, &exact, &stored, ROUNDING_ALLOWED, 0))
+        if (stored.placed != exact.placed ||
+            (in_use && !agree(header, &exact, &stored, ROUNDING_ALLOWED, 0)))
             return false;
     }
     return true;

@@ -139,3 +139,16 @@ def test_nifti2_is_written_when_nifti1_cannot_hold_the_grid(voxhalo, tmp_path, s
     np.testing.assert_array_equal(found, np.ones(shape))
     assert raw_header(tmp_path / "out.nii")["sizeof_hdr"] == 540
     assert_same_geometry(raw_header(tmp_path / "out.nii"), raw_header(tmp_path / "in.nii"))
+
+
+def test_rounding_to_nifti1_gives_no_position_to_an_image_that_has_none(voxhalo, tmp_path):
+    """In float32 this k column is 0, which in a 2D image would pass for a position."""
+    flat = np.ones((3, 2, 1), np.uint8)
+    convert(
+        voxhalo,
+        encode(
+            flat, nib.Nifti2Header, sform=np.eye(4), srow_z=[0, 0, 0, 0], srow_y=[0, 1, 1e-83, 0]
+        ),
+    )
+    assert "unplaced" in voxhalo("info", "in.nii").stdout
+    assert "unplaced" in voxhalo("info", "out.nii").stdout
