@@ -37,7 +37,7 @@ START_TEST(any_text_gives_a_table_or_a_message) {
                                          "\n",    " ",      "sep=", "a", "é",  "\uFEFF", "\xFF"};
     uint64_t state = 1;
     size_t rows = 0;
-    for (int round = 0; round < 20000; round++) {
+    for (int round = 0; round < 30000; round++) {
         char text[256] = "", *end = text;
         for (uint32_t left = random_below(&state, 30); left > 0; left--)
             end = stpcpy(end, pieces[random_below(&state, sizeof pieces / sizeof *pieces)]);
