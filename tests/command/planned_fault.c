@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-__attribute__((constructor)) static void arm(void) {
+static void arm(void) {
     static char buffer[BUFSIZ]; /* stdio would never free its own */
     setvbuf(stdout, buffer, _IOFBF, sizeof buffer);
     char *rest = getenv("VOXHALO_FAULT");
@@ -16,6 +16,16 @@ __attribute__((constructor)) static void arm(void) {
         fields[index] = strtol(rest, &rest, 10);
     arm_fault((fault){(fault_kind)fields[0], fields[1], fields[2], (int)fields[3]});
 }
+
+/* Not sooner, as CUDA's runtime registers its kernels before main, and checks no allocation. */
+/* NOLINTBEGIN(bugprone-reserved-identifier) */
+int __real_main(int count, char **words);
+
+int __wrap_main(int count, char **words) {
+    arm();
+    return __real_main(count, words);
+}
+/* NOLINTEND(bugprone-reserved-identifier) */
 
 __attribute__((destructor)) static void tell(void) {
     const char *call = disarm_fault();
