@@ -254,6 +254,8 @@ static void try_measure(measure_case *each) {
 }
 
 START_TEST(measures) {
+    /* Few comparisons have few enough labels, least of all where nothing is pooled. */
+    setenv("VOXHALO_TEST_EVERY", "3", true);
     for_measure_cases(_i, try_measure);
     ck_assert_int_gt(failures, 0);
 }
