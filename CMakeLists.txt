@@ -65,9 +65,8 @@ macro(add_part name)
   list(APPEND objects $<TARGET_OBJECTS:${name}>)
 endmacro()
 
-file(GLOB sources CONFIGURE_DEPENDS src/core/*.c src/io/*.c src/steps/*.c src/measure/*.c
-  src/pipeline/*.c src/slabs/*.c src/util/*.c src/view/*.c)
-list(FILTER sources EXCLUDE REGEX "gpu_absent\\.c$")
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} src/*.c)
+list(FILTER sources EXCLUDE REGEX "^src/cpu/|gpu_absent\\.c$")
 add_part(voxhalo_common ${sources})
 include(cmake/recipes.cmake)
 include(cmake/cpu.cmake)
@@ -91,7 +90,7 @@ set_target_properties(voxhalo_shared PROPERTIES
 target_link_options(voxhalo_shared PRIVATE
   LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
 
-file(GLOB sources CONFIGURE_DEPENDS tools/*.c tools/batch/*.c src/util/*.c)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS tools/*.c src/util/*.c)
 add_executable(voxhalo ${sources})
 # Of src, the command sees util alone. It has its own copy, as the shared library exports none.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/command_include)

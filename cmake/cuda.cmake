@@ -4,7 +4,7 @@ if(VOXHALO_CUDA)
 endif()
 if(NOT VOXHALO_CUDA OR NOT CUDAToolkit_FOUND OR NOT CUDAToolkit_NVCC_EXECUTABLE)
   message(STATUS "voxhalo: building for the CPU alone (CUDA 12 or later adds the GPU)")
-  add_part(voxhalo_cuda src/core/gpu_absent.c)
+  add_part(voxhalo_cuda src/kernels/gpu_absent.c)
   return()
 endif()
 

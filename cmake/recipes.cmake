@@ -1,4 +1,4 @@
-# Turns each recipes/NAME.txt into a row of the table in src/pipeline/built_in.c.
+# Turns each recipes/NAME.txt into a row of the table in src/chain/built_in.c.
 file(GLOB recipes CONFIGURE_DEPENDS recipes/*.txt)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${recipes})
 set(rows "")
@@ -9,5 +9,5 @@ foreach(recipe ${recipes})
   string(APPEND rows "{\"${name}\", \"${bytes}\"},\n")
 endforeach()
 file(CONFIGURE OUTPUT generated/recipes.inc CONTENT "${rows}" @ONLY)
-set_source_files_properties(src/pipeline/built_in.c PROPERTIES
+set_source_files_properties(src/chain/built_in.c PROPERTIES
   INCLUDE_DIRECTORIES ${PROJECT_BINARY_DIR}/generated)

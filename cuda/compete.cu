@@ -1,5 +1,5 @@
-// Competing labels (core/contest.h). A block improves one tile's claims in shared memory until they
-// stop changing, and queues the neighbouring tiles that it can improve for the next round.
+// Competing labels (kernels/contest.h). A block improves one tile's claims in shared memory until
+// they stop changing, and queues the neighbouring tiles that it can improve for the next round.
 #include "launch.cuh"
 
 #include <utility>

@@ -1,7 +1,7 @@
 // Components by union-find over runs, a thread for each word of the mask. A larger root always
 // goes under a smaller, so the roots do not depend on the order of threads, and a maze takes the
 // same launches as a ball.
-#include "core/runs.h"
+#include "kernels/runs.h"
 #include "scan.cuh"
 
 #include <cub/device/device_radix_sort.cuh>

@@ -1,4 +1,4 @@
-// The distance transform (core/envelope.h). A warp takes 32 neighbouring columns at a time, and
+// The distance transform (kernels/envelope.h). A warp takes 32 neighbouring columns at a time, and
 // goes along them in step.
 #include "transpose.cuh"
 

@@ -1,11 +1,11 @@
 // Launches and small transfers, for every kernel family.
 #pragma once
 
-#include "core/backend.h"
 #include "core/gpu.h"
 #include "core/memory.h"
 #include "core/transfer.h"
 #include "device.cuh"
+#include "kernels/backend.h"
 
 #include <cuda_runtime.h>
 #include <type_traits>

@@ -1,6 +1,6 @@
 // Small medians by merge networks. A block walks along z, or along y if the window is flat, and
 // keeps two slices of its tile in shared memory while the next two are on their way into registers.
-#include "core/median_networks.h"
+#include "kernels/median_networks.h"
 #include "median.cuh"
 #include "tiles.cuh"
 
@@ -27,7 +27,7 @@ __device__ int lane_max(int a, int b) {
     return max(a, b);
 }
 
-#include "core/median_walk.h"
+#include "kernels/median_walk.h"
 
 // The unit that finds minima is the bottleneck, so sums are sent to the idle multiplier: the
 // compiler cannot see through these factors.

@@ -1,4 +1,4 @@
-// Totals over regions, boxes, labels and pairs of voxels (core/sums.h).
+// Totals over regions, boxes, labels and pairs of voxels (kernels/sums.h).
 #include "groups.cuh"
 
 #include <cub/block/block_reduce.cuh>

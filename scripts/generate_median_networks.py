@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Prints src/core/median_networks.h: networks built from Batcher's odd-even merge."""
+"""Prints src/kernels/median_networks.h: networks built from Batcher's odd-even merge."""
 
 import textwrap
 
@@ -52,7 +52,7 @@ def main() -> None:
     print("/* Written by scripts/generate_median_networks.py. X(a,b) puts wires a and b in order.")
     print(" * VH_SORT_n sorts n wires; VH_MERGE_n merges two sorted halves of n wires each, and")
     print(" * VH_MERGE_m_n a sorted m with a sorted n. */")
-    print("#ifndef VH_CORE_MEDIAN_NETWORKS_H\n#define VH_CORE_MEDIAN_NETWORKS_H\n")
+    print("#ifndef VH_KERNELS_MEDIAN_NETWORKS_H\n#define VH_KERNELS_MEDIAN_NETWORKS_H\n")
     print("/* clang-format off */")
     for n in SORTS:
         network: Network = []

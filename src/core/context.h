@@ -23,8 +23,8 @@ typedef struct vh_block vh_block;
 typedef struct vh_crew vh_crew;
 typedef struct vh_ring vh_ring;
 
-/* How work is cut up (core/transfer.h, slabs/pass.h, pipeline/stream.h, cuda/launch.cuh). It
- * changes no result. */
+/* How work is cut up (core/transfer.h, gpu_slabs/pass.h, chain/streaming/stream.h,
+ * cuda/launch.cuh). It changes no result. */
 typedef struct vh_tuning {
     size_t slot_bytes;         /* of each pinned slot; a thread has two */
     int most_threads;          /* that copy to and from the slots */

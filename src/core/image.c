@@ -1,9 +1,9 @@
 #include "core/image.h"
 
-#include "core/backend.h"
 #include "core/gpu.h"
 #include "core/memory.h"
 #include "core/unrounded.h"
+#include "core/voxel.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,5 +1,5 @@
-/* Competing labels (core/contest.h). A thread settles a copy of one tile, which fits its cache, by
- * Dijkstra's method, and tells the neighbouring tiles the least claim that it offers them. Tiles
+/* Competing labels (kernels/contest.h). A thread settles a copy of one tile, which fits its cache,
+ * by Dijkstra's method, and tells the neighbouring tiles the least claim that it offers them. Tiles
  * with the least offers go first, so few voxels are settled twice. */
 #include "cpu/radix_heap.h"
 #include "cpu/tiles.h"

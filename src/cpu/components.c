@@ -43,7 +43,7 @@ VH_INLINE void unite(uint32_t *parents, uint32_t a, uint32_t b, bool is_shared) 
     }
 }
 
-/* Where the voxels of a row touch a contact (core/runs.h) at that bit. */
+/* Where the voxels of a row touch a contact (kernels/runs.h) at that bit. */
 VH_INLINE uint64_t near_row(const uint64_t *words, int64_t word, bool diagonal) {
     const vh_word own = vh_word_at(words, word, word == 0);
     return diagonal ? own.set | own.after_set : own.set;

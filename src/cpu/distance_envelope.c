@@ -1,6 +1,6 @@
-/* Distances for any spacing, with the very arithmetic and decisions of core/envelope.h. No parabola
- * reaches past an unset voxel, so each run of set voxels in a column has a small envelope of its
- * own. Heights and square roots are taken a row at a time, in vectors. */
+/* Distances for any spacing, with the very arithmetic and decisions of kernels/envelope.h. No
+ * parabola reaches past an unset voxel, so each run of set voxels in a column has a small envelope
+ * of its own. Heights and square roots are taken a row at a time, in vectors. */
 #include "cpu/strips.h"
 
 /* A tile's cells hold x offsets along y and heights along z. The answers replace them: squared

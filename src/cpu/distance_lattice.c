@@ -1,4 +1,4 @@
-/* Distances on a lattice (core/lattice.h), a vector of columns at a time.
+/* Distances on a lattice (kernels/lattice.h), a vector of columns at a time.
  *
  * A column's nearest site never moves back as the voxel moves on. So the middle row searches all
  * sites, and each half only those on its side of what the middle found. A vector's columns search

@@ -2,9 +2,9 @@
 #ifndef VH_CPU_KERNELS_H
 #define VH_CPU_KERNELS_H
 
-#include "core/backend.h"
 #include "core/memory.h"
 #include "core/parallel.h"
+#include "kernels/backend.h"
 
 #define VH_PASTE(a, b) a##b
 #define VH_JOIN(a, b) VH_PASTE(a, b)

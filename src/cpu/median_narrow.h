@@ -1,8 +1,8 @@
 /* The median of a small window, by merge networks on vectors of outputs along x. They walk along y
  * or z through a sheet of outputs, and the brick is a ring of the layers that this sheet reads. The
  * includer provides what median_walk.h needs. */
-#include "core/median_choice.h"
-#include "core/median_walk.h"
+#include "kernels/median_choice.h"
+#include "kernels/median_walk.h"
 
 enum { LANES = VH_LANES(brick_key), LINE_KEYS = 64 / sizeof(brick_key), ROW_BYTES = 2048 };
 

@@ -2,8 +2,8 @@
 #ifndef VH_CPU_PIECES_H
 #define VH_CPU_PIECES_H
 
-#include "core/runs.h"
 #include "cpu/kernels.h"
+#include "kernels/runs.h"
 
 /* The pieces of a word that are still to come, and the root or label of the next one. */
 typedef struct vh_pieces {

@@ -3,7 +3,7 @@
 #ifndef VH_CPU_RADIX_HEAP_H
 #define VH_CPU_RADIX_HEAP_H
 
-#include "core/sums.h"
+#include "kernels/sums.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,6 @@
 #include "cpu/stretches.h"
 
-#include "core/runs.h"
+#include "kernels/runs.h"
 
 /* A run is copied as a whole word of voxels, which takes no branch, and the next run overwrites the
  * excess. Compilers expand copies of this many bytes in place. */

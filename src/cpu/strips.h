@@ -4,9 +4,9 @@
 #ifndef VH_CPU_STRIPS_H
 #define VH_CPU_STRIPS_H
 
-#include "core/lattice.h"
-#include "core/runs.h"
 #include "cpu/kernels.h"
+#include "kernels/lattice.h"
+#include "kernels/runs.h"
 
 /* Its pointers are to its first row. */
 typedef struct vh_strip {

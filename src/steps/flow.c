@@ -1,5 +1,5 @@
-/* The steps that name, recall and write images. src/pipeline carries them out. */
-#include "steps/step.h"
+/* The steps that name, recall and write images. src/chain carries them out. */
+#include "engine/step.h"
 
 const vh_step vh_step_as = {
     .info = {.name = "as",

@@ -1,5 +1,5 @@
 /* The list of steps. */
-#include "steps/step.h"
+#include "engine/step.h"
 
 #include <strings.h>
 

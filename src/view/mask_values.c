@@ -1,6 +1,6 @@
 #include "view/mask_values.h"
 
-#include "core/backend.h"
+#include "kernels/backend.h"
 
 static bool has_fractions(const vh_image *mask) {
     const vh_volume voxels = vh_image_volume(mask, 0);

@@ -2,8 +2,8 @@
 #ifndef VH_VIEW_SCENE_H
 #define VH_VIEW_SCENE_H
 
-#include "core/backend.h"
 #include "core/image.h"
+#include "kernels/backend.h"
 #include "voxhalo/view.h"
 
 /* The grid as pictures run: towards the patient's left, posterior and inferior, or else as stored.

@@ -11,7 +11,7 @@ import pytest
 from conftest import ROOT
 
 README = (ROOT / "README.md").read_text()
-NETWORKS = (ROOT / "src/core/median_networks.h").read_text()
+NETWORKS = (ROOT / "src/kernels/median_networks.h").read_text()
 
 
 @pytest.fixture

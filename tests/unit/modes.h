@@ -2,8 +2,8 @@
 #ifndef VH_TESTS_MODES_H
 #define VH_TESTS_MODES_H
 
+#include "engine/step.h"
 #include "patterns.h"
-#include "steps/step.h"
 
 typedef struct workload {
     int passes;        /* over the shapes: 5 give each shape every type, 30 every variant of each */

@@ -2,8 +2,8 @@
 #ifndef VH_TESTS_STREAMING_H
 #define VH_TESTS_STREAMING_H
 
+#include "chain/streaming/stream.h"
 #include "folder.h"
-#include "pipeline/stream.h"
 
 /* Opens the run with slabs of that size. `flags` is as for vh_run_open. */
 typedef struct streaming {

@@ -1,6 +1,6 @@
 /* Parsing and running chains from C. */
+#include "chain/chain.h"
 #include "patterns.h"
-#include "pipeline/chain.h"
 
 #include <stdio.h>
 #include <stdlib.h>

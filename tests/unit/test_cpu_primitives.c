@@ -4,7 +4,7 @@
 
 #include "core/image.h"
 #include "core/memory.h"
-#include "steps/moments.h"
+#include "steps/common/moments.h"
 
 #include <float.h>
 #include <stdlib.h>

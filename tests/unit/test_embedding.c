@@ -1,7 +1,7 @@
 /* What a language binding needs: index orders, headers, added images, and a chain's outline. */
+#include "chain/chain.h"
 #include "folder.h"
 #include "patterns.h"
-#include "pipeline/chain.h"
 
 #include <stdio.h>
 

@@ -1,6 +1,6 @@
 /* The CPU's primitives on the card's memory. Each also takes about the scratch that CUDA's does. */
-#include "core/backend.h"
 #include "core/memory.h"
+#include "kernels/backend.h"
 #include "simulation.h"
 
 #define CPU(name, ...) vh_backend_for(context, VH_MEMORY_HOST)->name(context, __VA_ARGS__)

@@ -1,0 +1,85 @@
+#include "chain/chain.h"
+
+#include <stdlib.h>
+
+vh_chain *vh_chain_create(void) {
+    return calloc(1, sizeof(vh_chain));
+}
+
+vh_stage *vh_chain_add_stage(vh_chain *chain, const vh_step *step) {
+    vh_stage *stages = reallocarray(chain->stages, chain->length + 1, sizeof *stages);
+    if (!stages)
+        return NULL;
+    chain->stages = stages;
+    chain->saves += step == &vh_step_save;
+    stages[chain->length] = (vh_stage){.step = step};
+    return &stages[chain->length++];
+}
+
+void vh_chain_shorten(vh_chain *chain, size_t length) {
+    while (chain->length > length) {
+        vh_stage *stage = &chain->stages[--chain->length];
+        chain->saves -= stage->step == &vh_step_save;
+        free(stage->operand);
+        free(stage->origin);
+        free(stage->recipe_file);
+        free(stage->points);
+        for (size_t index = 0; index < VH_MAX_OPTIONS; index++)
+            free(stage->sources[index].path);
+    }
+}
+
+vh_status vh_check_image_name(vh_context *context, const char *name) {
+    if (strcmp(name, "input") == 0)
+        return vh_fail(context, VH_ERROR_ARGUMENT, "'input' is taken; choose another name");
+    if (name[0] == '\0' || name[0] == '@')
+        return vh_fail(context, VH_ERROR_ARGUMENT, "a name cannot be empty or start with @");
+    return VH_OK;
+}
+
+vh_status vh_chain_add_image(vh_context *context, vh_chain *chain, const char *name,
+                             const vh_image *image) {
+    if (!chain || !name || !image)
+        return vh_fail(context, VH_ERROR_ARGUMENT, "the chain, name and image must not be NULL");
+    VH_TRY(vh_check_image_name(context, name));
+    const size_t bytes = strlen(name) + 1;
+    vh_added_image *added = malloc(sizeof *added + bytes);
+    if (!added)
+        return vh_fail_memory(context);
+    *added = (vh_added_image){chain->added, vh_image_retain(image), chain->length};
+    memcpy(added->name, name, bytes);
+    chain->added = added;
+    return VH_OK;
+}
+
+void vh_chain_free(vh_chain *chain) {
+    if (!chain)
+        return;
+    vh_chain_shorten(chain, 0);
+    free(chain->stages);
+    while (chain->added) {
+        vh_added_image *added = chain->added;
+        chain->added = added->earlier;
+        vh_image_free(added->image);
+        free(added);
+    }
+    free(chain);
+}
+
+size_t vh_chain_length(const vh_chain *chain) {
+    return chain->length;
+}
+
+const vh_step_info *vh_chain_step(const vh_chain *chain, size_t index) {
+    return index < chain->length ? &chain->stages[index].step->info : NULL;
+}
+
+const vh_recipe_info *vh_chain_recipe(const vh_chain *chain, size_t index) {
+    return index < chain->length ? chain->stages[index].built_in : NULL;
+}
+
+vh_status vh_locate_error(vh_context *context, const vh_stage *stage, vh_status status) {
+    if (status != VH_OK && status != VH_ERROR_CANCELLED && stage->origin)
+        vh_prefix_error(context, "%s", stage->origin);
+    return status;
+}

@@ -1,0 +1,87 @@
+/* A picture as a stage of a chain, and the names that a picture may not take. */
+#include "chain/preview.h"
+
+#include "util/names.h"
+#include "view/view.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+const vh_step vh_step_preview = {
+    .info = {.name = "preview",
+             .operand = "PNG",
+             .summary = "Picture the current image over the input",
+             .details = "It has no word of its own: --preview and vh_chain_append_preview add it.",
+             .example = ""}};
+
+_Static_assert(sizeof(vh_view_options) <= sizeof(vh_any_options), "a stage holds the options");
+
+static vh_status spare_input(vh_context *context, const char *picture, const char *input) {
+    if (!input || strlen(input) >= PATH_MAX)
+        return VH_OK;
+    if (vh_output_covers(picture, input))
+        return vh_fail(context, VH_ERROR_ARGUMENT,
+                       "%s: the picture would replace the input %s; give it another name", picture,
+                       input);
+    char folder[PATH_MAX];
+    vh_folder_name(picture, folder);
+    if (vh_output_covers(folder, input))
+        return vh_fail(context, VH_ERROR_ARGUMENT,
+                       "%s: the picture would become a slice of the input %s; put it elsewhere",
+                       picture, input);
+    return VH_OK;
+}
+
+vh_status vh_view_check(vh_context *context, const char *path, const char *input,
+                        const vh_chain *chain) {
+    VH_TRY(vh_check_picture(context, path));
+    VH_TRY(spare_input(context, path, input));
+    for (size_t index = 0; chain && index < chain->length; index++) {
+        const vh_stage *stage = &chain->stages[index];
+        for (size_t option = 0; option < VH_MAX_OPTIONS; option++)
+            VH_TRY(spare_input(context, path, stage->sources[option].path));
+        const bool writes = stage->step == &vh_step_save || stage->step == &vh_step_preview;
+        if (writes && stage->operand != path && vh_outputs_collide(stage->operand, path))
+            return vh_fail(context, VH_ERROR_ARGUMENT,
+                           "%s: another output already has this name; give the picture its own",
+                           path);
+    }
+    return VH_OK;
+}
+
+vh_status vh_check_previews(vh_context *context, const vh_chain *chain, const char *input) {
+    for (size_t index = 0; index < chain->length; index++)
+        if (chain->stages[index].step == &vh_step_preview)
+            VH_TRY(vh_view_check(context, chain->stages[index].operand, input, chain));
+    return VH_OK;
+}
+
+vh_status vh_chain_append_preview(vh_context *context, vh_chain *chain,
+                                  const vh_view_options *options, const char *path) {
+    vh_view_options taken;
+    VH_TRY(vh_view_take_options(context, options, &taken));
+    if (!chain || taken.mask || taken.values)
+        return vh_fail(context, VH_ERROR_ARGUMENT,
+                       "a preview needs a chain, and options that hold no image");
+    VH_TRY(vh_view_check(context, path, NULL, chain));
+    char *operand = strdup(path);
+    vh_stage *stage = operand ? vh_chain_add_stage(chain, &vh_step_preview) : NULL;
+    if (!stage) {
+        free(operand);
+        return vh_fail_memory(context);
+    }
+    stage->operand = operand;
+    memcpy(stage->options.bytes, &taken, sizeof taken);
+    return VH_OK;
+}
+
+vh_status vh_run_preview(vh_context *context, vh_outputs *outputs, const vh_stage *stage,
+                         const vh_image *input, const vh_image *result) {
+    vh_view_options options;
+    memcpy(&options, stage->options.bytes, sizeof options);
+    if (result->content == VH_CONTENT_VALUES)
+        options.values = result;
+    else
+        options.mask = result;
+    return vh_view_add(context, outputs, input, &options, stage->operand);
+}

@@ -1,0 +1,311 @@
+/* Each stage hands the next only slices that are final, so every voxel is counted once and one
+ * filter's halo does not widen another's. All of it happens on the calling thread. */
+#include "chain/streaming/stream.h"
+
+#include "chain/streaming/slices.h"
+#include "core/unrounded.h"
+#include "io/formats.h"
+#include "io/writer.h"
+
+/* What a stage holds between slabs. */
+typedef struct station {
+    int64_t received; /* slices */
+    vh_image *window; /* a filter's input: its halo, then what has come since it last ran */
+    int64_t held;     /* slices in the window */
+    vh_image *result; /* room for its output */
+    vh_writer writer;
+    bool writes_float64;
+    vh_image **whole; /* where to gather the slabs that come to it, or NULL */
+} station;
+
+typedef struct stream {
+    vh_run *run;
+    vh_context *context;
+    const vh_stream_input *input;
+    vh_feed *feed;
+    vh_record *reading;
+    vh_type type; /* of the first slab */
+    vh_content content;
+    bool lost_digits;
+    vh_stream_plan plan;
+    station stations[VH_MAX_STREAMED + 1]; /* the last one only gathers */
+    vh_image *whole_input;
+    int threads;
+    vh_progress_fn progress;
+    void *progress_user;
+    int64_t slices_read;
+} stream;
+
+static vh_status deliver(stream *flow, size_t index, const vh_image *slab);
+
+static int64_t all_slices(const stream *flow) {
+    return flow->input->grid->size[2];
+}
+
+static bool relay_progress(void *user, const char *task, double done) {
+    const stream *flow = user;
+    return flow->progress(flow->progress_user, task,
+                          (double)flow->slices_read / (double)all_slices(flow));
+}
+
+/* The reader is one of the threads, unless this work would still go on long after it has ended. */
+static void share_threads(const stream *flow, double work_ms) {
+    const double reading_ms = flow->input->read_ms * vh_feed_unread(flow->feed);
+    flow->context->threads = flow->threads - (reading_ms > work_ms);
+}
+
+static vh_status begin_task(const stream *flow, vh_record *record, double work_ms) {
+    share_threads(flow, work_ms);
+    vh_context_set_notes(flow->context, flow->context->note ? vh_record_note : NULL, record);
+    VH_TRY(vh_report_begin(flow->context, record->report.step, 1));
+    flow->context->report.device = record->report.device;
+    return VH_OK;
+}
+
+static vh_record *record_of(const stream *flow, size_t index) {
+    return &flow->run->streamed.outcomes[index].record;
+}
+
+static vh_status run_step(const stream *flow, size_t index, const vh_image *slab, vh_image **out) {
+    vh_context *context = flow->context;
+    const vh_stage *stage = &flow->run->chain->stages[index];
+    const int64_t slices = slab->size[2];
+    VH_TRY(begin_task(flow, record_of(flow, index),
+                      flow->plan.stages[index].slice_ms * (double)slices));
+    vh_image *into;
+    VH_TRY(vh_slices_view(context, flow->stations[index].result, 0, slices, &into));
+    vh_image *input = vh_image_retain(slab);
+    context->origin = stage->origin;
+    const vh_status status =
+        vh_step_run(context, stage->step, &stage->options, &flow->run->memory, &input, into, out);
+    context->origin = NULL;
+    vh_image_free(input);
+    vh_image_free(into);
+    if (status == VH_OK)
+        vh_record_add(record_of(flow, index), &context->report);
+    else
+        vh_prefix_error(context, "%s", stage->step->info.name);
+    return vh_locate_error(context, stage, status);
+}
+
+/* NOLINTBEGIN(misc-no-recursion): a slab passes at most VH_MAX_STREAMED stages. */
+
+/* Delivers the result without its first `lead` and last `trail` slices. */
+static vh_status compute(stream *flow, size_t index, const vh_image *slab, int64_t lead,
+                         int64_t trail) {
+    vh_image *result, *final = NULL;
+    VH_TRY(run_step(flow, index, slab, &result));
+    vh_status status =
+        vh_slices_view(flow->context, result, lead, result->size[2] - lead - trail, &final);
+    if (status == VH_OK)
+        status = deliver(flow, index + 1, final);
+    vh_image_free(final);
+    vh_image_free(result);
+    return status;
+}
+
+/* A window is always longer than the halo, so the border and the kernel are those of the whole. */
+static vh_status empty_window(stream *flow, size_t index) {
+    station *at = &flow->stations[index];
+    const int64_t halo = flow->plan.stages[index].plan.halo[2];
+    const bool is_first = at->received == at->held, is_last = at->received == all_slices(flow);
+    vh_image *slab;
+    VH_TRY(vh_slices_view(flow->context, at->window, 0, at->held, &slab));
+    const vh_status status = compute(flow, index, slab, is_first ? 0 : halo, is_last ? 0 : halo);
+    vh_image_free(slab);
+    if (status != VH_OK || is_last)
+        return status;
+    const int64_t kept_from = at->held - 2 * halo;
+    at->held = 2 * halo;
+    return vh_slices_copy(flow->context, at->window, 0, at->window, kept_from, at->held);
+}
+
+static vh_status fill_window(stream *flow, size_t index, const vh_image *slab) {
+    station *at = &flow->stations[index];
+    const int64_t room = flow->plan.stages[index].most_slices;
+    if (!at->window)
+        VH_TRY(vh_slices_create(flow->context, slab, slab->type, room, slab->memory, &at->window));
+    for (int64_t taken = 0; taken < slab->size[2];) {
+        const int64_t count = vh_min(slab->size[2] - taken, room - at->held);
+        VH_TRY(vh_slices_copy(flow->context, at->window, at->held, slab, taken, count));
+        taken += count;
+        at->held += count;
+        at->received += count;
+        if (at->held == room || at->received == all_slices(flow))
+            VH_TRY(empty_window(flow, index));
+    }
+    return VH_OK;
+}
+
+static vh_status write_slab(stream *flow, size_t index, const vh_image *slab) {
+    vh_context *context = flow->context;
+    station *at = &flow->stations[index];
+    VH_TRY(begin_task(flow, record_of(flow, index), 0));
+    context->task = "write";
+    const double start = vh_now_ms();
+    vh_image *on_host;
+    VH_TRY(vh_image_place(context, slab, VH_MEMORY_HOST, &on_host));
+    const vh_status status = vh_nifti_add(context, &at->writer, on_host, at->writes_float64);
+    vh_image_free(on_host);
+    context->report.compute_ms = vh_now_ms() - start - context->report.download_ms;
+    vh_record_add(record_of(flow, index), &context->report);
+    return vh_locate_error(context, &flow->run->chain->stages[index], status);
+}
+
+/* The whole image stays where its slabs are, if there is room. */
+static vh_status gather(const stream *flow, const station *at, const vh_image *slab) {
+    if (!*at->whole) {
+        const int64_t slices = all_slices(flow);
+        if (vh_slices_create(flow->context, slab, slab->type, slices, slab->memory, at->whole) !=
+            VH_OK)
+            VH_TRY(vh_slices_create(flow->context, slab, slab->type, slices, VH_MEMORY_HOST,
+                                    at->whole));
+        (*at->whole)->is_private = true;
+    }
+    return vh_slices_copy(flow->context, *at->whole, at->received, slab, 0, slab->size[2]);
+}
+
+static vh_status deliver(stream *flow, size_t index, const vh_image *slab) {
+    station *at = &flow->stations[index];
+    if (at->whole)
+        VH_TRY(gather(flow, at, slab));
+    if (index < flow->plan.length && flow->plan.stages[index].plan.halo[2] > 0)
+        return fill_window(flow, index, slab);
+    at->received += slab->size[2];
+    if (index == flow->plan.length)
+        return VH_OK;
+    if (at->result)
+        return compute(flow, index, slab, 0, 0);
+    if (at->writer.file)
+        VH_TRY(write_slab(flow, index, slab));
+    return deliver(flow, index + 1, slab);
+}
+
+/* NOLINTEND(misc-no-recursion) */
+
+static vh_status open_station(stream *flow, size_t index, vh_image *grid) {
+    vh_run *run = flow->run;
+    const vh_stage *stage = &run->chain->stages[index];
+    const vh_stream_stage *planned = &flow->plan.stages[index];
+    station *at = &flow->stations[index];
+    record_of(flow, index)->report =
+        (vh_report){.step = stage->step->info.name,
+                    .device = run->memory == VH_MEMORY_CUDA ? VH_DEVICE_CUDA : VH_DEVICE_CPU};
+    grid->type = planned->plan.type;
+    grid->content = planned->plan.content;
+    if (stage->step->run) {
+        grid->metadata = NULL;
+        grid->unrounded = NULL;
+        return vh_slices_create(flow->context, grid, grid->type, planned->most_slices, run->memory,
+                                &at->result);
+    }
+    at->writes_float64 = vh_image_lost_digits(grid);
+    if (stage->step != &vh_step_save || run->flags & VH_RUN_SKIP_SAVES)
+        return VH_OK;
+    return vh_locate_error(
+        flow->context, stage,
+        vh_nifti_begin(flow->context, &run->outputs, grid, stage->operand, &at->writer));
+}
+
+/* `as` and `save` keep the image, so it is gathered once, where it is made. */
+static void choose_what_to_gather(stream *flow) {
+    vh_run *run = flow->run;
+    size_t made_at = 0;
+    for (size_t slot = 0; slot <= flow->plan.length; slot++) {
+        if (slot > 0 && run->chain->stages[slot - 1].step->run)
+            made_at = slot;
+        if (vh_run_needs_whole(run, slot, flow->plan.length))
+            flow->stations[made_at].whole =
+                made_at > 0 ? &run->streamed.outcomes[made_at - 1].image : &flow->whole_input;
+    }
+}
+
+/* The values of a scaled file decide its type, so the plan waits for the first slab. */
+static vh_status open_stations(stream *flow, const vh_image *first) {
+    vh_image grid = vh_grid_like(first);
+    grid.size[2] = all_slices(flow);
+    grid.metadata = flow->input->grid->metadata;
+    grid.unrounded = first->unrounded;
+    vh_stream_input input = *flow->input;
+    input.grid = &grid;
+    flow->context->threads = flow->threads;
+    VH_TRY(vh_plan_stream(flow->run, &input, &flow->plan));
+    flow->run->streamed.length = flow->plan.length;
+    choose_what_to_gather(flow);
+    for (size_t index = 0; index < flow->plan.length; index++)
+        VH_TRY(open_station(flow, index, &grid));
+    return VH_OK;
+}
+
+static vh_status next_slab(stream *flow, vh_image **slab) {
+    VH_TRY(begin_task(flow, flow->reading, 0));
+    const double start = vh_now_ms();
+    VH_TRY(vh_feed_next(flow->feed, slab));
+    flow->slices_read += (*slab)->size[2];
+    flow->context->report.compute_ms = vh_now_ms() - start;
+    return vh_record_reading(flow->context, flow->reading, *slab);
+}
+
+static vh_status admit(stream *flow, const vh_image *slab) {
+    if (flow->stations[0].received == 0) {
+        flow->type = slab->type;
+        flow->content = slab->content;
+        flow->lost_digits = vh_image_lost_digits(slab);
+        VH_TRY(open_stations(flow, slab));
+    }
+    /* Stored digits reach only the files that began as float64, and no gathered image. */
+    const bool drops_digits = flow->input->passed_on && vh_image_lost_digits(slab) &&
+                              (!flow->lost_digits || flow->stations[0].whole);
+    const bool as_planned =
+        slab->type == flow->type && slab->content == flow->content && !drops_digits;
+    return as_planned ? deliver(flow, 0, slab) : VH_ERROR_MEMORY;
+}
+
+static vh_status deliver_all(stream *flow) {
+    vh_status status = VH_OK;
+    while (status == VH_OK && flow->slices_read < all_slices(flow)) {
+        vh_image *slab = NULL;
+        status = next_slab(flow, &slab);
+        if (status == VH_OK)
+            status = admit(flow, slab);
+        vh_image_free(slab);
+    }
+    return status;
+}
+
+vh_status vh_stream(vh_run *run, const vh_stream_input *input, vh_feed *feed, vh_record *reading) {
+    vh_context *context = run->context;
+    stream flow = {.run = run,
+                   .context = context,
+                   .input = input,
+                   .feed = feed,
+                   .reading = reading,
+                   .threads = context->threads,
+                   .progress = context->progress,
+                   .progress_user = context->progress_user};
+    const vh_memory memory = run->memory;
+    void *note_user = context->note_user;
+    const vh_note_fn note = context->note;
+    vh_context_set_progress(context, flow.progress ? relay_progress : NULL, &flow);
+    const vh_status status = deliver_all(&flow);
+    vh_context_set_progress(context, flow.progress, flow.progress_user);
+    vh_context_set_notes(context, note, note_user);
+    context->threads = flow.threads;
+
+    for (size_t index = 0; index < flow.plan.length; index++) {
+        vh_image_free(flow.stations[index].window);
+        vh_image_free(flow.stations[index].result);
+        vh_writer_free(&flow.stations[index].writer);
+    }
+    if (status != VH_OK) {
+        vh_image_free(flow.whole_input);
+        vh_streamed_clear(&run->streamed);
+        vh_outputs_discard(&run->outputs);
+        run->memory = memory;
+    } else if (flow.whole_input) {
+        memcpy(flow.whole_input->format, input->grid->format, sizeof input->grid->format);
+        flow.whole_input->metadata = vh_metadata_retain(input->grid->metadata);
+        vh_run_take_input(run, flow.whole_input);
+    }
+    return status;
+}

@@ -1,0 +1,39 @@
+/* Runs the head of a chain on slabs, as they arrive from its input file. */
+#ifndef VH_CHAIN_STREAMING_STREAM_H
+#define VH_CHAIN_STREAMING_STREAM_H
+
+#include "chain/run.h"
+#include "io/feed.h"
+
+typedef struct vh_stream_input {
+    const vh_image *grid;
+    int64_t slices; /* in a slab */
+    double read_ms; /* an estimate */
+    bool reads_ahead;
+    bool passed_on; /* the chain saves the input as it is, or ends with it */
+} vh_stream_input;
+
+typedef struct vh_stream_stage {
+    vh_plan plan;
+    int64_t most_slices; /* that it works on at once, with any halo */
+    double slice_ms;     /* an estimate, on all threads */
+} vh_stream_stage;
+
+typedef struct vh_stream_plan {
+    size_t length;
+    bool saves_memory; /* enough to be worth the copying, even if nothing overlaps */
+    double cpu_ns;
+    vh_stream_stage stages[VH_MAX_STREAMED];
+} vh_stream_plan;
+
+/* Finds the stages that can be run on slabs in run->memory, as far as that pays. */
+vh_status vh_plan_stream(const vh_run *run, const vh_stream_input *input, vh_stream_plan *plan);
+
+/* Takes every slab through those stages, and gives the run their outcomes and, if it needs that,
+ * its input. `reading` gets the time and notes of reading, and the count of NaN voxels.
+ * VH_ERROR_MEMORY also stands for a slab that changes the image's type or content, or has digits
+ * that would not reach a file: either way, the run is left as it was, to be given the whole image.
+ */
+vh_status vh_stream(vh_run *run, const vh_stream_input *input, vh_feed *feed, vh_record *reading);
+
+#endif

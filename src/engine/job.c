@@ -1,0 +1,102 @@
+#include "engine/job.h"
+
+#include "core/memory.h"
+#include "engine/options.h"
+
+static int64_t volume_of(const vh_job *job, const vh_image *image) {
+    return image->size[3] == 1 ? 0 : job->volume;
+}
+
+vh_volume vh_job_volume(const vh_job *job, const vh_image *image) {
+    return vh_image_volume(image, volume_of(job, image));
+}
+
+vh_status vh_job_value(const vh_job *job, const vh_image *image, const int64_t voxel[3],
+                       double *value) {
+    const int64_t index[4] = {voxel[0], voxel[1], voxel[2], volume_of(job, image)};
+    return vh_image_value(job->context, image, index, value);
+}
+
+vh_status vh_job_bits(const vh_job *job, vh_bits *bits) {
+    return vh_scratch_bits(job->context, job->backend->memory, &job->in, bits);
+}
+
+vh_status vh_job_select(const vh_job *job, vh_interval interval, const vh_bits *within,
+                        vh_bits *bits) {
+    VH_TRY(vh_job_bits(job, bits));
+    return job->backend->select(job->context, &job->in, vh_selection_of(job->in.type, interval),
+                                within, bits);
+}
+
+vh_status vh_job_non_zero(const vh_job *job, const vh_volume *volume, vh_bits *bits) {
+    VH_TRY(vh_job_bits(job, bits));
+    return job->backend->select_non_zero(job->context, volume, bits, NULL);
+}
+
+vh_status vh_job_spread(const vh_job *job, vh_interval interval, const vh_bits *within,
+                        int connectivity, const vh_bits *seeds, const vh_bits *out) {
+    const vh_block *mark = job->context->scratch;
+    vh_bits allowed;
+    vh_components components;
+    VH_TRY(vh_job_select(job, interval, within, &allowed));
+    VH_TRY(job->backend->connect(job->context, &allowed, vh_touch_of(connectivity), &components));
+    VH_TRY(job->backend->spread(job->context, &components, seeds, out));
+    vh_scratch_release(job->context, mark);
+    return VH_OK;
+}
+
+vh_status vh_job_reaching(const vh_job *job, const vh_components *components, unsigned faces,
+                          vh_bits *bits) {
+    const vh_volume shape = {
+        .nx = components->bits.nx, .ny = components->bits.ny, .nz = components->bits.nz};
+    const vh_logic on_faces = {.kind = VH_LOGIC_FACES, .faces = faces};
+    VH_TRY(vh_scratch_bits(job->context, job->backend->memory, &shape, bits));
+    VH_TRY(job->backend->logic(job->context, &on_faces, bits));
+    return job->backend->spread(job->context, components, bits, bits);
+}
+
+vh_status vh_job_combine(const vh_job *job, const vh_bits *bits, vh_logic_kind kind,
+                         const vh_bits *other) {
+    const vh_logic logic = {.kind = kind, .a = *bits, .b = other ? *other : *bits};
+    return job->backend->logic(job->context, &logic, bits);
+}
+
+vh_status vh_job_crop_bits(const vh_job *job, const vh_bits *bits, const int64_t origin[3],
+                           const vh_bits *out) {
+    const vh_logic crop = {
+        .kind = VH_LOGIC_CROP, .a = *bits, .origin = {origin[0], origin[1], origin[2]}};
+    return job->backend->logic(job->context, &crop, out);
+}
+
+vh_status vh_job_report_non_zero(const vh_job *job) {
+    vh_bits set;
+    int64_t count;
+    VH_TRY(vh_job_bits(job, &set));
+    VH_TRY(job->backend->select(job->context, &job->out,
+                                vh_selection_of(job->out.type, vh_interval_above(0)), NULL, &set));
+    VH_TRY(job->backend->count(job->context, &set, &count));
+    vh_report_add(job->context, "voxels", (double)count);
+    return VH_OK;
+}
+
+vh_status vh_job_write_mask(const vh_job *job, const vh_bits *bits) {
+    int64_t count;
+    VH_TRY(job->backend->expand(job->context, bits, &job->out, &count));
+    vh_report_add(job->context, "voxels", (double)count);
+    return VH_OK;
+}
+
+bool vh_job_is_empty(const vh_job *job) {
+    return job->context->results[0].values[job->volume] == 0;
+}
+
+vh_status vh_job_loses_digits(const vh_job *job, const vh_bits *within, bool *loses) {
+    *loses = false;
+    if (job->in.type != VH_INT32 || job->out.type != VH_FLOAT32)
+        return VH_OK;
+    vh_extent extent;
+    VH_TRY(job->backend->extent(job->context, &job->in, within, &extent));
+    *loses = extent.finite_count > 0 &&
+             vh_max(-(int64_t)extent.least, extent.greatest) > VH_WHOLE_FLOATS;
+    return VH_OK;
+}

@@ -1,0 +1,53 @@
+/* Options that several steps declare, check and plan alike. */
+#ifndef VH_ENGINE_OPTIONS_H
+#define VH_ENGINE_OPTIONS_H
+
+#include "engine/step.h"
+
+#include <float.h>
+
+extern const char *const vh_border_names[];
+
+/* clang-format off */
+#define VH_BORDER_OPTION(options) \
+    {{.name = "border", .kind = VH_OPTION_CHOICE, .placeholder = "MODE", \
+      .summary = "What lies beyond the edge, as in SciPy; constant is 0", \
+      .default_text = "reflect", .choices = vh_border_names}, .offset = offsetof(options, border)}
+
+#define VH_BOUND_OPTIONS(options) \
+    VH_NUMBER_OPTION(options, lower, "L", "The least value in the interval", VH_ANY_NUMBER), \
+    VH_NUMBER_OPTION(options, upper, "U", "The greatest value in the interval", VH_ANY_NUMBER)
+
+#define VH_CONNECTIVITY_OPTION(options) \
+    {{.name = "connectivity", .kind = VH_OPTION_INTEGER, .placeholder = "N", \
+      .summary = "Neighbours of a voxel: 6, 18 or 26; in 2D, 4 (as 6) or 8", \
+      .default_text = "6", .min = 4, .max = 26}, \
+     .offset = offsetof(options, connectivity), .check = vh_check_connectivity}
+
+#define VH_IMAGE_OPTION(options, field, text) \
+    {{.name = #field, .kind = VH_OPTION_IMAGE, .placeholder = "IMAGE", .summary = (text)}, \
+     .offset = offsetof(options, field)}
+
+#define VH_NUMBER_OPTION(options, field, shown_as, text, ...) \
+    {{.name = #field, .kind = VH_OPTION_NUMBER, .placeholder = (shown_as), .summary = (text), \
+      __VA_ARGS__}, .offset = offsetof(options, field)}
+
+#define VH_ANY_NUMBER .min = -INFINITY, .max = INFINITY
+#define VH_FINITE_NUMBER .min = -FLT_MAX, .max = FLT_MAX
+
+#define VH_OPERAND(options, field) \
+    {{.name = #field, .kind = VH_OPTION_IMAGE, .placeholder = "IMAGE", .required = true}, \
+     .offset = offsetof(options, field), .is_operand = true}
+/* clang-format on */
+
+vh_status vh_check_bounds(vh_context *context, double lower, double upper);
+
+vh_status vh_check_connectivity(vh_context *context, int connectivity);
+/* Refuses a 2D connectivity on a 3D grid. */
+vh_status vh_plan_connectivity(vh_context *context, int connectivity, const vh_image *grid);
+vh_touch vh_touch_of(int connectivity);
+
+/* Plans a step whose result is a mask. */
+void vh_plan_mask(vh_plan *plan, double cpu_ns);
+
+#endif

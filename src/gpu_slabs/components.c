@@ -1,0 +1,118 @@
+/* Components reach anywhere, so their bit mask and runs stay whole on the GPU, and vh_components
+ * points there. Only the labels are painted in slabs. */
+#include "core/memory.h"
+#include "gpu_slabs/pass.h"
+#include "gpu_slabs/primitives.h"
+#include "kernels/runs.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+/* Bounds on the GPU memory that each primitive takes for a run, for the error's figure. */
+enum { CONNECT_BYTES = 4, NUMBER_BYTES = 5, SIFT_BYTES = 9, RANK_BYTES = 27 };
+
+/* For scans, and for the smallest slabs that the step goes on to. */
+static const size_t spare_bytes = 2 << 20;
+
+static vh_status refuse(vh_context *context, const vh_block *mark, const vh_bits *bits,
+                        uint64_t runs, size_t bytes) {
+    char what[64];
+    snprintf(what, sizeof what, "a bit mask and its %" PRIu64 " runs", runs);
+    vh_scratch_release(context, mark);
+    return vh_slabs_refuse(context, bytes + spare_bytes + 2 * sizeof(int32_t) * bits->nx, what);
+}
+
+/* Ends a primitive that took `bytes_per_run`, and at most one more mask, since `mark`. */
+static vh_status conclude(vh_context *context, vh_status status, const vh_block *mark,
+                          const vh_components *components, size_t bytes_per_run) {
+    if (status == VH_ERROR_MEMORY)
+        return refuse(context, mark, &components->bits, components->run_count,
+                      vh_bits_bytes(&components->bits) + bytes_per_run * components->run_count);
+    vh_scratch_release(context, mark);
+    return status;
+}
+
+static uint64_t count_runs(const vh_bits *bits) {
+    uint64_t runs = 0;
+    for (int64_t index = 0; index < vh_bits_word_count(bits); index++)
+        runs += VH_POPCOUNT(
+            vh_run_starts(vh_word_at(bits->words, index, index % bits->row_words == 0)));
+    return runs;
+}
+
+vh_status vh_slabs_connect(vh_context *context, const vh_bits *bits, vh_touch touch,
+                           vh_components *components) {
+    const vh_block *mark = context->scratch;
+    vh_bits uploaded = *bits;
+    vh_status status = vh_slabs_upload(context, bits->words, vh_bits_bytes(bits), &uploaded.words);
+    if (status == VH_OK)
+        status = vh_backend_cuda()->connect(context, &uploaded, touch, components);
+    if (status != VH_ERROR_MEMORY)
+        return status;
+    /* This mask, its index of runs and a second mask, with whichever primitive comes next. */
+    const uint64_t runs = count_runs(bits);
+    return refuse(context, mark, bits, runs,
+                  vh_bits_bytes(bits) * 21 / 8 + runs * (CONNECT_BYTES + RANK_BYTES));
+}
+
+static vh_status spread(vh_context *context, const vh_components *components, const vh_bits *seeds,
+                        const vh_bits *out) {
+    vh_bits both = *seeds;
+    VH_TRY(vh_slabs_upload(context, seeds->words, vh_bits_bytes(seeds), &both.words));
+    VH_TRY(vh_backend_cuda()->spread(context, components, &both, &both));
+    return vh_slabs_download(context, out->words, both.words, vh_bits_bytes(out));
+}
+
+vh_status vh_slabs_spread(vh_context *context, const vh_components *components,
+                          const vh_bits *seeds, const vh_bits *out) {
+    const vh_block *mark = context->scratch;
+    return conclude(context, spread(context, components, seeds, out), mark, components,
+                    RANK_BYTES); /* `keep` sifts next */
+}
+
+static vh_status sift(vh_context *context, const vh_components *components, vh_sieve sieve,
+                      const vh_bits *out, int64_t *count) {
+    vh_bits both = *out;
+    if (sieve.barred) {
+        VH_TRY(vh_slabs_upload(context, sieve.barred->words, vh_bits_bytes(out), &both.words));
+        sieve.barred = &both;
+    } else {
+        VH_TRY(vh_scratch(context, VH_MEMORY_CUDA, vh_bits_bytes(out), &both.words));
+    }
+    VH_TRY(vh_backend_cuda()->sift(context, components, sieve, &both, count));
+    return vh_slabs_download(context, out->words, both.words, vh_bits_bytes(out));
+}
+
+vh_status vh_slabs_sift(vh_context *context, const vh_components *components, vh_sieve sieve,
+                        const vh_bits *out, int64_t *count) {
+    const vh_block *mark = context->scratch;
+    return conclude(context, sift(context, components, sieve, out, count), mark, components,
+                    sieve.largest ? RANK_BYTES : SIFT_BYTES);
+}
+
+vh_status vh_slabs_number(vh_context *context, const vh_components *components, int64_t *count) {
+    const vh_block *mark = context->scratch;
+    return conclude(context, vh_backend_cuda()->number(context, components, count), mark,
+                    components, NUMBER_BYTES);
+}
+
+static vh_status paint_slab(vh_context *context, const vh_slab *slab, void *shared) {
+    vh_components rows = *(const vh_components *)shared;
+    const int64_t skipped = (slab->start[2] * rows.bits.ny + slab->start[1]) * rows.bits.row_words;
+    rows.bits.words += skipped;
+    rows.first_run += skipped;
+    rows.bits.ny = slab->out.size[1];
+    rows.bits.nz = slab->out.size[2];
+    return vh_backend_cuda()->paint(context, &rows, VH_AS_VOLUME(slab->out));
+}
+
+/* Without a halo, slices are cut only once a slab is down to one, so a slab's rows are in order. */
+vh_status vh_slabs_paint(vh_context *context, const vh_components *components,
+                         const vh_volume *out) {
+    const vh_pass pass = {.out = vh_array_of_volume(out),
+                          .whole_axes = 1,
+                          .run = paint_slab,
+                          .shared = (void *)components};
+    const vh_block *mark = context->scratch;
+    return conclude(context, vh_pass_run(context, &pass), mark, components, 0);
+}

@@ -1,0 +1,17 @@
+/* The primitives of vh_backend_slabs, and what they share. */
+#ifndef VH_GPU_SLABS_PRIMITIVES_H
+#define VH_GPU_SLABS_PRIMITIVES_H
+
+#include "kernels/backend.h"
+
+#define VH_DECLARE(entry) __typeof__(*((vh_backend *)0)->entry) vh_slabs_##entry;
+VH_PRIMITIVES(VH_DECLARE)
+
+/* The VH_ERROR_MEMORY for `what`, which `bytes` more than are in use now would be enough for. */
+vh_status vh_slabs_refuse(vh_context *context, size_t bytes, const char *what);
+
+/* GPU scratch that holds a copy of those host bytes. */
+vh_status vh_slabs_upload(vh_context *context, const void *from, size_t bytes, void *pointer);
+vh_status vh_slabs_download(vh_context *context, void *to, const void *from, size_t bytes);
+
+#endif

@@ -1,0 +1,145 @@
+/* Filters and other primitives whose every output depends on a few inputs nearby. The border rule
+ * is applied at a slab's cut faces too, but spoils only the halo there. */
+#include "gpu_slabs/pass.h"
+#include "gpu_slabs/primitives.h"
+
+#include <stdlib.h>
+
+typedef struct filtering {
+    const vh_kernel *kernels;
+    const int64_t *radius;
+    vh_border border;
+} filtering;
+
+static vh_status filter_slab(vh_context *context, const vh_slab *slab, void *shared) {
+    const filtering *work = shared;
+    const vh_volume in = vh_volume_in(&slab->in), out = vh_volume_in(&slab->out);
+    if (work->kernels)
+        return vh_backend_cuda()->convolve(context, &in, work->kernels, work->border, &out);
+    return vh_backend_cuda()->median(context, &in, work->radius, work->border, &out);
+}
+
+static vh_status filter(vh_context *context, const vh_volume *in, filtering work,
+                        const vh_volume *out) {
+    return vh_pass_run(context, &(vh_pass){.in = vh_array_of_volume(in),
+                                           .out = vh_array_of_volume(out),
+                                           .halo = {work.radius[0], work.radius[1], work.radius[2]},
+                                           .run = filter_slab,
+                                           .shared = &work});
+}
+
+vh_status vh_slabs_convolve(vh_context *context, const vh_volume *in, const vh_kernel kernels[3],
+                            vh_border border, const vh_volume *out) {
+    const int64_t radius[3] = {kernels[0].radius, kernels[1].radius, kernels[2].radius};
+    return filter(context, in, (filtering){kernels, radius, border}, out);
+}
+
+vh_status vh_slabs_median(vh_context *context, const vh_volume *in, const int64_t radius[3],
+                          vh_border border, const vh_volume *out) {
+    return filter(context, in, (filtering){NULL, radius, border}, out);
+}
+
+static vh_status map_slab(vh_context *context, const vh_slab *slab, void *mapping) {
+    return vh_backend_cuda()->map(context, VH_AS_VOLUME(slab->in), mapping, VH_AS_BITS(slab->other),
+                                  VH_AS_VOLUME(slab->out));
+}
+
+vh_status vh_slabs_map(vh_context *context, const vh_volume *in, const vh_mapping *mapping,
+                       const vh_bits *within, const vh_volume *out) {
+    return vh_pass_run(context, &(vh_pass){.in = vh_array_of_volume(in),
+                                           .other = vh_array_of_bits(within),
+                                           .out = vh_array_of_volume(out),
+                                           .run = map_slab,
+                                           .shared = (void *)mapping});
+}
+
+static vh_status select_slab(vh_context *context, const vh_slab *slab, void *selection) {
+    return vh_backend_cuda()->select(context, VH_AS_VOLUME(slab->in), *(vh_selection *)selection,
+                                     VH_AS_BITS(slab->other), VH_AS_BITS(slab->out));
+}
+
+vh_status vh_slabs_select(vh_context *context, const vh_volume *in, vh_selection selection,
+                          const vh_bits *within, const vh_bits *out) {
+    return vh_pass_run(context, &(vh_pass){.in = vh_array_of_volume(in),
+                                           .other = vh_array_of_bits(within),
+                                           .out = vh_array_of_bits(out),
+                                           .run = select_slab,
+                                           .shared = &selection});
+}
+
+static vh_status non_zero_slab(vh_context *context, const vh_slab *slab, void *shared) {
+    vh_value_bits *total = shared, own;
+    VH_TRY(vh_backend_cuda()->select_non_zero(context, VH_AS_VOLUME(slab->in),
+                                              VH_AS_BITS(slab->out), total ? &own : NULL));
+    if (total)
+        *total = slab->is_first ? own : (vh_value_bits){total->any | own.any, total->all & own.all};
+    return VH_OK;
+}
+
+vh_status vh_slabs_select_non_zero(vh_context *context, const vh_volume *in, const vh_bits *out,
+                                   vh_value_bits *found) {
+    return vh_pass_run(context, &(vh_pass){.in = vh_array_of_volume(in),
+                                           .out = vh_array_of_bits(out),
+                                           .run = non_zero_slab,
+                                           .shared = found});
+}
+
+static vh_status logic_slab(vh_context *context, const vh_slab *slab, void *shared) {
+    vh_logic logic = *(const vh_logic *)shared;
+    logic.a = vh_bits_in(&slab->in);
+    logic.b = slab->other.data ? vh_bits_in(&slab->other) : logic.a;
+    for (int axis = 0; axis < 3; axis++) {
+        const int64_t start = slab->start[axis] - slab->inset[axis];
+        if (start > 0)
+            logic.faces &= ~VH_FACE(axis, 0);
+        if (start + slab->out.size[axis] < slab->whole[axis])
+            logic.faces &= ~VH_FACE(axis, 1);
+    }
+    return vh_backend_cuda()->logic(context, &logic, VH_AS_BITS(slab->out));
+}
+
+vh_status vh_slabs_logic(vh_context *context, const vh_logic *logic, const vh_bits *out) {
+    const vh_logic_kind kind = logic->kind;
+    if (kind == VH_LOGIC_CROP) /* a copy, like vh_slabs_crop */
+        return vh_backend_for(context, VH_MEMORY_HOST)->logic(context, logic, out);
+    const bool binary = kind == VH_LOGIC_AND || kind == VH_LOGIC_OR || kind == VH_LOGIC_SUBTRACT;
+    const int64_t halo = kind == VH_LOGIC_SURFACE;
+    return vh_pass_run(context,
+                       &(vh_pass){.in = vh_array_of_bits(kind == VH_LOGIC_FACES ? NULL : &logic->a),
+                                  .other = vh_array_of_bits(binary ? &logic->b : NULL),
+                                  .out = vh_array_of_bits(out),
+                                  .halo = {halo, halo, halo},
+                                  .whole_axes = kind == VH_LOGIC_TRANSPOSE ? 2 : 0,
+                                  .run = logic_slab,
+                                  .shared = (void *)logic});
+}
+
+static vh_status dilate_slab(vh_context *context, const vh_slab *slab, void *ball) {
+    return vh_backend_cuda()->dilate(context, VH_AS_BITS(slab->in), ball, VH_AS_BITS(slab->out));
+}
+
+vh_status vh_slabs_dilate(vh_context *context, const vh_bits *bits, const vh_ball *ball,
+                          const vh_bits *out) {
+    vh_pass pass = {.in = vh_array_of_bits(bits),
+                    .out = vh_array_of_bits(out),
+                    .run = dilate_slab,
+                    .shared = (void *)ball};
+    for (const vh_chord *chord = ball->chords; chord < ball->chords + ball->count; chord++) {
+        VH_RAISE_TO(pass.halo[0], chord->half);
+        VH_RAISE_TO(pass.halo[1], abs(chord->y));
+        VH_RAISE_TO(pass.halo[2], abs(chord->z));
+    }
+    return vh_pass_run(context, &pass);
+}
+
+/* These two compute nothing: they copy voxels and mark seeds, where both already are. */
+vh_status vh_slabs_crop(vh_context *context, const vh_volume *in, const int64_t start[3],
+                        const vh_volume *out) {
+    return vh_backend_for(context, VH_MEMORY_HOST)->crop(context, in, start, out);
+}
+
+vh_status vh_slabs_set_bits(vh_context *context, const vh_bits *bits, bool clear_first,
+                            const int64_t *places, int64_t count) {
+    return vh_backend_for(context, VH_MEMORY_HOST)
+        ->set_bits(context, bits, clear_first, places, count);
+}

@@ -1,0 +1,227 @@
+/* The primitives that steps are built from. Each back end gives the same bits for each of them.
+ *
+ * Volumes and bit masks are in the back end's memory; all other pointers are host memory. Work
+ * may still be queued on return, but host results are complete. Memory that a primitive takes is
+ * scratch (core/memory.h). */
+#ifndef VH_KERNELS_BACKEND_H
+#define VH_KERNELS_BACKEND_H
+
+#include "kernels/contest.h"
+#include "kernels/envelope.h"
+#include "kernels/logic.h"
+#include "kernels/mapping.h"
+#include "kernels/sums.h"
+
+VH_BEGIN_C
+
+/* 2 * radius + 1 weights, with radius at most the axis's length. A lone weight is 1. */
+typedef struct vh_kernel {
+    const float *weights;
+    int64_t radius;
+} vh_kernel;
+
+/* The keys from least to greatest, or with `invert` all the others. Both fit the voxel type. */
+typedef struct vh_selection {
+    int32_t least, greatest;
+    bool invert;
+} vh_selection;
+
+/* The bit patterns of the voxels that are neither 0 nor NaN, joined by OR and by AND. The two are
+ * equal if those voxels have one value. Signed types are extended to 32 bits. */
+typedef struct vh_value_bits {
+    int32_t any, all;
+} vh_value_bits;
+
+/* Keys of the finite voxels; the extremes mean nothing if there is none. */
+typedef struct vh_extent {
+    int32_t least, greatest;
+    uint64_t finite_count, nan_count;
+} vh_extent;
+
+/* clang-format off */
+#define VH_EMPTY_EXTENT {INT32_MAX, INT32_MIN, 0, 0}
+/* clang-format on */
+
+VH_INLINE void vh_extent_add(vh_extent *extent, int32_t key, bool is_float) {
+    const bool finite = !is_float || vh_float_key_is_finite(key);
+    const int32_t low = finite ? key : INT32_MAX, high = finite ? key : INT32_MIN;
+    extent->least = low < extent->least ? low : extent->least;
+    extent->greatest = high > extent->greatest ? high : extent->greatest;
+    extent->finite_count += finite;
+    extent->nan_count += is_float && key == VH_NAN_BITS;
+}
+
+VH_INLINE vh_extent vh_extent_join(vh_extent a, vh_extent b) {
+    const vh_extent both = {a.least < b.least ? a.least : b.least,
+                            a.greatest > b.greatest ? a.greatest : b.greatest,
+                            a.finite_count + b.finite_count, a.nan_count + b.nan_count};
+    return both;
+}
+
+enum { VH_FLOAT_BINS = 256 };
+
+/* Integers: a bin for each value from `first`. Floats: VH_FLOAT_BINS bins between `edges`. */
+typedef struct vh_bins {
+    int32_t first;
+    int32_t count;
+    float bins_per_unit;
+    float edges[VH_FLOAT_BINS + 1];
+} vh_bins;
+
+/* Voxels touch if they differ by one along at most `reach` (1 to 3) axes, and not along `apart`,
+ * which is 1 for y, 2 for z or 0 for neither. */
+typedef struct vh_touch {
+    int reach, apart;
+} vh_touch;
+
+/* A row of a ball: the offsets (-half to half, y, z). */
+typedef struct vh_chord {
+    int16_t half, y, z;
+} vh_chord;
+
+enum { VH_MAX_CHORDS = 512, VH_MAX_CHORD_HALF = 63 };
+
+/* The longest chords come first. A voxel is set if the mask has one at any of these offsets. */
+typedef struct vh_ball {
+    int count;
+    vh_chord chords[VH_MAX_CHORDS];
+} vh_ball;
+
+/* Which components to keep. Of equal sizes, the earlier root counts as the larger. */
+typedef struct vh_sieve {
+    const vh_bits *barred; /* whole components that are out, or NULL */
+    uint64_t least_voxels; /* at least 1 */
+    uint32_t largest;      /* so many of those that are left, or 0 for all */
+} vh_sieve;
+
+/* A run is a stretch of set bits in a row. Runs are numbered in memory order (kernels/runs.h). */
+typedef struct vh_components {
+    vh_bits bits;
+    uint32_t *first_run; /* for each word: how many runs start before it */
+    uint32_t *root;      /* for each run: the first run of its component */
+    uint32_t run_count;
+} vh_components;
+
+/* Bounds on the GPU memory for a voxel, of the primitives that cannot be cut into slabs. */
+enum { VH_DISTANCE_GPU_BYTES = 16, VH_COMPETE_GPU_BYTES = 20 };
+
+typedef struct vh_backend {
+    vh_memory memory;
+
+    /* Float32 convolution along x, then y, then z. Along an axis, the first tap is a product and
+     * each later one a fused multiply-add, in order of position. */
+    vh_status (*convolve)(vh_context *context, const vh_volume *in, const vh_kernel kernels[3],
+                          vh_border border, const vh_volume *out);
+    /* The middle key of a box of 2 * radius + 1 voxels along each axis. */
+    vh_status (*median)(vh_context *context, const vh_volume *in, const int64_t radius[3],
+                        vh_border border, const vh_volume *out);
+
+    /* Wherever it appears, `within` limits the work to its set bits, and may be NULL. */
+    vh_status (*extent)(vh_context *context, const vh_volume *in, const vh_bits *within,
+                        vh_extent *extent);
+    /* The bins must cover every finite voxel. */
+    vh_status (*histogram)(vh_context *context, const vh_volume *in, const vh_bits *within,
+                           const vh_bins *bins, uint64_t *counts);
+    /* Puts the finite voxels of an int32 or float32 volume, which must be as many as `out` has, in
+     * ascending order. */
+    vh_status (*sort)(vh_context *context, const vh_volume *in, const vh_bits *within,
+                      const vh_volume *out);
+    /* The distinct values of sorted int32 voxels and how often each occurs, in host scratch. */
+    vh_status (*tabulate)(vh_context *context, const vh_volume *sorted, int32_t **values,
+                          uint64_t **counts, int64_t *distinct);
+    /* Of the voxels whose keys are at most `greatest`. */
+    vh_status (*sum)(vh_context *context, const vh_volume *in, const vh_bits *within,
+                     int32_t greatest, vh_scale scale, vh_sums *sums);
+    vh_status (*sum_boxes)(vh_context *context, const vh_volume *in, const vh_boxes *boxes,
+                           vh_scale scale, vh_sums *sums);
+    vh_status (*tally)(vh_context *context, const vh_census *census, vh_tally *tallies);
+    vh_status (*differ)(vh_context *context, const vh_volume *a, const vh_volume *b, double factor,
+                        vh_gaps *gaps);
+
+    vh_status (*map)(vh_context *context, const vh_volume *in, const vh_mapping *mapping,
+                     const vh_bits *within, const vh_volume *out);
+    /* Copies the box of out's size that begins at `start`. */
+    vh_status (*crop)(vh_context *context, const vh_volume *in, const int64_t start[3],
+                      const vh_volume *out);
+
+    vh_status (*select)(vh_context *context, const vh_volume *in, vh_selection selection,
+                        const vh_bits *within, const vh_bits *out);
+    /* The voxels that are neither 0 nor NaN. `found` may be NULL, and means nothing but for an
+     * `any` of 0 if there are none. */
+    vh_status (*select_non_zero)(vh_context *context, const vh_volume *in, const vh_bits *out,
+                                 vh_value_bits *found);
+    /* Sets the bits at those places (64 * word + bit), after clearing all if asked. */
+    vh_status (*set_bits)(vh_context *context, const vh_bits *bits, bool clear_first,
+                          const int64_t *places, int64_t count);
+    /* Writes a uint8 mask and counts its voxels. */
+    vh_status (*expand)(vh_context *context, const vh_bits *bits, const vh_volume *out,
+                        int64_t *count);
+    vh_status (*count)(vh_context *context, const vh_bits *bits, int64_t *count);
+    vh_status (*logic)(vh_context *context, const vh_logic *logic, const vh_bits *out);
+    /* `out` is not `bits`. */
+    vh_status (*dilate)(vh_context *context, const vh_bits *bits, const vh_ball *ball,
+                        const vh_bits *out);
+    /* Float32 distances from the ruler's set voxels to its nearest unset one. */
+    vh_status (*distance)(vh_context *context, const vh_ruler *ruler, const vh_volume *out);
+
+    vh_status (*connect)(vh_context *context, const vh_bits *bits, vh_touch touch,
+                         vh_components *components);
+    /* The components that hold a bit of `seeds`, which may be `out`. */
+    vh_status (*spread)(vh_context *context, const vh_components *components, const vh_bits *seeds,
+                        const vh_bits *out);
+    /* The components that pass, and how many they are. `out` may be the barred bits. */
+    vh_status (*sift)(vh_context *context, const vh_components *components, vh_sieve sieve,
+                      const vh_bits *out, int64_t *count);
+    /* Replaces each run's root with its label: from 1, in the order of the roots. */
+    vh_status (*number)(vh_context *context, const vh_components *components, int64_t *count);
+    /* Writes the int32 labels of numbered components. They may be a view of some rows only, with
+     * `bits` and `first_run` moved on to the first of them. */
+    vh_status (*paint)(vh_context *context, const vh_components *components, const vh_volume *out);
+
+    /* Writes the int32 labels that win. They mean nothing if a claim overflowed. */
+    vh_status (*compete)(vh_context *context, const vh_contest *contest, const vh_volume *out,
+                         bool *overflowed);
+} vh_backend;
+
+/* The table's entries, in its order. */
+/* clang-format off */
+#define VH_PRIMITIVES(X) \
+    X(convolve) X(median) X(extent) X(histogram) X(sort) X(tabulate) X(sum) X(sum_boxes) X(tally) \
+    X(differ) X(map) X(crop) X(select) X(select_non_zero) X(set_bits) X(expand) X(count) \
+    X(logic) X(dilate) X(distance) X(connect) X(spread) X(sift) X(number) X(paint) X(compete)
+/* clang-format on */
+
+const vh_backend *vh_backend_scalar(void);
+const vh_backend *vh_backend_avx2(void);
+const vh_backend *vh_backend_avx512(void);
+const vh_backend *vh_backend_cuda(void);
+/* Keeps volumes and bit masks in host memory, and takes them through vh_backend_cuda in slabs. */
+const vh_backend *vh_backend_slabs(void);
+
+/* The back end that works on that memory with the context's settings. */
+const vh_backend *vh_backend_for(const vh_context *context, vh_memory memory);
+
+static inline size_t vh_volume_bytes(const vh_volume *volume) {
+    return vh_voxel_count(volume) * vh_type_size(volume->type);
+}
+
+static inline size_t vh_bits_bytes(const vh_bits *bits) {
+    return vh_bits_word_count(bits) * sizeof *bits->words;
+}
+
+/* One volume of an image. */
+vh_volume vh_image_volume(const vh_image *image, int64_t index);
+
+/* Scratch bits, with undefined values, for a volume. */
+vh_status vh_scratch_bits(vh_context *context, vh_memory memory, const vh_volume *like,
+                          vh_bits *bits);
+
+/* Scratch voxels, with undefined values, as many as `like` has. */
+vh_status vh_scratch_volume(vh_context *context, vh_memory memory, const vh_volume *like,
+                            vh_type type, vh_volume *volume);
+
+/* Refuses more runs than 32 bits can number; counts saturate at UINT32_MAX. */
+vh_status vh_check_run_count(vh_context *context, uint32_t run_count);
+
+VH_END_C
+#endif

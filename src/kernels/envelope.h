@@ -1,0 +1,81 @@
+/* The Euclidean distance transform, a column at a time. Shared by the CPU and CUDA.
+ *
+ * Along x, the nearest unset voxel comes straight from the bits. Along y and then z, each voxel of
+ * a column offers a parabola, and the lowest of them gives the answer. Between the passes a voxel
+ * holds its whole offsets along x and y, so that nothing is rounded to float until the end.
+ * The CPU has a shortcut where nothing rounds at all (kernels/lattice.h). */
+#ifndef VH_KERNELS_ENVELOPE_H
+#define VH_KERNELS_ENVELOPE_H
+
+#include "core/volume.h"
+
+#define VH_NO_OFFSETS UINT32_MAX
+
+/* Columns have fewer than 2^31 voxels, and an x offset with a y offset fits 32 bits. */
+typedef struct vh_ruler {
+    vh_bits bits;
+    double step[3];
+    int x_bits;        /* the x offset takes so many low bits, and is never all ones */
+    uint32_t *offsets; /* room for a volume; it may be the output unless `negated` */
+    bool negated;      /* writes minus the distance, and leaves unset voxels as they are */
+} vh_ruler;
+
+/* The x of the nearest unset voxels in earlier and later words of the row, or -1. */
+typedef struct vh_flanks {
+    int32_t before, after;
+} vh_flanks;
+
+VH_INLINE void vh_find_flanks(const vh_bits *bits, int64_t row, vh_flanks *flanks) {
+    const uint64_t *words = bits->words + row * bits->row_words;
+    flanks += row * bits->row_words;
+    int32_t x = -1;
+    for (int64_t word = 0; word < bits->row_words; word++) {
+        flanks[word].before = x;
+        if (~words[word] && word + 1 < bits->row_words)
+            x = (int32_t)(word * 64 + VH_HIGHEST_BIT(~words[word]));
+    }
+    x = -1;
+    for (int64_t word = bits->row_words - 1; word >= 0; word--) {
+        const uint64_t unset = ~words[word] & vh_real_bits(bits, word);
+        flanks[word].after = x;
+        if (unset)
+            x = (int32_t)(word * 64 + VH_LOWEST_BIT(unset));
+    }
+}
+
+/* One pass, with the strides of its columns and of the axis that is neither that nor x. */
+typedef struct vh_sweep {
+    int axis;
+    bool is_last;
+    int32_t length;
+    int64_t layers;
+    int64_t row_stride, layer_stride; /* in rows */
+} vh_sweep;
+
+VH_INLINE vh_sweep vh_sweep_along(const vh_bits *bits, int axis) {
+    const vh_sweep along_y = {1, bits->nz == 1, (int32_t)bits->ny, bits->nz, 1, bits->ny};
+    const vh_sweep along_z = {2, true, (int32_t)bits->nz, bits->ny, bits->ny, 1};
+    return axis == 1 ? along_y : along_z;
+}
+
+VH_INLINE double vh_site_height(const vh_ruler *ruler, uint32_t offsets) {
+    const double x = (int32_t)(offsets & ((1U << ruler->x_bits) - 1)) * ruler->step[0];
+    const double y = (int32_t)(offsets >> ruler->x_bits) * ruler->step[1];
+    return x * x + y * y;
+}
+
+/* Whether a site is lowest anywhere, between neighbours that far back and ahead: their parabolas
+ * cross above its own. */
+VH_INLINE bool vh_site_survives(double height, double back, double back_height, double ahead,
+                                double ahead_height, double step) {
+    return ahead * (height - back_height) + back * (height - ahead_height) <
+           back * ahead * (back + ahead) * (step * step);
+}
+
+/* The squared distance through a site that many voxels along the column. */
+VH_INLINE double vh_site_reach(double height, double along, double step) {
+    const double length = along * step;
+    return height + length * length;
+}
+
+#endif

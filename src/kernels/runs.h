@@ -1,0 +1,59 @@
+/* Runs of set bits, a word at a time. Shared by the CPU and CUDA components. */
+#ifndef VH_KERNELS_RUNS_H
+#define VH_KERNELS_RUNS_H
+
+#include "kernels/backend.h"
+
+typedef struct vh_word {
+    uint64_t set;
+    uint64_t after_set; /* the voxel before this one, in the row, is set */
+} vh_word;
+
+VH_INLINE vh_word vh_word_at(const uint64_t *words, int64_t index, bool starts_row) {
+    const vh_word word = {words[index],
+                          words[index] << 1 | (starts_row ? 0 : words[index - 1] >> 63)};
+    return word;
+}
+
+VH_INLINE uint64_t vh_run_starts(vh_word word) {
+    return word.set & ~word.after_set;
+}
+
+/* The last run to start at or before that bit, given the word's `first_run`. */
+VH_INLINE uint32_t vh_run_at(vh_word word, uint32_t first_run, int bit) {
+    return first_run + VH_POPCOUNT(vh_run_starts(word) << (63 - bit)) - 1;
+}
+
+/* The run of the word's lowest set bit, which may have started in an earlier word. */
+VH_INLINE uint32_t vh_first_piece_run(vh_word word, uint32_t first_run) {
+    return first_run - (uint32_t)(word.set & word.after_set & 1);
+}
+
+/* The bits, within the word, of the run that holds the lowest bit of `set`. */
+VH_INLINE uint64_t vh_lowest_run(uint64_t set) {
+    return set & ~(set + (set & (0 - set)));
+}
+
+/* Two runs of neighbouring rows touch when one starts inside the other or, if `diagonal`, just
+ * past its end. So each touching pair shows as one bit, at which vh_run_at names both runs. */
+VH_INLINE uint64_t vh_run_contacts(vh_word a, vh_word b, bool diagonal) {
+    return (vh_run_starts(a) & (diagonal ? b.set | b.after_set : b.set)) |
+           (vh_run_starts(b) & (diagonal ? a.set | a.after_set : a.set));
+}
+
+enum { VH_EARLIER_ROWS = 4 };
+
+/* How many rows back the nth earlier neighbour of row (y, z) lies, or 0 if there is none. */
+VH_INLINE int64_t vh_earlier_row(int n, int64_t y, int64_t z, int64_t ny, vh_touch touch,
+                                 bool *diagonal) {
+    const int axes = n < 2 ? 1 : 2;
+    const int64_t dy = n == 1 ? 0 : n == 3 ? 1 : -1;
+    const int64_t dz = n == 0 ? 0 : -1;
+    *diagonal = touch.reach > axes;
+    const bool crosses = (touch.apart == 1 && dy) || (touch.apart == 2 && dz);
+    if (touch.reach < axes || crosses || y + dy < 0 || y + dy >= ny || z + dz < 0)
+        return 0;
+    return -dz * ny - dy;
+}
+
+#endif

@@ -1,0 +1,174 @@
+/* Running totals that come out the same in any order: all are integers, and floats join them in
+ * fixed point. Shared by the CPU and CUDA. */
+#ifndef VH_KERNELS_SUMS_H
+#define VH_KERNELS_SUMS_H
+
+#include "core/volume.h"
+
+/* A float counts as the whole number nearest to (v - origin) * factor, which must be 0 to 2^31.
+ * An integer counts as itself. */
+typedef struct vh_scale {
+    double origin, factor;
+} vh_scale;
+
+/* Of finite voxels. The extremes are keys. */
+typedef struct vh_sums {
+    __int128 sum, squares;
+    uint64_t count;
+    int32_t least, greatest;
+} vh_sums;
+
+/* Where a label's voxels are, and the values under them. */
+typedef struct vh_tally {
+    vh_sums values;
+    uint64_t count;
+    uint64_t matching; /* voxels whose value's key is the label */
+    uint64_t position_sums[3];
+    int64_t first[3], last[3];
+} vh_tally;
+
+/* Between the voxels of two volumes, pair by pair. */
+typedef struct vh_gaps {
+    uint64_t differing;
+    uint64_t both_set, both_set_alike; /* neither is 0; and they are equal too */
+    uint64_t finite;                   /* the pairs that the rest describes */
+    __int128 squares;                  /* of the whole numbers nearest to gap * factor */
+    double largest, smallest;          /* the latter among gaps that are not 0 */
+} vh_gaps;
+
+/* clang-format off */
+#define VH_EMPTY_SUMS {0, 0, 0, INT32_MAX, INT32_MIN}
+#define VH_EMPTY_TALLY {VH_EMPTY_SUMS, 0, 0, {0, 0, 0}, {INT64_MAX, INT64_MAX, INT64_MAX}, {0, 0, 0}}
+#define VH_EMPTY_GAPS {0, 0, 0, 0, 0, 0, INFINITY}
+/* clang-format on */
+
+#define VH_LOWER_TO(target, value) ((target) = (value) < (target) ? (value) : (target))
+#define VH_RAISE_TO(target, value) ((target) = (value) > (target) ? (value) : (target))
+
+VH_INLINE void vh_sums_add(vh_sums *sums, int32_t key, bool is_float, vh_scale scale) {
+    if (is_float && !vh_float_key_is_finite(key))
+        return;
+    const int64_t whole =
+        is_float ? (int64_t)((vh_key_float(key) - scale.origin) * scale.factor + 0.5) : key;
+    const int64_t square = whole * whole;
+    sums->sum += whole;
+    sums->squares += square;
+    sums->count++;
+    VH_LOWER_TO(sums->least, key);
+    VH_RAISE_TO(sums->greatest, key);
+}
+
+VH_INLINE void vh_sums_join(vh_sums *sums, const vh_sums *more) {
+    sums->sum += more->sum;
+    sums->squares += more->squares;
+    sums->count += more->count;
+    VH_LOWER_TO(sums->least, more->least);
+    VH_RAISE_TO(sums->greatest, more->greatest);
+}
+
+/* Boxes around the set bits of `centres`, whose voxel 0,0,0 lies at `origin` in the volume. */
+typedef struct vh_boxes {
+    vh_bits centres;
+    int64_t origin[3];
+    int radius[3];
+} vh_boxes;
+
+VH_INLINE int vh_box_rows(const vh_boxes *boxes) {
+    return (2 * boxes->radius[1] + 1) * (2 * boxes->radius[2] + 1);
+}
+
+/* Adds one row of each box whose centre is in that word. Beyond an edge, the edge repeats. */
+VH_INLINE void vh_sums_add_box_rows(vh_sums *sums, const vh_volume *in, const vh_boxes *boxes,
+                                    vh_scale scale, int64_t index, int box_row) {
+    const vh_bits *centres = &boxes->centres;
+    const int64_t row = index / centres->row_words;
+    const int height = 2 * boxes->radius[1] + 1;
+    const int64_t y = boxes->origin[1] + row % centres->ny + box_row % height - boxes->radius[1];
+    const int64_t z = boxes->origin[2] + row / centres->ny + box_row / height - boxes->radius[2];
+    const int64_t start = (vh_border_index(z, in->nz, VH_BORDER_NEAREST) * in->ny +
+                           vh_border_index(y, in->ny, VH_BORDER_NEAREST)) *
+                          in->nx;
+    for (uint64_t left = centres->words[index]; left; left &= left - 1) {
+        const int64_t centre =
+            boxes->origin[0] + index % centres->row_words * 64 + VH_LOWEST_BIT(left);
+        for (int64_t x = centre - boxes->radius[0]; x <= centre + boxes->radius[0]; x++)
+            vh_sums_add(sums, vh_key_at(in, start + vh_border_index(x, in->nx, VH_BORDER_NEAREST)),
+                        in->type == VH_FLOAT32, scale);
+    }
+}
+
+/* What to tally. Every non-zero voxel of `labels`, which are integers, is in `names`. */
+typedef struct vh_census {
+    vh_volume labels;
+    vh_volume values;     /* its data may be NULL */
+    const int32_t *names; /* ascending */
+    const vh_scale *scales;
+    int64_t count;
+} vh_census;
+
+VH_INLINE int64_t vh_census_find(const vh_census *census, int32_t label) {
+    int64_t low = 0;
+    for (int64_t high = census->count - 1; low < high;) {
+        const int64_t middle = (low + high) / 2;
+        if (census->names[middle] < label)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* Adds a voxel to the tally of the census's label number `entry`. */
+VH_INLINE void vh_tally_add(vh_tally *tally, const vh_census *census, int64_t entry, int64_t index,
+                            const int64_t position[3]) {
+    tally->count++;
+    for (int axis = 0; axis < 3; axis++) {
+        tally->position_sums[axis] += position[axis];
+        VH_LOWER_TO(tally->first[axis], position[axis]);
+        VH_RAISE_TO(tally->last[axis], position[axis]);
+    }
+    if (!census->values.data)
+        return;
+    const int32_t key = vh_key_at(&census->values, index);
+    tally->matching += key == census->names[entry];
+    vh_sums_add(&tally->values, key, census->values.type == VH_FLOAT32, census->scales[entry]);
+}
+
+VH_INLINE void vh_tally_join(vh_tally *tally, const vh_tally *more) {
+    vh_sums_join(&tally->values, &more->values);
+    tally->count += more->count;
+    tally->matching += more->matching;
+    for (int axis = 0; axis < 3; axis++) {
+        tally->position_sums[axis] += more->position_sums[axis];
+        VH_LOWER_TO(tally->first[axis], more->first[axis]);
+        VH_RAISE_TO(tally->last[axis], more->last[axis]);
+    }
+}
+
+/* The gap times `factor` must be below 2^32. */
+VH_INLINE void vh_gaps_add(vh_gaps *gaps, double a, double b, double factor) {
+    const bool both_set = a != 0 && b != 0;
+    gaps->differing += a != b && !(isnan(a) && isnan(b));
+    gaps->both_set += both_set;
+    gaps->both_set_alike += both_set && a == b;
+    const double gap = fabs(a - b);
+    gaps->finite += gap < INFINITY;
+    if (!(gap > 0 && gap < INFINITY))
+        return;
+    const uint64_t whole = (uint64_t)(int64_t)rint(gap * factor), square = whole * whole;
+    gaps->squares += square;
+    VH_RAISE_TO(gaps->largest, gap);
+    VH_LOWER_TO(gaps->smallest, gap);
+}
+
+VH_INLINE void vh_gaps_join(vh_gaps *gaps, const vh_gaps *more) {
+    gaps->differing += more->differing;
+    gaps->both_set += more->both_set;
+    gaps->both_set_alike += more->both_set_alike;
+    gaps->finite += more->finite;
+    gaps->squares += more->squares;
+    VH_RAISE_TO(gaps->largest, more->largest);
+    VH_LOWER_TO(gaps->smallest, more->smallest);
+}
+
+#endif

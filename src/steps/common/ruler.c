@@ -1,0 +1,36 @@
+#include "steps/common/ruler.h"
+
+#include "core/memory.h"
+#include "kernels/lattice.h"
+
+static int bits_to_hold(int64_t number) {
+    return number ? VH_HIGHEST_BIT(number) + 1 : 0;
+}
+
+vh_status vh_plan_ruler(vh_context *context, const vh_image *grid) {
+    const int64_t *size = grid->size;
+    if (vh_max(size[0], vh_max(size[1], size[2])) < INT32_MAX &&
+        bits_to_hold(size[0]) + bits_to_hold(size[1] - 1) <= 32)
+        return VH_OK;
+    return vh_fail(context, VH_ERROR_DATA,
+                   "the image is too large to measure distances in; any slice of up to 2^30 voxels "
+                   "will do, and squares up to 65535 wide");
+}
+
+double vh_ruler_cpu_ns(const int64_t size[3], const double step[3]) {
+    vh_lattice lattice;
+    return vh_find_lattice(size, step, &lattice) ? 2.8 : 8.5;
+}
+
+vh_status vh_job_distance(const vh_job *job, const vh_bits *bits, const double step[3],
+                          bool negated, const vh_volume *out) {
+    const vh_block *mark = job->context->scratch;
+    vh_volume offsets = *out;
+    if (negated && out->nz > 1)
+        VH_TRY(vh_scratch_volume(job->context, job->backend->memory, out, VH_INT32, &offsets));
+    const vh_ruler ruler = {
+        *bits, {step[0], step[1], step[2]}, bits_to_hold(bits->nx), offsets.data, negated};
+    VH_TRY(job->backend->distance(job->context, &ruler, out));
+    vh_scratch_release(job->context, mark);
+    return VH_OK;
+}

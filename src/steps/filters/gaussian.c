@@ -1,0 +1,121 @@
+#include "core/geometry.h"
+#include "core/memory.h"
+#include "engine/options.h"
+#include "engine/space.h"
+#include "util/elementary.h"
+
+#include <stdlib.h>
+
+enum { MAX_RADIUS = 1000000 };
+
+static vh_status plan(vh_context *context, const void *given, const vh_image *grid, vh_plan *plan) {
+    const vh_gaussian_options *options = given;
+    if (isnan(options->truncate))
+        return vh_fail(context, VH_ERROR_ARGUMENT, "--truncate must be a number");
+    plan->cut = VH_CUT_FREELY;
+    plan->type = VH_FLOAT32;
+    plan->content = VH_CONTENT_VALUES;
+    plan->one_pass = true;
+    plan->cpu_ns = 0.5;
+    for (int axis = 0; axis < 3; axis++) {
+        const double radius =
+            floor(options->truncate * vh_length_in_voxels(grid, options->sigma, axis) + 0.5);
+        if (!(radius <= MAX_RADIUS))
+            return vh_fail(
+                context, VH_ERROR_ARGUMENT,
+                "the kernel would reach %.10g voxels along %c, and the limit is %d; check "
+                "--sigma and the image's spacing",
+                radius, "ijk"[vh_index_axis(&grid->geometry, axis)], MAX_RADIUS);
+        plan->halo[axis] = (int64_t)radius;
+        plan->cpu_ns += 0.062 * fmin(radius, (double)grid->size[axis]);
+    }
+    return VH_OK;
+}
+
+/* A tap further than the axis's length n reads the same voxel, for every output, as a nearer one.
+ * Moving its weight there keeps the work and the rounding error bounded by n. */
+static int64_t folded_offset(int64_t offset, int64_t n, vh_border border) {
+    if (llabs(offset) <= n)
+        return offset;
+    if (border == VH_BORDER_NEAREST || border == VH_BORDER_CONSTANT || n == 1)
+        return offset < 0 ? -n : n;
+    const int64_t period = border == VH_BORDER_REFLECT ? 2 * n : 2 * n - 2;
+    const int64_t folded = offset % period;
+    if (llabs(folded) <= period / 2)
+        return folded;
+    return folded < 0 ? folded + period : folded - period;
+}
+
+static vh_status make_kernel(const vh_job *job, int axis, vh_kernel *kernel) {
+    const vh_gaussian_options *options = job->options;
+    const double sigma = vh_length_in_voxels(job->image, options->sigma, axis);
+    const int64_t n = job->image->size[axis];
+    const int64_t reach = job->plan->halo[axis];
+    const int64_t radius = vh_min(reach, n);
+    const int64_t taps = 2 * radius + 1;
+
+    double *sums;
+    float *weights;
+    VH_TRY(vh_scratch(job->context, VH_MEMORY_HOST, taps * sizeof *sums, &sums));
+    VH_TRY(vh_scratch(job->context, VH_MEMORY_HOST, taps * sizeof *weights, &weights));
+    memset(sums, 0, taps * sizeof *sums);
+    double total = 0;
+    for (int64_t offset = -reach; offset <= reach; offset++) {
+        const double sigmas = offset ? (double)offset / sigma : 0;
+        const double weight = vh_exp(-0.5 * sigmas * sigmas);
+        sums[radius + folded_offset(offset, n, options->border)] += weight;
+        total += weight;
+    }
+    for (int64_t tap = 0; tap < taps; tap++)
+        weights[tap] = (float)(sums[tap] / total);
+    *kernel = (vh_kernel){weights, radius};
+    return VH_OK;
+}
+
+static vh_status run(const vh_job *job) {
+    const vh_gaussian_options *options = job->options;
+    vh_kernel kernels[3];
+    for (int axis = 0; axis < 3; axis++)
+        VH_TRY(make_kernel(job, axis, &kernels[axis]));
+    return job->backend->convolve(job->context, &job->in, kernels, options->border, &job->out);
+}
+
+static const vh_option option_list[] = {
+    {{.name = "sigma",
+      .kind = VH_OPTION_AXIS_LENGTHS,
+      .placeholder = "S",
+      .summary = "Standard deviation in mm, or in voxels as 2vox; one value or one for each axis",
+      .required = true,
+      .max = 1e9},
+     .offset = offsetof(vh_gaussian_options, sigma)},
+    {{.name = "truncate",
+      .kind = VH_OPTION_NUMBER,
+      .placeholder = "T",
+      .summary = "The kernel's radius in sigmas",
+      .default_text = "4",
+      .max = 1000},
+     .offset = offsetof(vh_gaussian_options, truncate)},
+    VH_BORDER_OPTION(vh_gaussian_options),
+};
+
+static const vh_gaussian_options defaults = VH_GAUSSIAN_OPTIONS;
+
+const vh_step vh_step_gaussian = {
+    .info = {.name = "gaussian",
+             .summary = "Blur with a Gaussian",
+             .details = "Gives float32. The kernel is sampled at the voxels, out to a radius of "
+                        "int(truncate * sigma + 0.5) of them (a million at most), and scaled to a "
+                        "sum of 1. A sigma of 0 skips that axis. NaN spreads as far as the kernel "
+                        "reaches. It agrees with SciPy's gaussian_filter in float64 to 1e-5 of the "
+                        "range of values.",
+             .example = "gaussian --sigma 1.5"},
+    VH_STEP_OPTIONS(option_list),
+    .defaults = &defaults,
+    .plan = plan,
+    .run = run,
+};
+
+vh_status vh_gaussian(vh_context *context, const vh_image *image,
+                      const vh_gaussian_options *options, vh_image **out) {
+    return vh_step_call(context, &vh_step_gaussian, image, options, out);
+}

@@ -1,0 +1,66 @@
+#include "engine/job.h"
+#include "engine/options.h"
+
+static vh_status plan(vh_context *context, const void *given, const vh_image *grid, vh_plan *plan) {
+    const double outside = ((const vh_mask_options *)given)->outside;
+    const vh_interval range = vh_type_range(grid->type);
+    const bool whole = grid->type != VH_FLOAT32 && outside == floor(outside);
+    plan->type =
+        whole
+            ? vh_type_holding((vh_interval){fmin(range.lower, outside), fmax(range.upper, outside)})
+            : VH_FLOAT32;
+    if (outside != 0)
+        plan->content = VH_CONTENT_VALUES;
+    plan->cut = VH_CUT_VOXELS;
+    plan->cpu_ns = 0.9;
+    return VH_OK;
+}
+
+static vh_status run(const vh_job *job) {
+    const vh_mask_options *options = job->options;
+    const vh_mapping mapping = {.kind = VH_MAP_COPY, .for_nan = NAN, .outside = options->outside};
+    vh_bits storage;
+    const vh_bits *inside;
+    VH_TRY(vh_job_mask(job, options->mask, &storage, &inside));
+    bool loses;
+    VH_TRY(vh_job_loses_digits(job, inside, &loses));
+    if (loses)
+        return vh_fail(job->context, VH_ERROR_DATA,
+                       "--outside %g makes the result float32, which would change the values "
+                       "beyond %d; give a whole number that int32 holds",
+                       options->outside, VH_WHOLE_FLOATS);
+    return job->backend->map(job->context, &job->in, &mapping, inside, &job->out);
+}
+
+static const vh_option option_list[] = {
+    {{.name = "outside",
+      .kind = VH_OPTION_NUMBER,
+      .placeholder = "V",
+      .summary = "The value outside the mask; may be nan",
+      .default_text = "0",
+      VH_ANY_NUMBER},
+     .offset = offsetof(vh_mask_options, outside),
+     .takes_nan = true},
+    VH_OPERAND(vh_mask_options, mask),
+};
+
+static const vh_mask_options defaults = VH_MASK_OPTIONS;
+
+const vh_step vh_step_mask = {
+    .info = {.name = "mask",
+             .operand = "IMAGE",
+             .summary = "Keep the values under a mask",
+             .details = "Voxels that are set in IMAGE keep their values, and the others get V. The "
+                        "type stays if it can hold V, and otherwise widens just enough; a fraction "
+                        "or nan makes it float32, and is refused if that would change the values.",
+             .example = "threshold --lower -500 as body use input mask @body --outside -1000"},
+    VH_STEP_OPTIONS(option_list),
+    .defaults = &defaults,
+    .plan = plan,
+    .run = run,
+};
+
+vh_status vh_mask(vh_context *context, const vh_image *image, const vh_mask_options *options,
+                  vh_image **out) {
+    return vh_step_call(context, &vh_step_mask, image, options, out);
+}

@@ -1,0 +1,87 @@
+#include "engine/job.h"
+#include "engine/options.h"
+
+static vh_status check(vh_context *context, const void *given) {
+    const vh_rescale_options *options = given;
+    if (isnan(options->slope) || isnan(options->offset))
+        return vh_fail(context, VH_ERROR_ARGUMENT, "--slope and --offset cannot be NaN");
+    return VH_OK;
+}
+
+static vh_interval mapped(const vh_rescale_options *options, vh_interval range) {
+    const double from = options->slope * range.lower + options->offset;
+    const double to = options->slope * range.upper + options->offset;
+    return (vh_interval){fmin(from, to), fmax(from, to)};
+}
+
+static vh_status plan(vh_context *context, const void *given, const vh_image *grid, vh_plan *plan) {
+    const vh_rescale_options *options = given;
+    const bool whole = grid->type != VH_FLOAT32 && options->slope == floor(options->slope) &&
+                       options->offset == floor(options->offset);
+    /* Real int32 images are far from the ends of their range, and float32 would lose digits. */
+    const bool shifts_int32 = grid->type == VH_INT32 && fabs(options->slope) <= 1;
+    plan->type = !whole         ? VH_FLOAT32
+                 : shifts_int32 ? VH_INT32
+                                : vh_type_holding(mapped(options, vh_type_range(grid->type)));
+    plan->cut = plan->type == VH_INT32 && grid->type == VH_INT32 ? VH_CUT_VOXELS : VH_CUT_FREELY;
+    plan->content = VH_CONTENT_VALUES;
+    plan->one_pass = grid->type != VH_INT32;
+    plan->cpu_ns = 0.7;
+    return VH_OK;
+}
+
+static vh_status check_int32(const vh_job *job) {
+    vh_extent extent;
+    VH_TRY(job->backend->extent(job->context, &job->in, NULL, &extent));
+    const vh_interval range = mapped(job->options, (vh_interval){extent.least, extent.greatest});
+    if (vh_type_holding(range) != VH_FLOAT32)
+        return VH_OK;
+    return vh_fail(job->context, VH_ERROR_DATA,
+                   "the results, %.0f to %.0f, do not fit int32; `gaussian --sigma 0` first makes "
+                   "the image float32",
+                   range.lower, range.upper);
+}
+
+static vh_status run(const vh_job *job) {
+    const vh_rescale_options *options = job->options;
+    if (job->in.type == VH_INT32 && job->out.type == VH_INT32)
+        VH_TRY(check_int32(job));
+    bool loses = false;
+    if (job->context->note)
+        VH_TRY(vh_job_loses_digits(job, NULL, &loses));
+    if (loses)
+        vh_note_step(job->context, "the result is float32, which loses digits of values beyond %d",
+                     VH_WHOLE_FLOATS);
+    const vh_mapping mapping = {
+        .kind = VH_MAP_LINE, .slope = options->slope, .offset = options->offset, .for_nan = NAN};
+    return job->backend->map(job->context, &job->in, &mapping, NULL, &job->out);
+}
+
+static const vh_option option_list[] = {
+    VH_NUMBER_OPTION(vh_rescale_options, slope, "A", "The factor", .default_text = "1",
+                     VH_FINITE_NUMBER),
+    VH_NUMBER_OPTION(vh_rescale_options, offset, "B", "What is then added", .default_text = "0",
+                     VH_FINITE_NUMBER),
+};
+
+static const vh_rescale_options defaults = VH_RESCALE_OPTIONS;
+
+const vh_step vh_step_rescale = {
+    .info = {.name = "rescale",
+             .summary = "Multiply the values and add to them",
+             .details =
+                 "A * v + B, computed in double. With whole A and B, an 8- or 16-bit image gets "
+                 "the smallest integer type that any image of its type would fit, and an int32 "
+                 "image stays int32 if A is -1, 0 or 1. Everything else gives float32.",
+             .example = "rescale --offset 1024"},
+    VH_STEP_OPTIONS(option_list),
+    .defaults = &defaults,
+    .check = check,
+    .plan = plan,
+    .run = run,
+};
+
+vh_status vh_rescale(vh_context *context, const vh_image *image, const vh_rescale_options *options,
+                     vh_image **out) {
+    return vh_step_call(context, &vh_step_rescale, image, options, out);
+}

@@ -1,0 +1,58 @@
+#include "engine/job.h"
+#include "engine/options.h"
+
+#include <inttypes.h>
+
+static vh_status check(vh_context *context, const void *given) {
+    const vh_label_options *options = given;
+    return vh_check_reserved(context, options->reserved);
+}
+
+static vh_status plan(vh_context *context, const void *given, const vh_image *grid, vh_plan *plan) {
+    plan->type = VH_INT32;
+    plan->content = VH_CONTENT_LABELS;
+    plan->numbers_components = true;
+    plan->cpu_ns = 0.5;
+    return vh_plan_connectivity(context, ((const vh_label_options *)given)->connectivity, grid);
+}
+
+static vh_status run(const vh_job *job) {
+    const vh_label_options *options = job->options;
+    vh_bits mask;
+    vh_components components;
+    VH_TRY(vh_job_input_mask(job, &mask));
+    VH_TRY(job->backend->connect(job->context, &mask, vh_touch_of(options->connectivity),
+                                 &components));
+    int64_t count;
+    VH_TRY(job->backend->number(job->context, &components, &count));
+    if (count > INT32_MAX)
+        return vh_fail(
+            job->context, VH_ERROR_DATA,
+            "%" PRId64 " components are more than int32 can number; filter the image first", count);
+    vh_report_add(job->context, "components", (double)count);
+    return job->backend->paint(job->context, &components, &job->out);
+}
+
+static const vh_option option_list[] = {VH_CONNECTIVITY_OPTION(vh_label_options)};
+
+static const vh_label_options defaults = VH_LABEL_OPTIONS;
+
+const vh_step vh_step_label = {
+    .info = {.name = "label",
+             .summary = "Number the connected components of a mask",
+             .details = "Gives int32. Components are numbered "
+                        "from 1 in the order of their first voxels in the file, as in ITK, and in "
+                        "SciPy's label on a [k, j, i] array. Reports `components`.",
+             .example = "threshold --upper -500 label --connectivity 26"},
+    VH_STEP_OPTIONS(option_list),
+    .defaults = &defaults,
+    .takes_mask = true,
+    .check = check,
+    .plan = plan,
+    .run = run,
+};
+
+vh_status vh_label(vh_context *context, const vh_image *image, const vh_label_options *options,
+                   vh_image **out) {
+    return vh_step_call(context, &vh_step_label, image, options, out);
+}

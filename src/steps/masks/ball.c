@@ -1,0 +1,111 @@
+#include "steps/masks/ball.h"
+
+#include "core/geometry.h"
+#include "core/memory.h"
+#include "engine/space.h"
+#include "steps/common/ruler.h"
+
+/* In voxels. On a straight grid, all radii below half a voxel are alike. */
+static const double least_radius = 0.5, least_sheared_radius = 1e-6;
+
+/* The arithmetic of the distance transform, so that both ways to dilate give one ball. */
+static bool is_in_ball(const double step[3], int64_t x, int64_t y, int64_t z) {
+    const double along[3] = {(double)x * step[0], (double)y * step[1], (double)z * step[2]};
+    return (float)sqrt(along[0] * along[0] + along[1] * along[1] + along[2] * along[2]) <=
+           VH_BALL_RIM;
+}
+
+/* The offsets that fit in the image, or false if they are too many to list. */
+static bool list_chords(const double step[3], const int64_t size[3], vh_ball *ball) {
+    int64_t reach[3];
+    for (int axis = 0; axis < 3; axis++)
+        reach[axis] = (int64_t)fmin(1 / step[axis] + 1, (double)size[axis] - 1);
+    if (reach[0] > VH_MAX_CHORD_HALF || reach[1] > VH_MAX_CHORDS || reach[2] > VH_MAX_CHORDS ||
+        reach[1] * reach[2] > VH_MAX_CHORDS)
+        return false;
+    ball->count = 0;
+    for (int64_t half = reach[0]; half >= 0; half--) {
+        for (int64_t z = -reach[2]; z <= reach[2]; z++) {
+            for (int64_t y = -reach[1]; y <= reach[1]; y++) {
+                if (!is_in_ball(step, half, y, z) ||
+                    (half < reach[0] && is_in_ball(step, half + 1, y, z)))
+                    continue;
+                if (ball->count == VH_MAX_CHORDS)
+                    return false;
+                ball->chords[ball->count++] = (vh_chord){(int16_t)half, (int16_t)y, (int16_t)z};
+            }
+        }
+    }
+    return true;
+}
+
+/* The longest offset in the ball along an axis with that step. */
+static int64_t reach_of(double step) {
+    int64_t reach = (int64_t)fmin((double)VH_BALL_RIM / step + 1, INT32_MAX);
+    while (reach < INT32_MAX && !is_in_ball((const double[]){step, 0, 0}, reach, 0, 0))
+        reach--;
+    return reach;
+}
+
+/* A radius in voxels means a ball among the indices, which no shear changes. */
+static bool spans_millimetres(const vh_length radius[3], const vh_image *grid, int axis) {
+    return radius[vh_index_axis(&grid->geometry, axis)].unit == VH_LENGTH_MM &&
+           vh_length_in_voxels(grid, radius, axis) > least_sheared_radius;
+}
+
+/* The half-width of the ball's bounding box, from the inverse of the matrix of cosines. */
+static int64_t sheared_reach(const vh_ball_shape *ball, int axis) {
+    const double *c = ball->cosine;
+    const double determinant = 1 + 2 * c[0] * c[1] * c[2] - c[0] * c[0] - c[1] * c[1] - c[2] * c[2];
+    const double radii = sqrt((1 - c[axis] * c[axis]) / determinant) * (1 + 2 * FLT_EPSILON);
+    return (int64_t)fmin(radii / ball->step[axis], INT32_MAX);
+}
+
+vh_ball_shape vh_ball_shape_of(const vh_length radius[3], const vh_image *grid) {
+    vh_ball_shape ball = {.is_sheared = false};
+    for (int axis = 0; axis < 3; axis++) {
+        const int a = (axis + 1) % 3, b = (axis + 2) % 3;
+        if (spans_millimetres(radius, grid, a) && spans_millimetres(radius, grid, b))
+            ball.cosine[axis] = vh_axis_cosine(&grid->geometry, a, b);
+        ball.is_sheared |= ball.cosine[axis] != 0;
+    }
+    for (int axis = 0; axis < 3; axis++) {
+        ball.step[axis] = 1 / fmax(vh_length_in_voxels(grid, radius, axis),
+                                   ball.is_sheared ? least_sheared_radius : least_radius);
+        ball.reach[axis] = ball.is_sheared ? sheared_reach(&ball, axis) : reach_of(ball.step[axis]);
+    }
+    return ball;
+}
+
+vh_status vh_plan_dilation(vh_context *context, const vh_ball_shape *ball, const vh_image *grid,
+                           vh_plan *plan) {
+    if (ball->is_sheared)
+        return vh_plan_sheared_dilation(context, ball, grid, plan);
+    vh_ball chords;
+    const bool listed = list_chords(ball->step, grid->size, &chords);
+    plan->cpu_ns =
+        listed ? 0.2 + 0.003 * chords.count : vh_ruler_cpu_ns(grid->size, ball->step) + 1;
+    plan->whole_bytes = listed ? 0 : VH_DISTANCE_GPU_BYTES;
+    return listed ? VH_OK : vh_plan_ruler(context, grid);
+}
+
+vh_status vh_job_dilate(const vh_job *job, const vh_ball_shape *ball, vh_bits *bits) {
+    if (ball->is_sheared)
+        return vh_job_dilate_sheared(job, ball, bits);
+    vh_ball chords;
+    if (list_chords(ball->step, (const int64_t[]){bits->nx, bits->ny, bits->nz}, &chords)) {
+        const vh_bits source = *bits;
+        VH_TRY(vh_job_bits(job, bits));
+        return job->backend->dilate(job->context, &source, &chords, bits);
+    }
+    const vh_block *mark = job->context->scratch;
+    vh_volume distances;
+    VH_TRY(vh_scratch_volume(job->context, job->backend->memory, &job->in, VH_FLOAT32, &distances));
+    VH_TRY(vh_job_combine(job, bits, VH_LOGIC_INVERT, NULL));
+    VH_TRY(vh_job_distance(job, bits, ball->step, false, &distances));
+    VH_TRY(job->backend->select(job->context, &distances,
+                                vh_selection_of(VH_FLOAT32, (vh_interval){0, VH_BALL_RIM}), NULL,
+                                bits));
+    vh_scratch_release(job->context, mark);
+    return VH_OK;
+}

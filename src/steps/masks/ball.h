@@ -1,0 +1,32 @@
+/* A ball, or an ellipsoid, on an image's grid, and the dilation of a bit mask by it. */
+#ifndef VH_STEPS_MASKS_BALL_H
+#define VH_STEPS_MASKS_BALL_H
+
+#include "engine/job.h"
+
+/* An offset is in the ball if its length in radii, as a float, is no more than this. The margin
+ * covers spacings that a file has rounded, so that 3 voxels of 0.1 mm are within 0.3 mm. */
+#define VH_BALL_RIM (1 + FLT_EPSILON)
+
+typedef struct vh_ball_shape {
+    double step[3];   /* a voxel's length in radii along each axis */
+    double cosine[3]; /* of the angle between the other two axes */
+    bool is_sheared;  /* some cosine is not 0 */
+    int64_t reach[3]; /* no offset in the ball is longer along that axis */
+} vh_ball_shape;
+
+vh_ball_shape vh_ball_shape_of(const vh_length radius[3], const vh_image *grid);
+
+/* Gives the plan the cost and memory of one dilation on that grid, or refuses it. */
+vh_status vh_plan_dilation(vh_context *context, const vh_ball_shape *ball, const vh_image *grid,
+                           vh_plan *plan);
+
+/* Replaces `bits`, which have the size of the job's input, perhaps with other scratch. */
+vh_status vh_job_dilate(const vh_job *job, const vh_ball_shape *ball, vh_bits *bits);
+
+/* The parts of those two for a sheared ball. */
+vh_status vh_plan_sheared_dilation(vh_context *context, const vh_ball_shape *ball,
+                                   const vh_image *grid, vh_plan *plan);
+vh_status vh_job_dilate_sheared(const vh_job *job, const vh_ball_shape *ball, vh_bits *bits);
+
+#endif

@@ -1,0 +1,87 @@
+#include "engine/job.h"
+#include "engine/options.h"
+#include "engine/space.h"
+
+static vh_status check(vh_context *context, const void *given) {
+    const vh_keep_options *options = given;
+    VH_TRY(vh_check_reserved(context, options->reserved));
+    if (!options->largest && !options->not_touching && isnan(options->min_volume.value))
+        return vh_fail(context, VH_ERROR_ARGUMENT,
+                       "give --largest N, --min-volume V or --not-touching AXES");
+    return VH_OK;
+}
+
+static vh_status plan(vh_context *context, const void *given, const vh_image *grid, vh_plan *plan) {
+    vh_plan_mask(plan, 0.35);
+    return vh_plan_connectivity(context, ((const vh_keep_options *)given)->connectivity, grid);
+}
+
+static vh_status run(const vh_job *job) {
+    const vh_keep_options *options = job->options;
+    vh_bits mask, kept;
+    vh_components components;
+    VH_TRY(vh_job_input_mask(job, &mask));
+    VH_TRY(job->backend->connect(job->context, &mask, vh_touch_of(options->connectivity),
+                                 &components));
+
+    vh_sieve sieve = {options->not_touching ? &kept : NULL, 1, options->largest};
+    if (!isnan(options->min_volume.value))
+        sieve.least_voxels =
+            (uint64_t)fmin(fmax(ceil(vh_amount_in_voxels(job, options->min_volume)), 1), 0x1p63);
+    VH_TRY(sieve.barred
+               ? vh_job_reaching(job, &components, vh_side_faces(job, options->not_touching), &kept)
+               : vh_job_bits(job, &kept));
+    int64_t count;
+    VH_TRY(job->backend->sift(job->context, &components, sieve, &kept, &count));
+    VH_TRY(vh_job_write_mask(job, &kept));
+    vh_report_add(job->context, "components", (double)count);
+    return VH_OK;
+}
+
+static const vh_option option_list[] = {
+    {{.name = "largest",
+      .kind = VH_OPTION_INTEGER,
+      .placeholder = "N",
+      .summary = "Keep at most so many, the largest",
+      .min = 1,
+      .max = INT32_MAX},
+     .offset = offsetof(vh_keep_options, largest)},
+    {{.name = "min-volume",
+      .kind = VH_OPTION_AMOUNT,
+      .placeholder = "V",
+      .summary = "Drop smaller ones; millilitres, or like 50vox",
+      .max = INFINITY},
+     .offset = offsetof(vh_keep_options, min_volume)},
+    {{.name = "not-touching",
+      .kind = VH_OPTION_SIDES,
+      .placeholder = "AXES",
+      .summary = "Drop those that reach these faces of the image"},
+     .offset = offsetof(vh_keep_options, not_touching)},
+    VH_CONNECTIVITY_OPTION(vh_keep_options),
+};
+
+static const vh_keep_options defaults = VH_KEEP_OPTIONS;
+
+const vh_step vh_step_keep = {
+    .info = {.name = "keep",
+             .summary = "Keep a mask's components by size, or away from the image's faces",
+             .details =
+                 "The mask of the components that pass every given test. --largest ranks those "
+                 "that the other tests leave; of equal sizes, the one that starts earlier in the "
+                 "file wins. AXES is letters, like ij, for both faces across each of those axes, "
+                 "or sides of the patient, like left,right,anterior,posterior,inferior,superior, "
+                 "which mean the same in any storage order. A single slice has no faces across its "
+                 "thickness. Reports `voxels`, and the `components` kept.",
+             .example = "threshold --upper -500 keep --not-touching ij --largest 2"},
+    VH_STEP_OPTIONS(option_list),
+    .defaults = &defaults,
+    .takes_mask = true,
+    .check = check,
+    .plan = plan,
+    .run = run,
+};
+
+vh_status vh_keep(vh_context *context, const vh_image *image, const vh_keep_options *options,
+                  vh_image **out) {
+    return vh_step_call(context, &vh_step_keep, image, options, out);
+}

@@ -1,0 +1,199 @@
+/* Dilation, and the three steps that are made of it. */
+#include "engine/options.h"
+#include "steps/masks/ball.h"
+
+/* By `close`, unless the image itself has more. */
+#define MOST_PADDING_VOXELS 0x1p30
+
+static vh_ball_shape ball_of(const void *options, const vh_image *grid) {
+    return vh_ball_shape_of(((const vh_ball_options *)options)->radius, grid);
+}
+
+static vh_status plan_passes(vh_context *context, const vh_ball_shape *ball, const vh_image *grid,
+                             int passes, vh_plan *plan) {
+    VH_TRY(vh_plan_dilation(context, ball, grid, plan));
+    vh_plan_mask(plan, passes * plan->cpu_ns);
+    plan->cut = VH_CUT_VOXELS;
+    for (int axis = 0; axis < 3; axis++)
+        plan->halo[axis] = passes * ball->reach[axis];
+    return VH_OK;
+}
+
+static vh_status plan(vh_context *context, const void *given, const vh_image *grid, vh_plan *plan) {
+    const vh_ball_shape ball = ball_of(given, grid);
+    return plan_passes(context, &ball, grid, 1, plan);
+}
+
+static vh_status plan_open(vh_context *context, const void *given, const vh_image *grid,
+                           vh_plan *plan) {
+    const vh_ball_shape ball = ball_of(given, grid);
+    return plan_passes(context, &ball, grid, 2, plan);
+}
+
+/* The unset voxels that `close` puts on each side. A single slice is closed as a 2D image. */
+static int64_t padding(const vh_ball_shape *ball, const vh_image *grid, int axis) {
+    return grid->size[axis] > 1 ? ball->reach[axis] : 0;
+}
+
+static vh_status plan_close(vh_context *context, const void *given, const vh_image *grid,
+                            vh_plan *plan) {
+    const vh_ball_shape ball = ball_of(given, grid);
+    vh_image padded = vh_grid_like(grid);
+    const double voxels = (double)vh_voxels_per_volume(grid);
+    double growth = 1;
+    for (int axis = 0; axis < 3; axis++) {
+        padded.size[axis] += 2 * padding(&ball, grid, axis);
+        growth *= (double)padded.size[axis] / (double)grid->size[axis];
+    }
+    if ((growth - 1) * voxels > fmax(MOST_PADDING_VOXELS, voxels))
+        return vh_fail(context, VH_ERROR_DATA,
+                       "the image is padded by the radius, which would add %.3g voxels, and the "
+                       "limit is %.3g; check --radius and the image's spacing",
+                       (growth - 1) * voxels, fmax(MOST_PADDING_VOXELS, voxels));
+    VH_TRY(plan_passes(context, &ball, &padded, 2, plan));
+    plan->cpu_ns *= growth;
+    plan->whole_bytes = (int)fmin(ceil(plan->whole_bytes * growth), INT32_MAX);
+    return VH_OK;
+}
+
+static vh_status erode(const vh_job *job, const vh_ball_shape *ball, vh_bits *bits) {
+    VH_TRY(vh_job_combine(job, bits, VH_LOGIC_INVERT, NULL));
+    VH_TRY(vh_job_dilate(job, ball, bits));
+    return vh_job_combine(job, bits, VH_LOGIC_INVERT, NULL);
+}
+
+static vh_status open_bits(const vh_job *job, const vh_ball_shape *ball, vh_bits *bits) {
+    VH_TRY(erode(job, ball, bits));
+    return vh_job_dilate(job, ball, bits);
+}
+
+/* Without the padding, the erosion could not take back what the dilation spread to the edge. */
+static vh_status close_bits(const vh_job *job, const vh_ball_shape *ball, vh_bits *bits) {
+    int64_t margin[3], origin[3];
+    for (int axis = 0; axis < 3; axis++) {
+        margin[axis] = padding(ball, job->image, axis);
+        origin[axis] = -margin[axis];
+    }
+    vh_job on_padded = *job;
+    on_padded.in = (vh_volume){.nx = bits->nx + 2 * margin[0],
+                               .ny = bits->ny + 2 * margin[1],
+                               .nz = bits->nz + 2 * margin[2]};
+    vh_bits padded;
+    VH_TRY(vh_job_bits(&on_padded, &padded));
+    VH_TRY(vh_job_crop_bits(job, bits, origin, &padded));
+    VH_TRY(vh_job_dilate(&on_padded, ball, &padded));
+    VH_TRY(erode(&on_padded, ball, &padded));
+    return vh_job_crop_bits(job, &padded, margin, bits);
+}
+
+static vh_status run(const vh_job *job, __typeof__(vh_job_dilate) *change) {
+    const vh_ball_shape ball = ball_of(job->options, job->image);
+    vh_bits bits;
+    VH_TRY(vh_job_input_mask(job, &bits));
+    VH_TRY(change(job, &ball, &bits));
+    return vh_job_write_mask(job, &bits);
+}
+
+static vh_status run_dilate(const vh_job *job) {
+    return run(job, vh_job_dilate);
+}
+
+static vh_status run_erode(const vh_job *job) {
+    return run(job, erode);
+}
+
+static vh_status run_open(const vh_job *job) {
+    return run(job, open_bits);
+}
+
+static vh_status run_close(const vh_job *job) {
+    return run(job, close_bits);
+}
+
+static const vh_option option_list[] = {
+    {{.name = "radius",
+      .kind = VH_OPTION_AXIS_LENGTHS,
+      .placeholder = "R",
+      .summary = "In mm, or like 2vox; one for each axis gives an ellipsoid",
+      .required = true,
+      .max = 1e6},
+     .offset = offsetof(vh_ball_options, radius)},
+};
+
+static const vh_ball_options defaults = VH_BALL_OPTIONS;
+
+const vh_step vh_step_dilate = {
+    .info = {.name = "dilate",
+             .summary = "Widen a mask by a ball",
+             .details =
+                 "Sets every voxel whose centre is within R of a set voxel's, give or take "
+                 "the rounding of a float32 spacing. In millimetres the ball is round in "
+                 "the patient, whatever the voxels' shape or shear, so it does not reach along an "
+                 "axis whose spacing is above R. Reports `voxels`.",
+             .example = "threshold --lower -500 dilate --radius 6"},
+    VH_STEP_OPTIONS(option_list),
+    .defaults = &defaults,
+    .takes_mask = true,
+    .plan = plan,
+    .run = run_dilate,
+};
+
+const vh_step vh_step_erode = {
+    .info = {.name = "erode",
+             .summary = "Narrow a mask by a ball",
+             .details = "Unsets every voxel within R of an unset voxel, with the ball of `dilate`. "
+                        "The image's edge takes nothing away. Reports `voxels`.",
+             .example = "threshold --lower -500 erode --radius 6"},
+    VH_STEP_OPTIONS(option_list),
+    .defaults = &defaults,
+    .takes_mask = true,
+    .plan = plan,
+    .run = run_erode,
+};
+
+const vh_step vh_step_open = {
+    .info = {.name = "open",
+             .summary = "Remove the parts of a mask that a ball does not fit into",
+             .details = "`erode`, then `dilate`. Specks, thin sheets and bridges go, and the rest "
+                        "keeps its size. Reports `voxels`.",
+             .example = "threshold --lower -500 open --radius 6"},
+    VH_STEP_OPTIONS(option_list),
+    .defaults = &defaults,
+    .takes_mask = true,
+    .plan = plan_open,
+    .run = run_open,
+};
+
+const vh_step vh_step_close = {
+    .info = {.name = "close",
+             .summary = "Fill the gaps of a mask that a ball does not fit into",
+             .details = "`dilate`, then `erode`, as if the image were padded with unset voxels. So "
+                        "no set voxel is lost, and a gap between the mask and the image's edge "
+                        "stays open. Reports `voxels`.",
+             .example = "threshold --lower -500 close --radius 6"},
+    VH_STEP_OPTIONS(option_list),
+    .defaults = &defaults,
+    .takes_mask = true,
+    .plan = plan_close,
+    .run = run_close,
+};
+
+vh_status vh_dilate(vh_context *context, const vh_image *image, const vh_ball_options *options,
+                    vh_image **out) {
+    return vh_step_call(context, &vh_step_dilate, image, options, out);
+}
+
+vh_status vh_erode(vh_context *context, const vh_image *image, const vh_ball_options *options,
+                   vh_image **out) {
+    return vh_step_call(context, &vh_step_erode, image, options, out);
+}
+
+vh_status vh_open(vh_context *context, const vh_image *image, const vh_ball_options *options,
+                  vh_image **out) {
+    return vh_step_call(context, &vh_step_open, image, options, out);
+}
+
+vh_status vh_close(vh_context *context, const vh_image *image, const vh_ball_options *options,
+                   vh_image **out) {
+    return vh_step_call(context, &vh_step_close, image, options, out);
+}

@@ -1,0 +1,107 @@
+#include "steps/measure/likeness.h"
+
+#include "core/memory.h"
+#include "engine/labels.h"
+#include "steps/common/moments.h"
+#include "steps/measure/roll.h"
+
+enum { FEW_LABELS = 32, MOST_BOX_COVERINGS = 64 };
+
+static double box_voxels(const vh_tally *tally) {
+    double voxels = 1;
+    for (int axis = 0; axis < 3; axis++)
+        voxels *= (double)(tally->last[axis] - tally->first[axis] + 1);
+    return voxels;
+}
+
+/* Many labels are patches, each in a place of its own; the values of a scan are all over it. */
+static vh_status judge(const vh_job *job, vh_volume voxels, bool *likely) {
+    int32_t greatest;
+    const char *fault;
+    const vh_volume given = voxels;
+    VH_TRY(vh_job_labels(job, &voxels, &greatest, &fault));
+    *likely = !fault;
+    if (!fault && greatest == 0) { /* Tiny values are no empty mask, unless they are all one. */
+        vh_extent extent;
+        VH_TRY(job->backend->extent(job->context, &given, NULL, &extent));
+        *likely = extent.finite_count > 0 && vh_key_value(given.type, extent.least) ==
+                                                 vh_key_value(given.type, extent.greatest);
+    }
+    if (fault || greatest <= FEW_LABELS)
+        return VH_OK;
+    vh_roll roll;
+    VH_TRY(vh_roll_list(job, &voxels, &roll));
+    if (roll.census.count <= FEW_LABELS)
+        return VH_OK;
+    vh_gaps gaps;
+    VH_TRY(vh_job_strides(job, &voxels, &gaps));
+    /* Each row's end pairs with the next row's start, which is no neighbour and may differ. */
+    const uint64_t row_ends = voxels.nx > 1 ? voxels.ny * voxels.nz : 0;
+    *likely = 2 * gaps.both_set_alike > gaps.both_set || gaps.both_set <= row_ends;
+    if (!*likely)
+        return VH_OK;
+    VH_TRY(vh_roll_tally(job, NULL, &roll));
+    double covered = 0;
+    for (int64_t entry = 0; entry < roll.census.count; entry++)
+        covered += box_voxels(&roll.tallies[entry]);
+    const vh_tally total = vh_roll_total(&roll);
+    *likely = covered <= MOST_BOX_COVERINGS * box_voxels(&total);
+    return VH_OK;
+}
+
+static vh_volume all_volumes(const vh_image *image) {
+    vh_volume all = vh_image_volume(image, 0);
+    all.nz *= image->size[3];
+    return all;
+}
+
+vh_status vh_looks_like_labels(const vh_job *job, const vh_image *image, bool *likely) {
+    const vh_block *mark = job->context->scratch;
+    VH_TRY(judge(job, all_volumes(image), likely));
+    vh_scratch_release(job->context, mark);
+    return VH_OK;
+}
+
+/* What programs write for "set": 1, or the most that their type holds. */
+static bool is_mask_value(double value) {
+    return value == 1 || value == UINT8_MAX || value == INT16_MAX || value == UINT16_MAX;
+}
+
+/* Any other number may name an organ, unless the other image says that it is a mask. */
+static bool may_be_one_mask(const vh_image *const images[2], const double tops[2]) {
+    if (tops[0] == tops[1] || !(tops[0] > 0 && tops[1] > 0))
+        return false;
+    if (images[0]->content == VH_CONTENT_MASK || images[1]->content == VH_CONTENT_MASK)
+        return true;
+    return is_mask_value(tops[0]) && is_mask_value(tops[1]) &&
+           !(images[0]->content == VH_CONTENT_LABELS && images[1]->content == VH_CONTENT_LABELS);
+}
+
+static vh_status has_one_label(const vh_job *job, vh_volume voxels, bool *has_one) {
+    int32_t greatest;
+    const char *fault;
+    vh_roll roll;
+    VH_TRY(vh_job_labels(job, &voxels, &greatest, &fault));
+    if (!fault)
+        VH_TRY(vh_roll_list(job, &voxels, &roll));
+    *has_one = !fault && roll.census.count == 1;
+    return VH_OK;
+}
+
+vh_status vh_are_unlike_masks(const vh_job *job, const vh_image *second, bool *are_masks) {
+    const vh_image *const images[2] = {job->image, second};
+    double tops[2];
+    for (int side = 0; side < 2; side++) {
+        const vh_volume all = all_volumes(images[side]);
+        vh_extent extent;
+        VH_TRY(job->backend->extent(job->context, &all, NULL, &extent));
+        tops[side] = extent.finite_count ? rint(vh_key_value(all.type, extent.greatest)) : 0;
+    }
+    *are_masks = may_be_one_mask(images, tops);
+    const vh_block *mark = job->context->scratch;
+    for (int side = 0; side < 2 && *are_masks; side++) {
+        VH_TRY(has_one_label(job, all_volumes(images[side]), are_masks));
+        vh_scratch_release(job->context, mark);
+    }
+    return VH_OK;
+}

@@ -1,0 +1,118 @@
+#include "core/geometry.h"
+#include "engine/job.h"
+#include "engine/labels.h"
+#include "engine/options.h"
+#include "engine/space.h"
+#include "steps/segment/contest_levels.h"
+
+/* The cost of a move by the least spacing through an even image. */
+enum { UNIT_COST = 8 };
+
+static vh_status plan(vh_context *context, const void *given, const vh_image *grid, vh_plan *plan) {
+    const vh_grow_labels_options *options = given;
+    VH_TRY(vh_require_lengths(context, grid));
+    plan->type = VH_INT32;
+    plan->content = VH_CONTENT_LABELS;
+    plan->cpu_ns = 200.0 * vh_touch_of(options->connectivity).reach;
+    plan->whole_bytes = VH_COMPETE_GPU_BYTES;
+    return vh_plan_connectivity(context, options->connectivity, grid);
+}
+
+static double length_of(const vh_geometry *geometry, const int by[3]) {
+    double sides[3], squared = 0;
+    for (int axis = 0; axis < 3; axis++) {
+        sides[axis] = by[axis] ? by[axis] * geometry->spacing[axis] : 0;
+        squared += sides[axis] * sides[axis];
+        for (int other = 0; other < axis; other++)
+            squared += 2 * sides[other] * sides[axis] * vh_axis_cosine(geometry, other, axis);
+    }
+    return sqrt(squared);
+}
+
+static void list_moves(const vh_image *grid, int reach, vh_contest *contest) {
+    const double *spacing = grid->geometry.spacing;
+    double least = INFINITY;
+    for (int axis = 0; axis < 3; axis++)
+        least = grid->size[axis] > 1 ? fmin(least, spacing[axis]) : least;
+    for (int index = 0; index < 27; index++) {
+        vh_move move = {{index % 3 - 1, index / 3 % 3 - 1, index / 9 - 1}, 0};
+        int axes = 0;
+        bool possible = true;
+        for (int axis = 0; axis < 3; axis++) {
+            axes += move.by[axis] != 0;
+            possible &= !move.by[axis] || grid->size[axis] > 1;
+        }
+        const double cost = rint(UNIT_COST * length_of(&grid->geometry, move.by) / least);
+        move.cost = (int)fmin(fmax(cost, 1), VH_LONGEST_MOVE);
+        if (possible && axes > 0 && axes <= reach)
+            contest->moves[contest->move_count++] = move;
+    }
+}
+
+static vh_status run(const vh_job *job) {
+    const vh_grow_labels_options *options = job->options;
+    vh_contest contest = {.seeds = vh_job_volume(job, options->seeds)};
+    int32_t greatest;
+    if (job->volume == 0)
+        VH_TRY(vh_require_stored_labels(job->context, "--seeds", options->seeds));
+    VH_TRY(vh_job_require_labels(job, "--seeds", &contest.seeds, &greatest));
+    contest.label_bits = VH_HIGHEST_BIT(greatest | 1) + 1;
+    list_moves(job->image, vh_touch_of(options->connectivity).reach, &contest);
+    vh_bits fence;
+    const vh_bits *within;
+    VH_TRY(vh_job_mask(job, options->within, &fence, &within));
+    VH_TRY(vh_job_contest_levels(job, within, &contest));
+    bool overflowed;
+    VH_TRY(job->backend->compete(job->context, &contest, &job->out, &overflowed));
+    if (overflowed)
+        return vh_fail(job->context, VH_ERROR_DATA,
+                       "the paths' costs do not fit beside labels as large as %d; number the seeds "
+                       "from 1, for instance with `label`",
+                       greatest);
+    VH_TRY(vh_job_report_non_zero(job));
+    if (vh_job_is_empty(job))
+        vh_note_step(job->context, "--seeds has no label on a finite voxel%s; the result is empty",
+                     options->within ? " inside --within" : "");
+    return VH_OK;
+}
+
+static const vh_option option_list[] = {
+    {{.name = "seeds",
+      .kind = VH_OPTION_IMAGE,
+      .placeholder = "IMAGE",
+      .summary = "Labels from 1, and 0 where there is no seed",
+      .required = true},
+     .offset = offsetof(vh_grow_labels_options, seeds)},
+    VH_CONNECTIVITY_OPTION(vh_grow_labels_options),
+    VH_IMAGE_OPTION(vh_grow_labels_options, within, "A mask that no path can leave"),
+};
+
+static const vh_grow_labels_options defaults = VH_GROW_LABELS_OPTIONS;
+
+const vh_step vh_step_grow_labels = {
+    .info = {.name = "grow-labels",
+             .summary = "Let labelled seeds compete for the voxels",
+             .details =
+                 "Gives int32: each voxel takes the label of the seed with the cheapest path to "
+                 "it, and of equally cheap ones the lower label. Seed the background too, or one "
+                 "label takes everything. Paths use the finite voxels inside --within; all others, "
+                 "and those that no path reaches, get 0. Their values are rounded to levels, of "
+                 "which 4095 span the least to the greatest value that is no outlier. A move to a "
+                 "neighbour costs the square of the change in level, plus 8 times its length over "
+                 "the least spacing, rounded and at most 65535. Outliers, such as metal, hot "
+                 "voxels or padding, lie over 4 times the range of the middle 98% of the voxels "
+                 "away from it. They keep their contrast on the same scale, and are clipped 7.5 "
+                 "spans out. If that would blur a label whose seeds all lie there with other "
+                 "voxels, the levels are widened to reach it. Reports the labelled `voxels`.",
+             .example = "threshold --upper -500 erode --radius 6 label as seeds use input "
+                        "grow-labels --seeds @seeds"},
+    VH_STEP_OPTIONS(option_list),
+    .defaults = &defaults,
+    .plan = plan,
+    .run = run,
+};
+
+vh_status vh_grow_labels(vh_context *context, const vh_image *image,
+                         const vh_grow_labels_options *options, vh_image **out) {
+    return vh_step_call(context, &vh_step_grow_labels, image, options, out);
+}

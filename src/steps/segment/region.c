@@ -1,0 +1,49 @@
+#include "steps/segment/region.h"
+
+#include "core/memory.h"
+#include "steps/common/seeds.h"
+
+static vh_status add_points(vh_region *region, vh_interval admitted) {
+    const vh_job *job = region->job;
+    const vh_grow_options *options = job->options;
+    const vh_bits *seeds = &region->seeds;
+    vh_note_world_seeds(job, options->seed, options->seed_count);
+    const size_t count = options->seed_count;
+    VH_TRY(
+        vh_scratch(job->context, VH_MEMORY_HOST, count * sizeof(int64_t), &region->point_places));
+    VH_TRY(vh_scratch(job->context, VH_MEMORY_HOST, count * sizeof(double), &region->point_values));
+    for (size_t index = 0; index < count; index++) {
+        int64_t voxel[3];
+        double value;
+        VH_TRY(vh_admit_seed(job, &options->seed[index], admitted, vh_region_fence(region), voxel,
+                             &value));
+        region->point_values[index] = value;
+        region->point_places[index] =
+            (voxel[2] * seeds->ny + voxel[1]) * seeds->row_words * 64 + voxel[0];
+        VH_LOWER_TO(region->point_range.lower, value);
+        VH_RAISE_TO(region->point_range.upper, value);
+    }
+    return job->backend->set_bits(job->context, seeds, !options->seeds, region->point_places,
+                                  (int64_t)count);
+}
+
+vh_status vh_region_start(const vh_job *job, vh_interval admitted, vh_region *region) {
+    const vh_grow_options *options = job->options;
+    *region = (vh_region){.job = job, .point_range = {INFINITY, -INFINITY}};
+    const vh_bits *given;
+    VH_TRY(vh_job_mask(job, options->within, &region->fence, &given));
+    VH_TRY(vh_job_mask(job, options->seeds, &region->seeds, &given));
+    if (!given)
+        VH_TRY(vh_job_bits(job, &region->seeds));
+    if (options->seed_count > 0)
+        VH_TRY(add_points(region, admitted));
+    return vh_job_bits(job, &region->bits);
+}
+
+vh_status vh_region_grow(vh_region *region, vh_interval interval) {
+    const vh_job *job = region->job;
+    const vh_grow_options *options = job->options;
+    region->interval = interval;
+    return vh_job_spread(job, vh_round_interval(job->in.type, interval), vh_region_fence(region),
+                         options->connectivity, &region->seeds, &region->bits);
+}
