@@ -51,7 +51,7 @@ target_link_libraries(voxhalo_simulated PRIVATE voxhalo_static voxhalo_base PkgC
 target_link_options(voxhalo_simulated PRIVATE LINKER:--wrap=vh_image_copy)
 
 # The command as it inflates on aarch64 with an ISA-L before 2.32.
-add_executable(voxhalo_zlib ${PROJECT_SOURCE_DIR}/src/io/inflate.c $<TARGET_OBJECTS:voxhalo>)
+add_executable(voxhalo_zlib ${PROJECT_SOURCE_DIR}/src/io/gzip/inflate.c $<TARGET_OBJECTS:voxhalo>)
 add_dependencies(voxhalo_zlib voxhalo)
 target_compile_definitions(voxhalo_zlib PRIVATE VH_INFLATE_WITH_ZLIB=)
 target_link_libraries(voxhalo_zlib PRIVATE voxhalo_static voxhalo_base PkgConfig::JANSSON)

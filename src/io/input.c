@@ -1,8 +1,8 @@
 #include "io/input.h"
 
 #include "core/parallel.h"
-#include "io/inflate.h"
-#include "io/staging.h"
+#include "io/gzip/inflate.h"
+#include "io/output/staging.h"
 #include "util/names.h"
 
 #include <errno.h>

@@ -1,7 +1,7 @@
 /* Tells formats apart and applies the read options. */
 #include "core/geometry.h"
 #include "io/formats.h"
-#include "io/nifti_header.h"
+#include "io/nifti/header.h"
 #include "util/names.h"
 
 #include <inttypes.h>

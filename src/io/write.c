@@ -1,7 +1,7 @@
 /* Chooses an output's format by its name. */
 #include "core/grid.h"
 #include "io/formats.h"
-#include "io/outputs.h"
+#include "io/output/outputs.h"
 #include "util/names.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
 #include "hashes.h"
 
 #include "crcs.h"
-#include "io/nifti_header.h"
+#include "io/nifti/header.h"
 
 #include "../../tools/chest.c" /* NOLINT(bugprone-suspicious-include): not in the library */
 

@@ -1,7 +1,7 @@
 /* A deflated chunk inflates to its bytes, and is the same wherever its packer lies. */
 #include "harness.h"
 
-#include "io/deflate_chunk.h"
+#include "io/gzip/deflate_chunk.h"
 #include "util/macros.h"
 
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 /* Runs that work on slabs while their file is read. */
-#include "io/writer.h"
+#include "io/output/writer.h"
 #include "patterns.h"
 #include "streaming.h"
 #include "typed_chain.h"

@@ -5,7 +5,7 @@
 #include "chain/streaming/slices.h"
 #include "core/unrounded.h"
 #include "io/formats.h"
-#include "io/writer.h"
+#include "io/output/writer.h"
 
 /* What a stage holds between slabs. */
 typedef struct station {

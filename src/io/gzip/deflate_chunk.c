@@ -1,0 +1,59 @@
+/* When ISA-L's x86 matcher starts without history, it hashes a register that holds its stream's
+ * address in place of the input's third position, and so may choose other matches from run to run.
+ * So a chunk's lead is deflated apart, by a path without that matcher, and is the rest's history.
+ */
+#include "io/gzip/deflate_chunk.h"
+
+#include "util/integers.h"
+
+#include <string.h>
+
+/* The least lead is shorter than the matcher's look-ahead. */
+enum { LEVEL = 2, LEAST_LEAD = 8, RUN_BLOCK = 4096 };
+
+/* It takes in a run of 0 or 255, for which the stateless call has a much faster path. */
+static uint32_t lead_size(const uint8_t *plain, uint32_t size) {
+    uint32_t lead = (uint32_t)vh_min(size, LEAST_LEAD);
+    if ((plain[0] != 0 && plain[0] != UINT8_MAX) || memcmp(plain, plain + 1, lead - 1) != 0)
+        return lead;
+    for (uint32_t block; (block = (uint32_t)vh_min(size - lead, RUN_BLOCK)) > 0; lead += block)
+        if (memcmp(plain + lead - 1, plain + lead, block) != 0)
+            break;
+    return lead;
+}
+
+static struct isal_zstream *begin(vh_packer *packer, const uint8_t *plain, uint32_t size,
+                                  bool is_last, uint8_t *packed, uint32_t room) {
+    struct isal_zstream *stream = &packer->stream;
+    isal_deflate_init(stream);
+    stream->level = LEVEL;
+    stream->level_buf = packer->level_buffer;
+    stream->level_buf_size = sizeof packer->level_buffer;
+    stream->end_of_stream = is_last;
+    stream->flush = is_last ? NO_FLUSH : FULL_FLUSH;
+    stream->next_in = (uint8_t *)plain;
+    stream->avail_in = size;
+    stream->next_out = packed;
+    stream->avail_out = room;
+    return stream;
+}
+
+uint32_t vh_deflate_chunk(vh_packer *packer, const uint8_t *plain, uint32_t size, bool is_last,
+                          uint8_t packed[VH_PACKED_CHUNK_BYTES]) {
+    const uint32_t lead = lead_size(plain, size);
+    struct isal_zstream *stream =
+        begin(packer, plain, lead, is_last && lead == size, packed, VH_PACKED_CHUNK_BYTES);
+    if (isal_deflate_stateless(stream) != COMP_OK)
+        return 0;
+    const uint32_t packed_lead = stream->total_out;
+    if (lead == size)
+        return packed_lead;
+
+    begin(packer, plain + lead, size - lead, is_last, packed + packed_lead,
+          VH_PACKED_CHUNK_BYTES - packed_lead);
+    const bool is_done = isal_deflate_set_dict(stream, (uint8_t *)plain + lead - LEAST_LEAD,
+                                               LEAST_LEAD) == COMP_OK &&
+                         isal_deflate(stream) == COMP_OK && stream->avail_in == 0 &&
+                         stream->internal_state.state == (is_last ? ZSTATE_END : ZSTATE_NEW_HDR);
+    return is_done ? packed_lead + stream->total_out : 0;
+}

@@ -1,0 +1,30 @@
+/* Inflates gzip members, one after another. */
+#ifndef VH_IO_GZIP_INFLATE_H
+#define VH_IO_GZIP_INFLATE_H
+
+#include <stdint.h>
+
+typedef struct vh_inflater vh_inflater;
+
+typedef struct vh_inflow {
+    uint8_t *in, *out;
+    uint32_t in_bytes, out_bytes; /* that are left there */
+} vh_inflow;
+
+typedef enum vh_inflated {
+    VH_INFLATED_SOME, /* until the input or the room ran out */
+    VH_INFLATED_MEMBER,
+    VH_INFLATED_BAD_HEADER,
+    VH_INFLATED_BAD_CODES,
+    VH_INFLATED_BAD_CHECKSUM,
+    VH_INFLATED_NO_MEMORY
+} vh_inflated;
+
+/* NULL when out of memory. */
+vh_inflater *vh_inflater_create(void);
+void vh_inflater_free(vh_inflater *inflater);
+
+void vh_inflate_begin_member(vh_inflater *inflater);
+vh_inflated vh_inflate(vh_inflater *inflater, vh_inflow *flow);
+
+#endif

@@ -1,0 +1,15 @@
+/* Analyze has no field for a position, so SPM keeps one in an origin or a .mat file. */
+#ifndef VH_IO_NIFTI_SPM_H
+#define VH_IO_NIFTI_SPM_H
+
+#include "io/nifti/header.h"
+
+/* Makes the origin the sform of a widened Analyze header, if it has a sound one. `start` is the
+ * header as stored. */
+void vh_spm_place_by_origin(const uint8_t *start, vh_nifti_file *file);
+
+/* The same for a .mat file beside the header, which overrides the origin. */
+vh_status vh_spm_place_by_matrix(vh_context *context, const char *header_path,
+                                 nifti_2_header *header);
+
+#endif

@@ -1,0 +1,141 @@
+/* Writes NIfTI, as one file or a pair. */
+#include "core/memory.h"
+#include "core/unrounded.h"
+#include "io/convert.h"
+#include "io/formats.h"
+#include "io/nifti/metadata.h"
+#include "io/output/outputs.h"
+#include "io/output/writer.h"
+#include "util/names.h"
+
+#include <string.h>
+
+/* So many float64 values are made ready at a time, which gives many threads work to deflate. */
+enum { PIECE_VALUES = 1024 * VH_VALUE_BLOCK };
+/* CIFTI's intents, which are only defined for NIfTI-2. */
+enum { FIRST_CIFTI_INTENT = 3000, LAST_CIFTI_INTENT = 3099 };
+
+typedef struct encoded_header {
+    uint8_t bytes[sizeof(nifti_2_header) + VH_NIFTI_EXTENDER_BYTES];
+    int64_t size;
+} encoded_header;
+
+static int64_t voxel_bytes(const vh_image *image) {
+    return (int64_t)(vh_image_lost_digits(image) ? sizeof(double) : vh_type_size(image->type));
+}
+
+static nifti_2_header describe(const vh_image *image) {
+    nifti_2_header header = vh_nifti_header_for(image);
+    header.datatype =
+        (int16_t)(vh_image_lost_digits(image) ? DT_FLOAT64 : vh_nifti_code(image->type));
+    header.bitpix = (int16_t)(8 * voxel_bytes(image));
+    header.scl_slope = 1;
+    header.scl_inter = 0;
+    vh_nifti_mark_assumed(&header, image->geometry.orientation_assumed);
+    vh_nifti_describe_values(image, &header);
+    return header;
+}
+
+static bool fits_float(double value) {
+    return isnan(value) || (float)value == value;
+}
+
+static bool intent_fits_version_1(const nifti_2_header *header) {
+    const int code = header->intent_code;
+    return code == (int16_t)code && (code < FIRST_CIFTI_INTENT || code > LAST_CIFTI_INTENT) &&
+           fits_float(header->intent_p1) && fits_float(header->intent_p2) &&
+           fits_float(header->intent_p3);
+}
+
+static encoded_header encode(const vh_image *image, bool paired, int64_t extension_bytes) {
+    nifti_2_header wide = describe(image);
+    encoded_header encoded = {.size = VH_NIFTI_EXTENDER_BYTES};
+    if (vh_nifti_fits_version_1(&wide) && intent_fits_version_1(&wide)) {
+        nifti_1_header narrow = vh_nifti_narrow(&wide);
+        encoded.size += narrow.sizeof_hdr = sizeof narrow;
+        narrow.vox_offset = paired ? 0 : (float)(encoded.size + extension_bytes);
+        memcpy(narrow.magic, paired ? "ni1" : "n+1", sizeof narrow.magic);
+        memcpy(encoded.bytes, &narrow, sizeof narrow);
+    } else {
+        vh_nifti_seal_version_2(&wide, paired);
+        wide.vox_offset += paired ? 0 : extension_bytes;
+        encoded.size += sizeof wide;
+        memcpy(encoded.bytes, &wide, sizeof wide);
+    }
+    encoded.bytes[encoded.size - VH_NIFTI_EXTENDER_BYTES] = extension_bytes > 0;
+    return encoded;
+}
+
+/* Leaves room for `bytes` of voxels after the extensions. */
+static vh_status open_with_header(vh_context *context, vh_outputs *outputs, const vh_image *grid,
+                                  const char *path, int64_t bytes, vh_writer *writer) {
+    vh_bytes extensions;
+    VH_TRY(vh_nifti_extensions(context, grid, path, &extensions));
+    const encoded_header header = encode(grid, !vh_name_has_format(path, ".nii"), extensions.size);
+    VH_TRY(vh_writer_open(context, outputs, path, (vh_bytes){header.bytes, header.size},
+                          extensions.size + bytes, writer));
+    return extensions.size > 0 ? vh_writer_add(writer, extensions) : VH_OK;
+}
+
+vh_status vh_nifti_check(vh_context *context, const char *path) {
+    if (strstr(path, VH_SLICE_FIELD))
+        return vh_fail(context, VH_ERROR_ARGUMENT,
+                       "%s: only PNG is written slice by slice; drop {k} or end the name with .png",
+                       path);
+    VH_TRY(vh_check_file(context, path));
+    if (vh_name_has_format(path, ".nii"))
+        return VH_OK;
+    char other[PATH_MAX];
+    vh_other_half_name(path, other);
+    return vh_check_file(context, other);
+}
+
+vh_status vh_nifti_begin(vh_context *context, vh_outputs *outputs, const vh_image *grid,
+                         const char *path, vh_writer *voxels) {
+    const int64_t bytes = vh_image_voxel_count(grid) * voxel_bytes(grid);
+    if (vh_name_has_format(path, ".nii"))
+        return open_with_header(context, outputs, grid, path, bytes, voxels);
+
+    char other[PATH_MAX];
+    vh_other_half_name(path, other);
+    const bool names_header = vh_name_has_format(path, ".hdr");
+    /* The header appears last, so that whoever sees it finds the voxels too. */
+    VH_TRY(vh_writer_open(context, outputs, names_header ? other : path, (vh_bytes){NULL, 0}, bytes,
+                          voxels));
+    vh_writer header_file = {0};
+    const vh_status status =
+        open_with_header(context, outputs, grid, names_header ? path : other, 0, &header_file);
+    vh_writer_free(&header_file);
+    return status;
+}
+
+vh_status vh_nifti_add(vh_context *context, vh_writer *voxels, const vh_image *image,
+                       bool as_float64) {
+    if (!as_float64)
+        return vh_writer_add(voxels, (vh_bytes){image->data, (int64_t)vh_image_bytes(image)});
+    const int64_t all = vh_image_voxel_count(image);
+    vh_block *block;
+    VH_TRY(
+        vh_block_take(context, VH_MEMORY_HOST, vh_min(all, PIECE_VALUES) * sizeof(double), &block));
+    double *values = block->data;
+    vh_status status = VH_OK;
+    for (int64_t first = 0; first < all && status == VH_OK; first += PIECE_VALUES) {
+        const int64_t count = vh_min(PIECE_VALUES, all - first);
+        for (int64_t at = 0; at < count; at += VH_VALUE_BLOCK)
+            vh_image_exact_values(image, first + at, (int)vh_min(VH_VALUE_BLOCK, count - at),
+                                  values + at);
+        status = vh_writer_add(voxels, (vh_bytes){values, count * (int64_t)sizeof *values});
+    }
+    vh_block_give_back(block);
+    return status;
+}
+
+vh_status vh_nifti_write(vh_context *context, vh_outputs *outputs, const vh_image *image,
+                         const char *path) {
+    vh_writer voxels = {0};
+    vh_status status = vh_nifti_begin(context, outputs, image, path, &voxels);
+    if (status == VH_OK)
+        status = vh_nifti_add(context, &voxels, image, vh_image_lost_digits(image));
+    vh_writer_free(&voxels);
+    return status;
+}

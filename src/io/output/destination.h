@@ -1,0 +1,29 @@
+/* Where an output's name leads, and whether a file can be made there. */
+#ifndef VH_IO_OUTPUT_DESTINATION_H
+#define VH_IO_OUTPUT_DESTINATION_H
+
+#include "core/context.h"
+
+#include <limits.h>
+#include <sys/types.h>
+
+typedef struct vh_destination {
+    char path[PATH_MAX]; /* with symbolic links followed */
+    bool exists;
+    mode_t mode;
+    gid_t group;
+} vh_destination;
+
+/* 0 or an errno. Unlike realpath, this also follows a link to a file that does not exist yet. */
+int vh_follow_links(const char *path, vh_destination *place);
+
+/* Both refuse a path at which no regular file can be made or replaced. */
+vh_status vh_find_destination(vh_context *context, const char *path, vh_destination *place);
+vh_status vh_check_file(vh_context *context, const char *path);
+/* Refuses a missing folder that cannot be made. */
+vh_status vh_check_new_folder(vh_context *context, const char *folder);
+
+/* The error for a call on an output that failed with that errno. */
+vh_status vh_fail_writing(vh_context *context, const char *path, int error);
+
+#endif

@@ -1,0 +1,34 @@
+/* Temporary files that take their real names together, for the writers of each format. */
+#ifndef VH_IO_OUTPUT_OUTPUTS_H
+#define VH_IO_OUTPUT_OUTPUTS_H
+
+#include "io/files.h"
+#include "io/output/destination.h"
+#include "io/output/staging.h"
+
+#include <stdio.h>
+
+typedef struct vh_pending_file {
+    char *target;
+    char *temporary;
+    vh_staging *staging;
+    bool has_backup;
+    bool is_new; /* a hidden file shows that its target did not exist */
+    bool renamed;
+} vh_pending_file;
+
+typedef struct vh_new_folder {
+    struct vh_new_folder *older;
+    char path[];
+} vh_new_folder;
+
+/* Makes a folder that a discard removes again. */
+vh_status vh_outputs_make_folder(vh_context *context, vh_outputs *outputs, const char *folder);
+/* Opens the temporary file that the commit will rename to `path`. The caller closes it with
+ * vh_close_written. */
+vh_status vh_outputs_open(vh_context *context, vh_outputs *outputs, const char *path, FILE **file);
+/* The same for slice k of so many. */
+vh_status vh_outputs_open_slice(vh_context *context, vh_outputs *outputs, const char *pattern,
+                                int64_t k, int64_t slices, FILE **file);
+
+#endif

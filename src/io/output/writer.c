@@ -1,0 +1,61 @@
+#include "io/output/writer.h"
+
+#include "io/output/outputs.h"
+#include "io/sync.h"
+#include "util/names.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { STEP_BYTES = 8 << 20 };
+
+static vh_status write_plain(vh_writer *writer, vh_bytes piece) {
+    for (int64_t done = 0; done < piece.size; done += STEP_BYTES) {
+        VH_TRY(vh_progress(writer->context, (double)done / (double)piece.size));
+        if (done > 0)
+            vh_early_sync_offer(writer->context, &writer->sync, writer->file);
+        const int64_t size = vh_min(STEP_BYTES, piece.size - done);
+        const int error = vh_put_bytes(writer->file, (const char *)piece.data + done, size);
+        if (error)
+            return vh_fail_writing(writer->context, writer->path, error);
+    }
+    return VH_OK;
+}
+
+static vh_status close_if_complete(vh_writer *writer) {
+    if (writer->bytes_left > 0) {
+        vh_early_sync_offer(writer->context, &writer->sync, writer->file);
+        return VH_OK;
+    }
+    const int sync_error = vh_early_sync_finish(&writer->sync);
+    const int close_error = vh_close_written(writer->file);
+    const int error = sync_error ? sync_error : close_error;
+    writer->file = NULL;
+    return error ? vh_fail_writing(writer->context, writer->path, error) : VH_OK;
+}
+
+vh_status vh_writer_open(vh_context *context, vh_outputs *outputs, const char *path, vh_bytes head,
+                         int64_t body_bytes, vh_writer *writer) {
+    *writer = (vh_writer){.context = context, .path = strdup(path), .bytes_left = body_bytes};
+    if (!writer->path)
+        return vh_fail_memory(context);
+    VH_TRY(vh_outputs_open(context, outputs, path, &writer->file));
+    VH_TRY(vh_name_ends(path, ".gz") ? vh_deflater_start(context, writer->file, writer->path, head,
+                                                         body_bytes, &writer->gzip)
+                                     : write_plain(writer, head));
+    return close_if_complete(writer);
+}
+
+vh_status vh_writer_add(vh_writer *writer, vh_bytes piece) {
+    VH_TRY(writer->gzip ? vh_deflater_add(writer->gzip, piece) : write_plain(writer, piece));
+    writer->bytes_left -= piece.size;
+    return close_if_complete(writer);
+}
+
+void vh_writer_free(vh_writer *writer) {
+    vh_early_sync_finish(&writer->sync);
+    vh_deflater_free(writer->gzip);
+    if (writer->file)
+        fclose(writer->file);
+    free(writer->path);
+}

@@ -1,0 +1,26 @@
+/* An output file written from front to back, through gzip if its name ends with .gz. */
+#ifndef VH_IO_OUTPUT_WRITER_H
+#define VH_IO_OUTPUT_WRITER_H
+
+#include "io/files.h"
+#include "io/gzip/deflate.h"
+#include "io/output/early_sync.h"
+
+struct vh_writer {
+    vh_context *context;
+    char *path;
+    FILE *file;        /* NULL once it is complete */
+    vh_deflater *gzip; /* NULL for a plain file */
+    int64_t bytes_left;
+    vh_early_sync sync;
+};
+
+/* Adds the file to `outputs` and writes its head. The writer is to be freed, after a failure too.
+ */
+vh_status vh_writer_open(vh_context *context, vh_outputs *outputs, const char *path, vh_bytes head,
+                         int64_t body_bytes, vh_writer *writer);
+/* The piece that completes the body closes the file. */
+vh_status vh_writer_add(vh_writer *writer, vh_bytes piece);
+void vh_writer_free(vh_writer *writer);
+
+#endif

@@ -1,0 +1,29 @@
+/* Writes a picture for people, which unlike an image is one colour PNG. */
+#include "io/output/outputs.h"
+#include "io/png/codec.h"
+#include "util/names.h"
+
+#include <string.h>
+
+vh_status vh_check_picture(vh_context *context, const char *path) {
+    if (!path)
+        return vh_fail(context, VH_ERROR_ARGUMENT, "the picture's path must not be NULL");
+    if (!vh_name_ends(path, ".png"))
+        return vh_fail(context, VH_ERROR_ARGUMENT, "%s: a picture is a PNG; end its name with .png",
+                       path);
+    if (strstr(path, VH_SLICE_FIELD))
+        return vh_fail(context, VH_ERROR_ARGUMENT,
+                       "%s: a picture is one file; take {k} out of its name", path);
+    return vh_check_output(context, path, NULL);
+}
+
+vh_status vh_outputs_add_picture(vh_context *context, vh_outputs *outputs, int width, int height,
+                                 const void *pixels, const char *path) {
+    FILE *file;
+    VH_TRY(vh_outputs_open(context, outputs, path, &file));
+    vh_png png = {.width = width, .height = height, .bits = 8, .progress = context};
+    vh_png_encode_rgb(&png, file, pixels);
+    if (png.write_error)
+        return vh_fail_writing(context, path, png.write_error);
+    return png.status == VH_OK ? VH_OK : vh_fail(context, png.status, "%s: %s", path, png.problem);
+}

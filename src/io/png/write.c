@@ -1,0 +1,200 @@
+/* Writes one PNG, or one for each slice. */
+#include "core/voxel.h"
+#include "io/formats.h"
+#include "io/output/collisions.h"
+#include "io/output/outputs.h"
+#include "io/png/codec.h"
+#include "io/rounds.h"
+#include "util/names.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <math.h>
+#include <unistd.h>
+
+enum { MAX_OPEN_FILES = 64, SLICES_PER_WORKER = 4 };
+/* Rounding may move a value by the greatest value over this. */
+enum { LEAST_PRECISION = 32 };
+
+typedef struct survey {
+    const vh_image *image;
+    atomic_bool has_nan;
+    atomic_bool out_of_range;
+    _Atomic float greatest;       /* before rounding */
+    _Atomic float greatest_error; /* of rounding */
+} survey;
+
+typedef struct slice_batch {
+    const vh_image *image;
+    int64_t first;
+    FILE *files[MAX_OPEN_FILES]; /* NULL once closed */
+    vh_png pngs[MAX_OPEN_FILES];
+} slice_batch;
+
+static bool is_missing(const char *folder) {
+    return access(folder, F_OK) != 0 && errno == ENOENT;
+}
+
+static vh_status check_shape(vh_context *context, const char *path, const vh_image *grid) {
+    if (grid->size[3] > 1)
+        return vh_fail(context, VH_ERROR_DATA,
+                       "%s: PNG cannot hold %" PRId64
+                       " volumes; choose one with --volume, or write NIfTI",
+                       path, grid->size[3]);
+    if (grid->size[2] > 1 && !strstr(path, VH_SLICE_FIELD))
+        return vh_fail(context, VH_ERROR_DATA,
+                       "%s: one PNG cannot hold %" PRId64
+                       " slices; put {k} in the name, like 'out/{k}.png', or write NIfTI",
+                       path, grid->size[2]);
+    if (grid->size[0] > INT32_MAX || grid->size[1] > INT32_MAX)
+        return vh_fail(context, VH_ERROR_DATA, "%s: the image is too large for PNG; write NIfTI",
+                       path);
+    return VH_OK;
+}
+
+vh_status vh_png_check(vh_context *context, const char *path, const vh_image *grid) {
+    char name[PATH_MAX];
+    vh_folder_name(path, name);
+    if (strstr(name, VH_SLICE_FIELD))
+        return vh_fail(context, VH_ERROR_ARGUMENT,
+                       "%s: {k} belongs in the file's name, not a folder's, like 'out/{k}.png'",
+                       path);
+    if (grid)
+        VH_TRY(check_shape(context, path, grid));
+    if (strstr(path, VH_SLICE_FIELD) && is_missing(name))
+        return vh_check_new_folder(context, name);
+    if (strstr(path, VH_SLICE_FIELD) && grid)
+        VH_TRY(vh_check_other_slices(context, path, grid->size[2]));
+    return vh_slice_name(path, 0, name) ? vh_check_file(context, name)
+                                        : vh_fail_writing(context, path, ENAMETOOLONG);
+}
+
+static const void *slice_voxels(const vh_image *image, int64_t k) {
+    return (const char *)image->data + k * (vh_image_bytes(image) / image->size[2]);
+}
+
+static void raise_to(_Atomic float *most, float value) {
+    for (float seen = *most; seen < value && !atomic_compare_exchange_weak(most, &seen, value);)
+        continue;
+}
+
+static void survey_slice(void *shared, int64_t k, int worker) {
+    survey *job = shared;
+    const int64_t count = job->image->size[0] * job->image->size[1];
+    float least = 0, greatest = 0, greatest_error = 0;
+    bool has_nan = false;
+    VH_FOR_TYPE(job->image->type, T, {
+        const T *voxels = slice_voxels(job->image, k);
+        for (int64_t at = 0; at < count; at++) {
+            const float value = (float)voxels[at];
+            const float error = VH_IS_FLOAT(T) ? fabsf(rintf(value) - value) : 0;
+            least = value < least ? value : least;
+            greatest = value > greatest ? value : greatest;
+            greatest_error = error > greatest_error ? error : greatest_error;
+            has_nan |= isnan(value) != 0;
+        }
+    });
+    if (has_nan)
+        job->has_nan = true;
+    if (rintf(least) < 0 || rintf(greatest) > UINT16_MAX)
+        job->out_of_range = true;
+    raise_to(&job->greatest, greatest);
+    raise_to(&job->greatest_error, greatest_error);
+}
+
+/* One depth for all slices, so that they read back as one volume. */
+static vh_status choose_bits(vh_context *context, const vh_image *image, const char *path,
+                             int *bits) {
+    *bits = image->type == VH_UINT16 && image->content != VH_CONTENT_MASK ? 16 : 8;
+    if (image->type == VH_UINT8 || image->type == VH_UINT16)
+        return VH_OK;
+    survey job = {.image = image};
+    VH_TRY(vh_parallel(context, image->size[2], survey_slice, &job));
+    if (job.has_nan)
+        return vh_fail(context, VH_ERROR_DATA,
+                       "%s: PNG cannot hold NaN; add `nan --to V` or `window --lower L --upper U`, "
+                       "or write NIfTI",
+                       path);
+    if (job.out_of_range)
+        return vh_fail(context, VH_ERROR_DATA,
+                       "%s: PNG cannot hold values outside 0 to 65535; add `window --lower L "
+                       "--upper U`, or write NIfTI",
+                       path);
+    if (job.greatest_error > job.greatest / LEAST_PRECISION)
+        return vh_fail(context, VH_ERROR_DATA,
+                       "%s: PNG holds whole numbers, and rounding would lose fractions that reach "
+                       "only %g; add `window --lower L --upper U`, `rescale --slope 255` or a "
+                       "`threshold`, or write NIfTI",
+                       path, (double)job.greatest);
+    if (job.greatest_error > 0)
+        vh_note(context, "%s: fractions were rounded, since PNG holds whole numbers", path);
+    if (rintf(job.greatest) > UINT8_MAX && image->content != VH_CONTENT_MASK)
+        *bits = 16;
+    return VH_OK;
+}
+
+static void encode_slice(void *shared, int64_t at, int worker) {
+    slice_batch *batch = shared;
+    const vh_image *image = batch->image;
+    vh_png_encode(&batch->pngs[at], batch->files[at], image->type,
+                  image->content == VH_CONTENT_MASK, slice_voxels(image, batch->first + at));
+    batch->files[at] = NULL;
+}
+
+static vh_status write_batch(vh_context *context, vh_outputs *outputs, const char *pattern,
+                             slice_batch *batch, int count) {
+    char path[PATH_MAX];
+    for (int at = 0; at < count; at++)
+        VH_TRY(strstr(pattern, VH_SLICE_FIELD)
+                   ? vh_outputs_open_slice(context, outputs, pattern, batch->first + at,
+                                           batch->image->size[2], &batch->files[at])
+                   : vh_outputs_open(context, outputs, pattern, &batch->files[at]));
+    if (batch->image->size[2] == 1) { /* A single slice may be a long task: it reports itself. */
+        batch->pngs[0].progress = context;
+        encode_slice(batch, 0, 0);
+    } else {
+        VH_TRY(vh_parallel_round(context, (double)batch->first / (double)batch->image->size[2],
+                                 count, encode_slice, batch));
+    }
+    for (int at = 0; at < count; at++) {
+        const vh_png *png = &batch->pngs[at];
+        if (png->status == VH_OK)
+            continue;
+        vh_slice_name(pattern, batch->first + at, path);
+        if (png->write_error)
+            return vh_fail_writing(context, path, png->write_error);
+        return vh_fail(context, png->status, "%s: %s", path, png->problem);
+    }
+    return VH_OK;
+}
+
+static vh_status write_slices(vh_context *context, vh_outputs *outputs, const vh_image *image,
+                              const char *pattern, int bits) {
+    const int batch_size = (int)vh_min(MAX_OPEN_FILES, SLICES_PER_WORKER * context->threads);
+    for (int64_t first = 0; first < image->size[2]; first += batch_size) {
+        const int count = (int)vh_min(batch_size, image->size[2] - first);
+        slice_batch batch = {.image = image, .first = first};
+        for (int at = 0; at < count; at++)
+            batch.pngs[at] =
+                (vh_png){.width = image->size[0], .height = image->size[1], .bits = bits};
+        const vh_status status = write_batch(context, outputs, pattern, &batch, count);
+        for (int at = 0; at < count; at++)
+            if (batch.files[at])
+                fclose(batch.files[at]);
+        VH_TRY(status);
+    }
+    return VH_OK;
+}
+
+vh_status vh_png_write(vh_context *context, vh_outputs *outputs, const vh_image *image,
+                       const char *path) {
+    int bits;
+    VH_TRY(choose_bits(context, image, path, &bits));
+    if (strstr(path, VH_SLICE_FIELD)) {
+        char name[PATH_MAX];
+        vh_folder_name(path, name);
+        if (is_missing(name))
+            VH_TRY(vh_outputs_make_folder(context, outputs, name));
+    }
+    return write_slices(context, outputs, image, path, bits);
+}
