@@ -1,6 +1,5 @@
 #include "command_line.h"
 
-#include "option_names.h"
 #include "util/spelling.h"
 
 #include <ctype.h>
@@ -67,12 +66,12 @@ static exit_status refuse_option(const command *chosen, const char *name) {
 
 /* Takes the option at `*cursor`, and moves on to its value if that is the next word. */
 static exit_status take_option(const command *chosen, option_id id, const char *name,
-                               const char ***cursor, arguments *typed) {
+                               const char ***cursor, arguments *args) {
     const option *taken = &options[id];
     const char *equals = strchr(**cursor, '=');
-    if (taken->placeholder && typed->given[id])
+    if (taken->placeholder && args->given[id])
         return FAIL(STATUS_USAGE, "%s is given twice", name);
-    typed->given[id] = "";
+    args->given[id] = "";
     if (!taken->placeholder)
         return equals ? FAIL(STATUS_USAGE, "%s takes no value", name) : STATUS_DONE;
     const char *value = equals ? equals + 1 : *++*cursor;
@@ -81,29 +80,29 @@ static exit_status take_option(const command *chosen, option_id id, const char *
                     taken->expected, without_dashes(name));
     if (!value || (!equals && looks_like_option(value)))
         return FAIL(STATUS_USAGE, "%s needs %s", name, taken->expected);
-    typed->given[id] = value;
+    args->given[id] = value;
     const bool varies = chosen->takes_inputs && taken->takes_fields && strchr(value, '{');
-    if (!varies && !take_value(id, value, typed))
+    if (!varies && !take_value(id, value, args))
         return FAIL(STATUS_USAGE, "%s takes %s, not \"%s\"", name, taken->expected, value);
     return STATUS_DONE;
 }
 
-static exit_status take_input(const command *chosen, const char *word, arguments *typed) {
+static exit_status take_input(const command *chosen, const char *word, arguments *args) {
     if (vh_step_named(word) && access(word, F_OK) != 0)
         return FAIL(STATUS_USAGE, "%s is a step, so -- must come before it: voxhalo %s %s", word,
                     chosen->name, chosen->usage);
-    typed->inputs[typed->input_count++] = word;
-    typed->step_words++;
+    args->inputs[args->input_count++] = word;
+    args->step_words++;
     return STATUS_DONE;
 }
 
-static exit_status take_words(const command *chosen, const char **words, arguments *typed) {
+static exit_status take_words(const command *chosen, const char **words, arguments *args) {
     /* They are gathered at the front, behind the cursor. */
-    typed->inputs = typed->step_words = words;
+    args->inputs = args->step_words = words;
     bool after_dashes = false;
     for (const char **cursor = words; *cursor; cursor++) {
         const char *word = *cursor;
-        const bool among_steps = chosen->takes_steps && (typed->operand || after_dashes);
+        const bool among_steps = chosen->takes_steps && (args->operand || after_dashes);
         if (chosen->takes_inputs && !after_dashes && strcmp(word, "--") == 0) {
             after_dashes = true;
             continue;
@@ -113,26 +112,26 @@ static exit_status take_words(const command *chosen, const char **words, argumen
             snprintf(name, sizeof name, "%.*s", (int)strcspn(word, "="), word);
             const option_id id = option_named(name);
             if (id != OPTION_COUNT && command_takes(chosen, id)) {
-                TRY(take_option(chosen, id, name, &cursor, typed));
+                TRY(take_option(chosen, id, name, &cursor, args));
                 continue;
             }
             if (!among_steps || !is_meant_for_a_step(chosen, name))
                 return refuse_option(chosen, name);
         }
         if (among_steps)
-            typed->step_words[typed->step_word_count++] = word;
+            args->step_words[args->step_word_count++] = word;
         else if (chosen->takes_inputs)
-            TRY(take_input(chosen, word, typed));
-        else if (chosen->operand && !typed->operand)
-            typed->operand = word;
-        else if (chosen->second_operand && !typed->second_operand)
-            typed->second_operand = word;
+            TRY(take_input(chosen, word, args));
+        else if (chosen->operand && !args->operand)
+            args->operand = word;
+        else if (chosen->second_operand && !args->second_operand)
+            args->second_operand = word;
         else
             return FAIL(STATUS_USAGE, "unexpected \"%s\"; see `voxhalo help %s`", word,
                         chosen->name);
     }
-    const char *missing = typed->operand ? chosen->second_operand : chosen->operand;
-    if (missing && !chosen->operand_is_optional && !typed->second_operand)
+    const char *missing = args->operand ? chosen->second_operand : chosen->operand;
+    if (missing && !chosen->operand_is_optional && !args->second_operand)
         return FAIL(STATUS_USAGE, "%s is missing: voxhalo %s %s", missing, chosen->name,
                     chosen->usage);
     return STATUS_DONE;
@@ -170,11 +169,11 @@ static const char *help_topic(const char *const *words) {
     return topic;
 }
 
-exit_status parse_command_line(const char **words, const command **chosen, arguments *typed) {
-    *typed = (arguments){.read = VH_READ_OPTIONS};
+exit_status parse_command_line(const char **words, const command **chosen, arguments *args) {
+    *args = (arguments){.read = VH_READ_OPTIONS};
     if (!words[0] || has_word(words, "--help") || has_word(words, "-h")) {
         *chosen = command_named("help");
-        typed->operand = words[0] ? help_topic(words) : NULL;
+        args->operand = words[0] ? help_topic(words) : NULL;
         return STATUS_DONE;
     }
     *chosen = command_named(words[0]);
@@ -182,6 +181,6 @@ exit_status parse_command_line(const char **words, const command **chosen, argum
         return refuse_command(words[0]);
     for (option_id id = 0; id < OPTION_COUNT; id++)
         if (command_takes(*chosen, id) && options[id].default_text)
-            take_value(id, options[id].default_text, typed);
-    return take_words(*chosen, words + 1, typed);
+            take_value(id, options[id].default_text, args);
+    return take_words(*chosen, words + 1, args);
 }

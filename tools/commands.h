@@ -6,7 +6,7 @@
 #include "options.h"
 
 /* The context is fresh, and the function configures it once the command line has passed. */
-typedef exit_status command_fn(vh_context *context, const arguments *typed);
+typedef exit_status command_fn(vh_context *context, const arguments *args);
 
 typedef struct command {
     const char *name;

@@ -1,7 +1,6 @@
 #include "completion.h"
 
-#include "help_json.h"
-#include "option_names.h"
+#include "commands/help_json.h"
 
 #include <ctype.h>
 #include <stdio.h>
@@ -55,10 +54,10 @@ static void pass_word(position *at, const char *word) {
     }
 }
 
-static void offer(const char *typed, const char *prefix, const char *name, const char *summary) {
+static void offer(const char *partial, const char *prefix, const char *name, const char *summary) {
     char word[256];
     snprintf(word, sizeof word, "%s%s", prefix, name);
-    if (starts_with(word, typed))
+    if (starts_with(word, partial))
         printf("%s%s%s\n", word, summary ? "\t" : "", summary ? summary : "");
 }
 
@@ -66,44 +65,44 @@ static void offer_files(void) {
     puts(":files");
 }
 
-static void offer_commands(const char *typed) {
+static void offer_commands(const char *partial) {
     for (size_t index = 0; command_at(index); index++)
-        offer(typed, "", command_at(index)->name, command_at(index)->summary);
+        offer(partial, "", command_at(index)->name, command_at(index)->summary);
 }
 
-static void offer_steps(const char *typed) {
+static void offer_steps(const char *partial) {
     for (size_t index = 0; vh_step_at(index); index++)
-        offer(typed, "", vh_step_at(index)->name, vh_step_at(index)->summary);
+        offer(partial, "", vh_step_at(index)->name, vh_step_at(index)->summary);
 }
 
-static void offer_recipes(const char *typed) {
+static void offer_recipes(const char *partial) {
     for (size_t index = 0; vh_recipe_at(index); index++)
-        offer(typed, "", vh_recipe_at(index)->name, "A built-in recipe");
+        offer(partial, "", vh_recipe_at(index)->name, "A built-in recipe");
 }
 
-static void offer_image_names(const position *at, const char *typed, const char *prefix) {
-    offer(typed, prefix, "input", NULL);
+static void offer_image_names(const position *at, const char *partial, const char *prefix) {
+    offer(partial, prefix, "input", NULL);
     for (const char *const *word = at->words; word[1] && word[2]; word++)
         if (strcmp(*word, "as") == 0)
-            offer(typed, prefix, word[1], NULL);
+            offer(partial, prefix, word[1], NULL);
 }
 
-static void offer_options(const position *at, const char *typed) {
+static void offer_options(const position *at, const char *partial) {
     const vh_option_info *info;
     for (size_t index = 0; at->step && (info = vh_step_option_at(at->step, index)); index++)
-        offer(typed, "--", info->name, info->summary);
+        offer(partial, "--", info->name, info->summary);
     for (option_id id = 0; id < OPTION_COUNT; id++)
         if (command_takes(at->chosen, id))
-            offer(typed, "", options[id].name, options[id].summary);
+            offer(partial, "", options[id].name, options[id].summary);
 }
 
 /* In a placeholder like "lung|bone|L,U" or "cuda[:N]|scalar", the words in lower case. */
-static void offer_alternatives(const char *typed, const char *placeholder) {
+static void offer_alternatives(const char *partial, const char *placeholder) {
     for (const char *next = placeholder; *next; next += *next == '|') {
         char word[64];
         snprintf(word, sizeof word, "%.*s", (int)strcspn(next, "|["), next);
         if (islower((unsigned char)word[0]))
-            offer(typed, "", word, NULL);
+            offer(partial, "", word, NULL);
         next += strcspn(next, "|");
     }
 }
@@ -116,36 +115,36 @@ static bool stands_for_a_path(const char *placeholder) {
     return false;
 }
 
-static void offer_values(const position *at, const char *typed, value expected) {
+static void offer_values(const position *at, const char *partial, value expected) {
     if (!expected.placeholder)
         return;
     for (const char *const *choice = expected.choices; choice && *choice; choice++)
-        offer(typed, "", *choice, NULL);
+        offer(partial, "", *choice, NULL);
     if (!expected.choices && strchr(expected.placeholder, '|'))
-        offer_alternatives(typed, expected.placeholder);
-    if (typed[0] == '@' && strcmp(expected.placeholder, "IMAGE") == 0)
-        offer_image_names(at, typed, "@");
+        offer_alternatives(partial, expected.placeholder);
+    if (partial[0] == '@' && strcmp(expected.placeholder, "IMAGE") == 0)
+        offer_image_names(at, partial, "@");
     else if (stands_for_a_path(expected.placeholder))
         offer_files();
 }
 
-static void offer_step_operand(const position *at, const char *typed) {
+static void offer_step_operand(const position *at, const char *partial) {
     if (is_recipe_step(at->step))
-        offer_recipes(typed);
+        offer_recipes(partial);
     if (at->step == vh_step_named("use"))
-        offer_image_names(at, typed, "");
-    offer_values(at, typed, (value){at->step->operand, NULL});
+        offer_image_names(at, partial, "");
+    offer_values(at, partial, (value){at->step->operand, NULL});
 }
 
-static void offer_operand(const position *at, const char *typed) {
+static void offer_operand(const position *at, const char *partial) {
     const command *chosen = at->chosen;
     const int most = (chosen->operand != NULL) + (chosen->second_operand != NULL);
     if (at->operand_count >= most && !chosen->takes_inputs) {
-        offer_options(at, typed);
+        offer_options(at, partial);
     } else if (chosen == command_named("help")) {
-        offer_commands(typed);
-        offer_steps(typed);
-        offer_recipes(typed);
+        offer_commands(partial);
+        offer_steps(partial);
+        offer_recipes(partial);
     } else {
         offer_files();
     }
@@ -162,17 +161,17 @@ void print_completions(const char *const *words) {
     for (words++; words[1]; words++)
         pass_word(&at, *words);
 
-    const char *typed = *words;
+    const char *partial = *words;
     if (at.pending.placeholder)
-        offer_values(&at, typed, at.pending);
-    else if (typed[0] == '-' && strchr(typed, '='))
-        offer_values(&at, strchr(typed, '=') + 1, value_of_option(&at, typed));
-    else if (typed[0] == '-')
-        offer_options(&at, typed);
+        offer_values(&at, partial, at.pending);
+    else if (partial[0] == '-' && strchr(partial, '='))
+        offer_values(&at, strchr(partial, '=') + 1, value_of_option(&at, partial));
+    else if (partial[0] == '-')
+        offer_options(&at, partial);
     else if (at.needs_step_operand)
-        offer_step_operand(&at, typed);
+        offer_step_operand(&at, partial);
     else if (at.among_steps)
-        offer_steps(typed);
+        offer_steps(partial);
     else
-        offer_operand(&at, typed);
+        offer_operand(&at, partial);
 }

@@ -1,6 +1,6 @@
 #include "console.h"
 
-#include "json_values.h"
+#include "json.h"
 #include "signals.h"
 
 #include <ctype.h>
@@ -145,7 +145,7 @@ bool wants_json(void) {
     return console.json;
 }
 
-void say(const char *format, ...) {
+void print_text(const char *format, ...) {
     if (console.json)
         return;
     clear_progress();
@@ -163,18 +163,18 @@ void format_number(double value, char text[NUMBER_SIZE]) {
     }
 }
 
-void say_number(double value) {
+void print_number(double value) {
     char text[NUMBER_SIZE];
     format_number(value, text);
-    say("%s", text);
+    print_text("%s", text);
 }
 
-void say_name(const char *name) {
+void print_name(const char *name) {
     char line[MESSAGE_SIZE];
-    say("%s", plain_line(name, line));
+    print_text("%s", plain_line(name, line));
 }
 
-void reply(json_t *members) {
+void add_json(json_t *members) {
     json_object_update_new(console.reply, members);
 }
 
@@ -194,7 +194,8 @@ exit_status check_json(void) {
 static exit_status print_reply(exit_status status) {
     if (console.error[0]) {
         json_object_clear(console.reply);
-        reply(json_pack("{so si}", "error", text_json(console.error), "exit_status", (int)status));
+        add_json(
+            json_pack("{so si}", "error", text_json(console.error), "exit_status", (int)status));
     }
     char *text = json_dumps(console.reply, JSON_INDENT(2));
     if (check_json() == STATUS_DONE) {

@@ -32,17 +32,17 @@ exit_status console_close(exit_status status);
 bool wants_json(void);
 
 /* A command gives its results both ways, and the user sees the one that was asked for. */
-void say(const char *format, ...) VH_PRINTF(1);
+void print_text(const char *format, ...) VH_PRINTF(1);
 /* Takes over `members`, an object, and adds them to the JSON object. */
-void reply(json_t *members);
+void add_json(json_t *members);
 /* The shortest digits that read back as exactly this value, so that it can serve as a bound. */
-void say_number(double value);
+void print_number(double value);
 enum { NUMBER_SIZE = 32 };
 void format_number(double value, char text[NUMBER_SIZE]);
 /* Of a measured figure in CSV, such as a volume. */
 enum { MEASURED_DIGITS = 10 };
 /* A file's name, kept to one plain line. */
-void say_name(const char *name);
+void print_name(const char *name);
 /* Fails if a JSON value has lacked memory. Due before one is relied on, as it may be incomplete. */
 exit_status check_json(void);
 /* Fails if standard output has not taken all that was said. */

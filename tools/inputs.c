@@ -7,9 +7,9 @@
 #include <string.h>
 
 /* A file that lacks the wanted volume is read whole, since one volume goes with any other. */
-static exit_status read_one(vh_context *context, const arguments *typed, input_file *file,
+static exit_status read_one(vh_context *context, const arguments *args, input_file *file,
                             bool *has_volume) {
-    vh_read_options reading = typed->read;
+    vh_read_options reading = args->read;
     reading.labels = file->labels;
     const vh_status status = vh_read(context, file->path, &reading, &file->image);
     *has_volume = *has_volume || status == VH_OK;
@@ -22,22 +22,22 @@ static exit_status read_one(vh_context *context, const arguments *typed, input_f
         return STATUS_DONE;
     return FAIL(STATUS_DATA,
                 "%s: there is no volume %" PRId64 "; the file has %" PRId64 ", counted from 0",
-                file->path, typed->read.volume, volumes);
+                file->path, args->read.volume, volumes);
 }
 
-exit_status read_inputs(vh_context *context, const arguments *typed, input_file *files,
+exit_status read_inputs(vh_context *context, const arguments *args, input_file *files,
                         size_t count) {
     bool has_volume = false;
     for (input_file *file = files; file < files + count; file++) {
         int64_t nan_count;
         if (file->path) {
-            TRY(read_one(context, typed, file, &has_volume));
+            TRY(read_one(context, args, file, &has_volume));
             TRY(note_nans(context, file->path, file->image, &nan_count));
         }
     }
     if (!has_volume)
         return FAIL(STATUS_DATA, "%s: there is no volume %" PRId64 "; the file has only one",
-                    files[0].path, typed->read.volume);
+                    files[0].path, args->read.volume);
     return STATUS_DONE;
 }
 

@@ -12,7 +12,7 @@ typedef struct input_file {
 
 /* Applies --spacing to every file, and --volume to those that have several. The caller calls
  * free_inputs, after a failure too. */
-exit_status read_inputs(vh_context *context, const arguments *typed, input_file *files,
+exit_status read_inputs(vh_context *context, const arguments *args, input_file *files,
                         size_t count);
 void free_inputs(input_file *files, size_t count);
 

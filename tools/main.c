@@ -17,13 +17,13 @@ static void hold_closed_streams(void) {
 
 static exit_status dispatch(const char **words) {
     const command *chosen;
-    arguments typed;
-    TRY(parse_command_line(words, &chosen, &typed));
+    arguments args;
+    TRY(parse_command_line(words, &chosen, &args));
     vh_context *context = vh_context_create();
     if (!context)
         return FAIL_MEMORY();
     vh_context_set_notes(context, show_note, NULL);
-    const exit_status status = chosen->perform(context, &typed);
+    const exit_status status = chosen->perform(context, &args);
     vh_context_free(context);
     return status;
 }

@@ -45,7 +45,7 @@ typedef struct arguments {
     size_t input_count;
     const char **step_words;
     size_t step_word_count;
-    const char *given[OPTION_COUNT]; /* the value of each option that was typed; "" for a flag */
+    const char *given[OPTION_COUNT]; /* the value of each option that was given; "" for a flag */
 
     const char *output;
     const char *preview;
@@ -87,5 +87,10 @@ extern const option options[OPTION_COUNT];
 
 /* False if the text is not what the option expects. */
 bool take_value(option_id id, const char *text, arguments *into);
+
+/* Among the commands' own; OPTION_COUNT if there is none. */
+option_id option_named(const char *word);
+/* In any letter case, as the library has it; NULL if there is none, or no step. */
+const vh_option_info *step_option_named(const vh_step_info *step, const char *word);
 
 #endif

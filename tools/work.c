@@ -1,27 +1,27 @@
 #include "work.h"
 
-#include "json_values.h"
+#include "json.h"
 #include "signals.h"
 
 #include <inttypes.h>
 
-exit_status configure(vh_context *context, const arguments *typed) {
+exit_status configure(vh_context *context, const arguments *args) {
     vh_context_set_progress(context, show_progress, NULL);
-    vh_context_set_gpu_memory(context, typed->gpu_memory);
-    TRY(checked(context, vh_context_set_threads(context, typed->threads)));
-    if (typed->given[OPTION_SIMD])
-        TRY(checked(context, vh_context_set_simd(context, typed->simd)));
+    vh_context_set_gpu_memory(context, args->gpu_memory);
+    TRY(checked(context, vh_context_set_threads(context, args->threads)));
+    if (args->given[OPTION_SIMD])
+        TRY(checked(context, vh_context_set_simd(context, args->simd)));
     return checked(context, vh_context_set_device(context, VH_DEVICE_CPU, 0));
 }
 
-exit_status with_chain(vh_context *context, const arguments *typed, chain_fn *work) {
+exit_status with_chain(vh_context *context, const arguments *args, chain_fn *work) {
     vh_chain *chain = vh_chain_create();
     if (!chain)
         return FAIL_MEMORY();
-    exit_status status = checked(
-        context, vh_chain_append(context, chain, typed->step_words, typed->step_word_count));
+    exit_status status =
+        checked(context, vh_chain_append(context, chain, args->step_words, args->step_word_count));
     if (status == STATUS_DONE)
-        status = work(context, typed, chain);
+        status = work(context, args, chain);
     vh_chain_free(chain);
     return status;
 }
@@ -45,19 +45,19 @@ exit_status note_nans(vh_context *context, const char *path, const vh_image *ima
     return STATUS_DONE;
 }
 
-exit_status check_at(vh_context *context, const arguments *typed, const vh_image *image) {
-    if (typed->at_count == 2 && vh_image_size(image, 2) > 1)
-        return FAIL(STATUS_DATA, "--at needs i,j,k, because %s is 3D", typed->operand);
-    const int64_t index[4] = {typed->at[0], typed->at[1], typed->at[2], 0};
+exit_status check_at(vh_context *context, const arguments *args, const vh_image *image) {
+    if (args->at_count == 2 && vh_image_size(image, 2) > 1)
+        return FAIL(STATUS_DATA, "--at needs i,j,k, because %s is 3D", args->operand);
+    const int64_t index[4] = {args->at[0], args->at[1], args->at[2], 0};
     double value;
     if (vh_image_value(context, image, index, &value) != VH_OK)
         return FAIL(STATUS_DATA, "--at: %s", vh_context_error(context));
     return STATUS_DONE;
 }
 
-void reply_input(const char *path, int64_t nan_count, double read_ms) {
-    reply(json_pack("{so sI sf}", "input", text_json(path), "nan_voxels", (json_int_t)nan_count,
-                    "read_ms", read_ms));
+void add_input_json(const char *path, int64_t nan_count, double read_ms) {
+    add_json(json_pack("{so sI sf}", "input", text_json(path), "nan_voxels", (json_int_t)nan_count,
+                       "read_ms", read_ms));
 }
 
 exit_status next_step(vh_context *context, vh_run *run) {

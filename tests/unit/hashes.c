@@ -3,7 +3,8 @@
 #include "crcs.h"
 #include "io/nifti/header.h"
 
-#include "../../tools/chest.c" /* NOLINT(bugprone-suspicious-include): not in the library */
+/* NOLINTNEXTLINE(bugprone-suspicious-include): not in the library */
+#include "../../tools/commands/chest.c"
 
 #include <stdio.h>
 #include <stdlib.h>

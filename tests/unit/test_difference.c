@@ -1,7 +1,8 @@
 /* The comparison behind `voxhalo check`, which no correct back end can make fail. */
 #include "harness.h"
 
-#include "../../tools/difference.c" /* NOLINT(bugprone-suspicious-include): not in the library */
+/* NOLINTNEXTLINE(bugprone-suspicious-include): not in the library */
+#include "../../tools/commands/difference.c"
 
 static difference between(vh_type type, int64_t count, void *first, void *second) {
     vh_image *a;

@@ -1,6 +1,6 @@
 #include "declined.h"
 
-#include "../json_values.h"
+#include "../json.h"
 #include "figures.h"
 #include "format_1.h"
 #include "resume.h"

@@ -1,7 +1,6 @@
 #include "figures.h"
 
-#include "../json_values.h"
-#include "../report_json.h"
+#include "../json.h"
 #include "../signals.h"
 #include "voxhalo/approval.h"
 

@@ -1,6 +1,6 @@
 #include "matching.h"
 
-#include "../json_values.h"
+#include "../json.h"
 #include "../signals.h"
 #include "checksum.h"
 #include "format_1.h"

@@ -1,6 +1,6 @@
 #include "remarks.h"
 
-#include "../json_values.h"
+#include "../json.h"
 #include "cells.h"
 #include "fields.h"
 #include "rows.h"

@@ -1,6 +1,6 @@
 #include "replacing.h"
 
-#include "../json_values.h"
+#include "../json.h"
 #include "checksum.h"
 #include "format_1.h"
 #include "paths.h"

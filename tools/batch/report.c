@@ -1,6 +1,6 @@
 #include "report.h"
 
-#include "../json_values.h"
+#include "../json.h"
 
 #include <stdlib.h>
 #include <string.h>

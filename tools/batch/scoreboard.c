@@ -1,6 +1,6 @@
 #include "scoreboard.h"
 
-#include "../json_values.h"
+#include "../json.h"
 #include "item.h"
 
 #include <stdio.h>
@@ -57,7 +57,7 @@ exit_status scoreboard_open(const cohort *of, const earlier_run *earlier, int th
     return STATUS_DONE;
 }
 
-static void say_outcome(const char *input, const json_t *outcome) {
+static void print_outcome(const char *input, const json_t *outcome) {
     const char *error = json_string_value(json_object_get(outcome, "error"));
     const json_t *voxels = json_object_get(outcome, "voxels");
     const json_t *volume = json_object_get(outcome, "volume_ml");
@@ -65,14 +65,14 @@ static void say_outcome(const char *input, const json_t *outcome) {
         show_failure(input, error);
         return;
     }
-    say_name(input);
+    print_name(input);
     if (json_is_integer(voxels))
-        say(": voxels %" JSON_INTEGER_FORMAT, json_integer_value(voxels));
+        print_text(": voxels %" JSON_INTEGER_FORMAT, json_integer_value(voxels));
     else
-        say(": ok");
+        print_text(": ok");
     if (json_is_number(volume))
-        say(", volume_ml %.6g", json_number_value(volume));
-    say("\n");
+        print_text(", volume_ml %.6g", json_number_value(volume));
+    print_text("\n");
 }
 
 exit_status scoreboard_add(scoreboard *to, size_t index, json_t *outcome, double thread_ms) {
@@ -106,7 +106,7 @@ exit_status scoreboard_add(scoreboard *to, size_t index, json_t *outcome, double
         json_object_set_new(entry, "status", json_string(has_failed ? "failed" : "ok"));
         json_array_set_new(to->items, index, entry);
     }
-    say_outcome(input, outcome);
+    print_outcome(input, outcome);
     return flush_results();
 }
 
@@ -139,13 +139,13 @@ void scoreboard_show_progress(const scoreboard *of) {
 void scoreboard_say_totals(const scoreboard *of, const char *report) {
     const double total_ms = vh_now_ms() - of->start_ms;
     const size_t pending = item_count(of->cohort) - of->ok - of->failed - of->skipped;
-    say("%zu ok, %zu failed, %zu skipped", of->ok, of->failed, of->skipped);
+    print_text("%zu ok, %zu failed, %zu skipped", of->ok, of->failed, of->skipped);
     if (pending > 0)
-        say(", %zu left for --resume", pending);
-    say(" in %.1f s\n", total_ms / 1000);
-    reply(json_pack("{sI sI sI so sf sO?}", "ok", (json_int_t)of->ok, "failed",
-                    (json_int_t)of->failed, "skipped", (json_int_t)of->skipped, "report",
-                    text_json(report), "total_ms", total_ms, "items", of->items));
+        print_text(", %zu left for --resume", pending);
+    print_text(" in %.1f s\n", total_ms / 1000);
+    add_json(json_pack("{sI sI sI so sf sO?}", "ok", (json_int_t)of->ok, "failed",
+                       (json_int_t)of->failed, "skipped", (json_int_t)of->skipped, "report",
+                       text_json(report), "total_ms", total_ms, "items", of->items));
 }
 
 void scoreboard_free(scoreboard *of) {

@@ -1,6 +1,6 @@
 #include "script.h"
 
-#include "../option_names.h"
+#include "../options.h"
 #include "template.h"
 
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 #include "workers.h"
 
-#include "../json_values.h"
+#include "../json.h"
 #include "../signals.h"
 #include "declined.h"
 #include "figures.h"

@@ -1,10 +1,9 @@
 /* voxhalo compare */
+#include "../inputs.h"
+#include "../json.h"
+#include "../picture.h"
+#include "../work.h"
 #include "comparison_report.h"
-#include "inputs.h"
-#include "json_values.h"
-#include "picture.h"
-#include "report_json.h"
-#include "work.h"
 
 #include <inttypes.h>
 
@@ -39,12 +38,12 @@ static void note_surprise(const vh_comparison *comparison, const input_file *fil
              "overrides that");
 }
 
-static exit_status read_and_compare(vh_context *context, const arguments *typed, input_file *files,
+static exit_status read_and_compare(vh_context *context, const arguments *args, input_file *files,
                                     vh_comparison **comparison) {
-    files[A].labels = files[B].labels = typed->kind != VH_COMPARE_IMAGES;
-    TRY(read_inputs(context, typed, files, FILES));
+    files[A].labels = files[B].labels = args->kind != VH_COMPARE_IMAGES;
+    TRY(read_inputs(context, args, files, FILES));
     vh_compare_options how = VH_COMPARE_OPTIONS;
-    how.kind = typed->kind;
+    how.kind = args->kind;
     return checked_on(context,
                       vh_compare(context, files[A].image, files[B].image, &how, comparison), files,
                       COMPARED);
@@ -67,9 +66,9 @@ static exit_status unify_masks(vh_context *context, const vh_comparison *compari
     return STATUS_DONE;
 }
 
-static exit_status draw_preview(vh_context *context, const arguments *typed,
+static exit_status draw_preview(vh_context *context, const arguments *args,
                                 const vh_comparison *comparison, input_file *files) {
-    vh_view_options picture = picture_options(typed);
+    vh_view_options picture = picture_options(args);
     const vh_image *image = files[IMAGE].image;
     if (compared_as_labels(comparison)) {
         TRY(unify_masks(context, comparison, files));
@@ -79,38 +78,38 @@ static exit_status draw_preview(vh_context *context, const arguments *typed,
         image = image ? image : files[A].image;
     }
     picture.versus = files[B].image;
-    TRY(checked_on(context, vh_view(context, image, &picture, typed->preview), files, FILES));
-    reply(json_pack("{so}", "preview", picture_json(context, typed, typed->preview)));
+    TRY(checked_on(context, vh_view(context, image, &picture, args->preview), files, FILES));
+    add_json(json_pack("{so}", "preview", picture_json(context, args, args->preview)));
     return STATUS_DONE;
 }
 
-static exit_status compare_files(vh_context *context, const arguments *typed, input_file *files,
+static exit_status compare_files(vh_context *context, const arguments *args, input_file *files,
                                  vh_comparison **comparison) {
-    TRY(read_and_compare(context, typed, files, comparison));
-    if (typed->kind == VH_COMPARE_AUTO)
+    TRY(read_and_compare(context, args, files, comparison));
+    if (args->kind == VH_COMPARE_AUTO)
         note_surprise(*comparison, files);
     note_lone_labels(*comparison);
-    reply(json_pack("{so so sn}", "a", text_json(files[A].path), "b", text_json(files[B].path),
-                    "preview"));
-    reply(timing_json(vh_context_report(context)));
-    if (typed->preview)
-        TRY(draw_preview(context, typed, *comparison, files));
+    add_json(json_pack("{so so sn}", "a", text_json(files[A].path), "b", text_json(files[B].path),
+                       "preview"));
+    add_json(timing_json(vh_context_report(context)));
+    if (args->preview)
+        TRY(draw_preview(context, args, *comparison, files));
     report_comparison(*comparison);
     return STATUS_DONE;
 }
 
-exit_status perform_compare(vh_context *context, const arguments *typed) {
-    if (typed->image && !typed->preview)
+exit_status perform_compare(vh_context *context, const arguments *args) {
+    if (args->image && !args->preview)
         return FAIL(STATUS_USAGE,
                     "--image is the background of a picture, so it needs --preview PNG");
-    TRY(check_picture(context, typed, typed->preview, NULL));
-    TRY(configure(context, typed));
-    TRY(checked(context, vh_context_set_device(context, typed->device, typed->gpu)));
-    input_file files[FILES] = {[A] = {.path = typed->operand},
-                               [B] = {.path = typed->second_operand},
-                               [IMAGE] = {.path = typed->image}};
+    TRY(check_picture(context, args, args->preview, NULL));
+    TRY(configure(context, args));
+    TRY(checked(context, vh_context_set_device(context, args->device, args->gpu)));
+    input_file files[FILES] = {[A] = {.path = args->operand},
+                               [B] = {.path = args->second_operand},
+                               [IMAGE] = {.path = args->image}};
     vh_comparison *comparison = NULL;
-    const exit_status status = compare_files(context, typed, files, &comparison);
+    const exit_status status = compare_files(context, args, files, &comparison);
     vh_comparison_free(comparison);
     free_inputs(files, FILES);
     return status;

@@ -1,6 +1,6 @@
 #include "help_json.h"
 
-#include "json_values.h"
+#include "../json.h"
 
 static json_t *command_option_json(const option *described) {
     return json_pack("{ss ss? ss? ss ss?}", "name", described->name + 2, "short_name",

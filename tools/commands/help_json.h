@@ -2,7 +2,7 @@
 #ifndef VH_TOOLS_HELP_JSON_H
 #define VH_TOOLS_HELP_JSON_H
 
-#include "commands.h"
+#include "../commands.h"
 
 json_t *command_json(const command *described);
 json_t *step_info_json(const vh_step_info *step);

@@ -1,6 +1,6 @@
 #include "comparison_report.h"
 
-#include "json_values.h"
+#include "../json.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -9,51 +9,51 @@ static const char *kind_name(const vh_comparison *comparison) {
     return compared_as_labels(comparison) ? "labels" : "images";
 }
 
-static void say_figure(const char *name, double value) {
+static void print_figure(const char *name, double value) {
     if (isnan(value))
-        say("%-18sundefined\n", name);
+        print_text("%-18sundefined\n", name);
     else
-        say("%-18s%.7g\n", name, value);
+        print_text("%-18s%.7g\n", name, value);
 }
 
-static void say_column(double value, int decimals) {
+static void print_column(double value, int decimals) {
     if (isnan(value))
-        say(" %9s", "undefined");
+        print_text(" %9s", "undefined");
     else
-        say(" %9.*f", decimals, value);
+        print_text(" %9.*f", decimals, value);
 }
 
-static void say_overlap(const vh_overlap *overlap) {
+static void print_overlap(const vh_overlap *overlap) {
     char label[24] = "all";
     if (overlap->label != 0)
         snprintf(label, sizeof label, "%" PRId64, overlap->label);
-    say("%-7s %9" PRId64 " %9" PRId64 " %9" PRId64, label, overlap->voxels_a, overlap->voxels_b,
-        overlap->voxels_both);
-    say_column(overlap->dice, 4);
-    say_column(overlap->jaccard, 4);
-    say_column(overlap->hd_mm, 3);
-    say_column(overlap->hd95_mm, 3);
-    say_column(overlap->assd_mm, 3);
-    say("\n");
+    print_text("%-7s %9" PRId64 " %9" PRId64 " %9" PRId64, label, overlap->voxels_a,
+               overlap->voxels_b, overlap->voxels_both);
+    print_column(overlap->dice, 4);
+    print_column(overlap->jaccard, 4);
+    print_column(overlap->hd_mm, 3);
+    print_column(overlap->hd95_mm, 3);
+    print_column(overlap->assd_mm, 3);
+    print_text("\n");
 }
 
-static void say_volume(const vh_comparison *comparison, int64_t volume) {
+static void print_volume(const vh_comparison *comparison, int64_t volume) {
     const vh_difference *found = vh_comparison_difference(comparison, volume);
     if (vh_comparison_difference(comparison, 1))
-        say("\n%-18s%" PRId64 "\n", "volume", volume);
-    say("%-18s%" PRId64 "\n", "differing voxels", found->differing_voxels);
-    say_figure("largest diff", found->max_abs_diff);
-    say_figure("rmse", found->rmse);
+        print_text("\n%-18s%" PRId64 "\n", "volume", volume);
+    print_text("%-18s%" PRId64 "\n", "differing voxels", found->differing_voxels);
+    print_figure("largest diff", found->max_abs_diff);
+    print_figure("rmse", found->rmse);
     if (!compared_as_labels(comparison))
         return;
-    say("\n%-7s %9s %9s %9s %9s %9s %9s %9s %9s\n", "label", "voxels A", "voxels B", "in both",
-        "dice", "jaccard", "hd mm", "hd95 mm", "assd mm");
+    print_text("\n%-7s %9s %9s %9s %9s %9s %9s %9s %9s\n", "label", "voxels A", "voxels B",
+               "in both", "dice", "jaccard", "hd mm", "hd95 mm", "assd mm");
     /* A lone label would repeat the row of the whole mask. */
     const bool several = vh_comparison_overlap(comparison, volume, 2) != NULL;
     const vh_overlap *overlap;
     for (size_t index = 0; (overlap = vh_comparison_overlap(comparison, volume, index)); index++)
         if (index == 0 || several)
-            say_overlap(overlap);
+            print_overlap(overlap);
 }
 
 static json_t *overlap_json(const vh_overlap *overlap) {
@@ -91,14 +91,14 @@ static json_t *volume_json(const vh_comparison *comparison, int64_t volume) {
 }
 
 void report_comparison(const vh_comparison *comparison) {
-    say("%-18s%s\n", "compared as", kind_name(comparison));
+    print_text("%-18s%s\n", "compared as", kind_name(comparison));
     json_t *volumes = json_array();
     for (int64_t volume = 0; vh_comparison_difference(comparison, volume); volume++) {
         if (wants_json())
             json_array_append_new(volumes, volume_json(comparison, volume));
         else
-            say_volume(comparison, volume);
+            print_volume(comparison, volume);
     }
-    reply(json_pack("{ss}", "kind", kind_name(comparison)));
-    reply(per_volume_json(volumes));
+    add_json(json_pack("{ss}", "kind", kind_name(comparison)));
+    add_json(per_volume_json(volumes));
 }

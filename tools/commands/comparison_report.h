@@ -2,7 +2,7 @@
 #ifndef VH_TOOLS_COMPARISON_REPORT_H
 #define VH_TOOLS_COMPARISON_REPORT_H
 
-#include "console.h"
+#include "../console.h"
 
 static inline bool compared_as_labels(const vh_comparison *comparison) {
     return vh_comparison_overlap(comparison, 0, 0) != NULL;

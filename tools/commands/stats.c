@@ -1,9 +1,8 @@
 /* voxhalo stats */
-#include "inputs.h"
-#include "json_values.h"
-#include "report_json.h"
-#include "signals.h"
-#include "work.h"
+#include "../inputs.h"
+#include "../json.h"
+#include "../signals.h"
+#include "../work.h"
 
 enum { LABELS, IMAGE, FILES };
 enum { MAX_CELLS = 24 };
@@ -56,24 +55,24 @@ static table_row cells_of(const vh_label_stats *label, columns wanted) {
 }
 
 /* An undefined figure is an empty field, which spreadsheets, R and pandas all take as missing. */
-static void say_cell(const cell *one) {
+static void print_cell(const cell *one) {
     if (isnan(one->value))
         return;
     if (one->exact)
-        say_number(one->value);
+        print_number(one->value);
     else
-        say("%.*g", MEASURED_DIGITS, one->value + 0);
+        print_text("%.*g", MEASURED_DIGITS, one->value + 0);
 }
 
-static void say_table(const vh_stats_table *table, columns wanted) {
+static void print_table(const vh_stats_table *table, columns wanted) {
     const table_row header = cells_of(&(vh_label_stats){0}, wanted);
     for (size_t at = 0; at < header.count; at++)
-        say("%s%s", header.cells[at].name, at + 1 < header.count ? "," : "\n");
+        print_text("%s%s", header.cells[at].name, at + 1 < header.count ? "," : "\n");
     for (size_t index = 0; vh_stats_row(table, index) && !interrupted(); index++) {
         const table_row row = cells_of(vh_stats_row(table, index), wanted);
         for (size_t at = 0; at < row.count; at++) {
-            say_cell(&row.cells[at]);
-            say("%s", at + 1 < row.count ? "," : "\n");
+            print_cell(&row.cells[at]);
+            print_text("%s", at + 1 < row.count ? "," : "\n");
         }
     }
 }
@@ -93,9 +92,8 @@ static json_t *table_json(const vh_stats_table *table, columns wanted) {
     return rows;
 }
 
-static exit_status read_and_measure(vh_context *context, const arguments *typed,
-                                    input_file *files) {
-    TRY(read_inputs(context, typed, files, FILES));
+static exit_status read_and_measure(vh_context *context, const arguments *args, input_file *files) {
+    TRY(read_inputs(context, args, files, FILES));
     vh_stats_options stats = VH_STATS_OPTIONS;
     stats.image = files[IMAGE].image;
     vh_stats_table *table;
@@ -103,23 +101,23 @@ static exit_status read_and_measure(vh_context *context, const arguments *typed,
     const columns wanted = {.values = stats.image != NULL,
                             .volume = vh_image_size(files[LABELS].image, 3) > 1 ||
                                       (stats.image && vh_image_size(stats.image, 3) > 1)};
-    reply(
-        json_pack("{so so}", "input", text_json(typed->operand), "image", text_json(typed->image)));
-    reply(timing_json(vh_context_report(context)));
+    add_json(
+        json_pack("{so so}", "input", text_json(args->operand), "image", text_json(args->image)));
+    add_json(timing_json(vh_context_report(context)));
     if (wants_json())
-        reply(json_pack("{so}", "labels", table_json(table, wanted)));
+        add_json(json_pack("{so}", "labels", table_json(table, wanted)));
     else
-        say_table(table, wanted);
+        print_table(table, wanted);
     vh_stats_free(table);
     return STATUS_DONE;
 }
 
-exit_status perform_stats(vh_context *context, const arguments *typed) {
-    TRY(configure(context, typed));
-    TRY(checked(context, vh_context_set_device(context, typed->device, typed->gpu)));
+exit_status perform_stats(vh_context *context, const arguments *args) {
+    TRY(configure(context, args));
+    TRY(checked(context, vh_context_set_device(context, args->device, args->gpu)));
     input_file files[FILES] = {
-        [LABELS] = {.path = typed->operand, .labels = true}, [IMAGE] = {.path = typed->image}};
-    const exit_status status = read_and_measure(context, typed, files);
+        [LABELS] = {.path = args->operand, .labels = true}, [IMAGE] = {.path = args->image}};
+    const exit_status status = read_and_measure(context, args, files);
     free_inputs(files, FILES);
     return status;
 }

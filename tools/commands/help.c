@@ -6,7 +6,7 @@
 
 enum { LINE_WIDTH = 80, SUMMARY_INDENT = 6 };
 
-static void say_wrapped(int indent, const char *text) {
+static void print_wrapped(int indent, const char *text) {
     while (*text) {
         size_t length = strcspn(text, " ");
         while (text[length]) {
@@ -15,100 +15,101 @@ static void say_wrapped(int indent, const char *text) {
                 break;
             length = longer;
         }
-        say("%*s%.*s\n", indent, "", (int)length, text);
+        print_text("%*s%.*s\n", indent, "", (int)length, text);
         text += length + strspn(text + length, " ");
     }
 }
 
 /* Ends an option's first line, which the caller has begun with its name. */
-static void say_option_rest(const char *placeholder, const char *default_text,
-                            const char *summary) {
+static void print_option_rest(const char *placeholder, const char *default_text,
+                              const char *summary) {
     if (placeholder)
-        say(" %s", placeholder);
+        print_text(" %s", placeholder);
     if (default_text)
-        say("  (default %s)", default_text);
-    say("\n");
-    say_wrapped(SUMMARY_INDENT, summary);
+        print_text("  (default %s)", default_text);
+    print_text("\n");
+    print_wrapped(SUMMARY_INDENT, summary);
 }
 
 static void explain_command(const command *topic) {
-    say("Usage: voxhalo %s%s%s\n\n%s\n\n", topic->name, topic->usage[0] ? " " : "", topic->usage,
-        topic->summary);
-    say_wrapped(0, topic->details);
-    say("\nOptions, anywhere after the command:\n");
+    print_text("Usage: voxhalo %s%s%s\n\n%s\n\n", topic->name, topic->usage[0] ? " " : "",
+               topic->usage, topic->summary);
+    print_wrapped(0, topic->details);
+    print_text("\nOptions, anywhere after the command:\n");
     for (option_id id = 0; id < OPTION_COUNT; id++) {
         if (!command_takes(topic, id))
             continue;
         const option *taken = &options[id];
-        say("  %s", taken->name);
+        print_text("  %s", taken->name);
         if (taken->short_name)
-            say(", %s", taken->short_name);
-        say_option_rest(taken->placeholder, taken->default_text, taken->summary);
+            print_text(", %s", taken->short_name);
+        print_option_rest(taken->placeholder, taken->default_text, taken->summary);
     }
-    say("\nExamples:\n");
+    print_text("\nExamples:\n");
     for (const char *const *example = topic->examples; *example; example++)
-        say("  voxhalo %s %s\n", topic->name, *example);
-    reply(command_json(topic));
+        print_text("  voxhalo %s %s\n", topic->name, *example);
+    add_json(command_json(topic));
 }
 
 static void explain_step_option(const vh_option_info *info) {
-    say("  --%s", info->name);
-    say_option_rest(info->placeholder, info->default_text, info->summary);
+    print_text("  --%s", info->name);
+    print_option_rest(info->placeholder, info->default_text, info->summary);
     if (!info->choices)
         return;
-    say("%*sOne of:", SUMMARY_INDENT, "");
+    print_text("%*sOne of:", SUMMARY_INDENT, "");
     for (const char *const *choice = info->choices; *choice; choice++)
-        say(" %s%s", *choice, choice[1] ? "," : ".\n");
+        print_text(" %s%s", *choice, choice[1] ? "," : ".\n");
 }
 
 static void explain_step(const vh_step_info *step) {
-    say("Usage: voxhalo run INPUT %s", step->name);
+    print_text("Usage: voxhalo run INPUT %s", step->name);
     if (step->operand)
-        say(" %s", step->operand);
+        print_text(" %s", step->operand);
     bool has_optional = false;
     const vh_option_info *info;
     for (size_t index = 0; (info = vh_step_option_at(step, index)); index++) {
         if (info->required)
-            say(" --%s %s", info->name, info->placeholder);
+            print_text(" --%s %s", info->name, info->placeholder);
         has_optional = has_optional || !info->required;
     }
-    say("%s -o OUTPUT\n\n%s\n\n", has_optional ? " [OPTION...]" : "", step->summary);
-    say_wrapped(0, step->details);
+    print_text("%s -o OUTPUT\n\n%s\n\n", has_optional ? " [OPTION...]" : "", step->summary);
+    print_wrapped(0, step->details);
     if (vh_step_option_at(step, 0))
-        say("\nOptions:\n");
+        print_text("\nOptions:\n");
     for (size_t index = 0; (info = vh_step_option_at(step, index)); index++)
         explain_step_option(info);
-    say("\nExample:\n  voxhalo run INPUT %s -o OUTPUT\n", step->example);
+    print_text("\nExample:\n  voxhalo run INPUT %s -o OUTPUT\n", step->example);
     for (size_t index = 0; is_recipe_step(step) && vh_recipe_at(index); index++)
-        say("\n\n%s", vh_recipe_at(index)->text);
-    reply(step_info_json(step));
+        print_text("\n\n%s", vh_recipe_at(index)->text);
+    add_json(step_info_json(step));
 }
 
 /* Nothing but its text, so that the output is a recipe file. */
 static void print_recipe(const vh_recipe_info *recipe) {
-    say("%s", recipe->text);
-    reply(recipe_json(recipe));
+    print_text("%s", recipe->text);
+    add_json(recipe_json(recipe));
 }
 
 static void give_overview(void) {
-    say("voxhalo filters and segments CT and MRI images, with the same bits on the CPU\n"
-        "and on a GPU.\n\nUsage: voxhalo COMMAND ...\n\nCommands:\n");
+    print_text("voxhalo filters and segments CT and MRI images, with the same bits on the CPU\n"
+               "and on a GPU.\n\nUsage: voxhalo COMMAND ...\n\nCommands:\n");
     json_t *commands = json_array();
     for (size_t index = 0; command_at(index); index++) {
-        say("  %-12s%s\n", command_at(index)->name, command_at(index)->summary);
+        print_text("  %-12s%s\n", command_at(index)->name, command_at(index)->summary);
         json_array_append_new(commands, command_json(command_at(index)));
     }
-    say("\nSteps, each followed by its own options:\n");
+    print_text("\nSteps, each followed by its own options:\n");
     json_t *steps = json_array();
     for (size_t index = 0; vh_step_at(index); index++) {
-        say("  %-12s%s\n", vh_step_at(index)->name, vh_step_at(index)->summary);
+        print_text("  %-12s%s\n", vh_step_at(index)->name, vh_step_at(index)->summary);
         json_array_append_new(steps, step_info_json(vh_step_at(index)));
     }
-    say("\nExamples:\n");
+    print_text("\nExamples:\n");
     static const char *const tour[] = {"phantom", "info", "run", "check", "help"};
     for (size_t index = 0; index < VH_COUNT(tour); index++)
-        say("  voxhalo %s %s\n", tour[index], command_named(tour[index])->examples[0]);
-    reply(json_pack("{ss so so}", "version", vh_version(), "commands", commands, "steps", steps));
+        print_text("  voxhalo %s %s\n", tour[index], command_named(tour[index])->examples[0]);
+    add_json(
+        json_pack("{ss so so}", "version", vh_version(), "commands", commands, "steps", steps));
 }
 
 static exit_status refuse_topic(const char *topic) {
@@ -125,8 +126,8 @@ static exit_status refuse_topic(const char *topic) {
     return FAIL(STATUS_USAGE, "\"%s\" is no command or step; `voxhalo help` lists them", topic);
 }
 
-exit_status perform_help(vh_context *context, const arguments *typed) {
-    const char *topic = typed->operand;
+exit_status perform_help(vh_context *context, const arguments *args) {
+    const char *topic = args->operand;
     if (!topic)
         give_overview();
     else if (command_named(topic))
@@ -140,8 +141,8 @@ exit_status perform_help(vh_context *context, const arguments *typed) {
     return STATUS_DONE;
 }
 
-exit_status perform_version(vh_context *context, const arguments *typed) {
-    say("voxhalo %s\n", vh_version());
-    reply(json_pack("{ss}", "version", vh_version()));
+exit_status perform_version(vh_context *context, const arguments *args) {
+    print_text("voxhalo %s\n", vh_version());
+    add_json(json_pack("{ss}", "version", vh_version()));
     return STATUS_DONE;
 }

@@ -1,9 +1,8 @@
 /* voxhalo check: one chain on two back ends, in lockstep. */
+#include "../json.h"
+#include "../picture.h"
+#include "../work.h"
 #include "difference.h"
-#include "json_values.h"
-#include "picture.h"
-#include "report_json.h"
-#include "work.h"
 
 #include <inttypes.h>
 
@@ -13,7 +12,7 @@ typedef struct side {
 } side;
 
 typedef struct comparison {
-    const arguments *typed;
+    const arguments *args;
     const vh_chain *chain;
     side cpu; /* alone gives notes and writes files */
     side against;
@@ -36,8 +35,8 @@ typedef struct row {
 static exit_status start_scalar(vh_context *context) {
     TRY(checked(context, vh_context_set_threads(context, 1)));
     TRY(checked(context, vh_context_set_simd(context, VH_SIMD_SCALAR)));
-    say("against: plain C, 1 thread\n");
-    reply(json_pack("{ss sn si}", "against", "scalar", "gpu_name", "startup_ms", 0));
+    print_text("against: plain C, 1 thread\n");
+    add_json(json_pack("{ss sn si}", "against", "scalar", "gpu_name", "startup_ms", 0));
     return STATUS_DONE;
 }
 
@@ -49,22 +48,22 @@ static exit_status start_gpu(vh_context *context, int gpu) {
     const double startup_ms = vh_now_ms() - start_ms;
     const vh_gpu_info *info;
     TRY(checked(context, vh_gpu_describe(context, gpu, &info)));
-    say("against: cuda:%d, %s, started in %.0f ms\n", gpu, info->name, startup_ms);
-    reply(json_pack("{ss so sf}", "against", "cuda", "gpu_name", text_json(info->name),
-                    "startup_ms", startup_ms));
+    print_text("against: cuda:%d, %s, started in %.0f ms\n", gpu, info->name, startup_ms);
+    add_json(json_pack("{ss so sf}", "against", "cuda", "gpu_name", text_json(info->name),
+                       "startup_ms", startup_ms));
     return STATUS_DONE;
 }
 
 static exit_status start_back_ends(const comparison *both) {
-    const arguments *typed = both->typed;
-    TRY(configure(both->cpu.context, typed));
-    TRY(configure(both->against.context, typed));
-    TRY(typed->against_scalar ? start_scalar(both->against.context)
-                              : start_gpu(both->against.context, typed->gpu));
+    const arguments *args = both->args;
+    TRY(configure(both->cpu.context, args));
+    TRY(configure(both->against.context, args));
+    TRY(args->against_scalar ? start_scalar(both->against.context)
+                             : start_gpu(both->against.context, args->gpu));
     const char *simd = vh_simd_name(vh_context_simd(both->cpu.context));
     const int threads = vh_context_threads(both->cpu.context);
-    say("cpu:     %s, %d thread%s\n", simd, threads, threads > 1 ? "s" : "");
-    reply(json_pack("{ss si}", "simd", simd, "threads", threads));
+    print_text("cpu:     %s, %d thread%s\n", simd, threads, threads > 1 ? "s" : "");
+    add_json(json_pack("{ss si}", "simd", simd, "threads", threads));
     return STATUS_DONE;
 }
 
@@ -84,7 +83,7 @@ static exit_status warm_up(vh_context *context, const vh_chain *chain, const vh_
 }
 
 static exit_status start_runs(comparison *both, const vh_image *input) {
-    if (!both->typed->against_scalar)
+    if (!both->args->against_scalar)
         TRY(warm_up(both->against.context, both->chain, input));
     TRY(start_run(&both->cpu, both->chain, input, 0));
     return start_run(&both->against, both->chain, input, VH_RUN_SKIP_SAVES);
@@ -124,20 +123,20 @@ static exit_status compare_next_step(const comparison *both, row *measured) {
     return STATUS_DONE;
 }
 
-static void say_heading(bool on_gpu) {
-    say("\n%-11s %16s %12s %10s %10s", "step", "differing voxels", "largest diff", "cpu ms",
-        on_gpu ? "gpu ms" : "scalar ms");
+static void print_heading(bool on_gpu) {
+    print_text("\n%-11s %16s %12s %10s %10s", "step", "differing voxels", "largest diff", "cpu ms",
+               on_gpu ? "gpu ms" : "scalar ms");
     if (on_gpu)
-        say(" %10s %11s", "upload ms", "download ms");
-    say("\n");
+        print_text(" %10s %11s", "upload ms", "download ms");
+    print_text("\n");
 }
 
-static void say_row(const row *measured, bool on_gpu) {
-    say("%-11s %16" PRId64 " %12g %10.3f %10.3f", measured->step, measured->found.voxels,
-        measured->found.largest, measured->cpu_ms, measured->against_ms);
+static void print_row(const row *measured, bool on_gpu) {
+    print_text("%-11s %16" PRId64 " %12g %10.3f %10.3f", measured->step, measured->found.voxels,
+               measured->found.largest, measured->cpu_ms, measured->against_ms);
     if (on_gpu)
-        say(" %10.3f %11.3f", measured->upload_ms, measured->download_ms);
-    say("%s\n", measured->same_results ? "" : "  (the reported results differ)");
+        print_text(" %10.3f %11.3f", measured->upload_ms, measured->download_ms);
+    print_text("%s\n", measured->same_results ? "" : "  (the reported results differ)");
 }
 
 static json_t *row_json(const row *measured, const vh_report *cpu) {
@@ -163,27 +162,27 @@ static exit_status keep_for_preview(comparison *both, size_t index) {
 
 static exit_status draw_preview(const comparison *both) {
     vh_context *context = both->cpu.context;
-    const arguments *typed = both->typed;
-    vh_view_options picture = picture_options(typed);
+    const arguments *args = both->args;
+    vh_view_options picture = picture_options(args);
     if (vh_image_content(both->shown[0]) == VH_CONTENT_VALUES)
         picture.values = both->shown[0];
     else
         picture.mask = both->shown[0];
     picture.versus = both->shown[1];
-    TRY(checked(context, vh_view(context, both->input, &picture, typed->preview)));
-    say("%s shows step %zu, %s; A is the CPU's result\n", typed->preview, both->shown_step + 1,
-        vh_chain_step(both->chain, both->shown_step)->name);
-    json_t *shown = picture_json(context, typed, typed->preview);
+    TRY(checked(context, vh_view(context, both->input, &picture, args->preview)));
+    print_text("%s shows step %zu, %s; A is the CPU's result\n", args->preview,
+               both->shown_step + 1, vh_chain_step(both->chain, both->shown_step)->name);
+    json_t *shown = picture_json(context, args, args->preview);
     json_object_set_new(shown, "step_index", json_integer((json_int_t)both->shown_step));
-    reply(json_pack("{so}", "preview", shown));
+    add_json(json_pack("{so}", "preview", shown));
     return STATUS_DONE;
 }
 
 static exit_status compare_steps(comparison *both) {
-    const bool on_gpu = !both->typed->against_scalar;
+    const bool on_gpu = !both->args->against_scalar;
     json_t *steps = json_array();
-    reply(json_pack("{so sn}", "steps", steps, "preview"));
-    say_heading(on_gpu);
+    add_json(json_pack("{so sn}", "steps", steps, "preview"));
+    print_heading(on_gpu);
     bool identical = true;
     for (size_t index = 0; index < vh_chain_length(both->chain); index++) {
         row measured;
@@ -191,49 +190,49 @@ static exit_status compare_steps(comparison *both) {
         TRY(check_json());
         identical = identical && measured.found.voxels == 0 && measured.same_results;
         json_array_append_new(steps, row_json(&measured, vh_context_report(both->cpu.context)));
-        say_row(&measured, on_gpu);
+        print_row(&measured, on_gpu);
         TRY(flush_results());
-        if (both->typed->preview && !both->shown[0] &&
+        if (both->args->preview && !both->shown[0] &&
             (!identical || index + 1 == vh_chain_length(both->chain)))
             TRY(keep_for_preview(both, index));
     }
-    say("\n%s\n", identical ? "identical after every step" : "DIFFERENT");
-    reply(json_pack("{sb}", "identical", identical));
-    if (both->typed->preview)
+    print_text("\n%s\n", identical ? "identical after every step" : "DIFFERENT");
+    add_json(json_pack("{sb}", "identical", identical));
+    if (both->args->preview)
         TRY(draw_preview(both));
     return identical ? STATUS_DONE : STATUS_DIFFERENT;
 }
 
 /* The caller frees `*input`, after a failure too. */
-static exit_status read_input(vh_context *context, const arguments *typed, const vh_chain *chain,
+static exit_status read_input(vh_context *context, const arguments *args, const vh_chain *chain,
                               vh_image **input) {
     const double start_ms = vh_now_ms();
-    TRY(checked(context, vh_chain_read(context, chain, typed->operand, &typed->read, input)));
+    TRY(checked(context, vh_chain_read(context, chain, args->operand, &args->read, input)));
     const double read_ms = vh_now_ms() - start_ms;
     int64_t nan_count;
-    TRY(note_nans(context, typed->operand, *input, &nan_count));
-    reply_input(typed->operand, nan_count, read_ms);
+    TRY(note_nans(context, args->operand, *input, &nan_count));
+    add_input_json(args->operand, nan_count, read_ms);
     return STATUS_DONE;
 }
 
 static exit_status read_and_compare(comparison *both) {
     TRY(start_back_ends(both));
     vh_image *input = NULL;
-    exit_status status = read_input(both->cpu.context, both->typed, both->chain, &input);
+    exit_status status = read_input(both->cpu.context, both->args, both->chain, &input);
     if (status == STATUS_DONE)
         status = start_runs(both, input);
-    if (both->typed->preview)
+    if (both->args->preview)
         both->input = input;
     else
         vh_image_free(input);
     return status == STATUS_DONE ? compare_steps(both) : status;
 }
 
-static exit_status check_chain(vh_context *context, const arguments *typed, vh_chain *chain) {
+static exit_status check_chain(vh_context *context, const arguments *args, vh_chain *chain) {
     if (vh_chain_length(chain) == 0)
         return FAIL(STATUS_USAGE, "there is no step to check: voxhalo check INPUT STEP...");
-    TRY(check_picture(context, typed, typed->preview, chain));
-    comparison both = {.typed = typed,
+    TRY(check_picture(context, args, args->preview, chain));
+    comparison both = {.args = args,
                        .chain = chain,
                        .cpu = {context, NULL},
                        .against = {vh_context_create(), NULL}};
@@ -247,6 +246,6 @@ static exit_status check_chain(vh_context *context, const arguments *typed, vh_c
     return status;
 }
 
-exit_status perform_check(vh_context *context, const arguments *typed) {
-    return with_chain(context, typed, check_chain);
+exit_status perform_check(vh_context *context, const arguments *args) {
+    return with_chain(context, args, check_chain);
 }

@@ -1,8 +1,8 @@
 /* voxhalo phantom */
+#include "../json.h"
+#include "../work.h"
 #include "chest.h"
-#include "json_values.h"
 #include "util/names.h"
-#include "work.h"
 
 #include <stdio.h>
 
@@ -36,38 +36,38 @@ static exit_status paint(vh_context *context, const int64_t size[3], int offset,
     return STATUS_DONE;
 }
 
-static void describe(const arguments *typed, const vh_image *image, int offset) {
+static void describe(const arguments *args, const vh_image *image, int offset) {
     if (offset)
-        note("a PNG holds no negative values, so %s has HU + %d, clamped at 0", typed->output,
+        note("a PNG holds no negative values, so %s has HU + %d, clamped at 0", args->output,
              offset);
     double spacing[3];
     vh_image_spacing(image, spacing);
-    reply(json_pack("{so so so so si}", "output", text_json(typed->output), "truth",
-                    text_json(typed->truth), "size", indices_json(typed->size), "spacing_mm",
-                    numbers_json(spacing, 3), "value_offset", offset));
+    add_json(json_pack("{so so so so si}", "output", text_json(args->output), "truth",
+                       text_json(args->truth), "size", indices_json(args->size), "spacing_mm",
+                       numbers_json(spacing, 3), "value_offset", offset));
 }
 
-static exit_status write_phantom(vh_context *context, const arguments *typed, vh_chain *chain) {
-    const int offset = value_offset(typed->output);
-    TRY(append_save(context, chain, typed->output));
-    if (typed->truth)
-        TRY(append_truth(context, chain, typed->truth, offset));
-    TRY(configure(context, typed));
+static exit_status write_phantom(vh_context *context, const arguments *args, vh_chain *chain) {
+    const int offset = value_offset(args->output);
+    TRY(append_save(context, chain, args->output));
+    if (args->truth)
+        TRY(append_truth(context, chain, args->truth, offset));
+    TRY(configure(context, args));
 
     vh_image *image;
     TRY(checked(context,
-                vh_image_create(context, VH_INT16, 3, typed->size, VH_MEMORY_HOST, &image)));
-    exit_status status = paint(context, typed->size, offset, image);
+                vh_image_create(context, VH_INT16, 3, args->size, VH_MEMORY_HOST, &image)));
+    exit_status status = paint(context, args->size, offset, image);
     if (status == STATUS_DONE)
         status = checked(context, vh_chain_run(context, chain, image, NULL));
     if (status == STATUS_DONE)
-        describe(typed, image, offset);
+        describe(args, image, offset);
     vh_image_free(image);
     return status;
 }
 
-exit_status perform_phantom(vh_context *context, const arguments *typed) {
-    if (!typed->output)
+exit_status perform_phantom(vh_context *context, const arguments *args) {
+    if (!args->output)
         return FAIL(STATUS_USAGE, "phantom needs a file to write, like -o chest.nii.gz");
-    return with_chain(context, typed, write_phantom);
+    return with_chain(context, args, write_phantom);
 }

@@ -1,0 +1,115 @@
+/* voxhalo run */
+#include "../json.h"
+#include "../picture.h"
+#include "../work.h"
+
+static bool saves(const vh_chain *chain) {
+    for (size_t index = 0; index < vh_chain_length(chain); index++)
+        if (vh_chain_step(chain, index) == vh_step_named("save"))
+            return true;
+    return false;
+}
+
+static exit_status append_outputs(vh_context *context, const arguments *args, vh_chain *chain) {
+    if (args->output)
+        TRY(append_save(context, chain, args->output));
+    TRY(check_picture(context, args, args->preview, chain));
+    const vh_view_options picture = picture_options(args);
+    if (args->preview)
+        return checked(context, vh_chain_append_preview(context, chain, &picture, args->preview));
+    if (!saves(chain))
+        return FAIL(STATUS_USAGE,
+                    "nothing would be written; add -o OUTPUT, --preview PNG or a save step");
+    return STATUS_DONE;
+}
+
+static void print_results(const char *name, const vh_report *report) {
+    if (report->result_count == 0)
+        return;
+    print_text("%s:", name);
+    for (size_t index = 0; index < report->result_count; index++) {
+        const vh_result *result = &report->results[index];
+        print_text("%s %s", index > 0 ? "," : "", result->name);
+        for (size_t at = 0; at < result->count; at++) {
+            print_text("%s",
+                       at % result->per_volume == 0 ? " " : ","); /* a space parts the volumes */
+            print_number(result->values[at]);
+        }
+    }
+    print_text("\n");
+}
+
+static json_t *step_json(const vh_report *report, const vh_recipe_info *recipe) {
+    json_t *step =
+        json_pack("{ss ss?}", "name", report->step, "recipe", recipe ? recipe->name : NULL);
+    json_object_update_new(step, timing_json(report));
+    json_object_set_new(step, "results", results_json(report));
+    return step;
+}
+
+static exit_status run_typed_steps(vh_context *context, const vh_chain *chain, vh_run *run,
+                                   size_t count) {
+    json_t *steps = json_array();
+    add_json(json_pack("{so}", "steps", steps));
+    for (size_t index = 0; index < count; index++) {
+        TRY(next_step(context, run));
+        const vh_report *report = vh_context_report(context);
+        const vh_recipe_info *recipe = vh_chain_recipe(chain, index);
+        json_array_append_new(steps, step_json(report, recipe));
+        /* The inner steps of a built-in recipe would only puzzle whoever has not read it. */
+        if (!recipe || recipe != vh_chain_recipe(chain, index + 1))
+            print_results(recipe ? recipe->name : report->step, report);
+        TRY(flush_results());
+    }
+    return STATUS_DONE;
+}
+
+static exit_status run_to_end(vh_context *context, const arguments *args, const vh_chain *chain,
+                              vh_run *run) {
+    const size_t appended = (args->output != NULL) + (args->preview != NULL);
+    TRY(run_typed_steps(context, chain, run, vh_chain_length(chain) - appended));
+    double download_ms = 0;
+    double write_ms = 0;
+    if (args->output) {
+        TRY(next_step(context, run));
+        download_ms = vh_context_report(context)->download_ms;
+        write_ms = vh_context_report(context)->compute_ms;
+    }
+    if (args->preview)
+        TRY(next_step(context, run));
+    add_json(json_pack("{so so ss sf sf}", "output", text_json(args->output), "preview",
+                       args->preview ? picture_json(context, args, args->preview) : json_null(),
+                       "device", device_name(vh_context_report(context)->device), "download_ms",
+                       download_ms, "write_ms", write_ms));
+    return STATUS_DONE;
+}
+
+static exit_status open_run(vh_context *context, const arguments *args, const vh_chain *chain,
+                            vh_run **run) {
+    const bool on_gpu = args->device == VH_DEVICE_CUDA;
+    TRY(checked(context,
+                vh_context_set_device(context, on_gpu ? VH_DEVICE_AUTO : args->device, args->gpu)));
+    TRY(checked(context, vh_run_open(context, chain, args->operand, &args->read,
+                                     on_gpu ? VH_RUN_SET_CUDA : 0, run)));
+    const int64_t nan_count = (int64_t)vh_context_result(context, "nan_voxels");
+    note_nan_count(args->operand, nan_count);
+    add_input_json(args->operand, nan_count, vh_context_report(context)->compute_ms);
+    return STATUS_DONE;
+}
+
+static exit_status run_chain(vh_context *context, const arguments *args, vh_chain *chain) {
+    TRY(append_outputs(context, args, chain));
+    TRY(configure(context, args));
+    const double start_ms = vh_now_ms();
+    vh_run *run = NULL;
+    exit_status status = open_run(context, args, chain, &run);
+    if (status == STATUS_DONE)
+        status = run_to_end(context, args, chain, run);
+    vh_run_free(run);
+    add_json(json_pack("{sf}", "total_ms", vh_now_ms() - start_ms));
+    return status;
+}
+
+exit_status perform_run(vh_context *context, const arguments *args) {
+    return with_chain(context, args, run_chain);
+}
