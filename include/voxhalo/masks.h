@@ -1,11 +1,13 @@
-/* The steps that work on masks, under the rules in steps.h.
+/* These steps work on masks. The rules in steps.h apply to them too.
  *
- * A mask's set voxels are those that are neither 0 nor NaN. An image with negative values, or with
- * fractions that all lie within 0 to 1, is no mask, and gives VH_ERROR_DATA. So does an input with
- * several non-zero values, unless vh_label made it; vh_binarize merges them. Another argument may
- * hold several. A step that gives a mask has the result "voxels".
+ * A voxel of a mask is set if it is neither 0 nor NaN. A step returns VH_ERROR_DATA for an image
+ * that is clearly not a mask: one with negative values, or with fractions that all lie between 0
+ * and 1. It also refuses a main input with several different non-zero values, unless vh_label made
+ * it. vh_binarize merges such values into one. Other image arguments may hold several values. Every
+ * step that gives a mask reports the number of set voxels as the result "voxels".
  *
- * A `reserved` field stays 0: it keeps later options out of what would be a struct's padding. */
+ * Leave each `reserved` field at 0. It fills the struct's padding, so that an option that is added
+ * later never lies in bytes that an older program left undefined. */
 #ifndef VOXHALO_MASKS_H
 #define VOXHALO_MASKS_H
 
@@ -13,15 +15,16 @@
 
 VH_BEGIN_C
 
-/* Int32 components, numbered from 1 by their first voxel in memory. Result: "components". */
+/* vh_label numbers the connected components from 1, in the order of their first voxels in memory,
+ * and gives int32. The result "components" counts them. */
 typedef struct vh_label_options {
     size_t struct_size;
     int32_t connectivity; /* 6, 18 or 26; in 2D also 4 or 8 */
     int32_t reserved;
 } vh_label_options;
 
-/* Faces of the image, to be joined by |. A side of the patient means the face that looks most
- * nearly that way. It is VH_ERROR_DATA for an image without an orientation. */
+/* These name faces of the image, and can be combined with |. A side of the patient means the face
+ * that points most nearly that way, and gives VH_ERROR_DATA if the image has no orientation. */
 typedef enum vh_side {
     VH_SIDES_I = 1, /* both ends of the axis */
     VH_SIDES_J = 2,
@@ -34,17 +37,19 @@ typedef enum vh_side {
     VH_SIDE_SUPERIOR = 256
 } vh_side;
 
-/* The components that pass every given test, of which there must be one. Result: "components". */
+/* vh_keep keeps the components that pass every given test. At least one test is required. The
+ * result "components" counts those that were kept. */
 typedef struct vh_keep_options {
     size_t struct_size;
-    vh_amount min_volume; /* NaN: any */
-    int32_t largest;      /* so many of those that pass the other tests; 0: all */
-    int32_t not_touching; /* vh_side values; 0: none */
+    vh_amount min_volume; /* NaN: no minimum */
+    int32_t largest;      /* keep this many of those that pass the other tests; 0: all */
+    int32_t not_touching; /* drop those that touch these vh_side faces; 0: none */
     int32_t connectivity;
     int32_t reserved;
 } vh_keep_options;
 
-/* Slices across an axis of the image, or across the axis nearest to one of the patient's. */
+/* These name the slices perpendicular to an axis of the image. Sagittal, coronal and axial mean the
+ * image's axis that is nearest to that axis of the patient. */
 typedef enum vh_slices {
     VH_SLICES_NONE = 0,
     VH_SLICES_I = 1,
@@ -55,28 +60,29 @@ typedef enum vh_slices {
     VH_SLICES_AXIAL = 6
 } vh_slices;
 
-/* The mask with its holes filled. */
+/* vh_fill fills the holes of a mask. */
 typedef struct vh_fill_options {
     size_t struct_size;
     vh_slices per_slice;
-    int32_t connectivity; /* of the unset voxels */
+    int32_t connectivity; /* the connectivity of the unset voxels */
 } vh_fill_options;
 
-/* For vh_dilate, vh_erode, vh_open and vh_close. */
+/* vh_dilate, vh_erode, vh_open and vh_close use a ball or ellipsoid as structuring element. */
 typedef struct vh_ball_options {
     size_t struct_size;
     vh_length radius[3]; /* required, along i, j and k: equal ones give a ball; 2D ignores k */
 } vh_ball_options;
 
-/* Float32 millimetres to the nearest unset voxel; infinity if there is none. A sheared grid is
- * VH_ERROR_DATA. */
+/* vh_distance gives each voxel's distance to the nearest unset voxel, as float32 millimetres, or
+ * infinity if no voxel is unset. It returns VH_ERROR_DATA for a sheared grid. */
 typedef struct vh_distance_options {
     size_t struct_size;
     int32_t is_signed; /* 1: unset voxels get minus their distance to the nearest set one */
     int32_t reserved;
 } vh_distance_options;
 
-/* The image's values under a mask. The type widens only if it cannot hold `outside`. */
+/* vh_mask keeps the image's values under a mask, and sets the other voxels to `outside`. The type
+ * is widened only if it cannot hold `outside`. */
 typedef struct vh_mask_options {
     size_t struct_size;
     const vh_image *mask; /* required */
@@ -112,9 +118,10 @@ VH_API vh_status vh_distance(vh_context *context, const vh_image *image,
 VH_API vh_status vh_mask(vh_context *context, const vh_image *image, const vh_mask_options *options,
                          vh_image **out);
 
-/* The mask of the voxels that are neither 0 nor NaN. It takes any image. */
+/* Gives the mask of the voxels that are neither 0 nor NaN. It accepts any image. */
 VH_API vh_status vh_binarize(vh_context *context, const vh_image *image, vh_image **out);
 
+/* These give the intersection, the union, the set difference and the complement of masks. */
 VH_API vh_status vh_and(vh_context *context, const vh_image *image, const vh_image *other,
                         vh_image **out);
 VH_API vh_status vh_or(vh_context *context, const vh_image *image, const vh_image *other,

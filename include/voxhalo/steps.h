@@ -1,12 +1,13 @@
-/* The steps that filter, map and segment values; masks.h has those that work on masks.
- * docs/steps.md defines each result; options have the command line's names.
+/* These steps filter, map and segment values. masks.h has the steps that work on masks.
+ * docs/steps.md defines each result, and the options have the same names as on the command line.
  *
- * A step accepts images in either memory and runs where the context says. A new result is in the
- * same memory as the input, on its grid. A given `*out` must not overlap an input. `options` may
- * be NULL for the defaults. Bounds are rounded to float32 for an image of that type. A mask
- * argument follows the rule in masks.h, has one volume or as many as the input, and must be on the
- * input's grid, give or take flipped and permuted axes. vh_context_result gives the figures that
- * each step names below. */
+ * A step accepts images in host or GPU memory, and runs on the device that the context chooses. A
+ * new result is in the same memory as the input, and on the same grid. If you pass an image in
+ * `*out`, it must not overlap an input. `options` may be NULL for the defaults. For a float32
+ * image, bounds are rounded to float32. vh_context_result returns the results that are named below.
+ *
+ * A mask argument follows the rule in masks.h, and has one volume or as many as the input. It must
+ * be on the input's grid, but its axes may be flipped or permuted. */
 #ifndef VOXHALO_STEPS_H
 #define VOXHALO_STEPS_H
 
@@ -16,7 +17,7 @@
 
 VH_BEGIN_C
 
-/* What lies beyond the edge of the row a b c. */
+/* The border mode says how a filter extends the image beyond its edge. The row here is a b c. */
 typedef enum vh_border {
     VH_BORDER_REFLECT = 0, /* b a | a b c | c b */
     VH_BORDER_NEAREST = 1, /* a a | a b c | c c */
@@ -33,7 +34,7 @@ typedef struct vh_length {
 
 typedef enum vh_amount_unit { VH_AMOUNT_ML = 0, VH_AMOUNT_VOXELS = 1 } vh_amount_unit;
 
-/* A volume, in the sense of how much room something takes. */
+/* An amount is the size of a region, in millilitres or in voxels. */
 typedef struct vh_amount {
     double value;
     vh_amount_unit unit;
@@ -50,7 +51,7 @@ typedef struct vh_point {
     vh_space space;
 } vh_point;
 
-/* Float32 Gaussian blur. */
+/* vh_gaussian blurs with a Gaussian kernel, and gives float32. */
 typedef struct vh_gaussian_options {
     size_t struct_size;
     vh_length sigma[3]; /* required, along i, j and k; 0 skips an axis; 2D ignores k */
@@ -58,28 +59,29 @@ typedef struct vh_gaussian_options {
     double truncate; /* the kernel's radius in sigmas */
 } vh_gaussian_options;
 
-/* The median of a box, in the input's type. */
+/* vh_median replaces each voxel by the median of the box around it, and keeps the input's type. */
 typedef struct vh_median_options {
     size_t struct_size;
     int32_t size[3]; /* odd widths in voxels, 32768 voxels at most in all; 2D ignores k */
     vh_border border;
 } vh_median_options;
 
-/* slope * v + offset: an integer type if the image and both numbers are whole, else float32. */
+/* vh_rescale computes slope * v + offset. It gives an integer type if the image has one, both
+ * numbers are whole and every possible value fits. Otherwise it gives float32. */
 typedef struct vh_rescale_options {
     size_t struct_size;
     double slope;
     double offset;
 } vh_rescale_options;
 
-/* Uint8, from 0 at `lower` to 255 at `upper`. Both are required. */
+/* vh_window maps `lower` to 0 and `upper` to 255, and gives uint8. Both bounds are required. */
 typedef struct vh_window_options {
     size_t struct_size;
     double lower;
     double upper;
 } vh_window_options;
 
-/* The image with its NaN voxels replaced. Result: "replaced". */
+/* vh_nan replaces NaN voxels by the value `to`. The result "replaced" counts them. */
 typedef struct vh_nan_options {
     size_t struct_size;
     double to; /* required */
@@ -87,32 +89,33 @@ typedef struct vh_nan_options {
 
 typedef enum vh_threshold_method {
     VH_THRESHOLD_INTERVAL = 0, /* lower <= v <= upper */
-    VH_THRESHOLD_OTSU = 1,     /* v > t, here and below */
+    VH_THRESHOLD_OTSU = 1,     /* v > t; this method and the following ones find t */
     VH_THRESHOLD_LI = 2,
     VH_THRESHOLD_YEN = 3,
     VH_THRESHOLD_TRIANGLE = 4
 } vh_threshold_method;
 
-/* A mask of values, or uint8 classes. Results: with a method "threshold", or with classes the list
- * "thresholds"; and "voxels", the number that are not 0.
- * With a method, CT padding is left out. Its value is "padding", a result that is there only if
- * some volume has any, and NaN for the others. */
+/* vh_threshold gives a mask, or uint8 classes. The result "voxels" counts the voxels that are not
+ * 0. A method also reports its "threshold", and classes report the list "thresholds".
+ * A method ignores CT padding. If any volume has padding, the result "padding" gives its value,
+ * which is NaN for the volumes that have none. */
 typedef struct vh_threshold_options {
     size_t struct_size;
     double lower; /* NaN: no bound. Give one bound or both, or a method. */
     double upper;
     vh_threshold_method method;
-    int32_t classes;        /* 2 to 32 for multi-Otsu, which it implies; 0 for a mask */
+    int32_t classes;        /* 2 to 32 selects multi-Otsu with that many classes; 0 gives a mask */
     const vh_image *within; /* optional mask that limits the histogram and the result */
 } vh_threshold_options;
 
-/* A mask of the components of v > low that hold a voxel above high. Result: "voxels". */
+/* vh_hysteresis gives a mask of those components of v > low that contain a voxel above `high`. The
+ * result "voxels" counts the mask's voxels. */
 typedef struct vh_hysteresis_options {
     size_t struct_size;
     double low; /* both are required */
     double high;
     int32_t connectivity;   /* 6, 18 or 26; in 2D also 4 or 8 */
-    const vh_image *within; /* optional fence */
+    const vh_image *within; /* optional mask that the result cannot leave */
 } vh_hysteresis_options;
 
 typedef enum vh_tighten {
@@ -121,32 +124,33 @@ typedef enum vh_tighten {
     VH_TIGHTEN_UPPER = 2
 } vh_tighten;
 
-/* A mask of the voxels in an interval that are connected to a seed.
- * Results: "voxels", and the final interval's "lower" and "upper" where it has them. */
+/* vh_grow gives a mask of the voxels that are in an interval and connected to a seed. The result
+ * "voxels" counts them. The results "lower" and "upper" give the final interval's bounds, if it has
+ * them. */
 typedef struct vh_grow_options {
     size_t struct_size;
-    const vh_point *seed; /* points, each of which must be in the image, interval and fence */
+    const vh_point *seed; /* points; each must be in the image, the interval and `within` */
     size_t seed_count;
-    const vh_image *seeds; /* a mask of seeds; those outside the interval or fence do nothing */
+    const vh_image *seeds; /* a mask of seeds, ignored outside the interval or `within` */
     double lower;          /* NaN: no bound. Give bounds, a tolerance or a confidence. */
     double upper;
     double tolerance;       /* the first point's value, plus or minus this; NaN: not used */
-    double confidence;      /* the mean, plus or minus this many deviations; NaN: not used */
-    int32_t iterations;     /* for confidence: how often the region gives a new interval */
-    int32_t radius;         /* for confidence: voxels around each seed that give the first */
+    double confidence;      /* standard deviations on each side of the mean; NaN: not used */
+    int32_t iterations;     /* for confidence: how often the interval is estimated again */
+    int32_t radius;         /* for confidence: voxels around each seed for the first interval */
     vh_amount max_volume;   /* a larger region is VH_ERROR_DATA; NaN: no limit */
-    vh_tighten tighten;     /* the bound to move, in place of that error */
+    vh_tighten tighten;     /* the bound to move until the region fits, instead of that error */
     int32_t connectivity;   /* 6, 18 or 26; in 2D also 4 or 8 */
-    const vh_image *within; /* optional fence */
+    const vh_image *within; /* optional mask that the result cannot leave */
 } vh_grow_options;
 
-/* Int32 labels: each voxel takes that of the seed with the cheapest path to it.
- * Result: "voxels", the number that got a label. */
+/* vh_grow_labels gives int32 labels. Each voxel gets the label of the seed with the lowest path
+ * cost to it. The result "voxels" counts the voxels that got a label. */
 typedef struct vh_grow_labels_options {
     size_t struct_size;
     const vh_image *seeds;  /* required: whole numbers from 1, and 0 for no seed */
     int32_t connectivity;   /* as for vh_grow */
-    const vh_image *within; /* optional fence */
+    const vh_image *within; /* optional mask that the result cannot leave */
 } vh_grow_labels_options;
 
 /* clang-format off */
@@ -176,8 +180,8 @@ VH_API vh_status vh_nan(vh_context *context, const vh_image *image, const vh_nan
                         vh_image **out);
 VH_API vh_status vh_threshold(vh_context *context, const vh_image *image,
                               const vh_threshold_options *options, vh_image **out);
-/* Reports the thresholds that vh_threshold would, and makes no image. It needs a method
- * other than VH_THRESHOLD_INTERVAL, or classes. */
+/* Reports the thresholds that vh_threshold would find, but makes no image. The options must give
+ * classes, or a method other than VH_THRESHOLD_INTERVAL. */
 VH_API vh_status vh_find_threshold(vh_context *context, const vh_image *image,
                                    const vh_threshold_options *options);
 VH_API vh_status vh_hysteresis(vh_context *context, const vh_image *image,

@@ -1,16 +1,16 @@
-/* voxhalo: filters and segments CT and MRI images, with the same bits on the CPU and on a GPU.
+/* voxhalo filters and segments CT and MRI images, with the same bits on the CPU and on a GPU.
  *
- * Rules for the whole API:
- * - A call that can fail returns a vh_status and leaves its message in the context. No call
- *   prints, exits or aborts, and a call returns only when its work is complete.
- * - A `vh_image **out` points at NULL, to receive a new image, or at an image of the right type
- *   and size, to be overwritten. After a failure a NULL stays NULL.
- * - Option structs start from their VH_..._OPTIONS initialiser. They begin with their own size and
- *   grow at the end, so a new option needs no rebuild of your program.
- * - Structs that the library hands out by pointer may grow at the end too: do not copy them.
+ * These rules hold for the whole API:
+ * - A call that can fail returns a vh_status, and leaves its error message in the context. No call
+ *   prints, exits or aborts. A call returns only when its work is complete.
+ * - For a parameter `vh_image **out`, set `*out` to NULL to receive a new image, or to an image of
+ *   the right type and size to have it overwritten. After a failure, a NULL stays NULL.
+ * - Initialise each options struct with its VH_..._OPTIONS macro. The struct begins with its own
+ *   size and only gains fields at the end, so a new option does not require you to recompile.
+ * - Structs that the library returns by pointer may also gain fields, so do not copy them.
  * - Enumerations may gain values. Every ..._free function accepts NULL.
- * - A program that follows these headers keeps working in later releases, unless users gain by a
- *   change, as by a corrected result. CHANGELOG.md then says how to upgrade. */
+ * - A program that follows these headers keeps working in later releases, unless a change benefits
+ *   users, as a corrected result does. CHANGELOG.md then says how to upgrade. */
 #ifndef VOXHALO_VOXHALO_H
 #define VOXHALO_VOXHALO_H
 
