@@ -1,9 +1,9 @@
 #!/usr/bin/env python3
-"""Holds the public interface to what packaging/abi.txt lists, and records there what is added, and
-what is changed or removed on purpose, as CHANGELOG.md explains.
+"""Checks the public C interface against packaging/abi.txt, or records it there.
 
-Clang parses the headers, a program compiled from them gives the numbers, and nm says what the
-library exports."""
+Additions are always recorded. A change or a removal is recorded only if CHANGELOG.md explains it.
+Clang parses the headers, a program compiled from them prints the sizes and values, and nm lists
+what the library exports."""
 
 import argparse
 import json
@@ -19,7 +19,7 @@ from typing import Any
 ROOT = Path(__file__).resolve().parents[1]
 HEADING = """\
 # What compiled programs rely on, on 64-bit Linux. A line changes or goes only if CHANGELOG.md
-# names it. Write this file only with: scripts/abi.py record build/libvoxhalo.so
+# names it. Write this file only with scripts/generate.
 """
 # Macros that must stay, but whose text is not a promise.
 FREE_MACROS = re.compile(r"VH_(VERSION_\w+|API|BEGIN_C|END_C)")
@@ -228,7 +228,7 @@ def main() -> None:
         arguments.list.write_text(HEADING + "".join(f"{line}\n" for line in lines))
         print(*changes, f"{len(changes)} recorded in {arguments.list}", sep="\n")
     elif changes:
-        way_out = f"To record them, run: scripts/abi.py record {arguments.library}"
+        way_out = "To record them, run scripts/generate."
         sys.exit("\n".join([*changes, f"These are not in {arguments.list}. {way_out}"]))
 
 

@@ -1,4 +1,4 @@
-/* Written by scripts/generate_median_networks.py. X(a,b) puts wires a and b in order.
+/* Written by scripts/generate. X(a,b) puts wires a and b in order.
  * VH_SORT_n sorts n wires; VH_MERGE_n merges two sorted halves of n wires each, and
  * VH_MERGE_m_n a sorted m with a sorted n. */
 #ifndef VH_KERNELS_MEDIAN_NETWORKS_H

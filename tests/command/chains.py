@@ -1,4 +1,6 @@
-"""Chains for `check` that between them take every step but the filters through its modes."""
+"""Chains for `check` that take the steps with several modes through each of them.
+
+A new step need not be added here: test_check.py also checks the example of every step."""
 
 CHAINS = {
     "thresholds": """

@@ -70,14 +70,11 @@ def test_back_ends_agree_on_every_step(voxhalo, tmp_path, shape, dtype, against)
     assert voxhalo.json("check", "in.nii", *chain, "--against", against)["identical"]
 
 
-def test_the_chains_hold_every_step(voxhalo):
-    steps = {step["name"] for step in voxhalo.json("help")["steps"]}
-    assert steps - set(" ".join(CHAINS.values()).split()) <= {
-        "gaussian",
-        "median",
-        "save",
-        "recipe",
-    }
+def test_back_ends_agree_on_the_example_of_each_step(voxhalo, chest, against):
+    for step in voxhalo.json("help")["steps"]:
+        words = step["example"].split()
+        assert step["name"] in words
+        assert voxhalo.json("check", chest, *words, "--against", against)["identical"], words
 
 
 def test_devices_without_a_gpu(voxhalo, no_gpu):

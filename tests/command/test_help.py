@@ -1,6 +1,4 @@
 import re
-import subprocess
-import sys
 
 import pytest
 from conftest import ROOT
@@ -80,11 +78,3 @@ def test_manual_names_every_command_and_option(described):
         assert f"`{command['name']}" in manual
         for option in command["options"]:
             assert f"--{option['name']}" in manual
-
-
-def test_step_reference_is_current(voxhalo):
-    script = ROOT / "scripts/generate_step_reference.py"
-    done = subprocess.run(
-        [sys.executable, script, voxhalo.program, "--check"], capture_output=True, text=True
-    )
-    assert done.returncode == 0, done.stderr

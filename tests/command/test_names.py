@@ -70,35 +70,6 @@ OPTIONS = {
     "help": "json quiet",
     "--version": "json quiet",
 }
-STEP_OPTIONS = {
-    "gaussian": "sigma truncate border",
-    "median": "size border",
-    "rescale": "slope offset",
-    "window": "lower upper",
-    "nan": "to",
-    "threshold": "lower upper method classes within",
-    "hysteresis": "low high connectivity within",
-    "grow": """seed seed-ras seed-lps seeds lower upper tolerance confidence iterations radius
-        max-volume tighten connectivity within""",
-    "grow-labels": "seeds connectivity within",
-    "label": "connectivity",
-    "keep": "largest min-volume not-touching connectivity",
-    "fill": "per-slice connectivity",
-    "dilate": "radius",
-    "erode": "radius",
-    "open": "radius",
-    "close": "radius",
-    "distance": "signed",
-    "and": "",
-    "or": "",
-    "subtract": "",
-    "invert": "",
-    "mask": "outside",
-    "as": "",
-    "use": "",
-    "save": "",
-    "recipe": "",
-}
 
 
 def members(value):
@@ -141,9 +112,9 @@ def test_columns_and_fields(voxhalo, tmp_path):
     assert row["output"] == f"./{tmp_path.name}-a-a.nii-1-a.nii"
 
 
-@pytest.mark.parametrize(("kind", "pinned"), [("commands", OPTIONS), ("steps", STEP_OPTIONS)])
-def test_options(voxhalo, kind, pinned):
-    described = voxhalo.json("help")[kind]
+def test_options_of_commands(voxhalo):
+    """packaging/names.txt pins those of steps."""
+    described = voxhalo.json("help")["commands"]
     found = {each["name"]: {option["name"] for option in each["options"]} for each in described}
-    for name, options in pinned.items():
+    for name, options in OPTIONS.items():
         assert found[name] >= set(options.split())

@@ -3,7 +3,6 @@
 import itertools
 import re
 import subprocess
-import sys
 
 import nibabel
 import numpy as np
@@ -40,11 +39,6 @@ def test_the_readme_program_finds_one_lung(checkout):
     build = re.search(r"`(cc lung.c .*?)`", README)[1]
     subprocess.run(["bash", "-ec", f"{build}; ./a.out"], cwd=checkout, check=True)
     assert overlap_with_truth(checkout / "lung.nii.gz") == pytest.approx(0.5, abs=0.01)
-
-
-def test_the_median_networks_are_what_their_generator_prints():
-    script = ROOT / "scripts/generate_median_networks.py"
-    assert subprocess.check_output([sys.executable, script], text=True) == NETWORKS
 
 
 @pytest.mark.parametrize("lengths", re.findall(r"#define VH_MERGE_(\w+)", NETWORKS))

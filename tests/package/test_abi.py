@@ -125,7 +125,7 @@ def test_a_break_is_refused(library, old, new, complaint):
 def test_a_break_that_the_changelog_names_is_recorded(library, old, new, name, soversion):
     library.release(HEADER.replace(old, new))
     library.changelog.write_text(f"# Changes\n\n## Next\n\n- `{name}`, `VH_BLUR_OPTIONS`: do so.\n")
-    assert "scripts/abi.py record" in library("check", status=1)
+    assert "scripts/generate" in library("check", status=1)
     assert name in library("record")
     assert library("check") == ""
     library("record")
@@ -173,7 +173,7 @@ def test_additions_fail_until_they_are_recorded(library):
     library.release(header, ["vh_blur", "vh_sharpen"])
     before = set(library.list.read_text().splitlines())
     said = library("check", status=1)
-    assert "scripts/abi.py record" in said
+    assert "scripts/generate" in said
     library("record")
     library("check")
     added = {

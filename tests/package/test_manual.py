@@ -1,14 +1,9 @@
-"""The installed manual page is current, valid, and says what the command's help says."""
+"""The installed manual page is valid, and says what the command's help says."""
 
 import json
 import re
-import sys
 
-from conftest import ROOT, run
-
-
-def test_it_is_current(prefix):
-    run(sys.executable, ROOT / "scripts/generate_manual.py", prefix / "bin/voxhalo", "--check")
+from conftest import run
 
 
 def test_it_has_no_faults(prefix):

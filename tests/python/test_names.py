@@ -2,24 +2,16 @@
 
 import inspect
 import json
+import re
 
 import pytest
-from conftest import CHEST
+from conftest import CHEST, ROOT
 
 import voxhalo
 
 LUNGS = CHEST.with_name("chest_lungs.nii.gz")
-# What may be given by position, in its order. Other options of steps are keywords.
+# What may be given by position, in its order. packaging/names.txt adds the steps' functions.
 POSITIONS = {
-    "and_ or_ subtract mask": "image other",
-    "dilate erode open close": "image radius",
-    "binarize distance fill grow invert keep label rescale threshold": "image",
-    "gaussian": "image sigma",
-    "grow_labels": "image seeds",
-    "hysteresis": "image low high",
-    "median": "image size",
-    "nan": "image to",
-    "window": "image lower upper",
     "run halo": "image steps images",
     "recipe": "image name",
     "read": "path",
@@ -29,6 +21,9 @@ POSITIONS = {
     "Image": "array",
     "release_memory": "",
 }
+RECORD = (ROOT / "packaging/names.txt").read_text()
+for function, argument in re.findall(r"^voxhalo\.(\w+) argument \d+: (\w+)", RECORD, re.M):
+    POSITIONS[function] = f"{POSITIONS.get(function, '')} {argument}"
 KEYWORDS = {
     "read": "volume spacing orientation labels threads",
     "write": "like threads",

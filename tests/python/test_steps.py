@@ -2,12 +2,10 @@
 
 import inspect
 import json
-import subprocess
-import sys
 
 import numpy as np
 import pytest
-from conftest import ROOT, on_host
+from conftest import on_host
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import ndimage
 from skimage import filters
@@ -205,13 +203,6 @@ def test_every_step_is_a_typed_and_documented_function(command):
         for parameter in parameters.values():
             assert parameter.annotation is not parameter.empty
             assert f"{parameter.name}:" in function.__doc__
-
-
-def test_the_functions_are_what_their_generator_prints():
-    program = f"{voxhalo.__path__[0]}/voxhalo"
-    script = ROOT / "scripts/generate_python_steps.py"
-    printed = subprocess.check_output([sys.executable, script, program], text=True)
-    assert printed == (ROOT / "python/voxhalo/_steps.py").read_text()
 
 
 @pytest.mark.parametrize("axis", [True, 3, -1])

@@ -1,5 +1,4 @@
-#!/usr/bin/env python3
-"""Prints src/kernels/median_networks.h: networks built from Batcher's odd-even merge."""
+"""src/kernels/median_networks.h: sorting networks built from Batcher's odd-even merge."""
 
 import textwrap
 
@@ -8,6 +7,20 @@ Network = list[tuple[int, int]]
 SORTS = (3, 5, 7, 9, 25)
 MERGES = (3, 5, 7, 9, 10, 14, 18, 25, 50)
 UNEVEN_MERGES = ((6, 3), (28, 14))
+
+HEADER = """\
+/* Written by scripts/generate. X(a,b) puts wires a and b in order.
+ * VH_SORT_n sorts n wires; VH_MERGE_n merges two sorted halves of n wires each, and
+ * VH_MERGE_m_n a sorted m with a sorted n. */
+#ifndef VH_KERNELS_MEDIAN_NETWORKS_H
+#define VH_KERNELS_MEDIAN_NETWORKS_H
+
+/* clang-format off */
+{macros}
+/* clang-format on */
+
+#endif
+"""
 
 
 def merge(a: list[int], b: list[int], network: Network) -> list[int]:
@@ -48,22 +61,14 @@ def macro(name: str, network: Network, size: int) -> str:
     return " \\\n".join([f"#define {name}(X)", *lines])
 
 
-def main() -> None:
-    print("/* Written by scripts/generate_median_networks.py. X(a,b) puts wires a and b in order.")
-    print(" * VH_SORT_n sorts n wires; VH_MERGE_n merges two sorted halves of n wires each, and")
-    print(" * VH_MERGE_m_n a sorted m with a sorted n. */")
-    print("#ifndef VH_KERNELS_MEDIAN_NETWORKS_H\n#define VH_KERNELS_MEDIAN_NETWORKS_H\n")
-    print("/* clang-format off */")
+def header() -> str:
+    macros = []
     for n in SORTS:
         network: Network = []
         sort(list(range(n)), network)
-        print(macro(f"VH_SORT_{n}", network, n))
+        macros.append(macro(f"VH_SORT_{n}", network, n))
     for m, n in [*((n, n) for n in MERGES), *UNEVEN_MERGES]:
         network = []
         merge(list(range(m)), list(range(m, m + n)), network)
-        print(macro(f"VH_MERGE_{n}" if m == n else f"VH_MERGE_{m}_{n}", network, m + n))
-    print("/* clang-format on */\n\n#endif")
-
-
-if __name__ == "__main__":
-    main()
+        macros.append(macro(f"VH_MERGE_{n}" if m == n else f"VH_MERGE_{m}_{n}", network, m + n))
+    return HEADER.format(macros="\n".join(macros))

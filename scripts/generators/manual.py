@@ -1,20 +1,12 @@
-#!/usr/bin/env python3
-"""Rewrites the generated part of the manual page from the descriptions in a built voxhalo."""
+"""The generated part of the manual page."""
 
-import argparse
-import json
-import subprocess
-import sys
 import textwrap
 from collections.abc import Iterable, Iterator
-from pathlib import Path
-from typing import Any
 
-PAGE = Path(__file__).resolve().parents[1] / "packaging/voxhalo.1.in"
-START = '.\\" Generated from here: scripts/generate_manual.py build/voxhalo\n'
+from descriptions import Command, Option, Step, example_command
+
+START = '.\\" Generated from here by scripts/generate.\n'
 END = '.\\" Generated up to here.\n'
-
-Entry = dict[str, Any]  # a command, step or option of `voxhalo help --json`
 
 
 def escaped(text: str) -> str:
@@ -36,12 +28,12 @@ def examples(lines: Iterable[str]) -> Iterator[str]:
         yield from (".IP", typed(line, None).replace("'", r"\(aq"))
 
 
-def option_item(option: Entry) -> Iterator[str]:
+def option_item(option: Option) -> Iterator[str]:
     short = f"-{option['short_name']}, " if option.get("short_name") else ""
     yield from (".TP", typed(f"{short}--{option['name']}", option["placeholder"]))
     sentences = [option["summary"]]
-    if option.get("choices"):
-        sentences.append("One of " + ", ".join(option["choices"]))
+    if choices := option.get("choices"):
+        sentences.append("One of " + ", ".join(choices))
     if option.get("required"):
         sentences.append("Required")
     if option["default"]:
@@ -49,7 +41,7 @@ def option_item(option: Entry) -> Iterator[str]:
     yield from paragraph(". ".join(sentences) + ".")
 
 
-def command_section(command: Entry) -> Iterator[str]:
+def command_section(command: Command) -> Iterator[str]:
     yield f".SS {escaped(command['name'])}"
     yield from paragraph(f"{command['summary']}. {command['details']}")
     yield ".PP"
@@ -57,17 +49,17 @@ def command_section(command: Entry) -> Iterator[str]:
     yield from examples(command["examples"])
 
 
-def step_section(step: Entry) -> Iterator[str]:
+def step_section(step: Step) -> Iterator[str]:
     yield f".SS {escaped(step['name'])} {step['operand'] or ''}".rstrip()
     yield from paragraph(f"{step['summary']}. {step['details']}")
     if "recipes" in step:
         yield from paragraph(f"Built in: {', '.join(r['name'] for r in step['recipes'])}.")
     for option in step["options"]:
         yield from option_item(option)
-    yield from examples([f"voxhalo run in.nii.gz {step['example']} -o out.nii.gz"])
+    yield from examples([example_command(step)])
 
 
-def sections(commands: list[Entry], steps: list[Entry]) -> Iterator[str]:
+def sections(commands: list[Command], steps: list[Step]) -> Iterator[str]:
     yield ".SH SYNOPSIS"
     yield "\n.br\n".join(typed(f"voxhalo {c['name']}", c["usage"]) for c in commands)
     yield ".SH COMMANDS"
@@ -83,21 +75,6 @@ def sections(commands: list[Entry], steps: list[Entry]) -> Iterator[str]:
         yield from step_section(step)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("program", help="the built command, like build/voxhalo")
-    parser.add_argument("--check", action="store_true", help="change nothing; fail if it is stale")
-    arguments = parser.parse_args()
-
-    described = json.loads(subprocess.check_output([arguments.program, "help", "--json"]))
-    body = "\n".join(sections(described["commands"], described["steps"])) + "\n"
-    old = PAGE.read_text(encoding="utf-8")
-    new = old[: old.index(START)] + START + body + old[old.index(END) :]
-    if not arguments.check:
-        PAGE.write_text(new, encoding="utf-8")
-    elif new != old:
-        sys.exit(f"{PAGE} is stale; run scripts/{parser.prog} {arguments.program}")
-
-
-if __name__ == "__main__":
-    main()
+def updated(page: str, commands: list[Command], steps: list[Step]) -> str:
+    body = "".join(f"{line}\n" for line in sections(commands, steps))
+    return page[: page.index(START)] + START + body + page[page.index(END) :]

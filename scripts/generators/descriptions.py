@@ -1,0 +1,49 @@
+"""The commands and steps, as `voxhalo help --json` describes them."""
+
+import json
+import subprocess
+from pathlib import Path
+from typing import TypedDict
+
+
+class Option(TypedDict):
+    name: str
+    short_name: str | None  # only for a command's option
+    kind: str  # this and the next two only for a step's option
+    required: bool
+    choices: list[str] | None
+    placeholder: str | None
+    summary: str
+    default: str | None
+
+
+class Recipe(TypedDict):
+    name: str
+
+
+class Step(TypedDict):
+    name: str
+    operand: str | None
+    summary: str
+    details: str
+    options: list[Option]
+    example: str
+    recipes: list[Recipe]  # only for the step that runs them
+
+
+class Command(TypedDict):
+    name: str
+    usage: str
+    summary: str
+    details: str
+    options: list[Option]
+    examples: list[str]
+
+
+def describe(program: Path) -> tuple[list[Command], list[Step]]:
+    described = json.loads(subprocess.check_output([program.resolve(), "help", "--json"]))
+    return described["commands"], described["steps"]
+
+
+def example_command(step: Step) -> str:
+    return f"voxhalo run in.nii.gz {step['example']} -o out.nii.gz"
