@@ -172,7 +172,7 @@ static const char *help_topic(const char *const *words) {
 exit_status parse_command_line(const char **words, const command **chosen, arguments *args) {
     *args = (arguments){.read = VH_READ_OPTIONS};
     if (!words[0] || has_word(words, "--help") || has_word(words, "-h")) {
-        *chosen = command_named("help");
+        *chosen = &help_command;
         args->operand = words[0] ? help_topic(words) : NULL;
         return STATUS_DONE;
     }

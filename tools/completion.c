@@ -141,7 +141,7 @@ static void offer_operand(const position *at, const char *partial) {
     const int most = (chosen->operand != NULL) + (chosen->second_operand != NULL);
     if (at->operand_count >= most && !chosen->takes_inputs) {
         offer_options(at, partial);
-    } else if (chosen == command_named("help")) {
+    } else if (chosen == &help_command) {
         offer_commands(partial);
         offer_steps(partial);
         offer_recipes(partial);

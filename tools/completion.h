@@ -1,10 +1,11 @@
-/* What the shells' scripts in packaging/ ask: voxhalo --complete WORD... */
+/* Answers `voxhalo --complete WORD...`, which the shell completion scripts in packaging/ call. */
 #ifndef VH_TOOLS_COMPLETION_H
 #define VH_TOOLS_COMPLETION_H
 
-/* `words` follow the command's name up to the cursor, and end with NULL. The last is unfinished,
- * and may be empty. Prints a line for each word that it could become (for --name=value, each
- * value), with any summary after a tab, and then ":files" if it could also be a path. */
+/* `words` holds the command line up to the cursor, without the program's name, and ends with NULL.
+ * The last word is unfinished and may be empty. The function prints each possible completion on a
+ * line (for --name=value, only the value), with any summary after a tab. A last line ":files" means
+ * that the word can also be a path. */
 void print_completions(const char *const *words);
 
 #endif

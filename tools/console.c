@@ -21,17 +21,17 @@ static struct {
     bool wants_progress;
     bool progress_is_showing;
     double progress_due_ms;
-    atomic_bool json_lacks_memory;
-    json_t *reply;
+    atomic_bool json_out_of_memory;
+    json_t *output;
     char last_note[MESSAGE_SIZE];
     char error[MESSAGE_SIZE];
 } console;
 
-/* Jansson passes NULL along quietly, so one check here stands for one after each of its calls. */
+/* Jansson accepts NULL values silently, so this one check replaces a check after each call. */
 static void *allocate_json(size_t bytes) {
     void *memory = malloc(bytes);
     if (!memory)
-        console.json_lacks_memory = true;
+        console.json_out_of_memory = true;
     return memory;
 }
 
@@ -41,7 +41,7 @@ void console_open(bool json, bool quiet) {
     console.quiet = quiet;
     console.wants_progress = !quiet && isatty(STDERR_FILENO);
     console.progress_due_ms = vh_now_ms() + PROGRESS_INTERVAL_MS;
-    console.reply = json_object();
+    console.output = json_object();
 }
 
 static void clear_progress(void) {
@@ -105,7 +105,7 @@ void show_failure(const char *input, const char *text) {
 }
 
 void show_note(void *user, const char *text) {
-    /* Several steps of a chain may have the same thing to say about their image. */
+    /* Several steps of a chain may give the same note about their image. */
     if (!console.quiet && strcmp(text, console.last_note) != 0)
         show_message("note", text);
     snprintf(console.last_note, sizeof console.last_note, "%s", text);
@@ -175,7 +175,7 @@ void print_name(const char *name) {
 }
 
 void add_json(json_t *members) {
-    json_object_update_new(console.reply, members);
+    json_object_update_new(console.output, members);
 }
 
 static exit_status fail_output(void) {
@@ -187,17 +187,17 @@ exit_status flush_results(void) {
 }
 
 exit_status check_json(void) {
-    return console.json_lacks_memory ? FAIL_MEMORY() : STATUS_DONE;
+    return console.json_out_of_memory ? FAIL_MEMORY() : STATUS_DONE;
 }
 
-/* The text is made first, since making it may fail too, and half an object is of no use. */
-static exit_status print_reply(exit_status status) {
+/* The text is built before anything is printed, so that a failure never leaves half an object. */
+static exit_status print_json(exit_status status) {
     if (console.error[0]) {
-        json_object_clear(console.reply);
+        json_object_clear(console.output);
         add_json(
             json_pack("{so si}", "error", text_json(console.error), "exit_status", (int)status));
     }
-    char *text = json_dumps(console.reply, JSON_INDENT(2));
+    char *text = json_dumps(console.output, JSON_INDENT(2));
     if (check_json() == STATUS_DONE) {
         puts(text);
     } else {
@@ -211,11 +211,11 @@ static exit_status print_reply(exit_status status) {
 exit_status console_close(exit_status status) {
     clear_progress();
     if (console.json && !interrupted())
-        status = print_reply(status);
-    json_decref(console.reply);
+        status = print_json(status);
+    json_decref(console.output);
     if (console.error[0])
         return status;
     TRY(flush_results());
-    /* NFS may tell of a full disk only now. */
+    /* NFS may not report a full disk until the file is closed. */
     return close(STDOUT_FILENO) == 0 ? status : fail_output();
 }

@@ -1,4 +1,4 @@
-/* All that the command says: results, the one error, notes and progress. */
+/* All output of the command: results, errors, notes and progress. */
 #ifndef VH_TOOLS_CONSOLE_H
 #define VH_TOOLS_CONSOLE_H
 
@@ -25,37 +25,37 @@ typedef enum exit_status {
     } while (0)
 
 void console_open(bool json, bool quiet);
-/* Prints the JSON object if one was asked for, and gives the status to exit with. */
+/* Prints the JSON object if --json was given, and returns the final exit status. */
 exit_status console_close(exit_status status);
 
-/* For results so long that making both forms would be slow. */
+/* Lets a command build only one form of a long result. */
 bool wants_json(void);
 
-/* A command gives its results both ways, and the user sees the one that was asked for. */
+/* A command reports its results both as text and as JSON. Only one of the two is printed. */
 void print_text(const char *format, ...) VH_PRINTF(1);
-/* Takes over `members`, an object, and adds them to the JSON object. */
+/* Adds the members of an object to the JSON output, and takes ownership of that object. */
 void add_json(json_t *members);
-/* The shortest digits that read back as exactly this value, so that it can serve as a bound. */
+/* Prints enough digits to read back exactly this value, so that it can be used as a bound. */
 void print_number(double value);
 enum { NUMBER_SIZE = 32 };
 void format_number(double value, char text[NUMBER_SIZE]);
-/* Of a measured figure in CSV, such as a volume. */
+/* A measurement in CSV, such as a volume, has this many significant digits. */
 enum { MEASURED_DIGITS = 10 };
-/* A file's name, kept to one plain line. */
+/* Prints a file name, with '?' in place of each control character. */
 void print_name(const char *name);
-/* Fails if a JSON value has lacked memory. Due before one is relied on, as it may be incomplete. */
+/* Fails if Jansson has run out of memory. Call it before relying on a JSON value being complete. */
 exit_status check_json(void);
-/* Fails if standard output has not taken all that was said. */
+/* Flushes standard output, and fails if any write to it has failed. */
 exit_status flush_results(void);
 
 void note(const char *format, ...) VH_PRINTF(1);
 
-/* A note or an error about one input among many, which it names unless the text starts so. Such an
- * error does not end the command. */
+/* These show a note or an error about one of many inputs. They put the name of the input first,
+ * unless the text already starts with it. Such an error does not end the command. */
 void note_about(const char *input, const char *text);
 void show_failure(const char *input, const char *text);
 
-/* Only the first error is shown: later ones are its consequences. */
+/* Only the first error is shown, because later errors usually follow from it. */
 void show_error(const char *format, ...) VH_PRINTF(1);
 #define FAIL(status, ...) (show_error(__VA_ARGS__), (status))
 #define FAIL_MEMORY() FAIL(STATUS_DEVICE, "out of memory")
@@ -63,11 +63,11 @@ exit_status exit_status_of(vh_status status);
 /* Turns the result of a library call into an exit status, showing the context's error if any. */
 exit_status checked(const vh_context *context, vh_status status);
 
-/* Callbacks for a context. Progress cancels the work once a signal has come. */
+/* These are callbacks for a context. show_progress cancels the work after a signal. */
 void show_note(void *user, const char *text);
 bool show_progress(void *user, const char *task, double done);
 
-/* On a terminal, a line that the next one replaces. Most are dropped if they come quickly. */
+/* On a terminal, show_status replaces the status line, at most ten times a second. */
 bool wants_progress(void);
 void show_status(const char *format, ...) VH_PRINTF(1);
 

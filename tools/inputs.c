@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 
-/* A file that lacks the wanted volume is read whole, since one volume goes with any other. */
+/* A file with only one volume is read whole, since it can be paired with any volume of another. */
 static exit_status read_one(vh_context *context, const arguments *args, input_file *file,
                             bool *has_volume) {
     vh_read_options reading = args->read;

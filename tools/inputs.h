@@ -10,13 +10,13 @@ typedef struct input_file {
     vh_image *image;
 } input_file;
 
-/* Applies --spacing to every file, and --volume to those that have several. The caller calls
- * free_inputs, after a failure too. */
+/* Applies --spacing to every file, and --volume to the files that have several volumes. The caller
+ * must call free_inputs, even after a failure. */
 exit_status read_inputs(vh_context *context, const arguments *args, input_file *files,
                         size_t count);
 void free_inputs(input_file *files, size_t count);
 
-/* As `checked`, for a call whose messages cannot know the names of its images' files. */
+/* Works like `checked`, and adds the file names, which the library does not know, to the error. */
 exit_status checked_on(const vh_context *context, vh_status status, const input_file *files,
                        size_t count);
 

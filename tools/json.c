@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-/* The length of the UTF-8 character that starts `text`, by Jansson's own rules; 0 if invalid. */
+/* Returns the length of the first UTF-8 character, or 0 if Jansson does not accept it. */
 static size_t character_length(const char *text) {
     for (size_t length = 1; length <= strnlen(text, 4); length++) {
         json_t *character = json_stringn(text, length);
@@ -70,7 +70,7 @@ json_t *timing_json(const vh_report *report) {
 
 static json_t *result_json(const vh_result *result, size_t volume) {
     const double *values = result->values + volume * result->per_volume;
-    /* Two classes have a list of one. */
+    /* Two classes have only one threshold, which is still a list. */
     const bool is_list = result->per_volume > 1 || strcmp(result->name, "thresholds") == 0;
     return is_list ? numbers_json(values, result->per_volume) : number_json(*values);
 }

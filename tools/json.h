@@ -1,4 +1,4 @@
-/* JSON values. Each function returns a new reference. */
+/* Converts values to JSON. Each json_t that is returned is a new reference. */
 #ifndef VH_TOOLS_JSON_H
 #define VH_TOOLS_JSON_H
 
@@ -6,20 +6,20 @@
 
 #include <jansson.h>
 
-/* A string, with U+FFFD for each byte that is not UTF-8; null for NULL. */
+/* Each byte that is not valid UTF-8 becomes U+FFFD. NULL becomes null. */
 json_t *text_json(const char *text);
-/* An integer if the value is whole; null if it is NaN or infinite. */
+/* A whole number becomes an integer. NaN and infinities become null. */
 json_t *number_json(double value);
 json_t *numbers_json(const double *values, size_t count);
 json_t *indices_json(const int64_t values[3]);
-/* Takes over an array with an object of figures for each volume. Gives the only one, or else
- * {"per_volume": volumes}, so that no figure is now a number and now an array. */
+/* Takes ownership of an array that has an object for each volume. Returns the object if there is
+ * only one, and {"per_volume": volumes} otherwise, so that a key always has the same type. */
 json_t *per_volume_json(json_t *volumes);
 
 const char *device_name(vh_device device);
-/* Where a call ran, and its times. */
+/* Gives the device and the times of a call. */
 json_t *timing_json(const vh_report *report);
-/* A step's results by name. */
+/* Gives the results of a step by name. */
 json_t *results_json(const vh_report *report);
 
 #endif

@@ -7,9 +7,9 @@
 #include <string.h>
 #include <unistd.h>
 
-/* A file would otherwise get a closed stream's number, and with it our messages. Writes to these
- * stand-ins still fail. */
-static void hold_closed_streams(void) {
+/* If a standard stream is closed, the next file to be opened gets its descriptor and so receives
+ * our messages. The placeholders are read-only, so writing to them still fails. */
+static void reserve_closed_streams(void) {
     for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
         if (fcntl(stream, F_GETFD) < 0)
             open("/dev/null", O_RDONLY);
@@ -34,7 +34,7 @@ int main(int argc, char **argv) {
         print_completions(words + 1);
         return STATUS_DONE;
     }
-    hold_closed_streams();
+    reserve_closed_streams();
     catch_signals();
     console_open(has_word(words, "--json"), has_word(words, "--quiet"));
     const exit_status status = console_close(dispatch(words));

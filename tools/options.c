@@ -9,16 +9,16 @@
 #include <string.h>
 #include <strings.h>
 
-enum { MOST_SHARDS = 100000 };
+enum { MAX_SHARDS = 100000 };
 
-/* Reads up to `most` integers joined by commas. Returns how many, or 0 if the text is wrong. */
-static int read_integers(const char *text, int64_t least, int64_t greatest, int most,
+/* Reads integers that are separated by commas. Returns their count, or 0 if the text is invalid. */
+static int read_integers(const char *text, int64_t min, int64_t max, int max_count,
                          int64_t *values) {
-    for (int count = 0; count < most; count++) {
+    for (int count = 0; count < max_count; count++) {
         char *end;
         errno = 0;
         values[count] = strtoll(text, &end, 10);
-        if (end == text || errno || values[count] < least || values[count] > greatest)
+        if (end == text || errno || values[count] < min || values[count] > max)
             return 0;
         if (*end != ',')
             return *end ? 0 : count + 1;
@@ -27,9 +27,9 @@ static int read_integers(const char *text, int64_t least, int64_t greatest, int 
     return 0;
 }
 
-static bool read_int(const char *text, int least, int greatest, int *value) {
+static bool read_int(const char *text, int min, int max, int *value) {
     int64_t wide;
-    if (!read_integers(text, least, greatest, 1, &wide))
+    if (!read_integers(text, min, max, 1, &wide))
         return false;
     *value = (int)wide;
     return true;
@@ -138,7 +138,7 @@ static bool parse_memory(const char *text, arguments *into) {
 static bool parse_shard(const char *text, arguments *into) {
     char *slash;
     const long shard = strtol(text, &slash, 10);
-    if (*slash != '/' || !read_int(slash + 1, 1, MOST_SHARDS, &into->shards) || shard < 1 ||
+    if (*slash != '/' || !read_int(slash + 1, 1, MAX_SHARDS, &into->shards) || shard < 1 ||
         shard > into->shards)
         return false;
     into->shard = (int)shard;
@@ -168,7 +168,7 @@ static bool parse_spacing(const char *text, arguments *into) {
     return false;
 }
 
-/* One letter of each opposite pair. */
+/* It needs one letter from each pair of opposite directions. */
 static bool parse_orientation(const char *text, arguments *into) {
     into->read.orientation = text;
     return strlen(text) == 3 && strpbrk(text, "RLrl") && strpbrk(text, "APap") &&
@@ -179,155 +179,157 @@ static bool parse_volume(const char *text, arguments *into) {
     return read_integers(text, 0, INT64_MAX, 1, &into->read.volume) == 1;
 }
 
-#define FILE_NAME(field) .expected = "a file name", .kept_at = offsetof(arguments, field)
+#define FILE_NAME(field) .expected = "a file name", .text_offset = offsetof(arguments, field)
 
 const option options[OPTION_COUNT] = {
     [OPTION_OUTPUT] = {.name = "--output",
                        .short_name = "-o",
                        .placeholder = "FILE",
-                       .summary = "The file to write: .nii, .nii.gz, .hdr or .png, where {k} in "
-                                  "the name gives a PNG for each slice. view writes one .png",
+                       .summary =
+                           "File to write: .nii, .nii.gz, .hdr or .png. With {k} in its name, each "
+                           "slice becomes a PNG file. The view command always writes one PNG file",
                        FILE_NAME(output)},
-    [OPTION_PREVIEW] =
-        {.name = "--preview",
-         .placeholder = "PNG",
-         .summary =
-             "Also write a picture: three slices that show the result, or where two results differ",
-         .expected = "a file name that ends with .png",
-         .kept_at = offsetof(arguments, preview)},
+    [OPTION_PREVIEW] = {.name = "--preview",
+                        .placeholder = "PNG",
+                        .summary = "Also write a picture of three slices. It shows the result, or "
+                                   "where two results differ",
+                        .expected = "a file name that ends with .png",
+                        .text_offset = offsetof(arguments, preview)},
     [OPTION_WINDOW] = {.name = "--window",
                        .placeholder = "lung|bone|soft|brain|L,U",
-                       .summary = "The values that the picture shows as black and white, if not "
-                                  "chosen from the image. The names are for CT",
+                       .summary = "Values that the picture shows as black and white. The named "
+                                  "windows are for CT (default: chosen from the image)",
                        .expected =
                            "lung, bone, soft, brain, or a lower and an upper value like -1000,400",
                        .parse = parse_window},
     [OPTION_LIST] = {.name = "--list",
                      .placeholder = "CSV",
-                     .summary = "The inputs, in a column named input. Any other column fills its "
-                                "{name} in the steps and outputs",
+                     .summary = "Read the inputs from the column named input. Every other column "
+                                "becomes a field, like {seed}, for the steps and outputs",
                      FILE_NAME(list)},
     [OPTION_REPORT] = {.name = "--report",
                        .placeholder = "CSV",
-                       .summary = "Write a row for each input: status, error, device, voxels, "
-                                  "volume, thresholds, times and notes",
+                       .summary = "Write a report with one row for each input: status, error, "
+                                  "device, voxels, volume, thresholds, times and notes",
                        FILE_NAME(report)},
     [OPTION_RESUME] = {.name = "--resume",
-                       .summary = "Skip the inputs that the report shows as finished"},
+                       .summary = "Skip the inputs that the report lists as finished"},
     [OPTION_OVERWRITE] = {.name = "--overwrite",
-                          .summary = "Also replace files that voxhalo did not write or that were "
-                                     "changed since, such as masks corrected by hand"},
-    [OPTION_SHARD] = {.name = "--shard",
-                      .placeholder = "I/N",
-                      .summary = "Take only every Nth input, starting with the Ith. I counts from "
-                                 "1, and fills {shard} in the report's name",
-                      .default_text = "1/1",
-                      .expected = "I/N with I from 1 to N, like 1/8, and N up to 100000",
-                      .parse = parse_shard},
-    [OPTION_JOBS] = {.name = "--jobs",
-                     .placeholder = "N",
-                     .summary = "The most inputs in progress at once, if not one for each thread",
-                     .expected = "a whole number from 1",
-                     .parse = parse_jobs},
+                          .summary = "Also replace files that voxhalo did not write or that have "
+                                     "been changed since, such as masks corrected by hand"},
+    [OPTION_SHARD] =
+        {.name = "--shard",
+         .placeholder = "I/N",
+         .summary = "Split the inputs into N parts and process only part I, which holds every Nth "
+                    "input. I counts from 1, and replaces {shard} in the name of the report",
+         .default_text = "1/1",
+         .expected = "I/N with I from 1 to N, like 1/8, and N up to 100000",
+         .parse = parse_shard},
+    [OPTION_JOBS] =
+        {.name = "--jobs",
+         .placeholder = "N",
+         .summary =
+             "Maximum number of inputs to process at the same time (default: one for each thread)",
+         .expected = "a whole number from 1",
+         .parse = parse_jobs},
     [OPTION_MEMORY] = {.name = "--memory",
                        .placeholder = "SIZE",
-                       .summary = "The memory that the inputs in progress share, like 8G, if not "
-                                  "half of what the machine or the job allows",
+                       .summary = "Total memory for the inputs that are being processed, like 8G "
+                                  "(default: half of what the machine or the job allows)",
                        .expected = "a size in bytes, or with K, M, G or T, like 8G",
                        .parse = parse_memory},
     [OPTION_MASK] = {.name = "--mask",
                      .placeholder = "FILE",
-                     .summary = "A mask or labels to outline",
+                     .summary = "Mask or label image to outline",
                      FILE_NAME(mask)},
     [OPTION_IMAGE] = {.name = "--image",
                       .placeholder = "FILE",
-                      .summary = "The scan: stats describes its values under each label, and "
-                                 "compare's picture is drawn on it",
+                      .summary = "Scan that belongs to the labels. The stats command measures its "
+                                 "values under each label, and compare draws its picture on it",
                       FILE_NAME(image)},
-    [OPTION_KIND] =
-        {.name = "--kind",
-         .placeholder = "auto|images|labels",
-         .summary =
-             "What the two are: labels, which includes masks, get overlaps and distances too",
-         .default_text = "auto",
-         .expected = "auto, images or labels",
-         .parse = parse_kind},
+    [OPTION_KIND] = {.name = "--kind",
+                     .placeholder = "auto|images|labels",
+                     .summary = "How to compare the two files. Labels and masks also get overlaps "
+                                "and surface distances",
+                     .default_text = "auto",
+                     .expected = "auto, images or labels",
+                     .parse = parse_kind},
     [OPTION_TRUTH] = {.name = "--truth",
                       .placeholder = "FILE",
                       .summary = "Also write the true mask of the lungs",
                       FILE_NAME(truth)},
     [OPTION_SIZE] = {.name = "--size",
                      .placeholder = "X,Y[,Z]",
-                     .summary = "Voxels along each axis; X,Y gives the middle slice, one number "
-                                "gives a cube",
+                     .summary = "Number of voxels along each axis. One number gives a cube, and "
+                                "X,Y gives the middle slice",
                      .default_text = "128,128,128",
                      .expected = "one to three whole numbers from 1, like 128,128,64",
                      .parse = parse_size},
     [OPTION_AT] = {.name = "--at",
                    .placeholder = "i,j,k",
-                   .summary = "A voxel: info gives its value and position, and view's slices meet "
-                              "in it. In 2D, i,j will do",
+                   .summary = "Indices of a voxel, or i,j in 2D. The info command prints its value "
+                              "and position, and the slices of view cross there",
                    .expected = "a voxel's indices, like 6,35,108",
                    .parse = parse_at},
     [OPTION_AGAINST] = {.name = "--against",
                         .placeholder = "cuda[:N]|scalar",
-                        .summary = "What the CPU is compared with: a GPU, or plain C on one "
-                                   "thread",
+                        .summary = "What to compare the CPU with: a GPU, or plain C on one thread",
                         .default_text = "cuda",
                         .expected = "cuda, cuda:N or scalar",
                         .parse = parse_against},
     [OPTION_DEVICE] = {.name = "--device",
                        .placeholder = "auto|cpu|cuda[:N]",
-                       .summary = "Where to compute: auto takes whichever should finish first; "
-                                  "cuda uses the GPU or fails",
+                       .summary = "Device to compute on. auto chooses the one that should finish "
+                                  "first, and cuda fails if it cannot use the GPU",
                        .default_text = "auto",
                        .expected = "auto, cpu, cuda or cuda:N",
                        .parse = parse_device},
-    [OPTION_THREADS] =
-        {.name = "--threads",
-         .placeholder = "N",
-         .summary = "CPU threads, if not one for each core that the machine or the job allows",
-         .expected = "a whole number from 1",
-         .parse = parse_threads},
+    [OPTION_THREADS] = {.name = "--threads",
+                        .placeholder = "N",
+                        .summary = "Number of CPU threads (default: all usable cores)",
+                        .expected = "a whole number from 1",
+                        .parse = parse_threads},
     [OPTION_SIMD] = {.name = "--simd",
                      .placeholder = "scalar|avx2|avx512",
-                     .summary = "The CPU's instruction set, if not its best",
+                     .summary = "CPU instruction set (default: the best that the CPU supports)",
                      .expected = "scalar, avx2 or avx512",
                      .parse = parse_simd},
-    [OPTION_GPU_MEMORY] =
-        {.name = "--gpu-memory",
-         .placeholder = "SIZE",
-         .summary = "The most GPU memory to use, like 512M or 8G; larger images go in slabs",
-         .expected = "a size in bytes, or with K, M, G or T, like 512M",
-         .parse = parse_gpu_memory},
+    [OPTION_GPU_MEMORY] = {.name = "--gpu-memory",
+                           .placeholder = "SIZE",
+                           .summary = "Maximum GPU memory to use, like 512M or 8G. Larger images "
+                                      "are processed in parts (default: all free memory)",
+                           .expected = "a size in bytes, or with K, M, G or T, like 512M",
+                           .parse = parse_gpu_memory},
     [OPTION_SPACING] = {.name = "--spacing",
                         .placeholder = "X,Y[,Z]",
-                        .summary = "Millimetres between voxels, in place of the file's",
+                        .summary =
+                            "Voxel spacing in millimetres, which overrides the spacing in the file",
                         .expected = "one to three lengths in mm above 0, like 0.7,0.7,2.5",
                         .parse = parse_spacing,
                         .takes_fields = true},
     [OPTION_ORIENTATION] = {.name = "--orientation",
                             .placeholder = "LETTERS",
-                            .summary = "Where i, j and k point in the patient, like LPS, for an "
-                                       "image whose file does not say",
+                            .summary = "Directions of the axes i, j and k in the patient, like "
+                                       "LPS, for a file that does not state them",
                             .expected = "three letters like LPS: one of R or L, one of A or P and "
                                         "one of S or I, in the order of the axes",
                             .parse = parse_orientation,
                             .takes_fields = true},
     [OPTION_VOLUME] = {.name = "--volume",
                        .placeholder = "N",
-                       .summary = "Take only this volume of a 4D file, counting from 0",
+                       .summary = "Read only this volume of a 4D file, counting from 0",
                        .expected = "a whole number from 0",
                        .parse = parse_volume,
                        .takes_fields = true},
-    [OPTION_JSON] = {.name = "--json", .summary = "Print one JSON object on standard output"},
-    [OPTION_QUIET] = {.name = "--quiet", .summary = "Show no progress and no notes"},
+    [OPTION_JSON] = {.name = "--json",
+                     .summary = "Print the results as one JSON object on standard output"},
+    [OPTION_QUIET] = {.name = "--quiet", .summary = "Do not show progress or notes"},
 };
 
 bool take_value(option_id id, const char *text, arguments *into) {
     if (options[id].parse)
         return options[id].parse(text, into);
-    memcpy((char *)into + options[id].kept_at, &text, sizeof text);
+    memcpy((char *)into + options[id].text_offset, &text, sizeof text);
     return text[0] != '\0';
 }
 

@@ -1,4 +1,4 @@
-/* The commands' own options. Those of steps belong to the library. */
+/* The options of the commands. The library declares and parses the options of the steps. */
 #ifndef VH_TOOLS_OPTIONS_H
 #define VH_TOOLS_OPTIONS_H
 
@@ -34,14 +34,14 @@ typedef enum option_id {
     OPTION_COUNT
 } option_id;
 
-/* A set of options. */
+/* A set of options is a bit mask. */
 #define OPTION_BIT(id) (1U << (id))
 
 /* A parsed command line. */
 typedef struct arguments {
     const char *operand; /* the input file or help topic */
     const char *second_operand;
-    const char **inputs; /* of a command that takes many */
+    const char **inputs; /* for a command that takes any number of inputs */
     size_t input_count;
     const char **step_words;
     size_t step_word_count;
@@ -52,7 +52,7 @@ typedef struct arguments {
     double window[2];
     const char *list;
     const char *report;
-    int shard, shards; /* the first counts from 1 */
+    int shard, shards; /* `shard` counts from 1. */
     int jobs;
     size_t memory;
     const char *mask;
@@ -74,21 +74,21 @@ typedef struct arguments {
 typedef struct option {
     const char *name;        /* with its dashes */
     const char *short_name;  /* or NULL */
-    const char *placeholder; /* NULL for a flag, which has no more than a summary */
+    const char *placeholder; /* NULL for a flag */
     const char *summary;
     const char *default_text; /* as it would be typed; NULL if there is none */
     const char *expected;     /* completes "--name takes ..." */
     bool (*parse)(const char *text, arguments *into);
-    size_t kept_at;    /* without `parse`: the member of `arguments` that points to the text */
-    bool takes_fields; /* in a batch, whose items then parse it */
+    size_t text_offset; /* If `parse` is NULL, the text is stored at this offset in `arguments`. */
+    bool takes_fields;  /* In a batch, the value may contain {fields}, and each item parses it. */
 } option;
 
 extern const option options[OPTION_COUNT];
 
-/* False if the text is not what the option expects. */
+/* Parses and stores the value of an option. Returns false if the text is invalid. */
 bool take_value(option_id id, const char *text, arguments *into);
 
-/* Among the commands' own; OPTION_COUNT if there is none. */
+/* Finds the option that a word like --name or --name=value names, or returns OPTION_COUNT. */
 option_id option_named(const char *word);
 /* In any letter case, as the library has it; NULL if there is none, or no step. */
 const vh_option_info *step_option_named(const vh_step_info *step, const char *word);

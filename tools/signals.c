@@ -7,7 +7,7 @@
 /* Atomic, because the handler may run on one of CUDA's threads. */
 static atomic_int caught;
 
-static void remember(int number) {
+static void handle_signal(int number) {
     caught = number;
 }
 
@@ -15,7 +15,7 @@ static void catch_signal(int number) {
     struct sigaction inherited;
     sigaction(number, NULL, &inherited);
     if (inherited.sa_handler != SIG_IGN) /* Under nohup, a hang-up must stay ignored. */
-        sigaction(number, &(struct sigaction){.sa_handler = remember}, NULL);
+        sigaction(number, &(struct sigaction){.sa_handler = handle_signal}, NULL);
 }
 
 void catch_signals(void) {
@@ -23,7 +23,7 @@ void catch_signals(void) {
     catch_signal(SIGTERM);
     catch_signal(SIGHUP);
     catch_signal(SIGPIPE);
-    signal(SIGXFSZ, SIG_IGN); /* Passing the file size limit becomes a write error. */
+    signal(SIGXFSZ, SIG_IGN); /* Exceeding the file size limit becomes a write error. */
 }
 
 bool interrupted(void) {

@@ -1,4 +1,4 @@
-/* Signals stop the work at its next progress call, so that temporary files can be removed. */
+/* A signal cancels the work at the next progress callback, so that temporary files are removed. */
 #ifndef VH_TOOLS_SIGNALS_H
 #define VH_TOOLS_SIGNALS_H
 
@@ -6,7 +6,7 @@
 
 void catch_signals(void);
 bool interrupted(void);
-/* Dies by the signal that was caught, if any: a shell needs that to stop its own loop. */
+/* Raises the caught signal again, if there was one. A shell needs this to stop its own loop. */
 void die_if_interrupted(void);
 
 #endif

@@ -1,4 +1,4 @@
-/* What the commands that read or compute share. */
+/* Helpers for the commands that read images or run steps. */
 #ifndef VH_TOOLS_WORK_H
 #define VH_TOOLS_WORK_H
 
@@ -7,22 +7,22 @@
 /* Applies --threads, --simd and --gpu-memory, and leaves the context on the CPU. */
 exit_status configure(vh_context *context, const arguments *args);
 
-/* Calls `work` with a chain of the typed steps, which lasts for that call. */
+/* Builds a chain from the steps on the command line, calls `work` with it, and frees it. */
 typedef exit_status chain_fn(vh_context *context, const arguments *args, vh_chain *chain);
 exit_status with_chain(vh_context *context, const arguments *args, chain_fn *work);
 exit_status append_save(vh_context *context, vh_chain *chain, const char *path);
 
-/* Says so if an input has NaN voxels. */
+/* Shows a note if an input has NaN voxels. */
 void note_nan_count(const char *path, int64_t count);
-/* Counts them first. */
+/* Counts the NaN voxels, and then shows that note. */
 exit_status note_nans(vh_context *context, const char *path, const vh_image *image, int64_t *count);
 
-/* Refuses an --at that is no voxel of the operand. */
+/* Fails if --at is not a voxel of the image. */
 exit_status check_at(vh_context *context, const arguments *args, const vh_image *image);
 
 void add_input_json(const char *path, int64_t nan_count, double read_ms);
 
-/* vh_run_step, unless a signal has come. */
+/* Calls vh_run_step, unless a signal has arrived. */
 exit_status next_step(vh_context *context, vh_run *run);
 
 #endif

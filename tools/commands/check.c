@@ -246,6 +246,22 @@ static exit_status check_chain(vh_context *context, const arguments *args, vh_ch
     return status;
 }
 
-exit_status perform_check(vh_context *context, const arguments *args) {
+static exit_status perform_check(vh_context *context, const arguments *args) {
     return with_chain(context, args, check_chain);
 }
+
+const command check_command = {
+    .name = "check",
+    .usage = "INPUT STEP...",
+    .summary = "Compare the results and times of the CPU and a GPU",
+    .details = "Runs the steps on both devices. After every step, it counts the voxels whose bits "
+               "differ and prints both times. Transfers are timed separately. The GPU first makes "
+               "one untimed run to load its kernels. The exit status is 1 if anything differs. "
+               "--preview shows the first step that differs, or the last step if none does.",
+    .examples = {"chest.nii.gz gaussian --sigma 2 median threshold --method otsu",
+                 "chest.nii.gz median --size 5 --against scalar"},
+    .operand = "INPUT",
+    .takes_steps = true,
+    .options = OPTION_BIT(OPTION_AGAINST) | PREVIEW_OPTIONS | READING_OPTIONS | COMPUTING_OPTIONS,
+    .perform = perform_check,
+};

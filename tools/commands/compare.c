@@ -9,14 +9,14 @@
 
 enum { A, B, IMAGE, FILES, COMPARED = 2 };
 
-/* More than most segmentations have, and fewer than the values in any scan. */
+/* Most segmentations have fewer labels than this, and any scan has more values. */
 enum { MANY_LABELS = 32 };
 
 static bool marked_as_labels(const input_file *file) {
     return vh_image_content(file->image) != VH_CONTENT_VALUES;
 }
 
-static void note_lone_labels(const vh_comparison *comparison) {
+static void note_unmatched_labels(const vh_comparison *comparison) {
     const vh_overlap *low = vh_comparison_overlap(comparison, 0, 1);
     const vh_overlap *high = vh_comparison_overlap(comparison, 0, 2);
     if (high && !vh_comparison_overlap(comparison, 0, 3) &&
@@ -27,7 +27,7 @@ static void note_lone_labels(const vh_comparison *comparison) {
              low->label, high->label);
 }
 
-static void note_surprise(const vh_comparison *comparison, const input_file *files) {
+static void note_unexpected_kind(const vh_comparison *comparison, const input_file *files) {
     const bool marked = marked_as_labels(&files[A]) || marked_as_labels(&files[B]);
     if (marked && !compared_as_labels(comparison))
         note(
@@ -87,8 +87,8 @@ static exit_status compare_files(vh_context *context, const arguments *args, inp
                                  vh_comparison **comparison) {
     TRY(read_and_compare(context, args, files, comparison));
     if (args->kind == VH_COMPARE_AUTO)
-        note_surprise(*comparison, files);
-    note_lone_labels(*comparison);
+        note_unexpected_kind(*comparison, files);
+    note_unmatched_labels(*comparison);
     add_json(json_pack("{so so sn}", "a", text_json(files[A].path), "b", text_json(files[B].path),
                        "preview"));
     add_json(timing_json(vh_context_report(context)));
@@ -98,7 +98,7 @@ static exit_status compare_files(vh_context *context, const arguments *args, inp
     return STATUS_DONE;
 }
 
-exit_status perform_compare(vh_context *context, const arguments *args) {
+static exit_status perform_compare(vh_context *context, const arguments *args) {
     if (args->image && !args->preview)
         return FAIL(STATUS_USAGE,
                     "--image is the background of a picture, so it needs --preview PNG");
@@ -114,3 +114,20 @@ exit_status perform_compare(vh_context *context, const arguments *args) {
     free_inputs(files, FILES);
     return status;
 }
+
+const command compare_command = {
+    .name = "compare",
+    .usage = "A B",
+    .summary = "Measure how two images, masks or label images differ",
+    .details = "Counts the voxels that differ, and prints the largest and the root-mean-square "
+               "difference. For masks and labels, it also prints the Dice and Jaccard overlaps and "
+               "the surface distances in millimetres, for the whole foreground and for each label. "
+               "The exit status is 0 whether or not the images differ.",
+    .examples = {"lung.nii.gz truth.nii.gz",
+                 "lung.nii.gz truth.nii.gz --image chest.nii.gz --preview missed.png"},
+    .operand = "A",
+    .second_operand = "B",
+    .options = OPTION_BIT(OPTION_KIND) | OPTION_BIT(OPTION_IMAGE) | OPTION_BIT(OPTION_DEVICE) |
+               PREVIEW_OPTIONS | READING_OPTIONS | COMPUTING_OPTIONS,
+    .perform = perform_compare,
+};

@@ -1,4 +1,4 @@
-/* A vh_comparison as text and as JSON. */
+/* Prints a vh_comparison as text or as JSON. */
 #ifndef VH_TOOLS_COMPARISON_REPORT_H
 #define VH_TOOLS_COMPARISON_REPORT_H
 

@@ -12,7 +12,7 @@ static json_t *describe_gpu(int gpu, const vh_gpu_info *info) {
                      "multiprocessors", info->multiprocessors);
 }
 
-exit_status perform_devices(vh_context *context, const arguments *args) {
+static exit_status perform_devices(vh_context *context, const arguments *args) {
     const char *simd = vh_simd_name(vh_context_simd(context));
     const int threads = vh_context_threads(context);
     print_text("cpu     %s, %d thread%s\n", simd, threads, threads > 1 ? "s" : "");
@@ -29,3 +29,13 @@ exit_status perform_devices(vh_context *context, const arguments *args) {
                        "no_gpu_reason", text_json(reason)));
     return STATUS_DONE;
 }
+
+const command devices_command = {
+    .name = "devices",
+    .usage = "",
+    .summary = "List the CPU and the GPUs",
+    .details = "Prints the CPU's instruction set and number of threads, and then each GPU. If no "
+               "GPU can be used, it prints the reason.",
+    .examples = {"--json"},
+    .perform = perform_devices,
+};

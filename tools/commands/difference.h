@@ -1,15 +1,16 @@
-/* How two images differ, bit for bit. */
+/* Compares two images bit for bit. */
 #ifndef VH_TOOLS_DIFFERENCE_H
 #define VH_TOOLS_DIFFERENCE_H
 
 #include "voxhalo/voxhalo.h"
 
 typedef struct difference {
-    int64_t voxels; /* whose bits differ, so 0 and -0 count */
-    double largest; /* infinite if one of them is NaN */
+    int64_t voxels; /* the number whose bits differ; 0 and -0 differ */
+    double largest; /* infinite if a differing voxel is NaN */
 } difference;
 
-/* Both are in host memory. Images of unlike type or size differ everywhere, infinitely. */
+/* Both images must be in host memory. If their types or sizes differ, every voxel counts as
+ * different and `largest` is infinite. */
 difference find_difference(const vh_image *a, const vh_image *b);
 
 #endif

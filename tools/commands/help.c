@@ -26,7 +26,7 @@ static void print_option_rest(const char *placeholder, const char *default_text,
     if (placeholder)
         print_text(" %s", placeholder);
     if (default_text)
-        print_text("  (default %s)", default_text);
+        print_text("  (default: %s)", default_text);
     print_text("\n");
     print_wrapped(SUMMARY_INDENT, summary);
 }
@@ -35,7 +35,7 @@ static void explain_command(const command *topic) {
     print_text("Usage: voxhalo %s%s%s\n\n%s\n\n", topic->name, topic->usage[0] ? " " : "",
                topic->usage, topic->summary);
     print_wrapped(0, topic->details);
-    print_text("\nOptions, anywhere after the command:\n");
+    print_text("\nOptions (they can stand anywhere after the command):\n");
     for (option_id id = 0; id < OPTION_COUNT; id++) {
         if (!command_takes(topic, id))
             continue;
@@ -84,15 +84,15 @@ static void explain_step(const vh_step_info *step) {
     add_json(step_info_json(step));
 }
 
-/* Nothing but its text, so that the output is a recipe file. */
+/* Prints only the text, so that the output can be saved as a recipe file. */
 static void print_recipe(const vh_recipe_info *recipe) {
     print_text("%s", recipe->text);
     add_json(recipe_json(recipe));
 }
 
-static void give_overview(void) {
-    print_text("voxhalo filters and segments CT and MRI images, with the same bits on the CPU\n"
-               "and on a GPU.\n\nUsage: voxhalo COMMAND ...\n\nCommands:\n");
+static void print_overview(void) {
+    print_text("voxhalo filters and segments CT and MRI images, with identical results on the\n"
+               "CPU and on a GPU.\n\nUsage: voxhalo COMMAND ...\n\nCommands:\n");
     json_t *commands = json_array();
     for (size_t index = 0; command_at(index); index++) {
         print_text("  %-12s%s\n", command_at(index)->name, command_at(index)->summary);
@@ -105,9 +105,10 @@ static void give_overview(void) {
         json_array_append_new(steps, step_info_json(vh_step_at(index)));
     }
     print_text("\nExamples:\n");
-    static const char *const tour[] = {"phantom", "info", "run", "check", "help"};
+    static const command *const tour[] = {&phantom_command, &info_command, &run_command,
+                                          &check_command, &help_command};
     for (size_t index = 0; index < VH_COUNT(tour); index++)
-        print_text("  voxhalo %s %s\n", tour[index], command_named(tour[index])->examples[0]);
+        print_text("  voxhalo %s %s\n", tour[index]->name, tour[index]->examples[0]);
     add_json(
         json_pack("{ss so so}", "version", vh_version(), "commands", commands, "steps", steps));
 }
@@ -121,15 +122,16 @@ static exit_status refuse_topic(const char *topic) {
     for (size_t index = 0; vh_recipe_at(index); index++)
         vh_spelling_offer(&spelling, vh_recipe_at(index)->name);
     if (spelling.best)
-        return FAIL(STATUS_USAGE, "\"%s\" is no command or step; did you mean %s?", topic,
+        return FAIL(STATUS_USAGE, "\"%s\" is not a command or a step; did you mean %s?", topic,
                     spelling.best);
-    return FAIL(STATUS_USAGE, "\"%s\" is no command or step; `voxhalo help` lists them", topic);
+    return FAIL(STATUS_USAGE, "\"%s\" is not a command or a step; `voxhalo help` lists them",
+                topic);
 }
 
-exit_status perform_help(vh_context *context, const arguments *args) {
+static exit_status perform_help(vh_context *context, const arguments *args) {
     const char *topic = args->operand;
     if (!topic)
-        give_overview();
+        print_overview();
     else if (command_named(topic))
         explain_command(command_named(topic));
     else if (vh_step_named(topic))
@@ -141,8 +143,29 @@ exit_status perform_help(vh_context *context, const arguments *args) {
     return STATUS_DONE;
 }
 
-exit_status perform_version(vh_context *context, const arguments *args) {
+static exit_status perform_version(vh_context *context, const arguments *args) {
     print_text("voxhalo %s\n", vh_version());
     add_json(json_pack("{ss}", "version", vh_version()));
     return STATUS_DONE;
 }
+
+const command help_command = {
+    .name = "help",
+    .usage = "[COMMAND|STEP|RECIPE]",
+    .summary = "Explain a command or a step, or print a built-in recipe",
+    .details = "Without a topic, it lists all commands and steps. You can also write --help or -h "
+               "after any command or step.",
+    .examples = {"grow"},
+    .operand = "COMMAND|STEP",
+    .operand_is_optional = true,
+    .perform = perform_help,
+};
+
+const command version_command = {
+    .name = "--version",
+    .usage = "",
+    .summary = "Print the version",
+    .details = "The command and the library have the same version number.",
+    .examples = {"--json"},
+    .perform = perform_version,
+};

@@ -9,7 +9,7 @@ static void print_label(const char *label) {
     print_text("%-13s", label);
 }
 
-/* Adding 0 turns -0, which flipped axes are full of, into 0. */
+/* Adding 0 turns -0, which is common in flipped axes, into 0. */
 static void print_position(const char *label, const double position[3]) {
     print_label(label);
     print_text("%.7g,%.7g,%.7g mm\n", position[0] + 0, position[1] + 0, position[2] + 0);
@@ -141,7 +141,7 @@ static exit_status describe(vh_context *context, const arguments *args, const vh
     return STATUS_DONE;
 }
 
-exit_status perform_info(vh_context *context, const arguments *args) {
+static exit_status perform_info(vh_context *context, const arguments *args) {
     TRY(configure(context, args));
     vh_image *image;
     TRY(checked(context, vh_read(context, args->operand, &args->read, &image)));
@@ -149,3 +149,16 @@ exit_status perform_info(vh_context *context, const arguments *args) {
     vh_image_free(image);
     return status;
 }
+
+const command info_command = {
+    .name = "info",
+    .usage = "FILE [--at i,j,k]",
+    .summary = "Describe an image or one of its voxels",
+    .details = "Prints the format, size, type, spacing, orientation, affine and range of values. "
+               "The three letters of the orientation say where the axes i, j and k point: right or "
+               "left, anterior or posterior, superior or inferior.",
+    .examples = {"chest.nii.gz --at 38,64,64"},
+    .operand = "FILE",
+    .options = OPTION_BIT(OPTION_AT) | READING_OPTIONS,
+    .perform = perform_info,
+};

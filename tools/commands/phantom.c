@@ -12,7 +12,7 @@ static int value_offset(const char *path) {
     return vh_name_ends(path, ".png") ? PNG_OFFSET : 0;
 }
 
-/* The truth is a step of the chain that saves the phantom, so that both appear or neither does. */
+/* One chain saves the phantom and its true mask, so that both files appear or neither does. */
 static exit_status append_truth(vh_context *context, vh_chain *chain, const char *path,
                                 int offset) {
     char lower[16];
@@ -66,8 +66,22 @@ static exit_status write_phantom(vh_context *context, const arguments *args, vh_
     return status;
 }
 
-exit_status perform_phantom(vh_context *context, const arguments *args) {
+static exit_status perform_phantom(vh_context *context, const arguments *args) {
     if (!args->output)
         return FAIL(STATUS_USAGE, "phantom needs a file to write, like -o chest.nii.gz");
     return with_chain(context, args, write_phantom);
 }
+
+const command phantom_command = {
+    .name = "phantom",
+    .usage = "[--size X,Y,Z] -o FILE [--truth FILE]",
+    .summary = "Make a synthetic chest CT",
+    .details = "Writes an int16 volume that is 350 mm wide. It contains air (-1000 HU), a body (40 "
+               "HU) and two lungs (-800 HU). The noise has a standard deviation of 25 and is the "
+               "same on every machine. The centres of the lungs are at RAS 70,0,0 and -70,0,0. A "
+               "PNG file stores HU + 1024.",
+    .examples = {"-o chest.nii.gz --truth truth.nii.gz", "--size 256,256 -o slice.png"},
+    .options = OPTION_BIT(OPTION_OUTPUT) | OPTION_BIT(OPTION_TRUTH) | OPTION_BIT(OPTION_SIZE) |
+               OPTION_BIT(OPTION_THREADS),
+    .perform = perform_phantom,
+};

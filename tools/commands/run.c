@@ -110,6 +110,23 @@ static exit_status run_chain(vh_context *context, const arguments *args, vh_chai
     return status;
 }
 
-exit_status perform_run(vh_context *context, const arguments *args) {
+static exit_status perform_run(vh_context *context, const arguments *args) {
     return with_chain(context, args, run_chain);
 }
+
+const command run_command = {
+    .name = "run",
+    .usage = "INPUT STEP... -o OUTPUT",
+    .summary = "Process one image",
+    .details = "Applies the steps from left to right and prints the results of each one. Without a "
+               "step, it converts the file. You can leave out -o if there is a save step or "
+               "--preview. The output files appear only after every step has succeeded.",
+    .examples = {"chest.nii.gz median grow --seed-ras 70,0,0 --upper -500 -o lung.nii.gz",
+                 "chest.nii.gz gaussian --sigma 2 threshold --method otsu --preview body.png",
+                 "chest.nii.gz threshold --upper -500 save air.nii.gz label -o parts.nii.gz"},
+    .operand = "INPUT",
+    .takes_steps = true,
+    .options = OPTION_BIT(OPTION_OUTPUT) | OPTION_BIT(OPTION_DEVICE) | PREVIEW_OPTIONS |
+               READING_OPTIONS | COMPUTING_OPTIONS,
+    .perform = perform_run,
+};

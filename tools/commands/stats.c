@@ -112,7 +112,7 @@ static exit_status read_and_measure(vh_context *context, const arguments *args, 
     return STATUS_DONE;
 }
 
-exit_status perform_stats(vh_context *context, const arguments *args) {
+static exit_status perform_stats(vh_context *context, const arguments *args) {
     TRY(configure(context, args));
     TRY(checked(context, vh_context_set_device(context, args->device, args->gpu)));
     input_file files[FILES] = {
@@ -121,3 +121,18 @@ exit_status perform_stats(vh_context *context, const arguments *args) {
     free_inputs(files, FILES);
     return status;
 }
+
+const command stats_command = {
+    .name = "stats",
+    .usage = "LABELS [--image FILE]",
+    .summary = "Measure each label and print the rows as CSV",
+    .details = "Prints each label's voxel count, volume in millilitres, centroid and bounding box. "
+               "With --image, it also prints the mean, standard deviation, minimum and maximum of "
+               "the values under the label. A mask counts as one label. To get a row for each "
+               "connected component, apply the label step first.",
+    .examples = {"truth.nii.gz --image chest.nii.gz"},
+    .operand = "LABELS",
+    .options =
+        OPTION_BIT(OPTION_IMAGE) | OPTION_BIT(OPTION_DEVICE) | READING_OPTIONS | COMPUTING_OPTIONS,
+    .perform = perform_stats,
+};

@@ -34,7 +34,7 @@ static exit_status read_and_draw(vh_context *context, const arguments *args, inp
     return STATUS_DONE;
 }
 
-exit_status perform_view(vh_context *context, const arguments *args) {
+static exit_status perform_view(vh_context *context, const arguments *args) {
     if (!args->output)
         return FAIL(STATUS_USAGE, "view needs a picture to write, like -o view.png");
     TRY(check_picture(context, args, args->output, NULL));
@@ -45,3 +45,20 @@ exit_status perform_view(vh_context *context, const arguments *args) {
     free_inputs(files, FILES);
     return status;
 }
+
+const command view_command = {
+    .name = "view",
+    .usage = "IMAGE [--mask FILE] -o PNG",
+    .summary = "Draw three slices of an image, with the outline of a mask",
+    .details =
+        "Draws an axial, a coronal and a sagittal slice in true proportions. The patient's right "
+        "is on the left, which is the radiological convention. The slices cross at a voxel where "
+        "they show much of the mask, or at the centre of the image if there is no mask. A 2D image "
+        "gives one slice. The command prints the voxel and the window that it used.",
+    .examples = {"chest.nii.gz --mask truth.nii.gz -o lungs.png",
+                 "chest.nii.gz --at 38,64,64 --window lung -o left.png"},
+    .operand = "IMAGE",
+    .options = OPTION_BIT(OPTION_OUTPUT) | OPTION_BIT(OPTION_MASK) | OPTION_BIT(OPTION_WINDOW) |
+               OPTION_BIT(OPTION_AT) | READING_OPTIONS,
+    .perform = perform_view,
+};
