@@ -12,7 +12,7 @@ from matplotlib import pyplot, ticker
 Axes: TypeAlias = Any
 Rows: TypeAlias = list[dict[str, Any]]
 
-MET, MISSED, INK, FAINT = "#2a78b5", "#e08a2e", "#222222", "#dddddd"
+BAR, INK, FAINT = "#2a78b5", "#222222", "#dddddd"
 BAR_INCHES, TITLE_INCHES, THREADS_INCHES = 0.24, 0.8, 3
 STYLE = {
     "font.size": 9,
@@ -36,20 +36,18 @@ def short_name(workload: str) -> str:
 
 def caption(row: dict[str, Any]) -> str:
     text = f"{TIMES(float(format(row['Ratio'], '.3g')))} {row['Fastest'].split()[0]}"
-    if "igzip -t, ms" in row and row["To floor"]:  # The target is to the floor, not to the peer.
-        text += f"\n{TIMES(round(row['To floor'], 1))} the floor"
+    if to_igzip := row.get("Time / igzip"):
+        text += f"\n{TIMES(round(to_igzip, 1))} igzip's time"
     return text
 
 
 def draw_ratios(axes: Axes, title: str, rows: Rows) -> None:
     for place, row in enumerate(rows):
-        ratio, target = row["Ratio"], row.get("Target") or 0
-        axes.barh(place, ratio - 1, 0.7, 1, color=MET if row["Verdict"] == "ok" else MISSED)
-        if target:
-            axes.vlines(target, place - 0.45, place + 0.45, INK, linewidth=1.5)
-        axes.text(1.08 * max(ratio, target, 1), place, caption(row), va="center_baseline", size=8)
+        ratio = row["Ratio"]
+        axes.barh(place, ratio - 1, 0.7, 1, color=BAR)
+        axes.text(1.08 * max(ratio, 1), place, caption(row), va="center_baseline", size=8)
     ratios = [row["Ratio"] for row in rows]
-    longest = max(*ratios, *(row.get("Target") or 1 for row in rows))
+    longest = max(*ratios, 1)
     axes.set(xscale="log", xlim=(min(*ratios, 1), 6 * longest**1.3), ylim=(len(rows) - 0.4, -0.6))
     axes.set_yticks(range(len(rows)), [short_name(row["Workload"]) for row in rows])
     axes.xaxis.set(major_formatter=TIMES, minor_locator=ticker.NullLocator())
@@ -74,7 +72,7 @@ def draw_threads(axes: Axes, rows: Rows) -> None:
 
 def read_table(path: Path, table: str) -> Rows:
     rows: Rows = json.loads(path.read_text())["tables"].get(table, [])
-    if not (right := [row for row in rows if row["Verdict"] in ("ok", "missed")]):
+    if not (right := [row for row in rows if row["Verdict"] == "ok"]):
         raise SystemExit(f"{path} has no checked row in the table '{table}'")
     return right
 
@@ -103,7 +101,7 @@ def main() -> None:
     left, right = ([BAR_INCHES * len(rows) for rows in each.values()] for each in columns)
     height = max(sum(left), sum(right) + THREADS_INCHES) + 3 * TITLE_INCHES
     figure = pyplot.figure(figsize=(10, height), layout="constrained")
-    figure.suptitle("Speed-up over the fastest peer. Black marks are targets; orange is a miss.")
+    figure.suptitle("Speed-up over the fastest peer")
     halves = figure.subfigures(1, 2)
     on_left = halves[0].subplots(2, height_ratios=left)
     *on_right, last = halves[1].subplots(3, height_ratios=[*right, THREADS_INCHES])

@@ -1,7 +1,7 @@
 """Whether another output agrees with voxhalo's."""
 
 from images import Array, ArrayModule
-from operations import TOLERANCES, Operation, Route
+from operations import TOLERANCES, Method, Operation
 
 
 def determines(xp: ArrayModule, labels: Array, others: Array) -> bool:
@@ -12,17 +12,19 @@ def determines(xp: ArrayModule, labels: Array, others: Array) -> bool:
     return bool((renamed[labels] == others).all())
 
 
-def agrees(xp: ArrayModule, operation: Operation, route: Route, ours: Array, theirs: Array) -> bool:
+def agrees(
+    xp: ArrayModule, operation: Operation, method: Method, ours: Array, theirs: Array
+) -> bool:
     if ours.shape != theirs.shape:
         return False
     margins = (
-        min(margin, (n - 1) // 2) for margin, n in zip(route.margins, ours.shape, strict=False)
+        min(margin, (n - 1) // 2) for margin, n in zip(method.margins, ours.shape, strict=False)
     )
     interior = tuple(slice(margin, -margin or None) for margin in margins)
     ours, theirs = xp.asarray(ours)[interior], xp.asarray(theirs)[interior]
-    if route.renumbers:
+    if method.renumbers:
         return determines(xp, ours, theirs) and determines(xp, theirs, ours)
-    tolerance = route.tolerance or TOLERANCES.get(operation.name)
+    tolerance = method.tolerance or TOLERANCES.get(operation.name)
     if tolerance:
         return bool(abs(ours - theirs).max() <= tolerance * abs(theirs).max())
     return bool((ours == theirs).all())

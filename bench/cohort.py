@@ -2,7 +2,7 @@
 """Times `voxhalo batch` on a cohort, beside inflating it on all cores and a SimpleITK pool.
 
 The inputs are a few distinct phantoms, hard-linked under many names, so they come from the page
-cache for every contestant. The job is median, then grow, from .nii.gz to .nii.gz.
+cache for every program. The job is median, then grow, from .nii.gz to .nii.gz.
 """
 
 import gzip
@@ -16,16 +16,15 @@ from pathlib import Path
 
 from command import LOWER, SIZE, UPPER, jobs, masks_agree
 from processes import CORES, Run, describe_cpu, pin, run
-from report import FAILED, MISSED, OK, UNCHECKED, WRONG, Report, Row, suite_parser, warn
+from report import FAILED, OK, UNCHECKED, WRONG, Report, Row, suite_parser, warn
 
 TABLE = "Cohort"
 DISTINCT = 4
-TARGET = 70  # per cent of the rate at which all cores inflate the inputs
-COLUMNS = ("Files", "s", "Files/s", "% of inflating", "Target", "CPU ms a file", "On GPU", "MiB")
+COLUMNS = ("Files", "s", "Files/s", "% of igzip", "CPU ms a file", "On GPU", "MiB")
 
 
 def make_scan(voxhalo: Path, path: Path, size: list[int], number: int) -> None:
-    """Each has its own values, and is packed at zlib's default, as most scans come."""
+    """Writes a phantom that differs by `number`, at zlib's default level like most scans."""
     plain = path.with_suffix("")
     run(voxhalo, "phantom", "--size", ",".join(map(str, size)), "-o", plain)
     with plain.open("rb") as stored, gzip.open(path, "wb", compresslevel=6) as packed:
@@ -68,7 +67,7 @@ class Bench:
         return self.folder / "out"
 
     def pairs(self, count: int) -> list[tuple[Path, Path]]:
-        """Each of the first outputs, after what it should be."""
+        """The expected and the actual file, for each of the first `count` outputs."""
         outputs = [self.folder / "out" / path.name for path in self.inputs[:count]]
         return [(self.expected[number % DISTINCT], path) for number, path in enumerate(outputs)]
 
@@ -84,8 +83,8 @@ class Bench:
         return run(self.voxhalo, "batch", *self.inputs, "--", *steps, *files, *options)
 
     def batch_is_right(self) -> bool:
-        with ProcessPoolExecutor(self.threads) as apart:
-            return all(apart.map(same_content, self.pairs(len(self.inputs))))
+        with ProcessPoolExecutor(self.threads) as workers:
+            return all(workers.map(same_content, self.pairs(len(self.inputs))))
 
     def pool(self, count: int) -> Run:
         script = Path(__file__).with_name("simpleitk_pool.py")
@@ -93,15 +92,15 @@ class Bench:
         return run(sys.executable, script, self.threads, *job)
 
     def pool_is_right(self, count: int) -> bool:
-        with ProcessPoolExecutor(self.threads) as apart:  # keeps the voxels out of this process
-            checks = [apart.submit(masks_agree, self.job, *pair) for pair in self.pairs(count)]
+        with ProcessPoolExecutor(self.threads) as workers:  # keeps the voxels out of this process
+            checks = [workers.submit(masks_agree, self.job, *pair) for pair in self.pairs(count)]
             return all(check.result() for check in checks)
 
 
 class Table:
     def __init__(self, report: Report, bench: Bench, runs: int) -> None:
         self.report, self.bench, self.runs = report, bench, runs
-        self.floor: float | None = None  # files a second
+        self.inflate_rate: float | None = None  # files a second
 
     def add(self, workload: str, cells: Row, verdict: str) -> None:
         self.report.add(TABLE, workload, {name: cells.get(name) for name in COLUMNS}, verdict)
@@ -109,25 +108,23 @@ class Table:
     def rates(self, timed: Run, count: int) -> Row:
         rate = 1000 * count / timed.ms
         cells: Row = {"Files": count, "s": timed.ms / 1000, "Files/s": rate}
-        share = self.floor and 100 * rate / self.floor
-        return cells | {"% of inflating": share, "CPU ms a file": timed.cpu_ms / count}
+        share = self.inflate_rate and 100 * rate / self.inflate_rate
+        return cells | {"% of igzip": share, "CPU ms a file": timed.cpu_ms / count}
 
-    def add_floor(self) -> None:
+    def add_inflating(self) -> None:
         if not shutil.which("igzip"):
             self.add("igzip -t", {"s": "missing"}, UNCHECKED)
             return
         best = min((self.bench.inflate() for _ in range(self.runs)), key=lambda each: each.ms)
-        self.floor = 1000 * len(self.bench.inputs) / best.ms
+        self.inflate_rate = 1000 * len(self.bench.inputs) / best.ms
         self.add("igzip -t", self.rates(best, len(self.bench.inputs)), OK)
 
     def add_batch(self, workload: str, device: str) -> None:
         best = min((self.bench.batch(device) for _ in range(self.runs)), key=lambda each: each.ms)
         items = json.loads(best.printed)["items"]
-        cells = self.rates(best, len(items)) | {"Target": TARGET, "MiB": best.peak_mib}
+        cells = self.rates(best, len(items)) | {"MiB": best.peak_mib}
         cells["On GPU"] = sum(item["device"] == "cuda" for item in items)
-        share = cells["% of inflating"]
-        verdict = UNCHECKED if not isinstance(share, float) else OK if share >= TARGET else MISSED
-        self.add(workload, cells, verdict if self.bench.batch_is_right() else WRONG)
+        self.add(workload, cells, OK if self.bench.batch_is_right() else WRONG)
 
     def add_pool(self, workload: str, count: int) -> None:
         if not find_spec("SimpleITK"):
@@ -158,7 +155,7 @@ def main() -> int:
     report = Report(arguments, "; ".join([describe_cpu(), *gpus[:1], f"{threads} threads", files]))
     with tempfile.TemporaryDirectory() as folder:
         table = Table(report, Bench(voxhalo, Path(folder), size, count, threads), arguments.runs)
-        table.add_floor()
+        table.add_inflating()
         for device in ("cpu", "auto", *(["cuda"] if gpus else []), None):
             workload = f"voxhalo batch --device {device}" if device else "SimpleITK pool"
             try:

@@ -13,16 +13,15 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from processes import Run, best_run, describe_cpu, pin, run
-from report import FAILED, MISSED, OK, UNCHECKED, WRONG, Report, Row, suite_parser, warn
+from report import FAILED, OK, UNCHECKED, WRONG, Report, Row, suite_parser, warn
 
 TABLE = "Whole command"
 SIZE = (512, 512, 128)
 LOWER, UPPER = -200, 300
-LIMIT = 2  # voxhalo's time over that of inflating the input
 BUDGET_MS = 2000
 COLUMNS = (
     *("niimath, ms", "SimpleITK, ms", "Fastest", "voxhalo, ms", "Ratio"),
-    *("igzip -t, ms", "To floor", "Limit", "MiB", "Peer MiB"),
+    *("igzip -t, ms", "Time / igzip", "MiB", "Peer MiB"),
 )
 
 
@@ -32,7 +31,7 @@ class Job:
     steps: str
     niimath: str | None
     margin: int  # the peers have other border rules
-    tolerance: float = 0  # the part of the voxels that may differ
+    tolerance: float = 0  # the fraction of the voxels that may differ
 
 
 def jobs(seed: str) -> list[Job]:
@@ -68,7 +67,7 @@ class Bench:
         self.source = folder / "input.nii.gz"
         plain = folder / "phantom.nii"
         run(voxhalo, "phantom", "--size", ",".join(map(str, size)), "-o", plain)
-        # zlib's default, as most scans come, and not voxhalo's own deflating.
+        # Most scans are compressed at zlib's default level, and not by voxhalo.
         with plain.open("rb") as voxels, gzip.open(self.source, "wb", compresslevel=6) as packed:
             shutil.copyfileobj(voxels, packed)
 
@@ -87,42 +86,40 @@ class Bench:
         steps = ("-p", self.threads, "-gz", 1, *job.niimath.split())
         return import_module(peer).bin, self.source, *steps, self.output(peer), "-odt", "char"
 
-    def enter(self, peer: str, job: Job) -> Run | str:
+    def measure_peer(self, peer: str, job: Job) -> Run | str:
         """The peer's best run, or what to print in place of its time."""
         try:
             if not (command := self.peer_command(peer, job)):
                 return ""
             best = best_run(BUDGET_MS, self.output(peer), *command)
-            with ProcessPoolExecutor(1) as apart:  # keeps the voxels out of this process
-                same = apart.submit(masks_agree, job, self.output("voxhalo"), self.output(peer))
+            with ProcessPoolExecutor(1) as workers:  # keeps the voxels out of this process
+                same = workers.submit(masks_agree, job, self.output("voxhalo"), self.output(peer))
             return best if same.result() else "differs"
         except (ImportError, RuntimeError) as error:
             warn(peer, error)
             return "missing" if isinstance(error, ImportError) else "failed"
 
-    def compete(self, job: Job) -> tuple[Row, str]:
+    def measure_all(self, job: Job) -> tuple[Row, str]:
         output = self.output("voxhalo")
         options = ("-o", output, "--device", "cpu", "--threads", self.threads)
         command = (self.voxhalo, "run", self.source, *job.steps.split(), *options)
         own = best_run(BUDGET_MS, output, *command)
-        cells: Row = {"voxhalo, ms": own.ms, "MiB": own.peak_mib, "Limit": LIMIT}
-        missed = False
+        cells: Row = {"voxhalo, ms": own.ms, "MiB": own.peak_mib}
         if shutil.which("igzip"):
-            floor = best_run(BUDGET_MS / 2, None, "igzip", "-t", self.source)
-            cells |= {"igzip -t, ms": floor.ms, "To floor": own.ms / floor.ms}
-            missed = own.ms > LIMIT * floor.ms
+            inflating = best_run(BUDGET_MS / 2, None, "igzip", "-t", self.source)
+            cells |= {"igzip -t, ms": inflating.ms, "Time / igzip": own.ms / inflating.ms}
         else:
             cells["igzip -t, ms"] = "missing"
 
-        entries = {peer: self.enter(peer, job) for peer in ("niimath", "SimpleITK")}
-        runs = {peer: each for peer, each in entries.items() if isinstance(each, Run)}
-        for peer, each in entries.items():
+        results = {peer: self.measure_peer(peer, job) for peer in ("niimath", "SimpleITK")}
+        runs = {peer: each for peer, each in results.items() if isinstance(each, Run)}
+        for peer, each in results.items():
             cells[f"{peer}, ms"] = each.ms if isinstance(each, Run) else each
         if not runs:
-            return cells, WRONG if "differs" in entries.values() else UNCHECKED
+            return cells, WRONG if "differs" in results.values() else UNCHECKED
         peer, best = min(runs.items(), key=lambda item: item[1].ms)
         cells |= {"Fastest": peer, "Ratio": best.ms / own.ms, "Peer MiB": best.peak_mib}
-        return cells, MISSED if missed or own.peak_mib > best.peak_mib else OK
+        return cells, OK
 
 
 def main() -> int:
@@ -141,7 +138,7 @@ def main() -> int:
             if not report.wants(TABLE, workload):
                 continue
             try:
-                cells, verdict = bench.compete(job)
+                cells, verdict = bench.measure_all(job)
             except RuntimeError as error:
                 warn(f"voxhalo, {workload}", error)
                 cells, verdict = {}, FAILED

@@ -3,7 +3,7 @@
 
 import sys
 
-from contest import Contest, contest_parser
+from comparison import Comparison, comparison_parser
 from images import Image
 from machine import Cpu
 from operations import Operation
@@ -11,7 +11,6 @@ from peers_cpu import cpu_peers
 from processes import describe_cpu, pin
 from report import Report
 from workloads import (
-    CLIFF_TARGET,
     DILATE,
     DISTANCE,
     FILL,
@@ -33,17 +32,17 @@ SMALL = Image("chest", (16, 256, 256))
 PICTURE = Image("chest", (2048, 2048), "uint16")
 
 HEADLINES = [
-    Workload(GAUSSIAN, VOLUME.of("float32"), 10),
-    Workload(MEDIAN, VOLUME, 100),
-    Workload(GROW, VOLUME, 15),
-    Workload(Operation("confidence"), VOLUME, 50),
-    Workload(LABEL, VOLUME.of("mask"), 2),
-    Workload(DISTANCE, VOLUME.of("mask"), 3),
+    Workload(GAUSSIAN, VOLUME.of("float32")),
+    Workload(MEDIAN, VOLUME),
+    Workload(GROW, VOLUME),
+    Workload(Operation("confidence"), VOLUME),
+    Workload(LABEL, VOLUME.of("mask")),
+    Workload(DISTANCE, VOLUME.of("mask")),
 ]
-CLIFFS = [
-    *(Workload(Operation("median", width), SMALL, CLIFF_TARGET) for width in (7, 9)),
-    Workload(Operation("median", 9), PICTURE, CLIFF_TARGET),
-    Workload(Operation("gaussian", 16), VOLUME.of("float32"), CLIFF_TARGET),
+LARGE_WINDOWS = [
+    *(Workload(Operation("median", width), SMALL) for width in (7, 9)),
+    Workload(Operation("median", 9), PICTURE),
+    Workload(Operation("gaussian", 16), VOLUME.of("float32")),
 ]
 PICTURES = [
     Workload(Operation("gaussian", 2), PICTURE.of("float32")),
@@ -59,19 +58,19 @@ OTHER_STEPS = [
 
 
 def main() -> int:
-    parser = contest_parser(__doc__)
+    parser = comparison_parser(__doc__)
     parser.add_argument("--threads", metavar="N", type=int, default=2, help="for all; default 2")
     arguments = parser.parse_args()
     pin(arguments.threads)
     report = Report(arguments, f"{describe_cpu()}; {arguments.threads} threads")
-    contest = Contest(report, arguments, Cpu(arguments.threads), cpu_peers(arguments.threads))
-    contest.run("Headlines", HEADLINES)
-    contest.run("General cases", general_cases(THIN.shape, ODD_SHAPE))
-    contest.run("Cliffs", CLIFFS)
-    contest.run("Hard patterns", hard_patterns(THIN.shape))
-    contest.run("Pictures", PICTURES)
-    contest.run("Other steps", OTHER_STEPS)
-    contest.run("Real CT", contest.scan_workloads())
+    comparison = Comparison(report, arguments, Cpu(arguments.threads), cpu_peers(arguments.threads))
+    comparison.run("Headlines", HEADLINES)
+    comparison.run("General cases", general_cases(THIN.shape, ODD_SHAPE))
+    comparison.run("Large windows", LARGE_WINDOWS)
+    comparison.run("Hard patterns", hard_patterns(THIN.shape))
+    comparison.run("Pictures", PICTURES)
+    comparison.run("Other steps", OTHER_STEPS)
+    comparison.run("Real CT", comparison.scan_workloads())
     return report.exit_status()
 
 

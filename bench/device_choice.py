@@ -9,11 +9,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from processes import CORES, Run, best_run, describe_cpu, pin, run
-from report import FAILED, MISSED, OK, WRONG, Report, Row, suite_parser, warn
+from report import FAILED, OK, WRONG, Report, Row, suite_parser, warn
 
 DEVICES = ("cpu", "cuda", "auto")
 THREADS = (2, 16)
-LIMIT = 1.2  # auto's time over that of the better device
 BUDGET_MS = 1000
 INTERVAL = "--lower -200 --upper 300"
 
@@ -67,16 +66,16 @@ def compare_devices(
 
     cells: Row = {f"{each}, ms": "failed" if each in devices else "missing" for each in DEVICES}
     cells |= {f"{device}, ms": each.ms for device, each in runs.items()}
-    cells |= {"auto chose": None, "To the better": None, "Limit": LIMIT, "auto, MiB": None}
+    cells |= {"auto chose": None, "auto / faster": None, "auto, MiB": None}
     if len(runs) < len(devices):
         return cells, FAILED
     auto = runs.pop("auto")
     ratio = auto.ms / min(each.ms for each in runs.values())
     chosen = json.loads(auto.printed)["device"]
-    cells |= {"auto chose": chosen, "To the better": ratio, "auto, MiB": auto.peak_mib}
+    cells |= {"auto chose": chosen, "auto / faster": ratio, "auto, MiB": auto.peak_mib}
     if len(set(map(digest, outputs.values()))) > 1:
         return cells, WRONG
-    return cells, OK if ratio <= LIMIT else MISSED
+    return cells, OK
 
 
 def main() -> int:

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy
 from images import Array, Shape
-from operations import OTSU_VALUE, Route
+from operations import OTSU_VALUE, Method
 
 TYPES = ("uint8", "int16", "uint16", "int32", "float32")
 DEVICES = ("auto", "cpu", "cuda")
@@ -49,7 +49,7 @@ class OtsuOptions(ctypes.Structure):
 
 
 class Handle:
-    """Frees a C object when Python lets go of it."""
+    """Frees a C object when the last Python reference to it is gone."""
 
     def __init__(self, free: Callable[[c_void_p], None], address: int | None = None) -> None:
         self.pointer = c_void_p(address)
@@ -83,9 +83,9 @@ class Library:
         shape = tuple(self.c.vh_image_size(image.pointer, axis) for axis in (2, 1, 0))
         return self.view(image, shape)
 
-    def route(
+    def prepare(
         self, steps: str, array: Array, device: str, threads: int = 0, gpu_memory: int = 0
-    ) -> Route:
+    ) -> Method:
         """The call to time, on a context of its own, whose memory pool starts empty."""
         context = self.new_context()
         self.call(self.c.vh_context_set_device, context, DEVICES.index(device), 0)
@@ -93,7 +93,7 @@ class Library:
         self.c.vh_context_set_gpu_memory(context.pointer, gpu_memory)
         image = self.wrap(context, array)
         if steps == OTSU_VALUE:
-            return Route(self.otsu_finder(context, image), lambda value: array > value)
+            return Method(self.otsu_finder(context, image), lambda value: array > value)
         words = steps.encode().split()
         chain = Handle(self.c.vh_chain_free, self.c.vh_chain_create())
         texts = (c_char_p * len(words))(*words)
@@ -105,7 +105,7 @@ class Library:
             self.call(self.c.vh_chain_run, context, chain.pointer, image.pointer, out)
             return result
 
-        return Route(run, lambda result: self.view(result, array.shape))
+        return Method(run, lambda result: self.view(result, array.shape))
 
     def otsu_finder(self, context: Handle, image: Handle) -> Callable[[], float]:
         options = OtsuOptions()

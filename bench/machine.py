@@ -14,7 +14,7 @@ from typing import Any
 import numpy
 from images import Array, ArrayModule, Image
 from library import Library
-from operations import Route
+from operations import Method
 
 MIB = 2**20
 MAX_RUNS, BUDGET_MS = 31, 150
@@ -36,32 +36,32 @@ class Machine(ABC):
     def make(self, image: Image, scan: Array = None) -> Array: ...
 
     @abstractmethod
-    def voxhalo(self, library: Library, steps: str, array: Array) -> Route: ...
+    def voxhalo(self, library: Library, steps: str, array: Array) -> Method: ...
 
     @abstractmethod
     def timed(self, call: Callable[[], Any]) -> tuple[float, Any]: ...
 
     @abstractmethod
     def watch_memory(self) -> Callable[[], float | None]:
-        """Returns a function that gives the most MiB taken since now."""
+        """Returns a function that gives the peak MiB allocated after this call."""
 
     @abstractmethod
     def copier(self, input_bytes: int, output_bytes: int) -> Callable[[], object]:
-        """The floor: a call that only moves so many bytes."""
+        """Returns a call that only copies that many bytes, as a lower bound on time."""
 
-    def measure(self, route: Route) -> tuple[Cost, Array]:
+    def measure(self, method: Method) -> tuple[Cost, Array]:
         """The first run's memory, the median time of the warm runs, and the last one's output."""
         peak = self.watch_memory()
-        first_ms, output = self.timed(route.run)
+        first_ms, output = self.timed(method.run)
         peak_mib = peak()
         times = [first_ms] if first_ms > LONG_MS else []
         while len(times) < MAX_RUNS and sum(times) < BUDGET_MS:
             del output  # so that the next run can reuse its memory
-            ms, output = self.timed(route.run)
+            ms, output = self.timed(method.run)
             times.append(ms)
-        return Cost(statistics.median(times), peak_mib), route.to_array(output)
+        return Cost(statistics.median(times), peak_mib), method.to_array(output)
 
-    def floor_ms(self, input_bytes: int, output_bytes: int) -> float:
+    def copy_ms(self, input_bytes: int, output_bytes: int) -> float:
         copy = self.copier(input_bytes, output_bytes)
         return min(self.timed(copy)[0] for _ in range(5))
 
@@ -80,8 +80,8 @@ class Cpu(Machine):
     def make(self, image: Image, scan: Array = None) -> Array:
         return image.make(numpy, scan)
 
-    def voxhalo(self, library: Library, steps: str, array: Array) -> Route:
-        return library.route(steps, array, "cpu", self.threads)
+    def voxhalo(self, library: Library, steps: str, array: Array) -> Method:
+        return library.prepare(steps, array, "cpu", self.threads)
 
     def timed(self, call: Callable[[], Any]) -> tuple[float, Any]:
         start = time.perf_counter()
@@ -104,7 +104,7 @@ class Cpu(Machine):
 
 
 class ColdCpu(Cpu):
-    """Empties the caches before each run. A server's can hold a whole small volume."""
+    """Empties the caches before each run. A server's caches can hold a whole small volume."""
 
     def __init__(self, threads: int) -> None:
         super().__init__(threads)

@@ -8,7 +8,7 @@ import cupyx
 from images import Array, Image
 from library import Library
 from machine import MIB, Machine
-from operations import Route
+from operations import Method
 
 
 def describe_gpu() -> str:
@@ -25,8 +25,8 @@ class Gpu(Machine):
         with cupy.cuda.using_allocator(None):
             return values.copy()
 
-    def voxhalo(self, library: Library, steps: str, array: Array) -> Route:
-        return library.route(steps, array, "cuda")
+    def voxhalo(self, library: Library, steps: str, array: Array) -> Method:
+        return library.prepare(steps, array, "cuda")
 
     def timed(self, call: Callable[[], Any]) -> tuple[float, Any]:
         start, end = cupy.cuda.Event(), cupy.cuda.Event()
@@ -58,8 +58,8 @@ class GpuFromHost(Gpu):
     def make(self, image: Image, scan: Array = None) -> Array:
         return cupy.asnumpy(image.make(cupy, scan))
 
-    def voxhalo(self, library: Library, steps: str, array: Array) -> Route:
-        return library.route(steps, array, "cuda", gpu_memory=self.gpu_memory)
+    def voxhalo(self, library: Library, steps: str, array: Array) -> Method:
+        return library.prepare(steps, array, "cuda", gpu_memory=self.gpu_memory)
 
     def copier(self, input_bytes: int, output_bytes: int) -> Callable[[], object]:
         size = max(input_bytes, output_bytes)  # The two directions can overlap.

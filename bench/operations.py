@@ -61,19 +61,19 @@ class Operation:
 
 
 @dataclass(frozen=True)
-class Route:
+class Method:
     """One way to do an operation. Only `run` is timed; the rest says how to check its output."""
 
     run: Callable[[], Any]
     to_array: Callable[[Any], Array] = lambda output: output
     margins: tuple[int, ...] = ()  # left out at both ends of each axis: another border rule
     renumbers: bool = False  # the same components under other labels
-    tolerance: float = 0  # an approximation: its error as a part of the largest output
+    tolerance: float = 0  # an approximation: its error as a fraction of the largest output
 
     @property
     def is_exact(self) -> bool:
         return not (self.margins or self.renumbers or self.tolerance)
 
 
-# Another library: yields its routes for an operation on an image, of which the fastest counts.
-Peer: TypeAlias = Callable[[Operation, Array], Iterator[Route]]
+# Another library: yields its methods for an operation on an image, of which the fastest counts.
+Peer: TypeAlias = Callable[[Operation, Array], Iterator[Method]]

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy
 from images import LOWER, Array, ArrayModule, in_interval, seed
-from operations import STRONG, Operation, Route
+from operations import STRONG, Method, Operation
 
 
 def hops(operation: Operation) -> int:
@@ -45,34 +45,36 @@ def largest(xp: ArrayModule, ndimage: Any, mask: Array) -> Array:
     return labels == 1 + xp.bincount(labels.ravel())[1:].argmax()
 
 
-def ndimage_routes(
+def ndimage_methods(
     xp: ArrayModule, ndimage: Any, operation: Operation, image: Array
-) -> Iterator[Route]:
+) -> Iterator[Method]:
     amounts, mode = operation.per_axis(image), operation.border
     match operation.name:
         case "gaussian":
-            yield Route(
+            yield Method(
                 lambda: ndimage.gaussian_filter(image, amounts, output="float32", mode=mode)
             )
         case "median":
-            yield Route(lambda: ndimage.median_filter(image, amounts, mode=mode))
+            yield Method(lambda: ndimage.median_filter(image, amounts, mode=mode))
         case "threshold":
-            yield Route(lambda: in_interval(image))
+            yield Method(lambda: in_interval(image))
         case "otsu":
-            yield Route(lambda: otsu_value(xp, image), lambda value: image > value)
+            yield Method(lambda: otsu_value(xp, image), lambda value: image > value)
         case "grow":
-            yield Route(partial(grow, lambda mask: ndimage.label(mask)[0], image, seed(image)))
+            yield Method(partial(grow, lambda mask: ndimage.label(mask)[0], image, seed(image)))
         case "hysteresis":
-            yield Route(lambda: hysteresis(xp, ndimage, image))
+            yield Method(lambda: hysteresis(xp, ndimage, image))
         case "label":
             near = abs(numpy.indices((3,) * image.ndim) - 1).sum(axis=0) <= hops(operation)
-            yield Route(lambda: ndimage.label(image, near)[0])
+            yield Method(lambda: ndimage.label(image, near)[0])
         case "largest":
-            yield Route(lambda: largest(xp, ndimage, image))
+            yield Method(lambda: largest(xp, ndimage, image))
         case "fill":
-            yield Route(lambda: ndimage.binary_fill_holes(image))
+            yield Method(lambda: ndimage.binary_fill_holes(image))
         case "dilate":
-            yield Route(partial(ndimage.binary_dilation, image, xp.asarray(ball(operation, image))))
+            yield Method(
+                partial(ndimage.binary_dilation, image, xp.asarray(ball(operation, image)))
+            )
         case "distance":
             options = {} if xp is numpy else {"float64_distances": False}
-            yield Route(lambda: ndimage.distance_transform_edt(image, **options))
+            yield Method(lambda: ndimage.distance_transform_edt(image, **options))

@@ -10,7 +10,7 @@ from pathlib import Path
 import cupy
 import numpy
 from images import Array
-from operations import Operation, Route
+from operations import Method, Operation
 
 BORDER_REPLICATE = 2
 CARD_PROPERTIES = (  # in the order of StreamContext
@@ -64,7 +64,7 @@ def rows(array: Array) -> tuple[c_void_p, int]:
     return c_void_p(array.data.ptr), array.strides[0]
 
 
-def median(image: Array, width: int) -> Route:
+def median(image: Array, width: int) -> Method:
     """Filters the interior alone, which is NPP's fastest way, into the output's corner."""
     kind, radius = f"{8 * image.itemsize}u", width // 2
     interior = image[radius:-radius, radius:-radius]
@@ -78,10 +78,10 @@ def median(image: Array, width: int) -> Route:
         call(f"FilterMedian_{kind}", *rows(interior), *rows(output), *options)
         return output
 
-    return Route(run, lambda output: cupy.roll(output, (radius, radius), (0, 1)), (radius, radius))
+    return Method(run, lambda output: cupy.roll(output, (radius, radius), (0, 1)), (radius, radius))
 
 
-def gaussians(image: Array, sigma: float, radius: int) -> Iterator[Route]:
+def gaussians(image: Array, sigma: float, radius: int) -> Iterator[Method]:
     curve = numpy.exp(-0.5 * (numpy.arange(-radius, radius + 1) / sigma) ** 2)
     weights = cupy.asarray(curve / curve.sum(), "float32")
     size, taps = Pair(*image.shape[::-1]), c_void_p(weights.data.ptr)
@@ -97,11 +97,11 @@ def gaussians(image: Array, sigma: float, radius: int) -> Iterator[Route]:
         return apply("Column", apply("Row", image, *options), *options)
 
     margins = (radius, radius)
-    yield Route(separately, margins=margins)
-    yield Route(lambda: apply("GaussAdvanced", image, weights.size, taps), margins=margins)
+    yield Method(separately, margins=margins)
+    yield Method(lambda: apply("GaussAdvanced", image, weights.size, taps), margins=margins)
 
 
-def npp_routes(operation: Operation, image: Array) -> Iterator[Route]:
+def npp_methods(operation: Operation, image: Array) -> Iterator[Method]:
     if image.ndim != 2:
         return
     if operation.name == "median" and image.dtype.kind == "u":

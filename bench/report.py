@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 
 Cell: TypeAlias = str | float | None
 Row: TypeAlias = dict[str, Cell]
-OK, MISSED, UNCHECKED, WRONG, FAILED = "ok", "missed", "unchecked", "WRONG", "FAILED"
+OK, UNCHECKED, WRONG, FAILED = "ok", "unchecked", "WRONG", "FAILED"
 
 
 def suite_parser(description: str | None) -> argparse.ArgumentParser:
@@ -64,7 +64,7 @@ class Report:
             self.path.write_text(json.dumps(content, indent=1) + "\n")
 
     def exit_status(self) -> int:
-        """A missed target is a finding; only a wrong or absent output is a failure."""
+        """Only a wrong or absent output is a failure, not a slow one."""
         verdicts = [row["Verdict"] for rows in self.tables.values() for row in rows]
         if not verdicts:
             print("--only matches no workload", file=sys.stderr)

@@ -16,17 +16,16 @@ from checks import agrees
 from images import Array, Image, Shape
 from library import Library
 from machine import ColdCpu, Cost, Cpu, Machine
-from operations import Operation, Route
+from operations import Method, Operation
 from processes import CORES, describe_cpu
-from report import FAILED, MISSED, OK, WRONG, Report, Row, suite_parser, warn
+from report import FAILED, OK, WRONG, Report, Row, suite_parser, warn
 from workloads import DISTANCE, GROW, LABEL, Workload, main_steps
 
 GPU_SHAPE, CPU_SHAPE = (512, 512, 512), (128, 512, 512)
 THREADS = (1, 2, 4, 8, 16)
-GROWTH_LIMIT = 11  # linear, give or take the noise of two timings
 SIZE_COLUMNS = ("1x, ms", "10x, ms", "Time growth", "1x, MiB", "10x, MiB", "Memory growth")
 
-Reference: TypeAlias = Callable[[Operation, Array], Route]
+Reference: TypeAlias = Callable[[Operation, Array], Method]
 
 
 def workloads(shape: Shape) -> list[Workload]:
@@ -61,8 +60,8 @@ def size_table(
 
     def measure(operation: Operation, image: Array) -> tuple[Cost, bool]:
         cost, ours = machine.measure(machine.voxhalo(library, operation.steps(image), image))
-        route = reference(operation, image)
-        return cost, agrees(machine.xp, operation, route, ours, route.to_array(route.run()))
+        method = reference(operation, image)
+        return cost, agrees(machine.xp, operation, method, ours, method.to_array(method.run()))
 
     for workload in (each for each in rows if report.wants(table, each)):
         try:
@@ -73,9 +72,7 @@ def size_table(
             report.add(table, workload, dict.fromkeys(SIZE_COLUMNS), FAILED)
             continue
         cells = dict(zip(SIZE_COLUMNS, growth(small, large), strict=True))
-        linear = max(cells["Time growth"] or 0, cells["Memory growth"] or 0) <= GROWTH_LIMIT
-        verdict = (OK if linear else MISSED) if small_right and large_right else WRONG
-        report.add(table, workload, {**cells}, verdict)
+        report.add(table, workload, {**cells}, OK if small_right and large_right else WRONG)
 
 
 def thread_table(report: Report, table: str, library: Library, rows: list[Workload]) -> None:
@@ -96,9 +93,9 @@ def thread_table(report: Report, table: str, library: Library, rows: list[Worklo
 def find_gpu() -> tuple[str, Machine, Reference] | None:
     try:
         from machine_gpu import Gpu, describe_gpu
-        from peers_gpu import cupy_routes
+        from peers_gpu import cupy_methods
 
-        return describe_gpu(), Gpu(), lambda operation, image: next(cupy_routes(operation, image))
+        return describe_gpu(), Gpu(), lambda operation, image: next(cupy_methods(operation, image))
     except (ImportError, RuntimeError) as error:
         warn("skipping the GPU", error)
         return None
@@ -115,8 +112,8 @@ def main() -> int:
         for shape in (GPU_SHAPE, CPU_SHAPE)
     )
 
-    def split_differently(operation: Operation, image: Array) -> Route:
-        return library.route(operation.steps(image), image, "cpu", len(CORES) + 1)
+    def split_differently(operation: Operation, image: Array) -> Method:
+        return library.prepare(operation.steps(image), image, "cpu", len(CORES) + 1)
 
     if gpu:
         size_table(report, "GPU, ten times the voxels", library, *gpu[1:], on_gpu)

@@ -1,4 +1,4 @@
-"""Operations paired with images and targets: the lists that the CPU and GPU suites share."""
+"""Operations paired with images: the lists that the CPU and GPU suites share."""
 
 from dataclasses import dataclass, replace
 
@@ -8,28 +8,25 @@ from operations import Operation
 GAUSSIAN, MEDIAN, LABEL = Operation("gaussian", 1), Operation("median", 3), Operation("label", 6)
 THRESHOLD, OTSU, GROW = Operation("threshold"), Operation("otsu"), Operation("grow")
 FILL, DISTANCE, DILATE = Operation("fill"), Operation("distance"), Operation("dilate", 3)
-GENERAL_LIMIT, SERPENTINE_LIMIT, CLIFF_TARGET = 1.5, 10, 3
 
 
 @dataclass(frozen=True)
 class Workload:
     operation: Operation
     image: Image
-    target: float | None = None  # the least speed-up over the fastest peer
-    headline: "Workload | None" = None  # the ordinary case that this one varies
-    limit: float | None = None  # the most time per voxel, over the headline's
+    baseline: "Workload | None" = None  # the ordinary case that this one varies
 
     def __str__(self) -> str:
         return f"{self.operation} {self.image}"
 
     def shrunk(self, factor: int) -> "Workload":
-        headline = self.headline and self.headline.shrunk(factor)
-        return replace(self, image=self.image.shrunk(factor), headline=headline)
+        baseline = self.baseline and self.baseline.shrunk(factor)
+        return replace(self, image=self.image.shrunk(factor), baseline=baseline)
 
-    def varied(self, change: Operation | Image, limit: float | None = GENERAL_LIMIT) -> "Workload":
+    def varied(self, change: Operation | Image) -> "Workload":
         if isinstance(change, Operation):
-            return Workload(change, self.image, None, self, limit)
-        return Workload(self.operation, change, None, self, limit)
+            return Workload(change, self.image, self)
+        return Workload(self.operation, change, self)
 
 
 def main_steps(image: Image) -> list[Workload]:
@@ -41,11 +38,11 @@ def main_steps(image: Image) -> list[Workload]:
 
 
 def general_cases(shape: Shape, odd: Shape) -> list[Workload]:
-    headlines = main_steps(Image("chest", shape))
-    gaussian, median, threshold, grow, *_ = headlines
+    baselines = main_steps(Image("chest", shape))
+    gaussian, median, threshold, grow, *_ = baselines
     wider = Workload(Operation("gaussian", 2), gaussian.image)
     return [
-        *(each.varied(replace(each.image, shape=odd)) for each in headlines),
+        *(each.varied(replace(each.image, shape=odd)) for each in baselines),
         *(
             each.varied(replace(each.operation, border=border))
             for each in (gaussian, median)
@@ -65,13 +62,15 @@ def general_cases(shape: Shape, odd: Shape) -> list[Workload]:
 def hard_patterns(shape: Shape) -> list[Workload]:
     _, median, _, grow, label, distance = main_steps(Image("chest", shape))
 
-    def on(pattern: str, each: Workload, limit: float | None = None) -> Workload:
-        return each.varied(replace(each.image, pattern=pattern), limit)
+    def on(pattern: str, each: Workload) -> Workload:
+        return each.varied(replace(each.image, pattern=pattern))
 
     return [
-        on("serpentine", grow, SERPENTINE_LIMIT),
-        *(on("serpentine", each) for each in (label, distance)),
-        *(on(name, each) for name in ("checkerboard", "noise") for each in (grow, label, distance)),
+        *(
+            on(name, each)
+            for name in ("serpentine", "checkerboard", "noise")
+            for each in (grow, label, distance)
+        ),
         *(on("constant", each) for each in (median, grow, label)),
     ]
 

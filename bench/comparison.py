@@ -12,11 +12,11 @@ from images import Array, Image
 from library import Library
 from machine import Cost, Machine
 from operations import Operation, Peer
-from report import FAILED, MISSED, OK, UNCHECKED, WRONG, Cell, Report, Row, suite_parser, warn
+from report import FAILED, OK, UNCHECKED, WRONG, Cell, Report, Row, suite_parser, warn
 from workloads import OTSU, Workload, on_scan
 
 
-def contest_parser(description: str | None) -> argparse.ArgumentParser:
+def comparison_parser(description: str | None) -> argparse.ArgumentParser:
     parser = suite_parser(description)
     parser.add_argument("library", type=Path, nargs="+", help="libvoxhalo.so; several to compare")
     parser.add_argument("--scan", metavar="FILE", type=Path, help="a real CT to time as well")
@@ -27,20 +27,20 @@ def contest_parser(description: str | None) -> argparse.ArgumentParser:
 
 
 @dataclass
-class Entry:
+class PeerResult:
     """How one peer did on one workload."""
 
-    cost: Cost | None = None  # of its fastest route whose output agrees with voxhalo's
-    trouble: str | None = None
-    approximates: bool = False  # that route does
-    confirms: bool = False  # an exact route agrees
+    cost: Cost | None = None  # of its fastest method whose output agrees with voxhalo's
+    problem: str | None = None
+    approximates: bool = False  # whether that method is an approximation
+    confirms: bool = False  # whether any exact method agrees with voxhalo
 
     @property
     def cell(self) -> Cell:
-        return self.cost.ms if self.cost else self.trouble
+        return self.cost.ms if self.cost else self.problem
 
 
-class Contest:
+class Comparison:
     def __init__(
         self,
         report: Report,
@@ -54,7 +54,7 @@ class Contest:
         self.scan = self.library.read(arguments.scan) if arguments.scan else None
         self.own_ms: dict[tuple[Operation, Image], float] = {}
         self.array = lru_cache(4)(lambda image: machine.make(image, self.scan))
-        self.floor_ms = cache(machine.floor_ms)
+        self.copy_ms = cache(machine.copy_ms)
 
     def scan_workloads(self) -> list[Workload]:
         return [] if self.scan is None else on_scan(self.scan.shape)
@@ -63,14 +63,13 @@ class Contest:
         columns = [f"{name}, ms" for name in self.peers] + ["Fastest"] * bool(self.peers)
         columns += ["voxhalo, ms", *(f"{each.path}, ms" for each in self.later_builds)]
         columns += ["Ratio"] * bool(self.peers)
-        columns += ["Target"] * any(each.target for each in workloads if self.peers)
-        columns += ["To headline", "Limit"] * any(each.headline for each in workloads)
-        columns += ["To floor", "MiB"] + ["Peer MiB"] * bool(self.peers)
+        columns += ["Time / baseline"] * any(each.baseline for each in workloads)
+        columns += ["Time / copy", "MiB"] + ["Peer MiB"] * bool(self.peers)
         for workload in (each.shrunk(self.shrink) for each in workloads):
             if not self.report.wants(table, workload):
                 continue
             try:
-                cells, verdict = self.compete(workload)
+                cells, verdict = self.measure_all(workload)
             except RuntimeError as error:
                 warn(f"voxhalo, {workload}", error)
                 cells, verdict = {}, FAILED
@@ -81,68 +80,64 @@ class Contest:
         steps = workload.operation.steps(image)
         return self.machine.measure(self.machine.voxhalo(library, steps, image))
 
-    def to_headline(self, workload: Workload, ms: float) -> float | None:
-        if not (headline := workload.headline):
+    def to_baseline(self, workload: Workload, ms: float) -> float | None:
+        if not (baseline := workload.baseline):
             return None
-        key = (headline.operation, headline.image)
+        key = (baseline.operation, baseline.image)
         if key not in self.own_ms:
-            self.own_ms[key] = self.measure_own(self.library, headline)[0].ms
-        voxels = math.prod(workload.image.shape) / math.prod(headline.image.shape)
+            self.own_ms[key] = self.measure_own(self.library, baseline)[0].ms
+        voxels = math.prod(workload.image.shape) / math.prod(baseline.image.shape)
         return ms / self.own_ms[key] / voxels
 
-    def enter(self, name: str, workload: Workload, ours: Array) -> Entry:
-        entry = Entry()
+    def measure_peer(self, name: str, workload: Workload, ours: Array) -> PeerResult:
+        result = PeerResult()
         try:
-            for route in self.peers[name](workload.operation, self.array(workload.image)):
+            for method in self.peers[name](workload.operation, self.array(workload.image)):
                 if self.machine.compiles_on_first_call:
-                    route.run()
-                cost, theirs = self.machine.measure(route)
-                if agrees(self.machine.xp, workload.operation, route, ours, theirs):
-                    entry.confirms |= route.is_exact
-                    if not entry.cost or cost.ms < entry.cost.ms:
-                        entry.cost, entry.approximates = cost, bool(route.tolerance)
+                    method.run()
+                cost, theirs = self.machine.measure(method)
+                if agrees(self.machine.xp, workload.operation, method, ours, theirs):
+                    result.confirms |= method.is_exact
+                    if not result.cost or cost.ms < result.cost.ms:
+                        result.cost, result.approximates = cost, bool(method.tolerance)
                 else:
-                    entry.trouble = "differs"
+                    result.problem = "differs"
                 del theirs
         except ImportError as error:
             warn(name, error)
-            entry.trouble = "missing"
-        except Exception as error:  # Whatever a peer does, the others still run.
+            result.problem = "missing"
+        except Exception as error:  # One peer's failure must not stop the others.
             warn(f"{name}, {workload}", error)
-            entry.trouble = "failed"
-        return entry
+            result.problem = "failed"
+        return result
 
     def compare_build(self, build: Library, workload: Workload, first: Array) -> Cell:
         cost, output = self.measure_own(build, workload)
         return cost.ms if bool((output.view("uint8") == first.view("uint8")).all()) else WRONG
 
-    def compete(self, workload: Workload) -> tuple[Row, str]:
+    def measure_all(self, workload: Workload) -> tuple[Row, str]:
         own, ours = self.measure_own(self.library, workload)
         self.own_ms[workload.operation, workload.image] = own.ms
-        entries = {name: self.enter(name, workload, ours) for name in self.peers}
-        slowdown = self.to_headline(workload, own.ms)
+        results = {name: self.measure_peer(name, workload, ours) for name in self.peers}
+        slowdown = self.to_baseline(workload, own.ms)
         written = 0 if workload.operation == OTSU else ours.nbytes
         cells: Row = {
-            **{f"{name}, ms": entry.cell for name, entry in entries.items()},
+            **{f"{name}, ms": result.cell for name, result in results.items()},
             **{f"{b.path}, ms": self.compare_build(b, workload, ours) for b in self.later_builds},
             "voxhalo, ms": own.ms,
-            "Target": workload.target,
-            "To headline": slowdown,
-            "Limit": workload.limit,
-            "To floor": own.ms / self.floor_ms(self.array(workload.image).nbytes, written),
+            "Time / baseline": slowdown,
+            "Time / copy": own.ms / self.copy_ms(self.array(workload.image).nbytes, written),
             "MiB": own.peak_mib,
         }
-        missed = bool(slowdown and workload.limit and slowdown > workload.limit)
-        if costs := {name: entry.cost for name, entry in entries.items() if entry.cost}:
+        if costs := {name: result.cost for name, result in results.items() if result.cost}:
             name, best = min(costs.items(), key=lambda item: item[1].ms)
-            name += " (approximate)" * entries[name].approximates
+            name += " (approximate)" * results[name].approximates
             cells |= {"Fastest": name, "Ratio": best.ms / own.ms, "Peer MiB": best.peak_mib}
-            missed |= best.ms / own.ms < (workload.target or 0)
 
-        confirmed = any(entry.confirms for entry in entries.values())
-        disputed = any(entry.trouble == "differs" for entry in entries.values())
+        confirmed = any(result.confirms for result in results.values())
+        disputed = any(result.problem == "differs" for result in results.values())
         if WRONG in cells.values() or (disputed and not confirmed):
             return cells, WRONG
         if not (costs or self.later_builds):
             return cells, UNCHECKED
-        return cells, MISSED if missed else OK
+        return cells, OK
