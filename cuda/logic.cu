@@ -28,6 +28,27 @@ struct Place {
     }
 };
 
+__global__ void __launch_bounds__(THREADS) box_kernel(const vh_bits bits, vh_box *total) {
+    vh_box box = VH_EMPTY_BOX;
+    for (int64_t index = thread_index(); index < vh_bits_word_count(&bits);
+         index += thread_count()) {
+        const uint64_t word = bits.words[index];
+        if (!word)
+            continue;
+        const Place at(bits, index);
+        box = vh_box_join(box, {{64 * at.word + VH_LOWEST_BIT(word), at.y, at.z},
+                                {64 * at.word + VH_HIGHEST_BIT(word), at.y, at.z}});
+    }
+    box = cub::BlockReduce<vh_box, THREADS>().Reduce(
+        box, [](vh_box a, vh_box b) { return vh_box_join(a, b); });
+    if (threadIdx.x != 0 || box.last[0] < 0)
+        return;
+    for (int axis = 0; axis < 3; axis++) {
+        atomicMin(reinterpret_cast<long long *>(total->first + axis), box.first[axis]);
+        atomicMax(reinterpret_cast<long long *>(total->last + axis), box.last[axis]);
+    }
+}
+
 __global__ void logic_kernel(const vh_logic logic, const vh_bits out) {
     const Place at(out, thread_index());
     if (at.z < out.nz)
@@ -70,6 +91,15 @@ vh_status count(vh_context *context, const vh_bits *bits, int64_t *count) {
     VH_TRY(launch(context, count_kernel, filling(context, vh_bits_word_count(bits), THREADS), *bits,
                   total));
     return download(context, total, 1, reinterpret_cast<uint64_t *>(count));
+}
+
+vh_status bounding_box(vh_context *context, const vh_bits *bits, vh_box *box) {
+    const vh_box empty = VH_EMPTY_BOX;
+    vh_box *total;
+    VH_TRY(upload(context, &empty, 1, &total));
+    VH_TRY(launch(context, box_kernel, filling(context, vh_bits_word_count(bits), THREADS), *bits,
+                  total));
+    return download(context, total, 1, box);
 }
 
 vh_status logic(vh_context *context, const vh_logic *logic, const vh_bits *out) {

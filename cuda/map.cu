@@ -41,14 +41,6 @@ __global__ void map_kernel(const Groups<From> groups, const __grid_constant__ vh
                 store_group(values, group.count, static_cast<To *>(out.data) + group.first));
 }
 
-template <typename T>
-__global__ void crop_kernel(const vh_volume in, const int64_t start, const vh_volume out) {
-    const int64_t index = thread_index(), row = index / out.nx, z = row / out.ny;
-    if (z < out.nz)
-        static_cast<T *>(out.data)[index] = static_cast<const T *>(
-            in.data)[start + (z * in.ny + row - z * out.ny) * in.nx + index - row * out.nx];
-}
-
 } // namespace
 
 vh_status map(vh_context *context, const vh_volume *in, const vh_mapping *mapping,
@@ -57,14 +49,6 @@ vh_status map(vh_context *context, const vh_volume *in, const vh_mapping *mappin
         const Groups<T> groups(*in, within);
         return launch(context, map_kernel<T>, covering(groups.count), groups, *mapping, *out);
     });
-}
-
-vh_status crop(vh_context *context, const vh_volume *in, const int64_t start[3],
-               const vh_volume *out) {
-    const int64_t first = (start[2] * in->ny + start[1]) * in->nx + start[0];
-    VH_FOR_TYPE(
-        in->type, T,
-        return launch(context, crop_kernel<T>, covering(vh_voxel_count(out)), *in, first, *out));
 }
 
 } // namespace vh

@@ -122,8 +122,8 @@ static vh_status take_sample(vh_context *context, vh_memory memory, const vh_vol
     const vh_volume folded = {volume->data, volume->type, stride, count / stride, 1};
     vh_volume column, taken = {NULL, volume->type, 1, folded.ny, 1};
     VH_TRY(vh_scratch_volume(context, memory, &taken, taken.type, &column));
-    VH_TRY(vh_backend_for(context, memory)
-               ->crop(context, &folded, (int64_t[]){stride / 2, 0, 0}, &column));
+    const vh_index_map middle = vh_shift_map((int64_t[]){stride / 2, 0, 0});
+    VH_TRY(vh_backend_for(context, memory)->reindex(context, &folded, &middle, 0, &column));
     VH_TRY(vh_scratch(context, VH_MEMORY_HOST, vh_volume_bytes(&taken), &taken.data));
     VH_TRY(vh_memory_copy(context, taken.data, VH_MEMORY_HOST, column.data, memory,
                           vh_volume_bytes(&taken)));

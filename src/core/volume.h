@@ -32,6 +32,38 @@ VH_INLINE int32_t vh_key_at(const vh_volume *volume, int64_t index) {
     VH_FOR_TYPE(volume->type, T, return VH_KEY(T, ((const T *)volume->data)[index]));
 }
 
+/* Where each output voxel comes from. Output voxel r takes the input voxel whose index along the
+ * input axis from[a] is start[a] + r[a], or start[a] - r[a] if flipped[a]. */
+typedef struct vh_index_map {
+    int from[3];
+    bool flipped[3];
+    int64_t start[3];
+} vh_index_map;
+
+/* Returns the map that keeps the axes, and begins at the input voxel `start`. */
+VH_INLINE vh_index_map vh_shift_map(const int64_t start[3]) {
+    const vh_index_map map = {{0, 1, 2}, {false, false, false}, {start[0], start[1], start[2]}};
+    return map;
+}
+
+/* A box of voxels that includes both ends. */
+typedef struct vh_box {
+    int64_t first[3], last[3];
+} vh_box;
+
+/* clang-format off */
+#define VH_EMPTY_BOX {{INT64_MAX, INT64_MAX, INT64_MAX}, {-1, -1, -1}}
+/* clang-format on */
+
+/* Returns the smallest box that holds both. */
+VH_INLINE vh_box vh_box_join(vh_box a, vh_box b) {
+    for (int axis = 0; axis < 3; axis++) {
+        a.first[axis] = b.first[axis] < a.first[axis] ? b.first[axis] : a.first[axis];
+        a.last[axis] = b.last[axis] > a.last[axis] ? b.last[axis] : a.last[axis];
+    }
+    return a;
+}
+
 /* A bit for each voxel, the lowest first. Rows start on a word, and their spare bits are 0. */
 typedef struct vh_bits {
     uint64_t *words;

@@ -40,7 +40,7 @@ typedef struct arena {
 static void seed_tile(void *shared, int64_t tile, int worker) {
     const arena *field = shared;
     const int64_t *size = field->tiling.size;
-    const vh_box box = vh_tile_at(&field->tiling, tile);
+    const vh_tile box = vh_tile_at(&field->tiling, tile);
     uint64_t least = VH_UNCLAIMED;
     for (int64_t z = box.start[2]; z < box.start[2] + box.length[2]; z++) {
         for (int64_t y = box.start[1]; y < box.start[1] + box.length[1]; y++) {
@@ -58,7 +58,7 @@ static void seed_tile(void *shared, int64_t tile, int worker) {
 
 /* Other threads may be lowering the halo's claims. A stale one is still some path's, and whoever
  * lowers it makes this tile an offer. */
-VH_INLINE void copy_tile(const arena *field, const vh_box *box, const desk *own, bool back) {
+VH_INLINE void copy_tile(const arena *field, const vh_tile *box, const desk *own, bool back) {
     const int64_t *size = field->tiling.size;
     const int64_t origin = box->start[0] - field->halo[0];
     const int64_t first = vh_max(0, -origin), end = vh_min(field->width[0], size[0] - origin);
@@ -134,7 +134,7 @@ static void settle_tile(void *shared, int64_t task, int worker) {
     const vh_contest contest = *field->contest;
     desk *own = &field->desks[worker];
     const int64_t tile = field->visits[task].tile;
-    const vh_box box = vh_tile_at(&field->tiling, tile);
+    const vh_tile box = vh_tile_at(&field->tiling, tile);
     atomic_exchange(&field->offers[tile], VH_UNCLAIMED);
     memset(own->claims, 0xff, field->cells * sizeof *own->claims);
     memset(own->levels, 0xff, field->cells * sizeof *own->levels);

@@ -30,7 +30,7 @@ static float *ring_slot(const ring_layout *ring, char *scratch, int64_t index) {
 
 /* Where each row, or plane, of the box and its halo will be. Those that only fill up the last
  * group are zeros. */
-static void list_sources(const convolution *work, const ring_layout *ring, const vh_box *box,
+static void list_sources(const convolution *work, const ring_layout *ring, const vh_tile *box,
                          int axis, char *scratch) {
     const float **sources = (const float **)(scratch + ring->sources_at);
     const int64_t radius = work->kernels[axis].radius, count = box->length[axis] + 2 * radius;
@@ -49,7 +49,7 @@ static void aim_group(float *outs[GROUP], float *first, int64_t pitch, int64_t r
 
 #define AS_FLOAT(T, value) ((float)(value))
 
-static void filter_row(const convolution *work, const vh_box *box, int64_t row, float *line,
+static void filter_row(const convolution *work, const vh_tile *box, int64_t row, float *line,
                        float *out) {
     const vh_volume *in = work->in;
     const int64_t radius = work->kernels[0].radius, width = box->length[0], nx = in->nx;
@@ -63,7 +63,7 @@ static void filter_row(const convolution *work, const vh_box *box, int64_t row, 
 }
 
 /* Filters the box's part of plane z along x and y, into `plane` or else as the result. */
-static void filter_plane(const convolution *work, const vh_box *box, int64_t z, char *scratch,
+static void filter_plane(const convolution *work, const vh_tile *box, int64_t z, char *scratch,
                          float *plane) {
     const vh_volume *in = work->in;
     const vh_kernel *kernel = &work->kernels[1];
@@ -88,7 +88,7 @@ static void filter_plane(const convolution *work, const vh_box *box, int64_t z, 
 
 /* Tiles walk through the same pages side by side, and all would wait while each fresh one is
  * cleared. So each first touches its planes, starting from a different one. */
-static void touch_planes(const convolution *work, const vh_box *box) {
+static void touch_planes(const convolution *work, const vh_tile *box) {
     const vh_volume *in = work->in;
     const int64_t corner = box->start[1] * in->nx + box->start[0], plane = in->nx * in->ny;
     const int64_t depth = box->length[2], first = box->start[1] * depth / in->ny;
@@ -96,7 +96,7 @@ static void touch_planes(const convolution *work, const vh_box *box) {
         work->out[(box->start[2] + (first + k) % depth) * plane + corner] = 0;
 }
 
-static void walk_planes(const convolution *work, const vh_box *box, char *scratch) {
+static void walk_planes(const convolution *work, const vh_tile *box, char *scratch) {
     const vh_volume *in = work->in;
     const vh_kernel *kernel = &work->kernels[2];
     const float *const *sources = (const float **)(scratch + work->planes.sources_at);
@@ -117,7 +117,7 @@ static void walk_planes(const convolution *work, const vh_box *box, char *scratc
     }
 }
 
-static void filter_tile(const void *shared, const vh_box *box, void *scratch) {
+static void filter_tile(const void *shared, const vh_tile *box, void *scratch) {
     const convolution *work = shared;
     /* Spare lanes must not hold denormals. */
     memset((char *)scratch + work->line_at, 0, work->line_bytes);

@@ -1,4 +1,4 @@
-/* Counting, combining and transposing bit masks. */
+/* Counting, bounding, combining and transposing bit masks. */
 #include "cpu/kernels.h"
 
 #include <stdatomic.h>
@@ -21,6 +21,42 @@ vh_status VH_CPU(count)(vh_context *context, const vh_bits *bits, int64_t *count
     counting work = {.bits = bits};
     VH_TRY(VH_CPU(for_rows)(context, bits->nx, bits->ny * bits->nz, count_rows, &work));
     *count = work.total;
+    return VH_OK;
+}
+
+typedef struct box_work {
+    const vh_bits *bits;
+    vh_box *boxes; /* one for each worker */
+} box_work;
+
+static void bound_rows(void *shared, int64_t first, int64_t end, int worker) {
+    const box_work *work = shared;
+    const vh_bits bits = *work->bits;
+    vh_box box = work->boxes[worker];
+    for (int64_t row = first; row < end; row++) {
+        const uint64_t *words = bits.words + row * bits.row_words;
+        int64_t low = 0, high = bits.row_words - 1;
+        while (low <= high && !words[low])
+            low++;
+        if (low > high)
+            continue;
+        while (!words[high])
+            high--;
+        const int64_t y = row % bits.ny, z = row / bits.ny;
+        box = vh_box_join(box, (vh_box){{64 * low + VH_LOWEST_BIT(words[low]), y, z},
+                                        {64 * high + VH_HIGHEST_BIT(words[high]), y, z}});
+    }
+    work->boxes[worker] = box;
+}
+
+vh_status VH_CPU(bounding_box)(vh_context *context, const vh_bits *bits, vh_box *box) {
+    const int workers = VH_CPU(row_workers)(context, bits->nx, bits->ny * bits->nz);
+    box_work work = {.bits = bits};
+    *box = (vh_box)VH_EMPTY_BOX;
+    VH_TRY(VH_CPU(worker_copies)(context, workers, box, sizeof *box, &work.boxes));
+    VH_TRY(VH_CPU(for_rows)(context, bits->nx, bits->ny * bits->nz, bound_rows, &work));
+    for (int worker = 0; worker < workers; worker++)
+        *box = vh_box_join(*box, work.boxes[worker]);
     return VH_OK;
 }
 

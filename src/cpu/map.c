@@ -69,26 +69,3 @@ vh_status VH_CPU(map)(vh_context *context, const vh_volume *in, const vh_mapping
     mapping_work work = {in, out, mapping, within};
     return VH_CPU(for_rows)(context, in->nx, in->ny * in->nz, map_rows, &work);
 }
-
-typedef struct cropping {
-    const vh_volume *in, *out;
-    const int64_t *start;
-} cropping;
-
-static void crop_rows(void *shared, int64_t first, int64_t end, int worker) {
-    const cropping *work = shared;
-    const vh_volume *in = work->in, *out = work->out;
-    const size_t size = vh_type_size(in->type);
-    for (int64_t row = first; row < end; row++) {
-        const int64_t source =
-            (work->start[2] + row / out->ny) * in->ny + work->start[1] + row % out->ny;
-        memcpy((char *)out->data + row * out->nx * size,
-               (const char *)in->data + (source * in->nx + work->start[0]) * size, out->nx * size);
-    }
-}
-
-vh_status VH_CPU(crop)(vh_context *context, const vh_volume *in, const int64_t start[3],
-                       const vh_volume *out) {
-    return VH_CPU(for_rows)(context, out->nx, out->ny * out->nz, crop_rows,
-                            &(cropping){in, out, start});
-}

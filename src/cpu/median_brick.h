@@ -23,7 +23,7 @@ typedef struct key_grid {
     int64_t pitch[3];
 } key_grid;
 
-static vh_box with_halo(const median_job *job, vh_box box) {
+static vh_tile with_halo(const median_job *job, vh_tile box) {
     for (int axis = 0; axis < 3; axis++) {
         box.start[axis] -= job->radius[axis];
         box.length[axis] += 2 * job->radius[axis];
@@ -32,7 +32,7 @@ static vh_box with_halo(const median_job *job, vh_box box) {
 }
 
 /* The box may reach past the volume. */
-static void fill_brick(const median_job *job, const vh_box *box, key_grid brick) {
+static void fill_brick(const median_job *job, const vh_tile *box, key_grid brick) {
     const vh_volume *in = job->in;
     const int64_t nx = in->nx, first = box->start[0], count = box->length[0];
     const vh_border border = job->border;
@@ -54,7 +54,7 @@ static void fill_brick(const median_job *job, const vh_box *box, key_grid brick)
     }
 }
 
-static void store_medians(const median_job *job, const vh_box *box, key_grid medians) {
+static void store_medians(const median_job *job, const vh_tile *box, key_grid medians) {
     const vh_volume *out = job->out;
     const int64_t width = box->length[0];
     for (int64_t k = 0; k < box->length[2]; k++)

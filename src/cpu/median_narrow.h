@@ -104,14 +104,14 @@ static void place_slice(const narrow_work *work, brick_key *ring, int64_t first_
     }
 }
 
-static vh_box layer_of(vh_box box, int axis, int64_t layer) {
+static vh_tile layer_of(vh_tile box, int axis, int64_t layer) {
     box.start[axis] += layer;
     box.length[axis] = 1;
     return box;
 }
 
 /* The voxel nearest to the box's first. */
-static const brick_key *corner_of(const vh_volume *volume, const vh_box *box) {
+static const brick_key *corner_of(const vh_volume *volume, const vh_tile *box) {
     const int64_t y = vh_max(0, vh_min(box->start[1], volume->ny - 1));
     const int64_t z = vh_max(0, vh_min(box->start[2], volume->nz - 1));
     return (const brick_key *)volume->data + (z * volume->ny + y) * volume->nx +
@@ -119,10 +119,10 @@ static const brick_key *corner_of(const vh_volume *volume, const vh_box *box) {
 }
 
 /* Lanes and rows past the band's end read stale keys, and their outputs go nowhere. */
-static void filter_band(const narrow_work *work, const vh_box *band, brick_key *ring) {
+static void filter_band(const narrow_work *work, const vh_tile *band, brick_key *ring) {
     const median_job *job = &work->job;
     const int axis = work->network.axis, across = 3 - axis;
-    const vh_box whole = with_halo(job, *band);
+    const vh_tile whole = with_halo(job, *band);
     const int64_t pitch = work->row_pitch;
     sheet part = {.columns = band->length[0],
                   .rows = band->length[axis],
@@ -130,12 +130,12 @@ static void filter_band(const narrow_work *work, const vh_box *band, brick_key *
                   .medians = ring + work->layers * work->layer_pitch,
                   .volume_pitch = job->in->nx * (axis == 1 ? 1 : job->in->ny)};
     for (int64_t layer = 0; layer < whole.length[across]; layer++) {
-        vh_box source = layer_of(whole, across, layer);
+        vh_tile source = layer_of(whole, across, layer);
         fill_brick(job, &source, (key_grid){ring_layer(work, ring, layer), {1, pitch, pitch}});
         const int64_t first_layer = layer + 1 - work->layers;
         if (first_layer < 0)
             continue;
-        const vh_box done = layer_of(*band, across, first_layer);
+        const vh_tile done = layer_of(*band, across, first_layer);
         if (band->length[across] > 1)
             source.start[across]++;
         else
@@ -148,11 +148,11 @@ static void filter_band(const narrow_work *work, const vh_box *band, brick_key *
     }
 }
 
-static void filter_narrow_tile(const void *shared, const vh_box *box, void *scratch) {
+static void filter_narrow_tile(const void *shared, const vh_tile *box, void *scratch) {
     const narrow_work *work = shared;
     const int axis = work->network.axis;
     for (int64_t first = 0; first < box->length[axis]; first += work->band) {
-        vh_box band = *box;
+        vh_tile band = *box;
         band.start[axis] += first;
         band.length[axis] = vh_min(work->band, box->length[axis] - first);
         filter_band(work, &band, scratch);

@@ -54,14 +54,14 @@ static void rank_keys(const wide_work *work, const vh_brick *brick, const brick_
         medians[at] = keys[indices[at]];
 }
 
-static void filter_wide_tile(const void *shared, const vh_box *box, void *memory) {
+static void filter_wide_tile(const void *shared, const vh_tile *box, void *memory) {
     const wide_work *work = shared;
     char *scratch = memory;
     const vh_brick brick = brick_for(&work->job, box->length);
     const int64_t row = vh_brick_length(&brick, 0), *outputs = brick.outputs;
     brick_key *keys = (brick_key *)(scratch + work->keys_at);
     brick_key *medians = (brick_key *)(scratch + work->medians_at);
-    const vh_box whole = with_halo(&work->job, *box);
+    const vh_tile whole = with_halo(&work->job, *box);
     fill_brick(&work->job, &whole, (key_grid){keys, {1, row, row * vh_brick_length(&brick, 1)}});
     if (IS_RANKED)
         rank_keys(work, &brick, keys, scratch, medians);

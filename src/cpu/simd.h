@@ -71,6 +71,39 @@ VH_INLINE vh_floats vh_one_nan(vh_floats values) {
 #endif
 }
 
+enum { VH_SQUARE_BYTES = 16 };
+
+/* Transposes a square of voxels of `size` bytes, whose rows are VH_SQUARE_BYTES long. The rows of
+ * both squares lie `pitch` bytes apart. */
+VH_INLINE void vh_transpose_square(size_t size, const char *from, char *to, size_t pitch) {
+    const size_t side = VH_SQUARE_BYTES / size;
+#if defined(VH_ISA_AVX2) || defined(VH_ISA_AVX512)
+    __m128i rows[VH_SQUARE_BYTES], mixed[VH_SQUARE_BYTES];
+    for (size_t row = 0; row < side; row++)
+        rows[row] = _mm_loadu_si128((const void *)(from + row * pitch));
+#pragma GCC unroll 4
+    for (int round = 0; round < __builtin_ctzl(side); round++) {
+        for (size_t row = 0; row < side / 2; row++) {
+            const __m128i a = rows[row], b = rows[row + side / 2];
+            mixed[2 * row] = size == 1   ? _mm_unpacklo_epi8(a, b)
+                             : size == 2 ? _mm_unpacklo_epi16(a, b)
+                                         : _mm_unpacklo_epi32(a, b);
+            mixed[2 * row + 1] = size == 1   ? _mm_unpackhi_epi8(a, b)
+                                 : size == 2 ? _mm_unpackhi_epi16(a, b)
+                                             : _mm_unpackhi_epi32(a, b);
+        }
+        for (size_t row = 0; row < side; row++)
+            rows[row] = mixed[row];
+    }
+    for (size_t row = 0; row < side; row++)
+        _mm_storeu_si128((void *)(to + row * pitch), rows[row]);
+#else
+    for (size_t row = 0; row < side; row++)
+        for (size_t column = 0; column < side; column++)
+            memcpy(to + row * pitch + column * size, from + column * pitch + row * size, size);
+#endif
+}
+
 /* Asks for memory that will be read soon. It need not exist. */
 VH_INLINE void vh_prefetch(const void *start, size_t bytes) {
     for (size_t at = 0; at < bytes; at += 64)

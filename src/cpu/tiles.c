@@ -66,7 +66,7 @@ static void run_task(void *shared, int64_t task, int worker) {
     const int64_t part = task % work->workers;
     const int64_t first =
         part * (work->tasks / work->workers) + vh_min(part, work->tasks % work->workers);
-    const vh_box box = vh_tile_at(work->tiling, first + task / work->workers);
+    const vh_tile box = vh_tile_at(work->tiling, first + task / work->workers);
     work->run(work->shared, &box, work->scratch + worker * work->scratch_bytes);
 }
 

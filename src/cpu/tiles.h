@@ -10,10 +10,10 @@ typedef struct vh_tiling {
     int64_t tile[3];
 } vh_tiling;
 
-typedef struct vh_box {
+typedef struct vh_tile {
     int64_t start[3];
     int64_t length[3];
-} vh_box;
+} vh_tile;
 
 static inline int64_t vh_tile_count(const vh_tiling *tiling) {
     int64_t count = 1;
@@ -22,8 +22,8 @@ static inline int64_t vh_tile_count(const vh_tiling *tiling) {
     return count;
 }
 
-static inline vh_box vh_tile_at(const vh_tiling *tiling, int64_t index) {
-    vh_box box;
+static inline vh_tile vh_tile_at(const vh_tiling *tiling, int64_t index) {
+    vh_tile box;
     for (int axis = 0; axis < 3; axis++) {
         const int64_t tiles = vh_divide_up(tiling->size[axis], tiling->tile[axis]);
         box.start[axis] = index % tiles * tiling->tile[axis];
@@ -44,7 +44,7 @@ typedef struct vh_tile_wish {
 vh_tiling VH_CPU(choose_tiles)(const vh_context *context, const vh_volume *volume,
                                const vh_tile_wish *wish);
 
-typedef void (*vh_tile_fn)(const void *shared, const vh_box *box, void *scratch);
+typedef void (*vh_tile_fn)(const void *shared, const vh_tile *box, void *scratch);
 
 /* Runs each tile, with scratch that no other thread is using, aligned to a cache line. */
 vh_status VH_CPU(for_tiles)(vh_context *context, const vh_tiling *tiling, size_t scratch_bytes,

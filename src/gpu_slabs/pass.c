@@ -154,7 +154,8 @@ static vh_status work_on(vh_context *context, const cutting *cut, int64_t index)
     const vh_volume from = to_crop(&slab.out), to = to_crop(&result);
     const int64_t start[3] = {slab.inset[0] / (result.is_bits ? 32 : 1), slab.inset[1],
                               slab.inset[2]};
-    return vh_backend_cuda()->crop(context, &from, start, &to);
+    const vh_index_map crop = vh_shift_map(start);
+    return vh_backend_cuda()->reindex(context, &from, &crop, 0, &to);
 }
 
 static vh_transfer transfer_of(const vh_array *array, box part, void *buffer, bool uploads) {

@@ -100,7 +100,7 @@ static vh_status logic_slab(vh_context *context, const vh_slab *slab, void *shar
 
 vh_status vh_slabs_logic(vh_context *context, const vh_logic *logic, const vh_bits *out) {
     const vh_logic_kind kind = logic->kind;
-    if (kind == VH_LOGIC_CROP) /* a copy, like vh_slabs_crop */
+    if (kind == VH_LOGIC_CROP) /* a copy, like vh_slabs_reindex */
         return vh_backend_for(context, VH_MEMORY_HOST)->logic(context, logic, out);
     const bool binary = kind == VH_LOGIC_AND || kind == VH_LOGIC_OR || kind == VH_LOGIC_SUBTRACT;
     const int64_t halo = kind == VH_LOGIC_SURFACE;
@@ -132,10 +132,14 @@ vh_status vh_slabs_dilate(vh_context *context, const vh_bits *bits, const vh_bal
     return vh_pass_run(context, &pass);
 }
 
-/* These two compute nothing: they copy voxels and mark seeds, where both already are. */
-vh_status vh_slabs_crop(vh_context *context, const vh_volume *in, const int64_t start[3],
-                        const vh_volume *out) {
-    return vh_backend_for(context, VH_MEMORY_HOST)->crop(context, in, start, out);
+/* These cost less on the host, where their data is, than a transfer would. */
+vh_status vh_slabs_reindex(vh_context *context, const vh_volume *in, const vh_index_map *map,
+                           double outside, const vh_volume *out) {
+    return vh_backend_for(context, VH_MEMORY_HOST)->reindex(context, in, map, outside, out);
+}
+
+vh_status vh_slabs_bounding_box(vh_context *context, const vh_bits *bits, vh_box *box) {
+    return vh_backend_for(context, VH_MEMORY_HOST)->bounding_box(context, bits, box);
 }
 
 vh_status vh_slabs_set_bits(vh_context *context, const vh_bits *bits, bool clear_first,

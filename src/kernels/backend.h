@@ -140,9 +140,10 @@ typedef struct vh_backend {
 
     vh_status (*map)(vh_context *context, const vh_volume *in, const vh_mapping *mapping,
                      const vh_bits *within, const vh_volume *out);
-    /* Copies the box of out's size that begins at `start`. */
-    vh_status (*crop)(vh_context *context, const vh_volume *in, const int64_t start[3],
-                      const vh_volume *out);
+    /* Copies voxels bit for bit, as the map says. Where it points beyond the input, a voxel gets
+     * `outside`, which the type must hold exactly. Both volumes have the same type. */
+    vh_status (*reindex)(vh_context *context, const vh_volume *in, const vh_index_map *map,
+                         double outside, const vh_volume *out);
 
     vh_status (*select)(vh_context *context, const vh_volume *in, vh_selection selection,
                         const vh_bits *within, const vh_bits *out);
@@ -157,6 +158,8 @@ typedef struct vh_backend {
     vh_status (*expand)(vh_context *context, const vh_bits *bits, const vh_volume *out,
                         int64_t *count);
     vh_status (*count)(vh_context *context, const vh_bits *bits, int64_t *count);
+    /* Finds the smallest box that holds every set bit, or VH_EMPTY_BOX if there is none. */
+    vh_status (*bounding_box)(vh_context *context, const vh_bits *bits, vh_box *box);
     vh_status (*logic)(vh_context *context, const vh_logic *logic, const vh_bits *out);
     /* `out` is not `bits`. */
     vh_status (*dilate)(vh_context *context, const vh_bits *bits, const vh_ball *ball,
@@ -187,8 +190,9 @@ typedef struct vh_backend {
 /* clang-format off */
 #define VH_PRIMITIVES(X) \
     X(convolve) X(median) X(extent) X(histogram) X(sort) X(tabulate) X(sum) X(sum_boxes) X(tally) \
-    X(differ) X(map) X(crop) X(select) X(select_non_zero) X(set_bits) X(expand) X(count) \
-    X(logic) X(dilate) X(distance) X(connect) X(spread) X(sift) X(number) X(paint) X(compete)
+    X(differ) X(map) X(reindex) X(select) X(select_non_zero) X(set_bits) X(expand) X(count) \
+    X(bounding_box) X(logic) X(dilate) X(distance) X(connect) X(spread) X(sift) X(number) \
+    X(paint) X(compete)
 /* clang-format on */
 
 const vh_backend *vh_backend_scalar(void);

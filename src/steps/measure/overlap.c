@@ -24,7 +24,8 @@ static vh_status find_surface(const vh_job *job, const vh_volume *labels, const 
     vh_logic logic = {.kind = VH_LOGIC_SURFACE, .faces = vh_outer_faces(labels)};
     VH_TRY(
         vh_scratch_volume(job->context, job->backend->memory, &job->in, labels->type, &cropped.in));
-    VH_TRY(job->backend->crop(job->context, labels, start, &cropped.in));
+    const vh_index_map crop = vh_shift_map(start);
+    VH_TRY(job->backend->reindex(job->context, labels, &crop, 0, &cropped.in));
     VH_TRY(vh_job_select(&cropped, label ? (vh_interval){label, label} : vh_interval_above(0), NULL,
                          &logic.a));
     VH_TRY(job->backend->logic(job->context, &logic, surface));

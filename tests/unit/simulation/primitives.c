@@ -100,9 +100,14 @@ static vh_status simulated_map(vh_context *context, const vh_volume *in, const v
     return CPU(map, voxels(in), mapping, words(within), voxels(out));
 }
 
-static vh_status simulated_crop(vh_context *context, const vh_volume *in, const int64_t start[3],
-                                const vh_volume *out) {
-    return CPU(crop, voxels(in), start, voxels(out));
+static vh_status simulated_reindex(vh_context *context, const vh_volume *in,
+                                   const vh_index_map *map, double outside, const vh_volume *out) {
+    return CPU(reindex, voxels(in), map, outside, voxels(out));
+}
+
+static vh_status simulated_bounding_box(vh_context *context, const vh_bits *bits, vh_box *box) {
+    VH_TRY(take(context, sizeof *box));
+    return CPU(bounding_box, words(bits), box);
 }
 
 static vh_status simulated_select(vh_context *context, const vh_volume *in, vh_selection selection,
