@@ -1,12 +1,12 @@
 #include "view/canvas.h"
 
-static uint8_t mix(uint8_t from, uint8_t to, double share) {
-    return (uint8_t)(from + (to - from) * share + 0.5);
+static uint8_t mix(uint8_t from, uint8_t to, double fraction) {
+    return (uint8_t)(from + (to - from) * fraction + 0.5);
 }
 
-vh_colour vh_colour_mix(vh_colour from, vh_colour to, double share) {
-    return (vh_colour){mix(from.red, to.red, share), mix(from.green, to.green, share),
-                       mix(from.blue, to.blue, share)};
+vh_colour vh_colour_mix(vh_colour from, vh_colour to, double fraction) {
+    return (vh_colour){mix(from.red, to.red, fraction), mix(from.green, to.green, fraction),
+                       mix(from.blue, to.blue, fraction)};
 }
 
 void vh_canvas_blend(const vh_canvas *canvas, int x, int y, vh_colour colour, double opacity) {

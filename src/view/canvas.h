@@ -1,4 +1,5 @@
-/* RGB pixels to draw on. Whatever falls outside is dropped, so an empty canvas measures text. */
+/* A canvas holds RGB pixels. Drawing outside it is ignored, so a layout can be measured by drawing
+ * it on an empty canvas. */
 #ifndef VH_VIEW_CANVAS_H
 #define VH_VIEW_CANVAS_H
 
@@ -19,13 +20,13 @@ typedef struct vh_area {
 
 enum { VH_TEXT_HEIGHT = 14 };
 
-/* `from` with that share, 0 to 1, of `to`. */
-vh_colour vh_colour_mix(vh_colour from, vh_colour to, double share);
+/* Interpolates linearly: a `fraction` of 0 gives `from`, and 1 gives `to`. */
+vh_colour vh_colour_mix(vh_colour from, vh_colour to, double fraction);
 
 void vh_canvas_blend(const vh_canvas *canvas, int x, int y, vh_colour colour, double opacity);
 void vh_canvas_fill(const vh_canvas *canvas, vh_area area, vh_colour colour);
 
-/* Writes letters, as capitals, digits and + - . , = from that corner. */
+/* Draws text from its top left corner. The font has capitals, digits and + - . , = only. */
 void vh_canvas_text(const vh_canvas *canvas, int left, int top, vh_colour colour, const char *text);
 int vh_text_width(const char *text);
 

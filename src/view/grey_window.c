@@ -6,34 +6,33 @@
 
 enum { MAX_SAMPLES = 1 << 16, FEW_VALUES = 16 };
 
-/* Shares of the sample: what is clipped at each end, and how common one value must be to count as
- * padding, if it is the least, or as background. */
-static const double clipped_share = 0.003, padding_share = 0.005, background_share = 0.2;
+/* Fractions of the sample: how much is clipped at each end, how common the least value must be to
+ * count as padding, and how common any other value must be to count as background. */
+static const double clipped_fraction = 0.003, padding_fraction = 0.005, background_fraction = 0.2;
 
-/* In Hounsfield units. A filter lifts padding a little, and blurs it up to the air. */
+/* In Hounsfield units. A filter raises padding a little, and blurs it into the air's values. */
 enum { BRIGHTEST_PADDING = -1400, DARKEST_AIR = -1100 };
 
-/* How many times wider than most voxels' range the whole range may be, before it is left. */
+/* The whole range is not used if it is this many times wider than the percentile range. */
 enum { WIDEST_RANGE = 16 };
 
-typedef struct survey {
+typedef struct estimate {
     vh_grey_window window;
     double background; /* or NaN */
-} survey;
+} estimate;
 
 static int sample_count(const vh_frame *frame) {
     return (int)vh_min(MAX_SAMPLES, frame->size[0] * frame->size[1] * frame->size[2]);
 }
 
-/* One voxel from each equal stretch, scattered so that the sample does not keep to a few columns.
- */
+/* Stratified sampling with jitter, so that the samples do not all fall into a few columns. */
 static int64_t sample_offset(const vh_frame *frame, int sample) {
     const int64_t *size = frame->size;
     const int64_t voxels = size[0] * size[1] * size[2];
-    const int64_t stretch = voxels / sample_count(frame), rest = voxels % sample_count(frame);
-    const uint64_t scatter = (uint64_t)sample * UINT64_C(0x9e3779b97f4a7c15) >> 24;
+    const int64_t stratum = voxels / sample_count(frame), rest = voxels % sample_count(frame);
+    const uint64_t jitter = (uint64_t)sample * UINT64_C(0x9e3779b97f4a7c15) >> 24;
     const int64_t index =
-        sample * stretch + sample * rest / sample_count(frame) + (int64_t)(scatter % stretch);
+        sample * stratum + sample * rest / sample_count(frame) + (int64_t)(jitter % stratum);
     return vh_frame_offset(
         frame, (int64_t[]){index % size[0], index / size[0] % size[1], index / size[0] / size[1]});
 }
@@ -54,7 +53,7 @@ static vh_status find_whole_range(vh_context *context, const vh_image *image,
     return VH_OK;
 }
 
-/* Widens to about three digits, which are easy to read and to type back. */
+/* Rounds outwards to about three digits, which are easy to read and to type. */
 static vh_grey_window rounded(vh_grey_window window, vh_type type) {
     const double digits = 2 - floor(log10(window.upper - window.lower));
     const double up = type == VH_FLOAT32 && digits > 0 ? pow(10, digits) : 1;
@@ -63,14 +62,14 @@ static vh_grey_window rounded(vh_grey_window window, vh_type type) {
                             ceil(window.upper * up / down) * down / up + 0};
 }
 
-/* Takes padding and background out of sorted samples, and gives the number of distinct values. */
-static int drop_filler(double *samples, int *count, double *background) {
+/* Removes padding and background from sorted samples. Returns the number of distinct values. */
+static int drop_background(double *samples, int *count, double *background) {
     int kept = 0, distinct = 0, longest = 0;
     for (int start = 0, end = 0; start < *count; start = end, distinct++) {
         const double value = samples[start];
         while (end < *count && samples[end] == value)
             end++;
-        if (end - start <= *count * (start == 0 ? padding_share : background_share)) {
+        if (end - start <= *count * (start == 0 ? padding_fraction : background_fraction)) {
             for (int at = start; at < end; at++)
                 samples[kept++] = value;
         } else if (end - start > longest) {
@@ -82,15 +81,15 @@ static int drop_filler(double *samples, int *count, double *background) {
     return distinct;
 }
 
-/* Of sorted samples, less the clipped ones. */
-static vh_grey_window middle_of(const double *samples, int count) {
-    const int clipped = (int)(count * clipped_share);
+/* The range of sorted samples, without those that are clipped at each end. */
+static vh_grey_window percentile_range(const double *samples, int count) {
+    const int clipped = (int)(count * clipped_fraction);
     return count > 0 ? (vh_grey_window){samples[clipped], samples[count - 1 - clipped]}
                      : (vh_grey_window){0, 0};
 }
 
-static vh_status survey_image(vh_context *context, const vh_frame *frame, const vh_image *image,
-                              double *samples, survey *out) {
+static vh_status estimate_window(vh_context *context, const vh_frame *frame, const vh_image *image,
+                                 double *samples, estimate *out) {
     const vh_volume voxels = vh_image_volume(image, 0);
     int count = 0;
     for (int sample = 0; sample < sample_count(frame); sample++) {
@@ -98,12 +97,12 @@ static vh_status survey_image(vh_context *context, const vh_frame *frame, const 
         count += isfinite(samples[count]) != 0;
     }
     qsort(samples, count, sizeof *samples, ascending);
-    const vh_grey_window middle = middle_of(samples, count);
+    const vh_grey_window middle = percentile_range(samples, count);
     const bool is_padded = count > 0 && samples[0] <= BRIGHTEST_PADDING &&
-                           samples[0] == samples[(int)(count * padding_share)];
-    survey found = {.background = NAN};
-    if (drop_filler(samples, &count, &found.background) > FEW_VALUES)
-        found.window = middle_of(samples, count);
+                           samples[0] == samples[(int)(count * padding_fraction)];
+    estimate found = {.background = NAN};
+    if (drop_background(samples, &count, &found.background) > FEW_VALUES)
+        found.window = percentile_range(samples, count);
     if (found.window.lower == found.window.upper) {
         VH_TRY(find_whole_range(context, image, &found.window));
         const double width = middle.upper - middle.lower;
@@ -121,8 +120,8 @@ static vh_status survey_image(vh_context *context, const vh_frame *frame, const 
     return VH_OK;
 }
 
-/* True of a filtered or masked image, and not of distances or rescaled values. */
-static bool keeps_the_units(const vh_scene *scene, const survey *result) {
+/* True for a filtered or masked image, and false for distances or rescaled values. */
+static bool keeps_the_units(const vh_scene *scene, const estimate *result) {
     const double near = (result->window.upper - result->window.lower) / 8;
     const vh_volume image = vh_image_volume(scene->image, 0),
                     subject = vh_image_volume(scene->subject, 0);
@@ -145,14 +144,14 @@ vh_status vh_choose_windows(vh_context *context, const vh_scene *scene, vh_grey_
     double *samples;
     VH_TRY(vh_scratch(context, VH_MEMORY_HOST, MAX_SAMPLES * sizeof *samples, &samples));
     const bool given = !isnan(windows[0].lower);
-    survey result;
+    estimate result;
     if (!given && scene->image) {
-        VH_TRY(survey_image(context, &scene->frame, scene->image, samples, &result));
+        VH_TRY(estimate_window(context, &scene->frame, scene->image, samples, &result));
         windows[0] = result.window;
     }
     if (!scene->second_row)
         return VH_OK;
-    VH_TRY(survey_image(context, &scene->frame, scene->subject, samples, &result));
+    VH_TRY(estimate_window(context, &scene->frame, scene->subject, samples, &result));
     const bool shares =
         keeps_the_units(scene, &result) && (given || overlap_well(windows[0], result.window));
     windows[1] = shares ? windows[0] : result.window;

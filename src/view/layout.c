@@ -7,10 +7,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-/* In pixels. The longest axis gets LONGEST_SIDE; a lone slice may keep more of its own pixels. */
+/* In pixels. The longest axis gets LONGEST_SIDE, but a single slice may be larger. */
 enum {
     LONGEST_SIDE = 512,
-    LONGEST_LONE_SIDE = 1024,
+    LONGEST_2D_SIDE = 1024,
     SHORTEST_SIDE = 8,
     TICK = 5,
     LETTER_GAP = TICK + 5,
@@ -53,11 +53,11 @@ static void measure_sides(const vh_frame *frame, int flat, int pixels[3]) {
             axis == flat ? 0 : frame->spacing[axis] / widest * (double)frame->size[axis];
         longest = extents[axis] > extents[longest] ? axis : longest;
     }
-    /* Whole pixels for each voxel keep a lone slice's grid even. */
+    /* For a single slice, a whole number of pixels per voxel keeps all voxels equally wide. */
     const int64_t voxels = frame->size[longest];
-    const int64_t side =
-        flat < 0 ? LONGEST_SIDE
-                 : vh_min(vh_divide_up(LONGEST_SIDE, voxels) * voxels, LONGEST_LONE_SIDE);
+    const int64_t side = flat < 0
+                             ? LONGEST_SIDE
+                             : vh_min(vh_divide_up(LONGEST_SIDE, voxels) * voxels, LONGEST_2D_SIDE);
     for (int axis = 0; axis < 3; axis++)
         pixels[axis] =
             (int)vh_max(SHORTEST_SIDE, lround((double)side * extents[axis] / extents[longest]));
@@ -75,14 +75,14 @@ static vh_status make_panels(vh_context *context, layout *plan) {
         vh_panel *panel = &plan->panels[plan->panel_count++];
         const double cosine = scene->frame.cosine[through],
                      sine = sqrt(fmax(0, 1 - cosine * cosine));
-        const int lean = (int)lround(pixels[down] * cosine);
+        const int shear = (int)lround(pixels[down] * cosine);
         *panel = (vh_panel){.across = across,
                             .down = down,
                             .through = through,
                             .slice = plan->place[through],
-                            .width = pixels[across] + abs(lean),
+                            .width = pixels[across] + abs(shear),
                             .height = (int)vh_max(SHORTEST_SIDE, lround(pixels[down] * sine)),
-                            .lean = lean};
+                            .shear = shear};
         plan->tallest = (int)vh_max(plan->tallest, panel->height);
         if (scene->marks != VH_MARKS_NONE)
             VH_TRY(vh_panel_find_marks(context, scene, panel));
@@ -117,7 +117,7 @@ static int pixel_of_place(const layout *plan, int axis, int pixels) {
     return (int)((2 * plan->place[axis] + 1) * pixels / (2 * plan->scene->frame.size[axis]));
 }
 
-/* They show where the other two slices cut this one, without covering it. */
+/* Ticks at the edges show where the other two slices cross this one, without covering it. */
 static void draw_ticks(const vh_canvas *canvas, vh_area area, const layout *plan,
                        const vh_panel *panel) {
     const int x = area.left + pixel_of_place(plan, panel->across, vh_panel_row_width(panel));
@@ -150,7 +150,7 @@ static int row_top(const layout *plan, int row) {
     return heading_height(plan) + row * (plan->tallest + 2 * MARGIN + LINE + PADDING);
 }
 
-/* These two give the width that they need, which is all that they do on an empty canvas. */
+/* This and draw_caption return the width that they need. On an empty canvas they only measure. */
 static int draw_panels(const vh_canvas *canvas, const layout *plan, int row) {
     int left = PADDING;
     for (const vh_panel *panel = plan->panels; panel < plan->panels + plan->panel_count; panel++) {

@@ -5,7 +5,7 @@
 #include "view/canvas.h"
 #include "view/scene.h"
 
-/* Draws the slices through `place`, on a new canvas in scratch memory. */
+/* Draws the three slices through the voxel `place`, on a new canvas in scratch memory. */
 vh_status vh_draw_scene(vh_context *context, const vh_scene *scene, const int64_t place[3],
                         const vh_grey_window windows[2], vh_canvas *canvas);
 

@@ -62,15 +62,15 @@ static point read_point(const char *digits) {
     return (point){(digits[0] - '0') * unit_x, (digits[1] - '0') * unit_y};
 }
 
-static point between(point from, point to, double share) {
-    return (point){from.x + (to.x - from.x) * share, from.y + (to.y - from.y) * share};
+static point between(point from, point to, double fraction) {
+    return (point){from.x + (to.x - from.x) * fraction, from.y + (to.y - from.y) * fraction};
 }
 
 static double distance_to_line(point here, point from, point to) {
     const point along = {to.x - from.x, to.y - from.y};
-    const double share = ((here.x - from.x) * along.x + (here.y - from.y) * along.y) /
-                         (along.x * along.x + along.y * along.y);
-    const point nearest = between(from, to, fmin(fmax(share, 0), 1));
+    const double fraction = ((here.x - from.x) * along.x + (here.y - from.y) * along.y) /
+                            (along.x * along.x + along.y * along.y);
+    const point nearest = between(from, to, fmin(fmax(fraction, 0), 1));
     const point apart = {here.x - nearest.x, here.y - nearest.y};
     return sqrt(apart.x * apart.x + apart.y * apart.y);
 }
@@ -79,9 +79,9 @@ static double distance_to_curve(point here, point from, point towards, point to)
     double least = INFINITY;
     point last = from;
     for (int piece = 1; piece <= CURVE_PIECES; piece++) {
-        const double share = (double)piece / CURVE_PIECES;
+        const double fraction = (double)piece / CURVE_PIECES;
         const point next =
-            between(between(from, towards, share), between(towards, to, share), share);
+            between(between(from, towards, fraction), between(towards, to, fraction), fraction);
         least = fmin(least, distance_to_line(here, last, next));
         last = next;
     }

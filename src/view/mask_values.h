@@ -1,4 +1,4 @@
-/* How a picture reads a mask or labels: as the steps do, but on the host. */
+/* Pictures read a mask or labels by the same rules as steps, but on the host. */
 #ifndef VH_VIEW_MASK_VALUES_H
 #define VH_VIEW_MASK_VALUES_H
 
@@ -11,14 +11,14 @@ static inline double vh_mask_value(double value) {
     return fabs(value - rint(value)) <= VH_WHOLE_TOLERANCE ? rint(value) : value;
 }
 
-/* A value that is set but is no label counts as 1. */
+/* A value that is set but is not a valid label is shown as label 1. */
 static inline double vh_shown_label(double value) {
     const double label = vh_mask_value(value);
     return label >= 0 && label <= INT32_MAX && label == (int32_t)label ? label : 1;
 }
 
-/* Refuses a scan or a map of probabilities, nearly all of which would be outlined. `mask` is one
- * volume on the host. */
+/* Refuses a scan or a probability map as a mask, since nearly all of it would be outlined. `mask`
+ * is one volume on the host. */
 vh_status vh_check_shown_mask(vh_context *context, const char *name, const vh_image *mask);
 
 #endif

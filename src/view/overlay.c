@@ -20,7 +20,7 @@ static const struct {
 
 enum { SWATCH = VH_TEXT_HEIGHT - 1, SWATCH_GAP = 8, RAMP_WIDTH = 96 };
 
-/* Enough to tell a region from its holes, and little enough to see the image through it. */
+/* The opacity inside a region: holes are visible, and so is the image underneath. */
 static const double tint = 0.18;
 
 static void add_mark(vh_overlay *overlay, double mark) {
@@ -43,7 +43,7 @@ static int usual_colour(double label) {
     return (int)(label - 1) % VH_PALETTE_SIZE;
 }
 
-/* While there are colours enough, a label whose usual one is taken gets the next free one. */
+/* If there are enough colours, a label whose usual colour is taken gets the next free one. */
 static void assign_colours(vh_overlay *overlay) {
     bool taken[VH_PALETTE_SIZE] = {false};
     for (int at = 0; at < overlay->count; at++) {
@@ -80,14 +80,14 @@ static vh_colour label_colour(const vh_overlay *overlay, double label) {
     return palette[usual_colour(label)];
 }
 
-static vh_colour ramp(double share) {
-    return share < 0.5 ? vh_colour_mix(palette[BLUE], palette[VERMILION], 2 * share)
-                       : vh_colour_mix(palette[VERMILION], palette[YELLOW], 2 * share - 1);
+static vh_colour ramp(double fraction) {
+    return fraction < 0.5 ? vh_colour_mix(palette[BLUE], palette[VERMILION], 2 * fraction)
+                          : vh_colour_mix(palette[VERMILION], palette[YELLOW], 2 * fraction - 1);
 }
 
 static void draw_gap(const vh_canvas *canvas, int x, int y, double gap, double largest) {
-    const double share = isinf(gap) ? 1 : gap / largest;
-    vh_canvas_blend(canvas, x, y, ramp(share), fmin(0.4 + 2 * share, 1));
+    const double fraction = isinf(gap) ? 1 : gap / largest;
+    vh_canvas_blend(canvas, x, y, ramp(fraction), fmin(0.4 + 2 * fraction, 1));
 }
 
 void vh_overlay_draw(const vh_canvas *canvas, int left, int top, const vh_overlay *overlay,

@@ -10,7 +10,7 @@ enum { VH_PALETTE_SIZE = 7, VH_LEGEND_GAP = 28 };
 
 typedef struct vh_overlay {
     const vh_scene *scene;
-    int count; /* of the distinct marks in the panels; one more than the palette means "many" */
+    int count; /* distinct marks in the panels; VH_PALETTE_SIZE + 1 means "too many" */
     double marks[VH_PALETTE_SIZE + 1]; /* ascending */
     vh_colour colours[VH_PALETTE_SIZE];
 } vh_overlay;
@@ -20,7 +20,7 @@ vh_overlay vh_overlay_for(const vh_scene *scene, const vh_panel *panels, int pan
 void vh_overlay_draw(const vh_canvas *canvas, int left, int top, const vh_overlay *overlay,
                      const vh_panel *panel);
 
-/* Continues a line of text that ends at `right`, and gives its new end. */
+/* Draws the legend after text that ends at `right`, and returns where the legend ends. */
 int vh_overlay_draw_legend(const vh_canvas *canvas, int right, int top, const vh_overlay *overlay);
 
 #endif

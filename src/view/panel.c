@@ -8,7 +8,8 @@ typedef struct span {
     int64_t first, count;
 } span;
 
-/* The voxel under a pixel's centre, or if voxels are smaller than pixels, an even share of them. */
+/* The voxel under a pixel's centre. If voxels are smaller than pixels, all that the pixel
+ * covers. */
 static span voxels_under(int pixel, int pixels, int64_t voxels) {
     if (voxels <= pixels)
         return (span){(2 * pixel + 1) * voxels / (2 * pixels), 1};
@@ -21,14 +22,15 @@ typedef struct patch {
 } patch;
 
 int vh_panel_row_width(const vh_panel *panel) {
-    return panel->width - abs(panel->lean);
+    return panel->width - abs(panel->shear);
 }
 
 int vh_panel_row_start(const vh_panel *panel, int y) {
-    return (panel->lean < 0 ? -panel->lean : 0) + panel->lean * (2 * y + 1) / (2 * panel->height);
+    return (panel->shear < 0 ? -panel->shear : 0) +
+           panel->shear * (2 * y + 1) / (2 * panel->height);
 }
 
-/* Beside a leaning row it has no voxel. */
+/* On a sheared grid, the patch is empty for a pixel to the left or right of the row. */
 static patch patch_under(const vh_frame *frame, const vh_panel *panel, int x, int y) {
     const int along = x - vh_panel_row_start(panel, y), width = vh_panel_row_width(panel);
     if (along < 0 || along >= width)

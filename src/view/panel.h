@@ -1,11 +1,11 @@
-/* One slice as pixels. */
+/* A panel is one slice of a picture, in pixels. */
 #ifndef VH_VIEW_PANEL_H
 #define VH_VIEW_PANEL_H
 
 #include "view/canvas.h"
 #include "view/scene.h"
 
-/* What the voxels under one pixel hold. */
+/* The greatest mark of the voxels under one pixel, and whether their marks differ. */
 typedef struct vh_pixel_mark {
     double greatest;
     bool mixed;
@@ -15,11 +15,11 @@ typedef struct vh_panel {
     int across, down, through; /* the frame's axes */
     int64_t slice;
     int width, height;
-    int lean; /* on a sheared grid, how far the last row lies to the right of the first */
+    int shear;            /* pixels by which the last row lies to the right of the first */
     vh_pixel_mark *marks; /* NULL if the scene has none */
 } vh_panel;
 
-/* The pixels that a row's voxels take, and the first of them in row `y`. */
+/* These return the width of a row of voxels in pixels, and the x at which row `y` starts. */
 int vh_panel_row_width(const vh_panel *panel);
 int vh_panel_row_start(const vh_panel *panel, int y);
 

@@ -1,4 +1,4 @@
-/* Chooses the slices: those that meet in a marked voxel and show the most of the marked ones. */
+/* Chooses three slices that meet in a marked voxel and show as many marked voxels as possible. */
 #include "core/memory.h"
 #include "view/scene.h"
 
@@ -41,7 +41,8 @@ static bool comes_first(const int64_t a[3], const int64_t b[3]) {
     return a[axis] < b[axis];
 }
 
-/* A product of the areas, so that no slice merely grazes the marks. Ties go towards the middle. */
+/* The score is the product of the areas, so that every slice shows a good part of the marks. A tie
+ * goes to the voxel nearest the centroid. */
 static void consider(search *job, const int64_t index[3]) {
     const vh_frame *frame = &job->scene->frame;
     double score = 1;
@@ -110,7 +111,7 @@ vh_status vh_choose_place(vh_context *context, const vh_scene *scene, int64_t pl
         memset(job.counts[axis], 0, bytes);
     }
     VH_TRY(walk(context, &job, count_run));
-    /* Values are sought out only if they stand on a background of 0, as distances do. */
+    /* A result of values decides the slices only if most of it is 0, as in a distance map. */
     if (job.marked == 0 ||
         (scene->second_row && job.marked > vh_voxels_per_volume(scene->subject) / 2))
         return VH_OK;
