@@ -19,6 +19,7 @@
 #include "voxhalo/context.h"
 #include "voxhalo/files.h"
 #include "voxhalo/forecast.h"
+#include "voxhalo/formats.h"
 #include "voxhalo/image.h"
 #include "voxhalo/masks.h"
 #include "voxhalo/measure.h"

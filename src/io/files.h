@@ -48,10 +48,12 @@ typedef struct vh_outputs {
  * the outputs can only be discarded. */
 vh_status vh_outputs_add(vh_context *context, vh_outputs *outputs, const vh_image *image,
                          const char *path);
-/* The same for a checked NIfTI name, but the voxels are left to be added to `voxels`, which starts
- * as {0} and is to be freed, after a failure too. */
-vh_status vh_nifti_begin(vh_context *context, vh_outputs *outputs, const vh_image *grid,
-                         const char *path, vh_writer *voxels);
+/* Tells whether the format of this name can be written slab by slab. */
+bool vh_output_takes_slabs(const char *path);
+/* Starts such an output, whose name has been checked. The caller adds the slabs with
+ * vh_writer_add_voxels. `voxels` starts as {0}, and must be freed even after a failure. */
+vh_status vh_outputs_begin(vh_context *context, vh_outputs *outputs, const vh_image *grid,
+                           const char *path, vh_writer *voxels);
 /* The same for packed 8-bit RGB pixels. */
 vh_status vh_outputs_add_picture(vh_context *context, vh_outputs *outputs, int width, int height,
                                  const void *pixels, const char *path);

@@ -1,14 +1,12 @@
-/* Tells formats apart and applies the read options. */
+/* Finds the format of an input by its content, and applies the read options. */
 #include "core/geometry.h"
 #include "io/formats.h"
-#include "io/nifti/header.h"
-#include "util/names.h"
 
 #include <inttypes.h>
 #include <math.h>
-#include <png.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 const char *vh_image_format(const vh_image *image) {
     return image->format;
@@ -23,55 +21,47 @@ vh_status vh_check_volume(const vh_reading *reading, int64_t volumes) {
 }
 
 static vh_status read_folder(vh_reading *reading) {
-    VH_TRY(vh_png_read_folder(reading));
+    for (const vh_format *const *format = vh_formats; *format && !reading->image; format++)
+        if ((*format)->read_folder)
+            VH_TRY((*format)->read_folder(reading));
     if (reading->image)
         return VH_OK;
-    if (vh_folder_holds_dicom(reading->path))
-        return vh_fail_dicom(reading->context, reading->path, reading->path);
+    char endings[VH_LIST_SIZE];
     return vh_fail_file(reading->context, reading->path,
-                        "the folder holds no .png slices; name an image file or a folder of them");
+                        "the folder holds no %s slices; name an image file or a folder of them",
+                        vh_list_endings(true, endings));
 }
 
-static vh_status read_by_content(vh_reading *reading, vh_input *input) {
+static vh_status read_by_content(vh_reading *reading, const char *missing_header) {
     vh_context *context = reading->context;
-    uint8_t start[VH_START_BYTES] = {0};
-    int64_t got;
-    VH_TRY(vh_input_read_some(input, start, sizeof start, &got));
-    if (vh_nifti_header_bytes(start) > 0) {
-        VH_TRY(vh_input_read(input, start + got, VH_START_BYTES - got)); /* fails if cut short */
-        return vh_nifti_read(reading, input, start);
-    }
-    if (png_sig_cmp(start, 0, 8) == 0 && input->path == reading->path)
-        return input->gzip ? vh_fail_file(context, input->path, "is a gzipped PNG; gunzip it first")
-                           : vh_png_read(reading);
-    if (png_sig_cmp(start, 0, 4) == 0 && got >= 8 && input->path == reading->path)
-        return vh_fail_file(context, input->path,
-                            "the PNG was damaged by a transfer as text; copy it again as binary");
-
-    char related[PATH_MAX];
-    if (vh_is_dicom(input->path, start)) {
-        vh_folder_name(input->path, related);
-        return vh_fail_dicom(context, input->path, related);
-    }
-    if (vh_name_has_format(input->path, ".img")) {
-        vh_other_half_name(input->path, related);
-        return vh_fail_file(context, input->path,
+    const char *path = reading->input->path;
+    VH_TRY(
+        vh_input_read_some(reading->input, reading->start, VH_START_BYTES, &reading->start_bytes));
+    for (const vh_format *const *format = vh_formats; *format; format++)
+        if ((*format)->probe(reading))
+            return (*format)->read(reading);
+    if (missing_header)
+        return vh_fail_file(context, path,
                             "its header %s is missing; keep both halves of a pair together",
-                            related);
-    }
-    if (got == 0)
-        return vh_fail_file(context, input->path, "the file is empty; copy or download it again");
-    return vh_fail_file(context, input->path,
-                        "is not a NIfTI, Analyze or PNG image; convert it to one of those");
+                            missing_header);
+    if (reading->start_bytes == 0)
+        return vh_fail_file(context, path, "the file is empty; copy or download it again");
+    char names[VH_LIST_SIZE];
+    return vh_fail_file(context, path, "is not a %s image; convert it to one of those",
+                        vh_list_readable(names));
 }
 
 static vh_status read_file(vh_reading *reading) {
-    char header_path[PATH_MAX];
+    const vh_format *named = vh_format_by_ending(reading->path);
+    char header[PATH_MAX];
     const bool names_voxels =
-        vh_name_has_format(reading->path, ".img") && vh_find_other_half(reading->path, header_path);
+        named && named->header_name && named->header_name(reading->path, header);
+    const bool has_header = names_voxels && access(header, F_OK) == 0;
     vh_input input;
-    VH_TRY(vh_input_open(reading->context, names_voxels ? header_path : reading->path, -1, &input));
-    const vh_status status = read_by_content(reading, &input);
+    VH_TRY(vh_input_open(reading->context, has_header ? header : reading->path, -1, &input));
+    reading->input = &input;
+    const vh_status status = read_by_content(reading, names_voxels && !has_header ? header : NULL);
+    reading->input = NULL;
     vh_input_close(&input);
     return status;
 }
@@ -110,7 +100,8 @@ static vh_status read_image(vh_context *context, const char *path, const vh_read
                             bool grid_only, vh_image **out, vh_voxel_file **voxels) {
     if (!path || !out)
         return vh_fail(context, VH_ERROR_ARGUMENT, "the path and `out` must not be NULL");
-    vh_reading reading = {context, path, VH_READ_OPTIONS, grid_only, NULL, NULL};
+    vh_reading reading = {
+        .context = context, .path = path, .options = VH_READ_OPTIONS, .grid_only = grid_only};
     VH_TRY(check_request(&reading, options));
     context->task = "read";
     struct stat facts;

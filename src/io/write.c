@@ -1,22 +1,84 @@
-/* Chooses an output's format by its name. */
+/* Finds the format of an output by its name, and checks that name. */
 #include "core/grid.h"
+#include "core/unrounded.h"
 #include "io/formats.h"
+#include "io/output/collisions.h"
 #include "io/output/outputs.h"
+#include "io/output/writer.h"
 #include "util/names.h"
 
+#include <errno.h>
 #include <string.h>
+#include <unistd.h>
+
+static bool is_missing(const char *folder) {
+    return access(folder, F_OK) != 0 && errno == ENOENT;
+}
+
+static vh_status check_slice_field(vh_context *context, const vh_format *format, const char *path) {
+    const char *field = strstr(path, VH_SLICE_FIELD);
+    char endings[VH_LIST_SIZE];
+    if (field && !format->info.has_slices)
+        return vh_fail(context, VH_ERROR_ARGUMENT,
+                       "%s: %s is not written slice by slice; drop {k} or end the name with %s",
+                       path, format->info.name, vh_list_endings(true, endings));
+    if (field && field < vh_base_name(path))
+        return vh_fail(context, VH_ERROR_ARGUMENT,
+                       "%s: {k} belongs in the file's name, not a folder's, like 'out/{k}%s'", path,
+                       format->info.endings[0]);
+    return VH_OK;
+}
+
+/* The last folder of a series is made if it is missing. */
+static vh_status check_series(vh_context *context, const char *pattern, const vh_image *grid) {
+    char name[PATH_MAX];
+    vh_folder_name(pattern, name);
+    if (is_missing(name))
+        return vh_check_new_folder(context, name);
+    if (grid)
+        VH_TRY(vh_check_other_slices(context, pattern, grid->size[2]));
+    return vh_slice_name(pattern, 0, name) ? vh_check_file(context, name)
+                                           : vh_fail_writing(context, pattern, ENAMETOOLONG);
+}
 
 vh_status vh_check_output(vh_context *context, const char *path, const vh_image *grid) {
     if (strlen(path) >= PATH_MAX)
         return vh_fail(context, VH_ERROR_FILE, "%.60s...: the path is too long", path);
-    if (vh_name_ends(path, ".png"))
-        return vh_png_check(context, path, grid);
-    if (vh_name_has_format(path, ".nii") || vh_name_has_format(path, ".hdr") ||
-        vh_name_has_format(path, ".img"))
-        return vh_nifti_check(context, path);
-    return vh_fail(context, VH_ERROR_ARGUMENT,
-                   "%s: the name gives no format; end it with .nii.gz, .nii, .hdr, .img or .png",
-                   path);
+    const vh_format *format = vh_format_by_ending(path);
+    char endings[VH_LIST_SIZE], file[PATH_MAX];
+    if (!format)
+        return vh_fail(context, VH_ERROR_ARGUMENT, "%s: the name gives no format; end it with %s",
+                       path, vh_list_endings(false, endings));
+    VH_TRY(check_slice_field(context, format, path));
+    if (grid && format->check_grid)
+        VH_TRY(format->check_grid(context, path, grid));
+    if (vh_is_series(path))
+        return check_series(context, path, grid);
+    for (int index = 0; vh_output_file(path, index, file, sizeof file); index++)
+        VH_TRY(vh_check_file(context, file));
+    return VH_OK;
+}
+
+bool vh_output_takes_slabs(const char *path) {
+    const vh_format *format = vh_format_by_ending(path);
+    return format && format->begin;
+}
+
+vh_status vh_outputs_begin(vh_context *context, vh_outputs *outputs, const vh_image *grid,
+                           const char *path, vh_writer *voxels) {
+    VH_TRY(vh_format_by_ending(path)->begin(context, outputs, grid, path, voxels));
+    voxels->is_float64 = vh_image_lost_digits(grid);
+    return VH_OK;
+}
+
+static vh_status write_in_one_slab(vh_context *context, vh_outputs *outputs, const vh_image *image,
+                                   const char *path) {
+    vh_writer voxels = {0};
+    vh_status status = vh_outputs_begin(context, outputs, image, path, &voxels);
+    if (status == VH_OK)
+        status = vh_writer_add_voxels(&voxels, image);
+    vh_writer_free(&voxels);
+    return status;
 }
 
 vh_status vh_outputs_add(vh_context *context, vh_outputs *outputs, const vh_image *image,
@@ -24,11 +86,16 @@ vh_status vh_outputs_add(vh_context *context, vh_outputs *outputs, const vh_imag
     const vh_image grid = vh_grid_as_indexed(image);
     VH_TRY(vh_check_output(context, path, &grid));
     context->task = "write";
+    char folder[PATH_MAX];
+    vh_folder_name(path, folder);
+    if (vh_is_series(path) && is_missing(folder))
+        VH_TRY(vh_outputs_make_folder(context, outputs, folder));
     vh_image *on_host;
     VH_TRY(vh_grid_align(context, &grid, image, VH_MEMORY_HOST, &on_host));
-    const vh_status status = vh_name_ends(path, ".png")
-                                 ? vh_png_write(context, outputs, on_host, path)
-                                 : vh_nifti_write(context, outputs, on_host, path);
+    const vh_status status =
+        vh_output_takes_slabs(path)
+            ? write_in_one_slab(context, outputs, on_host, path)
+            : vh_format_by_ending(path)->write(context, outputs, on_host, path);
     vh_image_free(on_host);
     return status;
 }

@@ -51,7 +51,7 @@ START_TEST(bad_outputs_are_refused_before_writing) {
     ck_assert_int_eq(mkfifo("pipe.nii", 0600), 0);
     ck_assert_int_eq(symlink("loop.nii", "loop.nii"), 0);
     ASSERT_FAILS(vh_check_output(context, "a.jpg", NULL), VH_ERROR_ARGUMENT, "a.jpg: ");
-    ASSERT_FAILS(vh_check_output(context, "{k}.nii", NULL), VH_ERROR_ARGUMENT, "only PNG");
+    ASSERT_FAILS(vh_check_output(context, "{k}.nii", NULL), VH_ERROR_ARGUMENT, "drop {k}");
     ASSERT_FAILS(vh_check_output(context, "{k}/a.png", NULL), VH_ERROR_ARGUMENT, "folder's");
     ASSERT_FAILS(vh_check_output(context, "no/a.nii", NULL), VH_ERROR_FILE, "does not exist");
     ASSERT_FAILS(vh_check_output(context, "no/no/{k}.png", NULL), VH_ERROR_FILE, "does not exist");

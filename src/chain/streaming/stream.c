@@ -4,7 +4,6 @@
 
 #include "chain/streaming/slices.h"
 #include "core/unrounded.h"
-#include "io/formats.h"
 #include "io/output/writer.h"
 
 /* What a stage holds between slabs. */
@@ -14,7 +13,6 @@ typedef struct station {
     int64_t held;     /* slices in the window */
     vh_image *result; /* room for its output */
     vh_writer writer;
-    bool writes_float64;
     vh_image **whole; /* where to gather the slabs that come to it, or NULL */
 } station;
 
@@ -145,7 +143,7 @@ static vh_status write_slab(stream *flow, size_t index, const vh_image *slab) {
     const double start = vh_now_ms();
     vh_image *on_host;
     VH_TRY(vh_image_place(context, slab, VH_MEMORY_HOST, &on_host));
-    const vh_status status = vh_nifti_add(context, &at->writer, on_host, at->writes_float64);
+    const vh_status status = vh_writer_add_voxels(&at->writer, on_host);
     vh_image_free(on_host);
     context->report.compute_ms = vh_now_ms() - start - context->report.download_ms;
     vh_record_add(record_of(flow, index), &context->report);
@@ -199,12 +197,11 @@ static vh_status open_station(stream *flow, size_t index, vh_image *grid) {
         return vh_slices_create(flow->context, grid, grid->type, planned->most_slices, run->memory,
                                 &at->result);
     }
-    at->writes_float64 = vh_image_lost_digits(grid);
     if (stage->step != &vh_step_save || run->flags & VH_RUN_SKIP_SAVES)
         return VH_OK;
     return vh_locate_error(
         flow->context, stage,
-        vh_nifti_begin(flow->context, &run->outputs, grid, stage->operand, &at->writer));
+        vh_outputs_begin(flow->context, &run->outputs, grid, stage->operand, &at->writer));
 }
 
 /* `as` and `save` keep the image, so it is gathered once, where it is made. */

@@ -1,7 +1,6 @@
 /* How much of a chain to run on slabs, and how deep a filter's slabs must be to pay. */
 #include "chain/streaming/stream.h"
 #include "engine/device_choice.h"
-#include "util/names.h"
 
 /* What slabs save for each voxel in any case: they stay in the cache and need no fresh pages. */
 static const double saved_cpu_ns = 0.3;
@@ -19,7 +18,7 @@ static double allowance_ms(const vh_context *context, const vh_stream_input *inp
 
 static bool passes_slabs_on(const vh_stage *stage) {
     return stage->step == &vh_step_as ||
-           (stage->step == &vh_step_save && !vh_name_ends(stage->operand, ".png"));
+           (stage->step == &vh_step_save && vh_output_takes_slabs(stage->operand));
 }
 
 vh_status vh_plan_stream(const vh_run *run, const vh_stream_input *input, vh_stream_plan *plan) {

@@ -6,7 +6,7 @@
 #include "io/gzip/deflate_chunk.h"
 #include "io/output/destination.h"
 #include "io/rounds.h"
-#include "io/sync.h"
+#include "util/sync.h"
 
 #include <endian.h>
 #include <errno.h>

@@ -1,6 +1,6 @@
 /* Opens NIfTI-1, NIfTI-2 and Analyze 7.5, as one file or a pair. */
-#include "io/formats.h"
 #include "io/nifti/metadata.h"
+#include "io/nifti/nifti.h"
 #include "io/nifti/spm.h"
 #include "util/names.h"
 
@@ -204,9 +204,13 @@ static vh_status open_nifti(nifti_reading *nifti, vh_input *input, const uint8_t
     return nifti->file.paired ? read_pair(nifti, input) : open_voxels(nifti, input);
 }
 
-vh_status vh_nifti_read(vh_reading *reading, vh_input *input, const uint8_t *start) {
+vh_status vh_nifti_read(vh_reading *reading) {
+    vh_input *input = reading->input;
+    /* This fails if the file is shorter than a header. */
+    VH_TRY(vh_input_read(input, reading->start + reading->start_bytes,
+                         VH_START_BYTES - reading->start_bytes));
     nifti_reading nifti = {.request = reading, .gzipped_header = input->gzip != NULL};
-    const vh_status status = open_nifti(&nifti, input, start);
+    const vh_status status = open_nifti(&nifti, input, reading->start);
     vh_metadata_free(nifti.metadata);
     return status;
 }

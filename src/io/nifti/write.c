@@ -1,17 +1,14 @@
 /* Writes NIfTI, as one file or a pair. */
-#include "core/memory.h"
 #include "core/unrounded.h"
 #include "io/convert.h"
-#include "io/formats.h"
 #include "io/nifti/metadata.h"
+#include "io/nifti/nifti.h"
 #include "io/output/outputs.h"
 #include "io/output/writer.h"
 #include "util/names.h"
 
 #include <string.h>
 
-/* So many float64 values are made ready at a time, which gives many threads work to deflate. */
-enum { PIECE_VALUES = 1024 * VH_VALUE_BLOCK };
 /* CIFTI's intents, which are only defined for NIfTI-2. */
 enum { FIRST_CIFTI_INTENT = 3000, LAST_CIFTI_INTENT = 3099 };
 
@@ -77,19 +74,6 @@ static vh_status open_with_header(vh_context *context, vh_outputs *outputs, cons
     return extensions.size > 0 ? vh_writer_add(writer, extensions) : VH_OK;
 }
 
-vh_status vh_nifti_check(vh_context *context, const char *path) {
-    if (strstr(path, VH_SLICE_FIELD))
-        return vh_fail(context, VH_ERROR_ARGUMENT,
-                       "%s: only PNG is written slice by slice; drop {k} or end the name with .png",
-                       path);
-    VH_TRY(vh_check_file(context, path));
-    if (vh_name_has_format(path, ".nii"))
-        return VH_OK;
-    char other[PATH_MAX];
-    vh_other_half_name(path, other);
-    return vh_check_file(context, other);
-}
-
 vh_status vh_nifti_begin(vh_context *context, vh_outputs *outputs, const vh_image *grid,
                          const char *path, vh_writer *voxels) {
     const int64_t bytes = vh_image_voxel_count(grid) * voxel_bytes(grid);
@@ -106,36 +90,5 @@ vh_status vh_nifti_begin(vh_context *context, vh_outputs *outputs, const vh_imag
     const vh_status status =
         open_with_header(context, outputs, grid, names_header ? path : other, 0, &header_file);
     vh_writer_free(&header_file);
-    return status;
-}
-
-vh_status vh_nifti_add(vh_context *context, vh_writer *voxels, const vh_image *image,
-                       bool as_float64) {
-    if (!as_float64)
-        return vh_writer_add(voxels, (vh_bytes){image->data, (int64_t)vh_image_bytes(image)});
-    const int64_t all = vh_image_voxel_count(image);
-    vh_block *block;
-    VH_TRY(
-        vh_block_take(context, VH_MEMORY_HOST, vh_min(all, PIECE_VALUES) * sizeof(double), &block));
-    double *values = block->data;
-    vh_status status = VH_OK;
-    for (int64_t first = 0; first < all && status == VH_OK; first += PIECE_VALUES) {
-        const int64_t count = vh_min(PIECE_VALUES, all - first);
-        for (int64_t at = 0; at < count; at += VH_VALUE_BLOCK)
-            vh_image_exact_values(image, first + at, (int)vh_min(VH_VALUE_BLOCK, count - at),
-                                  values + at);
-        status = vh_writer_add(voxels, (vh_bytes){values, count * (int64_t)sizeof *values});
-    }
-    vh_block_give_back(block);
-    return status;
-}
-
-vh_status vh_nifti_write(vh_context *context, vh_outputs *outputs, const vh_image *image,
-                         const char *path) {
-    vh_writer voxels = {0};
-    vh_status status = vh_nifti_begin(context, outputs, image, path, &voxels);
-    if (status == VH_OK)
-        status = vh_nifti_add(context, &voxels, image, vh_image_lost_digits(image));
-    vh_writer_free(&voxels);
     return status;
 }

@@ -2,8 +2,8 @@
 #include "io/output/collisions.h"
 #include "io/output/outputs.h"
 #include "io/rounds.h"
-#include "io/sync.h"
 #include "util/names.h"
+#include "util/sync.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,7 +1,7 @@
 #include "io/output/early_sync.h"
 
 #include "core/parallel.h"
-#include "io/sync.h"
+#include "util/sync.h"
 
 enum { LEAST_NEW_BYTES = 8 << 20 };
 

@@ -1,13 +1,18 @@
 #include "io/output/writer.h"
 
+#include "core/memory.h"
+#include "core/unrounded.h"
+#include "io/convert.h"
 #include "io/output/outputs.h"
-#include "io/sync.h"
 #include "util/names.h"
+#include "util/sync.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 enum { STEP_BYTES = 8 << 20 };
+/* So many float64 values are made ready at a time, which gives many threads work to deflate. */
+enum { PIECE_VALUES = 1024 * VH_VALUE_BLOCK };
 
 static vh_status write_plain(vh_writer *writer, vh_bytes piece) {
     for (int64_t done = 0; done < piece.size; done += STEP_BYTES) {
@@ -50,6 +55,26 @@ vh_status vh_writer_add(vh_writer *writer, vh_bytes piece) {
     VH_TRY(writer->gzip ? vh_deflater_add(writer->gzip, piece) : write_plain(writer, piece));
     writer->bytes_left -= piece.size;
     return close_if_complete(writer);
+}
+
+vh_status vh_writer_add_voxels(vh_writer *writer, const vh_image *image) {
+    if (!writer->is_float64)
+        return vh_writer_add(writer, (vh_bytes){image->data, (int64_t)vh_image_bytes(image)});
+    const int64_t all = vh_image_voxel_count(image);
+    vh_block *block;
+    VH_TRY(vh_block_take(writer->context, VH_MEMORY_HOST,
+                         vh_min(all, PIECE_VALUES) * sizeof(double), &block));
+    double *values = block->data;
+    vh_status status = VH_OK;
+    for (int64_t first = 0; first < all && status == VH_OK; first += PIECE_VALUES) {
+        const int64_t count = vh_min(PIECE_VALUES, all - first);
+        for (int64_t at = 0; at < count; at += VH_VALUE_BLOCK)
+            vh_image_exact_values(image, first + at, (int)vh_min(VH_VALUE_BLOCK, count - at),
+                                  values + at);
+        status = vh_writer_add(writer, (vh_bytes){values, count * (int64_t)sizeof *values});
+    }
+    vh_block_give_back(block);
+    return status;
 }
 
 void vh_writer_free(vh_writer *writer) {

@@ -12,6 +12,7 @@ struct vh_writer {
     FILE *file;        /* NULL once it is complete */
     vh_deflater *gzip; /* NULL for a plain file */
     int64_t bytes_left;
+    bool is_float64; /* the voxels are written as float64, since their type would lose digits */
     vh_early_sync sync;
 };
 
@@ -21,6 +22,8 @@ vh_status vh_writer_open(vh_context *context, vh_outputs *outputs, const char *p
                          int64_t body_bytes, vh_writer *writer);
 /* The piece that completes the body closes the file. */
 vh_status vh_writer_add(vh_writer *writer, vh_bytes piece);
+/* Adds the voxels of a host image, in the type that vh_outputs_begin chose. */
+vh_status vh_writer_add_voxels(vh_writer *writer, const vh_image *image);
 void vh_writer_free(vh_writer *writer);
 
 #endif

@@ -1,6 +1,6 @@
 #include "core/voxel.h"
 #include "io/png/session.h"
-#include "io/sync.h"
+#include "util/sync.h"
 
 #include <errno.h>
 #include <math.h>

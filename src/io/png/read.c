@@ -1,8 +1,8 @@
 /* Reads one PNG, or a folder of them as the slices of a volume. */
 #include "core/parallel.h"
 #include "io/convert.h"
-#include "io/formats.h"
 #include "io/png/codec.h"
+#include "io/png/images.h"
 #include "io/png/slice_folder.h"
 
 #include <inttypes.h>

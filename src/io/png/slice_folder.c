@@ -1,7 +1,7 @@
 #include "io/png/slice_folder.h"
 
-#include "io/formats.h"
 #include "io/output/staging.h"
+#include "io/png/images.h"
 #include "io/png/series.h"
 #include "util/names.h"
 
@@ -12,18 +12,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-
-/* DICOM files often have no ending. */
-static bool is_other_image(const char *path) {
-    static const char *const endings[] = {
-        ".nii", ".hdr", ".img", ".dcm",  ".ima", ".nrrd", ".nhdr", ".mha", ".mhd", ".mgh", ".mgz",
-        ".mnc", ".png", ".jpg", ".jpeg", ".jp2", ".tif",  ".tiff", ".bmp", ".pgm", ".webp"};
-    for (size_t at = 0; at < VH_COUNT(endings); at++)
-        if (vh_name_has_format(path, endings[at]))
-            return true;
-    uint8_t start[VH_START_BYTES] = {0};
-    return vh_input_peek(path, start, sizeof start) && vh_is_dicom(path, start);
-}
 
 static uint64_t stamp_of(const char *name, const struct stat *facts) {
     const int64_t fields[] = {(int64_t)facts->st_ino, facts->st_size, facts->st_mtim.tv_sec,
@@ -38,9 +26,9 @@ static vh_status add_entry(vh_context *context, const char *folder, const char *
     snprintf(path, sizeof path, "%s%s%s", folder, vh_name_ends(folder, "/") ? "" : "/", name);
     struct stat facts = {.st_mode = S_IFREG}; /* If it cannot be examined, opening it says why. */
     stat(path, &facts);
-    if (!vh_name_ends(name, ".png")) {
+    if (!vh_name_ends(name, VH_PNG_ENDING)) {
         found->has_subfolder |= S_ISDIR(facts.st_mode);
-        if (found->other || !S_ISREG(facts.st_mode) || !is_other_image(path))
+        if (found->other || !S_ISREG(facts.st_mode) || !vh_looks_like_image(path))
             return VH_OK;
         found->other = strdup(name);
         return found->other ? VH_OK : vh_fail_memory(context);

@@ -1,16 +1,13 @@
 /* Writes one PNG, or one for each slice. */
 #include "core/voxel.h"
-#include "io/formats.h"
-#include "io/output/collisions.h"
 #include "io/output/outputs.h"
 #include "io/png/codec.h"
+#include "io/png/images.h"
 #include "io/rounds.h"
 #include "util/names.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <math.h>
-#include <unistd.h>
 
 enum { MAX_OPEN_FILES = 64, SLICES_PER_WORKER = 4 };
 /* Rounding may move a value by the greatest value over this. */
@@ -31,11 +28,7 @@ typedef struct slice_batch {
     vh_png pngs[MAX_OPEN_FILES];
 } slice_batch;
 
-static bool is_missing(const char *folder) {
-    return access(folder, F_OK) != 0 && errno == ENOENT;
-}
-
-static vh_status check_shape(vh_context *context, const char *path, const vh_image *grid) {
+vh_status vh_png_check_grid(vh_context *context, const char *path, const vh_image *grid) {
     if (grid->size[3] > 1)
         return vh_fail(context, VH_ERROR_DATA,
                        "%s: PNG cannot hold %" PRId64
@@ -50,23 +43,6 @@ static vh_status check_shape(vh_context *context, const char *path, const vh_ima
         return vh_fail(context, VH_ERROR_DATA, "%s: the image is too large for PNG; write NIfTI",
                        path);
     return VH_OK;
-}
-
-vh_status vh_png_check(vh_context *context, const char *path, const vh_image *grid) {
-    char name[PATH_MAX];
-    vh_folder_name(path, name);
-    if (strstr(name, VH_SLICE_FIELD))
-        return vh_fail(context, VH_ERROR_ARGUMENT,
-                       "%s: {k} belongs in the file's name, not a folder's, like 'out/{k}.png'",
-                       path);
-    if (grid)
-        VH_TRY(check_shape(context, path, grid));
-    if (strstr(path, VH_SLICE_FIELD) && is_missing(name))
-        return vh_check_new_folder(context, name);
-    if (strstr(path, VH_SLICE_FIELD) && grid)
-        VH_TRY(vh_check_other_slices(context, path, grid->size[2]));
-    return vh_slice_name(path, 0, name) ? vh_check_file(context, name)
-                                        : vh_fail_writing(context, path, ENAMETOOLONG);
 }
 
 static const void *slice_voxels(const vh_image *image, int64_t k) {
@@ -190,11 +166,5 @@ vh_status vh_png_write(vh_context *context, vh_outputs *outputs, const vh_image 
                        const char *path) {
     int bits;
     VH_TRY(choose_bits(context, image, path, &bits));
-    if (strstr(path, VH_SLICE_FIELD)) {
-        char name[PATH_MAX];
-        vh_folder_name(path, name);
-        if (is_missing(name))
-            VH_TRY(vh_outputs_make_folder(context, outputs, name));
-    }
     return write_slices(context, outputs, image, path, bits);
 }

@@ -1,7 +1,11 @@
-#include "io/sync.h"
+#include "util/sync.h"
+
+#include "util/names.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum { WRITE_BACK_BYTES = 4 << 20 };
@@ -41,4 +45,29 @@ int vh_sync_file(const char *path) {
     const int error = vh_sync(descriptor);
     close(descriptor);
     return error;
+}
+
+int vh_sync_folder_of(const char *path) {
+    char name[PATH_MAX];
+    vh_folder_name(path, name);
+    const int folder = open(name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (folder < 0) /* One may be allowed to write into a folder, but not to read it. */
+        return errno == EACCES ? 0 : errno;
+    const int error = vh_sync(folder);
+    close(folder);
+    return error;
+}
+
+int vh_make_folders_for(const char *path) {
+    char folder[PATH_MAX];
+    for (const char *slash = path; *slash && (slash = strchr(slash + 1, '/'));) {
+        snprintf(folder, sizeof folder, "%.*s", (int)(slash - path), path);
+        if (access(folder, F_OK) == 0)
+            continue;
+        const bool made = mkdir(folder, ACCESSPERMS) == 0 || errno == EEXIST;
+        const int error = made ? vh_sync_folder_of(folder) : errno;
+        if (error)
+            return error;
+    }
+    return 0;
 }

@@ -1,0 +1,14 @@
+/* Where a path leads in the file system. */
+#ifndef VH_UTIL_PATHS_H
+#define VH_UTIL_PATHS_H
+
+#include <limits.h>
+
+/* Linux follows at most this many symbolic links in one path. */
+enum { VH_MAX_LINKS = 40 };
+
+/* Makes a path absolute and removes its links, . and .., so that all spellings of it become equal.
+ * Unlike for realpath, nothing needs to exist. */
+void vh_resolve_path(const char *path, char resolved[PATH_MAX]);
+
+#endif
