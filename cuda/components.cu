@@ -49,7 +49,7 @@ __device__ void unite(uint32_t *parents, uint32_t a, uint32_t b) {
     }
 }
 
-__global__ void unite_kernel(const vh_components components, const vh_touch touch) {
+__global__ void unite_kernel(const vh_components components, const vh_connectivity connectivity) {
     const vh_bits &bits = components.bits;
     const int64_t index = thread_index();
     if (index >= vh_bits_word_count(&bits))
@@ -61,7 +61,8 @@ __global__ void unite_kernel(const vh_components components, const vh_touch touc
         return;
     for (int n = 0; n < VH_EARLIER_ROWS; n++) {
         bool diagonal;
-        const int64_t back = vh_earlier_row(n, y, z, bits.ny, touch, &diagonal) * bits.row_words;
+        const int64_t back =
+            vh_earlier_row(n, y, z, bits.ny, connectivity, &diagonal) * bits.row_words;
         if (!back)
             continue;
         const vh_word other = vh_word_at(bits.words, index - back, starts_row);
@@ -115,13 +116,13 @@ struct Batch {
 
 // Batches spare a large component's counter. One that spans the image has an early root, which
 // gets a batch of its own, so that specks in between do not break it up.
-__global__ void weigh_kernel(const vh_components components, const uint64_t *barred,
-                             uint64_t *sizes) {
+__global__ void size_kernel(const vh_components components, const uint64_t *excluded,
+                            uint64_t *sizes) {
     Batch earliest, latest;
     for (int64_t index = thread_index(); index < vh_bits_word_count(&components.bits);
          index += thread_count()) {
         for_pieces(components, index, [&](uint64_t piece, uint32_t root) {
-            if (barred && piece & barred[index])
+            if (excluded && piece & excluded[index])
                 return;
             if (root <= earliest.root)
                 earliest.add(root, __popcll(piece), sizes);
@@ -201,8 +202,8 @@ __global__ void write_labels_kernel(const vh_components components, int32_t *__r
 
 } // namespace
 
-vh_status connect(vh_context *context, const vh_bits *bits, vh_touch touch,
-                  vh_components *components) {
+vh_status find_components(vh_context *context, const vh_bits *bits, vh_connectivity connectivity,
+                          vh_components *components) {
     const int64_t words = vh_bits_word_count(bits);
     components->bits = *bits;
     VH_TRY(scratch(context, words + 1, &components->first_run));
@@ -212,12 +213,12 @@ vh_status connect(vh_context *context, const vh_bits *bits, vh_touch touch,
     VH_TRY(scratch(context, components->run_count, &components->root));
     VH_TRY(launch(context, count_up_kernel, covering(components->run_count), components->root,
                   components->run_count));
-    VH_TRY(launch(context, unite_kernel, covering(words), *components, touch));
+    VH_TRY(launch(context, unite_kernel, covering(words), *components, connectivity));
     return launch(context, flatten_kernel, covering(components->run_count), *components);
 }
 
-vh_status spread(vh_context *context, const vh_components *components, const vh_bits *seeds,
-                 const vh_bits *out) {
+vh_status keep_seeded(vh_context *context, const vh_components *components, const vh_bits *seeds,
+                      const vh_bits *out) {
     const Grid grid = covering(vh_bits_word_count(seeds));
     uint8_t *chosen;
     VH_TRY(zeroed_scratch(context, components->run_count, &chosen));
@@ -225,15 +226,15 @@ vh_status spread(vh_context *context, const vh_components *components, const vh_
     return launch(context, keep_kernel, grid, *components, chosen, out->words);
 }
 
-vh_status sift(vh_context *context, const vh_components *components, vh_sieve sieve,
-               const vh_bits *out, int64_t *count) {
+vh_status filter_components(vh_context *context, const vh_components *components,
+                            vh_component_filter filter, const vh_bits *out, int64_t *count) {
     const int64_t runs = components->run_count, words = vh_bits_word_count(out);
     cub::DoubleBuffer<uint64_t> sizes;
     cub::DoubleBuffer<uint32_t> order;
     VH_TRY(zeroed_scratch(context, runs, &sizes.d_buffers[0]));
-    VH_TRY(launch(context, weigh_kernel, filling(context, words), *components,
-                  sieve.barred ? sieve.barred->words : nullptr, sizes.Current()));
-    const bool ranks = sieve.largest && sieve.largest < runs;
+    VH_TRY(launch(context, size_kernel, filling(context, words), *components,
+                  filter.excluded ? filter.excluded->words : nullptr, sizes.Current()));
+    const bool ranks = filter.largest && filter.largest < runs;
     if (ranks) {
         VH_TRY(scratch(context, runs, &sizes.d_buffers[1]));
         for (uint32_t *&buffer : order.d_buffers)
@@ -250,14 +251,14 @@ vh_status sift(vh_context *context, const vh_components *components, vh_sieve si
     uint64_t *passed;
     VH_TRY(zeroed_scratch(context, runs, &chosen));
     VH_TRY(zeroed_scratch(context, 1, &passed));
-    const int64_t candidates = ranks ? sieve.largest : runs;
+    const int64_t candidates = ranks ? filter.largest : runs;
     VH_TRY(launch(context, pass_kernel, covering(candidates), sizes.Current(), order.Current(),
-                  candidates, sieve.least_voxels, chosen, passed));
+                  candidates, filter.least_voxels, chosen, passed));
     VH_TRY(launch(context, keep_kernel, covering(words), *components, chosen, out->words));
     return download(context, passed, 1, reinterpret_cast<uint64_t *>(count));
 }
 
-vh_status number(vh_context *context, const vh_components *components, int64_t *count) {
+vh_status number_components(vh_context *context, const vh_components *components, int64_t *count) {
     const int64_t runs = components->run_count;
     uint32_t *roots_before, roots;
     VH_TRY(scratch(context, runs + 1, &roots_before));
@@ -267,7 +268,7 @@ vh_status number(vh_context *context, const vh_components *components, int64_t *
     return launch(context, label_runs_kernel, covering(runs), *components, roots_before);
 }
 
-vh_status paint(vh_context *context, const vh_components *components, const vh_volume *out) {
+vh_status write_labels(vh_context *context, const vh_components *components, const vh_volume *out) {
     return launch(context, write_labels_kernel, covering(vh_bits_word_count(&components->bits)),
                   *components, static_cast<int32_t *>(out->data));
 }

@@ -91,7 +91,7 @@ __global__ void __launch_bounds__(THREADS, 4)
             const int64_t source = sources[cell.position];
             raw[n] = 0;
             if (source >= 0 && cell.line < line_count)
-                raw[n] = __ldg(settled(in + cell.line * line_step) + source);
+                raw[n] = __ldg(opaque(in + cell.line * line_step) + source);
         }
 #pragma unroll
         for (int n = 0; n < STAGE_CELLS; n++)

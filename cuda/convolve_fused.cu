@@ -104,7 +104,7 @@ __global__ void __launch_bounds__(THREADS, RZ <= 3 ? 2 : 1)
         for (int output = 0; output < COLUMN_OUTPUTS; output++)
             if (output < outputs)
                 out[output * nx] = with_one_nan(partial[output][2 * RZ]);
-        out = settled(out + nx * ny);
+        out = opaque(out + nx * ny);
     }
 }
 

@@ -10,9 +10,9 @@ constexpr int THREADS = 128, WARPS = THREADS / WARP;
 constexpr int BLOCKS_PER_MULTIPROCESSOR = 8;
 constexpr int32_t NOWHERE = -1;
 
-__global__ void flanks_kernel(const vh_bits bits, vh_flanks *flanks) {
+__global__ void nearest_unset_kernel(const vh_bits bits, vh_nearest_unset *nearest_unset) {
     if (thread_index() < bits.ny * bits.nz)
-        vh_find_flanks(&bits, thread_index(), flanks);
+        vh_find_nearest_unset(&bits, thread_index(), nearest_unset);
 }
 
 __device__ void prefetch(const void *address) {
@@ -27,7 +27,7 @@ struct alignas(8) Site {
 // The sites whose parabolas are lowest somewhere, as a list. Each site's link to the one below it
 // is kept at its own position, so a warp's stores are adjacent however its lists differ.
 struct Envelope {
-    const vh_ruler &ruler;
+    const vh_distance_params &params;
     Site *links;
     unsigned stride;
     double step;
@@ -43,20 +43,20 @@ struct Envelope {
         top = below;
         top_height = below_height;
         below = third;
-        below_height = vh_site_height(&ruler, below.offsets);
+        below_height = vh_site_height(&params, below.offsets);
         if (below.position != NOWHERE)
             third = *link_at(below.position);
     }
 
     __device__ void push(int32_t position, uint32_t offsets) {
-        const bool offers = offsets != VH_NO_OFFSETS;
-        const double height = vh_site_height(&ruler, offsets);
-        while (offers && below.position != NOWHERE &&
+        const bool is_site = offsets != VH_NO_OFFSETS;
+        const double height = vh_site_height(&params, offsets);
+        while (is_site && below.position != NOWHERE &&
                !vh_site_survives(top_height, top.position - below.position, below_height,
                                  position - top.position, height, step))
             pop();
         *link_at(position) = top; // Also if unused: memory reads a sector to write part of it.
-        if (!offers)
+        if (!is_site)
             return;
         third = below;
         below = top;
@@ -69,9 +69,9 @@ struct Envelope {
     __device__ double seek(int32_t position) {
         if (top.position == NOWHERE)
             return INFINITY;
-        double least = vh_site_reach(top_height, position - top.position, step);
+        double least = vh_site_square(top_height, position - top.position, step);
         while (below.position != NOWHERE) {
-            const double squared = vh_site_reach(below_height, position - below.position, step);
+            const double squared = vh_site_square(below_height, position - below.position, step);
             if (squared > least)
                 break;
             least = squared;
@@ -83,7 +83,7 @@ struct Envelope {
     // The offsets from a voxel to that site, for the next pass.
     __device__ uint32_t offsets_from(int32_t position) const {
         const uint32_t along = abs(position - top.position);
-        return top.position == NOWHERE ? VH_NO_OFFSETS : top.offsets | along << ruler.x_bits;
+        return top.position == NOWHERE ? VH_NO_OFFSETS : top.offsets | along << params.x_bits;
     }
 };
 
@@ -116,31 +116,32 @@ struct Bundle {
 };
 
 // What 32 rows offer the pass along y: the distance to the nearest unset voxel in each.
-struct RowOffers {
+struct RowSites {
     unsigned unset = 0;
-    vh_flanks flanks = {};
+    vh_nearest_unset nearest_unset = {};
     int32_t x;
 
-    __device__ RowOffers(const vh_ruler &ruler, const vh_flanks *all_flanks, const Bundle &bundle,
-                         int64_t first, unsigned)
+    __device__ RowSites(const vh_distance_params &params, const vh_nearest_unset *all_nearest,
+                        const Bundle &bundle, int64_t first, unsigned)
         : x(bundle.x0 + bundle.lane) {
         if (first + bundle.lane >= bundle.length)
             return;
         const int64_t index = bundle.first_word + (first + bundle.lane) * bundle.word_stride;
-        const uint64_t word = ~ruler.bits.words[index] & vh_real_bits(&ruler.bits, bundle.x0 / 64);
+        const uint64_t word =
+            ~params.bits.words[index] & vh_real_bits(&params.bits, bundle.x0 / 64);
         const unsigned low = word, high = word >> WARP;
-        flanks = all_flanks[index];
+        nearest_unset = all_nearest[index];
         unset = bundle.x0 % 64 ? high : low;
         if (bundle.x0 % 64 && low)
-            flanks.before = bundle.x0 - 1 - __clz(low);
+            nearest_unset.before = bundle.x0 - 1 - __clz(low);
         if (bundle.x0 % 64 == 0 && high)
-            flanks.after = bundle.x0 + WARP - 1 + __ffs(high);
+            nearest_unset.after = bundle.x0 + WARP - 1 + __ffs(high);
     }
 
     __device__ uint32_t at(int row) const {
         const unsigned bits = __shfl_sync(ALL_LANES, unset, row);
-        const int32_t before = __shfl_sync(ALL_LANES, flanks.before, row),
-                      after = __shfl_sync(ALL_LANES, flanks.after, row);
+        const int32_t before = __shfl_sync(ALL_LANES, nearest_unset.before, row),
+                      after = __shfl_sync(ALL_LANES, nearest_unset.after, row);
         const unsigned earlier = bits << (WARP - 1 - x % WARP), later = bits >> x % WARP;
         return min(earlier       ? __clz(earlier)
                    : before >= 0 ? x - before
@@ -152,14 +153,14 @@ struct RowOffers {
 };
 
 // What they offer the pass along z: the offsets that the pass along y left.
-struct SliceOffers {
+struct SliceSites {
     const uint32_t *offsets;
     int64_t stride;
     unsigned set;
 
-    __device__ SliceOffers(const vh_ruler &ruler, const vh_flanks *, const Bundle &bundle,
-                           int64_t first, unsigned own_set)
-        : offsets(ruler.offsets + bundle.first_voxel + first * bundle.voxel_stride + bundle.lane),
+    __device__ SliceSites(const vh_distance_params &params, const vh_nearest_unset *,
+                          const Bundle &bundle, int64_t first, unsigned own_set)
+        : offsets(params.offsets + bundle.first_voxel + first * bundle.voxel_stride + bundle.lane),
           stride(bundle.voxel_stride), set(own_set) {}
 
     __device__ uint32_t at(int row) const {
@@ -173,27 +174,27 @@ __device__ unsigned with_neighbours(unsigned earlier, unsigned set, unsigned lat
 }
 
 template <int AXIS>
-__device__ void build(const vh_ruler &ruler, const vh_flanks *flanks, const Bundle &bundle,
-                      Envelope &envelope) {
-    using Offers = std::conditional_t<AXIS == 1, RowOffers, SliceOffers>;
-    unsigned earlier = 0, set = transposed(bundle.row_bits(ruler.bits, 0));
+__device__ void build(const vh_distance_params &params, const vh_nearest_unset *nearest_unset,
+                      const Bundle &bundle, Envelope &envelope) {
+    using Sites = std::conditional_t<AXIS == 1, RowSites, SliceSites>;
+    unsigned earlier = 0, set = transposed(bundle.row_bits(params.bits, 0));
     for (int64_t first = 0; first < bundle.length; first += WARP) {
-        const unsigned next_row = bundle.row_bits(ruler.bits, first + WARP);
+        const unsigned next_row = bundle.row_bits(params.bits, first + WARP);
         if (AXIS == 2 && next_row)
-            prefetch(ruler.offsets + bundle.first_voxel +
+            prefetch(params.offsets + bundle.first_voxel +
                      (first + WARP + bundle.lane) * bundle.voxel_stride);
         const unsigned later = transposed(next_row), wanted = with_neighbours(earlier, set, later);
-        const Offers offers(ruler, flanks, bundle, first, set);
+        const Sites sites(params, nearest_unset, bundle, first, set);
         unsigned rows =
             __ballot_sync(ALL_LANES, transposed(wanted) && first + bundle.lane < bundle.length);
         int row = __ffs(rows) - 1;
-        uint32_t offer = offers.at(row & (WARP - 1));
+        uint32_t next_offsets = sites.at(row & (WARP - 1));
         while (rows) {
             const int32_t position = first + row;
-            const uint32_t offsets = wanted >> row & 1 ? offer : VH_NO_OFFSETS;
+            const uint32_t offsets = wanted >> row & 1 ? next_offsets : VH_NO_OFFSETS;
             rows &= rows - 1;
             row = __ffs(rows) - 1;
-            offer = offers.at(row & (WARP - 1));
+            next_offsets = sites.at(row & (WARP - 1));
             if (bundle.is_real)
                 envelope.push(position, offsets);
             __syncwarp();
@@ -204,14 +205,14 @@ __device__ void build(const vh_ruler &ruler, const vh_flanks *flanks, const Bund
 }
 
 template <bool IS_LAST>
-__device__ void answer(const vh_ruler &ruler, const Bundle &bundle, Envelope &envelope,
+__device__ void answer(const vh_distance_params &params, const Bundle &bundle, Envelope &envelope,
                        uint32_t *out) {
-    const bool writes_unset = bundle.is_real && !(IS_LAST && ruler.negated);
+    const bool writes_unset = bundle.is_real && !(IS_LAST && params.negated);
     int32_t first = (bundle.length - 1) / WARP * WARP;
     out += bundle.first_voxel + (bundle.length - 1) * bundle.voxel_stride + bundle.lane;
-    for (unsigned own_row = bundle.row_bits(ruler.bits, first); first >= 0; first -= WARP) {
+    for (unsigned own_row = bundle.row_bits(params.bits, first); first >= 0; first -= WARP) {
         const unsigned set = transposed(own_row), rows = __ballot_sync(ALL_LANES, own_row);
-        own_row = bundle.row_bits(ruler.bits, first - WARP);
+        own_row = bundle.row_bits(params.bits, first - WARP);
         if (own_row) {
             const Site *links = envelope.link_at(first - WARP + bundle.lane) - bundle.lane;
             prefetch(links);
@@ -222,7 +223,7 @@ __device__ void answer(const vh_ruler &ruler, const Bundle &bundle, Envelope &en
             uint32_t value = 0;
             if (set >> row & 1) {
                 const double squared = envelope.seek(first + row);
-                value = IS_LAST ? __float_as_uint(ruler.negated ? -sqrt(squared) : sqrt(squared))
+                value = IS_LAST ? __float_as_uint(params.negated ? -sqrt(squared) : sqrt(squared))
                                 : envelope.offsets_from(first + row);
             }
             __syncwarp();
@@ -235,49 +236,51 @@ __device__ void answer(const vh_ruler &ruler, const Bundle &bundle, Envelope &en
 // Bundles come from a queue, since those that miss the mask take no time.
 template <int AXIS, bool IS_LAST>
 __global__ void __launch_bounds__(THREADS, BLOCKS_PER_MULTIPROCESSOR)
-    sweep_kernel(const __grid_constant__ vh_ruler ruler, const vh_flanks *flanks, Site *links,
-                 const int64_t warps, const int64_t bundles, uint64_t *taken, uint32_t *out) {
-    const vh_sweep sweep = vh_sweep_along(&ruler.bits, AXIS);
-    const unsigned lanes = min(ruler.bits.nx, int64_t{WARP});
+    sweep_kernel(const __grid_constant__ vh_distance_params params,
+                 const vh_nearest_unset *nearest_unset, Site *links, const int64_t warps,
+                 const int64_t bundles, uint64_t *taken, uint32_t *out) {
+    const vh_sweep sweep = vh_sweep_along(&params.bits, AXIS);
+    const unsigned lanes = min(params.bits.nx, int64_t{WARP});
     int64_t index = thread_index() / WARP;
     links += index * lanes * sweep.length + threadIdx.x % WARP;
     while (index < bundles) {
-        const Bundle bundle(ruler.bits, sweep, index);
-        Envelope envelope = {ruler, links, lanes, ruler.step[AXIS]};
-        build<AXIS>(ruler, flanks, bundle, envelope);
-        answer<IS_LAST>(ruler, bundle, envelope, out);
+        const Bundle bundle(params.bits, sweep, index);
+        Envelope envelope = {params, links, lanes, params.step[AXIS]};
+        build<AXIS>(params, nearest_unset, bundle, envelope);
+        answer<IS_LAST>(params, bundle, envelope, out);
         index = __shfl_sync(ALL_LANES, bundle.lane ? 0 : warps + add_count(taken, 1), 0);
     }
 }
 
 template <int AXIS, bool IS_LAST>
-vh_status sweep(vh_context *context, const vh_ruler &ruler, const vh_flanks *flanks, void *out) {
-    const vh_sweep along = vh_sweep_along(&ruler.bits, AXIS);
-    const int64_t bundles = vh_divide_up(ruler.bits.nx, WARP) * along.layers;
+vh_status sweep(vh_context *context, const vh_distance_params &params,
+                const vh_nearest_unset *nearest_unset, void *out) {
+    const vh_sweep along = vh_sweep_along(&params.bits, AXIS);
+    const int64_t bundles = vh_divide_up(params.bits.nx, WARP) * along.layers;
     const int64_t warps =
         vh_min(bundles, context->multiprocessors * BLOCKS_PER_MULTIPROCESSOR * WARPS);
     const vh_block *mark = context->scratch;
     Site *links;
     uint64_t *taken;
-    VH_TRY(scratch(context, warps * vh_min(ruler.bits.nx, WARP) * along.length, &links));
+    VH_TRY(scratch(context, warps * vh_min(params.bits.nx, WARP) * along.length, &links));
     VH_TRY(zeroed_scratch(context, 1, &taken));
-    VH_TRY(launch(context, sweep_kernel<AXIS, IS_LAST>, covering(warps * WARP, THREADS), ruler,
-                  flanks, links, warps, bundles, taken, static_cast<uint32_t *>(out)));
+    VH_TRY(launch(context, sweep_kernel<AXIS, IS_LAST>, covering(warps * WARP, THREADS), params,
+                  nearest_unset, links, warps, bundles, taken, static_cast<uint32_t *>(out)));
     vh_scratch_release(context, mark);
     return VH_OK;
 }
 
 } // namespace
 
-vh_status distance(vh_context *context, const vh_ruler *ruler, const vh_volume *out) {
-    const vh_bits &bits = ruler->bits;
-    vh_flanks *flanks;
-    VH_TRY(scratch(context, vh_bits_word_count(&bits), &flanks));
-    VH_TRY(launch(context, flanks_kernel, covering(bits.ny * bits.nz), bits, flanks));
+vh_status distance(vh_context *context, const vh_distance_params *params, const vh_volume *out) {
+    const vh_bits &bits = params->bits;
+    vh_nearest_unset *nearest_unset;
+    VH_TRY(scratch(context, vh_bits_word_count(&bits), &nearest_unset));
+    VH_TRY(launch(context, nearest_unset_kernel, covering(bits.ny * bits.nz), bits, nearest_unset));
     if (bits.nz == 1)
-        return sweep<1, true>(context, *ruler, flanks, out->data);
-    VH_TRY((sweep<1, false>(context, *ruler, flanks, ruler->offsets)));
-    return sweep<2, true>(context, *ruler, flanks, out->data);
+        return sweep<1, true>(context, *params, nearest_unset, out->data);
+    VH_TRY((sweep<1, false>(context, *params, nearest_unset, params->offsets)));
+    return sweep<2, true>(context, *params, nearest_unset, out->data);
 }
 
 } // namespace vh

@@ -65,16 +65,16 @@ __global__ void dilate_kernel(const vh_bits bits, const __grid_constant__ vh_bal
     const uint64_t *centre = bits.words + thread_index();
     uint64_t before = 0, own = 0, after = 0;
     for (int index = 0; index < ball.count; index++) {
-        const vh_chord chord = ball.chords[index];
-        if (static_cast<uint64_t>(at.y + chord.y) < bits.ny &&
-            static_cast<uint64_t>(at.z + chord.z) < bits.nz) {
-            const uint64_t *from = centre + (chord.z * bits.ny + chord.y) * bits.row_words;
+        const vh_span span = ball.spans[index];
+        if (static_cast<uint64_t>(at.y + span.y) < bits.ny &&
+            static_cast<uint64_t>(at.z + span.z) < bits.nz) {
+            const uint64_t *from = centre + (span.z * bits.ny + span.y) * bits.row_words;
             own |= __ldg(from);
-            before |= chord.half && at.word > 0 ? __ldg(from - 1) : 0;
-            after |= chord.half && at.word + 1 < bits.row_words ? __ldg(from + 1) : 0;
+            before |= span.half && at.word > 0 ? __ldg(from - 1) : 0;
+            after |= span.half && at.word + 1 < bits.row_words ? __ldg(from + 1) : 0;
         }
-        const int next = index + 1 < ball.count ? ball.chords[index + 1].half : 0;
-        for (int half = chord.half; half > next; half--) {
+        const int next = index + 1 < ball.count ? ball.spans[index + 1].half : 0;
+        for (int half = span.half; half > next; half--) {
             own |= own << 1 | own >> 1 | before >> 63 | after << 63;
             before |= before << 1;
             after |= after >> 1;

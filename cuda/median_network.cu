@@ -170,7 +170,7 @@ __global__ void __launch_bounds__(S::THREADS)
         __syncthreads();
 
 #pragma unroll
-        for (int slice = 0; slice < 2; slice++, out = settled(out + step)) {
+        for (int slice = 0; slice < 2; slice++, out = opaque(out + step)) {
             Lane sorted[S::OWN_ROWS][VH_MAX_SLICE];
             sort_slices<S>(tiles[turn][slice] + j * S::PITCH + i, sorted);
 #pragma unroll
@@ -200,7 +200,7 @@ vh_status run(vh_context *context, const vh_volume &in, int3, vh_border border, 
     });
 }
 
-template <int X, int Y, int Z> void offer(int3 width, MedianMethod *network) {
+template <int X, int Y, int Z> void try_shape(int3 width, MedianMethod *network) {
     if (width.x == X && width.y == Y && width.z == Z)
         *network = run<Shape<X, Y, Z>>;
 }
@@ -209,14 +209,14 @@ template <int X, int Y, int Z> void offer(int3 width, MedianMethod *network) {
 
 MedianMethod median_by_network(const vh_volume &in, int3 width) {
     MedianMethod network = nullptr;
-    offer<3, 3, 3>(width, &network);
-    offer<3, 3, 1>(width, &network);
-    offer<3, 1, 3>(width, &network);
-    offer<1, 3, 3>(width, &network);
-    offer<5, 5, 5>(width, &network);
-    offer<5, 5, 3>(width, &network);
-    offer<5, 5, 1>(width, &network);
-    offer<7, 7, 1>(width, &network);
+    try_shape<3, 3, 3>(width, &network);
+    try_shape<3, 3, 1>(width, &network);
+    try_shape<3, 1, 3>(width, &network);
+    try_shape<1, 3, 3>(width, &network);
+    try_shape<5, 5, 5>(width, &network);
+    try_shape<5, 5, 3>(width, &network);
+    try_shape<5, 5, 1>(width, &network);
+    try_shape<7, 7, 1>(width, &network);
     return can_walk(in) ? network : nullptr;
 }
 

@@ -199,7 +199,7 @@ vh_status run(vh_context *context, const vh_volume &in, int3 width, vh_border bo
                            visits, in, out, tile, pieces);
 }
 
-template <int STACKS, int HEIGHT> void offer(int3 width, MedianMethod *method) {
+template <int STACKS, int HEIGHT> void try_shape(int3 width, MedianMethod *method) {
     if (!*method && stacks_for(width, HEIGHT) <= STACKS)
         *method = run<STACKS, HEIGHT>;
 }
@@ -208,14 +208,14 @@ template <int STACKS, int HEIGHT> void offer(int3 width, MedianMethod *method) {
 
 MedianMethod median_by_planes(int3 width) {
     MedianMethod method = nullptr;
-    offer<3, 3>(width, &method);
-    offer<1, 9>(width, &method);
-    offer<5, 3>(width, &method);
-    offer<1, 15>(width, &method);
-    offer<5, 5>(width, &method);
-    offer<7, 7>(width, &method);
-    offer<9, 9>(width, &method);
-    offer<11, 11>(width, &method);
+    try_shape<3, 3>(width, &method);
+    try_shape<1, 9>(width, &method);
+    try_shape<5, 3>(width, &method);
+    try_shape<1, 15>(width, &method);
+    try_shape<5, 5>(width, &method);
+    try_shape<7, 7>(width, &method);
+    try_shape<9, 9>(width, &method);
+    try_shape<11, 11>(width, &method);
     return method;
 }
 

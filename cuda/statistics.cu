@@ -22,22 +22,24 @@ template <typename T> __device__ __forceinline__ int2 range_of(const Group<T> &g
 }
 
 template <typename T>
-__global__ void __launch_bounds__(THREADS) extent_kernel(const Groups<T> groups, vh_extent *total) {
-    vh_extent own = VH_EMPTY_EXTENT;
+__global__ void __launch_bounds__(THREADS)
+    value_range_kernel(const Groups<T> groups, vh_value_range *total) {
+    vh_value_range own = VH_EMPTY_VALUE_RANGE;
     for (int64_t index = thread_index(); index < groups.count; index += thread_count()) {
         const Group<T> group = groups.load(index);
         if (std::is_integral_v<T> && group.active == WHOLE_GROUP) {
             const int2 range = range_of(group);
-            own = vh_extent_join(own, {range.x, range.y, GROUP, 0});
+            own = vh_value_range_join(own, {range.x, range.y, GROUP, 0});
             continue;
         }
 #pragma unroll
         for (int voxel = 0; voxel < GROUP; voxel++)
             if (group.active >> voxel & 1)
-                vh_extent_add(&own, VH_KEY(T, group.voxels[voxel]), VH_IS_FLOAT(T));
+                vh_value_range_add(&own, VH_KEY(T, group.voxels[voxel]), VH_IS_FLOAT(T));
     }
-    own = cub::BlockReduce<vh_extent, THREADS>().Reduce(
-        own, [](const vh_extent &a, const vh_extent &b) { return vh_extent_join(a, b); });
+    own = cub::BlockReduce<vh_value_range, THREADS>().Reduce(
+        own,
+        [](const vh_value_range &a, const vh_value_range &b) { return vh_value_range_join(a, b); });
     if (threadIdx.x == 0) {
         atomicMin(&total->least, own.least);
         atomicMax(&total->greatest, own.greatest);
@@ -139,17 +141,17 @@ __global__ void __launch_bounds__(THREADS)
 
 } // namespace
 
-vh_status extent(vh_context *context, const vh_volume *in, const vh_bits *within,
-                 vh_extent *extent) {
-    const vh_extent empty = VH_EMPTY_EXTENT;
-    vh_extent *total;
+vh_status value_range(vh_context *context, const vh_volume *in, const vh_bits *within,
+                      vh_value_range *range) {
+    const vh_value_range empty = VH_EMPTY_VALUE_RANGE;
+    vh_value_range *total;
     VH_TRY(upload(context, &empty, 1, &total));
     VH_FOR_TYPE(in->type, T, {
         const Groups<T> groups(*in, within);
-        VH_TRY(launch(context, extent_kernel<T>, filling(context, groups.count, THREADS), groups,
-                      total));
+        VH_TRY(launch(context, value_range_kernel<T>, filling(context, groups.count, THREADS),
+                      groups, total));
     });
-    return download(context, total, 1, extent);
+    return download(context, total, 1, range);
 }
 
 vh_status histogram(vh_context *context, const vh_volume *in, const vh_bits *within,

@@ -18,7 +18,7 @@ __device__ void add_wide(__int128 *total, __int128 amount) {
         add_count(halves + 1, high);
 }
 
-__device__ void publish(vh_sums *total, const vh_sums &part) {
+__device__ void add_to_total(vh_sums *total, const vh_sums &part) {
     if (part.count == 0)
         return;
     add_wide(&total->sum, part.sum);
@@ -29,7 +29,7 @@ __device__ void publish(vh_sums *total, const vh_sums &part) {
 }
 
 // Doubles from 0 up order as their bits do.
-__device__ void publish(vh_gaps *total, const vh_gaps &part) {
+__device__ void add_to_total(vh_difference_sums *total, const vh_difference_sums &part) {
     add_count(&total->differing, part.differing);
     add_count(&total->both_set, part.both_set);
     add_count(&total->both_set_alike, part.both_set_alike);
@@ -39,10 +39,10 @@ __device__ void publish(vh_gaps *total, const vh_gaps &part) {
     atomicMin(reinterpret_cast<long long *>(&total->smallest), __double_as_longlong(part.smallest));
 }
 
-__device__ void publish(vh_tally *total, const vh_tally &part) {
+__device__ void add_to_total(vh_label_sums *total, const vh_label_sums &part) {
     if (part.count == 0)
         return;
-    publish(&total->values, part.values);
+    add_to_total(&total->values, part.values);
     add_count(&total->count, part.count);
     if (part.matching)
         add_count(&total->matching, part.matching);
@@ -61,16 +61,17 @@ struct Join {
         vh_sums_join(&a, &b);
         return a;
     }
-    __device__ vh_gaps operator()(vh_gaps a, const vh_gaps &b) const {
-        vh_gaps_join(&a, &b);
+    __device__ vh_difference_sums operator()(vh_difference_sums a,
+                                             const vh_difference_sums &b) const {
+        vh_difference_sums_join(&a, &b);
         return a;
     }
 };
 
-template <typename Total> __device__ void publish_block(Total *total, Total own) {
+template <typename Total> __device__ void add_block_to_total(Total *total, Total own) {
     own = cub::BlockReduce<Total, THREADS>().Reduce(own, Join());
     if (threadIdx.x == 0)
-        publish(total, own);
+        add_to_total(total, own);
 }
 
 // Runs a kernel whose last parameter is the total, which starts as `*result`.
@@ -99,7 +100,7 @@ __global__ void __launch_bounds__(THREADS)
                 vh_sums_add(&own, key, VH_IS_FLOAT(T), scale);
         }
     }
-    publish_block(total, own);
+    add_block_to_total(total, own);
 }
 
 // A warp takes a word of centres, and its lanes share the rows of their boxes.
@@ -112,28 +113,29 @@ __global__ void __launch_bounds__(THREADS)
         for (int row = first_row + threadIdx.x % WARP; boxes.centres.words[index] && row < end_row;
              row += WARP)
             vh_sums_add_box_rows(&own, &in, &boxes, scale, index, row);
-    publish_block(total, own);
+    add_block_to_total(total, own);
 }
 
 __global__ void __launch_bounds__(THREADS)
-    differ_kernel(const vh_volume a, const vh_volume b, const double factor, vh_gaps *total) {
-    vh_gaps own = VH_EMPTY_GAPS;
+    sum_differences_kernel(const vh_volume a, const vh_volume b, const double factor,
+                           vh_difference_sums *total) {
+    vh_difference_sums own = VH_EMPTY_DIFFERENCE_SUMS;
     for (int64_t index = thread_index(); index < vh_voxel_count(&a); index += thread_count())
-        vh_gaps_add(&own, vh_value_at(&a, index), vh_value_at(&b, index), factor);
-    publish_block(total, own);
+        vh_difference_sums_add(&own, vh_value_at(&a, index), vh_value_at(&b, index), factor);
+    add_block_to_total(total, own);
 }
 
-constexpr int TALLY_ROWS = 512;
+constexpr int WALK_ROWS = 512;
 
 // A thread walks along y, lanes side by side, and publishes only when its label changes.
 __global__ void __launch_bounds__(THREADS)
-    tally_kernel(const vh_census census, const int64_t walks, vh_tally *totals) {
-    const vh_volume &labels = census.labels;
+    sum_labels_kernel(const vh_label_query query, const int64_t walks, vh_label_sums *totals) {
+    const vh_volume &labels = query.labels;
     const int64_t walk = thread_index() / labels.nx;
-    const int64_t first_y = walk % walks * TALLY_ROWS, end_y = min(first_y + TALLY_ROWS, labels.ny);
+    const int64_t first_y = walk % walks * WALK_ROWS, end_y = min(first_y + WALK_ROWS, labels.ny);
     int64_t position[3] = {thread_index() % labels.nx, first_y, walk / walks};
-    const vh_tally empty = VH_EMPTY_TALLY;
-    vh_tally own = empty;
+    const vh_label_sums empty = VH_EMPTY_LABEL_SUMS;
+    vh_label_sums own = empty;
     int64_t entry = 0;
     int32_t current = 0;
     for (; position[2] < labels.nz && position[1] < end_y; position[1]++) {
@@ -142,13 +144,13 @@ __global__ void __launch_bounds__(THREADS)
         if (label == 0)
             continue;
         if (label != current) {
-            publish(&totals[entry], own);
+            add_to_total(&totals[entry], own);
             own = empty;
-            entry = vh_census_find(&census, current = label);
+            entry = vh_label_index(&query, current = label);
         }
-        vh_tally_add(&own, &census, entry, index, position);
+        vh_label_sums_add(&own, &query, entry, index, position);
     }
-    publish(&totals[entry], own);
+    add_to_total(&totals[entry], own);
 }
 
 } // namespace
@@ -174,26 +176,26 @@ vh_status sum_boxes(vh_context *context, const vh_volume *in, const vh_boxes *bo
     });
 }
 
-vh_status differ(vh_context *context, const vh_volume *a, const vh_volume *b, double factor,
-                 vh_gaps *gaps) {
-    *gaps = VH_EMPTY_GAPS;
-    return reduce(context, gaps, differ_kernel, vh_voxel_count(a), *a, *b, factor);
+vh_status sum_differences(vh_context *context, const vh_volume *a, const vh_volume *b,
+                          double factor, vh_difference_sums *differences) {
+    *differences = VH_EMPTY_DIFFERENCE_SUMS;
+    return reduce(context, differences, sum_differences_kernel, vh_voxel_count(a), *a, *b, factor);
 }
 
-vh_status tally(vh_context *context, const vh_census *census, vh_tally *tallies) {
-    for (int64_t entry = 0; entry < census->count; entry++)
-        tallies[entry] = VH_EMPTY_TALLY;
-    int32_t *names;
+vh_status sum_labels(vh_context *context, const vh_label_query *query, vh_label_sums *label_sums) {
+    for (int64_t entry = 0; entry < query->count; entry++)
+        label_sums[entry] = VH_EMPTY_LABEL_SUMS;
+    int32_t *ids;
     vh_scale *scales;
-    vh_tally *totals;
-    VH_TRY(upload(context, census->names, census->count, &names));
-    VH_TRY(upload(context, census->scales, census->count, &scales));
-    VH_TRY(upload(context, tallies, census->count, &totals));
-    const vh_volume &labels = census->labels;
-    const int64_t walks = vh_divide_up(labels.ny, TALLY_ROWS);
-    VH_TRY(launch(context, tally_kernel, covering(labels.nx * walks * labels.nz, THREADS),
-                  vh_census{labels, census->values, names, scales, census->count}, walks, totals));
-    return download(context, totals, census->count, tallies);
+    vh_label_sums *totals;
+    VH_TRY(upload(context, query->ids, query->count, &ids));
+    VH_TRY(upload(context, query->scales, query->count, &scales));
+    VH_TRY(upload(context, label_sums, query->count, &totals));
+    const vh_volume &labels = query->labels;
+    const int64_t walks = vh_divide_up(labels.ny, WALK_ROWS);
+    VH_TRY(launch(context, sum_labels_kernel, covering(labels.nx * walks * labels.nz, THREADS),
+                  vh_label_query{labels, query->values, ids, scales, query->count}, walks, totals));
+    return download(context, totals, query->count, label_sums);
 }
 
 } // namespace vh

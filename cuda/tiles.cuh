@@ -8,10 +8,10 @@ namespace vh {
 // Tiles cover x and a second axis; the walk along the third is cut into stretches.
 struct Walk {
     int64_t tiles_x, tiles_y;
-    int64_t length, stretch;
+    int64_t length, segment;
 
     int64_t blocks() const {
-        return tiles_x * tiles_y * vh_divide_up(length, stretch);
+        return tiles_x * tiles_y * vh_divide_up(length, segment);
     }
 };
 
@@ -25,8 +25,8 @@ __device__ inline Place place_of_block(const Walk &walk) {
     Place place;
     place.tile_x = blockIdx.x % tiles_x;
     place.tile_y = blockIdx.x / tiles_x % tiles_y;
-    place.first = blockIdx.x / tiles_x / tiles_y * walk.stretch;
-    place.end = min(place.first + walk.stretch, walk.length);
+    place.first = blockIdx.x / tiles_x / tiles_y * walk.segment;
+    place.end = min(place.first + walk.segment, walk.length);
     return place;
 }
 
@@ -42,11 +42,11 @@ vh_status cut_walk(vh_context *context, Kernel kernel, int threads, int lead_in,
     const int64_t tiles = walk->tiles_x * walk->tiles_y;
     int64_t best_cost = INT64_MAX;
     for (int64_t waves = vh_divide_up(tiles, slots), last = waves + 8; waves < last; waves++) {
-        const int64_t stretch = vh_divide_up(walk->length, waves * slots / tiles);
-        const int64_t cost = waves * (stretch + lead_in + 2);
+        const int64_t segment = vh_divide_up(walk->length, waves * slots / tiles);
+        const int64_t cost = waves * (segment + lead_in + 2);
         if (cost < best_cost) {
             best_cost = cost;
-            walk->stretch = stretch;
+            walk->segment = segment;
         }
     }
     return VH_OK;
@@ -72,7 +72,7 @@ __device__ inline int plane_offset(int x, int y, int nx, int ny, vh_border borde
 
 // Hides how a pointer was made. The compiler otherwise redoes that 64-bit sum for every offset,
 // five instructions in place of one.
-template <typename T> __device__ __forceinline__ T *settled(T *pointer) {
+template <typename T> __device__ __forceinline__ T *opaque(T *pointer) {
     asm("" : "+l"(pointer));
     __builtin_assume(__isGlobal(pointer));
     return pointer;
@@ -92,7 +92,7 @@ __device__ __forceinline__ void fetch_cells(const T *planes, int index, int plan
         raw[cell] = 0;
     if (index < 0)
         return;
-    const Bits *plane = settled(reinterpret_cast<const Bits *>(planes) + int64_t{index} * step);
+    const Bits *plane = opaque(reinterpret_cast<const Bits *>(planes) + int64_t{index} * step);
 #pragma unroll
     for (int cell = 0; cell < CELLS; cell++)
         if (offsets[cell] >= 0)

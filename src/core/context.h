@@ -20,7 +20,7 @@ enum { VH_MESSAGE_SIZE = 2048, VH_MAX_RESULTS = 8, VH_MAX_LIST = 31, VH_MAX_THRE
 
 typedef struct vh_pool vh_pool;
 typedef struct vh_block vh_block;
-typedef struct vh_crew vh_crew;
+typedef struct vh_thread_pool vh_thread_pool;
 typedef struct vh_ring vh_ring;
 
 /* How work is cut up (core/transfer.h, gpu_slabs/pass.h, chain/streaming/stream.h,
@@ -39,7 +39,7 @@ typedef struct vh_tuning {
 struct vh_context {
     vh_device device;
     int threads;
-    vh_crew *crew; /* the threads besides the caller's; made on first use */
+    vh_thread_pool *thread_pool; /* the threads besides the caller's; made on first use */
     vh_simd simd;
 
     int gpu; /* see vh_gpu_choose */

@@ -12,28 +12,28 @@
 /* Waking a thread takes about as long, and a step's next pass mostly comes sooner. */
 static const double poll_ms = 0.1;
 
-typedef struct team {
+typedef struct task_list {
     vh_task_fn run;
     void *shared;
     int64_t tasks;
     atomic_int_fast64_t next_task;
     atomic_int next_worker;
-} team;
+} task_list;
 
-struct vh_crew {
-    pid_t process;  /* in any other, the threads do not exist */
-    team *work;     /* or NULL, which sends those who take a seat home */
-    sem_t seats;    /* one for each helper that the work could use */
-    sem_t finished; /* one for each helper that has left its seat */
+struct vh_thread_pool {
+    pid_t process;   /* in any other, the threads do not exist */
+    task_list *work; /* or NULL, which sends those who take a seat home */
+    sem_t wakeups;   /* one for each helper that the work could use */
+    sem_t finished;  /* one for each helper that has left its seat */
     int count;
-    pthread_t helpers[VH_MAX_THREADS];
+    pthread_t threads[VH_MAX_THREADS];
 };
 
 int vh_workers(const vh_context *context, int64_t tasks) {
     return (int)vh_max(1, vh_min(context->threads, tasks));
 }
 
-static void take(sem_t *semaphore) {
+static void wait_for(sem_t *semaphore) {
     for (const double until = vh_now_ms() + poll_ms; vh_now_ms() < until; sched_yield())
         if (sem_trywait(semaphore) == 0)
             return;
@@ -41,15 +41,15 @@ static void take(sem_t *semaphore) {
         continue;
 }
 
-static void *help(void *argument) {
-    vh_crew *crew = argument;
+static void *run_worker(void *argument) {
+    vh_thread_pool *pool = argument;
     fesetenv(FE_DFL_ENV);
-    for (take(&crew->seats); crew->work; take(&crew->seats)) {
-        team *work = crew->work;
+    for (wait_for(&pool->wakeups); pool->work; wait_for(&pool->wakeups)) {
+        task_list *work = pool->work;
         const int worker = work->next_worker++;
         for (int64_t task = work->next_task++; task < work->tasks; task = work->next_task++)
             work->run(work->shared, task, worker);
-        sem_post(&crew->finished);
+        sem_post(&pool->finished);
     }
     return NULL;
 }
@@ -68,36 +68,36 @@ bool vh_start_thread(pthread_t *thread, void *(*run)(void *), void *argument) {
 
 /* How many of the wanted helpers there are. If the system grants fewer, the others do their share.
  */
-static int hire(vh_context *context, int wanted) {
+static int start_workers(vh_context *context, int wanted) {
     if (wanted == 0)
         return 0;
-    if (context->crew && context->crew->process != getpid())
+    if (context->thread_pool && context->thread_pool->process != getpid())
         vh_parallel_close(context);
-    if (!context->crew) {
-        context->crew = calloc(1, sizeof *context->crew);
-        if (!context->crew)
+    if (!context->thread_pool) {
+        context->thread_pool = calloc(1, sizeof *context->thread_pool);
+        if (!context->thread_pool)
             return 0;
-        context->crew->process = getpid();
-        sem_init(&context->crew->seats, 0, 0);
-        sem_init(&context->crew->finished, 0, 0);
+        context->thread_pool->process = getpid();
+        sem_init(&context->thread_pool->wakeups, 0, 0);
+        sem_init(&context->thread_pool->finished, 0, 0);
     }
-    vh_crew *crew = context->crew;
-    while (crew->count < wanted && vh_start_thread(&crew->helpers[crew->count], help, crew))
-        crew->count++;
-    return (int)vh_min(crew->count, wanted);
+    vh_thread_pool *pool = context->thread_pool;
+    while (pool->count < wanted && vh_start_thread(&pool->threads[pool->count], run_worker, pool))
+        pool->count++;
+    return (int)vh_min(pool->count, wanted);
 }
 
-static void offer(vh_crew *crew, team *work, int seats) {
-    crew->work = work;
-    for (int seat = 0; seat < seats; seat++)
-        sem_post(&crew->seats);
+static void wake_workers(vh_thread_pool *pool, task_list *work, int woken) {
+    pool->work = work;
+    for (int index = 0; index < woken; index++)
+        sem_post(&pool->wakeups);
 }
 
 vh_status vh_parallel(vh_context *context, int64_t tasks, vh_task_fn run, void *shared) {
-    team work = {.run = run, .shared = shared, .tasks = tasks, .next_worker = 1};
-    int seats = hire(context, vh_workers(context, tasks) - 1);
-    if (seats > 0)
-        offer(context->crew, &work, seats);
+    task_list work = {.run = run, .shared = shared, .tasks = tasks, .next_worker = 1};
+    int woken = start_workers(context, vh_workers(context, tasks) - 1);
+    if (woken > 0)
+        wake_workers(context->thread_pool, &work, woken);
 
     fenv_t callers;
     fegetenv(&callers);
@@ -112,22 +112,22 @@ vh_status vh_parallel(vh_context *context, int64_t tasks, vh_task_fn run, void *
     }
     fesetenv(&callers);
     /* Seats that are still free are taken back, so nobody waits for a helper to wake. */
-    while (seats > 0 && sem_trywait(&context->crew->seats) == 0)
-        seats--;
-    for (; seats > 0; seats--)
-        take(&context->crew->finished);
+    while (woken > 0 && sem_trywait(&context->thread_pool->wakeups) == 0)
+        woken--;
+    for (; woken > 0; woken--)
+        wait_for(&context->thread_pool->finished);
     return status;
 }
 
 void vh_parallel_close(vh_context *context) {
-    vh_crew *crew = context->crew;
-    if (crew && crew->process == getpid()) {
-        offer(crew, NULL, crew->count);
-        for (int index = 0; index < crew->count; index++)
-            pthread_join(crew->helpers[index], NULL);
-        sem_destroy(&crew->seats);
-        sem_destroy(&crew->finished);
+    vh_thread_pool *pool = context->thread_pool;
+    if (pool && pool->process == getpid()) {
+        wake_workers(pool, NULL, pool->count);
+        for (int index = 0; index < pool->count; index++)
+            pthread_join(pool->threads[index], NULL);
+        sem_destroy(&pool->wakeups);
+        sem_destroy(&pool->finished);
     }
-    free(crew);
-    context->crew = NULL;
+    free(pool);
+    context->thread_pool = NULL;
 }

@@ -24,25 +24,25 @@ struct vh_ring {
 };
 
 /* A transfer under way. */
-typedef struct cargo {
+typedef struct active_transfer {
     vh_transfer transfer;
     size_t bytes;
     bool skips_slots; /* the host's side is pinned already */
     atomic_size_t taken;
-} cargo;
+} active_transfer;
 
-typedef struct convoy {
+typedef struct transfer_batch {
     const vh_ring *ring;
     int gpu, count;
-    cargo cargoes[VH_MAX_TRANSFERS];
+    active_transfer transfers[VH_MAX_TRANSFERS];
     atomic_int failure;
-} convoy;
+} transfer_batch;
 
 /* What one slot carries, or nothing if `of` is NULL. */
-typedef struct load {
-    const cargo *of;
+typedef struct chunk {
+    const active_transfer *of;
     size_t offset, bytes;
-} load;
+} chunk;
 
 static vh_status open_ring(vh_context *context) {
     if (context->ring)
@@ -118,12 +118,11 @@ static char *host_at(const vh_transfer *transfer, size_t offset) {
 }
 
 /* Fills the slot for an upload, or empties it after a download. */
-static void handle(const load *carried, const slot *by) {
-    const vh_transfer *transfer = &carried->of->transfer;
-    for (size_t done = 0, bytes; done < carried->bytes; done += bytes) {
-        const size_t offset = carried->offset + done;
-        bytes =
-            vh_min_size(carried->bytes - done, transfer->row_bytes - offset % transfer->row_bytes);
+static void copy_with_slot(const chunk *part, const slot *by) {
+    const vh_transfer *transfer = &part->of->transfer;
+    for (size_t done = 0, bytes; done < part->bytes; done += bytes) {
+        const size_t offset = part->offset + done;
+        bytes = vh_min_size(part->bytes - done, transfer->row_bytes - offset % transfer->row_bytes);
         if (transfer->uploads)
             memcpy(by->pinned + done, host_at(transfer, offset), bytes);
         else
@@ -132,62 +131,63 @@ static void handle(const load *carried, const slot *by) {
 }
 
 /* A thread's two slots look from opposite ends of the list, to keep both directions busy. */
-static load take_load(convoy *work, bool from_end) {
+static chunk take_chunk(transfer_batch *work, bool from_end) {
     const size_t size = work->ring->slot_size;
     for (int index = 0; index < work->count && !work->failure; index++) {
-        cargo *next = &work->cargoes[from_end ? work->count - 1 - index : index];
+        active_transfer *next = &work->transfers[from_end ? work->count - 1 - index : index];
         const size_t offset = atomic_fetch_add(&next->taken, size);
         if (offset < next->bytes)
-            return (load){next, offset, vh_min_size(size, next->bytes - offset)};
+            return (chunk){next, offset, vh_min_size(size, next->bytes - offset)};
     }
-    return (load){0};
+    return (chunk){0};
 }
 
-static int send_off(int gpu, const load *carried, const slot *by) {
-    const vh_transfer *transfer = &carried->of->transfer;
-    char *on_gpu = transfer->gpu + carried->offset;
-    char *pinned = carried->of->skips_slots ? transfer->host + carried->offset : by->pinned;
+static int start_copy(int gpu, const chunk *part, const slot *by) {
+    const vh_transfer *transfer = &part->of->transfer;
+    char *on_gpu = transfer->gpu + part->offset;
+    char *pinned = part->of->skips_slots ? transfer->host + part->offset : by->pinned;
     if (!transfer->uploads)
-        return vh_gpu_enqueue(gpu, by->queue, pinned, on_gpu, carried->bytes);
-    if (!carried->of->skips_slots)
-        handle(carried, by);
-    return vh_gpu_enqueue(gpu, by->queue, on_gpu, pinned, carried->bytes);
+        return vh_gpu_enqueue(gpu, by->queue, pinned, on_gpu, part->bytes);
+    if (!part->of->skips_slots)
+        copy_with_slot(part, by);
+    return vh_gpu_enqueue(gpu, by->queue, on_gpu, pinned, part->bytes);
 }
 
-static int receive(int gpu, const load *carried, const slot *by) {
+static int finish_copy(int gpu, const chunk *part, const slot *by) {
     const int failure = vh_gpu_drain(gpu, by->queue);
-    if (!failure && !carried->of->transfer.uploads && !carried->of->skips_slots)
-        handle(carried, by);
+    if (!failure && !part->of->transfer.uploads && !part->of->skips_slots)
+        copy_with_slot(part, by);
     return failure;
 }
 
-static void carry(void *shared, int64_t thread, int worker) {
-    convoy *work = shared;
-    load loads[THREAD_SLOTS] = {{0}};
+static void copy_chunks(void *shared, int64_t thread, int worker) {
+    transfer_batch *work = shared;
+    chunk chunks[THREAD_SLOTS] = {{0}};
     int turn = 0;
     do {
         const slot *by = &work->ring->slots[thread * THREAD_SLOTS + turn];
-        int failure = loads[turn].of ? receive(work->gpu, &loads[turn], by) : 0;
-        loads[turn] = failure ? (load){0} : take_load(work, turn);
-        if (loads[turn].of)
-            failure = send_off(work->gpu, &loads[turn], by);
+        int failure = chunks[turn].of ? finish_copy(work->gpu, &chunks[turn], by) : 0;
+        chunks[turn] = failure ? (chunk){0} : take_chunk(work, turn);
+        if (chunks[turn].of)
+            failure = start_copy(work->gpu, &chunks[turn], by);
         if (failure)
             work->failure = failure;
         turn = !turn;
-    } while (loads[0].of || loads[1].of);
+    } while (chunks[0].of || chunks[1].of);
 }
 
-static vh_status carry_by_ring(vh_context *context, convoy *work, int threads) {
+static vh_status copy_by_ring(vh_context *context, transfer_batch *work, int threads) {
     /* Transfers are short, and their progress would be taken for that of the step. */
     const vh_progress_fn progress = context->progress;
     context->progress = NULL;
-    const vh_status status = vh_parallel(context, threads, carry, work);
+    const vh_status status = vh_parallel(context, threads, copy_chunks, work);
     context->progress = progress;
     return work->failure ? vh_gpu_status(context, work->failure) : status;
 }
 
-static vh_status carry_directly(vh_context *context, const convoy *work) {
-    for (const cargo *next = work->cargoes; next < work->cargoes + work->count; next++) {
+static vh_status copy_directly(vh_context *context, const transfer_batch *work) {
+    for (const active_transfer *next = work->transfers; next < work->transfers + work->count;
+         next++) {
         const vh_transfer *transfer = &next->transfer;
         for (size_t offset = 0; offset < next->bytes; offset += transfer->row_bytes) {
             char *on_gpu = transfer->gpu + offset, *on_host = host_at(transfer, offset);
@@ -201,11 +201,11 @@ static vh_status carry_directly(vh_context *context, const convoy *work) {
 vh_status vh_transfer_all(vh_context *context, const vh_transfer *transfers, int count) {
     VH_TRY(open_ring(context));
     const double start = vh_now_ms();
-    convoy work = {.ring = context->ring, .gpu = context->gpu, .count = count};
+    transfer_batch work = {.ring = context->ring, .gpu = context->gpu, .count = count};
     size_t bytes = 0, uploaded = 0;
     bool scattered = false;
     for (int index = 0; index < count; index++) {
-        cargo *next = &work.cargoes[index];
+        active_transfer *next = &work.transfers[index];
         next->transfer = join_rows(transfers[index]);
         next->bytes = next->transfer.row_bytes * next->transfer.rows * next->transfer.slices;
         const bool whole = next->bytes == next->transfer.row_bytes;
@@ -216,9 +216,9 @@ vh_status vh_transfer_all(vh_context *context, const vh_transfer *transfers, int
     }
     if (bytes == 0)
         return VH_OK;
-    const bool one_dma = count == 1 && work.cargoes[0].skips_slots;
+    const bool one_dma = count == 1 && work.transfers[0].skips_slots;
     const int threads = one_dma ? 0 : prepare_threads(context, bytes, scattered);
-    VH_TRY(threads ? carry_by_ring(context, &work, threads) : carry_directly(context, &work));
+    VH_TRY(threads ? copy_by_ring(context, &work, threads) : copy_directly(context, &work));
 
     const double ms_per_byte = (vh_now_ms() - start) / (double)bytes;
     context->report.upload_ms += ms_per_byte * (double)uploaded;

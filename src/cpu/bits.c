@@ -4,12 +4,12 @@
 
 #include <stdatomic.h>
 
-typedef struct selecting {
+typedef struct select_work {
     const vh_volume *in;
     vh_selection selection;
     const vh_bits *within;
     const vh_bits *out;
-} selecting;
+} select_work;
 
 /* Integers are compared in their own width, which fits the most into a vector. */
 #define IS_BETWEEN(value, least, greatest) \
@@ -30,7 +30,7 @@ VH_INLINE uint64_t select_word(vh_type type, const void *voxels, int64_t first, 
 }
 
 static void select_rows(void *shared, int64_t first, int64_t end, int worker) {
-    const selecting *work = shared;
+    const select_work *work = shared;
     const vh_volume in = *work->in;
     const vh_selection selection = work->selection;
     const int64_t row_words = work->out->row_words, full_words = in.nx / 64;
@@ -48,15 +48,15 @@ static void select_rows(void *shared, int64_t first, int64_t end, int worker) {
 
 vh_status VH_CPU(select)(vh_context *context, const vh_volume *in, vh_selection selection,
                          const vh_bits *within, const vh_bits *out) {
-    selecting work = {in, selection, within, out};
+    select_work work = {in, selection, within, out};
     return VH_CPU(for_rows)(context, in->nx, in->ny * in->nz, select_rows, &work);
 }
 
-typedef struct surveying {
+typedef struct non_zero_work {
     const vh_volume *in;
     const vh_bits *out;
     atomic_int any, all;
-} surveying;
+} non_zero_work;
 
 /* T is the integer that holds a voxel's bit pattern. `any` and `all` have a lane for each bit of
  * the word, so that vectors are joined across their lanes only once for a task. */
@@ -74,7 +74,7 @@ typedef struct surveying {
         return vh_pack_bits(flags);                                             \
     }                                                                           \
     static void name(void *shared, int64_t first, int64_t end, int worker) {    \
-        surveying *work = shared;                                               \
+        non_zero_work *work = shared;                                           \
         const int64_t nx = work->in->nx, full_words = nx / 64;                  \
         T any[64] = {0}, all[64], last[64] = {0};                               \
         memset(all, 0xff, sizeof all);                                          \
@@ -107,7 +107,7 @@ vh_status VH_CPU(select_non_zero)(vh_context *context, const vh_volume *in, cons
                                   vh_value_bits *found) {
     static const vh_rows_fn by_type[] = {non_zero_uint8, non_zero_int16, non_zero_uint16,
                                          non_zero_int32, non_zero_float32};
-    surveying work = {in, out, 0, -1};
+    non_zero_work work = {in, out, 0, -1};
     VH_TRY(VH_CPU(for_rows)(context, in->nx, in->ny * in->nz, by_type[in->type], &work));
     if (found)
         *found = (vh_value_bits){work.any, work.all};
@@ -123,14 +123,14 @@ vh_status VH_CPU(set_bits)(vh_context *context, const vh_bits *bits, bool clear_
     return VH_OK;
 }
 
-typedef struct expanding {
+typedef struct expand_work {
     const vh_bits *bits;
     uint8_t *out;
     atomic_int_fast64_t count;
-} expanding;
+} expand_work;
 
 static void expand_rows(void *shared, int64_t first, int64_t end, int worker) {
-    expanding *work = shared;
+    expand_work *work = shared;
     const vh_bits bits = *work->bits;
     int64_t count = 0;
     for (int64_t row = first; row < end; row++) {
@@ -152,7 +152,7 @@ static void expand_rows(void *shared, int64_t first, int64_t end, int worker) {
 
 vh_status VH_CPU(expand)(vh_context *context, const vh_bits *bits, const vh_volume *out,
                          int64_t *count) {
-    expanding work = {.bits = bits, .out = out->data};
+    expand_work work = {.bits = bits, .out = out->data};
     VH_TRY(VH_CPU(for_rows)(context, bits->nx, bits->ny * bits->nz, expand_rows, &work));
     *count = work.count;
     return VH_OK;

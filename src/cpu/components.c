@@ -5,12 +5,12 @@
 
 enum { ROUND_VOXELS = 1 << 24 };
 
-typedef struct connecting {
+typedef struct component_work {
     const vh_components *components;
-    vh_touch touch;
-    int64_t slab_rows, seam_rows;
-    uint64_t *slab_runs; /* how many each has, and then the number of its next */
-} connecting;
+    vh_connectivity connectivity;
+    int64_t part_rows, boundary_rows;
+    uint64_t *part_runs; /* how many each has, and then the number of its next */
+} component_work;
 
 /* Any ancestor will do as a parent, so these need no order among threads. */
 #define PARENT(parents, run) __atomic_load_n(&(parents)[run], __ATOMIC_RELAXED)
@@ -52,7 +52,7 @@ VH_INLINE uint64_t near_row(const uint64_t *words, int64_t word, bool diagonal) 
 /* Joins a row to its nth earlier neighbour, `back` rows before it. Most contacts in a solid region
  * are passed over, because there is a way round them: along z through the two rows before, and
  * along y and z at once through either of the rows in between. */
-VH_INLINE void join_rows(const connecting *work, int n, int64_t row, int64_t y, int64_t back,
+VH_INLINE void join_rows(const component_work *work, int n, int64_t row, int64_t y, int64_t back,
                          bool diagonal, bool is_shared) {
     const vh_bits bits = work->components->bits;
     const int64_t pitch = bits.row_words, plane = bits.ny * pitch;
@@ -60,7 +60,7 @@ VH_INLINE void join_rows(const connecting *work, int n, int64_t row, int64_t y, 
     const uint32_t *runs_here = work->components->first_run + row * pitch;
     const uint32_t *runs_there = runs_here - back * pitch;
     uint32_t *parents = work->components->root;
-    const bool has_rows_before = y > 0 && work->touch.apart != 1;
+    const bool has_rows_before = y > 0 && work->connectivity.slice_axis != 1;
     for (int64_t word = 0; word < pitch; word++) {
         const vh_word a = vh_word_at(here, word, word == 0), b = vh_word_at(there, word, word == 0);
         uint64_t left = vh_run_contacts(a, b, diagonal);
@@ -79,30 +79,30 @@ VH_INLINE void join_rows(const connecting *work, int n, int64_t row, int64_t y, 
 }
 
 /* Joins rows to their earlier neighbours: those from `border` on, or for a seam those before it. */
-VH_INLINE void join_all(const connecting *work, int64_t first, int64_t end, int64_t border,
-                        bool is_seam) {
+VH_INLINE void join_all(const component_work *work, int64_t first, int64_t end, int64_t border,
+                        bool is_boundary) {
     const int64_t ny = work->components->bits.ny;
     for (int64_t row = first, y = first % ny, z = first / ny; row < end; row++) {
 #pragma GCC unroll VH_EARLIER_ROWS
         for (int n = 0; n < VH_EARLIER_ROWS; n++) {
             bool diagonal;
-            const int64_t back = vh_earlier_row(n, y, z, ny, work->touch, &diagonal);
-            if (back && (row - back < border) == is_seam)
-                join_rows(work, n, row, y, back, diagonal, is_seam);
+            const int64_t back = vh_earlier_row(n, y, z, ny, work->connectivity, &diagonal);
+            if (back && (row - back < border) == is_boundary)
+                join_rows(work, n, row, y, back, diagonal, is_boundary);
         }
         y = y + 1 < ny ? y + 1 : 0;
         z += y == 0;
     }
 }
 
-static int64_t slab_end(const connecting *work, int64_t slab) {
+static int64_t part_end(const component_work *work, int64_t part) {
     const vh_bits *bits = &work->components->bits;
-    return vh_min((slab + 1) * work->slab_rows, bits->ny * bits->nz);
+    return vh_min((part + 1) * work->part_rows, bits->ny * bits->nz);
 }
 
 /* Counts the runs of these rows on from `count`, and records `first_run` unless that is NULL. */
-VH_INLINE uint64_t count_runs(const connecting *work, int64_t first, int64_t end, uint64_t count,
-                              uint32_t *first_run) {
+VH_INLINE uint64_t count_runs(const component_work *work, int64_t first, int64_t end,
+                              uint64_t count, uint32_t *first_run) {
     const vh_bits bits = work->components->bits;
     for (int64_t row = first; row < end; row++) {
         uint64_t carry = 0;
@@ -117,43 +117,44 @@ VH_INLINE uint64_t count_runs(const connecting *work, int64_t first, int64_t end
     return count;
 }
 
-static void count_slab(void *shared, int64_t slab, int worker) {
-    const connecting *work = shared;
-    work->slab_runs[slab] = count_runs(work, slab * work->slab_rows, slab_end(work, slab), 0, NULL);
+static void count_part(void *shared, int64_t part, int worker) {
+    const component_work *work = shared;
+    work->part_runs[part] = count_runs(work, part * work->part_rows, part_end(work, part), 0, NULL);
 }
 
-static void connect_rows(void *shared, int64_t first, int64_t end, int slab) {
-    const connecting *work = shared;
+static void connect_rows(void *shared, int64_t first, int64_t end, int part) {
+    const component_work *work = shared;
     uint32_t *root = work->components->root;
-    const uint32_t first_run = (uint32_t)work->slab_runs[slab];
+    const uint32_t first_run = (uint32_t)work->part_runs[part];
     const uint32_t end_run =
         (uint32_t)count_runs(work, first, end, first_run, work->components->first_run);
-    work->slab_runs[slab] = end_run;
+    work->part_runs[part] = end_run;
     for (uint32_t run = first_run; run < end_run; run++)
         root[run] = run;
-    join_all(work, first, end, slab * work->slab_rows, false);
+    join_all(work, first, end, part * work->part_rows, false);
 }
 
 /* A parent comes before its child, so one pass in order reaches the slab's roots. */
-static void flatten_rows(void *shared, int64_t first, int64_t end, int slab) {
-    const connecting *work = shared;
+static void flatten_rows(void *shared, int64_t first, int64_t end, int part) {
+    const component_work *work = shared;
     const uint32_t *first_run = work->components->first_run;
     const int64_t pitch = work->components->bits.row_words;
     const uint32_t end_run =
-        end < slab_end(work, slab) ? first_run[end * pitch] : (uint32_t)work->slab_runs[slab];
+        end < part_end(work, part) ? first_run[end * pitch] : (uint32_t)work->part_runs[part];
     uint32_t *root = work->components->root;
     for (uint32_t run = first_run[first * pitch]; run < end_run; run++)
         root[run] = root[root[run]];
 }
 
-static void join_seam(void *shared, int64_t seam, int worker) {
-    const connecting *work = shared;
-    const int64_t first = (seam + 1) * work->slab_rows;
-    join_all(work, first, vh_min(first + work->seam_rows, slab_end(work, seam + 1)), first, true);
+static void join_boundary(void *shared, int64_t boundary, int worker) {
+    const component_work *work = shared;
+    const int64_t first = (boundary + 1) * work->part_rows;
+    join_all(work, first, vh_min(first + work->boundary_rows, part_end(work, boundary + 1)), first,
+             true);
 }
 
 /* It only reads on its way up: shortening another's path could undo a root stored there. */
-static void settle_runs(void *shared, int64_t first, int64_t end, int worker) {
+static void resolve_roots(void *shared, int64_t first, int64_t end, int worker) {
     const vh_components *components = shared;
     uint32_t *parents = components->root;
     for (int64_t run = first * 64, past = vh_min(end * 64, components->run_count); run < past;
@@ -168,22 +169,22 @@ static void settle_runs(void *shared, int64_t first, int64_t end, int worker) {
     }
 }
 
-vh_status VH_CPU(connect)(vh_context *context, const vh_bits *bits, vh_touch touch,
-                          vh_components *components) {
+vh_status VH_CPU(find_components)(vh_context *context, const vh_bits *bits,
+                                  vh_connectivity connectivity, vh_components *components) {
     const int64_t rows = bits->ny * bits->nz;
-    connecting work = {.components = components,
-                       .touch = touch,
-                       .slab_rows =
-                           vh_divide_up(rows, VH_CPU(row_workers)(context, bits->nx, rows)),
-                       .seam_rows = bits->nz > 1 ? bits->ny + 1 : 1};
-    const int64_t slabs = vh_divide_up(rows, work.slab_rows);
+    component_work work = {.components = components,
+                           .connectivity = connectivity,
+                           .part_rows =
+                               vh_divide_up(rows, VH_CPU(row_workers)(context, bits->nx, rows)),
+                           .boundary_rows = bits->nz > 1 ? bits->ny + 1 : 1};
+    const int64_t parts = vh_divide_up(rows, work.part_rows);
     components->bits = *bits;
-    VH_TRY(vh_scratch(context, VH_MEMORY_HOST, slabs * sizeof *work.slab_runs, &work.slab_runs));
-    VH_TRY(vh_parallel(context, slabs, count_slab, &work));
+    VH_TRY(vh_scratch(context, VH_MEMORY_HOST, parts * sizeof *work.part_runs, &work.part_runs));
+    VH_TRY(vh_parallel(context, parts, count_part, &work));
     uint64_t count = 0;
-    for (int64_t slab = 0; slab < slabs; slab++) {
-        count += work.slab_runs[slab];
-        work.slab_runs[slab] = count - work.slab_runs[slab];
+    for (int64_t part = 0; part < parts; part++) {
+        count += work.part_runs[part];
+        work.part_runs[part] = count - work.part_runs[part];
     }
     components->run_count = count < UINT32_MAX ? (uint32_t)count : UINT32_MAX;
     VH_TRY(vh_check_run_count(context, components->run_count));
@@ -191,10 +192,10 @@ vh_status VH_CPU(connect)(vh_context *context, const vh_bits *bits, vh_touch tou
                       &components->first_run));
     VH_TRY(vh_scratch(context, VH_MEMORY_HOST, count * sizeof(uint32_t), &components->root));
     const int64_t round_rows = vh_divide_up(ROUND_VOXELS, vh_round_up(bits->nx, 64));
-    VH_TRY(VH_CPU(for_slabs)(context, rows, work.slab_rows, round_rows, connect_rows, &work));
-    VH_TRY(VH_CPU(for_slabs)(context, rows, work.slab_rows, round_rows, flatten_rows, &work));
-    if (slabs == 1)
+    VH_TRY(VH_CPU(for_parts)(context, rows, work.part_rows, round_rows, connect_rows, &work));
+    VH_TRY(VH_CPU(for_parts)(context, rows, work.part_rows, round_rows, flatten_rows, &work));
+    if (parts == 1)
         return VH_OK;
-    VH_TRY(vh_parallel(context, slabs - 1, join_seam, &work));
-    return vh_for_runs(context, components, settle_runs, components);
+    VH_TRY(vh_parallel(context, parts - 1, join_boundary, &work));
+    return vh_for_runs(context, components, resolve_roots, components);
 }

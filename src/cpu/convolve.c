@@ -59,7 +59,7 @@ static void filter_row(const convolution *work, const vh_tile *box, int64_t row,
         vh_prefetch(from + 2 * nx + box->start[0], width * sizeof(T));
         VH_LOAD_ROW(T, AS_FLOAT, line, from, nx, first, count, work->border);
     });
-    weigh_along(&work->kernels[0], line, out, width);
+    convolve_along(&work->kernels[0], line, out, width);
 }
 
 /* Filters the box's part of plane z along x and y, into `plane` or else as the result. */
@@ -77,11 +77,11 @@ static void filter_plane(const convolution *work, const vh_tile *box, int64_t z,
         float *outs[GROUP];
         if (plane) {
             aim_group(outs, plane + y * work->width, work->width, height - y, spare);
-            weigh_across(kernel, sources + y, outs, box->length[0]);
+            convolve_across(kernel, sources + y, outs, box->length[0]);
         } else {
             aim_group(outs, work->out + (z * in->ny + top + y) * in->nx + box->start[0], in->nx,
                       height - y, spare);
-            weigh_result(kernel, sources + y, 0, outs, box->length[0]);
+            convolve_result(kernel, sources + y, 0, outs, box->length[0]);
         }
     }
 }
@@ -112,7 +112,7 @@ static void walk_planes(const convolution *work, const vh_tile *box, char *scrat
             float *outs[GROUP];
             aim_group(outs, work->out + row * in->nx + box->start[0], in->nx * in->ny, depth - z,
                       (float *)(scratch + work->spare_at));
-            weigh_result(kernel, sources + z, y * work->width, outs, box->length[0]);
+            convolve_result(kernel, sources + z, y * work->width, outs, box->length[0]);
         }
     }
 }
@@ -134,33 +134,33 @@ static ring_layout lay_out_ring(const vh_tiling *tiling, int axis, int64_t radiu
                                 size_t *bytes) {
     ring_layout ring = {.slots = vh_min(2 * radius + GROUP, tiling->size[axis]),
                         .pitch = vh_round_up(floats, 2 * LINE_FLOATS) + LINE_FLOATS};
-    ring.floats_at = vh_reserve(bytes, ring.slots * ring.pitch * sizeof(float));
+    ring.floats_at = vh_layout_offset(bytes, ring.slots * ring.pitch * sizeof(float));
     ring.sources_at =
-        vh_reserve(bytes, (tiling->tile[axis] + 2 * radius + GROUP) * sizeof(float *));
+        vh_layout_offset(bytes, (tiling->tile[axis] + 2 * radius + GROUP) * sizeof(float *));
     return ring;
 }
 
 /* A tile cannot be cancelled, so long kernels get narrow ones. */
-static vh_tile_wish shorten(const convolution *work, vh_tile_wish wish) {
+static vh_tile_hints shorten(const convolution *work, vh_tile_hints hints) {
     const double most_taps = 4e9;
     const vh_kernel *kernels = work->kernels;
     const int64_t taps = 2 * (kernels[0].radius + kernels[1].radius + kernels[2].radius) + 3;
-    const int64_t rows = vh_min(wish.most[1], work->in->ny) * wish.most[2];
+    const int64_t rows = vh_min(hints.most[1], work->in->ny) * hints.most[2];
     const int64_t width = (int64_t)(most_taps / (double)taps / (double)rows);
-    wish.most[0] = vh_min(wish.most[0], vh_max(BLOCK, width));
-    return wish;
+    hints.most[0] = vh_min(hints.most[0], vh_max(BLOCK, width));
+    return hints;
 }
 
-static vh_status run_tiles(vh_context *context, convolution work, const vh_tile_wish *wish) {
+static vh_status run_tiles(vh_context *context, convolution work, const vh_tile_hints *hints) {
     const vh_kernel *kernels = work.kernels;
-    const vh_tile_wish shortened = shorten(&work, *wish);
+    const vh_tile_hints shortened = shorten(&work, *hints);
     const vh_tiling tiling = VH_CPU(choose_tiles)(context, work.in, &shortened);
     work.width = tiling.tile[0];
     int64_t zero_floats = work.width;
     size_t bytes = 0;
     work.line_bytes = (work.width + 2 * kernels[0].radius) * sizeof(float);
-    work.line_at = vh_reserve(&bytes, work.line_bytes);
-    work.spare_at = vh_reserve(&bytes, work.width * sizeof(float));
+    work.line_at = vh_layout_offset(&bytes, work.line_bytes);
+    work.spare_at = vh_layout_offset(&bytes, work.width * sizeof(float));
     work.rows = lay_out_ring(&tiling, 1, kernels[1].radius, work.width, &bytes);
     if (kernels[2].radius > 0) {
         zero_floats *= tiling.tile[1];
@@ -177,22 +177,22 @@ vh_status VH_CPU(convolve)(vh_context *context, const vh_volume *in, const vh_ke
     const int64_t ry = kernels[1].radius, rz = kernels[2].radius;
     convolution work = {.in = in, .kernels = kernels, .border = border, .out = out->data};
     /* Short rows are slow to fetch, which counts as a halo along x. */
-    vh_tile_wish wish = {.most = {1024, in->ny, 1},
-                         .multiple = {BLOCK, GROUP, 1},
-                         .halo = {64, ry, 0},
-                         .least_voxels = 1 << 15};
+    vh_tile_hints hints = {.most = {1024, in->ny, 1},
+                           .multiple = {BLOCK, GROUP, 1},
+                           .halo = {64, ry, 0},
+                           .least_voxels = 1 << 15};
     if (rz > 0 && rz <= MAX_RING_RADIUS) {
-        wish.most[1] = vh_max(in->nx > 512 ? 32 : 64, 4 * ry); /* a ring of the same size */
-        wish.most[2] = in->nz;
-        wish.multiple[2] = GROUP;
-        wish.halo[2] = 2 * rz;
-        return run_tiles(context, work, &wish);
+        hints.most[1] = vh_max(in->nx > 512 ? 32 : 64, 4 * ry); /* a ring of the same size */
+        hints.most[2] = in->nz;
+        hints.multiple[2] = GROUP;
+        hints.halo[2] = 2 * rz;
+        return run_tiles(context, work, &hints);
     }
 
     const vh_kernel none = {(const float[]){1}, 0};
     work.kernels = (const vh_kernel[]){kernels[0], kernels[1], none};
-    wish.most[1] = vh_max(256, 16 * ry);
-    VH_TRY(run_tiles(context, work, &wish));
+    hints.most[1] = vh_max(256, 16 * ry);
+    VH_TRY(run_tiles(context, work, &hints));
     if (rz == 0)
         return VH_OK;
 
@@ -200,7 +200,7 @@ vh_status VH_CPU(convolve)(vh_context *context, const vh_volume *in, const vh_ke
      * picture whose rows are the planes. That works in place, as long as y is not cut. */
     work.in = &(const vh_volume){out->data, VH_FLOAT32, in->nx * in->ny, in->nz, 1};
     work.kernels = (const vh_kernel[]){none, kernels[2], none};
-    wish.most[0] = 256;
-    wish.most[1] = wish.multiple[1] = in->nz;
-    return run_tiles(context, work, &wish);
+    hints.most[0] = 256;
+    hints.most[1] = hints.multiple[1] = in->nz;
+    return run_tiles(context, work, &hints);
 }

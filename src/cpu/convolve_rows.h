@@ -17,7 +17,7 @@ enum {
 };
 
 /* out[x] = the kernel's chain over line[x + tap]; `count` is rounded up to a BLOCK. */
-static void weigh_along(const vh_kernel *kernel, const float *line, float *out, int64_t count) {
+static void convolve_along(const vh_kernel *kernel, const float *line, float *out, int64_t count) {
     const float *weights = kernel->weights;
     const int64_t last = 2 * kernel->radius;
     for (int64_t x = 0; x < count; x += BLOCK) {
@@ -76,8 +76,8 @@ VH_INLINE void sum_step(vh_floats sums[GROUP][SPAN], const float *weights, int64
 
 /* outs[j][x] = the kernel's chain over rows[j + tap][offset + x], for a GROUP of j. `count` is
  * rounded up to a STEP. */
-VH_INLINE void weigh_steps(const vh_kernel *kernel, const float *const *rows, int64_t offset,
-                           float *const outs[GROUP], int64_t count, bool is_result) {
+VH_INLINE void convolve_steps(const vh_kernel *kernel, const float *const *rows, int64_t offset,
+                              float *const outs[GROUP], int64_t count, bool is_result) {
     const float *weights = kernel->weights;
     const int64_t taps = 2 * kernel->radius + 1;
     for (int64_t x = 0; x < count; x += STEP) {
@@ -93,26 +93,26 @@ VH_INLINE void weigh_steps(const vh_kernel *kernel, const float *const *rows, in
     }
 }
 
-static void weigh_across(const vh_kernel *kernel, const float *const *rows,
-                         float *const outs[GROUP], int64_t count) {
-    weigh_steps(kernel, rows, 0, outs, count, false);
+static void convolve_across(const vh_kernel *kernel, const float *const *rows,
+                            float *const outs[GROUP], int64_t count) {
+    convolve_steps(kernel, rows, 0, outs, count, false);
 }
 
-static void weigh_result_steps(const vh_kernel *kernel, const float *const *rows, int64_t offset,
-                               float *const outs[GROUP], int64_t count) {
-    weigh_steps(kernel, rows, offset, outs, count, true);
+static void convolve_result_steps(const vh_kernel *kernel, const float *const *rows, int64_t offset,
+                                  float *const outs[GROUP], int64_t count) {
+    convolve_steps(kernel, rows, offset, outs, count, true);
 }
 
 /* The last axis: writes exactly `count` voxels of each row, with one pattern for NaN. */
-static void weigh_result(const vh_kernel *kernel, const float *const *rows, int64_t offset,
-                         float *const outs[GROUP], int64_t count) {
+static void convolve_result(const vh_kernel *kernel, const float *const *rows, int64_t offset,
+                            float *const outs[GROUP], int64_t count) {
     const int64_t whole = count / STEP * STEP;
-    weigh_result_steps(kernel, rows, offset, outs, whole);
+    convolve_result_steps(kernel, rows, offset, outs, whole);
     if (whole == count)
         return;
     float ends[GROUP][STEP];
-    weigh_result_steps(kernel, rows, offset + whole,
-                       (float *[]){ends[0], ends[1], ends[2], ends[3]}, STEP);
+    convolve_result_steps(kernel, rows, offset + whole,
+                          (float *[]){ends[0], ends[1], ends[2], ends[3]}, STEP);
     for (int output = 0; output < GROUP; output++)
         memcpy(outs[output] + whole, ends[output], (count - whole) * sizeof(float));
 }

@@ -1,10 +1,10 @@
 /* Dilation of a bit mask by a ball, as shifted rows. */
 #include "cpu/kernels.h"
 
-typedef struct dilating {
+typedef struct dilate_work {
     const vh_bits *bits, *out;
     const vh_ball *ball;
-} dilating;
+} dilate_work;
 
 static void widen_row(uint64_t *words, int64_t count) {
     uint64_t before = 0;
@@ -21,20 +21,20 @@ static void merge_words(uint64_t *restrict to, const uint64_t *restrict from, in
 }
 
 /* The longest chords go in first, so that one widening serves every chord that is already in. */
-static void dilate_strip(const dilating *work, int64_t first_y, int64_t end_y, int64_t z) {
+static void dilate_strip(const dilate_work *work, int64_t first_y, int64_t end_y, int64_t z) {
     const vh_bits bits = *work->bits;
     const int64_t pitch = bits.row_words;
     uint64_t *plane = work->out->words + z * bits.ny * pitch;
     memset(plane + first_y * pitch, 0, (end_y - first_y) * pitch * sizeof *plane);
     for (int index = 0; index < work->ball->count; index++) {
-        const vh_chord chord = work->ball->chords[index];
-        const int64_t from = vh_max(first_y, -chord.y), to = vh_min(end_y, bits.ny - chord.y);
-        if (z + chord.z >= 0 && z + chord.z < bits.nz && from < to)
+        const vh_span span = work->ball->spans[index];
+        const int64_t from = vh_max(first_y, -span.y), to = vh_min(end_y, bits.ny - span.y);
+        if (z + span.z >= 0 && z + span.z < bits.nz && from < to)
             merge_words(plane + from * pitch,
-                        bits.words + ((z + chord.z) * bits.ny + from + chord.y) * pitch,
+                        bits.words + ((z + span.z) * bits.ny + from + span.y) * pitch,
                         (to - from) * pitch);
-        const int next = index + 1 < work->ball->count ? work->ball->chords[index + 1].half : 0;
-        for (int half = chord.half; half > next; half--)
+        const int next = index + 1 < work->ball->count ? work->ball->spans[index + 1].half : 0;
+        for (int half = span.half; half > next; half--)
             for (int64_t y = first_y; y < end_y; y++)
                 widen_row(plane + y * pitch, pitch);
     }
@@ -43,7 +43,7 @@ static void dilate_strip(const dilating *work, int64_t first_y, int64_t end_y, i
 }
 
 static void dilate_rows(void *shared, int64_t first, int64_t end, int worker) {
-    const dilating *work = shared;
+    const dilate_work *work = shared;
     const int64_t ny = work->bits->ny;
     for (int64_t z = first / ny; z * ny < end; z++)
         dilate_strip(work, vh_max(first - z * ny, 0), vh_min(end - z * ny, ny), z);
@@ -51,6 +51,6 @@ static void dilate_rows(void *shared, int64_t first, int64_t end, int worker) {
 
 vh_status VH_CPU(dilate)(vh_context *context, const vh_bits *bits, const vh_ball *ball,
                          const vh_bits *out) {
-    dilating work = {bits, out, ball};
+    dilate_work work = {bits, out, ball};
     return VH_CPU(for_rows)(context, bits->nx, bits->ny * bits->nz, dilate_rows, &work);
 }

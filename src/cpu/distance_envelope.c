@@ -17,7 +17,7 @@ static int64_t pitch_for(int lanes) {
     return lanes % 16 ? lanes : lanes + 8;
 }
 
-size_t VH_CPU(envelope_room)(int lanes, int64_t length) {
+size_t VH_CPU(envelope_scratch)(int lanes, int64_t length) {
     return length * (pitch_for(lanes) * sizeof(double) + sizeof(parabola));
 }
 
@@ -42,14 +42,15 @@ VH_INLINE void push(envelope *lower, parabola next, double step) {
 }
 
 VH_INLINE double square_at(const parabola *site, double position, double step) {
-    return vh_site_reach(site->height, position - site->position, step);
+    return vh_site_square(site->height, position - site->position, step);
 }
 
 /* Answers the voxels of a column from `first` up to `end`, which are all set. */
-VH_INLINE void measure_run(const vh_ruler *ruler, const vh_strip *strip, int axis, bool is_last,
-                           double *column, int64_t first, int64_t end, parabola *stack) {
-    const double step = ruler->step[axis], x_step = ruler->step[0];
-    const double y_place = (double)(INT64_C(1) << ruler->x_bits);
+VH_INLINE void measure_run(const vh_distance_params *params, const vh_strip *strip, int axis,
+                           bool is_last, double *column, int64_t first, int64_t end,
+                           parabola *stack) {
+    const double step = params->step[axis], x_step = params->step[0];
+    const double y_place = (double)(INT64_C(1) << params->x_bits);
     const int64_t pitch = pitch_for(strip->lanes);
     envelope lower = {.first = stack, .end = stack};
     double position = (double)first;
@@ -84,8 +85,8 @@ VH_INLINE void measure_run(const vh_ruler *ruler, const vh_strip *strip, int axi
     }
 }
 
-VH_INLINE void load_row(const vh_ruler *ruler, const vh_strip *strip, int axis, int64_t at,
-                        double *restrict cells) {
+VH_INLINE void load_row(const vh_distance_params *params, const vh_strip *strip, int axis,
+                        int64_t at, double *restrict cells) {
     if (axis == 1) {
         uint32_t offsets[VH_ROW_OFFSETS];
         vh_strip_row_offsets(strip, at, offsets);
@@ -96,7 +97,7 @@ VH_INLINE void load_row(const vh_ruler *ruler, const vh_strip *strip, int axis, 
     const uint32_t *offsets = strip->between + at * strip->voxel_stride;
     uint32_t greatest = 0;
     for (int lane = 0; lane < strip->lanes; lane++) {
-        cells[lane] = vh_site_height(ruler, offsets[lane]);
+        cells[lane] = vh_site_height(params, offsets[lane]);
         VH_RAISE_TO(greatest, offsets[lane]);
     }
     for (int lane = 0; greatest == VH_NO_OFFSETS && lane < strip->lanes; lane++)
@@ -104,7 +105,8 @@ VH_INLINE void load_row(const vh_ruler *ruler, const vh_strip *strip, int axis, 
             cells[lane] = NO_SITE;
 }
 
-VH_INLINE void measure_strip(vh_ruler ruler, vh_strip strip, int axis, bool is_last, double *tile) {
+VH_INLINE void measure_strip(vh_distance_params params, vh_strip strip, int axis, bool is_last,
+                             double *tile) {
     const int64_t pitch = pitch_for(strip.lanes);
     parabola *stack = (parabola *)(tile + strip.length * pitch);
     int32_t run_starts[64] = {0};
@@ -114,9 +116,9 @@ VH_INLINE void measure_strip(vh_ruler ruler, vh_strip strip, int axis, bool is_l
         if (axis == 2)
             vh_strip_prefetch(&strip, strip.between, at);
         if (set)
-            load_row(&ruler, &strip, axis, at, tile + at * pitch);
+            load_row(&params, &strip, axis, at, tile + at * pitch);
         for (uint64_t left = before & ~set; left; left &= left - 1)
-            measure_run(&ruler, &strip, axis, is_last, tile + VH_LOWEST_BIT(left),
+            measure_run(&params, &strip, axis, is_last, tile + VH_LOWEST_BIT(left),
                         run_starts[VH_LOWEST_BIT(left)], at, stack);
         for (uint64_t left = set & ~before; left; left &= left - 1)
             run_starts[VH_LOWEST_BIT(left)] = (int32_t)at;
@@ -136,11 +138,12 @@ VH_INLINE void measure_strip(vh_ruler ruler, vh_strip strip, int axis, bool is_l
 }
 
 /* Each call gets code of its own, in which the kind of pass is a constant. */
-void VH_CPU(envelope_strip)(const vh_ruler *ruler, const vh_strip *strip, void *room) {
+void VH_CPU(envelope_strip)(const vh_distance_params *params, const vh_strip *strip,
+                            void *scratch) {
     if (strip->axis == 2)
-        measure_strip(*ruler, *strip, 2, true, room);
+        measure_strip(*params, *strip, 2, true, scratch);
     else if (strip->is_last)
-        measure_strip(*ruler, *strip, 1, true, room);
+        measure_strip(*params, *strip, 1, true, scratch);
     else
-        measure_strip(*ruler, *strip, 1, false, room);
+        measure_strip(*params, *strip, 1, false, scratch);
 }

@@ -22,8 +22,8 @@ typedef struct span {
 typedef struct tile {
     vector *heights, *squares; /* a column of vectors after another, `pitch` apart */
     int64_t pitch;
-    span *nearest;         /* by row */
-    const int32_t *climbs; /* by a difference of rows, which may be negative */
+    span *nearest;              /* by row */
+    const int32_t *row_squares; /* by a difference of rows, which may be negative */
 } tile;
 
 /* An odd number of cache lines, so that a row spreads over the cache's sets. */
@@ -31,7 +31,7 @@ static int64_t pitch_for(int64_t length) {
     return vh_round_up(length, 16 / LANES) | 16 / LANES;
 }
 
-size_t VH_CPU(lattice_room)(int lanes, int64_t length) {
+size_t VH_CPU(lattice_scratch)(int lanes, int64_t length) {
     return 2 * vh_divide_up(lanes, LANES) * pitch_for(length) * sizeof(vector) +
            length * (sizeof(span) + 2 * sizeof(int32_t));
 }
@@ -62,11 +62,11 @@ VH_INLINE void search_rows(const tile *work, const vector *heights, vector *squa
     for (int32_t row = rows.first + gap - 1; row <= rows.last; row += 2 * gap) {
         const int32_t first = row - gap < rows.first ? sites.first : work->nearest[row - gap].first;
         const int32_t last = row + gap > rows.last ? sites.last : work->nearest[row + gap].last;
-        const int32_t *climbs = work->climbs - row;
-        vector least = heights[first] + climbs[first];
+        const int32_t *row_squares = work->row_squares - row;
+        vector least = heights[first] + row_squares[first];
         vector at = (vector){0} + first, nearest = at;
         for (int64_t site = first + 1; site <= last; site++) {
-            const vector square = heights[site] + climbs[site];
+            const vector square = heights[site] + row_squares[site];
             at += 1;
             nearest = greater(nearest, at & (square < least));
             least = lesser(least, square);
@@ -145,14 +145,14 @@ VH_INLINE uint64_t occupied_columns(const vh_strip *strip, uint64_t set) {
     return set & UINT64_MAX / share;
 }
 
-VH_INLINE void measure_strip(const vh_lattice *lattice, vh_strip strip, void *room) {
+VH_INLINE void measure_strip(const vh_lattice *lattice, vh_strip strip, void *scratch) {
     const int64_t pitch = pitch_for(strip.length), cells = vh_divide_up(strip.lanes, LANES) * pitch;
-    tile work = {.heights = room, .squares = (vector *)room + cells, .pitch = pitch};
+    tile work = {.heights = scratch, .squares = (vector *)scratch + cells, .pitch = pitch};
     work.nearest = (span *)(work.squares + cells);
-    int32_t *climbs = (int32_t *)(work.nearest + strip.length) + strip.length;
+    int32_t *row_squares = (int32_t *)(work.nearest + strip.length) + strip.length;
     for (int32_t rows = 1 - strip.length; rows < strip.length; rows++)
-        climbs[rows] = rows * rows * lattice->weights[strip.axis];
-    work.climbs = climbs;
+        row_squares[rows] = rows * rows * lattice->weights[strip.axis];
+    work.row_squares = row_squares;
 
     int32_t run_starts[64 / LANES] = {0};
     uint64_t before = 0;
@@ -178,11 +178,11 @@ VH_INLINE void measure_strip(const vh_lattice *lattice, vh_strip strip, void *ro
     }
 }
 
-void VH_CPU(lattice_strip)(const vh_lattice *lattice, const vh_strip *strip, void *room) {
+void VH_CPU(lattice_strip)(const vh_lattice *lattice, const vh_strip *strip, void *scratch) {
     vh_strip full = *strip;
     full.lanes = 64; /* As a constant, this unrolls the loops over a row. */
     if (strip->lanes == 64)
-        measure_strip(lattice, full, room);
+        measure_strip(lattice, full, scratch);
     else
-        measure_strip(lattice, *strip, room);
+        measure_strip(lattice, *strip, scratch);
 }

@@ -19,7 +19,7 @@ typedef void (*vh_rows_fn)(void *shared, int64_t first, int64_t end, int worker)
 
 /* For work that keeps a state for each slab of rows, whose number `run` gets as its worker. A
  * slab's rows come in order, `round_rows` at a time, so that the work can be cancelled between. */
-vh_status VH_CPU(for_slabs)(vh_context *context, int64_t rows, int64_t slab_rows,
+vh_status VH_CPU(for_parts)(vh_context *context, int64_t rows, int64_t part_rows,
                             int64_t round_rows, vh_rows_fn run, void *shared);
 
 /* Shares out rows of nx voxels, in tasks that are worth a thread. */

@@ -3,14 +3,14 @@
 #include "cpu/pieces.h"
 #include "cpu/simd.h"
 
-typedef struct ranking {
+typedef struct number_work {
     const vh_components *components;
     uint64_t *are_roots;
     uint32_t *roots_before;
-} ranking;
+} number_work;
 
 static void mark_roots(void *shared, int64_t first, int64_t end, int worker) {
-    const ranking *work = shared;
+    const number_work *work = shared;
     for (int64_t group = first; group < end; group++) {
         const uint32_t *root = work->components->root + group * 64;
         const int count = (int)vh_min(64, work->components->run_count - group * 64);
@@ -22,7 +22,7 @@ static void mark_roots(void *shared, int64_t first, int64_t end, int worker) {
 }
 
 static void rank_roots(void *shared, int64_t first, int64_t end, int worker) {
-    const ranking work = *(const ranking *)shared;
+    const number_work work = *(const number_work *)shared;
     uint32_t *root = work.components->root;
     for (int64_t run = first * 64, past = vh_min(end * 64, work.components->run_count); run < past;
          run++)
@@ -30,9 +30,10 @@ static void rank_roots(void *shared, int64_t first, int64_t end, int worker) {
                     VH_POPCOUNT(work.are_roots[root[run] / 64] << (63 - root[run] % 64));
 }
 
-vh_status VH_CPU(number)(vh_context *context, const vh_components *components, int64_t *count) {
+vh_status VH_CPU(number_components)(vh_context *context, const vh_components *components,
+                                    int64_t *count) {
     const int64_t groups = vh_divide_up(components->run_count, 64);
-    ranking work = {.components = components};
+    number_work work = {.components = components};
     VH_TRY(vh_scratch(context, VH_MEMORY_HOST, groups * sizeof *work.are_roots, &work.are_roots));
     VH_TRY(vh_scratch(context, VH_MEMORY_HOST, groups * sizeof *work.roots_before,
                       &work.roots_before));
@@ -46,36 +47,36 @@ vh_status VH_CPU(number)(vh_context *context, const vh_components *components, i
     return vh_for_runs(context, components, rank_roots, &work);
 }
 
-typedef struct painting {
+typedef struct write_work {
     const vh_components *components;
     uint32_t *out;
-} painting;
+} write_work;
 
 enum { BURST = 8 };
 
-VH_INLINE void paint_burst(uint32_t *labels, uint32_t label) {
+VH_INLINE void write_burst(uint32_t *labels, uint32_t label) {
     for (int at = 0; at < BURST; at++)
         labels[at] = label;
 }
 
 /* Pieces are painted in bursts, so that short ones take no branch. Each then clears its excess,
  * which may reach BURST labels past the word. */
-VH_INLINE void paint_word(vh_pieces pieces, uint32_t *labels) {
-    const uint32_t ground = pieces.left == UINT64_MAX ? *pieces.root : 0;
+VH_INLINE void write_word(vh_pieces pieces, uint32_t *labels) {
+    const uint32_t background = pieces.left == UINT64_MAX ? *pieces.root : 0;
     for (int at = 0; at < 64; at++)
-        labels[at] = ground;
+        labels[at] = background;
     uint64_t piece;
-    for (uint32_t label; !ground && vh_next_piece(&pieces, &piece, &label);) {
+    for (uint32_t label; !background && vh_next_piece(&pieces, &piece, &label);) {
         const int first = VH_LOWEST_BIT(piece), end = first + VH_POPCOUNT(piece);
-        paint_burst(labels + first, label);
+        write_burst(labels + first, label);
         for (int at = first + BURST; at < end; at += BURST)
-            paint_burst(labels + at, label);
-        paint_burst(labels + end, 0);
+            write_burst(labels + at, label);
+        write_burst(labels + end, 0);
     }
 }
 
-static void paint_rows(void *shared, int64_t first, int64_t end, int worker) {
-    const painting *work = shared;
+static void write_rows(void *shared, int64_t first, int64_t end, int worker) {
+    const write_work *work = shared;
     const vh_components components = *work->components;
     const int64_t nx = components.bits.nx;
     for (int64_t row = first; row < end; row++) {
@@ -83,18 +84,18 @@ static void paint_rows(void *shared, int64_t first, int64_t end, int worker) {
             const vh_pieces pieces = vh_pieces_at(&components, row, x / 64);
             /* What spills over is painted again, as long as it stays within these rows. */
             if (row * nx + x + 64 + BURST <= end * nx) {
-                paint_word(pieces, work->out + row * nx + x);
+                write_word(pieces, work->out + row * nx + x);
                 continue;
             }
             uint32_t labels[64 + BURST];
-            paint_word(pieces, labels);
+            write_word(pieces, labels);
             memcpy(work->out + row * nx + x, labels, vh_min(64, nx - x) * sizeof *labels);
         }
     }
 }
 
-vh_status VH_CPU(paint)(vh_context *context, const vh_components *components,
-                        const vh_volume *out) {
-    return VH_CPU(for_rows)(context, out->nx, out->ny * out->nz, paint_rows,
-                            &(painting){components, out->data});
+vh_status VH_CPU(write_labels)(vh_context *context, const vh_components *components,
+                               const vh_volume *out) {
+    return VH_CPU(for_rows)(context, out->nx, out->ny * out->nz, write_rows,
+                            &(write_work){components, out->data});
 }

@@ -3,13 +3,13 @@
 
 #include <stdatomic.h>
 
-typedef struct counting {
+typedef struct count_work {
     const vh_bits *bits;
     atomic_int_fast64_t total;
-} counting;
+} count_work;
 
 static void count_rows(void *shared, int64_t first, int64_t end, int worker) {
-    counting *work = shared;
+    count_work *work = shared;
     const vh_bits bits = *work->bits;
     int64_t count = 0;
     for (int64_t index = first * bits.row_words; index < end * bits.row_words; index++)
@@ -18,7 +18,7 @@ static void count_rows(void *shared, int64_t first, int64_t end, int worker) {
 }
 
 vh_status VH_CPU(count)(vh_context *context, const vh_bits *bits, int64_t *count) {
-    counting work = {.bits = bits};
+    count_work work = {.bits = bits};
     VH_TRY(VH_CPU(for_rows)(context, bits->nx, bits->ny * bits->nz, count_rows, &work));
     *count = work.total;
     return VH_OK;
@@ -60,13 +60,13 @@ vh_status VH_CPU(bounding_box)(vh_context *context, const vh_bits *bits, vh_box 
     return VH_OK;
 }
 
-typedef struct combining {
+typedef struct logic_work {
     vh_logic logic;
     vh_bits out;
-} combining;
+} logic_work;
 
 /* The kind comes apart from the rest so that a loop can make it a constant. */
-VH_INLINE void combine_as(vh_logic_kind kind, combining work, int64_t first, int64_t end) {
+VH_INLINE void combine_as(vh_logic_kind kind, logic_work work, int64_t first, int64_t end) {
     work.logic.kind = kind;
     int64_t y = first % work.out.ny, z = first / work.out.ny;
     for (int64_t row = first; row < end; row++) {
@@ -82,7 +82,7 @@ VH_INLINE void combine_as(vh_logic_kind kind, combining work, int64_t first, int
 }
 
 static void combine_rows(void *shared, int64_t first, int64_t end, int worker) {
-    const combining *work = shared;
+    const logic_work *work = shared;
     if (work->logic.kind == VH_LOGIC_INVERT)
         combine_as(VH_LOGIC_INVERT, *work, first, end);
     else if (work->logic.kind == VH_LOGIC_FACES)
@@ -113,7 +113,7 @@ static void transpose_square(uint64_t rows[64]) {
 
 /* Here a row is a band of 64 rows of the output, which is a column of the input's words. */
 static void transpose_bands(void *shared, int64_t first, int64_t end, int worker) {
-    const combining *work = shared;
+    const logic_work *work = shared;
     const vh_bits in = work->logic.a, out = work->out;
     for (int64_t band = first; band < end; band++) {
         const int64_t z = band / in.row_words, column = band % in.row_words;
@@ -129,7 +129,7 @@ static void transpose_bands(void *shared, int64_t first, int64_t end, int worker
 }
 
 vh_status VH_CPU(logic)(vh_context *context, const vh_logic *logic, const vh_bits *out) {
-    combining work = {*logic, *out};
+    logic_work work = {*logic, *out};
     if (logic->kind == VH_LOGIC_TRANSPOSE)
         return VH_CPU(for_rows)(context, 64 * out->nx, logic->a.row_words * out->nz,
                                 transpose_bands, &work);

@@ -31,8 +31,8 @@ static void classify(const vh_mapping *restrict mapping, double *restrict values
 static void map_values(const vh_mapping *restrict mapping, double *restrict values, int count) {
     if (mapping->kind == VH_MAP_LINE)
         map_as(VH_MAP_LINE, mapping, values, count);
-    else if (mapping->kind == VH_MAP_STRETCH)
-        map_as(VH_MAP_STRETCH, mapping, values, count);
+    else if (mapping->kind == VH_MAP_WINDOW)
+        map_as(VH_MAP_WINDOW, mapping, values, count);
     else if (mapping->kind == VH_MAP_CLASSES)
         classify(mapping, values, count);
     else

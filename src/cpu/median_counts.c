@@ -51,12 +51,12 @@ static sweep lay_out(const vh_brick *brick, void *scratch) {
                   .half = (uint16_t)(brick->window[0] * brick->window[1] * brick->window[2] / 2)};
     const int64_t outputs = vh_round_up(work.across.outputs, BATCH);
     work.columns = work.across.outputs + work.across.window - 1;
-    work.coarse = vh_carve(scratch, &work.bytes, work.columns * sizeof(counts));
-    work.fine = vh_carve(scratch, &work.bytes, work.columns * FINE_PITCH * sizeof(counts));
-    work.histograms = vh_carve(scratch, &work.bytes, outputs * sizeof(counts));
-    work.highs = vh_carve(scratch, &work.bytes, outputs * sizeof(uint16_t));
-    work.lows = vh_carve(scratch, &work.bytes, outputs * sizeof(uint16_t));
-    work.places = vh_carve(scratch, &work.bytes, outputs * sizeof(uint16_t));
+    work.coarse = vh_layout_pointer(scratch, &work.bytes, work.columns * sizeof(counts));
+    work.fine = vh_layout_pointer(scratch, &work.bytes, work.columns * FINE_PITCH * sizeof(counts));
+    work.histograms = vh_layout_pointer(scratch, &work.bytes, outputs * sizeof(counts));
+    work.highs = vh_layout_pointer(scratch, &work.bytes, outputs * sizeof(uint16_t));
+    work.lows = vh_layout_pointer(scratch, &work.bytes, outputs * sizeof(uint16_t));
+    work.places = vh_layout_pointer(scratch, &work.bytes, outputs * sizeof(uint16_t));
     return work;
 }
 

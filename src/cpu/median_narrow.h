@@ -172,15 +172,15 @@ static vh_status narrow_median(vh_context *context, const median_job *job, vh_ne
                         .network = network,
                         .band = network.n > 3 ? 48 : 16,
                         .layers = 2 * radius[across] + 1};
-    vh_tile_wish wish = {.most = {ROW_BYTES / sizeof(brick_key)},
-                         .multiple = {LINE_KEYS, 1, 1},
-                         .halo = {LINE_KEYS, radius[1], radius[2]},
-                         .least_voxels = (1 << 20) / (network.width * network.n)};
-    wish.most[axis] = 192;
-    wish.most[across] = 32;
-    wish.multiple[axis] = 2;
-    wish.halo[axis] = 2 * radius[axis];
-    const vh_tiling tiling = VH_CPU(choose_tiles)(context, job->in, &wish);
+    vh_tile_hints hints = {.most = {ROW_BYTES / sizeof(brick_key)},
+                           .multiple = {LINE_KEYS, 1, 1},
+                           .halo = {LINE_KEYS, radius[1], radius[2]},
+                           .least_voxels = (1 << 20) / (network.width * network.n)};
+    hints.most[axis] = 192;
+    hints.most[across] = 32;
+    hints.multiple[axis] = 2;
+    hints.halo[axis] = 2 * radius[axis];
+    const vh_tiling tiling = VH_CPU(choose_tiles)(context, job->in, &hints);
 
     work.band = vh_min(work.band, tiling.tile[axis]);
     work.row_pitch = spread_pitch(tiling.tile[0] + 2 * radius[0]);

@@ -27,17 +27,17 @@ static ranking lay_out(const vh_brick *brick, void *scratch) {
     ranking work = {.voxels = voxels, .bucket_words = vh_divide_up(voxels, 64 * BUCKETS)};
     /* The last bucket may be short. A cache line more spreads the sets over the cache. */
     work.set_words = vh_round_up(vh_divide_up(voxels, 64) + work.bucket_words, 16) + 8;
-    work.order = vh_carve(scratch, &work.bytes, voxels * sizeof(uint32_t));
-    work.ranks = vh_carve(scratch, &work.bytes, voxels * sizeof(uint32_t));
-    work.starts = vh_carve(scratch, &work.bytes, sizeof(uint32_t) << MAX_DIGIT_BITS);
-    work.buckets = vh_carve(scratch, &work.bytes, voxels);
-    work.passed = vh_carve(scratch, &work.bytes, work.set_words * sizeof(uint64_t));
+    work.order = vh_layout_pointer(scratch, &work.bytes, voxels * sizeof(uint32_t));
+    work.ranks = vh_layout_pointer(scratch, &work.bytes, voxels * sizeof(uint32_t));
+    work.starts = vh_layout_pointer(scratch, &work.bytes, sizeof(uint32_t) << MAX_DIGIT_BITS);
+    work.buckets = vh_layout_pointer(scratch, &work.bytes, voxels);
+    work.passed = vh_layout_pointer(scratch, &work.bytes, work.set_words * sizeof(uint64_t));
     for (int axis = 0; axis < 3; axis++)
-        work.within[axis] = vh_carve(scratch, &work.bytes,
-                                     brick->outputs[axis] * work.set_words * sizeof(uint64_t));
-    work.median_buckets = vh_carve(scratch, &work.bytes, outputs);
-    work.places = vh_carve(scratch, &work.bytes, outputs * sizeof(uint16_t));
-    work.count_scratch = vh_carve(scratch, &work.bytes, VH_CPU(count_scratch)(brick));
+        work.within[axis] = vh_layout_pointer(
+            scratch, &work.bytes, brick->outputs[axis] * work.set_words * sizeof(uint64_t));
+    work.median_buckets = vh_layout_pointer(scratch, &work.bytes, outputs);
+    work.places = vh_layout_pointer(scratch, &work.bytes, outputs * sizeof(uint16_t));
+    work.count_scratch = vh_layout_pointer(scratch, &work.bytes, VH_CPU(count_scratch)(brick));
     return work;
 }
 

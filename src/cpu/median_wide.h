@@ -91,35 +91,35 @@ static void limit_brick(const int64_t radius[3], int64_t tile[3]) {
     }
 }
 
-static vh_tile_wish wide_tiles(const int64_t radius[3]) {
+static vh_tile_hints wide_tiles(const int64_t radius[3]) {
     const bool solid = (radius[0] > 0 || IS_RANKED) && radius[1] > 0 && radius[2] > 0;
-    vh_tile_wish wish = {.multiple = {1, 1, 1}, .least_voxels = 1 << 12};
+    vh_tile_hints hints = {.multiple = {1, 1, 1}, .least_voxels = 1 << 12};
     for (int axis = 0; axis < 3; axis++) {
-        wish.halo[axis] = 2 * radius[axis];
-        wish.most[axis] = radius[axis] > 0 ? tile_length(wish.halo[axis], solid) : 1;
+        hints.halo[axis] = 2 * radius[axis];
+        hints.most[axis] = radius[axis] > 0 ? tile_length(hints.halo[axis], solid) : 1;
     }
     /* Rows stay long enough to fetch well, and a window that is a line gets several to work on. */
-    wish.most[0] = vh_max(wish.most[0], 32);
-    wish.halo[0] += 4;
+    hints.most[0] = vh_max(hints.most[0], 32);
+    hints.halo[0] += 4;
     if (radius[1] == 0 && radius[2] == 0)
-        wish.most[1] = 32;
+        hints.most[1] = 32;
     if (IS_RANKED)
-        limit_brick(radius, wish.most);
-    return wish;
+        limit_brick(radius, hints.most);
+    return hints;
 }
 
 static vh_status wide_median(vh_context *context, const median_job *job) {
-    const vh_tile_wish wish = wide_tiles(job->radius);
-    const vh_tiling tiling = VH_CPU(choose_tiles)(context, job->in, &wish);
+    const vh_tile_hints hints = wide_tiles(job->radius);
+    const vh_tiling tiling = VH_CPU(choose_tiles)(context, job->in, &hints);
     const vh_brick brick = brick_for(job, tiling.tile);
     const int64_t voxels = vh_brick_voxels(&brick), outputs = vh_brick_outputs(&brick);
     wide_work work = {.job = *job};
     size_t bytes = IS_RANKED ? VH_CPU(rank_scratch)(&brick) : VH_CPU(count_scratch)(&brick);
-    work.keys_at = vh_reserve(&bytes, voxels * sizeof(brick_key));
-    work.medians_at = vh_reserve(&bytes, outputs * sizeof(brick_key));
+    work.keys_at = vh_layout_offset(&bytes, voxels * sizeof(brick_key));
+    work.medians_at = vh_layout_offset(&bytes, outputs * sizeof(brick_key));
     if (IS_RANKED) {
-        work.values_at = vh_reserve(&bytes, voxels * sizeof(uint32_t));
-        work.indices_at = vh_reserve(&bytes, outputs * sizeof(uint32_t));
+        work.values_at = vh_layout_offset(&bytes, voxels * sizeof(uint32_t));
+        work.indices_at = vh_layout_offset(&bytes, outputs * sizeof(uint32_t));
     }
     return VH_CPU(for_tiles)(context, &tiling, bytes, filter_wide_tile, &work);
 }

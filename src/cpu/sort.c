@@ -1,23 +1,23 @@
 /* Sorting 32-bit voxels by their keys, 11 bits at a time from the lowest. */
-#include "cpu/stretches.h"
+#include "cpu/chunks.h"
 
 #include <stdatomic.h>
 
 enum { DIGIT_BITS = 11, DIGITS = 1 << DIGIT_BITS, ROUND_KEYS = 1 << 23 };
 
-typedef struct collecting {
+typedef struct collect_work {
     vh_type type;
     int32_t *keys;
     atomic_int_fast64_t count;
-} collecting;
+} collect_work;
 
-static void collect_stretch(void *shared, const void *voxels, int count, int worker) {
-    collecting *work = shared;
-    int32_t keys[VH_STRETCH];
+static void collect_chunk(void *shared, const void *voxels, int count, int worker) {
+    collect_work *work = shared;
+    int32_t keys[VH_CHUNK];
     if (work->type == VH_FLOAT32) {
         int finite = 0;
         for (int at = 0; at < count; at++) {
-            const vh_float_facts own = vh_facts_of(((const float *)voxels)[at]);
+            const vh_float_class own = vh_classify_float(((const float *)voxels)[at]);
             keys[at] = own.key;
             finite -= own.finite;
         }
@@ -67,7 +67,7 @@ static void move_keys(void *shared, int64_t first, int64_t end, int share) {
 
 static vh_status sort_by_digit(vh_context *context, pass *work, int shares) {
     memset(work->places, 0, shares * sizeof *work->places);
-    VH_TRY(VH_CPU(for_slabs)(context, work->count, work->share, ROUND_KEYS, count_digits, work));
+    VH_TRY(VH_CPU(for_parts)(context, work->count, work->share, ROUND_KEYS, count_digits, work));
     int64_t place = 0;
     for (int value = 0; value < DIGITS; value++) {
         for (int share = 0; share < shares; share++) {
@@ -76,18 +76,18 @@ static vh_status sort_by_digit(vh_context *context, pass *work, int shares) {
             place += count;
         }
     }
-    return VH_CPU(for_slabs)(context, work->count, work->share, ROUND_KEYS, move_keys, work);
+    return VH_CPU(for_parts)(context, work->count, work->share, ROUND_KEYS, move_keys, work);
 }
 
 vh_status VH_CPU(sort)(vh_context *context, const vh_volume *in, const vh_bits *within,
                        const vh_volume *out) {
-    const int shares = VH_CPU(stretch_workers)(context, out, NULL);
+    const int shares = VH_CPU(chunk_workers)(context, out, NULL);
     pass work = {.count = vh_voxel_count(out), .share = vh_divide_up(vh_voxel_count(out), shares)};
     int32_t *sides[2] = {NULL, out->data};
     VH_TRY(vh_scratch(context, VH_MEMORY_HOST, work.count * sizeof(int32_t), &sides[0]));
     VH_TRY(vh_scratch(context, VH_MEMORY_HOST, shares * sizeof *work.places, &work.places));
-    VH_TRY(VH_CPU(for_stretches)(context, in, within, collect_stretch,
-                                 &(collecting){.type = in->type, .keys = sides[0]}));
+    VH_TRY(VH_CPU(for_chunks)(context, in, within, collect_chunk,
+                              &(collect_work){.type = in->type, .keys = sides[0]}));
     for (int round = 0; round < 3; round++) {
         work.from = sides[round % 2];
         work.to = sides[1 - round % 2];

@@ -5,7 +5,7 @@
 #include "core/voxel.h"
 
 /* Added to a number from 0 to 2^32, this rounds it to a whole one, which shows in the low bits. */
-#define VH_LIFT 0x1p52
+#define VH_ROUNDING_BIAS 0x1p52
 
 /* A sum of squares of 32-bit numbers, in a form that vectors can keep. */
 typedef struct vh_square_sum {

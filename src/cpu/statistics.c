@@ -1,58 +1,58 @@
 /* Extremes and counts of values. Each worker has its own, and integers add up in any order. */
-#include "cpu/stretches.h"
+#include "cpu/chunks.h"
 
 /* On a cache line of its own. */
-typedef struct own_extent {
-    _Alignas(64) vh_extent extent;
-} own_extent;
+typedef struct own_range {
+    _Alignas(64) vh_value_range range;
+} own_range;
 
-typedef struct survey {
+typedef struct range_work {
     vh_type type;
-    own_extent *extents;
-} survey;
+    own_range *ranges;
+} range_work;
 
-static vh_extent extent_of_floats(const float *voxels, int count) {
+static vh_value_range range_of_floats(const float *voxels, int count) {
     int32_t least = INT32_MAX, greatest = INT32_MIN, finite_count = 0, nan_count = 0;
     for (int at = 0; at < count; at++) {
-        const vh_float_facts own = vh_facts_of(voxels[at]);
+        const vh_float_class own = vh_classify_float(voxels[at]);
         VH_LOWER_TO(least, (own.key & own.finite) | (INT32_MAX & ~own.finite));
         VH_RAISE_TO(greatest, (own.key & own.finite) | (INT32_MIN & ~own.finite));
         finite_count -= own.finite;
         nan_count -= own.nan;
     }
-    return (vh_extent){least, greatest, finite_count, nan_count};
+    return (vh_value_range){least, greatest, finite_count, nan_count};
 }
 
-static vh_extent extent_of_integers(vh_type type, const void *stretch, int count) {
+static vh_value_range range_of_integers(vh_type type, const void *chunk, int count) {
     VH_FOR_TYPE(type, T, {
-        const T *voxels = stretch;
+        const T *voxels = chunk;
         T least = voxels[0], greatest = least;
         for (int at = 0; at < count; at++) {
             VH_LOWER_TO(least, voxels[at]);
             VH_RAISE_TO(greatest, voxels[at]);
         }
-        return (vh_extent){(int32_t)least, (int32_t)greatest, count, 0};
+        return (vh_value_range){(int32_t)least, (int32_t)greatest, count, 0};
     });
 }
 
-static void measure_stretch(void *shared, const void *voxels, int count, int worker) {
-    const survey *work = shared;
-    vh_extent *own = &work->extents[worker].extent;
-    *own = vh_extent_join(*own, work->type == VH_FLOAT32
-                                    ? extent_of_floats(voxels, count)
-                                    : extent_of_integers(work->type, voxels, count));
+static void measure_chunk(void *shared, const void *voxels, int count, int worker) {
+    const range_work *work = shared;
+    vh_value_range *own = &work->ranges[worker].range;
+    *own = vh_value_range_join(*own, work->type == VH_FLOAT32
+                                         ? range_of_floats(voxels, count)
+                                         : range_of_integers(work->type, voxels, count));
 }
 
-vh_status VH_CPU(extent)(vh_context *context, const vh_volume *in, const vh_bits *within,
-                         vh_extent *extent) {
-    survey work = {.type = in->type};
-    const int workers = VH_CPU(stretch_workers)(context, in, within);
-    const own_extent empty = {VH_EMPTY_EXTENT};
-    VH_TRY(VH_CPU(worker_copies)(context, workers, &empty, sizeof empty, &work.extents));
-    VH_TRY(VH_CPU(for_stretches)(context, in, within, measure_stretch, &work));
-    *extent = empty.extent;
+vh_status VH_CPU(value_range)(vh_context *context, const vh_volume *in, const vh_bits *within,
+                              vh_value_range *range) {
+    range_work work = {.type = in->type};
+    const int workers = VH_CPU(chunk_workers)(context, in, within);
+    const own_range empty = {VH_EMPTY_VALUE_RANGE};
+    VH_TRY(VH_CPU(worker_copies)(context, workers, &empty, sizeof empty, &work.ranges));
+    VH_TRY(VH_CPU(for_chunks)(context, in, within, measure_chunk, &work));
+    *range = empty.range;
     for (int worker = 0; worker < workers; worker++)
-        *extent = vh_extent_join(*extent, work.extents[worker].extent);
+        *range = vh_value_range_join(*range, work.ranges[worker].range);
     return VH_OK;
 }
 
@@ -60,13 +60,13 @@ vh_status VH_CPU(extent)(vh_context *context, const vh_volume *in, const vh_bits
  * are very many, voxels take turns among a worker's tables. */
 enum { TURNS = 4, MAX_BINS_FOR_TURNS = 1 << 13 };
 
-typedef struct counting {
+typedef struct count_work {
     vh_type type;
     const vh_bins *bins;
-    float doubt; /* how far from a whole number the guess of an edge's own bin can be */
+    float max_error; /* how far from a whole number the guess of an edge's own bin can be */
     uint64_t *counts;
     int64_t pitch, tables;
-} counting;
+} count_work;
 
 #define COUNT_IN_TURNS(counts, stride, keys, count, first)                          \
     do {                                                                            \
@@ -83,13 +83,13 @@ static float guess_bin(const vh_bins *bins, float value) {
 }
 
 /* The guess never falls as the value rises, so one that is clear of all edges' guesses is right. */
-static float find_doubt(const vh_bins *bins) {
-    float doubt = 0x1p-20F;
+static float find_max_error(const vh_bins *bins) {
+    float max_error = 0x1p-20F;
     for (int edge = 0; edge <= VH_FLOAT_BINS; edge++) {
         const float miss = fabsf(guess_bin(bins, bins->edges[edge]) - (float)edge);
-        doubt = miss < 1 ? fmaxf(doubt, 2 * miss) : INFINITY;
+        max_error = miss < 1 ? fmaxf(max_error, 2 * miss) : INFINITY;
     }
-    return doubt;
+    return max_error;
 }
 
 VH_INLINE int32_t clamp(int32_t number, int32_t greatest) {
@@ -99,17 +99,17 @@ VH_INLINE int32_t clamp(int32_t number, int32_t greatest) {
 }
 
 /* What is not finite goes to the spare bin, VH_FLOAT_BINS. */
-static void find_bins(const counting *work, const float *voxels, int count,
+static void find_bins(const count_work *work, const float *voxels, int count,
                       int32_t *restrict found) {
     const vh_bins *bins = work->bins;
-    const float doubt = work->doubt;
+    const float max_error = work->max_error;
     for (int first = 0; first < count; first += 64) {
         const int end = (int)vh_min(first + 64, count);
         for (int at = first; at < end; at++) {
-            const int32_t key = vh_facts_of(guess_bin(bins, voxels[at])).key;
+            const int32_t key = vh_classify_float(guess_bin(bins, voxels[at])).key;
             const float held = vh_key_float(clamp(key, vh_float_key(VH_FLOAT_BINS)));
             const int32_t whole = (int32_t)held;
-            found[at] = fabsf(held - (float)whole - 0.5F) < 0.5F - doubt ? whole : -1;
+            found[at] = fabsf(held - (float)whole - 0.5F) < 0.5F - max_error ? whole : -1;
         }
         int32_t unsure = 0;
         for (int at = first; at < end; at++)
@@ -122,11 +122,11 @@ static void find_bins(const counting *work, const float *voxels, int count,
     }
 }
 
-static void count_stretch(void *shared, const void *voxels, int count, int worker) {
-    const counting *work = shared;
+static void count_chunk(void *shared, const void *voxels, int count, int worker) {
+    const count_work *work = shared;
     uint64_t *counts = work->counts + worker * work->tables * work->pitch;
     const int64_t stride = work->tables > 1 ? work->pitch : 0, first = work->bins->first;
-    int32_t found[VH_STRETCH];
+    int32_t found[VH_CHUNK];
     if (work->type == VH_FLOAT32) {
         find_bins(work, voxels, count, found);
         COUNT_IN_TURNS(counts, stride, found, count, 0);
@@ -137,16 +137,16 @@ static void count_stretch(void *shared, const void *voxels, int count, int worke
 
 vh_status VH_CPU(histogram)(vh_context *context, const vh_volume *in, const vh_bits *within,
                             const vh_bins *bins, uint64_t *counts) {
-    counting work = {.type = in->type,
-                     .bins = bins,
-                     .doubt = in->type == VH_FLOAT32 ? find_doubt(bins) : 0,
-                     .pitch = vh_round_up(bins->count + 1, 8) | 8,
-                     .tables = bins->count <= MAX_BINS_FOR_TURNS ? TURNS : 1};
-    const int64_t tables = VH_CPU(stretch_workers)(context, in, within) * work.tables;
+    count_work work = {.type = in->type,
+                       .bins = bins,
+                       .max_error = in->type == VH_FLOAT32 ? find_max_error(bins) : 0,
+                       .pitch = vh_round_up(bins->count + 1, 8) | 8,
+                       .tables = bins->count <= MAX_BINS_FOR_TURNS ? TURNS : 1};
+    const int64_t tables = VH_CPU(chunk_workers)(context, in, within) * work.tables;
     const size_t bytes = tables * work.pitch * sizeof *counts;
     VH_TRY(vh_scratch(context, VH_MEMORY_HOST, bytes, &work.counts));
     memset(work.counts, 0, bytes);
-    VH_TRY(VH_CPU(for_stretches)(context, in, within, count_stretch, &work));
+    VH_TRY(VH_CPU(for_chunks)(context, in, within, count_chunk, &work));
     memcpy(counts, work.counts, bins->count * sizeof *counts);
     for (int64_t table = 1; table < tables; table++)
         for (int32_t bin = 0; bin < bins->count; bin++)

@@ -11,7 +11,7 @@
 /* Its pointers are to its first row. */
 typedef struct vh_strip {
     const uint64_t *words;
-    const vh_flanks *flanks;
+    const vh_nearest_unset *nearest_unset;
     uint32_t *between; /* what the pass along y leaves for that along z */
     float *out;
     int64_t word_stride, voxel_stride;
@@ -21,11 +21,11 @@ typedef struct vh_strip {
 } vh_strip;
 
 /* Each route needs a worker's `room` of so many bytes, for strips of that size. */
-size_t VH_CPU(envelope_room)(int lanes, int64_t length);
-void VH_CPU(envelope_strip)(const vh_ruler *ruler, const vh_strip *strip, void *room);
+size_t VH_CPU(envelope_scratch)(int lanes, int64_t length);
+void VH_CPU(envelope_strip)(const vh_distance_params *params, const vh_strip *strip, void *scratch);
 
-size_t VH_CPU(lattice_room)(int lanes, int64_t length);
-void VH_CPU(lattice_strip)(const vh_lattice *lattice, const vh_strip *strip, void *room);
+size_t VH_CPU(lattice_scratch)(int lanes, int64_t length);
+void VH_CPU(lattice_strip)(const vh_lattice *lattice, const vh_strip *strip, void *scratch);
 
 VH_INLINE uint64_t vh_strip_word(const vh_strip *strip, int64_t at) {
     return at < strip->length ? strip->words[at * strip->word_stride] : 0;
@@ -45,17 +45,18 @@ enum { VH_OFFSET_BURST = 8, VH_ROW_OFFSETS = 64 + VH_OFFSET_BURST };
  */
 VH_INLINE void vh_strip_row_offsets(const vh_strip *strip, int64_t at,
                                     uint32_t offsets[restrict VH_ROW_OFFSETS]) {
-    const vh_flanks flanks = strip->flanks[at * strip->word_stride];
+    const vh_nearest_unset nearest_unset = strip->nearest_unset[at * strip->word_stride];
     uint64_t left = vh_strip_word(strip, at);
     for (int burst = 0; burst < 64; burst += VH_OFFSET_BURST)
         memset(offsets + burst, 0, VH_OFFSET_BURST * sizeof *offsets);
     for (uint64_t run; left; left ^= run) {
         run = vh_lowest_run(left);
         const int first = VH_LOWEST_BIT(run), end = first + VH_POPCOUNT(run);
-        const int32_t before = first > 0 ? first - 1 : flanks.before - strip->first_x;
-        const int32_t after = end < strip->lanes ? end : flanks.after - strip->first_x;
-        const uint32_t none_before = first == 0 && flanks.before < 0 ? VH_NO_OFFSETS : 0;
-        const uint32_t none_after = end == strip->lanes && flanks.after < 0 ? VH_NO_OFFSETS : 0;
+        const int32_t before = first > 0 ? first - 1 : nearest_unset.before - strip->first_x;
+        const int32_t after = end < strip->lanes ? end : nearest_unset.after - strip->first_x;
+        const uint32_t none_before = first == 0 && nearest_unset.before < 0 ? VH_NO_OFFSETS : 0;
+        const uint32_t none_after =
+            end == strip->lanes && nearest_unset.after < 0 ? VH_NO_OFFSETS : 0;
         for (int burst = first; burst < end; burst += VH_OFFSET_BURST) {
             uint32_t *to = offsets + burst;
 #pragma GCC unroll 1 /* unrolled, it would not be vectorised */

@@ -8,14 +8,14 @@ static int64_t even_length(int64_t size, int64_t tiles, int64_t multiple) {
 }
 
 /* Halves the tile along the axis where that adds the least halo, if it can be halved at all. */
-static bool halve_tile(vh_tiling *tiling, const vh_tile_wish *wish) {
+static bool halve_tile(vh_tiling *tiling, const vh_tile_hints *hints) {
     int best = -1;
     int64_t best_length = 0;
     for (int axis = 2; axis >= 0; axis--) {
         const int64_t size = tiling->size[axis], tiles = vh_divide_up(size, tiling->tile[axis]);
-        const int64_t length = even_length(size, 2 * tiles, wish->multiple[axis]);
+        const int64_t length = even_length(size, 2 * tiles, hints->multiple[axis]);
         if (length < tiling->tile[axis] &&
-            (best < 0 || wish->halo[axis] * best_length < wish->halo[best] * length)) {
+            (best < 0 || hints->halo[axis] * best_length < hints->halo[best] * length)) {
             best = axis;
             best_length = length;
         }
@@ -27,26 +27,26 @@ static bool halve_tile(vh_tiling *tiling, const vh_tile_wish *wish) {
 
 /* In voxels, for the last thread to finish. Threads never keep quite in step, so half a tile is
  * added. */
-static double time_for(const vh_tiling *tiling, const vh_tile_wish *wish, int threads) {
+static double time_for(const vh_tiling *tiling, const vh_tile_hints *hints, int threads) {
     double time = (double)vh_divide_up(vh_tile_count(tiling), threads) + 0.5;
     for (int axis = 0; axis < 3; axis++)
-        time *= (double)(tiling->tile[axis] + wish->halo[axis]);
+        time *= (double)(tiling->tile[axis] + hints->halo[axis]);
     return time;
 }
 
 vh_tiling VH_CPU(choose_tiles)(const vh_context *context, const vh_volume *volume,
-                               const vh_tile_wish *wish) {
+                               const vh_tile_hints *hints) {
     vh_tiling tiling = {.size = {volume->nx, volume->ny, volume->nz}};
     for (int axis = 0; axis < 3; axis++)
         tiling.tile[axis] =
-            even_length(tiling.size[axis], vh_divide_up(tiling.size[axis], wish->most[axis]),
-                        wish->multiple[axis]);
+            even_length(tiling.size[axis], vh_divide_up(tiling.size[axis], hints->most[axis]),
+                        hints->multiple[axis]);
     const int threads = context->threads;
     const int64_t enough =
-        vh_min(TASKS_PER_THREAD * (threads - 1), vh_voxel_count(volume) / wish->least_voxels);
+        vh_min(TASKS_PER_THREAD * (threads - 1), vh_voxel_count(volume) / hints->least_voxels);
     vh_tiling best = tiling;
-    while (vh_tile_count(&tiling) < enough && halve_tile(&tiling, wish))
-        if (time_for(&tiling, wish, threads) < time_for(&best, wish, threads))
+    while (vh_tile_count(&tiling) < enough && halve_tile(&tiling, hints))
+        if (time_for(&tiling, hints, threads) < time_for(&best, hints, threads))
             best = tiling;
     return best;
 }

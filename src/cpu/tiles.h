@@ -33,16 +33,16 @@ static inline vh_tile vh_tile_at(const vh_tiling *tiling, int64_t index) {
     return box;
 }
 
-typedef struct vh_tile_wish {
+typedef struct vh_tile_hints {
     int64_t most[3];      /* the tile that suits the caches */
     int64_t multiple[3];  /* of the lengths of a tile */
     int64_t halo[3];      /* what a cut across the axis costs, in voxels along it */
     int64_t least_voxels; /* that are worth a thread */
-} vh_tile_wish;
+} vh_tile_hints;
 
 /* Tiles of even sizes, smaller than the wish if the threads would otherwise have too few. */
 vh_tiling VH_CPU(choose_tiles)(const vh_context *context, const vh_volume *volume,
-                               const vh_tile_wish *wish);
+                               const vh_tile_hints *hints);
 
 typedef void (*vh_tile_fn)(const void *shared, const vh_tile *box, void *scratch);
 
@@ -51,15 +51,15 @@ vh_status VH_CPU(for_tiles)(vh_context *context, const vh_tiling *tiling, size_t
                             vh_tile_fn run, const void *shared);
 
 /* Lays out scratch: returns where the next `bytes` start, on a cache line. */
-static inline size_t vh_reserve(size_t *total, size_t bytes) {
+static inline size_t vh_layout_offset(size_t *total, size_t bytes) {
     const size_t start = *total;
     *total += vh_round_up((int64_t)bytes, 64);
     return start;
 }
 
 /* The same as a pointer. Without scratch, it only measures. */
-static inline void *vh_carve(void *scratch, size_t *total, size_t bytes) {
-    const size_t start = vh_reserve(total, bytes);
+static inline void *vh_layout_pointer(void *scratch, size_t *total, size_t bytes) {
+    const size_t start = vh_layout_offset(total, bytes);
     return scratch ? (char *)scratch + start : NULL;
 }
 

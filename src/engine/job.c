@@ -33,14 +33,15 @@ vh_status vh_job_non_zero(const vh_job *job, const vh_volume *volume, vh_bits *b
     return job->backend->select_non_zero(job->context, volume, bits, NULL);
 }
 
-vh_status vh_job_spread(const vh_job *job, vh_interval interval, const vh_bits *within,
-                        int connectivity, const vh_bits *seeds, const vh_bits *out) {
+vh_status vh_job_keep_seeded(const vh_job *job, vh_interval interval, const vh_bits *within,
+                             int connectivity, const vh_bits *seeds, const vh_bits *out) {
     const vh_block *mark = job->context->scratch;
     vh_bits allowed;
     vh_components components;
     VH_TRY(vh_job_select(job, interval, within, &allowed));
-    VH_TRY(job->backend->connect(job->context, &allowed, vh_touch_of(connectivity), &components));
-    VH_TRY(job->backend->spread(job->context, &components, seeds, out));
+    VH_TRY(job->backend->find_components(job->context, &allowed, vh_connectivity_of(connectivity),
+                                         &components));
+    VH_TRY(job->backend->keep_seeded(job->context, &components, seeds, out));
     vh_scratch_release(job->context, mark);
     return VH_OK;
 }
@@ -52,7 +53,7 @@ vh_status vh_job_reaching(const vh_job *job, const vh_components *components, un
     const vh_logic on_faces = {.kind = VH_LOGIC_FACES, .faces = faces};
     VH_TRY(vh_scratch_bits(job->context, job->backend->memory, &shape, bits));
     VH_TRY(job->backend->logic(job->context, &on_faces, bits));
-    return job->backend->spread(job->context, components, bits, bits);
+    return job->backend->keep_seeded(job->context, components, bits, bits);
 }
 
 vh_status vh_job_combine(const vh_job *job, const vh_bits *bits, vh_logic_kind kind,
@@ -94,9 +95,9 @@ vh_status vh_job_loses_digits(const vh_job *job, const vh_bits *within, bool *lo
     *loses = false;
     if (job->in.type != VH_INT32 || job->out.type != VH_FLOAT32)
         return VH_OK;
-    vh_extent extent;
-    VH_TRY(job->backend->extent(job->context, &job->in, within, &extent));
-    *loses = extent.finite_count > 0 &&
-             vh_max(-(int64_t)extent.least, extent.greatest) > VH_WHOLE_FLOATS;
+    vh_value_range range;
+    VH_TRY(job->backend->value_range(job->context, &job->in, within, &range));
+    *loses =
+        range.finite_count > 0 && vh_max(-(int64_t)range.least, range.greatest) > VH_WHOLE_FLOATS;
     return VH_OK;
 }

@@ -29,8 +29,8 @@ vh_status vh_job_mask(const vh_job *job, const vh_image *image, vh_bits *storage
                       const vh_bits **bits);
 
 /* The voxels in the interval and `within` that are joined to a seed. `out` may be `seeds`. */
-vh_status vh_job_spread(const vh_job *job, vh_interval interval, const vh_bits *within,
-                        int connectivity, const vh_bits *seeds, const vh_bits *out);
+vh_status vh_job_keep_seeded(const vh_job *job, vh_interval interval, const vh_bits *within,
+                             int connectivity, const vh_bits *seeds, const vh_bits *out);
 
 /* Scratch bits of the components that reach one of those VH_FACE faces. */
 vh_status vh_job_reaching(const vh_job *job, const vh_components *components, unsigned faces,

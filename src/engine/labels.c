@@ -4,11 +4,11 @@
 
 vh_status vh_job_labels(const vh_job *job, vh_volume *labels, int32_t *greatest,
                         const char **fault) {
-    vh_extent extent;
-    VH_TRY(job->backend->extent(job->context, labels, NULL, &extent));
-    const double bottom = extent.finite_count ? vh_key_value(labels->type, extent.least) : 0;
-    const double top = extent.finite_count ? vh_key_value(labels->type, extent.greatest) : 0;
-    const bool infinite = extent.finite_count + extent.nan_count < (uint64_t)vh_voxel_count(labels);
+    vh_value_range range;
+    VH_TRY(job->backend->value_range(job->context, labels, NULL, &range));
+    const double bottom = range.finite_count ? vh_key_value(labels->type, range.least) : 0;
+    const double top = range.finite_count ? vh_key_value(labels->type, range.greatest) : 0;
+    const bool infinite = range.finite_count + range.nan_count < (uint64_t)vh_voxel_count(labels);
     /* Beside no label, values near 0 are an image in a large unit, not an uneven background. */
     const bool only_tiny = top < 0.5 && bottom < top && job->image->size[3] == 1;
     *fault = infinite                       ? "infinite values"
@@ -22,11 +22,11 @@ vh_status vh_job_labels(const vh_job *job, vh_volume *labels, int32_t *greatest,
 
     const vh_volume floats = *labels;
     const vh_mapping nearest = {.kind = VH_MAP_LINE, .slope = 1, .offset = 0.5};
-    vh_gaps gaps;
+    vh_difference_sums differences;
     VH_TRY(vh_scratch_volume(job->context, job->backend->memory, &floats, VH_INT32, labels));
     VH_TRY(job->backend->map(job->context, &floats, &nearest, NULL, labels));
-    VH_TRY(job->backend->differ(job->context, &floats, labels, 0, &gaps));
-    *fault = gaps.largest > VH_WHOLE_TOLERANCE ? "fractions" : NULL;
+    VH_TRY(job->backend->sum_differences(job->context, &floats, labels, 0, &differences));
+    *fault = differences.largest > VH_WHOLE_TOLERANCE ? "fractions" : NULL;
     return VH_OK;
 }
 

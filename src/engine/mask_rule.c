@@ -18,7 +18,7 @@ static bool is_one_value(vh_type type, vh_value_bits found) {
 }
 
 /* Ends a message that begins with what the image holds. */
-static vh_status blame(const vh_job *job, const vh_image *argument) {
+static vh_status name_the_source(const vh_job *job, const vh_image *argument) {
     char name[64] = "the image";
     for (size_t index = 0; argument && index < job->step->option_count; index++) {
         const vh_option *option = &job->step->options[index];
@@ -34,10 +34,10 @@ static vh_status blame(const vh_job *job, const vh_image *argument) {
 /* `argument` is NULL for the input. `bits` are the volume's non-zero voxels. */
 static vh_status judge_values(const vh_job *job, const vh_image *argument, const vh_volume *volume,
                               const vh_bits *bits, vh_value_bits found) {
-    vh_extent extent;
-    VH_TRY(job->backend->extent(job->context, volume, bits, &extent));
-    const double least = vh_key_value(volume->type, extent.least);
-    const double greatest = vh_key_value(volume->type, extent.greatest);
+    vh_value_range range;
+    VH_TRY(job->backend->value_range(job->context, volume, bits, &range));
+    const double least = vh_key_value(volume->type, range.least);
+    const double greatest = vh_key_value(volume->type, range.greatest);
     if (found.any < 0)
         vh_set_error(job->context,
                      "it has negative values, as a scan does; make a mask of it first, with "
@@ -54,22 +54,22 @@ static vh_status judge_values(const vh_job *job, const vh_image *argument, const
                      least, greatest);
     else
         return VH_OK;
-    return blame(job, argument);
+    return name_the_source(job, argument);
 }
 
 /* Neither `binarize` nor whole bounds would find labels that are a little off. */
 static vh_status refuse_float_labels(const vh_job *job, const vh_volume *floats,
                                      const vh_volume *labels, const vh_bits *bits,
                                      vh_value_bits found) {
-    vh_gaps gaps;
-    VH_TRY(job->backend->differ(job->context, floats, labels, 0, &gaps));
-    if (gaps.largest == 0)
+    vh_difference_sums differences;
+    VH_TRY(job->backend->sum_differences(job->context, floats, labels, 0, &differences));
+    if (differences.largest == 0)
         return judge_values(job, NULL, labels, bits, found);
     vh_set_error(job->context,
                  "it has several labels, which would be merged, and they are a little off whole "
                  "numbers; in place of `binarize`, put `threshold --lower 0.5` first if all are "
                  "meant, or `threshold --lower 2.5 --upper 3.5` for the label 3");
-    return blame(job, NULL);
+    return name_the_source(job, NULL);
 }
 
 static vh_status read_mask(const vh_job *job, const vh_image *argument, const vh_volume *volume,

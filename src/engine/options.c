@@ -9,15 +9,15 @@ vh_status vh_check_bounds(vh_context *context, double lower, double upper) {
     return VH_OK;
 }
 
-vh_touch vh_touch_of(int connectivity) {
-    return (vh_touch){.reach = connectivity == 4 || connectivity == 6    ? 1
-                               : connectivity == 8 || connectivity == 18 ? 2
-                               : connectivity == 26                      ? 3
-                                                                         : 0};
+vh_connectivity vh_connectivity_of(int connectivity) {
+    return (vh_connectivity){.max_axes = connectivity == 4 || connectivity == 6    ? 1
+                                         : connectivity == 8 || connectivity == 18 ? 2
+                                         : connectivity == 26                      ? 3
+                                                                                   : 0};
 }
 
 vh_status vh_check_connectivity(vh_context *context, int connectivity) {
-    if (vh_touch_of(connectivity).reach)
+    if (vh_connectivity_of(connectivity).max_axes)
         return VH_OK;
     static const char *const by_rank[] = {"6", "18, or 8 in 2D", "26"};
     if (connectivity >= 1 && connectivity <= 3)

@@ -45,7 +45,7 @@ vh_status vh_check_bounds(vh_context *context, double lower, double upper);
 vh_status vh_check_connectivity(vh_context *context, int connectivity);
 /* Refuses a 2D connectivity on a 3D grid. */
 vh_status vh_plan_connectivity(vh_context *context, int connectivity, const vh_image *grid);
-vh_touch vh_touch_of(int connectivity);
+vh_connectivity vh_connectivity_of(int connectivity);
 
 /* Plans a step whose result is a mask. */
 void vh_plan_mask(vh_plan *plan, double cpu_ns);

@@ -9,7 +9,7 @@
 #include <stdio.h>
 
 /* Bounds on the GPU memory that each primitive takes for a run, for the error's figure. */
-enum { CONNECT_BYTES = 4, NUMBER_BYTES = 5, SIFT_BYTES = 9, RANK_BYTES = 27 };
+enum { FIND_BYTES = 4, NUMBER_BYTES = 5, FILTER_BYTES = 9, RANK_BYTES = 27 };
 
 /* For scans, and for the smallest slabs that the step goes on to. */
 static const size_t spare_bytes = 2 << 20;
@@ -23,8 +23,8 @@ static vh_status refuse(vh_context *context, const vh_block *mark, const vh_bits
 }
 
 /* Ends a primitive that took `bytes_per_run`, and at most one more mask, since `mark`. */
-static vh_status conclude(vh_context *context, vh_status status, const vh_block *mark,
-                          const vh_components *components, size_t bytes_per_run) {
+static vh_status finish_call(vh_context *context, vh_status status, const vh_block *mark,
+                             const vh_components *components, size_t bytes_per_run) {
     if (status == VH_ERROR_MEMORY)
         return refuse(context, mark, &components->bits, components->run_count,
                       vh_bits_bytes(&components->bits) + bytes_per_run * components->run_count);
@@ -40,79 +40,81 @@ static uint64_t count_runs(const vh_bits *bits) {
     return runs;
 }
 
-vh_status vh_slabs_connect(vh_context *context, const vh_bits *bits, vh_touch touch,
-                           vh_components *components) {
+vh_status vh_slabs_find_components(vh_context *context, const vh_bits *bits,
+                                   vh_connectivity connectivity, vh_components *components) {
     const vh_block *mark = context->scratch;
     vh_bits uploaded = *bits;
     vh_status status = vh_slabs_upload(context, bits->words, vh_bits_bytes(bits), &uploaded.words);
     if (status == VH_OK)
-        status = vh_backend_cuda()->connect(context, &uploaded, touch, components);
+        status = vh_backend_cuda()->find_components(context, &uploaded, connectivity, components);
     if (status != VH_ERROR_MEMORY)
         return status;
     /* This mask, its index of runs and a second mask, with whichever primitive comes next. */
     const uint64_t runs = count_runs(bits);
     return refuse(context, mark, bits, runs,
-                  vh_bits_bytes(bits) * 21 / 8 + runs * (CONNECT_BYTES + RANK_BYTES));
+                  vh_bits_bytes(bits) * 21 / 8 + runs * (FIND_BYTES + RANK_BYTES));
 }
 
-static vh_status spread(vh_context *context, const vh_components *components, const vh_bits *seeds,
-                        const vh_bits *out) {
+static vh_status keep_seeded(vh_context *context, const vh_components *components,
+                             const vh_bits *seeds, const vh_bits *out) {
     vh_bits both = *seeds;
     VH_TRY(vh_slabs_upload(context, seeds->words, vh_bits_bytes(seeds), &both.words));
-    VH_TRY(vh_backend_cuda()->spread(context, components, &both, &both));
+    VH_TRY(vh_backend_cuda()->keep_seeded(context, components, &both, &both));
     return vh_slabs_download(context, out->words, both.words, vh_bits_bytes(out));
 }
 
-vh_status vh_slabs_spread(vh_context *context, const vh_components *components,
-                          const vh_bits *seeds, const vh_bits *out) {
+vh_status vh_slabs_keep_seeded(vh_context *context, const vh_components *components,
+                               const vh_bits *seeds, const vh_bits *out) {
     const vh_block *mark = context->scratch;
-    return conclude(context, spread(context, components, seeds, out), mark, components,
-                    RANK_BYTES); /* `keep` sifts next */
+    return finish_call(context, keep_seeded(context, components, seeds, out), mark, components,
+                       RANK_BYTES); /* `keep` sifts next */
 }
 
-static vh_status sift(vh_context *context, const vh_components *components, vh_sieve sieve,
-                      const vh_bits *out, int64_t *count) {
+static vh_status filter_components(vh_context *context, const vh_components *components,
+                                   vh_component_filter filter, const vh_bits *out, int64_t *count) {
     vh_bits both = *out;
-    if (sieve.barred) {
-        VH_TRY(vh_slabs_upload(context, sieve.barred->words, vh_bits_bytes(out), &both.words));
-        sieve.barred = &both;
+    if (filter.excluded) {
+        VH_TRY(vh_slabs_upload(context, filter.excluded->words, vh_bits_bytes(out), &both.words));
+        filter.excluded = &both;
     } else {
         VH_TRY(vh_scratch(context, VH_MEMORY_CUDA, vh_bits_bytes(out), &both.words));
     }
-    VH_TRY(vh_backend_cuda()->sift(context, components, sieve, &both, count));
+    VH_TRY(vh_backend_cuda()->filter_components(context, components, filter, &both, count));
     return vh_slabs_download(context, out->words, both.words, vh_bits_bytes(out));
 }
 
-vh_status vh_slabs_sift(vh_context *context, const vh_components *components, vh_sieve sieve,
-                        const vh_bits *out, int64_t *count) {
+vh_status vh_slabs_filter_components(vh_context *context, const vh_components *components,
+                                     vh_component_filter filter, const vh_bits *out,
+                                     int64_t *count) {
     const vh_block *mark = context->scratch;
-    return conclude(context, sift(context, components, sieve, out, count), mark, components,
-                    sieve.largest ? RANK_BYTES : SIFT_BYTES);
+    return finish_call(context, filter_components(context, components, filter, out, count), mark,
+                       components, filter.largest ? RANK_BYTES : FILTER_BYTES);
 }
 
-vh_status vh_slabs_number(vh_context *context, const vh_components *components, int64_t *count) {
+vh_status vh_slabs_number_components(vh_context *context, const vh_components *components,
+                                     int64_t *count) {
     const vh_block *mark = context->scratch;
-    return conclude(context, vh_backend_cuda()->number(context, components, count), mark,
-                    components, NUMBER_BYTES);
+    return finish_call(context, vh_backend_cuda()->number_components(context, components, count),
+                       mark, components, NUMBER_BYTES);
 }
 
-static vh_status paint_slab(vh_context *context, const vh_slab *slab, void *shared) {
+static vh_status write_labels_slab(vh_context *context, const vh_slab *slab, void *shared) {
     vh_components rows = *(const vh_components *)shared;
     const int64_t skipped = (slab->start[2] * rows.bits.ny + slab->start[1]) * rows.bits.row_words;
     rows.bits.words += skipped;
     rows.first_run += skipped;
     rows.bits.ny = slab->out.size[1];
     rows.bits.nz = slab->out.size[2];
-    return vh_backend_cuda()->paint(context, &rows, VH_AS_VOLUME(slab->out));
+    return vh_backend_cuda()->write_labels(context, &rows, VH_AS_VOLUME(slab->out));
 }
 
 /* Without a halo, slices are cut only once a slab is down to one, so a slab's rows are in order. */
-vh_status vh_slabs_paint(vh_context *context, const vh_components *components,
-                         const vh_volume *out) {
+vh_status vh_slabs_write_labels(vh_context *context, const vh_components *components,
+                                const vh_volume *out) {
     const vh_pass pass = {.out = vh_array_of_volume(out),
                           .whole_axes = 1,
-                          .run = paint_slab,
+                          .run = write_labels_slab,
                           .shared = (void *)components};
     const vh_block *mark = context->scratch;
-    return conclude(context, vh_pass_run(context, &pass), mark, components, 0);
+    return finish_call(context, vh_pass_run(context, &pass), mark, components, 0);
 }

@@ -16,13 +16,13 @@ typedef struct box {
 } box;
 
 /* A pass with a size of slab, and the GPU memory for it. Slabs take turns at the pairs. */
-typedef struct cutting {
+typedef struct slab_layout {
     const vh_pass *pass;
     const int64_t *whole;
     int64_t halo[3], size[3];
     void *in[2], *other[2], *out[2];
     void *haloed_out; /* NULL unless results have a halo to be cropped off */
-} cutting;
+} slab_layout;
 
 static size_t row_bytes(const vh_array *array, int64_t voxels) {
     return array->is_bits ? vh_divide_up(voxels, 64) * sizeof(uint64_t)
@@ -33,70 +33,71 @@ static size_t box_bytes(const vh_array *array, box part) {
     return array->data ? row_bytes(array, part.length[0]) * part.length[1] * part.length[2] : 0;
 }
 
-static int64_t slab_count(const cutting *cut) {
+static int64_t slab_count(const slab_layout *layout) {
     int64_t count = 1;
     for (int axis = 0; axis < 3; axis++)
-        count *= vh_divide_up(cut->whole[axis], cut->size[axis]);
+        count *= vh_divide_up(layout->whole[axis], layout->size[axis]);
     return count;
 }
 
 /* The array's part of a slab, without a halo. */
-static box core_of(const cutting *cut, const vh_array *array, int64_t slab) {
+static box core_of(const slab_layout *layout, const vh_array *array, int64_t slab) {
     box part;
     for (int axis = 0; axis < 3; axis++) {
-        const int64_t cuts = vh_divide_up(cut->whole[axis], cut->size[axis]);
-        part.start[axis] = slab % cuts * cut->size[axis];
-        part.length[axis] = axis < cut->pass->whole_axes
-                                ? array->size[axis]
-                                : vh_min(cut->size[axis], cut->whole[axis] - part.start[axis]);
+        const int64_t cuts = vh_divide_up(layout->whole[axis], layout->size[axis]);
+        part.start[axis] = slab % cuts * layout->size[axis];
+        part.length[axis] =
+            axis < layout->pass->whole_axes
+                ? array->size[axis]
+                : vh_min(layout->size[axis], layout->whole[axis] - part.start[axis]);
         slab /= cuts;
     }
     return part;
 }
 
-static box input_of(const cutting *cut, int64_t slab) {
-    const vh_pass *pass = cut->pass;
-    box part = core_of(cut, &pass->in, slab);
+static box input_of(const slab_layout *layout, int64_t slab) {
+    const vh_pass *pass = layout->pass;
+    box part = core_of(layout, &pass->in, slab);
     for (int axis = 0; axis < 3; axis++) {
         const int64_t start = pass->origin[axis] + part.start[axis];
-        const int64_t end = start + part.length[axis] + cut->halo[axis];
-        part.start[axis] = vh_max(0, start - cut->halo[axis]);
+        const int64_t end = start + part.length[axis] + layout->halo[axis];
+        part.start[axis] = vh_max(0, start - layout->halo[axis]);
         part.length[axis] = vh_min(end, pass->in.size[axis]) - part.start[axis];
     }
     return part;
 }
 
-static box largest_input(const cutting *cut) {
-    box part = core_of(cut, &cut->pass->in, 0);
+static box largest_input(const slab_layout *layout) {
+    box part = core_of(layout, &layout->pass->in, 0);
     for (int axis = 0; axis < 3; axis++)
         part.length[axis] =
-            vh_min(part.length[axis] + 2 * cut->halo[axis], cut->pass->in.size[axis]);
+            vh_min(part.length[axis] + 2 * layout->halo[axis], layout->pass->in.size[axis]);
     return part;
 }
 
 /* What a slab takes of each array. */
-typedef struct shares {
+typedef struct slab_bytes {
     size_t in, other, out, haloed_out;
     int turns;
-} shares;
+} slab_bytes;
 
-static shares shares_of(const cutting *cut) {
-    const vh_pass *pass = cut->pass;
+static slab_bytes bytes_of(const slab_layout *layout) {
+    const vh_pass *pass = layout->pass;
     bool cuts_halo = false;
     for (int axis = 0; axis < 3; axis++)
-        cuts_halo |= cut->halo[axis] > 0 && cut->size[axis] < cut->whole[axis];
-    return (shares){box_bytes(&pass->in, largest_input(cut)),
-                    box_bytes(&pass->other, core_of(cut, &pass->other, 0)),
-                    box_bytes(&pass->out, core_of(cut, &pass->out, 0)),
-                    cuts_halo ? box_bytes(&pass->out, largest_input(cut)) : 0,
-                    slab_count(cut) > 1 ? 2 : 1};
+        cuts_halo |= layout->halo[axis] > 0 && layout->size[axis] < layout->whole[axis];
+    return (slab_bytes){box_bytes(&pass->in, largest_input(layout)),
+                        box_bytes(&pass->other, core_of(layout, &pass->other, 0)),
+                        box_bytes(&pass->out, core_of(layout, &pass->out, 0)),
+                        cuts_halo ? box_bytes(&pass->out, largest_input(layout)) : 0,
+                        slab_count(layout) > 1 ? 2 : 1};
 }
 
-static size_t moved_bytes(shares each) {
+static size_t moved_bytes(slab_bytes each) {
     return each.in + each.other + each.out;
 }
 
-static size_t buffer_bytes(shares each) {
+static size_t buffer_bytes(slab_bytes each) {
     return each.turns * moved_bytes(each) + each.haloed_out;
 }
 
@@ -105,16 +106,16 @@ static vh_status take_buffer(vh_context *context, size_t bytes, void **buffer) {
     return bytes ? vh_scratch(context, VH_MEMORY_CUDA, bytes, buffer) : VH_OK;
 }
 
-static vh_status take_buffers(vh_context *context, cutting *cut) {
-    const shares each = shares_of(cut);
+static vh_status take_buffers(vh_context *context, slab_layout *layout) {
+    const slab_bytes each = bytes_of(layout);
     if (buffer_bytes(each) > vh_gpu_memory_left(context))
         return VH_ERROR_MEMORY;
     for (int turn = 0; turn < each.turns; turn++) {
-        VH_TRY(take_buffer(context, each.in, &cut->in[turn]));
-        VH_TRY(take_buffer(context, each.other, &cut->other[turn]));
-        VH_TRY(take_buffer(context, each.out, &cut->out[turn]));
+        VH_TRY(take_buffer(context, each.in, &layout->in[turn]));
+        VH_TRY(take_buffer(context, each.other, &layout->other[turn]));
+        VH_TRY(take_buffer(context, each.out, &layout->out[turn]));
     }
-    return take_buffer(context, each.haloed_out, &cut->haloed_out);
+    return take_buffer(context, each.haloed_out, &layout->haloed_out);
 }
 
 static vh_array on_gpu(const vh_array *array, box part, void *buffer) {
@@ -132,15 +133,16 @@ static vh_volume to_crop(const vh_array *array) {
     return volume;
 }
 
-static vh_status work_on(vh_context *context, const cutting *cut, int64_t index) {
-    const vh_pass *pass = cut->pass;
-    const box input = input_of(cut, index), core = core_of(cut, &pass->out, index);
-    const vh_array result = on_gpu(&pass->out, core, cut->out[index % 2]);
+static vh_status work_on(vh_context *context, const slab_layout *layout, int64_t index) {
+    const vh_pass *pass = layout->pass;
+    const box input = input_of(layout, index), core = core_of(layout, &pass->out, index);
+    const vh_array result = on_gpu(&pass->out, core, layout->out[index % 2]);
     vh_slab slab = {
-        .in = on_gpu(&pass->in, input, cut->in[index % 2]),
-        .other = on_gpu(&pass->other, core_of(cut, &pass->other, index), cut->other[index % 2]),
-        .out = cut->haloed_out ? on_gpu(&pass->out, input, cut->haloed_out) : result,
-        .whole = cut->whole,
+        .in = on_gpu(&pass->in, input, layout->in[index % 2]),
+        .other =
+            on_gpu(&pass->other, core_of(layout, &pass->other, index), layout->other[index % 2]),
+        .out = layout->haloed_out ? on_gpu(&pass->out, input, layout->haloed_out) : result,
+        .whole = layout->whole,
         .is_first = index == 0};
     for (int axis = 0; axis < 3; axis++) {
         slab.start[axis] = core.start[axis];
@@ -149,7 +151,7 @@ static vh_status work_on(vh_context *context, const cutting *cut, int64_t index)
     const vh_block *mark = context->scratch;
     VH_TRY(pass->run(context, &slab, pass->shared));
     vh_scratch_release(context, mark);
-    if (!cut->haloed_out)
+    if (!layout->haloed_out)
         return VH_OK;
     const vh_volume from = to_crop(&slab.out), to = to_crop(&result);
     const int64_t start[3] = {slab.inset[0] / (result.is_bits ? 32 : 1), slab.inset[1],
@@ -172,66 +174,67 @@ static vh_transfer transfer_of(const vh_array *array, box part, void *buffer, bo
 }
 
 /* Uploads the slab after that one, and downloads the one before it. */
-static vh_status exchange_around(vh_context *context, const cutting *cut, int64_t index) {
-    const vh_pass *pass = cut->pass;
+static vh_status exchange_around(vh_context *context, const slab_layout *layout, int64_t index) {
+    const vh_pass *pass = layout->pass;
     const int64_t next = index + 1, last = index - 1;
     vh_transfer transfers[VH_MAX_TRANSFERS];
     int count = 0;
-    if (next < slab_count(cut) && pass->in.data)
-        transfers[count++] = transfer_of(&pass->in, input_of(cut, next), cut->in[next % 2], true);
-    if (next < slab_count(cut) && pass->other.data)
+    if (next < slab_count(layout) && pass->in.data)
         transfers[count++] =
-            transfer_of(&pass->other, core_of(cut, &pass->other, next), cut->other[next % 2], true);
+            transfer_of(&pass->in, input_of(layout, next), layout->in[next % 2], true);
+    if (next < slab_count(layout) && pass->other.data)
+        transfers[count++] = transfer_of(&pass->other, core_of(layout, &pass->other, next),
+                                         layout->other[next % 2], true);
     if (last >= 0 && pass->out.data)
-        transfers[count++] =
-            transfer_of(&pass->out, core_of(cut, &pass->out, last), cut->out[last % 2], false);
+        transfers[count++] = transfer_of(&pass->out, core_of(layout, &pass->out, last),
+                                         layout->out[last % 2], false);
     return vh_transfer_all(context, transfers, count);
 }
 
-static vh_status run_slabs(vh_context *context, cutting *cut) {
-    VH_TRY(take_buffers(context, cut));
-    const int64_t count = slab_count(cut);
+static vh_status run_slabs(vh_context *context, slab_layout *layout) {
+    VH_TRY(take_buffers(context, layout));
+    const int64_t count = slab_count(layout);
     for (int64_t index = -1; index <= count; index++) {
         /* Transfers do not wait for kernels, and this round's touch the last round's buffers. */
         VH_TRY(vh_gpu_wait(context));
         if (index >= 0 && index < count) {
             VH_TRY(vh_progress(context, (double)index / (double)count));
-            VH_TRY(work_on(context, cut, index));
+            VH_TRY(work_on(context, layout, index));
         }
-        VH_TRY(exchange_around(context, cut, index));
+        VH_TRY(exchange_around(context, layout, index));
     }
     return VH_OK;
 }
 
 /* Halves the slabs along the slowest axis that stays so many halos thick. Rows part at words. */
-static bool halve(const vh_context *context, cutting *cut, int halos) {
-    if (cut->size[0] * cut->size[1] * cut->size[2] <= context->tuning.least_slab_voxels)
+static bool halve(const vh_context *context, slab_layout *layout, int halos) {
+    if (layout->size[0] * layout->size[1] * layout->size[2] <= context->tuning.least_slab_voxels)
         return false;
-    for (int axis = 2; axis >= cut->pass->whole_axes; axis--) {
+    for (int axis = 2; axis >= layout->pass->whole_axes; axis--) {
         const int64_t unit = axis == 0 ? 64 : 1;
-        const int64_t half = vh_divide_up(cut->size[axis], 2 * unit) * unit;
-        if (half < cut->size[axis] && half >= halos * cut->halo[axis]) {
-            cut->size[axis] = half;
+        const int64_t half = vh_divide_up(layout->size[axis], 2 * unit) * unit;
+        if (half < layout->size[axis] && half >= halos * layout->halo[axis]) {
+            layout->size[axis] = half;
             return true;
         }
     }
     return false;
 }
 
-static bool shrink(const vh_context *context, cutting *cut) {
+static bool shrink(const vh_context *context, slab_layout *layout) {
     for (int halos = AMPLE_HALOS; halos > 0; halos /= 2)
-        if (halve(context, cut, halos))
+        if (halve(context, layout, halos))
             return true;
     return false;
 }
 
-static vh_status refuse(vh_context *context, const cutting *cut) {
-    const box input = largest_input(cut);
+static vh_status refuse(vh_context *context, const slab_layout *layout) {
+    const box input = largest_input(layout);
     const size_t scratch = sizeof(float) * input.length[0] * input.length[1] * input.length[2];
-    const bool filters = cut->halo[0] || cut->halo[1] || cut->halo[2];
+    const bool filters = layout->halo[0] || layout->halo[1] || layout->halo[2];
     return vh_slabs_refuse(
         context,
-        buffer_bytes(shares_of(cut)) + scratch + cut->pass->fixed_bytes + other_passes_bytes,
+        buffer_bytes(bytes_of(layout)) + scratch + layout->pass->fixed_bytes + other_passes_bytes,
         filters ? "slabs with their halos"
                 : "slabs (not counting the masks and runs of components, or distances)");
 }
@@ -242,21 +245,21 @@ vh_status vh_pass_run(vh_context *context, const vh_pass *pass) {
                                                  : &pass->in;
     if (covered->size[0] == 0)
         return VH_OK;
-    cutting cut = {.pass = pass, .whole = covered->size};
-    memcpy(cut.size, covered->size, sizeof cut.size);
-    memcpy(cut.halo, pass->halo, sizeof cut.halo);
+    slab_layout layout = {.pass = pass, .whole = covered->size};
+    memcpy(layout.size, covered->size, sizeof layout.size);
+    memcpy(layout.halo, pass->halo, sizeof layout.halo);
     if (pass->in.is_bits)
-        cut.halo[0] = vh_divide_up(cut.halo[0], 64) * 64;
-    while (moved_bytes(shares_of(&cut)) > context->tuning.slab_bytes &&
-           halve(context, &cut, AMPLE_HALOS))
+        layout.halo[0] = vh_divide_up(layout.halo[0], 64) * 64;
+    while (moved_bytes(bytes_of(&layout)) > context->tuning.slab_bytes &&
+           halve(context, &layout, AMPLE_HALOS))
         continue;
 
     /* Only trying shows what the card has free, and how much scratch the primitive takes. */
     const vh_block *mark = context->scratch;
     vh_status status;
     do {
-        status = run_slabs(context, &cut);
+        status = run_slabs(context, &layout);
         vh_scratch_release(context, mark);
-    } while (status == VH_ERROR_MEMORY && shrink(context, &cut));
-    return status == VH_ERROR_MEMORY ? refuse(context, &cut) : status;
+    } while (status == VH_ERROR_MEMORY && shrink(context, &layout));
+    return status == VH_ERROR_MEMORY ? refuse(context, &layout) : status;
 }

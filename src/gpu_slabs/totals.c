@@ -11,26 +11,26 @@ static vh_status reduce(vh_context *context, const vh_volume *in, const vh_bits 
                                            .shared = shared});
 }
 
-static vh_status extent_slab(vh_context *context, const vh_slab *slab, void *shared) {
-    vh_extent *total = shared, own;
-    VH_TRY(
-        vh_backend_cuda()->extent(context, VH_AS_VOLUME(slab->in), VH_AS_BITS(slab->other), &own));
-    *total = slab->is_first ? own : vh_extent_join(*total, own);
+static vh_status value_range_slab(vh_context *context, const vh_slab *slab, void *shared) {
+    vh_value_range *total = shared, own;
+    VH_TRY(vh_backend_cuda()->value_range(context, VH_AS_VOLUME(slab->in), VH_AS_BITS(slab->other),
+                                          &own));
+    *total = slab->is_first ? own : vh_value_range_join(*total, own);
     return VH_OK;
 }
 
-vh_status vh_slabs_extent(vh_context *context, const vh_volume *in, const vh_bits *within,
-                          vh_extent *extent) {
-    return reduce(context, in, within, extent_slab, extent);
+vh_status vh_slabs_value_range(vh_context *context, const vh_volume *in, const vh_bits *within,
+                               vh_value_range *range) {
+    return reduce(context, in, within, value_range_slab, range);
 }
 
-typedef struct binning {
+typedef struct histogram_work {
     const vh_bins *bins;
     uint64_t *total, *own;
-} binning;
+} histogram_work;
 
 static vh_status histogram_slab(vh_context *context, const vh_slab *slab, void *shared) {
-    const binning *work = shared;
+    const histogram_work *work = shared;
     VH_TRY(vh_backend_cuda()->histogram(context, VH_AS_VOLUME(slab->in), VH_AS_BITS(slab->other),
                                         work->bins, slab->is_first ? work->total : work->own));
     for (int32_t bin = 0; !slab->is_first && bin < work->bins->count; bin++)
@@ -40,21 +40,21 @@ static vh_status histogram_slab(vh_context *context, const vh_slab *slab, void *
 
 vh_status vh_slabs_histogram(vh_context *context, const vh_volume *in, const vh_bits *within,
                              const vh_bins *bins, uint64_t *counts) {
-    binning work = {.bins = bins};
+    histogram_work work = {.bins = bins};
     work.total = counts;
     VH_TRY(vh_scratch(context, VH_MEMORY_HOST, bins->count * sizeof *counts, &work.own));
     return reduce(context, in, within, histogram_slab, &work);
 }
 
-typedef struct summing {
+typedef struct sum_work {
     vh_scale scale;
     int32_t greatest;
     const vh_boxes *boxes; /* or NULL for a plain sum */
     vh_sums *total;
-} summing;
+} sum_work;
 
 static vh_status sum_slab(vh_context *context, const vh_slab *slab, void *shared) {
-    const summing *work = shared;
+    const sum_work *work = shared;
     const vh_volume in = vh_volume_in(&slab->in);
     vh_sums own;
     if (work->boxes) {
@@ -75,7 +75,7 @@ static vh_status sum_slab(vh_context *context, const vh_slab *slab, void *shared
 
 vh_status vh_slabs_sum(vh_context *context, const vh_volume *in, const vh_bits *within,
                        int32_t greatest, vh_scale scale, vh_sums *sums) {
-    return reduce(context, in, within, sum_slab, &(summing){scale, greatest, NULL, sums});
+    return reduce(context, in, within, sum_slab, &(sum_work){scale, greatest, NULL, sums});
 }
 
 vh_status vh_slabs_sum_boxes(vh_context *context, const vh_volume *in, const vh_boxes *boxes,
@@ -86,22 +86,23 @@ vh_status vh_slabs_sum_boxes(vh_context *context, const vh_volume *in, const vh_
                                   .halo = {boxes->radius[0], boxes->radius[1], boxes->radius[2]},
                                   .origin = {boxes->origin[0], boxes->origin[1], boxes->origin[2]},
                                   .run = sum_slab,
-                                  .shared = &(summing){scale, 0, boxes, sums}});
+                                  .shared = &(sum_work){scale, 0, boxes, sums}});
 }
 
-typedef struct tallying {
-    vh_census census;
-    vh_tally *total, *own;
-} tallying;
+typedef struct label_work {
+    vh_label_query query;
+    vh_label_sums *total, *own;
+} label_work;
 
-static vh_status tally_slab(vh_context *context, const vh_slab *slab, void *shared) {
-    const tallying *work = shared;
-    vh_census census = work->census;
-    census.labels = vh_volume_in(&slab->in);
-    census.values = vh_volume_in(&slab->other);
-    VH_TRY(vh_backend_cuda()->tally(context, &census, slab->is_first ? work->total : work->own));
-    for (int64_t entry = 0; !slab->is_first && entry < census.count; entry++) {
-        vh_tally *own = &work->own[entry];
+static vh_status sum_labels_slab(vh_context *context, const vh_slab *slab, void *shared) {
+    const label_work *work = shared;
+    vh_label_query query = work->query;
+    query.labels = vh_volume_in(&slab->in);
+    query.values = vh_volume_in(&slab->other);
+    VH_TRY(
+        vh_backend_cuda()->sum_labels(context, &query, slab->is_first ? work->total : work->own));
+    for (int64_t entry = 0; !slab->is_first && entry < query.count; entry++) {
+        vh_label_sums *own = &work->own[entry];
         if (own->count == 0)
             continue;
         for (int axis = 0; axis < 3; axis++) {
@@ -109,46 +110,48 @@ static vh_status tally_slab(vh_context *context, const vh_slab *slab, void *shar
             own->first[axis] += slab->start[axis];
             own->last[axis] += slab->start[axis];
         }
-        vh_tally_join(&work->total[entry], own);
+        vh_label_sums_join(&work->total[entry], own);
     }
     return VH_OK;
 }
 
-vh_status vh_slabs_tally(vh_context *context, const vh_census *census, vh_tally *tallies) {
-    tallying work = {.census = *census, .total = tallies};
-    VH_TRY(vh_scratch(context, VH_MEMORY_HOST, census->count * sizeof *tallies, &work.own));
-    const size_t label_bytes = sizeof *tallies + sizeof *census->names + sizeof *census->scales;
-    return vh_pass_run(context, &(vh_pass){.in = vh_array_of_volume(&census->labels),
-                                           .other = vh_array_of_volume(&census->values),
-                                           .fixed_bytes = census->count * label_bytes,
-                                           .run = tally_slab,
+vh_status vh_slabs_sum_labels(vh_context *context, const vh_label_query *query,
+                              vh_label_sums *label_sums) {
+    label_work work = {.query = *query, .total = label_sums};
+    VH_TRY(vh_scratch(context, VH_MEMORY_HOST, query->count * sizeof *label_sums, &work.own));
+    const size_t label_bytes = sizeof *label_sums + sizeof *query->ids + sizeof *query->scales;
+    return vh_pass_run(context, &(vh_pass){.in = vh_array_of_volume(&query->labels),
+                                           .other = vh_array_of_volume(&query->values),
+                                           .fixed_bytes = query->count * label_bytes,
+                                           .run = sum_labels_slab,
                                            .shared = &work});
 }
 
-typedef struct differing {
+typedef struct difference_work {
     double factor;
-    vh_gaps *total;
-} differing;
+    vh_difference_sums *total;
+} difference_work;
 
-static vh_status differ_slab(vh_context *context, const vh_slab *slab, void *shared) {
-    const differing *work = shared;
-    vh_gaps own;
-    VH_TRY(vh_backend_cuda()->differ(context, VH_AS_VOLUME(slab->in), VH_AS_VOLUME(slab->other),
-                                     work->factor, &own));
+static vh_status sum_differences_slab(vh_context *context, const vh_slab *slab, void *shared) {
+    const difference_work *work = shared;
+    vh_difference_sums own;
+    VH_TRY(vh_backend_cuda()->sum_differences(context, VH_AS_VOLUME(slab->in),
+                                              VH_AS_VOLUME(slab->other), work->factor, &own));
     if (slab->is_first)
         *work->total = own;
     else
-        vh_gaps_join(work->total, &own);
+        vh_difference_sums_join(work->total, &own);
     return VH_OK;
 }
 
-vh_status vh_slabs_differ(vh_context *context, const vh_volume *a, const vh_volume *b,
-                          double factor, vh_gaps *gaps) {
-    *gaps = (vh_gaps)VH_EMPTY_GAPS; /* There may be no voxel, and so no slab. */
+vh_status vh_slabs_sum_differences(vh_context *context, const vh_volume *a, const vh_volume *b,
+                                   double factor, vh_difference_sums *differences) {
+    *differences =
+        (vh_difference_sums)VH_EMPTY_DIFFERENCE_SUMS; /* There may be no voxel, and so no slab. */
     return vh_pass_run(context, &(vh_pass){.in = vh_array_of_volume(a),
                                            .other = vh_array_of_volume(b),
-                                           .run = differ_slab,
-                                           .shared = &(differing){factor, gaps}});
+                                           .run = sum_differences_slab,
+                                           .shared = &(difference_work){factor, differences}});
 }
 
 /* Also writes the slab's mask, if the pass has one. */

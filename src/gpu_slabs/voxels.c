@@ -5,21 +5,21 @@
 
 #include <stdlib.h>
 
-typedef struct filtering {
+typedef struct filter_work {
     const vh_kernel *kernels;
     const int64_t *radius;
     vh_border border;
-} filtering;
+} filter_work;
 
 static vh_status filter_slab(vh_context *context, const vh_slab *slab, void *shared) {
-    const filtering *work = shared;
+    const filter_work *work = shared;
     const vh_volume in = vh_volume_in(&slab->in), out = vh_volume_in(&slab->out);
     if (work->kernels)
         return vh_backend_cuda()->convolve(context, &in, work->kernels, work->border, &out);
     return vh_backend_cuda()->median(context, &in, work->radius, work->border, &out);
 }
 
-static vh_status filter(vh_context *context, const vh_volume *in, filtering work,
+static vh_status filter(vh_context *context, const vh_volume *in, filter_work work,
                         const vh_volume *out) {
     return vh_pass_run(context, &(vh_pass){.in = vh_array_of_volume(in),
                                            .out = vh_array_of_volume(out),
@@ -31,12 +31,12 @@ static vh_status filter(vh_context *context, const vh_volume *in, filtering work
 vh_status vh_slabs_convolve(vh_context *context, const vh_volume *in, const vh_kernel kernels[3],
                             vh_border border, const vh_volume *out) {
     const int64_t radius[3] = {kernels[0].radius, kernels[1].radius, kernels[2].radius};
-    return filter(context, in, (filtering){kernels, radius, border}, out);
+    return filter(context, in, (filter_work){kernels, radius, border}, out);
 }
 
 vh_status vh_slabs_median(vh_context *context, const vh_volume *in, const int64_t radius[3],
                           vh_border border, const vh_volume *out) {
-    return filter(context, in, (filtering){NULL, radius, border}, out);
+    return filter(context, in, (filter_work){NULL, radius, border}, out);
 }
 
 static vh_status map_slab(vh_context *context, const vh_slab *slab, void *mapping) {
@@ -124,10 +124,10 @@ vh_status vh_slabs_dilate(vh_context *context, const vh_bits *bits, const vh_bal
                     .out = vh_array_of_bits(out),
                     .run = dilate_slab,
                     .shared = (void *)ball};
-    for (const vh_chord *chord = ball->chords; chord < ball->chords + ball->count; chord++) {
-        VH_RAISE_TO(pass.halo[0], chord->half);
-        VH_RAISE_TO(pass.halo[1], abs(chord->y));
-        VH_RAISE_TO(pass.halo[2], abs(chord->z));
+    for (const vh_span *span = ball->spans; span < ball->spans + ball->count; span++) {
+        VH_RAISE_TO(pass.halo[0], span->half);
+        VH_RAISE_TO(pass.halo[1], abs(span->y));
+        VH_RAISE_TO(pass.halo[2], abs(span->z));
     }
     return vh_pass_run(context, &pass);
 }

@@ -6,8 +6,8 @@
 #ifndef VH_KERNELS_BACKEND_H
 #define VH_KERNELS_BACKEND_H
 
-#include "kernels/contest.h"
 #include "kernels/envelope.h"
+#include "kernels/geodesic.h"
 #include "kernels/logic.h"
 #include "kernels/mapping.h"
 #include "kernels/sums.h"
@@ -33,28 +33,28 @@ typedef struct vh_value_bits {
 } vh_value_bits;
 
 /* Keys of the finite voxels; the extremes mean nothing if there is none. */
-typedef struct vh_extent {
+typedef struct vh_value_range {
     int32_t least, greatest;
     uint64_t finite_count, nan_count;
-} vh_extent;
+} vh_value_range;
 
 /* clang-format off */
-#define VH_EMPTY_EXTENT {INT32_MAX, INT32_MIN, 0, 0}
+#define VH_EMPTY_VALUE_RANGE {INT32_MAX, INT32_MIN, 0, 0}
 /* clang-format on */
 
-VH_INLINE void vh_extent_add(vh_extent *extent, int32_t key, bool is_float) {
+VH_INLINE void vh_value_range_add(vh_value_range *range, int32_t key, bool is_float) {
     const bool finite = !is_float || vh_float_key_is_finite(key);
     const int32_t low = finite ? key : INT32_MAX, high = finite ? key : INT32_MIN;
-    extent->least = low < extent->least ? low : extent->least;
-    extent->greatest = high > extent->greatest ? high : extent->greatest;
-    extent->finite_count += finite;
-    extent->nan_count += is_float && key == VH_NAN_BITS;
+    range->least = low < range->least ? low : range->least;
+    range->greatest = high > range->greatest ? high : range->greatest;
+    range->finite_count += finite;
+    range->nan_count += is_float && key == VH_NAN_BITS;
 }
 
-VH_INLINE vh_extent vh_extent_join(vh_extent a, vh_extent b) {
-    const vh_extent both = {a.least < b.least ? a.least : b.least,
-                            a.greatest > b.greatest ? a.greatest : b.greatest,
-                            a.finite_count + b.finite_count, a.nan_count + b.nan_count};
+VH_INLINE vh_value_range vh_value_range_join(vh_value_range a, vh_value_range b) {
+    const vh_value_range both = {a.least < b.least ? a.least : b.least,
+                                 a.greatest > b.greatest ? a.greatest : b.greatest,
+                                 a.finite_count + b.finite_count, a.nan_count + b.nan_count};
     return both;
 }
 
@@ -70,29 +70,29 @@ typedef struct vh_bins {
 
 /* Voxels touch if they differ by one along at most `reach` (1 to 3) axes, and not along `apart`,
  * which is 1 for y, 2 for z or 0 for neither. */
-typedef struct vh_touch {
-    int reach, apart;
-} vh_touch;
+typedef struct vh_connectivity {
+    int max_axes, slice_axis;
+} vh_connectivity;
 
 /* A row of a ball: the offsets (-half to half, y, z). */
-typedef struct vh_chord {
+typedef struct vh_span {
     int16_t half, y, z;
-} vh_chord;
+} vh_span;
 
-enum { VH_MAX_CHORDS = 512, VH_MAX_CHORD_HALF = 63 };
+enum { VH_MAX_SPANS = 512, VH_MAX_SPAN_HALF = 63 };
 
 /* The longest chords come first. A voxel is set if the mask has one at any of these offsets. */
 typedef struct vh_ball {
     int count;
-    vh_chord chords[VH_MAX_CHORDS];
+    vh_span spans[VH_MAX_SPANS];
 } vh_ball;
 
 /* Which components to keep. Of equal sizes, the earlier root counts as the larger. */
-typedef struct vh_sieve {
-    const vh_bits *barred; /* whole components that are out, or NULL */
-    uint64_t least_voxels; /* at least 1 */
-    uint32_t largest;      /* so many of those that are left, or 0 for all */
-} vh_sieve;
+typedef struct vh_component_filter {
+    const vh_bits *excluded; /* whole components that are out, or NULL */
+    uint64_t least_voxels;   /* at least 1 */
+    uint32_t largest;        /* so many of those that are left, or 0 for all */
+} vh_component_filter;
 
 /* A run is a stretch of set bits in a row. Runs are numbered in memory order (kernels/runs.h). */
 typedef struct vh_components {
@@ -103,7 +103,7 @@ typedef struct vh_components {
 } vh_components;
 
 /* Bounds on the GPU memory for a voxel, of the primitives that cannot be cut into slabs. */
-enum { VH_DISTANCE_GPU_BYTES = 16, VH_COMPETE_GPU_BYTES = 20 };
+enum { VH_DISTANCE_GPU_BYTES = 16, VH_GEODESIC_GPU_BYTES = 20 };
 
 typedef struct vh_backend {
     vh_memory memory;
@@ -117,8 +117,8 @@ typedef struct vh_backend {
                         vh_border border, const vh_volume *out);
 
     /* Wherever it appears, `within` limits the work to its set bits, and may be NULL. */
-    vh_status (*extent)(vh_context *context, const vh_volume *in, const vh_bits *within,
-                        vh_extent *extent);
+    vh_status (*value_range)(vh_context *context, const vh_volume *in, const vh_bits *within,
+                             vh_value_range *range);
     /* The bins must cover every finite voxel. */
     vh_status (*histogram)(vh_context *context, const vh_volume *in, const vh_bits *within,
                            const vh_bins *bins, uint64_t *counts);
@@ -134,9 +134,10 @@ typedef struct vh_backend {
                      int32_t greatest, vh_scale scale, vh_sums *sums);
     vh_status (*sum_boxes)(vh_context *context, const vh_volume *in, const vh_boxes *boxes,
                            vh_scale scale, vh_sums *sums);
-    vh_status (*tally)(vh_context *context, const vh_census *census, vh_tally *tallies);
-    vh_status (*differ)(vh_context *context, const vh_volume *a, const vh_volume *b, double factor,
-                        vh_gaps *gaps);
+    vh_status (*sum_labels)(vh_context *context, const vh_label_query *query,
+                            vh_label_sums *label_sums);
+    vh_status (*sum_differences)(vh_context *context, const vh_volume *a, const vh_volume *b,
+                                 double factor, vh_difference_sums *differences);
 
     vh_status (*map)(vh_context *context, const vh_volume *in, const vh_mapping *mapping,
                      const vh_bits *within, const vh_volume *out);
@@ -165,34 +166,37 @@ typedef struct vh_backend {
     vh_status (*dilate)(vh_context *context, const vh_bits *bits, const vh_ball *ball,
                         const vh_bits *out);
     /* Float32 distances from the ruler's set voxels to its nearest unset one. */
-    vh_status (*distance)(vh_context *context, const vh_ruler *ruler, const vh_volume *out);
+    vh_status (*distance)(vh_context *context, const vh_distance_params *params,
+                          const vh_volume *out);
 
-    vh_status (*connect)(vh_context *context, const vh_bits *bits, vh_touch touch,
-                         vh_components *components);
+    vh_status (*find_components)(vh_context *context, const vh_bits *bits,
+                                 vh_connectivity connectivity, vh_components *components);
     /* The components that hold a bit of `seeds`, which may be `out`. */
-    vh_status (*spread)(vh_context *context, const vh_components *components, const vh_bits *seeds,
-                        const vh_bits *out);
+    vh_status (*keep_seeded)(vh_context *context, const vh_components *components,
+                             const vh_bits *seeds, const vh_bits *out);
     /* The components that pass, and how many they are. `out` may be the barred bits. */
-    vh_status (*sift)(vh_context *context, const vh_components *components, vh_sieve sieve,
-                      const vh_bits *out, int64_t *count);
+    vh_status (*filter_components)(vh_context *context, const vh_components *components,
+                                   vh_component_filter filter, const vh_bits *out, int64_t *count);
     /* Replaces each run's root with its label: from 1, in the order of the roots. */
-    vh_status (*number)(vh_context *context, const vh_components *components, int64_t *count);
+    vh_status (*number_components)(vh_context *context, const vh_components *components,
+                                   int64_t *count);
     /* Writes the int32 labels of numbered components. They may be a view of some rows only, with
      * `bits` and `first_run` moved on to the first of them. */
-    vh_status (*paint)(vh_context *context, const vh_components *components, const vh_volume *out);
+    vh_status (*write_labels)(vh_context *context, const vh_components *components,
+                              const vh_volume *out);
 
     /* Writes the int32 labels that win. They mean nothing if a claim overflowed. */
-    vh_status (*compete)(vh_context *context, const vh_contest *contest, const vh_volume *out,
-                         bool *overflowed);
+    vh_status (*geodesic_labels)(vh_context *context, const vh_geodesic *geodesic,
+                                 const vh_volume *out, bool *overflowed);
 } vh_backend;
 
 /* The table's entries, in its order. */
 /* clang-format off */
 #define VH_PRIMITIVES(X) \
-    X(convolve) X(median) X(extent) X(histogram) X(sort) X(tabulate) X(sum) X(sum_boxes) X(tally) \
-    X(differ) X(map) X(reindex) X(select) X(select_non_zero) X(set_bits) X(expand) X(count) \
-    X(bounding_box) X(logic) X(dilate) X(distance) X(connect) X(spread) X(sift) X(number) \
-    X(paint) X(compete)
+    X(convolve) X(median) X(value_range) X(histogram) X(sort) X(tabulate) X(sum) X(sum_boxes) X(sum_labels) \
+    X(sum_differences) X(map) X(reindex) X(select) X(select_non_zero) X(set_bits) X(expand) X(count) \
+    X(bounding_box) X(logic) X(dilate) X(distance) X(find_components) X(keep_seeded) X(filter_components) X(number_components) \
+    X(write_labels) X(geodesic_labels)
 /* clang-format on */
 
 const vh_backend *vh_backend_scalar(void);

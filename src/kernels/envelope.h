@@ -12,32 +12,33 @@
 #define VH_NO_OFFSETS UINT32_MAX
 
 /* Columns have fewer than 2^31 voxels, and an x offset with a y offset fits 32 bits. */
-typedef struct vh_ruler {
+typedef struct vh_distance_params {
     vh_bits bits;
     double step[3];
     int x_bits;        /* the x offset takes so many low bits, and is never all ones */
     uint32_t *offsets; /* room for a volume; it may be the output unless `negated` */
     bool negated;      /* writes minus the distance, and leaves unset voxels as they are */
-} vh_ruler;
+} vh_distance_params;
 
 /* The x of the nearest unset voxels in earlier and later words of the row, or -1. */
-typedef struct vh_flanks {
+typedef struct vh_nearest_unset {
     int32_t before, after;
-} vh_flanks;
+} vh_nearest_unset;
 
-VH_INLINE void vh_find_flanks(const vh_bits *bits, int64_t row, vh_flanks *flanks) {
+VH_INLINE void vh_find_nearest_unset(const vh_bits *bits, int64_t row,
+                                     vh_nearest_unset *nearest_unset) {
     const uint64_t *words = bits->words + row * bits->row_words;
-    flanks += row * bits->row_words;
+    nearest_unset += row * bits->row_words;
     int32_t x = -1;
     for (int64_t word = 0; word < bits->row_words; word++) {
-        flanks[word].before = x;
+        nearest_unset[word].before = x;
         if (~words[word] && word + 1 < bits->row_words)
             x = (int32_t)(word * 64 + VH_HIGHEST_BIT(~words[word]));
     }
     x = -1;
     for (int64_t word = bits->row_words - 1; word >= 0; word--) {
         const uint64_t unset = ~words[word] & vh_real_bits(bits, word);
-        flanks[word].after = x;
+        nearest_unset[word].after = x;
         if (unset)
             x = (int32_t)(word * 64 + VH_LOWEST_BIT(unset));
     }
@@ -58,9 +59,9 @@ VH_INLINE vh_sweep vh_sweep_along(const vh_bits *bits, int axis) {
     return axis == 1 ? along_y : along_z;
 }
 
-VH_INLINE double vh_site_height(const vh_ruler *ruler, uint32_t offsets) {
-    const double x = (int32_t)(offsets & ((1U << ruler->x_bits) - 1)) * ruler->step[0];
-    const double y = (int32_t)(offsets >> ruler->x_bits) * ruler->step[1];
+VH_INLINE double vh_site_height(const vh_distance_params *params, uint32_t offsets) {
+    const double x = (int32_t)(offsets & ((1U << params->x_bits) - 1)) * params->step[0];
+    const double y = (int32_t)(offsets >> params->x_bits) * params->step[1];
     return x * x + y * y;
 }
 
@@ -73,7 +74,7 @@ VH_INLINE bool vh_site_survives(double height, double back, double back_height, 
 }
 
 /* The squared distance through a site that many voxels along the column. */
-VH_INLINE double vh_site_reach(double height, double along, double step) {
+VH_INLINE double vh_site_square(double height, double along, double step) {
     const double length = along * step;
     return height + length * length;
 }

@@ -6,9 +6,9 @@
 
 typedef enum vh_mapping_kind {
     VH_MAP_COPY,
-    VH_MAP_LINE,    /* slope * v + offset */
-    VH_MAP_STRETCH, /* lower to upper becomes the whole numbers 0 to top */
-    VH_MAP_CLASSES  /* how many of the edges v exceeds */
+    VH_MAP_LINE,   /* slope * v + offset */
+    VH_MAP_WINDOW, /* lower to upper becomes the whole numbers 0 to top */
+    VH_MAP_CLASSES /* how many of the edges v exceeds */
 } vh_mapping_kind;
 
 /* Every result must fit the output's type. */
@@ -22,7 +22,7 @@ typedef struct vh_mapping {
     double outside; /* and for a voxel outside `within` */
 } vh_mapping;
 
-VH_INLINE double vh_stretch(const vh_mapping *mapping, double value) {
+VH_INLINE double vh_window_level(const vh_mapping *mapping, double value) {
     const double level =
         rint((value - mapping->lower) * mapping->top / (mapping->upper - mapping->lower));
     const double raised = level > 0 ? level : 0;
@@ -39,7 +39,7 @@ VH_INLINE double vh_class_of(const vh_mapping *mapping, double value) {
 /* The kind comes apart from its mapping so that a loop can make it a constant. */
 VH_INLINE double vh_map_value(vh_mapping_kind kind, const vh_mapping *mapping, double value) {
     const double result = kind == VH_MAP_LINE      ? mapping->slope * value + mapping->offset
-                          : kind == VH_MAP_STRETCH ? vh_stretch(mapping, value)
+                          : kind == VH_MAP_WINDOW  ? vh_window_level(mapping, value)
                           : kind == VH_MAP_CLASSES ? vh_class_of(mapping, value)
                                                    : value;
     return isnan(value) ? mapping->for_nan : result;

@@ -13,19 +13,19 @@ vh_status vh_image_range(vh_context *context, const vh_image *image, double *min
     const vh_block *mark = context->scratch;
     const char *task = context->task;
     context->task = "range";
-    vh_extent extent;
+    vh_value_range range;
     const vh_status status =
-        vh_backend_for(context, image->memory)->extent(context, &all, NULL, &extent);
+        vh_backend_for(context, image->memory)->value_range(context, &all, NULL, &range);
     context->task = task;
     vh_scratch_release(context, mark);
     vh_image_free(placed);
     VH_TRY(status);
 
     if (min)
-        *min = extent.finite_count ? vh_key_value(all.type, extent.least) : NAN;
+        *min = range.finite_count ? vh_key_value(all.type, range.least) : NAN;
     if (max)
-        *max = extent.finite_count ? vh_key_value(all.type, extent.greatest) : NAN;
+        *max = range.finite_count ? vh_key_value(all.type, range.greatest) : NAN;
     if (nan_count)
-        *nan_count = (int64_t)extent.nan_count;
+        *nan_count = (int64_t)range.nan_count;
     return VH_OK;
 }

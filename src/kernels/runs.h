@@ -44,14 +44,15 @@ VH_INLINE uint64_t vh_run_contacts(vh_word a, vh_word b, bool diagonal) {
 enum { VH_EARLIER_ROWS = 4 };
 
 /* How many rows back the nth earlier neighbour of row (y, z) lies, or 0 if there is none. */
-VH_INLINE int64_t vh_earlier_row(int n, int64_t y, int64_t z, int64_t ny, vh_touch touch,
-                                 bool *diagonal) {
+VH_INLINE int64_t vh_earlier_row(int n, int64_t y, int64_t z, int64_t ny,
+                                 vh_connectivity connectivity, bool *diagonal) {
     const int axes = n < 2 ? 1 : 2;
     const int64_t dy = n == 1 ? 0 : n == 3 ? 1 : -1;
     const int64_t dz = n == 0 ? 0 : -1;
-    *diagonal = touch.reach > axes;
-    const bool crosses = (touch.apart == 1 && dy) || (touch.apart == 2 && dz);
-    if (touch.reach < axes || crosses || y + dy < 0 || y + dy >= ny || z + dz < 0)
+    *diagonal = connectivity.max_axes > axes;
+    const bool crosses =
+        (connectivity.slice_axis == 1 && dy) || (connectivity.slice_axis == 2 && dz);
+    if (connectivity.max_axes < axes || crosses || y + dy < 0 || y + dy >= ny || z + dz < 0)
         return 0;
     return -dz * ny - dy;
 }

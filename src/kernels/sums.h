@@ -19,27 +19,27 @@ typedef struct vh_sums {
 } vh_sums;
 
 /* Where a label's voxels are, and the values under them. */
-typedef struct vh_tally {
+typedef struct vh_label_sums {
     vh_sums values;
     uint64_t count;
     uint64_t matching; /* voxels whose value's key is the label */
     uint64_t position_sums[3];
     int64_t first[3], last[3];
-} vh_tally;
+} vh_label_sums;
 
 /* Between the voxels of two volumes, pair by pair. */
-typedef struct vh_gaps {
+typedef struct vh_difference_sums {
     uint64_t differing;
     uint64_t both_set, both_set_alike; /* neither is 0; and they are equal too */
     uint64_t finite;                   /* the pairs that the rest describes */
     __int128 squares;                  /* of the whole numbers nearest to gap * factor */
     double largest, smallest;          /* the latter among gaps that are not 0 */
-} vh_gaps;
+} vh_difference_sums;
 
 /* clang-format off */
 #define VH_EMPTY_SUMS {0, 0, 0, INT32_MAX, INT32_MIN}
-#define VH_EMPTY_TALLY {VH_EMPTY_SUMS, 0, 0, {0, 0, 0}, {INT64_MAX, INT64_MAX, INT64_MAX}, {0, 0, 0}}
-#define VH_EMPTY_GAPS {0, 0, 0, 0, 0, 0, INFINITY}
+#define VH_EMPTY_LABEL_SUMS {VH_EMPTY_SUMS, 0, 0, {0, 0, 0}, {INT64_MAX, INT64_MAX, INT64_MAX}, {0, 0, 0}}
+#define VH_EMPTY_DIFFERENCE_SUMS {0, 0, 0, 0, 0, 0, INFINITY}
 /* clang-format on */
 
 #define VH_LOWER_TO(target, value) ((target) = (value) < (target) ? (value) : (target))
@@ -98,19 +98,19 @@ VH_INLINE void vh_sums_add_box_rows(vh_sums *sums, const vh_volume *in, const vh
 }
 
 /* What to tally. Every non-zero voxel of `labels`, which are integers, is in `names`. */
-typedef struct vh_census {
+typedef struct vh_label_query {
     vh_volume labels;
-    vh_volume values;     /* its data may be NULL */
-    const int32_t *names; /* ascending */
+    vh_volume values;   /* its data may be NULL */
+    const int32_t *ids; /* ascending */
     const vh_scale *scales;
     int64_t count;
-} vh_census;
+} vh_label_query;
 
-VH_INLINE int64_t vh_census_find(const vh_census *census, int32_t label) {
+VH_INLINE int64_t vh_label_index(const vh_label_query *query, int32_t label) {
     int64_t low = 0;
-    for (int64_t high = census->count - 1; low < high;) {
+    for (int64_t high = query->count - 1; low < high;) {
         const int64_t middle = (low + high) / 2;
-        if (census->names[middle] < label)
+        if (query->ids[middle] < label)
             low = middle + 1;
         else
             high = middle;
@@ -119,56 +119,58 @@ VH_INLINE int64_t vh_census_find(const vh_census *census, int32_t label) {
 }
 
 /* Adds a voxel to the tally of the census's label number `entry`. */
-VH_INLINE void vh_tally_add(vh_tally *tally, const vh_census *census, int64_t entry, int64_t index,
-                            const int64_t position[3]) {
-    tally->count++;
+VH_INLINE void vh_label_sums_add(vh_label_sums *sums, const vh_label_query *query, int64_t entry,
+                                 int64_t index, const int64_t position[3]) {
+    sums->count++;
     for (int axis = 0; axis < 3; axis++) {
-        tally->position_sums[axis] += position[axis];
-        VH_LOWER_TO(tally->first[axis], position[axis]);
-        VH_RAISE_TO(tally->last[axis], position[axis]);
+        sums->position_sums[axis] += position[axis];
+        VH_LOWER_TO(sums->first[axis], position[axis]);
+        VH_RAISE_TO(sums->last[axis], position[axis]);
     }
-    if (!census->values.data)
+    if (!query->values.data)
         return;
-    const int32_t key = vh_key_at(&census->values, index);
-    tally->matching += key == census->names[entry];
-    vh_sums_add(&tally->values, key, census->values.type == VH_FLOAT32, census->scales[entry]);
+    const int32_t key = vh_key_at(&query->values, index);
+    sums->matching += key == query->ids[entry];
+    vh_sums_add(&sums->values, key, query->values.type == VH_FLOAT32, query->scales[entry]);
 }
 
-VH_INLINE void vh_tally_join(vh_tally *tally, const vh_tally *more) {
-    vh_sums_join(&tally->values, &more->values);
-    tally->count += more->count;
-    tally->matching += more->matching;
+VH_INLINE void vh_label_sums_join(vh_label_sums *sums, const vh_label_sums *more) {
+    vh_sums_join(&sums->values, &more->values);
+    sums->count += more->count;
+    sums->matching += more->matching;
     for (int axis = 0; axis < 3; axis++) {
-        tally->position_sums[axis] += more->position_sums[axis];
-        VH_LOWER_TO(tally->first[axis], more->first[axis]);
-        VH_RAISE_TO(tally->last[axis], more->last[axis]);
+        sums->position_sums[axis] += more->position_sums[axis];
+        VH_LOWER_TO(sums->first[axis], more->first[axis]);
+        VH_RAISE_TO(sums->last[axis], more->last[axis]);
     }
 }
 
 /* The gap times `factor` must be below 2^32. */
-VH_INLINE void vh_gaps_add(vh_gaps *gaps, double a, double b, double factor) {
+VH_INLINE void vh_difference_sums_add(vh_difference_sums *differences, double a, double b,
+                                      double factor) {
     const bool both_set = a != 0 && b != 0;
-    gaps->differing += a != b && !(isnan(a) && isnan(b));
-    gaps->both_set += both_set;
-    gaps->both_set_alike += both_set && a == b;
+    differences->differing += a != b && !(isnan(a) && isnan(b));
+    differences->both_set += both_set;
+    differences->both_set_alike += both_set && a == b;
     const double gap = fabs(a - b);
-    gaps->finite += gap < INFINITY;
+    differences->finite += gap < INFINITY;
     if (!(gap > 0 && gap < INFINITY))
         return;
     const uint64_t whole = (uint64_t)(int64_t)rint(gap * factor), square = whole * whole;
-    gaps->squares += square;
-    VH_RAISE_TO(gaps->largest, gap);
-    VH_LOWER_TO(gaps->smallest, gap);
+    differences->squares += square;
+    VH_RAISE_TO(differences->largest, gap);
+    VH_LOWER_TO(differences->smallest, gap);
 }
 
-VH_INLINE void vh_gaps_join(vh_gaps *gaps, const vh_gaps *more) {
-    gaps->differing += more->differing;
-    gaps->both_set += more->both_set;
-    gaps->both_set_alike += more->both_set_alike;
-    gaps->finite += more->finite;
-    gaps->squares += more->squares;
-    VH_RAISE_TO(gaps->largest, more->largest);
-    VH_LOWER_TO(gaps->smallest, more->smallest);
+VH_INLINE void vh_difference_sums_join(vh_difference_sums *differences,
+                                       const vh_difference_sums *more) {
+    differences->differing += more->differing;
+    differences->both_set += more->both_set;
+    differences->both_set_alike += more->both_set_alike;
+    differences->finite += more->finite;
+    differences->squares += more->squares;
+    VH_RAISE_TO(differences->largest, more->largest);
+    VH_LOWER_TO(differences->smallest, more->smallest);
 }
 
 #endif

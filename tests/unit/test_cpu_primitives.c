@@ -79,11 +79,11 @@ static void check_sort(const subject *s, int64_t count) {
 }
 
 static void check_totals(const subject *s) {
-    vh_extent found, expected = VH_EMPTY_EXTENT;
+    vh_value_range found, expected = VH_EMPTY_VALUE_RANGE;
     for (int64_t index = 0; index < vh_voxel_count(&s->in); index++)
         if (!s->within || is_set(s->within, index))
-            vh_extent_add(&expected, vh_key_at(&s->in, index), s->in.type == VH_FLOAT32);
-    ASSERT_OK(s->backend->extent(context, &s->in, s->within, &found));
+            vh_value_range_add(&expected, vh_key_at(&s->in, index), s->in.type == VH_FLOAT32);
+    ASSERT_OK(s->backend->value_range(context, &s->in, s->within, &found));
     ck_assert(memcmp(&found, &expected, sizeof found) == 0);
     const vh_scale scale =
         s->in.type == VH_FLOAT32 ? vh_scale_for(found.least, found.greatest) : VH_NO_SCALE;
@@ -118,11 +118,11 @@ END_TEST
 static void check_gaps(const subject *s) {
     double factor = 0;
     for (int pass = 0; pass < 2; pass++) {
-        vh_gaps found, expected = VH_EMPTY_GAPS;
+        vh_difference_sums found, expected = VH_EMPTY_DIFFERENCE_SUMS;
         for (int64_t index = 0; index < vh_voxel_count(&s->in); index++)
-            vh_gaps_add(&expected, vh_value_at(&s->in, index), vh_value_at(&s->other, index),
-                        factor);
-        ASSERT_OK(s->backend->differ(context, &s->in, &s->other, factor, &found));
+            vh_difference_sums_add(&expected, vh_value_at(&s->in, index),
+                                   vh_value_at(&s->other, index), factor);
+        ASSERT_OK(s->backend->sum_differences(context, &s->in, &s->other, factor, &found));
         ck_assert(found.differing == expected.differing && found.finite == expected.finite);
         ck_assert(found.both_set == expected.both_set &&
                   found.both_set_alike == expected.both_set_alike);
@@ -146,20 +146,20 @@ END_TEST
 /* The labels are 1 to 4, and the subject's other volume holds the values. */
 static void check_tallies(const subject *s) {
     const vh_scale scale = vh_scale_for(vh_float_key(-FLT_MAX), vh_float_key(FLT_MAX));
-    const vh_census census = {s->in, s->other, (int32_t[]){1, 2, 3, 4},
-                              (vh_scale[]){scale, scale, scale, scale}, 4};
-    vh_tally found[4],
-        expected[4] = {VH_EMPTY_TALLY, VH_EMPTY_TALLY, VH_EMPTY_TALLY, VH_EMPTY_TALLY};
+    const vh_label_query query = {s->in, s->other, (int32_t[]){1, 2, 3, 4},
+                                  (vh_scale[]){scale, scale, scale, scale}, 4};
+    vh_label_sums found[4], expected[4] = {VH_EMPTY_LABEL_SUMS, VH_EMPTY_LABEL_SUMS,
+                                           VH_EMPTY_LABEL_SUMS, VH_EMPTY_LABEL_SUMS};
     for (int64_t index = 0; index < vh_voxel_count(&s->in); index++) {
         const int64_t entry = vh_key_at(&s->in, index) - 1, row = index / s->in.nx;
-        if (entry >= 0 && entry < census.count)
-            vh_tally_add(&expected[entry], &census, entry, index,
-                         (int64_t[]){index % s->in.nx, row % s->in.ny, row / s->in.ny});
+        if (entry >= 0 && entry < query.count)
+            vh_label_sums_add(&expected[entry], &query, entry, index,
+                              (int64_t[]){index % s->in.nx, row % s->in.ny, row / s->in.ny});
     }
-    ASSERT_OK(s->backend->tally(context, &census, found));
+    ASSERT_OK(s->backend->sum_labels(context, &query, found));
     for (int entry = 0; entry < 4; entry++)
         ck_assert(memcmp(&found[entry], &expected[entry],
-                         offsetof(vh_tally, last) + sizeof found->last) == 0);
+                         offsetof(vh_label_sums, last) + sizeof found->last) == 0);
 }
 
 START_TEST(tallies_see_long_and_short_runs) {
@@ -207,7 +207,7 @@ START_TEST(floats_at_and_beside_an_edge_find_their_bins) {
 END_TEST
 
 /* Numbers the components in `labels` by flooding, and gives how many they are. */
-static int32_t flood(const vh_bits *bits, vh_touch touch, int32_t *labels) {
+static int32_t flood(const vh_bits *bits, vh_connectivity connectivity, int32_t *labels) {
     const int64_t nx = bits->nx, ny = bits->ny, count = nx * ny * bits->nz;
     int64_t *stack = calloc(count, sizeof *stack);
     int32_t label = 0;
@@ -222,9 +222,10 @@ static int32_t flood(const vh_bits *bits, vh_touch touch, int32_t *labels) {
                 const int move[3] = {way % 3 - 1, way / 3 % 3 - 1, way / 9 - 1};
                 const int64_t x = from[0] + move[0], y = from[1] + move[1], z = from[2] + move[2];
                 const int64_t to = (z * ny + y) * nx + x;
-                if (abs(move[0]) + abs(move[1]) + abs(move[2]) > touch.reach ||
-                    (touch.apart && move[touch.apart]) || x < 0 || x >= nx || y < 0 || y >= ny ||
-                    z < 0 || z >= bits->nz || labels[to] || !is_set(bits, to))
+                if (abs(move[0]) + abs(move[1]) + abs(move[2]) > connectivity.max_axes ||
+                    (connectivity.slice_axis && move[connectivity.slice_axis]) || x < 0 ||
+                    x >= nx || y < 0 || y >= ny || z < 0 || z >= bits->nz || labels[to] ||
+                    !is_set(bits, to))
                     continue;
                 labels[to] = label;
                 stack[depth++] = to;
@@ -256,8 +257,8 @@ static bool holds_the_largest(const vh_bits *kept, const int32_t *labels, int32_
     return whole == wanted && split == 0 && worst_kept > best_dropped;
 }
 
-static void check_components(const vh_bits *bits, vh_touch touch, const int32_t *expected,
-                             int32_t count) {
+static void check_components(const vh_bits *bits, vh_connectivity connectivity,
+                             const int32_t *expected, int32_t count) {
     const vh_backend *backend = vh_backend_for(context, VH_MEMORY_HOST);
     const vh_volume shape = {.nx = bits->nx, .ny = bits->ny, .nz = bits->nz};
     const vh_block *mark = context->scratch;
@@ -267,13 +268,16 @@ static void check_components(const vh_bits *bits, vh_touch touch, const int32_t 
     int64_t found;
     ASSERT_OK(vh_scratch_volume(context, VH_MEMORY_HOST, &shape, VH_INT32, &labels));
     ASSERT_OK(vh_scratch_bits(context, VH_MEMORY_HOST, &shape, &kept));
-    ASSERT_OK(backend->connect(context, bits, touch, &components));
-    const uint32_t largest = touch.reach == 1 ? 300 : touch.reach == 2 ? 1 : INT32_MAX;
-    ASSERT_OK(backend->sift(context, &components, (vh_sieve){NULL, 1, largest}, &kept, &found));
+    ASSERT_OK(backend->find_components(context, bits, connectivity, &components));
+    const uint32_t largest = connectivity.max_axes == 1   ? 300
+                             : connectivity.max_axes == 2 ? 1
+                                                          : INT32_MAX;
+    ASSERT_OK(backend->filter_components(context, &components,
+                                         (vh_component_filter){NULL, 1, largest}, &kept, &found));
     ck_assert_int_eq(found, vh_min(largest, count));
     ck_assert(holds_the_largest(&kept, expected, count, found));
-    ASSERT_OK(backend->number(context, &components, &found));
-    ASSERT_OK(backend->paint(context, &components, &labels));
+    ASSERT_OK(backend->number_components(context, &components, &found));
+    ASSERT_OK(backend->write_labels(context, &components, &labels));
     ck_assert_int_eq(found, count);
     ck_assert(memcmp(labels.data, expected, vh_voxel_count(&shape) * sizeof *expected) == 0);
     vh_scratch_release(context, mark);
@@ -287,7 +291,7 @@ START_TEST(components_are_joined_across_seams) {
     vh_image *mask =
         make_image(VH_UINT8, _i % 2 ? (int64_t[]){70, 2100, 3, 1} : size, masks[_i / 2], &random);
     const vh_bits bits = bits_of(mask);
-    static const vh_touch touches[] = {{1, 0}, {2, 0}, {3, 0}, {2, 1}, {1, 2}};
+    static const vh_connectivity touches[] = {{1, 0}, {2, 0}, {3, 0}, {2, 1}, {1, 2}};
     for (size_t kind = 0; kind < VH_COUNT(touches); kind++) {
         int32_t *expected = calloc(vh_image_voxel_count(mask), sizeof *expected);
         const int32_t count = flood(&bits, touches[kind], expected);

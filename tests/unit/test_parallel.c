@@ -94,7 +94,7 @@ START_TEST(one_task_starts_no_thread) {
     register_of_tasks done = {0};
     ASSERT_OK(vh_context_set_threads(context, THREADS));
     ASSERT_OK(vh_parallel(context, 1, sign, &done));
-    ck_assert_ptr_null(context->crew);
+    ck_assert_ptr_null(context->thread_pool);
 }
 END_TEST
 

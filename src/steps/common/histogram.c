@@ -44,9 +44,9 @@ static vh_status fail_empty(const vh_job *job, const vh_bits *within) {
                           : "no voxel has a finite value");
 }
 
-vh_status vh_job_extent(const vh_job *job, const vh_bits *within, vh_extent *extent) {
-    VH_TRY(job->backend->extent(job->context, &job->in, within, extent));
-    return extent->finite_count ? VH_OK : fail_empty(job, within);
+vh_status vh_job_value_range(const vh_job *job, const vh_bits *within, vh_value_range *range) {
+    VH_TRY(job->backend->value_range(job->context, &job->in, within, range));
+    return range->finite_count ? VH_OK : fail_empty(job, within);
 }
 
 /* Moves the other counts to the front, and gives their levels and their number. */
@@ -66,18 +66,18 @@ static int64_t drop_empty_bins(const vh_bins *bins, uint64_t *counts, int32_t *l
     return used;
 }
 
-vh_status vh_job_histogram_over(const vh_job *job, const vh_bits *within, vh_extent extent,
+vh_status vh_job_histogram_over(const vh_job *job, const vh_bits *within, vh_value_range range,
                                 vh_histogram *histogram) {
     const bool is_float = job->in.type == VH_FLOAT32;
-    const int64_t span = (int64_t)extent.greatest - extent.least + 1;
+    const int64_t span = (int64_t)range.greatest - range.least + 1;
     if (!is_float && span > MAX_DENSE_BINS)
-        return count_sorted(job, within, (int64_t)extent.finite_count, histogram);
+        return count_sorted(job, within, (int64_t)range.finite_count, histogram);
 
     vh_bins *bins;
     VH_TRY(vh_scratch(job->context, VH_MEMORY_HOST, sizeof *bins, &bins));
-    *bins = (vh_bins){.first = is_float ? 0 : extent.least, .count = is_float ? 0 : (int32_t)span};
+    *bins = (vh_bins){.first = is_float ? 0 : range.least, .count = is_float ? 0 : (int32_t)span};
     if (is_float)
-        make_float_bins(vh_key_float(extent.least), vh_key_float(extent.greatest), bins);
+        make_float_bins(vh_key_float(range.least), vh_key_float(range.greatest), bins);
     int32_t *levels;
     uint64_t *counts;
     VH_TRY(vh_scratch(job->context, VH_MEMORY_HOST, bins->count * sizeof *levels, &levels));
@@ -93,15 +93,15 @@ vh_status vh_job_histogram_over(const vh_job *job, const vh_bits *within, vh_ext
 }
 
 vh_status vh_job_histogram(const vh_job *job, const vh_bits *within, vh_histogram *histogram) {
-    vh_extent extent = VH_EMPTY_EXTENT;
+    vh_value_range range = VH_EMPTY_VALUE_RANGE;
     if (vh_type_size(job->in.type) < 4 && job->context->report.device == VH_DEVICE_CUDA) {
         /* There, a bin for every value of the type costs less than a pass to find the extremes. */
-        extent.least = (int32_t)vh_type_range(job->in.type).lower;
-        extent.greatest = (int32_t)vh_type_range(job->in.type).upper;
+        range.least = (int32_t)vh_type_range(job->in.type).lower;
+        range.greatest = (int32_t)vh_type_range(job->in.type).upper;
     } else {
-        VH_TRY(vh_job_extent(job, within, &extent));
+        VH_TRY(vh_job_value_range(job, within, &range));
     }
-    return vh_job_histogram_over(job, within, extent, histogram);
+    return vh_job_histogram_over(job, within, range, histogram);
 }
 
 double vh_level_value(const vh_histogram *histogram, int32_t level) {

@@ -16,12 +16,12 @@ typedef struct vh_histogram {
 } vh_histogram;
 
 /* Of the job's finite input voxels. Having none is an error. */
-vh_status vh_job_extent(const vh_job *job, const vh_bits *within, vh_extent *extent);
+vh_status vh_job_value_range(const vh_job *job, const vh_bits *within, vh_value_range *range);
 
 /* Likewise, in scratch memory. */
 vh_status vh_job_histogram(const vh_job *job, const vh_bits *within, vh_histogram *histogram);
 /* The same, if their extent is known. */
-vh_status vh_job_histogram_over(const vh_job *job, const vh_bits *within, vh_extent extent,
+vh_status vh_job_histogram_over(const vh_job *job, const vh_bits *within, vh_value_range range,
                                 vh_histogram *histogram);
 
 /* The value that stands for a level: the integer, a bin's centre or a narrow bin's upper edge. */

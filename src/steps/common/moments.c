@@ -14,9 +14,9 @@ vh_scale vh_scale_for(int32_t least, int32_t greatest) {
 vh_status vh_job_moments(const vh_job *job, const vh_bits *within, vh_moments *moments) {
     *moments = (vh_moments){.type = job->in.type};
     if (job->in.type == VH_FLOAT32) {
-        vh_extent extent;
-        VH_TRY(job->backend->extent(job->context, &job->in, within, &extent));
-        moments->scale = vh_scale_for(extent.least, extent.greatest);
+        vh_value_range range;
+        VH_TRY(job->backend->value_range(job->context, &job->in, within, &range));
+        moments->scale = vh_scale_for(range.least, range.greatest);
     }
     return job->backend->sum(job->context, &job->in, within, INT32_MAX, moments->scale,
                              &moments->sums);
@@ -47,9 +47,10 @@ double vh_variance(const vh_moments *moments) {
     return unscaled(moments, unscaled(moments, spread / (count - 1)));
 }
 
-vh_status vh_job_strides(const vh_job *job, const vh_volume *volume, vh_gaps *gaps) {
+vh_status vh_job_neighbour_differences(const vh_job *job, const vh_volume *volume,
+                                       vh_difference_sums *differences) {
     const vh_volume earlier = {volume->data, volume->type, vh_voxel_count(volume) - 1, 1, 1};
     vh_volume later = earlier;
     later.data = (char *)later.data + vh_type_size(later.type);
-    return job->backend->differ(job->context, &earlier, &later, 0, gaps);
+    return job->backend->sum_differences(job->context, &earlier, &later, 0, differences);
 }

@@ -27,6 +27,7 @@ double vh_mean(const vh_moments *moments);
 double vh_variance(const vh_moments *moments);
 
 /* The gaps between each voxel and the next in memory, without their squares. */
-vh_status vh_job_strides(const vh_job *job, const vh_volume *volume, vh_gaps *gaps);
+vh_status vh_job_neighbour_differences(const vh_job *job, const vh_volume *volume,
+                                       vh_difference_sums *differences);
 
 #endif

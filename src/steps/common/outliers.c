@@ -1,6 +1,6 @@
 #include "steps/common/outliers.h"
 
-enum { FENCE_WIDTHS = 4 };
+enum { OUTLIER_WIDTHS = 4 };
 
 static vh_status range_of_ranks(const vh_ranks *ranks, int64_t first, int64_t end,
                                 vh_interval *range) {
@@ -46,7 +46,7 @@ vh_status vh_find_inliers(const vh_ranks *ranks, vh_interval *inliers) {
     VH_TRY(find_narrowest_middle(ranks, all, &bulk));
     if (isinf(bulk.upper))
         VH_TRY(find_bulk_beside_background(ranks, &bulk));
-    const double reach = FENCE_WIDTHS * (bulk.upper - bulk.lower);
+    const double reach = OUTLIER_WIDTHS * (bulk.upper - bulk.lower);
     int64_t first = 0, end = ranks->count;
     if (all.lower < bulk.lower - reach)
         VH_TRY(vh_count_below(ranks, bulk.lower - reach, &first));

@@ -6,7 +6,7 @@
 enum { BRIGHTEST_PADDING = -1500, LEAST_GAP = 400 };
 
 /* A blur may lift padding a little, and puts values between it and any air. */
-enum { LIFT = 100, AIR = -1000, BRIGHTEST_AIR = -650 };
+enum { BLUR_MARGIN = 100, AIR = -1000, BRIGHTEST_AIR = -650 };
 
 /* The least finite value in the volume's corners. Each is a transfer from a GPU, so the search ends
  * at one that equals `wanted`, which is then the result. */
@@ -42,36 +42,36 @@ static vh_status drop_from_integers(const vh_job *job, vh_unpadded *voxels) {
 }
 
 static vh_status drop_from_floats(const vh_job *job, vh_unpadded *voxels) {
-    const double least = vh_key_float(voxels->extent.least);
+    const double least = vh_key_float(voxels->range.least);
     double corner = NAN;
     if (least <= BRIGHTEST_PADDING)
         VH_TRY(search_corners(job, least, &corner));
     if (corner != least)
         return VH_OK;
-    vh_extent rest;
+    vh_value_range rest;
     VH_TRY(vh_job_bits(job, &voxels->storage));
-    const vh_selection brighter = {voxels->extent.least + 1, VH_INFINITY_BITS, false};
+    const vh_selection brighter = {voxels->range.least + 1, VH_INFINITY_BITS, false};
     VH_TRY(
         job->backend->select(job->context, &job->in, brighter, voxels->within, &voxels->storage));
-    VH_TRY(job->backend->extent(job->context, &job->in, &voxels->storage, &rest));
+    VH_TRY(job->backend->value_range(job->context, &job->in, &voxels->storage, &rest));
     const double next = vh_key_float(rest.least);
     if (rest.finite_count && next - least >= LEAST_GAP && vh_key_float(rest.greatest) > next) {
         voxels->padding = least;
         voxels->within = &voxels->storage;
-        voxels->extent = rest;
+        voxels->range = rest;
     }
     return VH_OK;
 }
 
-static vh_status survey(const vh_job *job, const vh_bits *within, vh_unpadded *voxels) {
+static vh_status measure_values(const vh_job *job, const vh_bits *within, vh_unpadded *voxels) {
     voxels->within = within;
-    return job->in.type == VH_FLOAT32 ? vh_job_extent(job, within, &voxels->extent)
+    return job->in.type == VH_FLOAT32 ? vh_job_value_range(job, within, &voxels->range)
                                       : vh_job_histogram(job, within, &voxels->histogram);
 }
 
 vh_status vh_job_unpadded(const vh_job *job, const vh_bits *within, vh_unpadded *voxels) {
     *voxels = (vh_unpadded){.padding = NAN};
-    VH_TRY(survey(job, within, voxels));
+    VH_TRY(measure_values(job, within, voxels));
     return job->in.type == VH_FLOAT32 ? drop_from_floats(job, voxels)
                                       : drop_from_integers(job, voxels);
 }
@@ -95,11 +95,11 @@ vh_status vh_job_drop_blurred_padding(const vh_job *job, const vh_bits *within, 
         return VH_OK;
     double corner;
     VH_TRY(search_corners(job, NAN, &corner));
-    if (corner > BRIGHTEST_PADDING + LIFT)
+    if (corner > BRIGHTEST_PADDING + BLUR_MARGIN)
         return VH_OK;
     int64_t foot, slope, air;
-    VH_TRY(count_band(job, within, corner, fmax(corner, BRIGHTEST_PADDING) + LIFT, &foot));
-    VH_TRY(count_band(job, within, BRIGHTEST_PADDING + LIFT, VH_DARKEST_AIR, &slope));
+    VH_TRY(count_band(job, within, corner, fmax(corner, BRIGHTEST_PADDING) + BLUR_MARGIN, &foot));
+    VH_TRY(count_band(job, within, BRIGHTEST_PADDING + BLUR_MARGIN, VH_DARKEST_AIR, &slope));
     VH_TRY(count_band(job, within, VH_DARKEST_AIR, BRIGHTEST_AIR, &air));
     /* Without a peak of air or lung this may be no CT. */
     *dropped = air > 2 * slope && (had_padding || foot > 0);
@@ -107,7 +107,7 @@ vh_status vh_job_drop_blurred_padding(const vh_job *job, const vh_bits *within, 
         return VH_OK;
     voxels->padding = corner;
     VH_TRY(vh_job_select(job, vh_interval_above(VH_DARKEST_AIR), within, &voxels->storage));
-    return survey(job, &voxels->storage, voxels);
+    return measure_values(job, &voxels->storage, voxels);
 }
 
 void vh_job_report_padding(const vh_job *job, double padding) {

@@ -16,7 +16,7 @@ typedef struct vh_unpadded {
     vh_histogram histogram;
     /* Floats come as a mask, which may be NULL, and their extent. */
     const vh_bits *within;
-    vh_extent extent;
+    vh_value_range range;
     vh_bits storage;
 } vh_unpadded;
 

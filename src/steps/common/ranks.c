@@ -2,11 +2,11 @@
 
 #include "core/gpu.h"
 
-vh_status vh_job_ranks(const vh_job *job, const vh_bits *within, vh_extent extent,
+vh_status vh_job_ranks(const vh_job *job, const vh_bits *within, vh_value_range range,
                        vh_ranks *ranks) {
-    *ranks = (vh_ranks){.job = job, .count = (int64_t)extent.finite_count};
+    *ranks = (vh_ranks){.job = job, .count = (int64_t)range.finite_count};
     return vh_type_size(job->in.type) < 4
-               ? vh_job_histogram_over(job, within, extent, &ranks->histogram)
+               ? vh_job_histogram_over(job, within, range, &ranks->histogram)
                : vh_job_sort(job, within, ranks->count, &ranks->sorted);
 }
 

@@ -12,7 +12,8 @@ typedef struct vh_ranks {
 } vh_ranks;
 
 /* Of the job's input voxels that have that extent, which are at least one. In scratch memory. */
-vh_status vh_job_ranks(const vh_job *job, const vh_bits *within, vh_extent extent, vh_ranks *ranks);
+vh_status vh_job_ranks(const vh_job *job, const vh_bits *within, vh_value_range range,
+                       vh_ranks *ranks);
 
 /* Ranks count from 0. */
 vh_status vh_value_of_rank(const vh_ranks *ranks, int64_t rank, double *value);

@@ -166,8 +166,8 @@ static vh_status refuse_value(const vh_job *job, const vh_point *seed, double va
                    as_typed(seed).text, value, interval.lower, interval.upper, hint);
 }
 
-vh_status vh_admit_seed(const vh_job *job, const vh_point *seed, vh_interval interval,
-                        const vh_bits *within, int64_t voxel[3], double *value) {
+vh_status vh_accept_seed(const vh_job *job, const vh_point *seed, vh_interval interval,
+                         const vh_bits *within, int64_t voxel[3], double *value) {
     VH_TRY(vh_locate_seed(job->context, job->image, seed, voxel));
     VH_TRY(vh_job_value(job, job->image, voxel, value));
     if (!holds(job, interval, *value))

@@ -8,10 +8,10 @@ static vh_status plan(vh_context *context, const void *given, const vh_image *gr
 
 static vh_status run(const vh_job *job) {
     const vh_nan_options *options = job->options;
-    vh_extent extent = VH_EMPTY_EXTENT;
+    vh_value_range range = VH_EMPTY_VALUE_RANGE;
     if (job->in.type == VH_FLOAT32)
-        VH_TRY(job->backend->extent(job->context, &job->in, NULL, &extent));
-    vh_report_add(job->context, "replaced", (double)extent.nan_count);
+        VH_TRY(job->backend->value_range(job->context, &job->in, NULL, &range));
+    vh_report_add(job->context, "replaced", (double)range.nan_count);
     const vh_mapping mapping = {.kind = VH_MAP_COPY, .for_nan = options->to};
     return job->backend->map(job->context, &job->in, &mapping, NULL, &job->out);
 }

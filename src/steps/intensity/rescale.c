@@ -8,9 +8,9 @@ static vh_status check(vh_context *context, const void *given) {
     return VH_OK;
 }
 
-static vh_interval mapped(const vh_rescale_options *options, vh_interval range) {
-    const double from = options->slope * range.lower + options->offset;
-    const double to = options->slope * range.upper + options->offset;
+static vh_interval mapped(const vh_rescale_options *options, vh_interval results) {
+    const double from = options->slope * results.lower + options->offset;
+    const double to = options->slope * results.upper + options->offset;
     return (vh_interval){fmin(from, to), fmax(from, to)};
 }
 
@@ -31,15 +31,15 @@ static vh_status plan(vh_context *context, const void *given, const vh_image *gr
 }
 
 static vh_status check_int32(const vh_job *job) {
-    vh_extent extent;
-    VH_TRY(job->backend->extent(job->context, &job->in, NULL, &extent));
-    const vh_interval range = mapped(job->options, (vh_interval){extent.least, extent.greatest});
-    if (vh_type_holding(range) != VH_FLOAT32)
+    vh_value_range range;
+    VH_TRY(job->backend->value_range(job->context, &job->in, NULL, &range));
+    const vh_interval results = mapped(job->options, (vh_interval){range.least, range.greatest});
+    if (vh_type_holding(results) != VH_FLOAT32)
         return VH_OK;
     return vh_fail(job->context, VH_ERROR_DATA,
                    "the results, %.0f to %.0f, do not fit int32; `gaussian --sigma 0` first makes "
                    "the image float32",
-                   range.lower, range.upper);
+                   results.lower, results.upper);
 }
 
 static vh_status run(const vh_job *job) {

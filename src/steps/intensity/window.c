@@ -20,7 +20,7 @@ static vh_status plan(vh_context *context, const void *given, const vh_image *gr
 static vh_status run(const vh_job *job) {
     const vh_window_options *options = job->options;
     const vh_mapping mapping = {
-        .kind = VH_MAP_STRETCH, .lower = options->lower, .upper = options->upper, .top = UINT8_MAX};
+        .kind = VH_MAP_WINDOW, .lower = options->lower, .upper = options->upper, .top = UINT8_MAX};
     return job->backend->map(job->context, &job->in, &mapping, NULL, &job->out);
 }
 

@@ -21,16 +21,16 @@ static vh_status run(const vh_job *job) {
     vh_bits mask;
     vh_components components;
     VH_TRY(vh_job_input_mask(job, &mask));
-    VH_TRY(job->backend->connect(job->context, &mask, vh_touch_of(options->connectivity),
-                                 &components));
+    VH_TRY(job->backend->find_components(job->context, &mask,
+                                         vh_connectivity_of(options->connectivity), &components));
     int64_t count;
-    VH_TRY(job->backend->number(job->context, &components, &count));
+    VH_TRY(job->backend->number_components(job->context, &components, &count));
     if (count > INT32_MAX)
         return vh_fail(
             job->context, VH_ERROR_DATA,
             "%" PRId64 " components are more than int32 can number; filter the image first", count);
     vh_report_add(job->context, "components", (double)count);
-    return job->backend->paint(job->context, &components, &job->out);
+    return job->backend->write_labels(job->context, &components, &job->out);
 }
 
 static const vh_option option_list[] = {VH_CONNECTIVITY_OPTION(vh_label_options)};

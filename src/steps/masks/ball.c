@@ -3,7 +3,7 @@
 #include "core/geometry.h"
 #include "core/memory.h"
 #include "engine/space.h"
-#include "steps/common/ruler.h"
+#include "steps/common/distance_transform.h"
 
 /* In voxels. On a straight grid, all radii below half a voxel are alike. */
 static const double least_radius = 0.5, least_sheared_radius = 1e-6;
@@ -12,16 +12,16 @@ static const double least_radius = 0.5, least_sheared_radius = 1e-6;
 static bool is_in_ball(const double step[3], int64_t x, int64_t y, int64_t z) {
     const double along[3] = {(double)x * step[0], (double)y * step[1], (double)z * step[2]};
     return (float)sqrt(along[0] * along[0] + along[1] * along[1] + along[2] * along[2]) <=
-           VH_BALL_RIM;
+           VH_BALL_RADIUS;
 }
 
 /* The offsets that fit in the image, or false if they are too many to list. */
-static bool list_chords(const double step[3], const int64_t size[3], vh_ball *ball) {
+static bool list_spans(const double step[3], const int64_t size[3], vh_ball *ball) {
     int64_t reach[3];
     for (int axis = 0; axis < 3; axis++)
         reach[axis] = (int64_t)fmin(1 / step[axis] + 1, (double)size[axis] - 1);
-    if (reach[0] > VH_MAX_CHORD_HALF || reach[1] > VH_MAX_CHORDS || reach[2] > VH_MAX_CHORDS ||
-        reach[1] * reach[2] > VH_MAX_CHORDS)
+    if (reach[0] > VH_MAX_SPAN_HALF || reach[1] > VH_MAX_SPANS || reach[2] > VH_MAX_SPANS ||
+        reach[1] * reach[2] > VH_MAX_SPANS)
         return false;
     ball->count = 0;
     for (int64_t half = reach[0]; half >= 0; half--) {
@@ -30,9 +30,9 @@ static bool list_chords(const double step[3], const int64_t size[3], vh_ball *ba
                 if (!is_in_ball(step, half, y, z) ||
                     (half < reach[0] && is_in_ball(step, half + 1, y, z)))
                     continue;
-                if (ball->count == VH_MAX_CHORDS)
+                if (ball->count == VH_MAX_SPANS)
                     return false;
-                ball->chords[ball->count++] = (vh_chord){(int16_t)half, (int16_t)y, (int16_t)z};
+                ball->spans[ball->count++] = (vh_span){(int16_t)half, (int16_t)y, (int16_t)z};
             }
         }
     }
@@ -41,7 +41,7 @@ static bool list_chords(const double step[3], const int64_t size[3], vh_ball *ba
 
 /* The longest offset in the ball along an axis with that step. */
 static int64_t reach_of(double step) {
-    int64_t reach = (int64_t)fmin((double)VH_BALL_RIM / step + 1, INT32_MAX);
+    int64_t reach = (int64_t)fmin((double)VH_BALL_RADIUS / step + 1, INT32_MAX);
     while (reach < INT32_MAX && !is_in_ball((const double[]){step, 0, 0}, reach, 0, 0))
         reach--;
     return reach;
@@ -81,22 +81,22 @@ vh_status vh_plan_dilation(vh_context *context, const vh_ball_shape *ball, const
                            vh_plan *plan) {
     if (ball->is_sheared)
         return vh_plan_sheared_dilation(context, ball, grid, plan);
-    vh_ball chords;
-    const bool listed = list_chords(ball->step, grid->size, &chords);
+    vh_ball spans;
+    const bool listed = list_spans(ball->step, grid->size, &spans);
     plan->cpu_ns =
-        listed ? 0.2 + 0.003 * chords.count : vh_ruler_cpu_ns(grid->size, ball->step) + 1;
+        listed ? 0.2 + 0.003 * spans.count : vh_distance_cpu_ns(grid->size, ball->step) + 1;
     plan->whole_bytes = listed ? 0 : VH_DISTANCE_GPU_BYTES;
-    return listed ? VH_OK : vh_plan_ruler(context, grid);
+    return listed ? VH_OK : vh_check_distance_grid(context, grid);
 }
 
 vh_status vh_job_dilate(const vh_job *job, const vh_ball_shape *ball, vh_bits *bits) {
     if (ball->is_sheared)
         return vh_job_dilate_sheared(job, ball, bits);
-    vh_ball chords;
-    if (list_chords(ball->step, (const int64_t[]){bits->nx, bits->ny, bits->nz}, &chords)) {
+    vh_ball spans;
+    if (list_spans(ball->step, (const int64_t[]){bits->nx, bits->ny, bits->nz}, &spans)) {
         const vh_bits source = *bits;
         VH_TRY(vh_job_bits(job, bits));
-        return job->backend->dilate(job->context, &source, &chords, bits);
+        return job->backend->dilate(job->context, &source, &spans, bits);
     }
     const vh_block *mark = job->context->scratch;
     vh_volume distances;
@@ -104,7 +104,7 @@ vh_status vh_job_dilate(const vh_job *job, const vh_ball_shape *ball, vh_bits *b
     VH_TRY(vh_job_combine(job, bits, VH_LOGIC_INVERT, NULL));
     VH_TRY(vh_job_distance(job, bits, ball->step, false, &distances));
     VH_TRY(job->backend->select(job->context, &distances,
-                                vh_selection_of(VH_FLOAT32, (vh_interval){0, VH_BALL_RIM}), NULL,
+                                vh_selection_of(VH_FLOAT32, (vh_interval){0, VH_BALL_RADIUS}), NULL,
                                 bits));
     vh_scratch_release(job->context, mark);
     return VH_OK;

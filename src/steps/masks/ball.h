@@ -6,7 +6,7 @@
 
 /* An offset is in the ball if its length in radii, as a float, is no more than this. The margin
  * covers spacings that a file has rounded, so that 3 voxels of 0.1 mm are within 0.3 mm. */
-#define VH_BALL_RIM (1 + FLT_EPSILON)
+#define VH_BALL_RADIUS (1 + FLT_EPSILON)
 
 typedef struct vh_ball_shape {
     double step[3];   /* a voxel's length in radii along each axis */

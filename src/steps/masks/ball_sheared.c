@@ -9,17 +9,17 @@
 #include <stdlib.h>
 
 /* It keeps y and z within a chord's 16 bits. */
-enum { MOST_ROWS = 1 << 16, LONGEST_CHORD = 2 * VH_MAX_CHORD_HALF + 1 };
+enum { MOST_ROWS = 1 << 16, LONGEST_SPAN = 2 * VH_MAX_SPAN_HALF + 1 };
 
-typedef struct placed_chord {
+typedef struct placed_span {
     int64_t centre;
-    vh_chord chord;
-} placed_chord;
+    vh_span span;
+} placed_span;
 
-typedef struct chord_list {
-    placed_chord *items;
+typedef struct span_list {
+    placed_span *items;
     int64_t count;
-} chord_list;
+} span_list;
 
 /* Longer offsets join no two voxels. Returns the number of rows in the ball's bounding box. */
 static double clip_reach(const vh_ball_shape *ball, const int64_t size[3], int64_t reach[3]) {
@@ -42,56 +42,57 @@ vh_status vh_plan_sheared_dilation(vh_context *context, const vh_ball_shape *bal
 }
 
 /* Covers the offsets from `first` to `last` with chords, which may overlap. */
-static void add_row(chord_list *list, int64_t first, int64_t last, int64_t y, int64_t z) {
-    const int64_t half = vh_min((last - first) / 2, VH_MAX_CHORD_HALF);
+static void add_row(span_list *list, int64_t first, int64_t last, int64_t y, int64_t z) {
+    const int64_t half = vh_min((last - first) / 2, VH_MAX_SPAN_HALF);
     for (; first <= last; first += 2 * half + 1)
-        list->items[list->count++] = (placed_chord){vh_min(first + half, last - half),
-                                                    {(int16_t)half, (int16_t)y, (int16_t)z}};
+        list->items[list->count++] = (placed_span){vh_min(first + half, last - half),
+                                                   {(int16_t)half, (int16_t)y, (int16_t)z}};
 }
 
 /* The squared length is a parabola in x, whose roots at the rim are the row's ends. */
-static void add_ball_row(chord_list *list, const vh_ball_shape *ball, int64_t reach, int64_t y,
+static void add_ball_row(span_list *list, const vh_ball_shape *ball, int64_t reach, int64_t y,
                          int64_t z) {
-    const double rim = VH_BALL_RIM + FLT_EPSILON / 2.0; /* what rounds to it as a float */
+    const double radius = VH_BALL_RADIUS + FLT_EPSILON / 2.0; /* what rounds to it as a float */
     const double v = (double)y * ball->step[1], w = (double)z * ball->step[2];
     const double middle = -(ball->cosine[2] * v + ball->cosine[1] * w);
-    const double room = rim * rim + middle * middle - (v * v + w * w + 2 * ball->cosine[0] * v * w);
-    if (!(room >= 0))
+    const double discriminant =
+        radius * radius + middle * middle - (v * v + w * w + 2 * ball->cosine[0] * v * w);
+    if (!(discriminant >= 0))
         return;
-    const double first = fmax(ceil((middle - sqrt(room)) / ball->step[0]), -(double)reach);
-    const double last = fmin(floor((middle + sqrt(room)) / ball->step[0]), (double)reach);
+    const double first = fmax(ceil((middle - sqrt(discriminant)) / ball->step[0]), -(double)reach);
+    const double last = fmin(floor((middle + sqrt(discriminant)) / ball->step[0]), (double)reach);
     if (first <= last)
         add_row(list, (int64_t)first, (int64_t)last, y, z);
 }
 
 /* By centre, and then the longest first, as the primitive wants them. */
-static int compare_chords(const void *first, const void *second) {
-    const placed_chord *a = first, *b = second;
+static int compare_spans(const void *first, const void *second) {
+    const placed_span *a = first, *b = second;
     if (a->centre != b->centre)
         return a->centre < b->centre ? -1 : 1;
-    return b->chord.half - a->chord.half;
+    return b->span.half - a->span.half;
 }
 
-static vh_status list_chords(const vh_job *job, const vh_ball_shape *ball, chord_list *list) {
+static vh_status list_spans(const vh_job *job, const vh_ball_shape *ball, span_list *list) {
     int64_t reach[3];
     const int64_t rows =
         (int64_t)clip_reach(ball, (const int64_t[]){job->in.nx, job->in.ny, job->in.nz}, reach);
-    const int64_t most = rows * (2 * reach[0] / LONGEST_CHORD + 2);
+    const int64_t most = rows * (2 * reach[0] / LONGEST_SPAN + 2);
     VH_TRY(vh_scratch(job->context, VH_MEMORY_HOST, most * sizeof *list->items, &list->items));
     list->count = 0;
     for (int64_t z = -reach[2]; z <= reach[2]; z++)
         for (int64_t y = -reach[1]; y <= reach[1]; y++)
             add_ball_row(list, ball, reach[0], y, z);
-    qsort(list->items, list->count, sizeof *list->items, compare_chords);
+    qsort(list->items, list->count, sizeof *list->items, compare_spans);
     return VH_OK;
 }
 
 /* Takes chords of one centre from the list, and returns that centre. */
-static int64_t take_group(chord_list *list, vh_ball *group) {
+static int64_t take_group(span_list *list, vh_ball *group) {
     const int64_t centre = list->items->centre;
     group->count = 0;
-    while (list->count > 0 && list->items->centre == centre && group->count < VH_MAX_CHORDS) {
-        group->chords[group->count++] = list->items++->chord;
+    while (list->count > 0 && list->items->centre == centre && group->count < VH_MAX_SPANS) {
+        group->spans[group->count++] = list->items++->span;
         list->count--;
     }
     return centre;
@@ -101,11 +102,11 @@ vh_status vh_job_dilate_sheared(const vh_job *job, const vh_ball_shape *ball, vh
     const vh_bits source = *bits;
     VH_TRY(vh_job_bits(job, bits));
     const vh_block *mark = job->context->scratch;
-    chord_list list;
-    VH_TRY(list_chords(job, ball, &list));
+    span_list list;
+    VH_TRY(list_spans(job, ball, &list));
     vh_ball group;
     const int64_t margin = vh_max(-list.items->centre, list.items[list.count - 1].centre);
-    if (margin == 0 && list.count <= VH_MAX_CHORDS) {
+    if (margin == 0 && list.count <= VH_MAX_SPANS) {
         take_group(&list, &group);
         return job->backend->dilate(job->context, &source, &group, bits);
     }

@@ -2,7 +2,7 @@
 #include "engine/job.h"
 #include "engine/options.h"
 #include "engine/space.h"
-#include "steps/common/ruler.h"
+#include "steps/common/distance_transform.h"
 
 static vh_status check(vh_context *context, const void *given) {
     return vh_check_reserved(context, ((const vh_distance_options *)given)->reserved);
@@ -18,10 +18,10 @@ static vh_status plan(vh_context *context, const void *given, const vh_image *gr
                        "the `_Tilt_1` file that dcm2niix writes");
     plan->type = VH_FLOAT32;
     plan->content = VH_CONTENT_VALUES;
-    plan->cpu_ns = vh_ruler_cpu_ns(grid->size, grid->geometry.spacing) *
+    plan->cpu_ns = vh_distance_cpu_ns(grid->size, grid->geometry.spacing) *
                    (((const vh_distance_options *)given)->is_signed ? 2.3 : 1);
     plan->whole_bytes = VH_DISTANCE_GPU_BYTES;
-    return vh_plan_ruler(context, grid);
+    return vh_check_distance_grid(context, grid);
 }
 
 static vh_status note_infinity(const vh_job *job, const vh_bits *bits, bool is_signed) {

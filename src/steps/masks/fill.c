@@ -24,11 +24,11 @@ static vh_status run(const vh_job *job) {
     VH_TRY(vh_job_input_mask(job, &unset));
     VH_TRY(vh_job_combine(job, &unset, VH_LOGIC_INVERT, NULL));
 
-    vh_touch touch = vh_touch_of(options->connectivity);
+    vh_connectivity connectivity = vh_connectivity_of(options->connectivity);
     unsigned faces = vh_outer_faces(&job->in);
     const int across = options->per_slice ? vh_slice_axis(job, options->per_slice) : -1;
     if (across >= 0) {
-        touch.apart = across == 0 ? 1 : across;
+        connectivity.slice_axis = across == 0 ? 1 : across;
         faces &= ~VH_FACES(across);
     }
     /* Runs join voxels along x, so slices across x are turned to lie across y. */
@@ -37,7 +37,7 @@ static vh_status run(const vh_job *job) {
         faces = (faces & VH_FACES(1) ? VH_FACES(0) : 0) | (faces & VH_FACES(2));
     }
     vh_components components;
-    VH_TRY(job->backend->connect(job->context, &unset, touch, &components));
+    VH_TRY(job->backend->find_components(job->context, &unset, connectivity, &components));
     VH_TRY(vh_job_reaching(job, &components, faces, &outside));
     if (across == 0)
         VH_TRY(transpose(job, &outside));

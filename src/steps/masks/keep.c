@@ -21,18 +21,18 @@ static vh_status run(const vh_job *job) {
     vh_bits mask, kept;
     vh_components components;
     VH_TRY(vh_job_input_mask(job, &mask));
-    VH_TRY(job->backend->connect(job->context, &mask, vh_touch_of(options->connectivity),
-                                 &components));
+    VH_TRY(job->backend->find_components(job->context, &mask,
+                                         vh_connectivity_of(options->connectivity), &components));
 
-    vh_sieve sieve = {options->not_touching ? &kept : NULL, 1, options->largest};
+    vh_component_filter filter = {options->not_touching ? &kept : NULL, 1, options->largest};
     if (!isnan(options->min_volume.value))
-        sieve.least_voxels =
+        filter.least_voxels =
             (uint64_t)fmin(fmax(ceil(vh_amount_in_voxels(job, options->min_volume)), 1), 0x1p63);
-    VH_TRY(sieve.barred
+    VH_TRY(filter.excluded
                ? vh_job_reaching(job, &components, vh_side_faces(job, options->not_touching), &kept)
                : vh_job_bits(job, &kept));
     int64_t count;
-    VH_TRY(job->backend->sift(job->context, &components, sieve, &kept, &count));
+    VH_TRY(job->backend->filter_components(job->context, &components, filter, &kept, &count));
     VH_TRY(vh_job_write_mask(job, &kept));
     vh_report_add(job->context, "components", (double)count);
     return VH_OK;

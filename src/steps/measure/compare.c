@@ -1,11 +1,11 @@
 /* vh_compare */
 #include "engine/labels.h"
 #include "engine/space.h"
+#include "steps/measure/detect_labels.h"
 #include "steps/measure/difference.h"
-#include "steps/measure/likeness.h"
+#include "steps/measure/label_table.h"
 #include "steps/measure/overlap.h"
 #include "steps/measure/pairing.h"
-#include "steps/measure/roll.h"
 
 #include <stdlib.h>
 
@@ -31,50 +31,53 @@ typedef struct comparing {
 } comparing;
 
 static vh_status add_overlap(const vh_job *job, const vh_volume labels[2], int32_t label,
-                             const vh_tally tallies[2], uint64_t both, vh_overlap *overlap) {
-    vh_tally box = tallies[0];
-    vh_tally_join(&box, &tallies[1]);
+                             const vh_label_sums label_sums[2], uint64_t both,
+                             vh_overlap *overlap) {
+    vh_label_sums box = label_sums[0];
+    vh_label_sums_join(&box, &label_sums[1]);
     *overlap = (vh_overlap){.label = label,
-                            .voxels_a = (int64_t)tallies[0].count,
-                            .voxels_b = (int64_t)tallies[1].count,
+                            .voxels_a = (int64_t)label_sums[0].count,
+                            .voxels_b = (int64_t)label_sums[1].count,
                             .voxels_both = (int64_t)both};
     return vh_finish_overlap(job, labels, &box, overlap);
 }
 
 /* Takes the lowest label that is left in either roll, with its tally in each. */
-static int32_t take_label(const vh_roll rolls[2], int64_t next[2], vh_tally tallies[2]) {
-    int64_t names[2];
+static int32_t take_label(const vh_label_table tables[2], int64_t next[2],
+                          vh_label_sums label_sums[2]) {
+    int64_t ids[2];
     for (int side = 0; side < 2; side++)
-        names[side] = next[side] < rolls[side].census.count ? rolls[side].census.names[next[side]]
-                                                            : INT64_MAX;
+        ids[side] =
+            next[side] < tables[side].query.count ? tables[side].query.ids[next[side]] : INT64_MAX;
     for (int side = 0; side < 2; side++)
-        tallies[side] = names[side] <= names[!side] ? rolls[side].tallies[next[side]++]
-                                                    : (vh_tally)VH_EMPTY_TALLY;
-    return (int32_t)vh_min(names[0], names[1]);
+        label_sums[side] = ids[side] <= ids[!side] ? tables[side].label_sums[next[side]++]
+                                                   : (vh_label_sums)VH_EMPTY_LABEL_SUMS;
+    return (int32_t)vh_min(ids[0], ids[1]);
 }
 
 static vh_status find_overlaps(const vh_job *job, const vh_volume labels[2], uint64_t both_set,
                                vh_comparison *comparison) {
-    vh_roll rolls[2];
-    vh_tally tallies[2];
+    vh_label_table tables[2];
+    vh_label_sums label_sums[2];
     for (int side = 0; side < 2; side++)
-        VH_TRY(vh_roll_list(job, &labels[side], &rolls[side]));
+        VH_TRY(vh_list_labels(job, &labels[side], &tables[side]));
     for (int side = 0; side < 2; side++) {
-        VH_TRY(vh_roll_tally(job, side ? NULL : &labels[1], &rolls[side]));
-        tallies[side] = vh_roll_total(&rolls[side]);
+        VH_TRY(vh_sum_labels(job, side ? NULL : &labels[1], &tables[side]));
+        label_sums[side] = vh_total_of_labels(&tables[side]);
     }
-    const int64_t entries = rolls[0].census.count + rolls[1].census.count;
+    const int64_t entries = tables[0].query.count + tables[1].query.count;
     VH_TRY(vh_reserve(job->context, &comparison->overlaps, comparison->overlap_count, entries + 1,
                       sizeof *comparison->overlaps));
     vh_overlap *whole = &comparison->overlaps[comparison->overlap_count++];
-    VH_TRY(add_overlap(job, labels, 0, tallies, both_set, whole));
+    VH_TRY(add_overlap(job, labels, 0, label_sums, both_set, whole));
 
     for (int64_t next[2] = {0, 0}; next[0] + next[1] < entries;) {
         VH_TRY(vh_progress(job->context, (double)(next[0] + next[1]) / (double)entries));
-        const int32_t label = take_label(rolls, next, tallies);
+        const int32_t label = take_label(tables, next, label_sums);
         vh_overlap *overlap = &comparison->overlaps[comparison->overlap_count++];
-        if ((int64_t)(tallies[0].count + tallies[1].count) < whole->voxels_a + whole->voxels_b) {
-            VH_TRY(add_overlap(job, labels, label, tallies, tallies[0].matching, overlap));
+        if ((int64_t)(label_sums[0].count + label_sums[1].count) <
+            whole->voxels_a + whole->voxels_b) {
+            VH_TRY(add_overlap(job, labels, label, label_sums, label_sums[0].matching, overlap));
         } else {
             *overlap = *whole;
             overlap->label = label;

@@ -9,29 +9,31 @@
 enum { TASK_VOXELS = 32 * VH_VALUE_BLOCK };
 
 /* `factor` is what the gaps were multiplied by for their squares. */
-static vh_difference describe(const vh_gaps *gaps, double factor) {
-    vh_difference difference = {(int64_t)gaps->differing, NAN, NAN};
-    if (gaps->finite > 0) {
-        difference.max_abs_diff = gaps->largest;
-        difference.rmse = sqrt((double)gaps->squares / (double)gaps->finite) / factor;
+static vh_difference describe(const vh_difference_sums *differences, double factor) {
+    vh_difference difference = {(int64_t)differences->differing, NAN, NAN};
+    if (differences->finite > 0) {
+        difference.max_abs_diff = differences->largest;
+        difference.rmse = sqrt((double)differences->squares / (double)differences->finite) / factor;
     }
     return difference;
 }
 
-static double factor_for(const vh_gaps *gaps) {
-    return gaps->largest > 0 ? fmin(vh_fixed_point_factor(gaps->largest), DBL_MAX) : 1;
+static double factor_for(const vh_difference_sums *differences) {
+    return differences->largest > 0 ? fmin(vh_fixed_point_factor(differences->largest), DBL_MAX)
+                                    : 1;
 }
 
 vh_status vh_find_difference(const vh_job *job, const vh_volume pair[2], vh_difference *difference,
                              uint64_t *both_set) {
     const bool whole = pair[0].type != VH_FLOAT32 && pair[1].type != VH_FLOAT32;
-    vh_gaps gaps;
-    VH_TRY(job->backend->differ(job->context, &pair[0], &pair[1], whole, &gaps));
-    const double factor = whole ? 1 : factor_for(&gaps);
-    if (!whole && gaps.largest > 0)
-        VH_TRY(job->backend->differ(job->context, &pair[0], &pair[1], factor, &gaps));
-    *difference = describe(&gaps, factor);
-    *both_set = gaps.both_set;
+    vh_difference_sums differences;
+    VH_TRY(job->backend->sum_differences(job->context, &pair[0], &pair[1], whole, &differences));
+    const double factor = whole ? 1 : factor_for(&differences);
+    if (!whole && differences.largest > 0)
+        VH_TRY(
+            job->backend->sum_differences(job->context, &pair[0], &pair[1], factor, &differences));
+    *difference = describe(&differences, factor);
+    *both_set = differences.both_set;
     return VH_OK;
 }
 
@@ -45,16 +47,17 @@ bool vh_needs_stored_values(const vh_image *a, const vh_image *b) {
            ((a->unrounded || b->unrounded) && !is_plain_float32(a) && !is_plain_float32(b));
 }
 
-typedef struct pairing {
+typedef struct pair_work {
     const vh_image *a, *b;
     int64_t a_start, b_start; /* the indices of A's first voxel */
     int64_t b_steps[3];       /* and of a move along each of A's axes */
     double factor;
-    vh_gaps *gaps; /* for each worker */
-} pairing;
+    vh_difference_sums *differences; /* for each worker */
+} pair_work;
 
 /* Pairs some of a row's voxels from `first` on, and returns how many. */
-static int add_pairs(const pairing *work, int64_t first, int64_t end, vh_gaps *gaps) {
+static int add_pairs(const pair_work *work, int64_t first, int64_t end,
+                     vh_difference_sums *differences) {
     const int64_t nx = work->a->size[0], ny = work->a->size[1], *steps = work->b_steps;
     const int count = (int)vh_min(VH_VALUE_BLOCK, vh_min(end - first, nx - first % nx));
     const int64_t in_b = work->b_start + first % nx * steps[0] + first / nx % ny * steps[1] +
@@ -65,30 +68,31 @@ static int add_pairs(const pairing *work, int64_t first, int64_t end, vh_gaps *g
     for (int at = 0; at < count; at += run)
         vh_image_exact_values(work->b, in_b + at * steps[0], run, b + at);
     for (int at = 0; at < count; at++)
-        vh_gaps_add(gaps, a[at], b[at], work->factor);
+        vh_difference_sums_add(differences, a[at], b[at], work->factor);
     return count;
 }
 
 static void add_task(void *shared, int64_t task, int worker) {
-    const pairing *work = shared;
+    const pair_work *work = shared;
     const int64_t end = vh_min((task + 1) * TASK_VOXELS, vh_voxels_per_volume(work->a));
-    vh_gaps gaps = VH_EMPTY_GAPS;
+    vh_difference_sums differences = VH_EMPTY_DIFFERENCE_SUMS;
     for (int64_t first = task * TASK_VOXELS; first < end;)
-        first += add_pairs(work, first, end, &gaps);
-    vh_gaps_join(&work->gaps[worker], &gaps);
+        first += add_pairs(work, first, end, &differences);
+    vh_difference_sums_join(&work->differences[worker], &differences);
 }
 
-static vh_status find_gaps(vh_context *context, pairing *work, vh_gaps *gaps) {
+static vh_status sum_pairs(vh_context *context, pair_work *work, vh_difference_sums *differences) {
     const int64_t tasks = vh_divide_up(vh_voxels_per_volume(work->a), TASK_VOXELS);
     const int workers = vh_workers(context, tasks);
     const vh_block *mark = context->scratch;
-    VH_TRY(vh_scratch(context, VH_MEMORY_HOST, workers * sizeof *work->gaps, &work->gaps));
-    *gaps = (vh_gaps)VH_EMPTY_GAPS;
+    VH_TRY(vh_scratch(context, VH_MEMORY_HOST, workers * sizeof *work->differences,
+                      &work->differences));
+    *differences = (vh_difference_sums)VH_EMPTY_DIFFERENCE_SUMS;
     for (int worker = 0; worker < workers; worker++)
-        work->gaps[worker] = *gaps;
+        work->differences[worker] = *differences;
     VH_TRY(vh_parallel(context, tasks, add_task, work));
     for (int worker = 0; worker < workers; worker++)
-        vh_gaps_join(gaps, &work->gaps[worker]);
+        vh_difference_sums_join(differences, &work->differences[worker]);
     vh_scratch_release(context, mark);
     return VH_OK;
 }
@@ -103,7 +107,7 @@ vh_status vh_find_stored_difference(vh_context *context, const vh_image *a, cons
     grid.size[3] = b->size[3];
     vh_axis_map map;
     VH_TRY(vh_grid_match(context, &grid, b, &map));
-    pairing work = {
+    pair_work work = {
         .a = a, .b = b, .a_start = volume_start(a, volume), .b_start = volume_start(b, volume)};
     const int64_t strides[3] = {1, b->size[0], b->size[0] * b->size[1]};
     for (int axis = 0; axis < 3; axis++) {
@@ -111,11 +115,11 @@ vh_status vh_find_stored_difference(vh_context *context, const vh_image *a, cons
         work.b_steps[axis] = map.flipped[axis] ? -stride : stride;
         work.b_start += map.flipped[axis] ? (a->size[axis] - 1) * stride : 0;
     }
-    vh_gaps gaps;
-    VH_TRY(find_gaps(context, &work, &gaps));
-    work.factor = factor_for(&gaps);
-    if (gaps.largest > 0)
-        VH_TRY(find_gaps(context, &work, &gaps));
-    *difference = describe(&gaps, work.factor);
+    vh_difference_sums differences;
+    VH_TRY(sum_pairs(context, &work, &differences));
+    work.factor = factor_for(&differences);
+    if (differences.largest > 0)
+        VH_TRY(sum_pairs(context, &work, &differences));
+    *difference = describe(&differences, work.factor);
     return VH_OK;
 }

@@ -19,18 +19,18 @@ static double square_between(vh_position a, vh_position b, const double step[3])
 
 /* Rounding may lead the transform to any point within `doubt` of the least square. The result is
  * NaN unless all of those give the same float. */
-static float length_to(vh_position from, vh_point_list to, const double step[3], double doubt) {
+static float length_to(vh_position from, vh_point_list to, const double step[3], double max_error) {
     double least = INFINITY;
     for (int64_t index = 0; index < to.count; index++) {
         const double square = square_between(from, to.points[index], step);
         VH_LOWER_TO(least, square);
     }
     const float length = (float)sqrt(least);
-    if ((float)sqrt(least + doubt) == length)
+    if ((float)sqrt(least + max_error) == length)
         return length;
     for (int64_t index = 0; index < to.count; index++) {
         const double square = square_between(from, to.points[index], step);
-        if (square <= least + doubt && (float)sqrt(square) != length)
+        if (square <= least + max_error && (float)sqrt(square) != length)
             return NAN;
     }
     return length;
@@ -57,14 +57,14 @@ vh_status vh_measure_few_points(const vh_job *job, const vh_bits *from, const vh
     const double *step = job->image->geometry.spacing;
     const vh_position corner = {{(double)to->nx, (double)to->ny, (double)to->nz}};
     /* A few units in the last place of the longest square, for each voxel along the axes. */
-    const double doubt =
+    const double max_error =
         square_between((vh_position){{0}}, corner, step) * 0x1p-47 * (corner.at[1] + corner.at[2]);
     float *found;
     VH_TRY(vh_scratch(job->context, VH_MEMORY_HOST, starts.count * sizeof *found, &found));
     for (int64_t index = 0; index < starts.count; index++) {
         if (index % STARTS_BETWEEN_REPORTS == 0)
             VH_TRY(vh_progress(job->context, (double)index / (double)starts.count));
-        found[index] = length_to(starts.points[index], ends, step, doubt);
+        found[index] = length_to(starts.points[index], ends, step, max_error);
         if (!isfinite(found[index]))
             return VH_OK;
     }

@@ -4,9 +4,9 @@
 #include "core/geometry.h"
 #include "core/memory.h"
 #include "engine/space.h"
+#include "steps/common/distance_transform.h"
 #include "steps/common/histogram.h"
 #include "steps/common/moments.h"
-#include "steps/common/ruler.h"
 #include "steps/measure/few_points.h"
 #include "steps/measure/kd_tree.h"
 
@@ -63,25 +63,25 @@ static vh_status measure_from(const vh_job *job, const vh_bits *from, const vh_b
                               distances *found) {
     const vh_block *mark = job->context->scratch;
     vh_job field = *job;
-    vh_extent extent;
+    vh_value_range range;
     vh_volume sorted;
     VH_TRY(vh_grid_is_sheared(job->image) ? vh_measure_by_kd_tree(job, from, to, &field.in)
                                           : vh_measure_few_points(job, from, to, &field.in));
     const vh_bits *within = field.in.data ? NULL : from;
     if (within)
         VH_TRY(measure_box(job, to, &field.in));
-    VH_TRY(job->backend->extent(job->context, &field.in, within, &extent));
-    if (extent.finite_count == 0)
+    VH_TRY(job->backend->value_range(job->context, &field.in, within, &range));
+    if (range.finite_count == 0)
         return vh_fail(job->context, VH_ERROR_DATA,
                        "the distances are too long for float32; check the spacing");
-    VH_TRY(vh_job_sort(&field, within, (int64_t)extent.finite_count, &sorted));
+    VH_TRY(vh_job_sort(&field, within, (int64_t)range.finite_count, &sorted));
     VH_TRY(summarise(job, &sorted, found));
     vh_scratch_release(job->context, mark);
     return VH_OK;
 }
 
-static vh_status measure_surfaces(const vh_job *job, const vh_volume labels[2], const vh_tally *box,
-                                  vh_overlap *overlap) {
+static vh_status measure_surfaces(const vh_job *job, const vh_volume labels[2],
+                                  const vh_label_sums *box, vh_overlap *overlap) {
     vh_job in_box = *job;
     in_box.in = (vh_volume){.nx = box->last[0] - box->first[0] + 1,
                             .ny = box->last[1] - box->first[1] + 1,
@@ -102,7 +102,7 @@ static vh_status measure_surfaces(const vh_job *job, const vh_volume labels[2], 
     return VH_OK;
 }
 
-vh_status vh_finish_overlap(const vh_job *job, const vh_volume labels[2], const vh_tally *box,
+vh_status vh_finish_overlap(const vh_job *job, const vh_volume labels[2], const vh_label_sums *box,
                             vh_overlap *overlap) {
     const double both = (double)overlap->voxels_both;
     const double total = (double)(overlap->voxels_a + overlap->voxels_b);
@@ -112,6 +112,6 @@ vh_status vh_finish_overlap(const vh_job *job, const vh_volume labels[2], const 
     overlap->hd_mm = overlap->hd95_mm = overlap->assd_mm = undefined ? NAN : 0;
     if (undefined || 2 * both == total)
         return VH_OK;
-    VH_TRY(vh_plan_ruler(job->context, job->image));
+    VH_TRY(vh_check_distance_grid(job->context, job->image));
     return measure_surfaces(job, labels, box, overlap);
 }

@@ -3,8 +3,8 @@
 #include "engine/labels.h"
 #include "engine/space.h"
 #include "steps/common/moments.h"
+#include "steps/measure/label_table.h"
 #include "steps/measure/pairing.h"
-#include "steps/measure/roll.h"
 
 #include <stdlib.h>
 
@@ -15,32 +15,33 @@ struct vh_stats_table {
     size_t count;
 };
 
-static vh_label_stats describe(const vh_job *job, const vh_roll *roll, int64_t entry) {
-    const vh_tally *tally = &roll->tallies[entry];
+static vh_label_stats describe(const vh_job *job, const vh_label_table *label_table,
+                               int64_t entry) {
+    const vh_label_sums *sums = &label_table->label_sums[entry];
     vh_label_stats row = {.volume_index = job->volume,
-                          .label = roll->census.names[entry],
-                          .voxels = (int64_t)tally->count,
-                          .volume_ml = vh_millilitres(job->image, (double)tally->count),
+                          .label = label_table->query.ids[entry],
+                          .voxels = (int64_t)sums->count,
+                          .volume_ml = vh_millilitres(job->image, (double)sums->count),
                           .centroid_ras = {NAN, NAN, NAN},
-                          .finite_voxels = (int64_t)tally->values.count,
+                          .finite_voxels = (int64_t)sums->values.count,
                           .mean = NAN,
                           .sd = NAN,
                           .min = NAN,
                           .max = NAN};
     for (int axis = 0; axis < 3; axis++) {
-        row.centroid[axis] = (double)tally->position_sums[axis] / (double)tally->count;
-        row.first[axis] = tally->first[axis];
-        row.last[axis] = tally->last[axis];
+        row.centroid[axis] = (double)sums->position_sums[axis] / (double)sums->count;
+        row.first[axis] = sums->first[axis];
+        row.last[axis] = sums->last[axis];
     }
     if (job->image->geometry.placed)
         vh_voxel_to_world(&job->image->geometry, row.centroid, row.centroid_ras);
     if (row.finite_voxels > 0) {
-        const vh_moments moments = {roll->census.values.type, roll->census.scales[entry],
-                                    tally->values};
+        const vh_moments moments = {label_table->query.values.type,
+                                    label_table->query.scales[entry], sums->values};
         row.mean = vh_mean(&moments);
         row.sd = sqrt(vh_variance(&moments));
-        row.min = vh_key_value(moments.type, tally->values.least);
-        row.max = vh_key_value(moments.type, tally->values.greatest);
+        row.min = vh_key_value(moments.type, sums->values.least);
+        row.max = vh_key_value(moments.type, sums->values.greatest);
     }
     return row;
 }
@@ -53,18 +54,18 @@ static vh_status measure(const vh_job *job, const vh_image *image, void *result)
     vh_volume labels = job->in;
     const vh_volume values = image ? vh_job_volume(job, image) : labels;
     int32_t greatest;
-    vh_roll roll;
+    vh_label_table label_table;
     if (job->volume == 0)
         VH_TRY(vh_require_stored_labels(job->context, "the label image", job->image));
     VH_TRY(vh_job_require_labels(job, "the label image", &labels, &greatest));
-    VH_TRY(vh_roll_list(job, &labels, &roll));
-    VH_TRY(vh_roll_tally(job, image ? &values : NULL, &roll));
-    VH_TRY(vh_reserve(job->context, &table->rows, table->count, roll.census.count,
+    VH_TRY(vh_list_labels(job, &labels, &label_table));
+    VH_TRY(vh_sum_labels(job, image ? &values : NULL, &label_table));
+    VH_TRY(vh_reserve(job->context, &table->rows, table->count, label_table.query.count,
                       sizeof *table->rows));
-    for (int64_t entry = 0; entry < roll.census.count; entry++) {
+    for (int64_t entry = 0; entry < label_table.query.count; entry++) {
         if (entry % ROWS_BETWEEN_REPORTS == 0)
-            VH_TRY(vh_progress(job->context, (double)entry / (double)roll.census.count));
-        table->rows[table->count++] = describe(job, &roll, entry);
+            VH_TRY(vh_progress(job->context, (double)entry / (double)label_table.query.count));
+        table->rows[table->count++] = describe(job, &label_table, entry);
     }
     return VH_OK;
 }

@@ -51,14 +51,14 @@ static vh_status add_boxes(const vh_job *job, const vh_boxes *boxes, pool *poole
 }
 
 /* Points go one at a time, since one that is repeated counts twice. */
-static vh_status pool_boxes(const vh_job *job, const vh_bits *painted, vh_scale scale,
+static vh_status pool_boxes(const vh_job *job, const vh_bits *seed_mask, vh_scale scale,
                             pool *pooled) {
     const vh_grow_options *options = job->options;
     *pooled = (pool){.moments = {job->in.type, scale, VH_EMPTY_SUMS}};
     vh_boxes boxes = {
         .radius = {options->radius, options->radius, job->in.nz > 1 ? options->radius : 0}};
-    if (painted) {
-        boxes.centres = *painted;
+    if (seed_mask) {
+        boxes.centres = *seed_mask;
         VH_TRY(add_boxes(job, &boxes, pooled));
     }
     const vh_volume one_voxel = {.nx = 1, .ny = 1, .nz = 1};
@@ -72,19 +72,20 @@ static vh_status pool_boxes(const vh_job *job, const vh_bits *painted, vh_scale 
 }
 
 /* The voxels of --seeds that can start a region. Their values join `seed_values`. */
-static vh_status find_painted(const vh_region *region, vh_bits *painted, vh_interval *seed_values) {
+static vh_status find_seed_mask(const vh_region *region, vh_bits *seed_mask,
+                                vh_interval *seed_values) {
     const vh_job *job = region->job;
     const vh_grow_options *options = job->options;
     vh_bits storage;
     const vh_bits *set;
-    vh_extent extent;
+    vh_value_range range;
     VH_TRY(vh_job_mask(job, options->seeds, &storage, &set));
-    VH_TRY(vh_job_select(job, VH_FINITE, vh_region_fence(region), painted));
-    VH_TRY(vh_job_combine(job, painted, VH_LOGIC_AND, set));
-    VH_TRY(job->backend->extent(job->context, &job->in, painted, &extent));
-    if (extent.finite_count > 0) {
-        VH_LOWER_TO(seed_values->lower, vh_key_value(job->in.type, extent.least));
-        VH_RAISE_TO(seed_values->upper, vh_key_value(job->in.type, extent.greatest));
+    VH_TRY(vh_job_select(job, VH_FINITE, vh_region_within(region), seed_mask));
+    VH_TRY(vh_job_combine(job, seed_mask, VH_LOGIC_AND, set));
+    VH_TRY(job->backend->value_range(job->context, &job->in, seed_mask, &range));
+    if (range.finite_count > 0) {
+        VH_LOWER_TO(seed_values->lower, vh_key_value(job->in.type, range.least));
+        VH_RAISE_TO(seed_values->upper, vh_key_value(job->in.type, range.greatest));
     }
     return VH_OK;
 }
@@ -135,22 +136,22 @@ static vh_status refine(vh_region *region, vh_interval seed_values) {
     return VH_OK;
 }
 
-vh_status vh_region_grow_confidently(vh_region *region) {
+vh_status vh_region_grow_by_confidence(vh_region *region) {
     const vh_job *job = region->job;
     vh_interval seed_values = region->point_range;
     vh_bits storage;
-    const vh_bits *painted = ((const vh_grow_options *)job->options)->seeds ? &storage : NULL;
-    if (painted)
-        VH_TRY(find_painted(region, &storage, &seed_values));
+    const vh_bits *seed_mask = ((const vh_grow_options *)job->options)->seeds ? &storage : NULL;
+    if (seed_mask)
+        VH_TRY(find_seed_mask(region, &storage, &seed_values));
     if (seed_values.lower > seed_values.upper)
         return vh_region_grow(region, seed_values);
 
     pool pooled;
-    VH_TRY(pool_boxes(job, painted, VH_NO_SCALE, &pooled));
+    VH_TRY(pool_boxes(job, seed_mask, VH_NO_SCALE, &pooled));
     if (job->in.type == VH_FLOAT32) {
         const vh_scale scale =
             vh_scale_for(pooled.moments.sums.least, pooled.moments.sums.greatest);
-        VH_TRY(pool_boxes(job, painted, scale, &pooled));
+        VH_TRY(pool_boxes(job, seed_mask, scale, &pooled));
     }
     VH_TRY(vh_region_grow(region, interval_around(job, estimate_boxes(&pooled), seed_values)));
     return refine(region, seed_values);

@@ -26,7 +26,7 @@ static vh_status count_narrow_bins(const vh_job *job, const vh_bits *within, vh_
     const double width = (inliers.upper - inliers.lower) / VH_FLOAT_BINS;
     const double below = fmin(ceil((inliers.lower - all.lower) / width), MAX_OUTER_BINS);
     const double above = fmin(ceil((all.upper - inliers.upper) / width), MAX_OUTER_BINS);
-    const vh_mapping mapping = {.kind = VH_MAP_STRETCH,
+    const vh_mapping mapping = {.kind = VH_MAP_WINDOW,
                                 .lower = inliers.lower - below * width,
                                 .upper = inliers.upper + above * width,
                                 .top = below + VH_FLOAT_BINS + above};
@@ -41,18 +41,18 @@ static vh_status count_narrow_bins(const vh_job *job, const vh_bits *within, vh_
     return VH_OK;
 }
 
-vh_status vh_job_float_bins(const vh_job *job, const vh_bits *within, vh_extent extent,
+vh_status vh_job_float_bins(const vh_job *job, const vh_bits *within, vh_value_range range,
                             vh_histogram *histogram) {
-    VH_TRY(vh_job_histogram_over(job, within, extent, histogram));
-    if (!looks_squeezed(histogram, extent.finite_count))
+    VH_TRY(vh_job_histogram_over(job, within, range, histogram));
+    if (!looks_squeezed(histogram, range.finite_count))
         return VH_OK;
     const vh_block *mark = job->context->scratch;
     vh_ranks ranks;
     vh_interval inliers;
-    VH_TRY(vh_job_ranks(job, within, extent, &ranks));
+    VH_TRY(vh_job_ranks(job, within, range, &ranks));
     VH_TRY(vh_find_inliers(&ranks, &inliers));
     vh_scratch_release(job->context, mark);
-    const vh_interval all = {vh_key_float(extent.least), vh_key_float(extent.greatest)};
+    const vh_interval all = {vh_key_float(range.least), vh_key_float(range.greatest)};
     if ((inliers.upper - inliers.lower) * VH_FLOAT_BINS >= (all.upper - all.lower) * SQUEEZED_BINS)
         return VH_OK;
     return count_narrow_bins(job, within, all, inliers, histogram);

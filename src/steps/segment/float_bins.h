@@ -6,7 +6,7 @@
 
 /* NumPy's 256 bins over the extent. If a few outliers leave the other voxels under 16 of them, the
  * bins are so narrow instead that those get 256, and the outliers are still counted. */
-vh_status vh_job_float_bins(const vh_job *job, const vh_bits *within, vh_extent extent,
+vh_status vh_job_float_bins(const vh_job *job, const vh_bits *within, vh_value_range range,
                             vh_histogram *histogram);
 
 #endif

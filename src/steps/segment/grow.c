@@ -85,9 +85,9 @@ static vh_status run(const vh_job *job) {
     VH_TRY(find_interval(job, &interval));
     VH_TRY(vh_region_start(job, interval, &region));
     VH_TRY(isnan(options->confidence) ? vh_region_grow(&region, interval)
-                                      : vh_region_grow_confidently(&region));
+                                      : vh_region_grow_by_confidence(&region));
     if (!isnan(options->max_volume.value))
-        VH_TRY(vh_region_guard(&region));
+        VH_TRY(vh_region_limit_volume(&region));
     VH_TRY(vh_job_write_mask(job, &region.bits));
     report_interval(job, region.interval.lower <= region.interval.upper ? region.interval
                                                                         : (vh_interval){NAN, NAN});

@@ -3,7 +3,7 @@
 #include "engine/labels.h"
 #include "engine/options.h"
 #include "engine/space.h"
-#include "steps/segment/contest_levels.h"
+#include "steps/segment/geodesic_levels.h"
 
 /* The cost of a move by the least spacing through an even image. */
 enum { UNIT_COST = 8 };
@@ -13,8 +13,8 @@ static vh_status plan(vh_context *context, const void *given, const vh_image *gr
     VH_TRY(vh_require_lengths(context, grid));
     plan->type = VH_INT32;
     plan->content = VH_CONTENT_LABELS;
-    plan->cpu_ns = 200.0 * vh_touch_of(options->connectivity).reach;
-    plan->whole_bytes = VH_COMPETE_GPU_BYTES;
+    plan->cpu_ns = 200.0 * vh_connectivity_of(options->connectivity).max_axes;
+    plan->whole_bytes = VH_GEODESIC_GPU_BYTES;
     return vh_plan_connectivity(context, options->connectivity, grid);
 }
 
@@ -29,7 +29,7 @@ static double length_of(const vh_geometry *geometry, const int by[3]) {
     return sqrt(squared);
 }
 
-static void list_moves(const vh_image *grid, int reach, vh_contest *contest) {
+static void list_moves(const vh_image *grid, int max_axes, vh_geodesic *geodesic) {
     const double *spacing = grid->geometry.spacing;
     double least = INFINITY;
     for (int axis = 0; axis < 3; axis++)
@@ -44,26 +44,26 @@ static void list_moves(const vh_image *grid, int reach, vh_contest *contest) {
         }
         const double cost = rint(UNIT_COST * length_of(&grid->geometry, move.by) / least);
         move.cost = (int)fmin(fmax(cost, 1), VH_LONGEST_MOVE);
-        if (possible && axes > 0 && axes <= reach)
-            contest->moves[contest->move_count++] = move;
+        if (possible && axes > 0 && axes <= max_axes)
+            geodesic->moves[geodesic->move_count++] = move;
     }
 }
 
 static vh_status run(const vh_job *job) {
     const vh_grow_labels_options *options = job->options;
-    vh_contest contest = {.seeds = vh_job_volume(job, options->seeds)};
+    vh_geodesic geodesic = {.seeds = vh_job_volume(job, options->seeds)};
     int32_t greatest;
     if (job->volume == 0)
         VH_TRY(vh_require_stored_labels(job->context, "--seeds", options->seeds));
-    VH_TRY(vh_job_require_labels(job, "--seeds", &contest.seeds, &greatest));
-    contest.label_bits = VH_HIGHEST_BIT(greatest | 1) + 1;
-    list_moves(job->image, vh_touch_of(options->connectivity).reach, &contest);
-    vh_bits fence;
+    VH_TRY(vh_job_require_labels(job, "--seeds", &geodesic.seeds, &greatest));
+    geodesic.label_bits = VH_HIGHEST_BIT(greatest | 1) + 1;
+    list_moves(job->image, vh_connectivity_of(options->connectivity).max_axes, &geodesic);
+    vh_bits within_bits;
     const vh_bits *within;
-    VH_TRY(vh_job_mask(job, options->within, &fence, &within));
-    VH_TRY(vh_job_contest_levels(job, within, &contest));
+    VH_TRY(vh_job_mask(job, options->within, &within_bits, &within));
+    VH_TRY(vh_job_geodesic_levels(job, within, &geodesic));
     bool overflowed;
-    VH_TRY(job->backend->compete(job->context, &contest, &job->out, &overflowed));
+    VH_TRY(job->backend->geodesic_labels(job->context, &geodesic, &job->out, &overflowed));
     if (overflowed)
         return vh_fail(job->context, VH_ERROR_DATA,
                        "the paths' costs do not fit beside labels as large as %d; number the seeds "

@@ -17,14 +17,14 @@ static vh_status plan(vh_context *context, const void *given, const vh_image *gr
 
 static vh_status run(const vh_job *job) {
     const vh_hysteresis_options *options = job->options;
-    vh_bits fence, region;
+    vh_bits within_bits, region;
     const vh_bits *within;
-    VH_TRY(vh_job_mask(job, options->within, &fence, &within));
+    VH_TRY(vh_job_mask(job, options->within, &within_bits, &within));
     const vh_interval bounds =
         vh_round_interval(job->in.type, (vh_interval){options->low, options->high});
     VH_TRY(vh_job_select(job, vh_interval_above(bounds.upper), within, &region));
-    VH_TRY(vh_job_spread(job, vh_interval_above(bounds.lower), within, options->connectivity,
-                         &region, &region));
+    VH_TRY(vh_job_keep_seeded(job, vh_interval_above(bounds.lower), within, options->connectivity,
+                              &region, &region));
     return vh_job_write_mask(job, &region);
 }
 

@@ -42,29 +42,29 @@ static vh_status sum_up_to(const population *voxels, double threshold, vh_sums *
     return VH_OK;
 }
 
-static vh_status survey_floats(population *voxels, vh_extent extent) {
+static vh_status prepare_floats(population *voxels, vh_value_range range) {
     const vh_job *job = voxels->job;
-    voxels->scale = vh_scale_for(extent.least, extent.greatest);
+    voxels->scale = vh_scale_for(range.least, range.greatest);
     /* The least gap takes a sort, which that between neighbours often shows to be needless. */
-    vh_gaps gaps = VH_EMPTY_GAPS;
+    vh_difference_sums differences = VH_EMPTY_DIFFERENCE_SUMS;
     if (!voxels->within)
-        VH_TRY(vh_job_strides(job, &job->in, &gaps));
-    voxels->tolerance = gaps.smallest / 2;
+        VH_TRY(vh_job_neighbour_differences(job, &job->in, &differences));
+    voxels->tolerance = differences.smallest / 2;
     return VH_OK;
 }
 
 static vh_status find_exact_tolerance(population *voxels) {
     const vh_job *job = voxels->job;
     vh_volume sorted;
-    vh_gaps gaps;
+    vh_difference_sums differences;
     VH_TRY(vh_job_sort(job, voxels->within, (int64_t)voxels->all.count, &sorted));
-    VH_TRY(vh_job_strides(job, &sorted, &gaps));
-    voxels->tolerance = gaps.smallest / 2;
+    VH_TRY(vh_job_neighbour_differences(job, &sorted, &differences));
+    voxels->tolerance = differences.smallest / 2;
     voxels->tolerance_is_exact = true;
     return VH_OK;
 }
 
-static void survey_integers(population *voxels) {
+static void prepare_integers(population *voxels) {
     voxels->scale = (vh_scale){voxels->histogram.levels[0], 1};
     voxels->tolerance = 0.5;
     voxels->tolerance_is_exact = true;
@@ -77,9 +77,9 @@ static double mean_of(const population *voxels, __int128 sum, uint64_t count) {
 vh_status vh_li(const vh_job *job, const vh_unpadded *counted, double *threshold) {
     population voxels = {.job = job, .within = counted->within, .histogram = counted->histogram};
     if (job->in.type == VH_FLOAT32)
-        VH_TRY(survey_floats(&voxels, counted->extent));
+        VH_TRY(prepare_floats(&voxels, counted->range));
     else
-        survey_integers(&voxels);
+        prepare_integers(&voxels);
     VH_TRY(sum_up_to(&voxels, INFINITY, &voxels.all));
     double next = mean_of(&voxels, voxels.all.sum, voxels.all.count), move = 0;
     for (int moves = 0; moves == 0 || (move > voxels.tolerance && moves < MAX_MOVES); moves++) {

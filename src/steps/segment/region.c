@@ -15,8 +15,8 @@ static vh_status add_points(vh_region *region, vh_interval admitted) {
     for (size_t index = 0; index < count; index++) {
         int64_t voxel[3];
         double value;
-        VH_TRY(vh_admit_seed(job, &options->seed[index], admitted, vh_region_fence(region), voxel,
-                             &value));
+        VH_TRY(vh_accept_seed(job, &options->seed[index], admitted, vh_region_within(region), voxel,
+                              &value));
         region->point_values[index] = value;
         region->point_places[index] =
             (voxel[2] * seeds->ny + voxel[1]) * seeds->row_words * 64 + voxel[0];
@@ -31,7 +31,7 @@ vh_status vh_region_start(const vh_job *job, vh_interval admitted, vh_region *re
     const vh_grow_options *options = job->options;
     *region = (vh_region){.job = job, .point_range = {INFINITY, -INFINITY}};
     const vh_bits *given;
-    VH_TRY(vh_job_mask(job, options->within, &region->fence, &given));
+    VH_TRY(vh_job_mask(job, options->within, &region->within_bits, &given));
     VH_TRY(vh_job_mask(job, options->seeds, &region->seeds, &given));
     if (!given)
         VH_TRY(vh_job_bits(job, &region->seeds));
@@ -44,6 +44,7 @@ vh_status vh_region_grow(vh_region *region, vh_interval interval) {
     const vh_job *job = region->job;
     const vh_grow_options *options = job->options;
     region->interval = interval;
-    return vh_job_spread(job, vh_round_interval(job->in.type, interval), vh_region_fence(region),
-                         options->connectivity, &region->seeds, &region->bits);
+    return vh_job_keep_seeded(job, vh_round_interval(job->in.type, interval),
+                              vh_region_within(region), options->connectivity, &region->seeds,
+                              &region->bits);
 }

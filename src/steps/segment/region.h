@@ -7,7 +7,7 @@
 typedef struct vh_region {
     const vh_job *job;
     vh_bits seeds;
-    vh_bits fence;         /* without words if there is none */
+    vh_bits within_bits;   /* without words if there is none */
     int64_t *point_places; /* each point seed's bit, and its value */
     double *point_values;
     vh_interval point_range; /* the least and greatest of those; reversed if none */
@@ -15,8 +15,8 @@ typedef struct vh_region {
     vh_bits bits;
 } vh_region;
 
-static inline const vh_bits *vh_region_fence(const vh_region *region) {
-    return region->fence.words ? &region->fence : NULL;
+static inline const vh_bits *vh_region_within(const vh_region *region) {
+    return region->within_bits.words ? &region->within_bits : NULL;
 }
 
 /* Gathers the seeds, and refuses a point whose value is outside `admitted`. */
@@ -24,8 +24,8 @@ vh_status vh_region_start(const vh_job *job, vh_interval admitted, vh_region *re
 vh_status vh_region_grow(vh_region *region, vh_interval interval);
 
 /* Grows as --confidence says. */
-vh_status vh_region_grow_confidently(vh_region *region);
+vh_status vh_region_grow_by_confidence(vh_region *region);
 /* Holds a grown region to --max-volume. */
-vh_status vh_region_guard(vh_region *region);
+vh_status vh_region_limit_volume(vh_region *region);
 
 #endif

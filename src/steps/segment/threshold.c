@@ -46,7 +46,7 @@ static vh_status split(const vh_job *job, const vh_unpadded *voxels, double *thr
         return vh_li(job, voxels, thresholds);
     vh_histogram histogram = voxels->histogram;
     if (job->in.type == VH_FLOAT32)
-        VH_TRY(vh_job_float_bins(job, voxels->within, voxels->extent, &histogram));
+        VH_TRY(vh_job_float_bins(job, voxels->within, voxels->range, &histogram));
     if (options->classes) {
         const vh_status status =
             vh_multi_otsu(job->context, &histogram, options->classes, thresholds);
@@ -88,9 +88,9 @@ static vh_status write_mask(const vh_job *job, vh_interval interval, const vh_bi
 
 static vh_status run(const vh_job *job) {
     const vh_threshold_options *options = job->options;
-    vh_bits fence;
+    vh_bits within_bits;
     const vh_bits *within;
-    VH_TRY(vh_job_mask(job, options->within, &fence, &within));
+    VH_TRY(vh_job_mask(job, options->within, &within_bits, &within));
     const vh_interval bounds = vh_interval_of(options->lower, options->upper);
     if (method_of(options) == VH_THRESHOLD_INTERVAL)
         return write_mask(job, vh_round_interval(job->in.type, bounds), within);
@@ -170,9 +170,10 @@ static vh_status check_finding(vh_context *context, const void *given) {
 }
 
 static vh_status run_finding(const vh_job *job) {
-    vh_bits fence;
+    vh_bits within_bits;
     const vh_bits *within;
-    VH_TRY(vh_job_mask(job, ((const vh_threshold_options *)job->options)->within, &fence, &within));
+    VH_TRY(vh_job_mask(job, ((const vh_threshold_options *)job->options)->within, &within_bits,
+                       &within));
     double thresholds[VH_MAX_LIST], padding;
     VH_TRY(find_thresholds(job, within, thresholds, &padding));
     vh_job_report_padding(job, padding);

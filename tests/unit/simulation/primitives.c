@@ -44,10 +44,10 @@ static vh_status simulated_median(vh_context *context, const vh_volume *in, cons
     return CPU(median, voxels(in), radius, border, voxels(out));
 }
 
-static vh_status simulated_extent(vh_context *context, const vh_volume *in, const vh_bits *within,
-                                  vh_extent *extent) {
-    VH_TRY(take(context, sizeof *extent));
-    return CPU(extent, voxels(in), words(within), extent);
+static vh_status simulated_value_range(vh_context *context, const vh_volume *in,
+                                       const vh_bits *within, vh_value_range *range) {
+    VH_TRY(take(context, sizeof *range));
+    return CPU(value_range, voxels(in), words(within), range);
 }
 
 static vh_status simulated_histogram(vh_context *context, const vh_volume *in,
@@ -82,17 +82,19 @@ static vh_status simulated_sum_boxes(vh_context *context, const vh_volume *in,
     return CPU(sum_boxes, voxels(in), boxes, scale, sums);
 }
 
-static vh_status simulated_tally(vh_context *context, const vh_census *census, vh_tally *tallies) {
-    VH_TRY(take(context, census->count * sizeof *tallies));
-    voxels(&census->labels);
-    voxels(&census->values);
-    return CPU(tally, census, tallies);
+static vh_status simulated_sum_labels(vh_context *context, const vh_label_query *query,
+                                      vh_label_sums *label_sums) {
+    VH_TRY(take(context, query->count * sizeof *label_sums));
+    voxels(&query->labels);
+    voxels(&query->values);
+    return CPU(sum_labels, query, label_sums);
 }
 
-static vh_status simulated_differ(vh_context *context, const vh_volume *a, const vh_volume *b,
-                                  double factor, vh_gaps *gaps) {
-    VH_TRY(take(context, sizeof *gaps));
-    return CPU(differ, voxels(a), voxels(b), factor, gaps);
+static vh_status simulated_sum_differences(vh_context *context, const vh_volume *a,
+                                           const vh_volume *b, double factor,
+                                           vh_difference_sums *differences) {
+    VH_TRY(take(context, sizeof *differences));
+    return CPU(sum_differences, voxels(a), voxels(b), factor, differences);
 }
 
 static vh_status simulated_map(vh_context *context, const vh_volume *in, const vh_mapping *mapping,
@@ -150,52 +152,54 @@ static vh_status simulated_dilate(vh_context *context, const vh_bits *bits, cons
     return CPU(dilate, words(bits), ball, words(out));
 }
 
-static vh_status simulated_distance(vh_context *context, const vh_ruler *ruler,
+static vh_status simulated_distance(vh_context *context, const vh_distance_params *params,
                                     const vh_volume *out) {
-    VH_TRY(take(context, 8 * (vh_bits_word_count(&ruler->bits) + vh_voxel_count(out))));
-    words(&ruler->bits);
-    simulate_use(ruler->offsets, vh_voxel_count(out) * sizeof *ruler->offsets);
-    return CPU(distance, ruler, voxels(out));
+    VH_TRY(take(context, 8 * (vh_bits_word_count(&params->bits) + vh_voxel_count(out))));
+    words(&params->bits);
+    simulate_use(params->offsets, vh_voxel_count(out) * sizeof *params->offsets);
+    return CPU(distance, params, voxels(out));
 }
 
-static vh_status simulated_connect(vh_context *context, const vh_bits *bits, vh_touch touch,
-                                   vh_components *components) {
+static vh_status simulated_find_components(vh_context *context, const vh_bits *bits,
+                                           vh_connectivity connectivity,
+                                           vh_components *components) {
     VH_TRY(take(context, (vh_bits_word_count(bits) + 1) * sizeof(uint32_t)));
-    VH_TRY(CPU(connect, words(bits), touch, components));
+    VH_TRY(CPU(find_components, words(bits), connectivity, components));
     return take(context, components->run_count * sizeof(uint32_t));
 }
 
-static vh_status simulated_spread(vh_context *context, const vh_components *components,
-                                  const vh_bits *seeds, const vh_bits *out) {
+static vh_status simulated_keep_seeded(vh_context *context, const vh_components *components,
+                                       const vh_bits *seeds, const vh_bits *out) {
     VH_TRY(take(context, components->run_count));
-    return CPU(spread, components, words(seeds), words(out));
+    return CPU(keep_seeded, components, words(seeds), words(out));
 }
 
-static vh_status simulated_sift(vh_context *context, const vh_components *components,
-                                vh_sieve sieve, const vh_bits *out, int64_t *count) {
-    VH_TRY(take(context, (size_t)components->run_count * (sieve.largest ? 25 : 9)));
-    words(sieve.barred);
-    return CPU(sift, components, sieve, words(out), count);
+static vh_status simulated_filter_components(vh_context *context, const vh_components *components,
+                                             vh_component_filter filter, const vh_bits *out,
+                                             int64_t *count) {
+    VH_TRY(take(context, (size_t)components->run_count * (filter.largest ? 25 : 9)));
+    words(filter.excluded);
+    return CPU(filter_components, components, filter, words(out), count);
 }
 
-static vh_status simulated_number(vh_context *context, const vh_components *components,
-                                  int64_t *count) {
+static vh_status simulated_number_components(vh_context *context, const vh_components *components,
+                                             int64_t *count) {
     VH_TRY(take(context, components->run_count * sizeof(uint32_t)));
-    return CPU(number, components, count);
+    return CPU(number_components, components, count);
 }
 
-static vh_status simulated_paint(vh_context *context, const vh_components *components,
-                                 const vh_volume *out) {
+static vh_status simulated_write_labels(vh_context *context, const vh_components *components,
+                                        const vh_volume *out) {
     words(&components->bits);
-    return CPU(paint, components, voxels(out));
+    return CPU(write_labels, components, voxels(out));
 }
 
-static vh_status simulated_compete(vh_context *context, const vh_contest *contest,
-                                   const vh_volume *out, bool *overflowed) {
+static vh_status simulated_geodesic_labels(vh_context *context, const vh_geodesic *geodesic,
+                                           const vh_volume *out, bool *overflowed) {
     VH_TRY(take(context, vh_voxel_count(out) * sizeof(uint64_t)));
-    voxels(&contest->levels);
-    voxels(&contest->seeds);
-    return CPU(compete, contest, voxels(out), overflowed);
+    voxels(&geodesic->levels);
+    voxels(&geodesic->seeds);
+    return CPU(geodesic_labels, geodesic, voxels(out), overflowed);
 }
 
 #define ENTRY(name) .name = simulated_##name,

@@ -1,6 +1,6 @@
 /* The inliers get the levels that they would get alone. Outliers go on along the same scale, so a
  * small bright structure keeps its contrast, until 16 bits run out. */
-#include "steps/segment/contest_levels.h"
+#include "steps/segment/geodesic_levels.h"
 
 #include "core/memory.h"
 #include "engine/job.h"
@@ -17,12 +17,12 @@ typedef struct tail {
 } tail;
 
 typedef struct seed_values {
-    const vh_tally *tallies; /* for each label that has an open seed */
+    const vh_label_sums *label_sums; /* for each label that has an open seed */
     int64_t count;
 } seed_values;
 
-static vh_status tally_seeds(const vh_job *job, const vh_bits *open, const vh_volume *seeds,
-                             seed_values *found) {
+static vh_status sum_seed_labels(const vh_job *job, const vh_bits *open, const vh_volume *seeds,
+                                 seed_values *found) {
     vh_context *context = job->context;
     vh_job of_seeds = *job;
     vh_histogram labels;
@@ -35,13 +35,14 @@ static vh_status tally_seeds(const vh_job *job, const vh_bits *open, const vh_vo
     if (found->count == 0)
         return VH_OK;
     vh_scale *scales;
-    vh_tally *tallies;
+    vh_label_sums *label_sums;
     VH_TRY(vh_scratch(context, VH_MEMORY_HOST, found->count * sizeof *scales, &scales));
-    VH_TRY(vh_scratch(context, VH_MEMORY_HOST, found->count * sizeof *tallies, &tallies));
+    VH_TRY(vh_scratch(context, VH_MEMORY_HOST, found->count * sizeof *label_sums, &label_sums));
     memset(scales, 0, found->count * sizeof *scales); /* Only the extremes are wanted. */
-    found->tallies = tallies;
-    const vh_census census = {of_seeds.in, job->in, labels.levels + unseeded, scales, found->count};
-    return job->backend->tally(context, &census, tallies);
+    found->label_sums = label_sums;
+    const vh_label_query query = {of_seeds.in, job->in, labels.levels + unseeded, scales,
+                                  found->count};
+    return job->backend->sum_labels(context, &query, label_sums);
 }
 
 static vh_status find_first_clipped(const vh_ranks *ranks, const tail *side, double *value) {
@@ -59,7 +60,7 @@ static vh_status reach_seeds(const vh_ranks *ranks, const seed_values *seeds, ta
     int64_t clipped = 0;
     double farthest = side->clip;
     for (int64_t label = 0; label < seeds->count; label++) {
-        const vh_sums *values = &seeds->tallies[label].values;
+        const vh_sums *values = &seeds->label_sums[label].values;
         const double nearest =
             side->sign *
             vh_key_value(ranks->job->in.type, side->sign > 0 ? values->least : values->greatest);
@@ -75,11 +76,11 @@ static vh_status reach_seeds(const vh_ranks *ranks, const seed_values *seeds, ta
     return VH_OK;
 }
 
-static vh_status fit_mapping(const vh_job *job, const vh_bits *open, vh_extent extent,
-                             const vh_contest *contest, vh_mapping *mapping) {
+static vh_status fit_mapping(const vh_job *job, const vh_bits *open, vh_value_range range,
+                             const vh_geodesic *geodesic, vh_mapping *mapping) {
     vh_ranks ranks;
     vh_interval inliers;
-    VH_TRY(vh_job_ranks(job, open, extent, &ranks));
+    VH_TRY(vh_job_ranks(job, open, range, &ranks));
     VH_TRY(vh_find_inliers(&ranks, &inliers));
     const double unit = (inliers.upper - inliers.lower) / INLIER_LEVELS;
     tail tails[2] = {{-1, -inliers.lower, 0, -mapping->lower},
@@ -92,32 +93,33 @@ static vh_status fit_mapping(const vh_job *job, const vh_bits *open, vh_extent e
     }
     seed_values seeds = {NULL, 0};
     if (clips)
-        VH_TRY(tally_seeds(job, open, &contest->seeds, &seeds));
+        VH_TRY(sum_seed_labels(job, open, &geodesic->seeds, &seeds));
     for (tail *side = tails; side < tails + 2; side++)
         VH_TRY(reach_seeds(&ranks, &seeds, side));
     mapping->lower = -tails[0].clip;
     mapping->upper = tails[1].clip;
     mapping->top =
-        fmin(rint((mapping->upper - mapping->lower) / unit), vh_top_level(contest->label_bits));
+        fmin(rint((mapping->upper - mapping->lower) / unit), vh_top_level(geodesic->label_bits));
     return VH_OK;
 }
 
-vh_status vh_job_contest_levels(const vh_job *job, const vh_bits *within, vh_contest *contest) {
+vh_status vh_job_geodesic_levels(const vh_job *job, const vh_bits *within, vh_geodesic *geodesic) {
     vh_context *context = job->context;
     vh_bits open;
-    vh_extent extent;
+    vh_value_range range;
     VH_TRY(vh_job_select(job, VH_FINITE, within, &open));
-    VH_TRY(job->backend->extent(context, &job->in, &open, &extent));
-    vh_mapping mapping = {.kind = VH_MAP_STRETCH,
-                          .lower = vh_key_value(job->in.type, extent.least),
-                          .upper = vh_key_value(job->in.type, extent.greatest),
+    VH_TRY(job->backend->value_range(context, &job->in, &open, &range));
+    vh_mapping mapping = {.kind = VH_MAP_WINDOW,
+                          .lower = vh_key_value(job->in.type, range.least),
+                          .upper = vh_key_value(job->in.type, range.greatest),
                           .outside = VH_CLOSED_LEVEL};
     const vh_block *mark = context->scratch;
     if (mapping.upper > mapping.lower)
-        VH_TRY(fit_mapping(job, &open, extent, contest, &mapping));
+        VH_TRY(fit_mapping(job, &open, range, geodesic, &mapping));
     else
         mapping.upper = INFINITY;
     vh_scratch_release(context, mark);
-    VH_TRY(vh_scratch_volume(context, job->backend->memory, &job->in, VH_UINT16, &contest->levels));
-    return job->backend->map(context, &job->in, &mapping, &open, &contest->levels);
+    VH_TRY(
+        vh_scratch_volume(context, job->backend->memory, &job->in, VH_UINT16, &geodesic->levels));
+    return job->backend->map(context, &job->in, &mapping, &open, &geodesic->levels);
 }

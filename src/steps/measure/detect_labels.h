@@ -1,6 +1,6 @@
 /* Files do not say whether they hold labels, so vh_compare has to tell from the voxels. */
-#ifndef VH_STEPS_MEASURE_LIKENESS_H
-#define VH_STEPS_MEASURE_LIKENESS_H
+#ifndef VH_STEPS_MEASURE_DETECT_LABELS_H
+#define VH_STEPS_MEASURE_DETECT_LABELS_H
 
 #include "engine/step.h"
 

@@ -1,50 +1,51 @@
-#include "steps/measure/likeness.h"
+#include "steps/measure/detect_labels.h"
 
 #include "core/memory.h"
 #include "engine/labels.h"
 #include "steps/common/moments.h"
-#include "steps/measure/roll.h"
+#include "steps/measure/label_table.h"
 
 enum { FEW_LABELS = 32, MOST_BOX_COVERINGS = 64 };
 
-static double box_voxels(const vh_tally *tally) {
+static double box_voxels(const vh_label_sums *sums) {
     double voxels = 1;
     for (int axis = 0; axis < 3; axis++)
-        voxels *= (double)(tally->last[axis] - tally->first[axis] + 1);
+        voxels *= (double)(sums->last[axis] - sums->first[axis] + 1);
     return voxels;
 }
 
 /* Many labels are patches, each in a place of its own; the values of a scan are all over it. */
-static vh_status judge(const vh_job *job, vh_volume voxels, bool *likely) {
+static vh_status detect_labels(const vh_job *job, vh_volume voxels, bool *likely) {
     int32_t greatest;
     const char *fault;
     const vh_volume given = voxels;
     VH_TRY(vh_job_labels(job, &voxels, &greatest, &fault));
     *likely = !fault;
     if (!fault && greatest == 0) { /* Tiny values are no empty mask, unless they are all one. */
-        vh_extent extent;
-        VH_TRY(job->backend->extent(job->context, &given, NULL, &extent));
-        *likely = extent.finite_count > 0 && vh_key_value(given.type, extent.least) ==
-                                                 vh_key_value(given.type, extent.greatest);
+        vh_value_range range;
+        VH_TRY(job->backend->value_range(job->context, &given, NULL, &range));
+        *likely = range.finite_count > 0 &&
+                  vh_key_value(given.type, range.least) == vh_key_value(given.type, range.greatest);
     }
     if (fault || greatest <= FEW_LABELS)
         return VH_OK;
-    vh_roll roll;
-    VH_TRY(vh_roll_list(job, &voxels, &roll));
-    if (roll.census.count <= FEW_LABELS)
+    vh_label_table table;
+    VH_TRY(vh_list_labels(job, &voxels, &table));
+    if (table.query.count <= FEW_LABELS)
         return VH_OK;
-    vh_gaps gaps;
-    VH_TRY(vh_job_strides(job, &voxels, &gaps));
+    vh_difference_sums differences;
+    VH_TRY(vh_job_neighbour_differences(job, &voxels, &differences));
     /* Each row's end pairs with the next row's start, which is no neighbour and may differ. */
     const uint64_t row_ends = voxels.nx > 1 ? voxels.ny * voxels.nz : 0;
-    *likely = 2 * gaps.both_set_alike > gaps.both_set || gaps.both_set <= row_ends;
+    *likely =
+        2 * differences.both_set_alike > differences.both_set || differences.both_set <= row_ends;
     if (!*likely)
         return VH_OK;
-    VH_TRY(vh_roll_tally(job, NULL, &roll));
+    VH_TRY(vh_sum_labels(job, NULL, &table));
     double covered = 0;
-    for (int64_t entry = 0; entry < roll.census.count; entry++)
-        covered += box_voxels(&roll.tallies[entry]);
-    const vh_tally total = vh_roll_total(&roll);
+    for (int64_t entry = 0; entry < table.query.count; entry++)
+        covered += box_voxels(&table.label_sums[entry]);
+    const vh_label_sums total = vh_total_of_labels(&table);
     *likely = covered <= MOST_BOX_COVERINGS * box_voxels(&total);
     return VH_OK;
 }
@@ -57,7 +58,7 @@ static vh_volume all_volumes(const vh_image *image) {
 
 vh_status vh_looks_like_labels(const vh_job *job, const vh_image *image, bool *likely) {
     const vh_block *mark = job->context->scratch;
-    VH_TRY(judge(job, all_volumes(image), likely));
+    VH_TRY(detect_labels(job, all_volumes(image), likely));
     vh_scratch_release(job->context, mark);
     return VH_OK;
 }
@@ -80,11 +81,11 @@ static bool may_be_one_mask(const vh_image *const images[2], const double tops[2
 static vh_status has_one_label(const vh_job *job, vh_volume voxels, bool *has_one) {
     int32_t greatest;
     const char *fault;
-    vh_roll roll;
+    vh_label_table table;
     VH_TRY(vh_job_labels(job, &voxels, &greatest, &fault));
     if (!fault)
-        VH_TRY(vh_roll_list(job, &voxels, &roll));
-    *has_one = !fault && roll.census.count == 1;
+        VH_TRY(vh_list_labels(job, &voxels, &table));
+    *has_one = !fault && table.query.count == 1;
     return VH_OK;
 }
 
@@ -93,9 +94,9 @@ vh_status vh_are_unlike_masks(const vh_job *job, const vh_image *second, bool *a
     double tops[2];
     for (int side = 0; side < 2; side++) {
         const vh_volume all = all_volumes(images[side]);
-        vh_extent extent;
-        VH_TRY(job->backend->extent(job->context, &all, NULL, &extent));
-        tops[side] = extent.finite_count ? rint(vh_key_value(all.type, extent.greatest)) : 0;
+        vh_value_range range;
+        VH_TRY(job->backend->value_range(job->context, &all, NULL, &range));
+        tops[side] = range.finite_count ? rint(vh_key_value(all.type, range.greatest)) : 0;
     }
     *are_masks = may_be_one_mask(images, tops);
     const vh_block *mark = job->context->scratch;

@@ -1,4 +1,4 @@
-#include "steps/common/ruler.h"
+#include "steps/common/distance_transform.h"
 
 #include "core/memory.h"
 #include "kernels/lattice.h"
@@ -7,7 +7,7 @@ static int bits_to_hold(int64_t number) {
     return number ? VH_HIGHEST_BIT(number) + 1 : 0;
 }
 
-vh_status vh_plan_ruler(vh_context *context, const vh_image *grid) {
+vh_status vh_check_distance_grid(vh_context *context, const vh_image *grid) {
     const int64_t *size = grid->size;
     if (vh_max(size[0], vh_max(size[1], size[2])) < INT32_MAX &&
         bits_to_hold(size[0]) + bits_to_hold(size[1] - 1) <= 32)
@@ -17,7 +17,7 @@ vh_status vh_plan_ruler(vh_context *context, const vh_image *grid) {
                    "will do, and squares up to 65535 wide");
 }
 
-double vh_ruler_cpu_ns(const int64_t size[3], const double step[3]) {
+double vh_distance_cpu_ns(const int64_t size[3], const double step[3]) {
     vh_lattice lattice;
     return vh_find_lattice(size, step, &lattice) ? 2.8 : 8.5;
 }
@@ -28,9 +28,9 @@ vh_status vh_job_distance(const vh_job *job, const vh_bits *bits, const double s
     vh_volume offsets = *out;
     if (negated && out->nz > 1)
         VH_TRY(vh_scratch_volume(job->context, job->backend->memory, out, VH_INT32, &offsets));
-    const vh_ruler ruler = {
+    const vh_distance_params params = {
         *bits, {step[0], step[1], step[2]}, bits_to_hold(bits->nx), offsets.data, negated};
-    VH_TRY(job->backend->distance(job->context, &ruler, out));
+    VH_TRY(job->backend->distance(job->context, &params, out));
     vh_scratch_release(job->context, mark);
     return VH_OK;
 }

@@ -1,4 +1,4 @@
-// Competing labels (kernels/contest.h). A block improves one tile's claims in shared memory until
+// Competing labels (kernels/geodesic.h). A block improves one tile's claims in shared memory until
 // they stop changing, and queues the neighbouring tiles that it can improve for the next round.
 #include "launch.cuh"
 
@@ -59,24 +59,25 @@ struct Queue {
 };
 
 __global__ void __launch_bounds__(THREADS)
-    seed_kernel(const __grid_constant__ vh_contest contest, const Tiling tiling, uint64_t *claims,
+    seed_kernel(const __grid_constant__ vh_geodesic geodesic, const Tiling tiling, uint64_t *paths,
                 const Queue next) {
     int at[3];
     tiling.place_thread(at);
     const int64_t index = tiling.voxel(blockIdx.x, at);
-    const uint64_t claim = index < 0 ? VH_UNCLAIMED : vh_first_claim(&contest, index);
+    const uint64_t path = index < 0 ? VH_NO_PATH : vh_seed_path(&geodesic, index);
     if (index >= 0)
-        claims[index] = claim;
-    if (__syncthreads_or(claim != VH_UNCLAIMED) && threadIdx.x == 0)
+        paths[index] = path;
+    if (__syncthreads_or(path != VH_NO_PATH) && threadIdx.x == 0)
         next.add(blockIdx.x);
 }
 
 // Other blocks may be lowering the halo's claims. A stale one is still some path's, and the block
 // that lowers it queues this tile again.
 __global__ void __launch_bounds__(THREADS)
-    relax_kernel(const __grid_constant__ vh_contest contest, const __grid_constant__ Tiling tiling,
-                 const uint32_t *queued, volatile uint64_t *claims, const Queue next) {
-    __shared__ uint64_t near_claims[MAX_CELLS];
+    relax_kernel(const __grid_constant__ vh_geodesic geodesic,
+                 const __grid_constant__ Tiling tiling, const uint32_t *queued,
+                 volatile uint64_t *paths, const Queue next) {
+    __shared__ uint64_t near_paths[MAX_CELLS];
     __shared__ uint16_t near_levels[MAX_CELLS];
     __shared__ unsigned improvable; // a bit for each of the 27 tiles around this one
     const int64_t tile = queued[blockIdx.x];
@@ -85,9 +86,9 @@ __global__ void __launch_bounds__(THREADS)
         const int64_t index =
             tiling.voxel(tile, {cell % row - tiling.halo[0], cell % plane / row - tiling.halo[1],
                                 cell / plane - tiling.halo[2]});
-        near_claims[cell] = index < 0 ? VH_UNCLAIMED : claims[index];
-        near_levels[cell] =
-            index < 0 ? VH_CLOSED_LEVEL : static_cast<const uint16_t *>(contest.levels.data)[index];
+        near_paths[cell] = index < 0 ? VH_NO_PATH : paths[index];
+        near_levels[cell] = index < 0 ? VH_CLOSED_LEVEL
+                                      : static_cast<const uint16_t *>(geodesic.levels.data)[index];
     }
     if (threadIdx.x == 0)
         improvable = 0;
@@ -97,37 +98,37 @@ __global__ void __launch_bounds__(THREADS)
     tiling.place_thread(at);
     const int own =
         at[0] + tiling.halo[0] + (at[1] + tiling.halo[1]) * row + (at[2] + tiling.halo[2]) * plane;
-    const int level = near_levels[own], moves = level == VH_CLOSED_LEVEL ? 0 : contest.move_count;
+    const int level = near_levels[own], moves = level == VH_CLOSED_LEVEL ? 0 : geodesic.move_count;
     const auto neighbour = [&](int move) {
-        const int *by = contest.moves[move].by;
+        const int *by = geodesic.moves[move].by;
         return own + by[0] + by[1] * row + by[2] * plane;
     };
-    const uint64_t limit = vh_claim_limit(&contest), loaded = near_claims[own];
-    uint64_t claim = loaded;
+    const uint64_t limit = vh_path_limit(&geodesic), loaded = near_paths[own];
+    uint64_t path = loaded;
     for (;;) {
-        const uint64_t before = claim;
+        const uint64_t before = path;
         for (int move = 0; move < moves; move++) {
             const int cell = neighbour(move);
-            if (near_claims[cell] < min(claim, limit))
-                claim = min(claim, vh_claim_after(&contest, near_claims[cell], move, level,
-                                                  near_levels[cell]));
+            if (near_paths[cell] < min(path, limit))
+                path = min(path, vh_extend_path(&geodesic, near_paths[cell], move, level,
+                                                near_levels[cell]));
         }
-        if (!__syncthreads_or(claim < before))
+        if (!__syncthreads_or(path < before))
             break;
-        near_claims[own] = claim;
+        near_paths[own] = path;
         __syncthreads();
     }
-    if (claim < loaded)
-        claims[tiling.voxel(tile, at)] = claim;
+    if (path < loaded)
+        paths[tiling.voxel(tile, at)] = path;
 
-    for (int move = 0; claim < limit && move < moves; move++) {
+    for (int move = 0; path < limit && move < moves; move++) {
         const int cell = neighbour(move);
         if (near_levels[cell] == VH_CLOSED_LEVEL ||
-            vh_claim_after(&contest, claim, move, level, near_levels[cell]) >= near_claims[cell])
+            vh_extend_path(&geodesic, path, move, level, near_levels[cell]) >= near_paths[cell])
             continue;
         int side = 0;
         for (int axis = 2; axis >= 0; axis--) {
-            const int to = at[axis] + contest.moves[move].by[axis];
+            const int to = at[axis] + geodesic.moves[move].by[axis];
             side = 3 * side + (to < 0 ? 0 : to < tiling.tile[axis] ? 1 : 2);
         }
         atomicOr(&improvable, 1U << side);
@@ -139,31 +140,31 @@ __global__ void __launch_bounds__(THREADS)
                  (side / 3 % 3 - 1 + (side / 9 - 1) * tiling.tiles[1]) * tiling.tiles[0]);
 }
 
-__global__ void award_kernel(const __grid_constant__ vh_contest contest, const uint64_t *claims,
-                             int32_t *out, uint32_t *overflowed) {
+__global__ void write_labels_kernel(const __grid_constant__ vh_geodesic geodesic,
+                                    const uint64_t *paths, int32_t *out, uint32_t *overflowed) {
     const int64_t index = thread_index();
-    if (index >= vh_voxel_count(&contest.levels))
+    if (index >= vh_voxel_count(&geodesic.levels))
         return;
-    out[index] = vh_claim_label(&contest, claims[index]);
-    if (vh_claim_overflowed(&contest, claims[index]))
+    out[index] = vh_path_label(&geodesic, paths[index]);
+    if (vh_path_overflowed(&geodesic, paths[index]))
         atomicOr(overflowed, 1);
 }
 
 } // namespace
 
-vh_status compete(vh_context *context, const vh_contest *contest, const vh_volume *out,
-                  bool *overflowed) {
+vh_status geodesic_labels(vh_context *context, const vh_geodesic *geodesic, const vh_volume *out,
+                          bool *overflowed) {
     const Tiling tiling(*out);
     const int64_t tiles = tiling.tiles[0] * tiling.tiles[1] * tiling.tiles[2];
-    uint64_t *claims;
+    uint64_t *paths;
     uint32_t *queued, length;
     Queue next = {nullptr, nullptr, nullptr, 1};
-    VH_TRY(scratch(context, vh_voxel_count(out), &claims));
+    VH_TRY(scratch(context, vh_voxel_count(out), &paths));
     VH_TRY(scratch(context, tiles, &queued));
     VH_TRY(scratch(context, tiles, &next.tiles));
     VH_TRY(zeroed_scratch(context, 1, &next.length));
     VH_TRY(zeroed_scratch(context, tiles, &next.rounds));
-    VH_TRY(launch(context, seed_kernel, {tiles, THREADS}, *contest, tiling, claims, next));
+    VH_TRY(launch(context, seed_kernel, {tiles, THREADS}, *geodesic, tiling, paths, next));
     for (;;) {
         VH_TRY(download(context, next.length, 1, &length));
         if (length == 0)
@@ -172,10 +173,10 @@ vh_status compete(vh_context *context, const vh_contest *contest, const vh_volum
         VH_TRY(clear(context, next.length, 1));
         std::swap(queued, next.tiles);
         next.round++;
-        VH_TRY(launch(context, relax_kernel, {length, THREADS}, *contest, tiling, queued, claims,
+        VH_TRY(launch(context, relax_kernel, {length, THREADS}, *geodesic, tiling, queued, paths,
                       next));
     }
-    VH_TRY(launch(context, award_kernel, covering(vh_voxel_count(out)), *contest, claims,
+    VH_TRY(launch(context, write_labels_kernel, covering(vh_voxel_count(out)), *geodesic, paths,
                   static_cast<int32_t *>(out->data), next.length));
     VH_TRY(download(context, next.length, 1, &length));
     *overflowed = length;

@@ -4,28 +4,28 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
-typedef struct weight {
+typedef struct component_size {
     uint64_t voxels;
     uint32_t root;
-} weight;
+} component_size;
 
 /* The heaviest components of one share of the runs, among others. */
-typedef struct shortlist {
-    weight *entries;
+typedef struct candidate_list {
+    component_size *entries;
     int64_t count;
-} shortlist;
+} candidate_list;
 
-typedef struct choosing {
+typedef struct filter_work {
     const vh_components *components;
     const uint64_t *seeds;
-    vh_sieve sieve;
+    vh_component_filter filter;
     uint64_t *out;
     atomic_uchar *chosen;    /* by root */
     _Atomic uint64_t *sizes; /* likewise */
     atomic_int_fast64_t passing;
-    int64_t share, list_room;
-    shortlist *lists; /* for each share */
-} choosing;
+    int64_t share, list_capacity;
+    candidate_list *lists; /* for each share */
+} filter_work;
 
 static vh_status zeroed_scratch(vh_context *context, size_t bytes, void *pointer) {
     VH_TRY(vh_scratch(context, VH_MEMORY_HOST, bytes, pointer));
@@ -35,7 +35,7 @@ static vh_status zeroed_scratch(vh_context *context, size_t bytes, void *pointer
 }
 
 static void choose_seeded(void *shared, int64_t first, int64_t end, int worker) {
-    const choosing *work = shared;
+    const filter_work *work = shared;
     const vh_components components = *work->components;
     for (int64_t row = first; row < end; row++) {
         for (int64_t word = 0; word < components.bits.row_words; word++) {
@@ -54,7 +54,7 @@ static void choose_seeded(void *shared, int64_t first, int64_t end, int worker) 
 }
 
 static void keep_chosen(void *shared, int64_t first, int64_t end, int worker) {
-    const choosing *work = shared;
+    const filter_work *work = shared;
     const vh_components components = *work->components;
     const atomic_uchar *chosen = work->chosen;
     uint64_t *out = work->out + first * components.bits.row_words;
@@ -69,119 +69,120 @@ static void keep_chosen(void *shared, int64_t first, int64_t end, int worker) {
     }
 }
 
-vh_status VH_CPU(spread)(vh_context *context, const vh_components *components, const vh_bits *seeds,
-                         const vh_bits *out) {
-    choosing work = {.components = components, .seeds = seeds->words, .out = out->words};
+vh_status VH_CPU(keep_seeded)(vh_context *context, const vh_components *components,
+                              const vh_bits *seeds, const vh_bits *out) {
+    filter_work work = {.components = components, .seeds = seeds->words, .out = out->words};
     VH_TRY(zeroed_scratch(context, components->run_count, &work.chosen));
     VH_TRY(VH_CPU(for_rows)(context, out->nx, out->ny * out->nz, choose_seeded, &work));
     return VH_CPU(for_rows)(context, out->nx, out->ny * out->nz, keep_chosen, &work);
 }
 
-static void hand_in(_Atomic uint64_t *sizes, weight part) {
+static void add_size(_Atomic uint64_t *sizes, component_size part) {
     if (part.voxels)
         atomic_fetch_add_explicit(&sizes[part.root], part.voxels, memory_order_relaxed);
 }
 
 /* Pieces gather in a small cache, so that threads seldom meet at a large component's size. */
-static void weigh_rows(void *shared, int64_t first, int64_t end, int worker) {
-    const choosing *work = shared;
+static void size_rows(void *shared, int64_t first, int64_t end, int worker) {
+    const filter_work *work = shared;
     const vh_components components = *work->components;
-    const vh_bits *barred = work->sieve.barred;
-    weight pending[256] = {0};
+    const vh_bits *excluded = work->filter.excluded;
+    component_size pending[256] = {0};
     for (int64_t row = first; row < end; row++) {
         for (int64_t word = 0; word < components.bits.row_words; word++) {
             const uint64_t admitted =
-                barred ? ~barred->words[row * barred->row_words + word] : UINT64_MAX;
+                excluded ? ~excluded->words[row * excluded->row_words + word] : UINT64_MAX;
             vh_pieces pieces = vh_pieces_at(&components, row, word);
             uint64_t piece;
             for (uint32_t root; vh_next_piece(&pieces, &piece, &root);) {
-                weight *part = &pending[root % VH_COUNT(pending)];
+                component_size *part = &pending[root % VH_COUNT(pending)];
                 if (part->root != root) {
-                    hand_in(work->sizes, *part);
-                    *part = (weight){0, root};
+                    add_size(work->sizes, *part);
+                    *part = (component_size){0, root};
                 }
                 part->voxels += VH_POPCOUNT(piece & admitted);
             }
         }
     }
     for (size_t slot = 0; slot < VH_COUNT(pending); slot++)
-        hand_in(work->sizes, pending[slot]);
+        add_size(work->sizes, pending[slot]);
 }
 
-static void choose_heavy(void *shared, int64_t first, int64_t end, int worker) {
-    choosing *work = shared;
+static void choose_large(void *shared, int64_t first, int64_t end, int worker) {
+    filter_work *work = shared;
     int64_t passing = 0;
     for (int64_t run = first * 64, past = vh_min(end * 64, work->components->run_count); run < past;
          run++) {
-        const bool passes = work->sizes[run] >= work->sieve.least_voxels;
+        const bool passes = work->sizes[run] >= work->filter.least_voxels;
         atomic_init(&work->chosen[run], passes);
         passing += passes;
     }
     work->passing += passing;
 }
 
-static int heavier_first(const void *first, const void *second) {
-    const weight *a = first, *b = second;
+static int larger_first(const void *first, const void *second) {
+    const component_size *a = first, *b = second;
     return a->voxels > b->voxels || (a->voxels == b->voxels && a->root < b->root) ? -1 : 1;
 }
 
-static void cut_list(shortlist *list, int64_t wanted) {
+static void cut_list(candidate_list *list, int64_t wanted) {
     if (list->count <= wanted)
         return;
-    qsort(list->entries, list->count, sizeof *list->entries, heavier_first);
+    qsort(list->entries, list->count, sizeof *list->entries, larger_first);
     list->count = wanted;
 }
 
 /* A full list is cut to its better half, whose last sets the bar for later roots. */
 static void list_share(void *shared, int64_t share, int worker) {
-    const choosing *work = shared;
-    shortlist list = work->lists[share];
-    uint64_t bar = work->sieve.least_voxels;
+    const filter_work *work = shared;
+    candidate_list list = work->lists[share];
+    uint64_t least = work->filter.least_voxels;
     const int64_t end = vh_min((share + 1) * work->share, work->components->run_count);
     for (int64_t run = share * work->share; run < end; run++) {
-        if (work->sizes[run] < bar)
+        if (work->sizes[run] < least)
             continue;
-        if (list.count == work->list_room) {
-            cut_list(&list, work->sieve.largest);
-            bar = list.entries[list.count - 1].voxels + 1;
+        if (list.count == work->list_capacity) {
+            cut_list(&list, work->filter.largest);
+            least = list.entries[list.count - 1].voxels + 1;
         }
-        list.entries[list.count++] = (weight){work->sizes[run], (uint32_t)run};
+        list.entries[list.count++] = (component_size){work->sizes[run], (uint32_t)run};
     }
     work->lists[share] = list;
 }
 
-static vh_status choose_heaviest(vh_context *context, choosing *work) {
+static vh_status choose_largest(vh_context *context, filter_work *work) {
     const int64_t runs = work->components->run_count;
     const int shares = VH_CPU(row_workers)(context, VH_RUN_GROUP_COST, vh_divide_up(runs, 64));
     work->share = vh_divide_up(runs, shares);
-    work->list_room = vh_min(2 * (int64_t)work->sieve.largest, work->share);
-    shortlist all = {NULL, 0};
-    VH_TRY(vh_scratch(context, VH_MEMORY_HOST, shares * work->list_room * sizeof(weight),
-                      &all.entries));
+    work->list_capacity = vh_min(2 * (int64_t)work->filter.largest, work->share);
+    candidate_list all = {NULL, 0};
+    VH_TRY(vh_scratch(context, VH_MEMORY_HOST,
+                      shares * work->list_capacity * sizeof(component_size), &all.entries));
     VH_TRY(vh_scratch(context, VH_MEMORY_HOST, shares * sizeof *work->lists, &work->lists));
     for (int share = 0; share < shares; share++)
-        work->lists[share] = (shortlist){all.entries + share * work->list_room, 0};
+        work->lists[share] = (candidate_list){all.entries + share * work->list_capacity, 0};
     VH_TRY(vh_parallel(context, shares, list_share, work));
     for (int share = 0; share < shares; share++) {
-        const shortlist own = work->lists[share];
-        memmove(all.entries + all.count, own.entries, own.count * sizeof(weight));
+        const candidate_list own = work->lists[share];
+        memmove(all.entries + all.count, own.entries, own.count * sizeof(component_size));
         all.count += own.count;
     }
-    cut_list(&all, work->sieve.largest);
+    cut_list(&all, work->filter.largest);
     for (int64_t rank = 0; rank < all.count; rank++)
         atomic_init(&work->chosen[all.entries[rank].root], 1);
     work->passing = all.count;
     return VH_OK;
 }
 
-vh_status VH_CPU(sift)(vh_context *context, const vh_components *components, vh_sieve sieve,
-                       const vh_bits *out, int64_t *count) {
-    choosing work = {.components = components, .sieve = sieve, .out = out->words};
+vh_status VH_CPU(filter_components)(vh_context *context, const vh_components *components,
+                                    vh_component_filter filter, const vh_bits *out,
+                                    int64_t *count) {
+    filter_work work = {.components = components, .filter = filter, .out = out->words};
     VH_TRY(zeroed_scratch(context, components->run_count * sizeof *work.sizes, &work.sizes));
     VH_TRY(zeroed_scratch(context, components->run_count, &work.chosen));
-    VH_TRY(VH_CPU(for_rows)(context, out->nx, out->ny * out->nz, weigh_rows, &work));
-    VH_TRY(sieve.largest ? choose_heaviest(context, &work)
-                         : vh_for_runs(context, components, choose_heavy, &work));
+    VH_TRY(VH_CPU(for_rows)(context, out->nx, out->ny * out->nz, size_rows, &work));
+    VH_TRY(filter.largest ? choose_largest(context, &work)
+                          : vh_for_runs(context, components, choose_large, &work));
     *count = work.passing;
     return VH_CPU(for_rows)(context, out->nx, out->ny * out->nz, keep_chosen, &work);
 }

@@ -63,7 +63,7 @@ static vh_status tighten(vh_region *region, bool is_lower, double most, int64_t 
     return grow_with_bound(region, is_lower, fitting, &voxels);
 }
 
-vh_status vh_region_guard(vh_region *region) {
+vh_status vh_region_limit_volume(vh_region *region) {
     const vh_job *job = region->job;
     const vh_grow_options *options = job->options;
     const double most = vh_amount_in_voxels(job, options->max_volume);

@@ -1,4 +1,4 @@
-#include "cpu/stretches.h"
+#include "cpu/chunks.h"
 
 #include "kernels/runs.h"
 
@@ -11,7 +11,7 @@ enum { PREFETCH_ROWS = 4 };
 typedef struct walk {
     const vh_volume *in;
     const vh_bits *within;
-    vh_stretch_fn visit;
+    vh_chunk_fn visit;
     void *shared;
 } walk;
 
@@ -19,9 +19,9 @@ typedef struct walk {
 static void walk_all(void *shared, int64_t first, int64_t end, int worker) {
     const walk *work = shared;
     const int64_t size = (int64_t)vh_type_size(work->in->type), count = vh_voxel_count(work->in);
-    for (int64_t at = first * VH_STRETCH; at < end * VH_STRETCH; at += VH_STRETCH)
+    for (int64_t at = first * VH_CHUNK; at < end * VH_CHUNK; at += VH_CHUNK)
         work->visit(work->shared, (const char *)work->in->data + at * size,
-                    (int)vh_min(VH_STRETCH, count - at), worker);
+                    (int)vh_min(VH_CHUNK, count - at), worker);
 }
 
 VH_INLINE char *copy_runs(char *to, const char *voxels, int64_t size, uint64_t set,
@@ -44,7 +44,7 @@ VH_INLINE void gather_rows(const walk *work, int64_t size, int64_t first, int64_
     const vh_bits bits = *work->within;
     const char *voxels = work->in->data;
     const int64_t last_safe = vh_voxel_count(work->in) - 128;
-    _Alignas(64) char gathered[(VH_STRETCH + 64) * sizeof(int32_t)];
+    _Alignas(64) char gathered[(VH_CHUNK + 64) * sizeof(int32_t)];
     char *next = gathered;
     for (int64_t row = first; row < end; row++) {
         for (int64_t word = 0; word < bits.row_words; word++) {
@@ -55,7 +55,7 @@ VH_INLINE void gather_rows(const walk *work, int64_t size, int64_t first, int64_
                     __builtin_prefetch(voxels + (index + PREFETCH_ROWS * bits.nx) * size + at);
             next = copy_runs(next, voxels + index * size, size,
                              bits.words[row * bits.row_words + word], index <= last_safe);
-            if (next - gathered > (VH_STRETCH - 64) * size) {
+            if (next - gathered > (VH_CHUNK - 64) * size) {
                 work->visit(work->shared, gathered, (int)((next - gathered) / size), worker);
                 next = gathered;
             }
@@ -70,17 +70,17 @@ static void walk_within(void *shared, int64_t first, int64_t end, int worker) {
     VH_FOR_TYPE(work->in->type, T, gather_rows(work, sizeof(T), first, end, worker));
 }
 
-vh_status VH_CPU(for_stretches)(vh_context *context, const vh_volume *in, const vh_bits *within,
-                                vh_stretch_fn visit, void *shared) {
+vh_status VH_CPU(for_chunks)(vh_context *context, const vh_volume *in, const vh_bits *within,
+                             vh_chunk_fn visit, void *shared) {
     walk work = {in, within, visit, shared};
     if (within)
         return VH_CPU(for_rows)(context, in->nx, in->ny * in->nz, walk_within, &work);
-    return VH_CPU(for_rows)(context, VH_STRETCH, vh_divide_up(vh_voxel_count(in), VH_STRETCH),
-                            walk_all, &work);
+    return VH_CPU(for_rows)(context, VH_CHUNK, vh_divide_up(vh_voxel_count(in), VH_CHUNK), walk_all,
+                            &work);
 }
 
-int VH_CPU(stretch_workers)(const vh_context *context, const vh_volume *in, const vh_bits *within) {
+int VH_CPU(chunk_workers)(const vh_context *context, const vh_volume *in, const vh_bits *within) {
     if (within)
         return VH_CPU(row_workers)(context, in->nx, in->ny * in->nz);
-    return VH_CPU(row_workers)(context, VH_STRETCH, vh_divide_up(vh_voxel_count(in), VH_STRETCH));
+    return VH_CPU(row_workers)(context, VH_CHUNK, vh_divide_up(vh_voxel_count(in), VH_CHUNK));
 }
