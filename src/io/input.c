@@ -19,7 +19,7 @@ static const uint8_t gzip_magic[] = {0x1f, 0x8b, 0x08};
 
 typedef struct vh_gzip_input {
     vh_inflater *inflater;
-    vh_inflow flow;
+    vh_inflate_buffers buffers;
     bool in_member;
     bool ended;
     int64_t file_position;
@@ -27,7 +27,7 @@ typedef struct vh_gzip_input {
     uint8_t skipped[PACKED_BYTES];
 } vh_gzip_input;
 
-/* 0, an errno or FILE_ENDED. */
+/* Returns 0, an errno or FILE_ENDED. */
 static int read_at(int descriptor, void *to, int64_t bytes, int64_t position) {
     for (int64_t done = 0; done < bytes;) {
         const ssize_t got = pread(descriptor, (char *)to + done, bytes - done, position + done);
@@ -58,7 +58,7 @@ static vh_status fail_inflating(const vh_input *input, vh_inflated outcome) {
                                                               : "invalid codes");
 }
 
-static vh_status examine(vh_input *input, int64_t plain_bytes) {
+static vh_status detect_gzip(vh_input *input, int64_t plain_bytes) {
     struct stat facts;
     if (fstat(input->descriptor, &facts) != 0)
         return fail_reading(input, errno);
@@ -88,7 +88,7 @@ vh_status vh_input_open(vh_context *context, const char *path, int64_t plain_byt
     input->descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (input->descriptor < 0)
         return vh_fail_file(context, path, "cannot be opened: %s", strerror(errno));
-    const vh_status status = examine(input, plain_bytes);
+    const vh_status status = detect_gzip(input, plain_bytes);
     if (status != VH_OK)
         vh_input_close(input);
     return status;
@@ -127,13 +127,13 @@ bool vh_input_peek(const char *path, void *to, size_t bytes) {
     return got > 0;
 }
 
-static bool is_drained(const vh_input *input) {
-    return input->gzip->flow.in_bytes == 0 && input->gzip->file_position == input->file_bytes;
+static bool is_used_up(const vh_input *input) {
+    return input->gzip->buffers.in_bytes == 0 && input->gzip->file_position == input->file_bytes;
 }
 
 static vh_status refill(vh_input *input) {
     vh_gzip_input *gzip = input->gzip;
-    if (gzip->flow.in_bytes > 0 || is_drained(input))
+    if (gzip->buffers.in_bytes > 0 || is_used_up(input))
         return VH_OK;
     VH_TRY(vh_progress(input->context, (double)gzip->file_position / (double)input->file_bytes));
     const int64_t bytes = vh_min(PACKED_BYTES, input->file_bytes - gzip->file_position);
@@ -141,21 +141,21 @@ static vh_status refill(vh_input *input) {
     if (error)
         return fail_reading(input, error);
     gzip->file_position += bytes;
-    gzip->flow.in = gzip->packed;
-    gzip->flow.in_bytes = (uint32_t)bytes;
+    gzip->buffers.in = gzip->packed;
+    gzip->buffers.in_bytes = (uint32_t)bytes;
     return VH_OK;
 }
 
-/* Enters the next member, or finds that there is none: like gzip, this ignores other bytes. */
+/* Starts the next gzip member, if there is one. Like gzip, this ignores other trailing bytes. */
 static vh_status begin_member(vh_input *input) {
     vh_gzip_input *gzip = input->gzip;
-    vh_inflow *flow = &gzip->flow;
+    vh_inflate_buffers *buffers = &gzip->buffers;
     do {
         VH_TRY(refill(input));
-        for (; flow->in_bytes > 0 && *flow->in == 0; flow->in_bytes--)
-            flow->in++;
-    } while (flow->in_bytes == 0 && !is_drained(input));
-    gzip->ended = flow->in_bytes == 0 || *flow->in != gzip_magic[0];
+        for (; buffers->in_bytes > 0 && *buffers->in == 0; buffers->in_bytes--)
+            buffers->in++;
+    } while (buffers->in_bytes == 0 && !is_used_up(input));
+    gzip->ended = buffers->in_bytes == 0 || *buffers->in != gzip_magic[0];
     gzip->in_member = !gzip->ended;
     if (gzip->in_member)
         vh_inflate_begin_member(gzip->inflater);
@@ -164,22 +164,22 @@ static vh_status begin_member(vh_input *input) {
 
 static vh_status inflate_some(vh_input *input, uint8_t *to, int64_t bytes, int64_t *got) {
     vh_gzip_input *gzip = input->gzip;
-    vh_inflow *flow = &gzip->flow;
+    vh_inflate_buffers *buffers = &gzip->buffers;
     for (*got = 0; *got < bytes && !gzip->ended;) {
         if (!gzip->in_member) {
             VH_TRY(begin_member(input));
             continue;
         }
         VH_TRY(refill(input));
-        const bool starved = is_drained(input);
-        flow->out = to + *got;
-        flow->out_bytes = (uint32_t)vh_min(bytes - *got, STEP_BYTES);
-        const vh_inflated outcome = vh_inflate(gzip->inflater, flow);
+        const bool has_no_input = is_used_up(input);
+        buffers->out = to + *got;
+        buffers->out_bytes = (uint32_t)vh_min(bytes - *got, STEP_BYTES);
+        const vh_inflated outcome = vh_inflate(gzip->inflater, buffers);
         if (outcome != VH_INFLATED_SOME && outcome != VH_INFLATED_MEMBER)
             return fail_inflating(input, outcome);
-        *got = flow->out - to;
+        *got = buffers->out - to;
         gzip->in_member = outcome == VH_INFLATED_SOME;
-        if (gzip->in_member && starved && flow->out_bytes > 0)
+        if (gzip->in_member && has_no_input && buffers->out_bytes > 0)
             return fail_reading(input, FILE_ENDED);
     }
     return VH_OK;

@@ -4,7 +4,7 @@
 
 #include "core/parallel.h"
 
-/* vh_parallel, reporting only `done`, so that progress does not start again with each round. */
+/* Runs vh_parallel, but reports only `done`, so that progress does not restart in each round. */
 static inline vh_status vh_parallel_round(vh_context *context, double done, int64_t tasks,
                                           vh_task_fn run, void *shared) {
     VH_TRY(vh_progress(context, done));

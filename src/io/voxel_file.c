@@ -1,6 +1,6 @@
 #include "io/voxel_file.h"
 
-#include "io/luma.h"
+#include "io/convert/luma.h"
 
 #include <inttypes.h>
 #include <nifti2_io.h>
@@ -19,7 +19,7 @@ static bool could_be_held(int64_t bytes) {
  * refused at once. The layout of float128 is told from all the values. */
 bool vh_voxel_file_has_pieces(const vh_voxel_file *file) {
     const bool suspect = file->bytes / SUSPECT_DEFLATE_RATIO > file->input.file_bytes;
-    return file->stored.type->code != DT_FLOAT128 && !vh_judges_colours(&file->stored) &&
+    return file->stored.type->code != DT_FLOAT128 && !vh_checks_colours(&file->stored) &&
            (!suspect || could_be_held(file->bytes));
 }
 

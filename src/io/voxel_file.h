@@ -3,7 +3,7 @@
 #define VH_IO_VOXEL_FILE_H
 
 #include "core/memory.h"
-#include "io/convert.h"
+#include "io/convert/convert.h"
 #include "io/files.h"
 #include "io/input.h"
 

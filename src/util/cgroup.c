@@ -9,8 +9,8 @@
 
 typedef double (*limit_fn)(const char *folder, bool is_v2);
 
-/* The number on the file's line, or with `is_ratio` the first over the second. A group without a
- * limit says "max" or -1. */
+/* Returns the number in the file, or with `is_ratio` the first divided by the second. A group
+ * without a limit says "max" or -1. */
 static double read_limit(const char *folder, const char *name, bool is_ratio) {
     char path[PATH_MAX + NAME_MAX], text[64] = "", *rest;
     snprintf(path, sizeof path, "%s/%s", folder, name);

@@ -1,7 +1,7 @@
 #ifndef VH_UTIL_CLOCK_H
 #define VH_UTIL_CLOCK_H
 
-/* Wall-clock time from an arbitrary start. It never goes back. */
+/* Returns the time since an arbitrary start. It never goes back. */
 double vh_now_ms(void);
 
 #endif

@@ -1,4 +1,4 @@
-/* From a text file's bytes to UTF-8. */
+/* Converts the bytes of a text file to UTF-8. */
 #ifndef VH_UTIL_DECODING_H
 #define VH_UTIL_DECODING_H
 
@@ -12,8 +12,8 @@ static inline bool vh_is_utf16(const char *bytes, size_t size) {
     return size >= 2 && (memcmp(bytes, "\xFF\xFE", 2) == 0 || memcmp(bytes, "\xFE\xFF", 2) == 0);
 }
 
-/* A new string, or NULL when out of memory. If `*is_text` is false, it ends at the first 0 or
- * wrongly encoded character. */
+/* Returns a new string, or NULL when out of memory. If `*is_text` is false, it ends at the first 0
+ * or wrongly encoded character. */
 static inline char *vh_decode(const char *bytes, size_t size, bool *is_text) {
     size_t room = size + size / 2; /* Two bytes of UTF-16 make at most three. */
     char *text = calloc(room + 1, 1);

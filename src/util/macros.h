@@ -1,4 +1,4 @@
-/* What C11 has no word for. */
+/* Small macros that C11 lacks. */
 #ifndef VH_UTIL_MACROS_H
 #define VH_UTIL_MACROS_H
 

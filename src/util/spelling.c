@@ -14,7 +14,7 @@ static int same(char a, char b) {
     return tolower((unsigned char)a) == tolower((unsigned char)b);
 }
 
-/* Insertions, deletions, replacements and swaps of neighbours. */
+/* Counts insertions, deletions, replacements and swaps of neighbours. */
 static int edit_distance(const char *a, int a_length, const char *b, int b_length) {
     int cost[MAX_LENGTH + 1][MAX_LENGTH + 1] = {{0}};
     for (int i = 0; i <= a_length; i++) {

@@ -1,8 +1,9 @@
-/* "Did you mean": the nearest of some names. */
+/* Finds the name that is nearest to a misspelt word, for "did you mean". */
 #ifndef VH_UTIL_SPELLING_H
 #define VH_UTIL_SPELLING_H
 
-/* Start as {.typed = word}, offer every valid name, then read `best`: NULL if none is close. */
+/* Start with {.typed = word}, offer every valid name, and read `best`. It is NULL if none is close.
+ */
 typedef struct vh_spelling {
     const char *typed;
     const char *best;

@@ -1,5 +1,5 @@
-/* Chunks are deflated apart and joined. Several gzip members would be simpler, but viewers in
- * browsers read only the first. */
+/* Chunks are deflated separately and then joined. Several gzip members would be simpler, but
+ * viewers in browsers read only the first. */
 #include "io/gzip/deflate.h"
 
 #include "core/memory.h"
@@ -17,7 +17,7 @@
 
 enum { CHUNKS_PER_WORKER = 4, MAX_BATCH_CHUNKS = 128 };
 
-/* Deflate, no name, no time, written on Unix. */
+/* This header says: deflate, no name, no time, written on Unix. */
 static const uint8_t gzip_header[] = {0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 0, 3};
 
 typedef struct chunk {
@@ -39,13 +39,13 @@ struct vh_deflater {
     const char *path;
     int64_t total_bytes;
     int64_t queued_bytes;
-    vh_block *memory; /* holds the packers, both batches and the remnant */
+    vh_block *memory; /* holds the packers, both batches and the partial chunk */
     vh_packer *packers;
     int64_t batch_chunks;
     batch packing;
-    batch packed;  /* the batch before, which is written meanwhile */
-    char *remnant; /* the start of a chunk that a later piece completes */
-    int64_t remnant_bytes;
+    batch packed;        /* the previous batch, which is written meanwhile */
+    char *partial_chunk; /* the start of a chunk that a later piece completes */
+    int64_t partial_bytes;
     uLong crc;
     int error;
 };
@@ -119,7 +119,7 @@ vh_status vh_deflater_start(vh_context *context, FILE *file, const char *path, v
     gzip->packers = gzip->memory->data;
     gzip->packing.chunks = (chunk *)(gzip->packers + workers);
     gzip->packed.chunks = gzip->packing.chunks + chunks;
-    gzip->remnant = (char *)(gzip->packed.chunks + chunks);
+    gzip->partial_chunk = (char *)(gzip->packed.chunks + chunks);
 
     put(gzip, gzip_header, sizeof gzip_header);
     if (head.size == 0)
@@ -138,10 +138,10 @@ static vh_bytes take(vh_bytes *piece, int64_t size) {
     return front;
 }
 
-static void extend_remnant(vh_deflater *gzip, vh_bytes *piece) {
-    const vh_bytes front = take(piece, next_chunk_bytes(gzip) - gzip->remnant_bytes);
-    memcpy(gzip->remnant + gzip->remnant_bytes, front.data, front.size);
-    gzip->remnant_bytes += front.size;
+static void extend_partial_chunk(vh_deflater *gzip, vh_bytes *piece) {
+    const vh_bytes front = take(piece, next_chunk_bytes(gzip) - gzip->partial_bytes);
+    memcpy(gzip->partial_chunk + gzip->partial_bytes, front.data, front.size);
+    gzip->partial_bytes += front.size;
 }
 
 static bool holds_chunk(const vh_deflater *gzip, vh_bytes piece) {
@@ -150,12 +150,12 @@ static bool holds_chunk(const vh_deflater *gzip, vh_bytes piece) {
 
 vh_status vh_deflater_add(vh_deflater *gzip, vh_bytes piece) {
     const double size = (double)piece.size;
-    if (gzip->remnant_bytes > 0) {
-        extend_remnant(gzip, &piece);
-        if (gzip->remnant_bytes < next_chunk_bytes(gzip))
+    if (gzip->partial_bytes > 0) {
+        extend_partial_chunk(gzip, &piece);
+        if (gzip->partial_bytes < next_chunk_bytes(gzip))
             return VH_OK;
-        queue(gzip, (vh_bytes){gzip->remnant, gzip->remnant_bytes});
-        gzip->remnant_bytes = 0;
+        queue(gzip, (vh_bytes){gzip->partial_chunk, gzip->partial_bytes});
+        gzip->partial_bytes = 0;
     }
     while (gzip->packing.count > 0 || holds_chunk(gzip, piece)) {
         const double done = 1 - (double)piece.size / size;
@@ -164,7 +164,7 @@ vh_status vh_deflater_add(vh_deflater *gzip, vh_bytes piece) {
         VH_TRY(pack_queued(gzip, done));
     }
     if (piece.size > 0)
-        extend_remnant(gzip, &piece);
+        extend_partial_chunk(gzip, &piece);
     return VH_OK;
 }
 

@@ -11,12 +11,12 @@ typedef struct vh_bytes {
     int64_t size;
 } vh_bytes;
 
-/* One gzip member: a short head, and a body that may come in pieces. It is cut into the same chunks
- * whatever the threads and the pieces, so its bytes depend on neither. */
+/* A deflater writes one gzip member: a short head, and then a body that may come in pieces. The
+ * output does not depend on the number of threads or on the sizes of the pieces. */
 typedef struct vh_deflater vh_deflater;
 
-/* One of head and body may be empty. `path` is for messages. `*out` is to be freed, after a failure
- * too. */
+/* Either the head or the body may be empty. `path` is for messages. `*out` must be freed, even
+ * after a failure. */
 vh_status vh_deflater_start(vh_context *context, FILE *file, const char *path, vh_bytes head,
                             int64_t body_bytes, vh_deflater **out);
 /* The piece that completes the body ends the member. */

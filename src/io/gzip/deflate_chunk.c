@@ -1,6 +1,7 @@
 /* When ISA-L's x86 matcher starts without history, it hashes a register that holds its stream's
  * address in place of the input's third position, and so may choose other matches from run to run.
- * So a chunk's lead is deflated apart, by a path without that matcher, and is the rest's history.
+ * So the first bytes of a chunk, its lead, are deflated by a call without that matcher. They then
+ * serve as history for the rest.
  */
 #include "io/gzip/deflate_chunk.h"
 
@@ -8,10 +9,10 @@
 
 #include <string.h>
 
-/* The least lead is shorter than the matcher's look-ahead. */
+/* The shortest lead is shorter than the matcher's look-ahead. */
 enum { LEVEL = 2, LEAST_LEAD = 8, RUN_BLOCK = 4096 };
 
-/* It takes in a run of 0 or 255, for which the stateless call has a much faster path. */
+/* The lead grows over a run of 0 or 255, which the stateless call deflates much faster. */
 static uint32_t lead_size(const uint8_t *plain, uint32_t size) {
     uint32_t lead = (uint32_t)vh_min(size, LEAST_LEAD);
     if ((plain[0] != 0 && plain[0] != UINT8_MAX) || memcmp(plain, plain + 1, lead - 1) != 0)

@@ -40,14 +40,15 @@ void vh_inflate_begin_member(vh_inflater *inflater) {
     inflateGetHeader(&inflater->stream, &inflater->header);
 }
 
-vh_inflated vh_inflate(vh_inflater *inflater, vh_inflow *flow) {
+vh_inflated vh_inflate(vh_inflater *inflater, vh_inflate_buffers *buffers) {
     z_stream *stream = &inflater->stream;
-    stream->next_in = flow->in;
-    stream->avail_in = flow->in_bytes;
-    stream->next_out = flow->out;
-    stream->avail_out = flow->out_bytes;
+    stream->next_in = buffers->in;
+    stream->avail_in = buffers->in_bytes;
+    stream->next_out = buffers->out;
+    stream->avail_out = buffers->out_bytes;
     const int code = inflate(stream, Z_NO_FLUSH);
-    *flow = (vh_inflow){stream->next_in, stream->next_out, stream->avail_in, stream->avail_out};
+    *buffers = (vh_inflate_buffers){stream->next_in, stream->next_out, stream->avail_in,
+                                    stream->avail_out};
     if (code == Z_OK || code == Z_BUF_ERROR)
         return VH_INFLATED_SOME;
     if (code == Z_STREAM_END)
@@ -106,14 +107,15 @@ static vh_inflated advance(vh_inflater *inflater) {
     return state->block_state == ISAL_BLOCK_FINISH ? VH_INFLATED_MEMBER : VH_INFLATED_SOME;
 }
 
-vh_inflated vh_inflate(vh_inflater *inflater, vh_inflow *flow) {
+vh_inflated vh_inflate(vh_inflater *inflater, vh_inflate_buffers *buffers) {
     struct inflate_state *state = &inflater->state;
-    state->next_in = flow->in;
-    state->avail_in = flow->in_bytes;
-    state->next_out = flow->out;
-    state->avail_out = flow->out_bytes;
+    state->next_in = buffers->in;
+    state->avail_in = buffers->in_bytes;
+    state->next_out = buffers->out;
+    state->avail_out = buffers->out_bytes;
     const vh_inflated outcome = advance(inflater);
-    *flow = (vh_inflow){state->next_in, state->next_out, state->avail_in, state->avail_out};
+    *buffers =
+        (vh_inflate_buffers){state->next_in, state->next_out, state->avail_in, state->avail_out};
     return outcome;
 }
 

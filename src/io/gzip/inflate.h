@@ -6,13 +6,13 @@
 
 typedef struct vh_inflater vh_inflater;
 
-typedef struct vh_inflow {
+typedef struct vh_inflate_buffers {
     uint8_t *in, *out;
-    uint32_t in_bytes, out_bytes; /* that are left there */
-} vh_inflow;
+    uint32_t in_bytes, out_bytes; /* the bytes left in each */
+} vh_inflate_buffers;
 
 typedef enum vh_inflated {
-    VH_INFLATED_SOME, /* until the input or the room ran out */
+    VH_INFLATED_SOME, /* the input or the room for output ran out */
     VH_INFLATED_MEMBER,
     VH_INFLATED_BAD_HEADER,
     VH_INFLATED_BAD_CODES,
@@ -20,11 +20,11 @@ typedef enum vh_inflated {
     VH_INFLATED_NO_MEMORY
 } vh_inflated;
 
-/* NULL when out of memory. */
+/* Returns NULL when out of memory. */
 vh_inflater *vh_inflater_create(void);
 void vh_inflater_free(vh_inflater *inflater);
 
 void vh_inflate_begin_member(vh_inflater *inflater);
-vh_inflated vh_inflate(vh_inflater *inflater, vh_inflow *flow);
+vh_inflated vh_inflate(vh_inflater *inflater, vh_inflate_buffers *buffers);
 
 #endif

@@ -1,7 +1,7 @@
 /* NIfTI-1, NIfTI-2 and Analyze 7.5 in the table of formats. */
+#include "io/nifti/format.h"
 #include "engine/device_choice.h"
 #include "io/nifti/header.h"
-#include "io/nifti/nifti.h"
 #include "util/matrix_file.h"
 #include "util/names.h"
 

@@ -14,7 +14,7 @@ typedef struct span {
     bool big_endian;
 } span;
 
-/* As many of them as there are. */
+/* Takes `size` bytes, or all that are left. */
 static span take(span *rest, uint64_t size) {
     const span front = {rest->data, size < rest->size ? size : rest->size, rest->big_endian};
     rest->data += front.size;
@@ -30,7 +30,7 @@ static uint64_t take_bits(span *rest, size_t size) {
     return bits;
 }
 
-/* 0 for what is no number. */
+/* Returns 0 for a type that is not a number. */
 static size_t size_of(uint32_t type) {
     static const size_t sizes[] = {0, 1, 1, 2, 2, 4, 4, 4, 0, 8};
     return type <= DOUBLE ? sizes[type] : 0;

@@ -6,8 +6,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Gives the real variable of that name, or the first matrix of a stack of them. False if there is
- * none, as in a file of any other kind. */
+/* Finds the real matrix of that name, or the first of a stack of matrices. Returns false if there
+ * is none, as in a file of any other kind. */
 bool vh_matlab_matrix(const uint8_t *file, size_t bytes, const char *name, double matrix[4][4]);
 
 #endif

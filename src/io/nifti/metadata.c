@@ -4,14 +4,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Metadata is this, and then the extensions. */
+/* Metadata starts like this, and the extensions follow. */
 typedef struct metadata_start {
     nifti_2_header header;
     uint8_t extender[VH_NIFTI_EXTENDER_BYTES];
 } metadata_start;
 
-/* The standard gives only the extender's first byte a meaning. This is its second in metadata that
- * lacks the file's extensions. */
+/* The standard gives only the extender's first byte a meaning. We set its second byte to this if
+ * the file's extensions were too large to keep. */
 enum { TOO_LARGE = 'L' };
 
 typedef struct extension_start {
@@ -20,19 +20,19 @@ typedef struct extension_start {
 } extension_start;
 
 enum { EXTENSION_MULTIPLE = 16, PIECE_BYTES = 1 << 20 };
-/* So that a gzipped output can be read again. */
+/* With more, a gzipped output could not be read again. */
 enum { MAX_METADATA_BYTES = VH_MAX_UNUSED_BYTES };
 
-typedef struct gathering {
+typedef struct metadata_reader {
     vh_context *context;
     vh_input *input; /* or NULL, and then the source is `bytes` */
     const uint8_t *bytes;
     int64_t left; /* the most that the source has for extensions */
     vh_metadata *metadata;
     size_t room;
-} gathering;
+} metadata_reader;
 
-static vh_status read_some(gathering *work, void *to, int64_t bytes, int64_t *got) {
+static vh_status read_some(metadata_reader *work, void *to, int64_t bytes, int64_t *got) {
     *got = vh_min(bytes, work->left);
     work->left -= *got;
     if (work->input)
@@ -42,7 +42,7 @@ static vh_status read_some(gathering *work, void *to, int64_t bytes, int64_t *go
     return VH_OK;
 }
 
-static vh_status make_room(gathering *work, size_t bytes) {
+static vh_status make_room(metadata_reader *work, size_t bytes) {
     const size_t size = work->metadata ? work->metadata->size : 0;
     if (size + bytes <= work->room)
         return VH_OK;
@@ -57,7 +57,7 @@ static vh_status make_room(gathering *work, size_t bytes) {
     return VH_OK;
 }
 
-static vh_status append(gathering *work, const void *from, size_t bytes) {
+static vh_status append(metadata_reader *work, const void *from, size_t bytes) {
     VH_TRY(make_room(work, bytes));
     memcpy(work->metadata->bytes + work->metadata->size, from, bytes);
     work->metadata->size += bytes;
@@ -65,7 +65,7 @@ static vh_status append(gathering *work, const void *from, size_t bytes) {
 }
 
 /* Memory is taken only as the content arrives, and an extension that is cut short is dropped. */
-static vh_status read_extension(gathering *work, extension_start start) {
+static vh_status read_extension(metadata_reader *work, extension_start start) {
     static const char zeros[EXTENSION_MULTIPLE];
     const size_t size_before = work->metadata->size;
     const int padding = -start.size & (EXTENSION_MULTIPLE - 1);
@@ -82,7 +82,7 @@ static vh_status read_extension(gathering *work, extension_start start) {
     return append(work, zeros, padding);
 }
 
-static vh_status read_extensions(gathering *work, bool swapped, bool *too_large) {
+static vh_status read_extensions(metadata_reader *work, bool swapped, bool *too_large) {
     for (;;) {
         const int64_t room = work->left;
         extension_start start;
@@ -101,7 +101,7 @@ static vh_status read_extensions(gathering *work, bool swapped, bool *too_large)
     }
 }
 
-static vh_status gather(gathering *work, vh_nifti_file *file) {
+static vh_status read_metadata(metadata_reader *work, vh_nifti_file *file) {
     metadata_start start = {.header = file->header};
     VH_TRY(append(work, &start, sizeof start));
     int64_t got;
@@ -126,8 +126,9 @@ vh_status vh_nifti_read_metadata(vh_input *input, vh_nifti_file *file, vh_metada
     const int64_t end = !file->paired ? file->header.vox_offset
                         : input->gzip ? VH_MAX_UNUSED_BYTES
                                       : input->file_bytes;
-    gathering work = {.context = input->context, .input = input, .left = end - input->position};
-    const vh_status status = gather(&work, file);
+    metadata_reader work = {
+        .context = input->context, .input = input, .left = end - input->position};
+    const vh_status status = read_metadata(&work, file);
     *out = work.metadata;
     return status;
 }
@@ -168,7 +169,7 @@ void vh_nifti_describe_values(const vh_image *image, nifti_2_header *header) {
     memcpy(header->aux_file, source.aux_file, sizeof source.aux_file);
     restore_components(image, &source, header);
 
-    /* The content wins wherever reading the file again would give another. */
+    /* The intent is corrected if the file would otherwise be read back with another content. */
     if (image->content == VH_CONTENT_LABELS)
         header->intent_code = NIFTI_INTENT_LABEL;
     else if (header->intent_code == NIFTI_INTENT_LABEL && image->type != VH_FLOAT32)
@@ -202,7 +203,7 @@ const void *vh_image_metadata(const vh_image *image, size_t *bytes) {
 
 vh_status vh_image_set_metadata(vh_context *context, vh_image *image, const void *metadata,
                                 size_t bytes) {
-    gathering work = {.context = context};
+    metadata_reader work = {.context = context};
     vh_status status = VH_OK;
     if (metadata) {
         vh_nifti_file file;
@@ -210,7 +211,7 @@ vh_status vh_image_set_metadata(vh_context *context, vh_image *image, const void
         const int header_bytes = vh_nifti_header_bytes(metadata);
         work.bytes = (const uint8_t *)metadata + header_bytes;
         work.left = (int64_t)bytes - header_bytes;
-        status = gather(&work, &file);
+        status = read_metadata(&work, &file);
     }
     vh_metadata_free(status == VH_OK ? image->metadata : work.metadata);
     if (status == VH_OK)

@@ -1,6 +1,6 @@
 /* Opens NIfTI-1, NIfTI-2 and Analyze 7.5, as one file or a pair. */
+#include "io/nifti/format.h"
 #include "io/nifti/metadata.h"
-#include "io/nifti/nifti.h"
 #include "io/nifti/spm.h"
 #include "util/names.h"
 

@@ -4,11 +4,11 @@
 
 #include "io/nifti/header.h"
 
-/* Makes the origin the sform of a widened Analyze header, if it has a sound one. `start` is the
+/* Sets the sform of a widened Analyze header from its origin, if that is valid. `start` is the
  * header as stored. */
 void vh_spm_place_by_origin(const uint8_t *start, vh_nifti_file *file);
 
-/* The same for a .mat file beside the header, which overrides the origin. */
+/* Sets the sform from a .mat file beside the header, if there is one. It overrides the origin. */
 vh_status vh_spm_place_by_matrix(vh_context *context, const char *header_path,
                                  nifti_2_header *header);
 

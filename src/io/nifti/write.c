@@ -1,8 +1,8 @@
 /* Writes NIfTI, as one file or a pair. */
 #include "core/unrounded.h"
-#include "io/convert.h"
+#include "io/convert/convert.h"
+#include "io/nifti/format.h"
 #include "io/nifti/metadata.h"
-#include "io/nifti/nifti.h"
 #include "io/output/outputs.h"
 #include "io/output/writer.h"
 #include "util/names.h"
@@ -83,7 +83,7 @@ vh_status vh_nifti_begin(vh_context *context, vh_outputs *outputs, const vh_imag
     char other[PATH_MAX];
     vh_other_half_name(path, other);
     const bool names_header = vh_name_has_format(path, ".hdr");
-    /* The header appears last, so that whoever sees it finds the voxels too. */
+    /* The header is renamed last, so that a reader who sees it finds the voxels too. */
     VH_TRY(vh_writer_open(context, outputs, names_header ? other : path, (vh_bytes){NULL, 0}, bytes,
                           voxels));
     vh_writer header_file = {0};

@@ -66,7 +66,7 @@ bool vh_output_covers(const char *output, const char *path) {
     return same_file(output, path) || same_file(related, path);
 }
 
-/* The number that stands for {k} in a name, with any padding and letter case; or -1. */
+/* Returns the number that stands for {k} in a name, with any padding and letter case, or -1. */
 static int64_t slice_number(const char *pattern, const char *name) {
     pattern = vh_base_name(pattern);
     size_t fields = 0;
@@ -118,7 +118,7 @@ bool vh_outputs_collide(const char *a, const char *b) {
     return makes_any_of(a, b) || makes_any_of(b, a);
 }
 
-/* By folder, and then by name whatever its letter case. */
+/* Sorts by folder, and then by name in any letter case. */
 static int by_place(const vh_pending_file *a, const vh_pending_file *b) {
     if (a->staging->inode != b->staging->inode)
         return a->staging->inode < b->staging->inode ? -1 : 1;
@@ -133,7 +133,7 @@ static int by_target(const void *first, const void *second) {
     return order ? order : strcmp(vh_base_name(a->target), vh_base_name(b->target));
 }
 
-/* As on FAT, and on shares from Windows and macOS. */
+/* FAT does so, as do shares from Windows and macOS. */
 static bool folder_ignores_case(const vh_pending_file *file) {
     char upper[VH_HIDDEN_PATH_SIZE];
     snprintf(upper, sizeof upper, "%s", file->temporary);
@@ -159,7 +159,8 @@ vh_status vh_check_targets_differ(vh_context *context, const vh_outputs *outputs
     return status;
 }
 
-/* Whether an entry of the pattern's folder is named like a slice, but would not be replaced. */
+/* Tells whether an entry of the pattern's folder is named like a slice, but would not be replaced.
+ */
 static bool is_other_slice(const char *pattern, int64_t slices, const char *name,
                            char path[PATH_MAX]) {
     const int64_t k = slice_number(pattern, name);

@@ -1,4 +1,4 @@
-/* Gives a run's files their names: all or none, and so that they survive a power cut. */
+/* Renames either all of a run's files or none, and syncs them so that they survive a power cut. */
 #include "io/output/collisions.h"
 #include "io/output/outputs.h"
 #include "io/rounds.h"
@@ -53,7 +53,8 @@ static vh_status sync_files(const commit *job) {
     return VH_OK;
 }
 
-/* Opens the folder that holds `entry`, once. One that may be written but not read cannot be synced.
+/* Opens the folder that holds `entry`, unless it is open already. A folder without read permission
+ * cannot be synced, and is skipped.
  */
 static vh_status open_folder(commit *job, const char *entry) {
     char path[PATH_MAX];
@@ -98,7 +99,7 @@ static vh_status sync_folders(const commit *job) {
     return VH_OK;
 }
 
-/* 0 or an errno. */
+/* Returns 0 or an errno. */
 static int copy_content(int from, const char *copy) {
     struct stat facts;
     const int to = fstat(from, &facts) == 0 ? open(copy, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
@@ -118,7 +119,7 @@ static const char *backup_name(const vh_pending_file *entry, char name[VH_HIDDEN
     return vh_backup_name(entry->staging, entry->temporary, entry->target, entry->is_new, name);
 }
 
-/* 0 or an errno. Only the name matters, and a link is the cheapest way to make one. */
+/* Returns 0 or an errno. Only the name matters, and a link is the cheapest way to make one. */
 static int mark_as_new(vh_pending_file *entry) {
     char name[VH_HIDDEN_PATH_SIZE];
     entry->is_new = true;
@@ -128,8 +129,8 @@ static int mark_as_new(vh_pending_file *entry) {
     return file >= 0 && close(file) == 0 ? 0 : errno;
 }
 
-/* 0 or an errno. FAT and many shares have no links, and moving the file aside would leave its name
- * without content for a moment. */
+/* Returns 0 or an errno. FAT and many shares have no links, and moving the file aside would leave
+ * its name without content for a moment. */
 static int back_up(vh_pending_file *entry) {
     struct stat facts;
     if (lstat(entry->target, &facts) != 0)
@@ -167,7 +168,7 @@ static vh_status ask_approval(const commit *job) {
                     : vh_fail(job->context, VH_ERROR_CANCELLED, "the outputs were not approved");
 }
 
-/* All that may fail or wait before the first rename. */
+/* Does everything that may fail or wait before the first rename. */
 static vh_status prepare(commit *job) {
     vh_context *context = job->context;
     vh_outputs *outputs = job->outputs;
@@ -203,7 +204,7 @@ static vh_status rename_files(const commit *job) {
     return VH_OK;
 }
 
-/* False if a renamed file stays. */
+/* Returns false if a rename could not be undone. */
 static bool undo_renames(const vh_outputs *outputs) {
     bool undone = true;
     for (size_t at = outputs->count; at-- > 0;) {

@@ -1,7 +1,7 @@
 #include "io/output/destination.h"
 
-#include "io/files.h"
 #include "util/names.h"
+#include "util/paths.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -9,8 +9,6 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-enum { MAX_LINKS = 40 };
 
 vh_status vh_fail_writing(vh_context *context, const char *path, int error) {
     const bool full = error == ENOSPC || error == EDQUOT || error == EFBIG;
@@ -22,7 +20,7 @@ int vh_follow_links(const char *path, vh_destination *place) {
     *place = (vh_destination){.exists = false};
     if (snprintf(place->path, PATH_MAX, "%s", path) >= PATH_MAX)
         return ENAMETOOLONG;
-    for (int links = 0; links < MAX_LINKS; links++) {
+    for (int links = 0; links < VH_MAX_LINKS; links++) {
         struct stat facts;
         place->exists = lstat(place->path, &facts) == 0;
         if (!place->exists)
@@ -41,7 +39,7 @@ int vh_follow_links(const char *path, vh_destination *place) {
     return ELOOP;
 }
 
-/* `path` is what the user wrote, and `entry` what must be made in a folder for it. */
+/* Checks that `entry` can be made in its folder. Messages name `path`, which the user wrote. */
 static vh_status check_parent(vh_context *context, const char *path, const char *entry) {
     char folder[PATH_MAX];
     vh_folder_name(entry, folder);

@@ -1,4 +1,4 @@
-/* Where an output's name leads, and whether a file can be made there. */
+/* Finds where an output's name leads, and checks that a file can be made there. */
 #ifndef VH_IO_OUTPUT_DESTINATION_H
 #define VH_IO_OUTPUT_DESTINATION_H
 
@@ -14,7 +14,8 @@ typedef struct vh_destination {
     gid_t group;
 } vh_destination;
 
-/* 0 or an errno. Unlike realpath, this also follows a link to a file that does not exist yet. */
+/* Returns 0 or an errno. Unlike realpath, this also follows a link to a file that does not exist
+ * yet. */
 int vh_follow_links(const char *path, vh_destination *place);
 
 /* Both refuse a path at which no regular file can be made or replaced. */
@@ -23,7 +24,7 @@ vh_status vh_check_file(vh_context *context, const char *path);
 /* Refuses a missing folder that cannot be made. */
 vh_status vh_check_new_folder(vh_context *context, const char *folder);
 
-/* The error for a call on an output that failed with that errno. */
+/* Sets the error for a system call on an output that failed with this errno. */
 vh_status vh_fail_writing(vh_context *context, const char *path, int error);
 
 #endif

@@ -1,5 +1,5 @@
 /* Syncs a large file on another thread while it is still being written. Starting the write-back
- * does not empty the disk's own cache, which the last sync would otherwise wait for whole. */
+ * does not empty the disk's own cache, so without this the last sync would wait for all of it. */
 #ifndef VH_IO_OUTPUT_EARLY_SYNC_H
 #define VH_IO_OUTPUT_EARLY_SYNC_H
 
@@ -9,7 +9,7 @@
 #include <stdatomic.h>
 #include <stdio.h>
 
-/* Start as {0}. */
+/* It starts as {0}. */
 typedef struct vh_early_sync {
     pthread_t thread;
     bool has_thread;
@@ -20,7 +20,7 @@ typedef struct vh_early_sync {
 
 /* Starts a sync if enough has been written since the last, and that one has ended. */
 void vh_early_sync_offer(const vh_context *context, vh_early_sync *sync, FILE *file);
-/* To be called before the file is closed. Gives 0, or an errno that no later sync would repeat. */
+/* Call this before closing the file. It returns 0, or an errno that no later sync would repeat. */
 int vh_early_sync_finish(vh_early_sync *sync);
 
 #endif

@@ -9,7 +9,7 @@
 #include <time.h>
 #include <unistd.h>
 
-/* Without locks, the file itself excludes others, until it has stayed for LEASE_MS. */
+/* On a file system without locks, the existence of the file blocks others, for at most LEASE_MS. */
 enum { PAUSE_MS = 5, NOTE_MS = 2000, LEASE_MS = 30000 };
 enum { OPEN_FLAGS = O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK };
 
@@ -64,7 +64,7 @@ vh_status vh_lock_take(vh_context *context, const char *output, const char *path
     }
 }
 
-/* Unlocking first lets one of two who try at once succeed. */
+/* If two try at the same time, unlocking first lets one of them succeed. */
 bool vh_lock_try_upgrade(const vh_lock *lock, const char *path) {
     flock(lock->descriptor, LOCK_UN);
     return try_lock(lock->descriptor, LOCK_EX) == GRANTED && is_named(lock->descriptor, path);

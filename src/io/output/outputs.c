@@ -25,7 +25,7 @@ vh_status vh_outputs_make_folder(vh_context *context, vh_outputs *outputs, const
     return VH_OK;
 }
 
-/* NULL when out of memory. */
+/* Returns NULL when out of memory. */
 static const vh_pending_file *add_file(vh_outputs *outputs, vh_staging *staging,
                                        const char *target) {
     if (outputs->count == outputs->room) {
@@ -94,7 +94,7 @@ void vh_outputs_discard(vh_outputs *outputs) {
     while (outputs->folders) {
         vh_new_folder *entry = outputs->folders;
         outputs->folders = entry->older;
-        rmdir(entry->path); /* One that has got its files stays. */
+        rmdir(entry->path); /* This fails, as it should, if the folder holds files. */
         free(entry);
     }
     *outputs = (vh_outputs){0};

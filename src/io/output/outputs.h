@@ -1,4 +1,4 @@
-/* Temporary files that take their real names together, for the writers of each format. */
+/* The writer of each format opens its temporary files here. The commit renames them together. */
 #ifndef VH_IO_OUTPUT_OUTPUTS_H
 #define VH_IO_OUTPUT_OUTPUTS_H
 
@@ -22,12 +22,12 @@ typedef struct vh_new_folder {
     char path[];
 } vh_new_folder;
 
-/* Makes a folder that a discard removes again. */
+/* Makes a folder, which vh_outputs_discard removes again. */
 vh_status vh_outputs_make_folder(vh_context *context, vh_outputs *outputs, const char *folder);
 /* Opens the temporary file that the commit will rename to `path`. The caller closes it with
  * vh_close_written. */
 vh_status vh_outputs_open(vh_context *context, vh_outputs *outputs, const char *path, FILE **file);
-/* The same for slice k of so many. */
+/* Does the same for slice k of a series. */
 vh_status vh_outputs_open_slice(vh_context *context, vh_outputs *outputs, const char *pattern,
                                 int64_t k, int64_t slices, FILE **file);
 

@@ -1,5 +1,6 @@
 #include "io/output/staging.h"
 
+#include "io/formats.h"
 #include "io/output/destination.h"
 #include "util/names.h"
 
@@ -23,17 +24,16 @@
 #define ADDED "-new-"
 #define INTERIM "-mid-"
 
-/* Without locks, only its age shows that a file is no live run's. */
+/* Without locks, only a file's age shows that no running process owns it. */
 enum { ABANDONED_SECONDS = 24 * 60 * 60, LONGEST_KEPT_NAME = 200 };
 
-/* Both halves of a pair give the same. */
+/* Both halves of a pair give the same hash. */
 static uint64_t hash_of(const char *path) {
     const char *name = vh_base_name(path);
-    char header[PATH_MAX];
-    if (vh_name_has_format(name, ".img")) {
-        vh_other_half_name(name, header);
-        name = header;
-    }
+    char other[PATH_MAX];
+    if (!vh_is_series(name) && vh_output_file(name, 1, other, sizeof other) &&
+        strcmp(other, name) < 0)
+        name = other;
     return crc64_ecma_refl(0, (const unsigned char *)name, strlen(name));
 }
 
@@ -66,14 +66,15 @@ const char *vh_backup_name(const vh_staging *staging, const char *temporary, con
     return name;
 }
 
-/* By ctime, since a backup has the mtime of the file that it keeps. */
+/* This uses ctime, since a backup has the mtime of the file that it keeps. */
 static bool is_old(int folder, const char *name) {
     struct stat facts;
     return fstatat(folder, name, &facts, AT_SYMLINK_NOFOLLOW) == 0 &&
            time(NULL) - facts.st_ctime > ABANDONED_SECONDS;
 }
 
-/* False if any remain. While the output is half replaced, a backup may be a file's only copy. */
+/* Returns false if any leftovers remain. While the output is half replaced, a backup may be a
+ * file's only copy. */
 static bool remove_leftovers(const vh_staging *staging) {
     char path[VH_HIDDEN_PATH_SIZE];
     const bool is_whole = !vh_lock_is_marked(replacing_name(staging, path));
@@ -112,8 +113,8 @@ static vh_status start_writing(vh_context *context, vh_staging *staging) {
     return vh_fail_writing(context, staging->output, errno);
 }
 
-/* Leftovers go before anything is written, since they may be what fills the disk. */
-static vh_status start_tidily(vh_context *context, vh_staging *staging) {
+/* Leftovers are removed before anything is written, since they may be what fills the disk. */
+static vh_status clean_up_and_start(vh_context *context, vh_staging *staging) {
     VH_TRY(start_writing(context, staging));
     if (staging->writing.is_new)
         return VH_OK;
@@ -155,7 +156,7 @@ vh_status vh_staging_join(vh_context *context, vh_staging **list, const char *ou
     *list = staging;
     staging->output = strdup(output);
     staging->prefix = strdup(hidden_name(target, wanted.hash, "", path));
-    return staging->output && staging->prefix ? start_tidily(context, staging)
+    return staging->output && staging->prefix ? clean_up_and_start(context, staging)
                                               : vh_fail_memory(context);
 }
 

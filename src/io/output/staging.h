@@ -1,11 +1,12 @@
-/* The hidden files of one output: a file, a pair or a pattern of slices. Their names start with a
- * hash of the output's, so a run finds those of other runs without listing the folder.
+/* These are the hidden files of one output, which is a file, a pair or a series of slices. Their
+ * names start with a hash of the output's name, so a run finds those of other runs without listing
+ * the folder.
  *
  *   .voxhalo-HASH                  locked, shared, by each run that is writing the output; marked
  *                                  once a second run has found it, so that there may be leftovers
  *   .voxhalo-HASH-RANDOM           a new file, until it is renamed
  *   .voxhalo-HASH-RANDOM-was-NAME  a replaced file, until all of its run's files are renamed
- *   .voxhalo-HASH-RANDOM-new-NAME  shows, for as long, that there was no file NAME
+ *   .voxhalo-HASH-RANDOM-new-NAME  shows, until then, that there was no file NAME
  *   .voxhalo-HASH-RANDOM-mid-NAME  a replaced file of an output that was already half replaced
  *   .voxhalo-HASH-replacing        locked by the run that is renaming; marked while only some of
  *                                  its files may have their names */
@@ -39,10 +40,10 @@ vh_status vh_staging_join(vh_context *context, vh_staging **list, const char *ou
 /* Empties the list. The last run to leave an output removes its lock files and leftovers. */
 void vh_staging_leave(vh_staging **list);
 
-/* A fresh name for a new file, to be freed; or NULL. */
+/* Returns a unique name for a new file, which the caller frees, or NULL. */
 char *vh_staging_name(const vh_staging *staging);
-/* The name for the backup of `target`, which `temporary` will replace, or for the sign that there
- * was none. The output must be locked. */
+/* Returns the name for the backup of `target`, which `temporary` will replace. With `is_new`, the
+ * name marks that `target` did not exist. The output must be locked. */
 const char *vh_backup_name(const vh_staging *staging, const char *temporary, const char *target,
                            bool is_new, char name[VH_HIDDEN_PATH_SIZE]);
 
@@ -51,11 +52,11 @@ vh_status vh_staging_lock(vh_context *context, vh_staging *staging);
 /* Unless the output `is_whole`, readers will refuse it, and its backups are kept. */
 void vh_staging_unlock(vh_staging *staging, bool is_whole);
 
-/* For readers: waits while the file is being replaced together with others, and refuses it if that
- * was interrupted. */
+/* A reader calls this to wait while the file is being replaced together with others. It fails if
+ * that replacement was interrupted. */
 vh_status vh_await_file(vh_context *context, const char *path);
-/* The same for whatever output this entry of a folder may belong to. It sets `is_outdated` if files
- * may have been renamed since the folder was listed. */
+/* Does the same for the output to which this entry of a folder belongs, if any. It sets
+ * `is_outdated` if files may have been renamed since the folder was listed. */
 vh_status vh_await_entry(vh_context *context, const char *folder, const char *name,
                          bool *is_outdated);
 

@@ -2,7 +2,7 @@
 
 #include "core/memory.h"
 #include "core/unrounded.h"
-#include "io/convert.h"
+#include "io/convert/convert.h"
 #include "io/output/outputs.h"
 #include "util/names.h"
 #include "util/sync.h"
@@ -11,7 +11,7 @@
 #include <string.h>
 
 enum { STEP_BYTES = 8 << 20 };
-/* So many float64 values are made ready at a time, which gives many threads work to deflate. */
+/* This many float64 values are prepared at a time, enough for many threads to deflate. */
 enum { PIECE_VALUES = 1024 * VH_VALUE_BLOCK };
 
 static vh_status write_plain(vh_writer *writer, vh_bytes piece) {

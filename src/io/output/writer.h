@@ -1,4 +1,4 @@
-/* An output file written from front to back, through gzip if its name ends with .gz. */
+/* Writes an output file from front to back, through gzip if its name says so. */
 #ifndef VH_IO_OUTPUT_WRITER_H
 #define VH_IO_OUTPUT_WRITER_H
 
@@ -16,7 +16,7 @@ struct vh_writer {
     vh_early_sync sync;
 };
 
-/* Adds the file to `outputs` and writes its head. The writer is to be freed, after a failure too.
+/* Adds the file to `outputs` and writes its head. Free the writer even after a failure.
  */
 vh_status vh_writer_open(vh_context *context, vh_outputs *outputs, const char *path, vh_bytes head,
                          int64_t body_bytes, vh_writer *writer);

@@ -1,5 +1,5 @@
-/* One PNG file through libpng. Slices are coded on several threads, so nothing here touches a
- * context except to report progress, and failures are left in the vh_png. */
+/* Decodes or encodes one PNG file with libpng. Slices are handled on several threads, so these
+ * functions use a context only to report progress, and leave any failure in the vh_png. */
 #ifndef VH_IO_PNG_CODEC_H
 #define VH_IO_PNG_CODEC_H
 
@@ -17,7 +17,7 @@ typedef struct vh_png {
     bool has_alpha;     /* as a channel, or in tRNS */
     bool gives_indices; /* its palette is coloured */
     bool became_luma;
-    vh_palette *palette; /* where decoding puts it */
+    vh_palette *palette; /* decoding fills this in */
 
     vh_context *progress; /* NULL, or the context of the calling thread */
     vh_status status;
@@ -33,7 +33,7 @@ void vh_png_decode(vh_png *png, const char *path, vh_colours *colours, vh_type t
 
 /* Encodes voxels that fit the size and bits as grey, and closes the file. */
 void vh_png_encode(vh_png *png, FILE *file, vh_type type, bool is_mask, const void *voxels);
-/* The same for packed 8-bit RGB. */
+/* Encodes packed 8-bit RGB, and closes the file. */
 void vh_png_encode_rgb(vh_png *png, FILE *file, const void *pixels);
 
 #endif

@@ -1,5 +1,5 @@
 /* Each row becomes voxels as libpng inflates it, so no copy of the image is held. */
-#include "io/convert.h"
+#include "io/convert/convert.h"
 #include "io/input.h"
 #include "io/png/session.h"
 
@@ -33,7 +33,7 @@ static _Noreturn void on_error(png_structp state, const char *message) {
 }
 
 /* libpng only warns of surplus rows and of a wrong checksum at the end of the pixels. The standard
- * excuses unused bytes behind that end, and other warnings concern chunks without values. */
+ * allows unused bytes behind that end, and other warnings concern chunks without values. */
 static void on_warning(png_structp state, const char *message) {
     decoder *job = png_get_error_ptr(state);
     job->stream_ended |= strstr(message, "Extra compressed data") != NULL;

@@ -26,7 +26,7 @@ static void write_bytes(png_structp state, png_bytep from, size_t size) {
     vh_png_stop(session, VH_ERROR_FILE, "cannot be written");
 }
 
-/* The file is flushed, and that checked, when it is closed. */
+/* Closing the file flushes it and checks for errors. */
 static void skip_flush(png_structp state) {}
 
 static int64_t row_samples(const encoder *job) {
@@ -73,7 +73,7 @@ static void write_pixels(void *shared) {
     png_write_end(state, NULL);
 }
 
-/* Sizes and bits are checked beforehand, so all that libpng can lack is memory. */
+/* Sizes and bits are checked beforehand, so libpng can only fail for lack of memory. */
 static _Noreturn void on_error(png_structp state, const char *message) {
     vh_png_record(png_get_error_ptr(state), VH_ERROR_MEMORY, "%s", message);
     png_longjmp(state, 1);

@@ -1,6 +1,6 @@
 /* PNG in the table of formats. */
+#include "io/png/format.h"
 #include "engine/device_choice.h"
-#include "io/png/images.h"
 #include "util/names.h"
 
 #include <dirent.h>

@@ -1,7 +1,7 @@
 #include "io/png/palette.h"
 
 #include "core/voxel.h"
-#include "io/convert.h"
+#include "io/convert/convert.h"
 
 #include <stdlib.h>
 
@@ -20,7 +20,7 @@ static int contrast(vh_colour a, vh_colour b) {
     return abs(a.red - b.red) + abs(a.green - b.green) + abs(a.blue - b.blue);
 }
 
-void vh_palette_survey(vh_palette *palette, const vh_image *image, int64_t k) {
+void vh_palette_examine(vh_palette *palette, const vh_image *image, int64_t k) {
     const int64_t count = image->size[0] * image->size[1];
     int64_t changes = 0, faint_pixels = 0;
     VH_FOR_TYPE(image->type, T, {

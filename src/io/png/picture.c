@@ -1,6 +1,7 @@
-/* Writes a picture for people, which unlike an image is one colour PNG. */
+/* Writes a picture for people to look at. Unlike an image, it is always one colour PNG. */
 #include "io/output/outputs.h"
 #include "io/png/codec.h"
+#include "io/png/format.h"
 #include "util/names.h"
 
 #include <string.h>
@@ -8,7 +9,7 @@
 vh_status vh_check_picture(vh_context *context, const char *path) {
     if (!path)
         return vh_fail(context, VH_ERROR_ARGUMENT, "the picture's path must not be NULL");
-    if (!vh_name_ends(path, ".png"))
+    if (!vh_name_ends(path, VH_PNG_ENDING))
         return vh_fail(context, VH_ERROR_ARGUMENT, "%s: a picture is a PNG; end its name with .png",
                        path);
     if (strstr(path, VH_SLICE_FIELD))

@@ -1,8 +1,8 @@
 /* Reads one PNG, or a folder of them as the slices of a volume. */
 #include "core/parallel.h"
-#include "io/convert.h"
+#include "io/convert/convert.h"
 #include "io/png/codec.h"
-#include "io/png/images.h"
+#include "io/png/format.h"
 #include "io/png/slice_folder.h"
 
 #include <inttypes.h>
@@ -20,7 +20,7 @@ typedef struct stack {
     vh_reading *request;
     slice *slices;
     int count;
-    _Atomic int64_t needed; /* no slice after a failed one is */
+    _Atomic int64_t needed; /* slices from this one on are skipped, after a failure */
     vh_colours *colours;    /* NULL unless reading as grey may lose something */
 } stack;
 
@@ -34,10 +34,10 @@ static void decode_pixels(const stack *job, int64_t k) {
         return;
     one->is_blank = voxels[0] == 0 && memcmp(voxels, voxels + 1, bytes - 1) == 0;
     if (one->png.gives_indices)
-        vh_palette_survey(&one->palette, image, k);
+        vh_palette_examine(&one->palette, image, k);
 }
 
-/* Its header while there is no image yet, and then its pixels. */
+/* Decodes only the header if there is no image yet, and otherwise the pixels. */
 static void decode_slice(void *shared, int64_t k, int worker) {
     stack *job = shared;
     if (k >= job->needed)
@@ -97,7 +97,7 @@ static bool may_lose_regions(const stack *job) {
     return false;
 }
 
-/* Such palettes are only a way to store colours, so they are read as RGB is. */
+/* A photograph's palette is only a way to store colours, so it is read like RGB. */
 static void convert_photographs(const stack *job) {
     bool is_photograph = false;
     for (const slice *one = job->slices; one < job->slices + job->count; one++)
@@ -227,7 +227,7 @@ static vh_status read_listed(vh_reading *reading, vh_slice_folder *listed) {
     return read_files(reading, (const char *const *)listed->paths, listed->count);
 }
 
-/* A run may replace the slices meanwhile, from any machine. So a result, or a complaint, counts
+/* A run may replace the slices meanwhile, from any machine. So a result or an error counts
  * only if the folder is the same afterwards. */
 vh_status vh_png_read_folder(vh_reading *reading) {
     enum { MOST_TRIES = 20 };
@@ -239,7 +239,7 @@ vh_status vh_png_read_folder(vh_reading *reading) {
         status = outcome == VH_ERROR_CANCELLED
                      ? outcome
                      : vh_slice_folder_list(reading->context, reading->path, &after);
-        const bool is_same = after.stamp == before.stamp;
+        const bool is_same = after.checksum == before.checksum;
         vh_slice_folder_free(&before);
         before = after;
         if (status == VH_OK && is_same) {

@@ -1,5 +1,5 @@
-/* What decoding and encoding share. libpng's simplified API applies gamma and alpha, so they use
- * the classic one, whose errors leave by longjmp. */
+/* The decoder and the encoder share this code. libpng's simplified API applies gamma and alpha, so
+ * they use the classic one, which reports errors by longjmp. */
 #ifndef VH_IO_PNG_SESSION_H
 #define VH_IO_PNG_SESSION_H
 
@@ -7,7 +7,7 @@
 
 #include <png.h>
 
-/* The first member of a decoder or an encoder. */
+/* This must be the first member of a decoder or an encoder. */
 typedef struct vh_png_session {
     vh_png *png;
     FILE *file;
@@ -15,12 +15,12 @@ typedef struct vh_png_session {
     png_infop info;
 } vh_png_session;
 
-/* Keeps the first failure. `format` takes `detail` as its one string. */
+/* Records a failure, unless there is one already. `format` takes `detail` as its one string. */
 void vh_png_record(vh_png *png, vh_status status, const char *format, const char *detail);
 
-/* Calls `work` with the decoder or encoder, and returns also when that stops early. */
+/* Calls `work` with the decoder or encoder, and catches its longjmp. */
 void vh_png_guard(vh_png_session *session, void (*work)(void *));
-/* These two may stop that work. */
+/* These two may leave `work` by longjmp. */
 _Noreturn void vh_png_stop(const vh_png_session *session, vh_status status, const char *problem);
 void vh_png_report_row(const vh_png_session *session, int64_t row, double done);
 

@@ -1,8 +1,8 @@
 #include "io/png/slice_folder.h"
 
 #include "io/output/staging.h"
-#include "io/png/images.h"
-#include "io/png/series.h"
+#include "io/png/format.h"
+#include "io/png/slice_order.h"
 #include "util/names.h"
 
 #include <dirent.h>
@@ -13,7 +13,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-static uint64_t stamp_of(const char *name, const struct stat *facts) {
+static uint64_t checksum_of(const char *name, const struct stat *facts) {
     const int64_t fields[] = {(int64_t)facts->st_ino, facts->st_size, facts->st_mtim.tv_sec,
                               facts->st_mtim.tv_nsec};
     return crc64_ecma_refl(crc64_ecma_refl(0, (const unsigned char *)name, strlen(name)),
@@ -35,7 +35,7 @@ static vh_status add_entry(vh_context *context, const char *folder, const char *
     }
     if (!S_ISREG(facts.st_mode))
         return vh_fail_file(context, path, "is not a regular file; move it out of the folder");
-    found->stamp += stamp_of(name, &facts);
+    found->checksum += checksum_of(name, &facts);
     found->paths[found->count] = strdup(path);
     return found->paths[found->count++] ? VH_OK : vh_fail_memory(context);
 }

@@ -2,7 +2,7 @@
 #include "core/voxel.h"
 #include "io/output/outputs.h"
 #include "io/png/codec.h"
-#include "io/png/images.h"
+#include "io/png/format.h"
 #include "io/rounds.h"
 #include "util/names.h"
 
@@ -10,16 +10,16 @@
 #include <math.h>
 
 enum { MAX_OPEN_FILES = 64, SLICES_PER_WORKER = 4 };
-/* Rounding may move a value by the greatest value over this. */
+/* Rounding may change a value by at most the greatest value divided by this. */
 enum { LEAST_PRECISION = 32 };
 
-typedef struct survey {
+typedef struct value_range {
     const vh_image *image;
     atomic_bool has_nan;
     atomic_bool out_of_range;
     _Atomic float greatest;       /* before rounding */
     _Atomic float greatest_error; /* of rounding */
-} survey;
+} value_range;
 
 typedef struct slice_batch {
     const vh_image *image;
@@ -54,8 +54,8 @@ static void raise_to(_Atomic float *most, float value) {
         continue;
 }
 
-static void survey_slice(void *shared, int64_t k, int worker) {
-    survey *job = shared;
+static void measure_slice(void *shared, int64_t k, int worker) {
+    value_range *job = shared;
     const int64_t count = job->image->size[0] * job->image->size[1];
     float least = 0, greatest = 0, greatest_error = 0;
     bool has_nan = false;
@@ -78,14 +78,14 @@ static void survey_slice(void *shared, int64_t k, int worker) {
     raise_to(&job->greatest_error, greatest_error);
 }
 
-/* One depth for all slices, so that they read back as one volume. */
+/* All slices get the same bit depth, so that they read back as one volume. */
 static vh_status choose_bits(vh_context *context, const vh_image *image, const char *path,
                              int *bits) {
     *bits = image->type == VH_UINT16 && image->content != VH_CONTENT_MASK ? 16 : 8;
     if (image->type == VH_UINT8 || image->type == VH_UINT16)
         return VH_OK;
-    survey job = {.image = image};
-    VH_TRY(vh_parallel(context, image->size[2], survey_slice, &job));
+    value_range job = {.image = image};
+    VH_TRY(vh_parallel(context, image->size[2], measure_slice, &job));
     if (job.has_nan)
         return vh_fail(context, VH_ERROR_DATA,
                        "%s: PNG cannot hold NaN; add `nan --to V` or `window --lower L --upper U`, "
@@ -125,7 +125,7 @@ static vh_status write_batch(vh_context *context, vh_outputs *outputs, const cha
                    ? vh_outputs_open_slice(context, outputs, pattern, batch->first + at,
                                            batch->image->size[2], &batch->files[at])
                    : vh_outputs_open(context, outputs, pattern, &batch->files[at]));
-    if (batch->image->size[2] == 1) { /* A single slice may be a long task: it reports itself. */
+    if (batch->image->size[2] == 1) { /* A single slice may take long, so it reports progress. */
         batch->pngs[0].progress = context;
         encode_slice(batch, 0, 0);
     } else {

@@ -1,4 +1,4 @@
-#include "io/float32.h"
+#include "io/convert/float32.h"
 
 #include "core/parallel.h"
 #include "core/unrounded.h"
@@ -11,7 +11,8 @@ enum { TASK_VOXELS = 128 * VH_VALUE_BLOCK };
 #define EXACT_IN_FLOAT 0x1p24F
 #define EXACT_IN_DOUBLE 0x1p53
 
-/* What some value is. Storing finds the first four, and a survey the rest. */
+/* A flag is set if any value is of its kind. store_floats finds the first four, and classify the
+ * rest. */
 enum {
     LARGE = 1 << 0,  /* from EXACT_IN_FLOAT on */
     NORMAL = 1 << 1, /* neither 0 nor subnormal */
@@ -51,8 +52,8 @@ static vh_status visit_all(vh_context *context, rounding *job, __typeof__(job->v
                        visit_blocks, job);
 }
 
-/* Whether one lies between 0 and FLT_MIN. Magnitudes order as their bits do, and so the loop is
- * vectorised. */
+/* Tells whether any value lies between 0 and FLT_MIN. Magnitudes order as their bits do, and so the
+ * loop is vectorised. */
 static bool has_tiny_value(const double *values, int count) {
     const uint64_t least_normal = (uint64_t)(DBL_MAX_EXP - 2 + FLT_MIN_EXP) << (DBL_MANT_DIG - 1);
     uint64_t signs = 0;
@@ -65,7 +66,7 @@ static bool has_tiny_value(const double *values, int count) {
     return signs >> 63;
 }
 
-/* Whether one has more bits than a float. It is far cheaper than asking what rounding loses. */
+/* Tells whether any value has more bits than a float. This is a quick test before the exact one. */
 static bool has_long_value(const double *values, int count) {
     uint64_t all = 0;
     for (int at = 0; at < count; at++) {
@@ -100,7 +101,7 @@ static unsigned store_floats(const rounding *job, int64_t first, const double *v
     return found;
 }
 
-static unsigned describe(double value, double exact_up_to) {
+static unsigned flags_of(double value, double exact_up_to) {
     if (!isfinite(value))
         return isnan(value) ? NOT_A_NUMBER : BEYOND_INT32;
     const double whole = rint(value);
@@ -112,13 +113,13 @@ static unsigned describe(double value, double exact_up_to) {
            (isinf((float)whole) ? BEYOND_FLOAT32 : 0);
 }
 
-static unsigned survey(const rounding *job, int64_t first, const double *values, int count) {
+static unsigned classify(const rounding *job, int64_t first, const double *values, int count) {
     /* A 64-bit integer may have been changed already, on its way into a double. */
     const double exact_up_to =
         vh_stored_is_integer(job->stored) ? EXACT_IN_DOUBLE * fabs(job->stored->slope) : INFINITY;
     unsigned found = 0;
     for (int at = 0; at < count; at++)
-        found |= describe(values[at], exact_up_to);
+        found |= flags_of(values[at], exact_up_to);
     return found;
 }
 
@@ -129,13 +130,13 @@ static unsigned store_labels(const rounding *job, int64_t first, const double *v
     return 0;
 }
 
-/* Whether the values are whole numbers that float32 would change. Every float32 slope from 2^23 on
- * is whole, so its products say nothing. */
+/* Tells whether the values are whole numbers that float32 would change. Every float32 slope from
+ * 2^23 on is whole, so whole products prove nothing. */
 static bool must_stay_whole(const vh_stored_voxels *stored, unsigned found) {
-    const bool has_room = !(found & BEYOND_INT32) && (stored->labels || !(found & NOT_A_NUMBER));
-    if (found & FRACTION || (found & NEARLY_WHOLE && !(stored->labels && has_room)))
+    const bool fits_int32 = !(found & BEYOND_INT32) && (stored->labels || !(found & NOT_A_NUMBER));
+    if (found & FRACTION || (found & NEARLY_WHOLE && !(stored->labels && fits_int32)))
         return false;
-    if (!has_room && !(found & LOST_DIGITS) && fabs(stored->slope) >= EXACT_IN_FLOAT / 2)
+    if (!fits_int32 && !(found & LOST_DIGITS) && fabs(stored->slope) >= EXACT_IN_FLOAT / 2)
         return false;
     return found & CHANGED_WHOLE || stored->too_narrow >> VH_FLOAT32 & 1;
 }
@@ -167,7 +168,7 @@ vh_status vh_convert_to_float32(vh_context *context, const char *path, vh_stored
     VH_TRY(vh_image_allocate(context, image, VH_MEMORY_HOST));
     VH_TRY(visit_all(context, &job, store_floats));
     if (job.found & LARGE || stored->too_narrow >> VH_FLOAT32 & 1)
-        VH_TRY(visit_all(context, &job, survey));
+        VH_TRY(visit_all(context, &job, classify));
     const unsigned found = job.found;
     if (found & BEYOND_FLOAT32 || (found & TINY && !(found & NORMAL)))
         return vh_fail(context, VH_ERROR_DATA,

@@ -1,6 +1,6 @@
 /* The parts of vh_format_nifti. */
-#ifndef VH_IO_NIFTI_NIFTI_H
-#define VH_IO_NIFTI_NIFTI_H
+#ifndef VH_IO_NIFTI_FORMAT_H
+#define VH_IO_NIFTI_FORMAT_H
 
 #include "io/formats.h"
 

@@ -1,12 +1,12 @@
-#include "io/convert.h"
+#include "io/convert/convert.h"
 
 #include "core/memory.h"
 #include "core/parallel.h"
 #include "core/unrounded.h"
 #include "core/voxel.h"
-#include "io/float128.h"
-#include "io/float32.h"
-#include "io/luma.h"
+#include "io/convert/float128.h"
+#include "io/convert/float32.h"
+#include "io/convert/luma.h"
 
 #include <nifti1.h>
 
@@ -56,7 +56,7 @@ typedef struct conversion {
     atomic_uint too_narrow;
 } conversion;
 
-/* The real values of the block at `first`. Returns how many it has. */
+/* Loads the scaled values of the block that starts at `first`, and returns their number. */
 static int load(const conversion *job, int64_t first, double values[VH_VALUE_BLOCK]) {
     const int count = (int)vh_min(VH_VALUE_BLOCK, job->count - first);
     vh_stored_load(job->stored, first, count, values);
@@ -77,7 +77,7 @@ static bool has_whole_scaling(const vh_stored_values *stored) {
     return stored->slope == trunc(stored->slope) && stored->intercept == trunc(stored->intercept);
 }
 
-static void survey_integers(void *shared, int64_t task, int worker) {
+static void find_range(void *shared, int64_t task, int worker) {
     conversion *job = shared;
     const bool whole_scaling = has_whole_scaling(job->stored);
     double values[VH_VALUE_BLOCK];
@@ -97,14 +97,14 @@ static void survey_integers(void *shared, int64_t task, int worker) {
     rule_out_types(job, least, greatest, whole);
 }
 
-/* As most CT is stored. It needs no doubles, which take twenty times as long. */
-static bool is_wholly_scaled_16(const vh_stored_values *stored) {
+/* Most CT is stored like this. It can be converted without doubles, twenty times as fast. */
+static bool is_16_bits_with_whole_scaling(const vh_stored_values *stored) {
     return (stored->type == VH_STORED_INT16 || stored->type == VH_STORED_UINT16) &&
            has_whole_scaling(stored) &&
            fmax(fabs(stored->slope), fabs(stored->intercept)) <= INT32_MAX;
 }
 
-static void survey_16(void *shared, int64_t task, int worker) {
+static void find_range_16(void *shared, int64_t task, int worker) {
     conversion *job = shared;
     const vh_stored_values *stored = job->stored;
     const uint16_t *from = stored->data;
@@ -153,13 +153,13 @@ static vh_type narrowest_type(unsigned too_narrow) {
     return VH_FLOAT32;
 }
 
-/* Leaves the image a grid of float32 if no integer type holds the values. */
+/* If no integer type holds the values, the image gets the type float32 and no voxels. */
 static vh_status convert_integers(vh_context *context, vh_stored_voxels *stored,
                                   const vh_stored_values *values, vh_image *image) {
     conversion job = {.stored = values, .image = image, .count = vh_image_voxel_count(image)};
     const int64_t tasks = vh_divide_up(job.count, TASK_VOXELS);
-    const bool in_16_bits = is_wholly_scaled_16(values);
-    VH_TRY(vh_parallel(context, tasks, in_16_bits ? survey_16 : survey_integers, &job));
+    const bool in_16_bits = is_16_bits_with_whole_scaling(values);
+    VH_TRY(vh_parallel(context, tasks, in_16_bits ? find_range_16 : find_range, &job));
     stored->too_narrow |= job.too_narrow;
     image->type = narrowest_type(stored->too_narrow);
     if (image->type == VH_FLOAT32)

@@ -1,6 +1,6 @@
 /* The parts of vh_format_png. */
-#ifndef VH_IO_PNG_IMAGES_H
-#define VH_IO_PNG_IMAGES_H
+#ifndef VH_IO_PNG_FORMAT_H
+#define VH_IO_PNG_FORMAT_H
 
 #include "io/formats.h"
 

@@ -1,4 +1,4 @@
-#include "io/colours.h"
+#include "io/convert/colours.h"
 
 #include "core/voxel.h"
 
@@ -29,27 +29,27 @@ vh_status vh_colours_create(vh_context *context, vh_type type, vh_colours **out)
 }
 
 /* Threads that only read a flag do not contend for it. */
-static void raise_if(atomic_bool *flag, bool condition) {
+static void set_if(atomic_bool *flag, bool condition) {
     if (condition && !*flag)
         *flag = true;
 }
 
 void vh_colours_add(vh_colours *colours, uint32_t value, vh_colour colour) {
     if (colour.alpha == 0) {
-        raise_if(&colours->has_transparent, true);
-        raise_if(&colours->hides_values, value != 0);
+        set_if(&colours->has_transparent, true);
+        set_if(&colours->hides_values, value != 0);
         return;
     }
-    raise_if(&colours->merges_colour, value == 0 && (colour.red | colour.green | colour.blue));
+    set_if(&colours->merges_colour, value == 0 && (colour.red | colour.green | colour.blue));
     uint64_t packed, first = colours->first[value];
     memcpy(&packed, &colour, sizeof packed);
     if (first == 0 && atomic_compare_exchange_strong(&colours->first[value], &first, packed))
         return;
     vh_colour other;
     memcpy(&other, &first, sizeof other);
-    raise_if(&colours->merges_alpha, other.alpha != colour.alpha);
-    raise_if(&colours->merges_colour,
-             other.red != colour.red || other.green != colour.green || other.blue != colour.blue);
+    set_if(&colours->merges_alpha, other.alpha != colour.alpha);
+    set_if(&colours->merges_colour,
+           other.red != colour.red || other.green != colour.green || other.blue != colour.blue);
 }
 
 static texture texture_of(const vh_image *image) {

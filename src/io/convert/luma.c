@@ -1,26 +1,26 @@
-#include "io/luma.h"
+#include "io/convert/luma.h"
 
 #include "core/parallel.h"
-#include "io/colours.h"
+#include "io/convert/colours.h"
 
 #include <stdlib.h>
 
 enum { TASK_VOXELS = 1 << 18, RGBA_BYTES = 4 };
 
-typedef struct greying {
+typedef struct luma_job {
     const uint8_t *voxels;
     int channels;
     vh_image *image;
-    vh_colours *colours; /* NULL if they are not judged */
+    vh_colours *colours; /* NULL if they are not checked */
     atomic_bool coloured;
-} greying;
+} luma_job;
 
-bool vh_judges_colours(const vh_stored_voxels *stored) {
+bool vh_checks_colours(const vh_stored_voxels *stored) {
     return stored->type->is_colour && (stored->labels || stored->type->bytes == RGBA_BYTES);
 }
 
 static void store_luma(void *shared, int64_t task, int worker) {
-    greying *job = shared;
+    luma_job *job = shared;
     uint8_t *to = job->image->data;
     const int channels = job->channels;
     const int64_t first = task * TASK_VOXELS;
@@ -42,10 +42,10 @@ static void store_luma(void *shared, int64_t task, int worker) {
 
 vh_status vh_convert_to_luma(vh_context *context, const char *path, const vh_stored_voxels *stored,
                              const uint8_t *voxels, vh_image *image) {
-    greying job = {.voxels = voxels, .channels = stored->type->bytes, .image = image};
+    luma_job job = {.voxels = voxels, .channels = stored->type->bytes, .image = image};
     image->type = VH_UINT8;
     VH_TRY(vh_image_allocate(context, image, VH_MEMORY_HOST));
-    if (vh_judges_colours(stored))
+    if (vh_checks_colours(stored))
         VH_TRY(vh_colours_create(context, VH_UINT8, &job.colours));
     vh_status status = vh_parallel(context, vh_divide_up(vh_image_voxel_count(image), TASK_VOXELS),
                                    store_luma, &job);

@@ -1,4 +1,4 @@
-#include "io/float128.h"
+#include "io/convert/float128.h"
 
 #include <math.h>
 #include <string.h>
@@ -7,13 +7,13 @@
 enum { X87_BITS = 64, IEEE_BITS = 112, BIAS = 16383, NOT_FINITE = 0x7fff };
 enum { LEAST_EXPONENT = BIAS - 1074, GREATEST_EXPONENT = BIAS + 1023 };
 
-/* False if the bits are no such number in that layout. */
+/* Returns false if, in that layout, the bits are not a number within a double's range. */
 static bool decode(const void *values, int64_t at, int fraction_bits, double *value) {
     __uint128_t bits;
     memcpy(&bits, (const char *)values + at * sizeof bits, sizeof bits);
     const int exponent = (int)(bits >> fraction_bits & NOT_FINITE);
     const __uint128_t fraction = bits & (((__uint128_t)1 << fraction_bits) - 1);
-    /* x87 spells out the leading 1. */
+    /* x87 stores the leading 1. */
     const int point = fraction_bits == X87_BITS ? X87_BITS - 1 : IEEE_BITS;
     const __uint128_t one = (__uint128_t)1 << point;
     if (exponent == 0)
@@ -32,7 +32,7 @@ static bool decode(const void *values, int64_t at, int fraction_bits, double *va
             (exponent >= LEAST_EXPONENT && exponent <= GREATEST_EXPONENT));
 }
 
-/* -1 unless all the values suit the layout. */
+/* Returns -1 unless all the values suit the layout. */
 static int64_t count_non_zero(const void *values, int64_t count, int fraction_bits) {
     int64_t non_zero = 0;
     for (int64_t at = 0; at < count; at++) {

@@ -1,4 +1,4 @@
-#include "io/png/series.h"
+#include "io/png/slice_order.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -12,7 +12,7 @@
 typedef struct field {
     const char *text;
     size_t text_length;
-    char sign;        /* a '-' or '+' between the two, or 0 */
+    char sign;        /* a '-' or '+' between the text and the number, or 0 */
     long double size; /* without the sign */
     double unit;      /* of its last digit */
     bool is_padded;
@@ -27,7 +27,7 @@ typedef struct slice {
 
 typedef enum verdict { EVEN, NO_NUMBER, OTHER_NAME, REPEATED, UNEVEN, SIGN_UNCLEAR } verdict;
 
-/* What one way of reading the names gave. */
+/* The result of one way of reading the names. */
 typedef struct finding {
     verdict verdict;
     const char *a, *b; /* the names at fault */
@@ -42,7 +42,8 @@ static bool is_letter(char letter) {
     return (letter >= 'a' && letter <= 'z') || (letter >= 'A' && letter <= 'Z');
 }
 
-/* Moves on to the next number; false if there is none, and `last` is then the remaining text. */
+/* Parses the next number. If there is none, it returns false, and `last` holds the remaining text.
+ */
 static bool parse_field(slice *one, bool decimals) {
     const char *at = one->rest + strcspn(one->rest, DIGITS);
     field *found = &one->last;
@@ -85,7 +86,8 @@ static bool follows_word_for_position(const field *number) {
 
 typedef enum dash { SEPARATOR, MINUS, EITHER } dash;
 
-/* A dash before every number separates it in slice-1, but is its sign in slice_-1 and z-10. */
+/* If every number follows a dash, that is a separator in slice-1, but a sign in slice_-1 and z-10.
+ */
 static dash meaning_of_dash(const slice *slices, int count) {
     const field *first = &slices[0].last;
     long double least = first->size, greatest = first->size;
@@ -137,12 +139,12 @@ static finding check_steps(slice *slices, int count) {
     }
     if (least_step == 0)
         return (finding){REPEATED, slices[least - 1].name, slices[least].name, 0};
-    const long double play = unit < 1 ? fminl(unit + least_step / 100, 0.4L * least_step) : 0;
-    return (finding){greatest_step - least_step <= play ? EVEN : UNEVEN, slices[greatest - 1].name,
-                     slices[greatest].name, least_step};
+    const long double tolerance = unit < 1 ? fminl(unit + least_step / 100, 0.4L * least_step) : 0;
+    return (finding){greatest_step - least_step <= tolerance ? EVEN : UNEVEN,
+                     slices[greatest - 1].name, slices[greatest].name, least_step};
 }
 
-/* NO_NUMBER if the number that was parsed last is the same in all names. */
+/* Returns NO_NUMBER if the number that was parsed last is the same in all names. */
 static finding check_field(slice *slices, int count) {
     const dash meaning = meaning_of_dash(slices, count);
     bool varies = false;
@@ -159,8 +161,8 @@ static finding check_field(slice *slices, int count) {
     return found;
 }
 
-/* The first number that rises evenly gives `order`. Others, such as a time or a position, may vary
- * in any way but repeat, which would mean several series. */
+/* The first number that rises evenly gives `order`. Other numbers, such as a time or a position,
+ * may vary in any way. But they may not repeat, since that would mean several series. */
 static finding order_by_numbers(slice *slices, int count, bool decimals, const char **order) {
     finding best = {NO_NUMBER, slices[0].name, slices[1].name, 0}, repeat = {.verdict = EVEN};
     for (slice *one = slices; one < slices + count; one++)
@@ -184,7 +186,7 @@ static finding order_by_numbers(slice *slices, int count, bool decimals, const c
     }
 }
 
-/* Like a.png, b.png and c.png. */
+/* Orders names like a.png, b.png and c.png. */
 static bool order_by_letter(slice *slices, int count, const char **order) {
     const char *first = slices[0].name;
     size_t at = 0;
@@ -207,13 +209,13 @@ static int by_name(const void *a, const void *b) {
     return strcmp(((const slice *)a)->name, ((const slice *)b)->name);
 }
 
-/* A point may be a decimal one, as in s1.25, or part two numbers, as in 1.9 before 1.10. */
+/* A dot may be a decimal point, as in s1.25, or separate two numbers, as in 1.9 before 1.10. */
 static finding find_order(slice *slices, int count, const char **order) {
-    qsort(slices, count, sizeof *slices,
-          by_name); /* so that messages name the same files each time */
+    /* Sorting makes the messages name the same files each time. */
+    qsort(slices, count, sizeof *slices, by_name);
     const bool differ_in_length = strlen(slices[0].name) != strlen(slices[1].name);
     const finding whole = order_by_numbers(slices, count, false, order);
-    /* Any two decimals are even, so they cannot tell. */
+    /* Two decimals are always evenly spaced, so they prove nothing. */
     if (count == 2 && differ_in_length && whole.verdict == EVEN && whole.step == 1)
         return whole;
     const finding decimal = order_by_numbers(slices, count, true, order);

@@ -1,6 +1,6 @@
-/* From voxels as a file stores them to one of the working types. */
-#ifndef VH_IO_CONVERT_H
-#define VH_IO_CONVERT_H
+/* Converts voxels from the type in which a file stores them to one of the working types. */
+#ifndef VH_IO_CONVERT_CONVERT_H
+#define VH_IO_CONVERT_CONVERT_H
 
 #include "core/image.h"
 
@@ -11,7 +11,7 @@ typedef struct vh_datatype {
     int code; /* NIfTI's */
     int bytes;
     vh_stored_type numbers; /* float128 is first packed as float64 */
-    vh_type working;        /* the usual one: values and scaling may call for another */
+    vh_type working;        /* the usual result; the values or the scaling may need another */
     bool is_working, is_colour;
 } vh_datatype;
 
@@ -23,18 +23,19 @@ typedef struct vh_stored_voxels {
     unsigned too_narrow; /* a bit for each working type that cannot hold some value seen so far */
 } vh_stored_voxels;
 
-/* NULL unless the NIfTI code is that of real numbers or colour. */
+/* Returns NULL unless the NIfTI code stands for real numbers or colour. */
 const vh_datatype *vh_datatype_of(int code);
 int vh_nifti_code(vh_type type);
 
-/* Gives a grid the scaled values of the block, which it takes, in a type that also holds those of
- * earlier calls with the same `stored`. The block is in this machine's byte order. VH_ERROR_DATA
- * means that no working type holds these values, which those of other calls may yet change. The
- * messages name `path`. */
+/* Fills `image`, which has no voxels yet, with the scaled values of the block, and takes over the
+ * block. The block is in this machine's byte order. The chosen type also holds the values of
+ * earlier calls with the same `stored`. VH_ERROR_DATA means that no working type suits these
+ * values, though one may suit the whole image. Messages name `path`. */
 vh_status vh_convert(vh_context *context, const char *path, vh_stored_voxels *stored,
                      vh_block *block, vh_image *image);
 
-/* BT.601 weights in 65536ths, for 8 or 16 bits. They sum to 1, so grey keeps its value. */
+/* These are the BT.601 weights in 65536ths, for 8 or 16 bits. They sum to 1, so grey keeps its
+ * value. */
 static inline uint32_t vh_luma(uint32_t red, uint32_t green, uint32_t blue) {
     return (19595 * red + 38470 * green + 7471 * blue + 32768) >> 16;
 }
