@@ -7,8 +7,9 @@ project(voxhalo VERSION ${version} LANGUAGES C
 
 option(VOXHALO_CUDA "Build the CUDA back end if a toolkit is found" ON)
 option(VOXHALO_TESTS "Build the tests (needs Check)" OFF)
-option(VOXHALO_WERROR "Treat warnings as errors" OFF)
+option(VOXHALO_WERROR "Treat warnings as errors" $ENV{VOXHALO_WERROR})
 set(VOXHALO_SANITIZE OFF CACHE STRING "Build with sanitizers: address (with UBSan) or thread")
+set(VOXHALO_SANITIZE_LEVEL -Og CACHE STRING "The optimisation level of a build with sanitizers")
 
 if(NOT CMAKE_BUILD_TYPE AND PROJECT_IS_TOP_LEVEL)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -37,7 +38,8 @@ if(VOXHALO_SANITIZE)
   else()
     message(FATAL_ERROR "VOXHALO_SANITIZE is address, thread or OFF, not ${VOXHALO_SANITIZE}")
   endif()
-  add_compile_options("$<$<COMPILE_LANGUAGE:C>:${sanitizers};-g;-O1>")
+  add_compile_options("$<$<COMPILE_LANGUAGE:C>:${sanitizers};-g1;${VOXHALO_SANITIZE_LEVEL}>")
+  add_compile_definitions(VH_SANITIZED)
   add_link_options(${sanitizers})
 endif()
 

@@ -7,10 +7,34 @@ announce() {
     printf '\n== %s\n' "$*"
 }
 
+# stage TITLE announces a part of the work. Its time is printed when the next part begins or the
+# script ends, and is also added to the file that VOXHALO_STAGE_TIMES names.
+stage() {
+    end_stage
+    announce "$1"
+    stage_title=$1 stage_start=$SECONDS stage_start_cpu=$(cpu_seconds)
+    trap end_stage EXIT
+}
+
+end_stage() {
+    [[ ${stage_title-} ]] || return 0
+    printf '%4d s, %4d s of CPU: %s\n' $((SECONDS - stage_start)) \
+        $(($(cpu_seconds) - stage_start_cpu)) "$stage_title" |
+        tee -a "${VOXHALO_STAGE_TIMES:-/dev/null}"
+    stage_title=
+}
+
+# The CPU time of all commands that this script has run.
+cpu_seconds() {
+    sed 's/.*) //' /proc/$$/stat | awk -v hz="$(getconf CLK_TCK)" '{ print int(($14 + $15) / hz) }'
+}
+
 libraries=(libnifti2-dev libpng-dev zlib1g-dev libisal-dev libjansson-dev)
 
 # Installs whichever are missing of the Debian packages that a build needs and of those named.
+# The locks here and in need_venv let .ci/run start two scripts at once.
 need_packages() {
+    flock 9
     set -- "$@" build-essential pkg-config "${libraries[@]}"
     if ! command -v apt-get >/dev/null; then
         echo "This is not Debian or Ubuntu; it must have its own equivalents of: $*"
@@ -27,20 +51,24 @@ need_packages() {
     "${as_root[@]}" apt-get update -qq
     "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
         apt-get install -y -qq --no-install-recommends "${missing[@]}"
-}
+} 9<scripts
 
 # need_venv DIRECTORY REQUIREMENTS_FILE...
 need_venv() {
     local venv=$1 files=("${@:2}")
+    flock 9
     if ! cat "${files[@]}" | cmp -s - "$venv/requirements.txt"; then
         announce "Installing ${files[*]} into $venv"
         python3 -m venv --clear "$venv"
-        "$venv/bin/pip" install --quiet --disable-pip-version-check "${files[@]/#/--requirement=}"
+        "$venv/bin/pip" install --quiet --disable-pip-version-check --no-compile \
+            "${files[@]/#/--requirement=}"
         cat "${files[@]}" >"$venv/requirements.txt"
     fi
-}
+} 9<tests
 
 need_python_tools() {
+    # Python compiles only the modules that are used, and must be allowed to keep them.
+    unset PYTHONDONTWRITEBYTECODE
     need_venv build-venv tests/requirements.txt
 }
 
@@ -59,13 +87,28 @@ configure() {
 
 # configure_tests DIRECTORY [CMAKE_OPTION...]
 configure_tests() {
-    configure "$@" -DCMAKE_BUILD_TYPE=Release -DVOXHALO_TESTS=ON \
+    CMAKE_GENERATOR=Ninja configure "$@" -DCMAKE_BUILD_TYPE=Release -DVOXHALO_TESTS=ON \
         "-DVOXHALO_WERROR=${VOXHALO_WERROR:-OFF}"
+}
+
+# Sets cuda_options. CUDA takes as long to compile as all the rest, so without a GPU it is left out
+# unless VOXHALO_TEST_CUDA is set. One architecture then shows that the kernels compile.
+choose_cuda() {
+    local architectures
+    architectures=$(gpu_architectures)
+    if [[ $architectures || ${VOXHALO_TEST_CUDA-} ]]; then
+        cuda_options=(-DVOXHALO_CUDA=ON "-DCMAKE_CUDA_ARCHITECTURES=${architectures:-90}")
+    else
+        echo "No GPU was found, so CUDA is left out. Set VOXHALO_TEST_CUDA=1 to compile it."
+        # shellcheck disable=SC2034
+        cuda_options=(-DVOXHALO_CUDA=OFF)
+    fi
 }
 
 # build DIRECTORY TARGET...
 build() {
-    cmake --build "$1" --parallel "$(nproc)" --target "${@:2}"
+    cmake --build "$1" --parallel "$(nproc)" --target "${@:2}" |
+        sed -u -E '/^(\[[0-9]+\/[0-9]+\] |ninja: no work)|Built target/d'
 }
 
 # run_tests DIRECTORY [CTEST_OPTION...]
@@ -74,4 +117,18 @@ run_tests() {
     ctest --test-dir "$@" --verbose --no-tests=error --parallel "$(nproc)" |
         sed -u -E -e '/^[0-9]+: (Test command|Working Directory|Test timeout|Running suite)/d' \
             -e '/^($|test [0-9]| +Start +[0-9]|Update|Internal|Constructing|Done|Updating|Added|Checking)/d'
+}
+
+# build_and_run_tests DIRECTORY PROGRAM... builds no more than those programs need.
+build_and_run_tests() {
+    build "$@"
+    local IFS='|'
+    run_tests "$1" --tests-regex "^(${*:2})\$"
+}
+
+# run_pytest [PYTEST_ARGUMENT...]
+run_pytest() {
+    # The tests often wait for the disk or a lock, so there is one process more than there are cores.
+    OPENBLAS_NUM_THREADS=1 build-venv/bin/pytest --quiet --dist worksteal \
+        --numprocesses $(($(nproc) + 1)) --maxprocesses 8 "$@"
 }

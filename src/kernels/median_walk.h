@@ -17,6 +17,14 @@
 #define VH_WALK_FUNCTION template <typename lane> __device__ __forceinline__
 #define VH_WALK struct vh_walk<lane>
 #define VH_UNROLL _Pragma("unroll")
+#elif defined(VH_SANITIZED)
+/* A sanitizer would take minutes to instrument the unrolled networks. They only touch their
+ * caller's arrays, and the caller's loads and stores of voxels are still checked. */
+#define VH_OVER_LANES
+#define VH_WALK_FUNCTION \
+    static __attribute__((noinline, no_sanitize("address", "undefined", "thread")))
+#define VH_WALK struct vh_walk
+#define VH_UNROLL
 #else
 #define VH_OVER_LANES
 #define VH_WALK_FUNCTION VH_INLINE

@@ -6,11 +6,14 @@ import io
 import os
 import re
 import shutil
-import signal
 import subprocess
 
 MEMORY, FILES = 0, 1
 UNREPEATABLE = re.compile(r"_ms$|^output_stamp$")
+# A background job inherits these signals as ignored. `env` is much quicker than a preexec_fn.
+HEED_SIGNALS = ["env", "--default-signal=INT,HUP"]
+# The long loops over faults try one in so many, unless they are asked to try all.
+STRIDE = 1 if os.environ.get("VOXHALO_TEST_EXHAUSTIVE") else 5
 
 
 def content(path):
@@ -28,11 +31,6 @@ def files_in(folder):
     }
 
 
-def heed_signals():
-    for number in signal.SIGINT, signal.SIGHUP:
-        signal.signal(number, signal.SIG_DFL)
-
-
 class Trial:
     """One command line, which writes only into the folder `out` as it is now."""
 
@@ -46,13 +44,12 @@ class Trial:
 
     def run(self, kind=MEMORY, at=2**40, lasts=False, number=0):
         done = subprocess.run(
-            self.line,
+            [*HEED_SIGNALS, *self.line] if number else self.line,
             cwd=self.folder,
             env={**os.environ, "VOXHALO_FAULT": f"{kind} {at} {lasts:d} {number:d}"},
             capture_output=True,
             text=True,
             timeout=300,
-            preexec_fn=heed_signals if number else None,
         )
         told = re.search(r"fault: (\w+), blocks held: (\d+)\n$", done.stderr)
         done.call, done.held = (told[1], int(told[2])) if told else ("unknown", None)
@@ -64,7 +61,7 @@ class Trial:
         return done
 
     def each(self, kind, step=1, **how):
-        """A run for each call of that kind."""
+        """A run for each call of that kind, or for one in `step`."""
         at = 0
         while (done := self.run(kind, at, **how)).call != "none":
             yield done

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 from cohorts import OUT, REPORT, assert_masks, column, make_scans, read_report, statuses, write_list
 from conftest import PROGRAM, Command
-from faults import FILES
+from faults import FILES, STRIDE
 from images import load
 
 STEPS = ["batch", "--list", "list.csv", "--", "threshold", "--lower", "{low}"]
@@ -182,7 +182,7 @@ def test_a_copied_tree_resumes(tmp_path, copy):
 )
 def test_a_batch_that_is_stopped_anywhere_resumes(faulty, tmp_path, scans, number, before, after):
     more = KINDS["header"][0]
-    for at in itertools.count():
+    for at in itertools.count(step=STRIDE):
         for folder in ("out", "more"):
             shutil.rmtree(tmp_path / folder, ignore_errors=True)
         (tmp_path / "report.csv").unlink(missing_ok=True)

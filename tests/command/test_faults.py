@@ -8,7 +8,7 @@ import subprocess
 
 import pytest
 from conftest import PROGRAM, Command
-from faults import FILES, MEMORY, UNREPEATABLE, Trial
+from faults import FILES, MEMORY, STRIDE, UNREPEATABLE, Trial
 from images import AFFINE, blobs, save
 
 STEP = int(os.environ.get("VOXHALO_FAULT_STEP", 7))
@@ -114,7 +114,7 @@ def test_a_fault_is_an_error_or_changes_nothing(faulty, line, kind, lasts):
     # Pictures are slow to draw, and the library's tests fail each of their allocations.
     # A batch makes thousands, most of them for single letters of JSON.
     step = STEP if kind == MEMORY and ("a.png" in line or "batch" in line) else 1
-    for done in trial.each(kind, step, lasts=lasts):
+    for done in trial.each(kind, step * STRIDE, lasts=lasts):
         assert done.held is not None and done.held <= trial.right.held, done.when
         if done.returncode == 0:
             assert done.files == trial.right.files, done.when
@@ -146,7 +146,7 @@ def test_results_that_are_lost_at_closing_are_an_error(faulty, line):
 def test_a_signal_during_a_write_leaves_all_outputs_or_none(faulty, line, number):
     trial = trial_of(faulty, line)
     spared = 0
-    for done in trial.each(FILES, number=number):
+    for done in trial.each(FILES, STRIDE, number=number):
         assert done.returncode == -number and "error" not in done.stderr, done.when
         assert_all_or_none(trial, done)
         spared += done.files == trial.before

@@ -45,7 +45,7 @@ def shaped(mask, step, radius, spacing):
     mask = np.pad(mask, margins[:, None])
 
     def dilate(part):
-        return signal.fftconvolve(part.astype(float), offsets.astype(float), "same") > 0.5
+        return signal.fftconvolve(np.float32(part), np.float32(offsets), "same") > 0.5
 
     def erode(part):
         return ~dilate(~part)

@@ -113,7 +113,7 @@ def test_an_interrupt_while_slabs_are_written_leaves_nothing(voxhalo, tmp_path):
     slices = gzip.compress(bytes(1 << 20)) * 2
     members = gzip.compress(header.binaryblock + bytes(4)) + slices * 4096
     (tmp_path / "in.nii.gz").write_bytes(members)
-    words = ["run", "in.nii.gz", "invert", "--threads=1", "--device=cpu", "-o", "out.nii.gz"]
+    words = ["run", "in.nii.gz", "nan", "--to=1", "--threads=1", "--device=cpu", "-o", "a.nii.gz"]
     with subprocess.Popen([voxhalo.program, *words], cwd=tmp_path) as process:
         while process.poll() is None and not list(tmp_path.glob(".voxhalo-*")):
             time.sleep(0.001)

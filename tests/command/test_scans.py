@@ -1,11 +1,13 @@
 """Real scans on every back end. Machines with a GPU need only NumPy, SciPy and nibabel for it."""
 
+from itertools import product
+
 import nibabel as nib
 import numpy as np
 import pytest
 from chains import CHAINS, chain_for
 from images import load
-from scans import REGIONS, SCANS
+from scans import REGIONS, SCANS, SMALL_SCANS
 
 GEOMETRY = (
     "pixdim xyzt_units qform_code sform_code quatern_b quatern_c quatern_d "
@@ -49,7 +51,12 @@ def test_back_ends_agree(voxhalo, data, name, seed, against):
 
 
 @pytest.mark.parametrize("family", CHAINS)
-@pytest.mark.parametrize("scan", SCANS, ids=str)
+@pytest.mark.parametrize(
+    ("scan", "against"),
+    [*product(SMALL_SCANS, ["scalar"]), *product(SCANS, ["cuda"])],  # plain C is slow
+    indirect=["against"],
+    ids=str,
+)
 def test_back_ends_agree_on_every_step(voxhalo, data, scan, family, against):
     room = scan.tissue(data).sum() // 2
     chain = chain_for(family, scan.seed, scan.lower, scan.upper, room)

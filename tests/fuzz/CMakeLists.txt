@@ -27,10 +27,6 @@ target_link_libraries(fuzz_command PUBLIC voxhalo_static voxhalo_base PkgConfig:
 # The loops over voxels in src/cpu are sanitized, but tracing them would only slow the search.
 target_compile_options(voxhalo_common PRIVATE -fsanitize=fuzzer-no-link)
 target_compile_options(fuzz_command PRIVATE -fsanitize=fuzzer-no-link)
-# Clang takes many minutes to sanitize the unrolled median networks.
-file(GLOB networks ${root}/src/cpu/median[0-9]*.c)
-set_source_files_properties(${networks} DIRECTORY ${root} PROPERTIES
-  COMPILE_OPTIONS "-fno-sanitize=all;-O0;-g0")
 
 foreach(name chain gzip list nifti png)
   add_executable(fuzz_${name} fuzz_${name}.c)

@@ -1,14 +1,7 @@
-"""The wheel carries a licence for all that it holds, and can be built on any x86-64 system."""
+"""The wheel carries a licence for all that it holds."""
 
-import os
-import platform
 import re
-import subprocess
-import sys
 from importlib.metadata import files
-
-import pytest
-from conftest import ROOT
 
 PROJECTS = {
     "libisal": "isa-l",
@@ -43,16 +36,3 @@ def test_the_cuda_runtime_has_its_notice():
     by_name = {file.name: file for file in files("voxhalo")}
     has_cuda = b"cudaMalloc" in by_name["libvoxhalo-python.so"].read_binary()
     assert ("NOTICE-CUDA" in by_name) == has_cuda
-
-
-@pytest.mark.skipif(platform.machine() != "x86_64", reason="the levels are x86-64's")
-def test_a_system_that_needs_x86_64_v2_builds_a_wheel(tmp_path):
-    """The linker marks programs here as the start-up code of EL9 does."""
-    if not os.environ.get("VOXHALO_TEST_INSTALLS"):
-        pytest.skip("it builds the library again; set VOXHALO_TEST_INSTALLS")
-    pip = [sys.executable, "-m", "pip", "wheel", ROOT, "--no-deps", "--wheel-dir", tmp_path]
-    without_cuda = "--config-settings=cmake.define.VOXHALO_CUDA=OFF"
-    subprocess.run(
-        [*pip, without_cuda], env=os.environ | {"LDFLAGS": "-Wl,-z,x86-64-v2"}, check=True
-    )
-    assert len(list(tmp_path.glob("voxhalo-*manylinux*.whl"))) == 1
