@@ -1,25 +1,48 @@
 pkg_check_modules(CHECK REQUIRED IMPORTED_TARGET check)
 
+# Test code compiles much sooner so, and most of a test's time is the library's.
+add_compile_options($<$<NOT:$<CONFIG:Debug>>:-O1>)
+
 # One program for each tests/unit/test_*.c; the other files there are their shared support.
 file(GLOB programs CONFIGURE_DEPENDS unit/test_*.c)
 file(GLOB support CONFIGURE_DEPENDS unit/*.c)
 list(REMOVE_ITEM support ${programs})
 add_library(test_support STATIC ${support})
+target_include_directories(test_support PUBLIC unit)
 target_link_libraries(test_support PUBLIC voxhalo_static voxhalo_base PkgConfig::CHECK)
 if(VOXHALO_SANITIZE STREQUAL thread)
   set_source_files_properties(unit/harness.c PROPERTIES COMPILE_DEFINITIONS VH_THREAD_SANITIZER)
 endif()
 
-foreach(source ${programs})
-  get_filename_component(name ${source} NAME_WE)
+# The tests of steps add themselves at start-up. Nothing refers to them, so they cannot be an archive.
+file(GLOB step_tests CONFIGURE_DEPENDS unit/steps/*.c)
+add_library(test_step_files OBJECT ${step_tests})
+target_link_libraries(test_step_files PUBLIC test_support)
+
+function(add_program name source)
   add_executable(${name} ${source})
-  target_link_libraries(${name} PRIVATE test_support)
+  target_link_libraries(${name} PRIVATE test_step_files ${ARGN})
   add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
+endfunction()
+
+foreach(source ${programs})
+  get_filename_component(name ${source} NAME_WE)
+  add_program(${name} ${source})
   if(cuda_libraries AND name MATCHES "cuda")
     target_link_libraries(${name} PRIVATE CUDA::cudart_static)
     target_compile_definitions(${name} PRIVATE VH_HAVE_CUDA_API)
   endif()
+endforeach()
+
+# CTest hides what a passing test prints. These brief runs show as skipped what test_steps skips.
+foreach(back_end avx2 avx512 cuda)
+  add_test(NAME test_steps_${back_end} COMMAND test_steps ${back_end}
+    WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set_tests_properties(test_steps_${back_end} PROPERTIES
+    SKIP_RETURN_CODE 77 ENVIRONMENT VOXHALO_TEST_EVERY=211)
+  # The scripts build a test by its name.
+  add_custom_target(test_steps_${back_end} DEPENDS test_steps)
 endforeach()
 
 # Each test_cuda_NAME also runs as test_simulated_NAME, whose stand-in for a GPU keeps the linker
@@ -33,10 +56,9 @@ list(FILTER programs INCLUDE REGEX "/test_cuda_[a-z_]+\\.c$")
 foreach(source ${programs})
   get_filename_component(name ${source} NAME_WE)
   string(REPLACE _cuda_ _simulated_ name ${name})
-  add_executable(${name} ${source})
-  target_link_libraries(${name} PRIVATE test_simulation)
-  add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  add_program(${name} ${source} test_simulation)
 endforeach()
+add_program(test_simulated_steps unit/test_steps.c test_simulation)
 
 foreach(function allocate release pin unpin open_queue close_queue)
   target_link_options(test_cuda_faults PRIVATE LINKER:--wrap=vh_gpu_${function})

@@ -1,10 +1,8 @@
 #include "cases.h"
 
-#include "coverage.h"
 #include "draws.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 
 enum { MAX_DRAWS = 40 };
 
@@ -22,27 +20,20 @@ vh_context *create_plain_context(void) {
     return plain;
 }
 
-int case_stride(void) {
-    const char *every = getenv("VOXHALO_TEST_EVERY");
-    return every ? (int)vh_max(1, strtol(every, NULL, 10)) : 1;
+bool input_is_mask(const step_case *each) {
+    return each->step->takes_mask && !each->test->takes_any_values;
 }
 
-void set_case_stride(int stride) {
-    char every[16];
-    snprintf(every, sizeof every, "%d", stride);
-    setenv("VOXHALO_TEST_EVERY", every, 1);
+bool is_hashed(case_key key) {
+    return key.rank % 3 == 0;
 }
 
-/* One mode's run. */
-typedef struct series {
-    int mode_index;
-    void (*visit)(step_case *each);
-    vh_context *plain;
-    int number; /* of the case at hand */
-    coverage covered;
-} series;
-
-static void keep_results(step_case *each, const vh_report *report) {
+vh_status run_plain_c(step_case *each) {
+    const vh_status status =
+        vh_step_call(each->plain, each->step, each->input, &each->options, &each->expected);
+    if (status != VH_OK)
+        return status;
+    const vh_report *report = vh_context_report(each->plain);
     each->result_count = report->result_count;
     for (size_t index = 0; index < report->result_count; index++) {
         const vh_result *result = &report->results[index];
@@ -50,19 +41,27 @@ static void keep_results(step_case *each, const vh_report *report) {
         each->results[index] = (kept_result){result->name, {0}, result->count, result->per_volume};
         memcpy(each->results[index].values, result->values, result->count * sizeof(double));
     }
+    return VH_OK;
 }
+
+/* One mode's run. */
+typedef struct series {
+    const step_mode *mode;
+    case_filter wanted;
+    void (*visit)(step_case *each);
+    vh_context *plain;
+    int number; /* of the case at hand */
+    int tried;
+} series;
 
 /* Draws options until the step accepts them, which it may never do, as on an image of one NaN. The
  * first refusal is a case too, or a step could pass by refusing whatever it gets wrong. */
 static void visit_draws(series *run, step_case *each) {
     for (int attempt = 0; attempt < MAX_DRAWS; attempt++) {
         draw_options(each);
-        const vh_status status =
-            vh_step_call(run->plain, each->step, each->input, &each->options, &each->expected);
+        const vh_status status = run_plain_c(each);
         if (status == VH_OK) {
-            keep_results(each, vh_context_report(run->plain));
             run->visit(each);
-            cover(&run->covered, each, run->plain);
             return;
         }
         ck_assert_msg(status == VH_ERROR_DATA, "%s: %s", each->name, vh_context_error(run->plain));
@@ -71,13 +70,6 @@ static void visit_draws(series *run, step_case *each) {
             run->visit(each);
         }
     }
-}
-
-/* Seeds come from a mode's words, so that adding a mode leaves the draws of the others alone. */
-static uint32_t hash(const char *text, uint32_t state) {
-    while (*text)
-        state = state * 31 + (unsigned char)*text++;
-    return state;
 }
 
 static void prepare_mask(step_case *each) {
@@ -89,16 +81,18 @@ static void prepare_mask(step_case *each) {
 }
 
 static void try_case(series *run, const int64_t size[4], int turn, int variant) {
-    if ((++run->number + run->mode_index) % case_stride() != 0)
+    const step_mode *mode = run->mode;
+    const case_key key = {++run->number + mode->seed, size[0] * size[1] * size[2] * size[3]};
+    if (run->wanted && !run->wanted(key))
         return;
-    const step_mode *mode = mode_at(run->mode_index);
     step_case each = {.mode = mode,
+                      .test = mode->test,
                       .step = mode->step,
+                      .key = key,
                       .turn = turn,
                       .variant = variant % VARIANTS,
-                      .random = (uint64_t)hash(mode->options, hash(mode->step->info.name, 0))
-                                    << 32 |
-                                run->number};
+                      .random = (uint64_t)hash_of_name(mode) << 32 | run->number,
+                      .plain = run->plain};
     const vh_type type = (vh_type)(turn % TYPE_COUNT);
     const int pattern_count = mode->load->pattern_count;
     const int pick =
@@ -109,9 +103,11 @@ static void try_case(series *run, const int64_t size[4], int turn, int variant) 
              (int)size[1], (int)size[2], each.variant, kind);
     each.input = make_image(type, size, kind, &each.random);
     (mode_says(mode, "sheared") ? place_sheared : place_anywhere)(each.input, &each.random);
-    if (each.step->takes_mask && each.step != &vh_step_binarize)
+    if (input_is_mask(&each))
         prepare_mask(&each);
-    run->covered.tried++;
+    if (each.test->prepare)
+        each.test->prepare(&each);
+    run->tried++;
     visit_draws(run, &each);
     for (size_t index = 0; index < VH_MAX_OPTIONS; index++)
         vh_image_free(each.arguments[index]);
@@ -119,23 +115,23 @@ static void try_case(series *run, const int64_t size[4], int turn, int variant) 
     vh_image_free(each.input);
 }
 
-void for_cases(int mode_index, void (*visit)(step_case *each)) {
-    const workload *load = mode_at(mode_index)->load;
-    series run = {.mode_index = mode_index, .visit = visit, .plain = create_plain_context()};
+int for_cases(const step_mode *mode, case_filter wanted, void (*visit)(step_case *each)) {
+    const workload *load = mode->load;
+    series run = {.mode = mode, .wanted = wanted, .visit = visit, .plain = create_plain_context()};
     for (int large = 0; large < load->large_cases; large++) {
-        const int turn = mode_index * load->large_cases + large;
+        const int turn = mode->seed * load->large_cases + large;
         try_case(&run, large_shape, turn, turn);
     }
     for (int pass = 0; pass < load->passes; pass++)
         for (int shape = 0; shape < SHAPE_COUNT - load->skips_blocks * BLOCK_SHAPES; shape++)
             try_case(&run, shapes[shape], pass + shape, pass);
-    if (case_stride() == 1)
-        assert_covered(&run.covered, mode_at(mode_index));
     vh_context_free(run.plain);
+    return run.tried;
 }
 
-void for_case_of_size(int mode_index, const int64_t size[4], void (*visit)(step_case *each)) {
-    series run = {.mode_index = mode_index, .visit = visit, .plain = create_plain_context()};
-    try_case(&run, size, mode_index, mode_index);
+void for_case_of_size(const step_mode *mode, const int64_t size[4],
+                      void (*visit)(step_case *each)) {
+    series run = {.mode = mode, .visit = visit, .plain = create_plain_context()};
+    try_case(&run, size, mode->seed, mode->seed);
     vh_context_free(run.plain);
 }

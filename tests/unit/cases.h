@@ -13,9 +13,23 @@ typedef struct kept_result {
     size_t count, per_volume;
 } kept_result;
 
-typedef struct step_case {
+/* What is known of a case before it is made. */
+typedef struct case_key {
+    int rank; /* it rises by 1 from case to case, and starts at the mode's seed */
+    int64_t voxels;
+} case_key;
+
+/* Chooses the cases to make. NULL takes all. */
+typedef bool (*case_filter)(case_key key);
+
+/* The cases whose results make up a mode's line in hashes.txt. */
+bool is_hashed(case_key key);
+
+struct step_case {
     const step_mode *mode;
+    const step_test *test;
     const vh_step *step;
+    case_key key;
     int turn;    /* counts passes and shapes, for values that are taken in rotation */
     int variant; /* which family of windows, kernels or balls */
     vh_image *input;
@@ -26,17 +40,22 @@ typedef struct step_case {
     char name[160];
 
     /* From plain C on one thread: an image and results, or else the text of a VH_ERROR_DATA. */
+    vh_context *plain;
     vh_image *expected;
     kept_result results[VH_MAX_RESULTS];
     size_t result_count;
     char refusal[VH_MESSAGE_SIZE];
-} step_case;
+};
 
-/* Shows `visit` the cases of one of mode_count() modes, refused ones among them, and then requires
- * that they did exercise the mode. */
-void for_cases(int mode_index, void (*visit)(step_case *each));
+/* Shows `visit` the mode's cases, refused ones among them. Gives the number of their inputs. */
+int for_cases(const step_mode *mode, case_filter wanted, void (*visit)(step_case *each));
 /* Just one input, of that size. */
-void for_case_of_size(int mode_index, const int64_t size[4], void (*visit)(step_case *each));
+void for_case_of_size(const step_mode *mode, const int64_t size[4], void (*visit)(step_case *each));
+
+/* Calls the step in the case's `plain` context, and keeps the image and results. */
+vh_status run_plain_c(step_case *each);
+
+bool input_is_mask(const step_case *each);
 
 /* Axes of 1, 2 and 3, primes, sizes on and past the edges of words and tiles, 2D and 4D. The last
  * BLOCK_SHAPES are thick along every axis. */
@@ -47,9 +66,5 @@ extern const int64_t large_shape[4];
 
 /* Plain C on one thread. */
 vh_context *create_plain_context(void);
-
-/* VOXHALO_TEST_EVERY=n keeps one case in n, for slow tools. */
-int case_stride(void);
-void set_case_stride(int stride);
 
 #endif

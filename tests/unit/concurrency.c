@@ -74,7 +74,7 @@ static void share_step(step_case *each) {
 }
 
 START_TEST(steps) {
-    for_case_of_size(_i, size, share_step);
+    for_case_of_size(mode_at(_i), size, share_step);
 }
 END_TEST
 
@@ -173,7 +173,6 @@ END_TEST
 
 int run_contexts_at_once(vh_device where) {
     device = where;
-    set_case_stride(1);
     TCase *tests = new_case("concurrency");
     tcase_add_checked_fixture(tests, enter_folder, remove_folder);
     tcase_add_checked_fixture(tests, create_users, free_users);

@@ -7,13 +7,13 @@
 /* Counts of cases. */
 typedef struct coverage {
     int tried, accepted;
-    int telling[VARIANTS];          /* the output is neither constant nor the input again */
+    int nontrivial[VARIANTS];       /* the output is neither constant nor the input again */
     int mattered[VH_MAX_OPTIONS];   /* leaving that option out changes the outcome */
     uint32_t types, connectivities; /* a bit for each that was accepted */
 } coverage;
 
 /* Adds an accepted case. */
-void cover(coverage *covered, const step_case *each, vh_context *plain);
+void cover(coverage *covered, const step_case *each);
 void assert_covered(const coverage *covered, const step_mode *mode);
 
 #endif

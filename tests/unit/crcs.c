@@ -8,12 +8,15 @@ uint32_t crc_of_bytes(uint32_t sum, const void *bytes, size_t count) {
     return (uint32_t)crc32_z(sum, bytes, count);
 }
 
-uint32_t crc_of_image(uint32_t sum, const vh_image *image) {
+uint32_t crc_of_grid(uint32_t sum, const vh_image *image) {
     sum = crc_of_bytes(sum, &image->type, sizeof image->type);
     sum = crc_of_bytes(sum, image->size, sizeof image->size);
     sum = crc_of_bytes(sum, image->geometry.spacing, sizeof image->geometry.spacing);
-    sum = crc_of_bytes(sum, image->geometry.affine, sizeof image->geometry.affine);
-    return crc_of_bytes(sum, image->data, vh_image_bytes(image));
+    return crc_of_bytes(sum, image->geometry.affine, sizeof image->geometry.affine);
+}
+
+uint32_t crc_of_image(uint32_t sum, const vh_image *image) {
+    return crc_of_bytes(crc_of_grid(sum, image), image->data, vh_image_bytes(image));
 }
 
 uint32_t crc_of_results(uint32_t sum, const vh_context *where) {
@@ -24,18 +27,35 @@ uint32_t crc_of_results(uint32_t sum, const vh_context *where) {
     return sum;
 }
 
+static uint32_t crc_of_status(uint32_t sum, vh_status status) {
+    return crc_of_bytes(sum, &status, sizeof status);
+}
+
+uint32_t crc_of_step_case(uint32_t sum, const step_case *each) {
+    if (!each->expected)
+        return crc_of_status(sum, VH_ERROR_DATA);
+    sum = crc_of_image(crc_of_status(sum, VH_OK), each->expected);
+    for (const kept_result *result = each->results; result < each->results + each->result_count;
+         result++)
+        sum = crc_of_bytes(sum, result->values, result->count * sizeof(double));
+    return sum;
+}
+
 uint32_t crc_of_step(uint32_t sum, vh_context *where, const step_case *each) {
     vh_image *out = NULL;
     const vh_status status = vh_step_call(where, each->step, each->input, &each->options, &out);
-    sum = crc_of_bytes(sum, &status, sizeof status);
+    sum = crc_of_status(sum, status);
     if (status == VH_OK)
         sum = crc_of_results(crc_of_image(sum, out), where);
     vh_image_free(out);
     return sum;
 }
 
-static uint32_t crc_of_comparison(uint32_t sum, const vh_comparison *found) {
-    for (int64_t volume = 0; vh_comparison_difference(found, volume); volume++) {
+static uint32_t crc_of_tables(uint32_t sum, const vh_stats_table *table,
+                              const vh_comparison *found) {
+    for (size_t row = 0; table && vh_stats_row(table, row); row++)
+        sum = crc_of_bytes(sum, vh_stats_row(table, row), sizeof(vh_label_stats));
+    for (int64_t volume = 0; found && vh_comparison_difference(found, volume); volume++) {
         sum = crc_of_bytes(sum, vh_comparison_difference(found, volume), sizeof(vh_difference));
         for (size_t row = 0; vh_comparison_overlap(found, volume, row); row++)
             sum = crc_of_bytes(sum, vh_comparison_overlap(found, volume, row), sizeof(vh_overlap));
@@ -43,15 +63,16 @@ static uint32_t crc_of_comparison(uint32_t sum, const vh_comparison *found) {
     return sum;
 }
 
+uint32_t crc_of_measure_case(uint32_t sum, const measure_case *each) {
+    sum = crc_of_status(sum, each->refusal[0] ? VH_ERROR_DATA : VH_OK);
+    return crc_of_tables(sum, each->table, each->comparison);
+}
+
 uint32_t crc_of_measure(uint32_t sum, vh_context *where, const measure_case *each) {
     vh_stats_table *table = NULL;
     vh_comparison *comparison = NULL;
     const vh_status status = measure(where, each, each->first, each->second, &table, &comparison);
-    sum = crc_of_bytes(sum, &status, sizeof status);
-    for (size_t row = 0; table && vh_stats_row(table, row); row++)
-        sum = crc_of_bytes(sum, vh_stats_row(table, row), sizeof(vh_label_stats));
-    if (comparison)
-        sum = crc_of_comparison(sum, comparison);
+    sum = crc_of_tables(crc_of_status(sum, status), table, comparison);
     vh_stats_free(table);
     vh_comparison_free(comparison);
     return sum;

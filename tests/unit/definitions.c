@@ -21,9 +21,17 @@ bool is_refused(const volume *v, bool unfit) {
 }
 
 void expect_voxels(const volume *v, vh_type type, const double *wanted) {
+    expect_resized_voxels(v, type, v->size, wanted);
+}
+
+void expect_resized_voxels(const volume *v, vh_type type, const int64_t size[3],
+                           const double *wanted) {
+    for (int axis = 0; axis < 3; axis++)
+        EXPECT(v->each->expected->size[axis] == size[axis], v->each, axis);
     ck_assert_msg(v->each->expected->type == type, "%s gives %s, not %s", v->each->name,
                   vh_type_name(v->each->expected->type), vh_type_name(type));
-    for (int64_t index = 0; index < v->count; index++)
+    const int64_t count = vh_voxels_per_volume(v->each->expected);
+    for (int64_t index = 0; index < count; index++)
         if (!is_same(v->result[index], wanted[index]))
             ck_abort_msg("%s: voxel %ld is %.17g, not %.17g", v->each->name, (long)index,
                          v->result[index], wanted[index]);
@@ -89,63 +97,66 @@ double voxels_in(const volume *v, vh_amount amount) {
     return fabs(voxels - rint(voxels)) <= 2e-7 * voxels ? rint(voxels) : voxels;
 }
 
-neighbourhood neighbours_of(int connectivity, int still_axis) {
-    const int most_axes = connectivity == 26 ? 3 : connectivity == 18 || connectivity == 8 ? 2 : 1;
-    neighbourhood around = {0};
-    for (int cell = 0; cell < 27; cell++) {
-        const int offset[3] = {cell % 3 - 1, cell / 3 % 3 - 1, cell / 9 - 1};
-        const int axes = abs(offset[0]) + abs(offset[1]) + abs(offset[2]);
-        if (axes > 0 && axes <= most_axes && (still_axis < 0 || offset[still_axis] == 0))
-            memcpy(around.offsets[around.count++], offset, sizeof offset);
+bool is_whole(double value) {
+    return value == floor(value);
+}
+
+vh_type smallest_type(vh_type first, double least, double greatest) {
+    vh_type type = first;
+    while (type < VH_FLOAT32 && !(least >= type_least(type) && greatest <= type_greatest(type)))
+        type++;
+    return type;
+}
+
+double as_float(double value) {
+    if (fabs(value) >= 0x1.ffffffp127)
+        return copysign(INFINITY, value);
+    return fabs(value) > type_greatest(VH_FLOAT32) ? copysign(type_greatest(VH_FLOAT32), value)
+                                                   : (float)value;
+}
+
+bool make_mask(double *values, int64_t count, bool may_hold_labels) {
+    bool near_labels = true;
+    double least = INFINITY, greatest = 0;
+    for (int64_t index = 0; index < count; index++) {
+        values[index] = isnan(values[index]) ? 0 : values[index];
+        near_labels &=
+            fabs(values[index] - rint(values[index])) <= 0.01 && is_label(rint(values[index]) + 0);
+        greatest = fmax(greatest, values[index]);
     }
-    return around;
-}
-
-int64_t step_from(const int64_t size[3], const int64_t at[3], const int offset[3]) {
-    const int64_t x = at[0] + offset[0], y = at[1] + offset[1], z = at[2] + offset[2];
-    if (x < 0 || x >= size[0] || y < 0 || y >= size[1] || z < 0 || z >= size[2])
-        return -1;
-    return (z * size[1] + y) * size[0] + x;
-}
-
-/* Turns the voxels marked -1 that can be reached from `start` into `label`. */
-static void flood(const volume *v, double *voxels, const neighbourhood *around, int64_t start,
-                  double label, int64_t *stack) {
-    int64_t depth = 0, at[3];
-    voxels[stack[depth++] = start] = label;
-    while (depth > 0) {
-        position_of(v->size, stack[--depth], at);
-        for (int neighbour = 0; neighbour < around->count; neighbour++) {
-            const int64_t to = step_from(v->size, at, around->offsets[neighbour]);
-            if (to >= 0 && voxels[to] == -1)
-                voxels[stack[depth++] = to] = label;
-        }
+    near_labels &= greatest > 0.5;
+    greatest = near_labels ? rint(greatest) : greatest;
+    for (int64_t index = 0; index < count; index++) {
+        const double value = near_labels ? rint(values[index]) : values[index];
+        least = value != 0 ? fmin(least, value) : least;
+        values[index] = value != 0;
     }
+    const bool are_fractions = least < 1 && greatest <= 1.01;
+    return least > 0 && !are_fractions && (may_hold_labels || least >= greatest);
 }
 
-/* Floods from each unvisited voxel that is marked, or from every one if there are no marks. */
-static int64_t flood_all(const volume *v, double *voxels, const double *marks,
-                         const neighbourhood *around) {
-    for (int64_t index = 0; index < v->count; index++)
-        voxels[index] = voxels[index] != 0 ? -1 : 0;
-    int64_t *stack = calloc(v->count, sizeof *stack), components = 0;
-    for (int64_t index = 0; index < v->count; index++)
-        if (voxels[index] == -1 && (!marks || marks[index] != 0))
-            flood(v, voxels, around, index, (double)++components, stack);
-    free(stack);
-    return components;
+vh_type type_that_also_holds(vh_type type, double value) {
+    return is_whole(value) ? smallest_type(type, fmin(type_least(type), value),
+                                           fmax(type_greatest(type), value))
+                           : VH_FLOAT32;
 }
 
-int64_t number_components(const volume *v, double *voxels, neighbourhood around) {
-    return flood_all(v, voxels, NULL, &around);
-}
-
-int64_t keep_marked(const volume *v, double *voxels, const double *marks, neighbourhood around) {
-    flood_all(v, voxels, marks, &around);
-    int64_t kept = 0;
-    for (int64_t index = 0; index < v->count; index++) {
-        voxels[index] = voxels[index] > 0;
-        kept += voxels[index] > 0;
+void assert_meets_definition(const step_case *each) {
+    bool unfit = false;
+    volume v = {.each = each,
+                .options = &each->options,
+                .type = each->input->type,
+                .size = each->input->size,
+                .spacing = each->input->geometry.spacing,
+                .count = vh_voxels_per_volume(each->input),
+                .unfit = &unfit};
+    for (; v.number < v.size[3] && (each->expected || each->test->may_refuse); v.number++) {
+        v.values = read_volume(each->input, v.number);
+        v.result = each->expected ? read_volume(each->expected, v.number) : NULL;
+        each->test->definition(&v);
+        free(v.values);
+        free(v.result);
     }
-    return kept;
+    ck_assert_msg(each->expected || unfit, "%s is refused without cause: %s", each->name,
+                  each->refusal);
 }

@@ -1,4 +1,4 @@
-/* What each step means, written the slow and obvious way, and the parts that several share. */
+/* Helpers for the definitions in steps/, which say what a step means in the slow, obvious way. */
 #ifndef VH_TESTS_DEFINITIONS_H
 #define VH_TESTS_DEFINITIONS_H
 
@@ -26,31 +26,9 @@ typedef struct volume {
     bool *unfit;    /* set once any volume gives cause for that */
 } volume;
 
-void check_gaussian(const volume *v);
-void check_median(const volume *v);
-
-void check_rescale(const volume *v);
-void check_window(const volume *v);
-void check_nan(const volume *v);
-void check_mask(const volume *v);
-void check_logic(const volume *v);
-void check_binarize(const volume *v);
-
-void check_threshold(const volume *v);
-
-void check_hysteresis(const volume *v);
-void check_grow(const volume *v);
-void check_grow_labels(const volume *v);
-
-void check_label(const volume *v);
-void check_keep(const volume *v);
-void check_fill(const volume *v);
-
-void check_ball(const volume *v);
-void check_distance(const volume *v);
-
-void check_stats(const measure_case *each);
-void check_compare(const measure_case *each);
+/* These compare what plain C made of a case with its definition. */
+void assert_meets_definition(const step_case *each);
+void assert_measure_meets_definition(const measure_case *each);
 
 /* Volume `number` of a host image, or its only one. To be freed. */
 double *read_volume(const vh_image *image, int64_t number);
@@ -61,6 +39,9 @@ bool is_set(const volume *v, const vh_image *mask, int64_t index);
 bool is_refused(const volume *v, bool unfit);
 /* Exact values, with NaN equal to NaN. */
 void expect_voxels(const volume *v, vh_type type, const double *wanted);
+/* The same for a step that changes the grid, whose result must have that size. */
+void expect_resized_voxels(const volume *v, vh_type type, const int64_t size[3],
+                           const double *wanted);
 /* A mask of the non-zero ones, and their number as "voxels". */
 void expect_mask(const volume *v, const double *wanted);
 /* This volume's values of a result that must have `count` of them. */
@@ -72,7 +53,17 @@ double as_bound(const volume *v, double bound);
 /* NaN is no bound. */
 bool is_between(double value, double lower, double upper);
 bool is_label(double value);
+bool is_whole(double value);
 int compare_doubles(const void *a, const void *b);
+
+/* Rounds to float32, whose infinities begin half a step above its greatest value. */
+double as_float(double value);
+/* The first type from `first` on that holds both numbers. */
+vh_type smallest_type(vh_type first, double least, double greatest);
+/* The first type that holds all values of `type`, and that value too. */
+vh_type type_that_also_holds(vh_type type, double value);
+/* Turns values into 0 and 1, and returns false if they are no mask. */
+bool make_mask(double *values, int64_t count, bool may_hold_labels);
 
 void position_of(const int64_t size[3], int64_t index, int64_t at[3]);
 /* The axis that has no faces because the image is one slice thick, or -1. */
@@ -80,20 +71,5 @@ int flat_axis(const int64_t size[3]);
 
 /* An amount in voxels, which need not be whole. */
 double voxels_in(const volume *v, vh_amount amount);
-
-typedef struct neighbourhood {
-    int count;
-    int offsets[26][3];
-} neighbourhood;
-
-/* Leaves out those that move along `still_axis`, which may be -1. */
-neighbourhood neighbours_of(int connectivity, int still_axis);
-/* The index of the voxel at that offset, or -1 outside the image. */
-int64_t step_from(const int64_t size[3], const int64_t at[3], const int offset[3]);
-
-/* Replaces the non-zero voxels by the numbers of their components, and returns the last. */
-int64_t number_components(const volume *v, double *voxels, neighbourhood around);
-/* Clears all but the components in which `marks` has a non-zero voxel. Returns their size. */
-int64_t keep_marked(const volume *v, double *voxels, const double *marks, neighbourhood around);
 
 #endif

@@ -9,19 +9,27 @@
 #include <unistd.h>
 #include <zlib.h>
 
-static char folder[] = "/tmp/voxhalo-files-XXXXXX";
+static char folder[64];
 char notes[NOTES_SIZE];
 
 static void keep_note(void *user, const char *note) {
     snprintf(notes + strlen(notes), sizeof notes - strlen(notes), "%s\n", note);
 }
 
-void enter_folder(void) {
-    memset(strrchr(folder, '-') + 1, 'X', 6);
+static void enter_folder_in(const char *parent) {
+    snprintf(folder, sizeof folder, "%s/voxhalo-files-XXXXXX", parent);
     ck_assert_ptr_nonnull(mkdtemp(folder));
     ck_assert_int_eq(chdir(folder), 0);
     notes[0] = 0;
     vh_context_set_notes(context, keep_note, NULL);
+}
+
+void enter_folder(void) {
+    enter_folder_in("/tmp");
+}
+
+void enter_memory_folder(void) {
+    enter_folder_in("/dev/shm");
 }
 
 static int remove_entry(const char *path, const struct stat *facts, int kind, struct FTW *walk) {

@@ -13,6 +13,8 @@ extern char notes[NOTES_SIZE];
 
 /* A fixture. */
 void enter_folder(void);
+/* The same in memory, where syncing costs nothing: for thousands of small files. */
+void enter_memory_folder(void);
 void remove_folder(void);
 
 /* Hidden ones included. */

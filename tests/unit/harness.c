@@ -34,7 +34,7 @@ int run_case(TCase *tests) {
 
 int skip_program(const char *reason) {
     printf("skipped: %s\n", reason);
-    return 77;
+    return EXIT_SKIPPED;
 }
 
 bool may_fork_threads(const char *test) {
@@ -45,6 +45,25 @@ bool may_fork_threads(const char *test) {
 #else
     return true;
 #endif
+}
+
+static int number_in(const char *variable) {
+    const char *text = getenv(variable);
+    return text ? (int)strtol(text, NULL, 10) : 0;
+}
+
+int case_stride(void) {
+    const int every = number_in("VOXHALO_TEST_EVERY");
+    return every > 1 ? every : 1;
+}
+
+bool is_exhaustive(void) {
+    return number_in("VOXHALO_TEST_EXHAUSTIVE") > 0;
+}
+
+long sampling_stride(long count, long samples) {
+    return (is_exhaustive() || count <= samples ? 1 : (count + samples - 1) / samples) *
+           case_stride();
 }
 
 uint32_t random_below(uint64_t *state, uint32_t bound) {

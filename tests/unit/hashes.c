@@ -1,6 +1,7 @@
 #include "hashes.h"
 
 #include "crcs.h"
+#include "hash_list.h"
 #include "io/nifti/header.h"
 
 /* NOLINTNEXTLINE(bugprone-suspicious-include): not in the library */
@@ -10,32 +11,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-static const char list_path[] = "tests/unit/hashes.txt";
-
-enum { CASE_STRIDE = 3, LINE_SIZE = 256 };
-
-static vh_device device;
-static bool is_recording;
+static unsigned back_ends;
 static uint32_t sum; /* of the line at hand */
-
-static void add_step(step_case *each) {
-    sum = crc_of_step(sum, context, each);
-}
-
-static void hash_mode(int index, char *name) {
-    const step_mode *mode = mode_at(index);
-    snprintf(name, LINE_SIZE, "%s [%s]", mode->step->info.name, mode->options);
-    for_cases(index, add_step);
-}
-
-static void add_measure(measure_case *each) {
-    sum = crc_of_measure(sum, context, each);
-}
-
-static void hash_measure(int mode, char *name) {
-    snprintf(name, LINE_SIZE, "measure %d", mode);
-    for_measure_cases(mode, add_measure);
-}
 
 static void add_chain(const char *path, const char *steps) {
     vh_chain *chain = vh_chain_create();
@@ -64,8 +41,7 @@ static const struct {
     {"sample_data/chest_slice.png", "gaussian --sigma 2 threshold --method li distance --signed"},
 };
 
-static void hash_sample(int index, char *name) {
-    snprintf(name, LINE_SIZE, "%s %s", samples[index].path, samples[index].steps);
+static void hash_sample(int index) {
     add_chain(samples[index].path, samples[index].steps);
 }
 
@@ -112,9 +88,8 @@ static void write_scaled_file(FILE *file, int type, const double scaling[2], uin
     }
 }
 
-static void hash_reading(int index, char *name) {
+static void hash_reading(int index) {
     static const double scalings[][2] = {{1, 0}, {2, -1024}, {0.37, 3100.7}};
-    snprintf(name, LINE_SIZE, "read %s", nifti_datatype_string(stored_types[index]));
     uint64_t random = stored_types[index];
     for (size_t at = 0; at < VH_COUNT(scalings); at++) {
         char path[] = "/tmp/voxhalo-hash-XXXXXX";
@@ -127,8 +102,7 @@ static void hash_reading(int index, char *name) {
 }
 
 /* Spacings from affines of every slant. */
-static void hash_affines(int unused, char *name) {
-    snprintf(name, LINE_SIZE, "affines");
+static void hash_affines(void) {
     uint64_t random = 1;
     vh_image *image = make_image(VH_UINT8, shapes[0], DENSE, &random);
     for (int round = 0; round < 2000; round++) {
@@ -141,9 +115,8 @@ static void hash_affines(int unused, char *name) {
     vh_image_free(image);
 }
 
-static void hash_phantom(int unused, char *name) {
+static void hash_phantom(void) {
     enum { X = 61, Y = 53, Z = 47 };
-    snprintf(name, LINE_SIZE, "phantom");
     for (int k = 0; k < Z; k++) {
         int16_t slice[X * Y];
         paint_chest_slice((int64_t[]){X, Y, Z}, k, 0, INT16_MIN, slice);
@@ -151,85 +124,75 @@ static void hash_phantom(int unused, char *name) {
     }
 }
 
-static bool is_listed(const char *line) {
-    FILE *list = fopen(list_path, "r");
-    ck_assert_msg(list, "no %s: run this from the repository's root", list_path);
-    char listed[2 * LINE_SIZE];
+/* The lines that belong to no mode, beginning with the samples. */
+enum {
+    FIRST_READING = VH_COUNT(samples),
+    AFFINES = FIRST_READING + VH_COUNT(stored_types),
+    PHANTOM,
+    OTHER_LINES
+};
+
+static hash_name name_of_mode(const step_mode *mode) {
+    return hash_name_of("%s [%s]", mode->step->info.name, mode->options);
+}
+
+static hash_name name_of_measure(int mode) {
+    return hash_name_of("measure %d", mode);
+}
+
+static hash_name name_of_other(int line) {
+    if (line < FIRST_READING)
+        return hash_name_of("%s %s", samples[line].path, samples[line].steps);
+    if (line < AFFINES)
+        return hash_name_of("read %s", nifti_datatype_string(stored_types[line - FIRST_READING]));
+    return hash_name_of("%s", line == AFFINES ? "affines" : "phantom");
+}
+
+void assert_mode_hash(const step_mode *mode, uint32_t found) {
+    assert_hash(name_of_mode(mode).text, found, "plain C");
+}
+
+void assert_measure_hash(int mode, uint32_t found) {
+    assert_hash(name_of_measure(mode).text, found, "plain C");
+}
+
+START_TEST(samples_files_affines_and_the_phantom_give_their_hashes) {
+    ASSERT_OK(vh_context_set_threads(context, 3));
+    for (back_end where = ON_SCALAR; where <= ON_CUDA; where++) {
+        if (!(back_ends >> where & 1))
+            continue;
+        use_back_end(where);
+        sum = 0;
+        if (_i < FIRST_READING)
+            hash_sample(_i);
+        else if (_i < AFFINES)
+            hash_reading(_i - FIRST_READING);
+        else
+            (_i == AFFINES ? hash_affines : hash_phantom)();
+        assert_hash(name_of_other(_i).text, sum, back_end_names[where]);
+    }
+}
+END_TEST
+
+static bool is_checked(const char *name) {
     bool found = false;
-    while (!found && fgets(listed, sizeof listed, list))
-        found = strcmp(listed, line) == 0;
-    fclose(list);
+    for (int index = 0; index < mode_count(); index++)
+        found |= strcmp(name_of_mode(mode_at(index)).text, name) == 0;
+    for (int mode = 0; mode < MEASURE_MODES; mode++)
+        found |= strcmp(name_of_measure(mode).text, name) == 0;
+    for (int line = 0; line < OTHER_LINES; line++)
+        found |= strcmp(name_of_other(line).text, name) == 0;
     return found;
 }
 
-static void record(const char *line) {
-    FILE *list = fopen(list_path, "a");
-    ck_assert(list && fputs(line, list) >= 0 && fclose(list) == 0);
-}
-
-static void check_line(void (*hash)(int index, char *name), int index) {
-    ASSERT_OK(vh_context_set_device(context, device, 0));
-    ASSERT_OK(vh_context_set_threads(context, 3));
-    const int last = device == VH_DEVICE_CUDA || is_recording ? 0 : (int)vh_context_simd(context);
-    for (int simd = 0; simd <= last; simd++) {
-        ASSERT_OK(vh_context_set_simd(context, (vh_simd)simd));
-        char name[LINE_SIZE], line[2 * LINE_SIZE];
-        sum = 0;
-        hash(index, name);
-        snprintf(line, sizeof line, "%08x %s\n", sum, name);
-        if (is_recording)
-            record(line);
-        ck_assert_msg(is_listed(line), "%s gives %08x for %s, which is not in %s",
-                      device == VH_DEVICE_CUDA ? "cuda" : vh_simd_name((vh_simd)simd), sum, name,
-                      list_path);
-    }
-}
-
-START_TEST(steps) {
-    check_line(hash_mode, _i);
+START_TEST(every_listed_hash_is_checked) {
+    assert_no_stale_hash(is_checked);
 }
 END_TEST
 
-START_TEST(measures) {
-    check_line(hash_measure, _i);
-}
-END_TEST
-
-START_TEST(chains_on_the_samples) {
-    check_line(hash_sample, _i);
-}
-END_TEST
-
-START_TEST(reading) {
-    check_line(hash_reading, _i);
-}
-END_TEST
-
-START_TEST(affines) {
-    check_line(hash_affines, 0);
-}
-END_TEST
-
-START_TEST(phantom) {
-    check_line(hash_phantom, 0);
-}
-END_TEST
-
-int check_hashes(vh_device where) {
-    device = where;
-    set_case_stride(CASE_STRIDE);
-    TCase *tests = new_case("hashes");
-    tcase_add_loop_test(tests, steps, 0, mode_count());
-    tcase_add_loop_test(tests, measures, 0, MEASURE_MODES);
-    tcase_add_loop_test(tests, chains_on_the_samples, 0, VH_COUNT(samples));
-    tcase_add_loop_test(tests, reading, 0, VH_COUNT(stored_types));
-    tcase_add_test(tests, affines);
-    tcase_add_test(tests, phantom);
-    return run_case(tests);
-}
-
-int record_hashes(void) {
-    remove(list_path);
-    is_recording = true;
-    return check_hashes(VH_DEVICE_CPU);
+void add_other_hash_tests(TCase *tests, unsigned on_back_ends) {
+    back_ends = on_back_ends;
+    tcase_add_loop_test(tests, samples_files_affines_and_the_phantom_give_their_hashes, 0,
+                        OTHER_LINES);
+    tcase_add_test(tests, every_listed_hash_is_checked);
 }

@@ -2,12 +2,13 @@
 #ifndef VH_TESTS_HASHES_H
 #define VH_TESTS_HASHES_H
 
-#include "harness.h"
+#include "parity.h"
 
-/* These are whole test programs, to be run from the repository's root. On the CPU, every
- * instruction set is checked. */
-int check_hashes(vh_device where);
-/* Writes the list anew, from plain C. */
-int record_hashes(void);
+/* `found` is the CRC of the mode's cases for which is_hashed holds. */
+void assert_mode_hash(const step_mode *mode, uint32_t found);
+void assert_measure_hash(int mode, uint32_t found);
+
+/* Adds the tests of all other lines. `on_back_ends` has a bit for each back_end that is to run. */
+void add_other_hash_tests(TCase *tests, unsigned on_back_ends);
 
 #endif

@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-enum { PASSES = TYPE_COUNT, LARGE_CASES = 2, STATS_MODES = 2, SHEARED_MODE = 5 };
+enum { PASSES = TYPE_COUNT, LARGE_CASES = 2, SHEARED_MODE = 5 };
 
 vh_status measure(vh_context *where, const measure_case *each, const vh_image *first,
                   const vh_image *second, vh_stats_table **table, vh_comparison **comparison) {
@@ -69,7 +69,7 @@ static void make_images(measure_case *each, int mode, const int64_t size[4], int
 }
 
 /* Whether the result has several labels or, if the mode asks for no labels, a difference. */
-static bool is_telling(const measure_case *each) {
+static bool is_nontrivial(const measure_case *each) {
     if (!each->comparison)
         return each->table && vh_stats_row(each->table, 1);
     if (each->kind == VH_COMPARE_IMAGES)
@@ -78,14 +78,27 @@ static bool is_telling(const measure_case *each) {
            vh_comparison_overlap(each->comparison, 0, 0)->hd_mm > 0;
 }
 
-static bool try_case(int mode, vh_context *plain, const int64_t size[4], int turn, int number,
-                     void (*visit)(measure_case *each)) {
-    if ((number + mode) % case_stride() != 0)
-        return false;
+/* One mode's run. */
+typedef struct series {
+    int mode;
+    case_filter wanted;
+    void (*visit)(measure_case *each);
+    vh_context *plain;
+    int number; /* of the next case */
+    int tried, nontrivial;
+} series;
+
+static void try_case(series *run, const int64_t size[4], int turn) {
+    const int mode = run->mode, number = run->number++;
+    const case_key key = {number + mode, size[0] * size[1] * size[2] * size[3]};
+    if (run->wanted && !run->wanted(key))
+        return;
+    vh_context *plain = run->plain;
     measure_case each = {.compares = mode >= STATS_MODES,
                          .kind = mode == SHEARED_MODE
                                      ? VH_COMPARE_LABELS
                                      : (vh_compare_kind)vh_max(0, mode - STATS_MODES),
+                         .key = key,
                          .random = (uint64_t)mode << 32 | number};
     make_images(&each, mode, size, turn);
     const vh_status status =
@@ -94,32 +107,30 @@ static bool try_case(int mode, vh_context *plain, const int64_t size[4], int tur
         ck_assert_msg(status == VH_ERROR_DATA, "%s: %s", each.name, vh_context_error(plain));
         snprintf(each.refusal, sizeof each.refusal, "%s", vh_context_error(plain));
     }
-    visit(&each);
-    const bool telling = is_telling(&each);
+    run->visit(&each);
+    run->tried++;
+    run->nontrivial += is_nontrivial(&each);
     vh_stats_free(each.table);
     vh_comparison_free(each.comparison);
     vh_image_free(each.second);
     vh_image_free(each.first);
-    return telling;
 }
 
-void for_measure_cases(int mode, void (*visit)(measure_case *each)) {
-    vh_context *plain = create_plain_context();
-    int tried = 0, telling = 0;
+double for_measure_cases(int mode, case_filter wanted, void (*visit)(measure_case *each)) {
+    series run = {.mode = mode, .wanted = wanted, .visit = visit, .plain = create_plain_context()};
     for (int pass = 0; pass < PASSES; pass++) {
         for (int shape = 0; shape < SHAPE_COUNT; shape++)
-            telling += try_case(mode, plain, shapes[shape], pass + shape, tried++, visit);
-        telling += try_case(mode, plain, (int64_t[]){21, 13, 5, 3}, pass, tried++, visit);
+            try_case(&run, shapes[shape], pass + shape);
+        try_case(&run, (int64_t[]){21, 13, 5, 3}, pass);
     }
     for (int large = 0; large < LARGE_CASES; large++)
-        telling += try_case(mode, plain, large_shape, mode * LARGE_CASES + large, tried++, visit);
-    ck_assert_msg(case_stride() > 1 || telling * 3 >= tried, "%d of %d cases tell anything",
-                  telling, tried);
-    vh_context_free(plain);
+        try_case(&run, large_shape, mode * LARGE_CASES + large);
+    vh_context_free(run.plain);
+    return (double)run.nontrivial / run.tried;
 }
 
 void for_measure_case_of_size(int mode, const int64_t size[4], void (*visit)(measure_case *each)) {
-    vh_context *plain = create_plain_context();
-    try_case(mode, plain, size, mode, 0, visit);
-    vh_context_free(plain);
+    series run = {.mode = mode, .visit = visit, .plain = create_plain_context()};
+    try_case(&run, size, mode);
+    vh_context_free(run.plain);
 }

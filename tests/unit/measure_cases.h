@@ -9,6 +9,7 @@ typedef struct measure_case {
     vh_compare_kind kind;
     vh_image *first;
     vh_image *second; /* for vh_stats the values, or NULL */
+    case_key key;
     uint64_t random;
     char name[160];
 
@@ -20,9 +21,10 @@ typedef struct measure_case {
 
 /* Stats without and with values, then a comparison as each vh_compare_kind, and one of labels on
  * sheared grids. */
-enum { MEASURE_MODES = 6 };
+enum { STATS_MODES = 2, MEASURE_MODES = 6 };
 
-void for_measure_cases(int mode, void (*visit)(measure_case *each));
+/* Gives the share of the cases whose result has several labels, or a difference. */
+double for_measure_cases(int mode, case_filter wanted, void (*visit)(measure_case *each));
 void for_measure_case_of_size(int mode, const int64_t size[4], void (*visit)(measure_case *each));
 
 /* Makes the case's call on these images, and sets one of `table` and `comparison`. */

@@ -1,36 +1,107 @@
 #include "parity.h"
 
+#include "core/memory.h"
 #include "guarded.h"
-#include "measure_cases.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
-static vh_memory memory_under_test;
-static vh_simd simd_under_test;
+const char *const back_end_names[BACK_END_COUNT] = {"scalar", "avx2", "avx512", "cuda", "slabs"};
 
-static void configure(uint64_t *random) {
+/* Slabs need small pinned slots, whose size is fixed once a context has used them. */
+static vh_context *other_context;
+
+static void swap_contexts(void) {
+    vh_context *const outgoing = context;
+    context = other_context ? other_context : vh_context_create();
+    other_context = outgoing;
+}
+
+void free_slab_context(void) {
+    vh_context_free(other_context);
+    other_context = NULL;
+}
+
+bool has_back_end(back_end where) {
+    vh_context *probe = vh_context_create();
+    const vh_gpu_info *info;
+    const vh_status status = where >= ON_CUDA ? vh_gpu_describe(probe, 0, &info)
+                                              : vh_context_set_simd(probe, (vh_simd)where);
+    if (status != VH_OK)
+        printf("skipped: %s: %s\n", back_end_names[where], vh_context_error(probe));
+    else if (where >= ON_CUDA)
+        setenv("CK_FORK", "no", 1);
+    fflush(stdout);
+    vh_context_free(probe);
+    return status == VH_OK;
+}
+
+int require_gpu(void) {
+    return has_back_end(ON_CUDA) ? 0 : EXIT_SKIPPED;
+}
+
+void use_back_end(back_end where) {
+    ASSERT_OK(vh_context_set_device(context, where >= ON_CUDA ? VH_DEVICE_CUDA : VH_DEVICE_CPU, 0));
+    if (where < ON_CUDA)
+        ASSERT_OK(vh_context_set_simd(context, (vh_simd)where));
+}
+
+/* The cases are small, so slabs and slots are made smaller still. */
+static void begin_in_slabs(const vh_image *image, uint64_t *random) {
+    /* The other context's idle blocks would count against the limit of a simulated GPU. */
+    vh_memory_close(context);
+    swap_contexts();
+    use_back_end(ON_CUDA);
+    ASSERT_OK(vh_context_set_threads(context, 1 + (int)random_below(random, 2)));
+    const int64_t voxels = vh_voxels_per_volume(image);
+    context->tuning.least_slab_voxels = voxels >> (1 + random_below(random, 5));
+    context->tuning.slab_bytes = voxels * 4 >> random_below(random, 8);
+    context->tuning.slot_bytes = 2999;
+    context->tuning.pinned_reuses = 1;
+    vh_context_set_gpu_memory(context,
+                              16 + vh_image_bytes(image) / (20 + random_below(random, 20)));
+}
+
+static void begin(back_end where, const vh_image *image, uint64_t *random) {
+    if (where == IN_SLABS) {
+        begin_in_slabs(image, random);
+        return;
+    }
     static const int thread_counts[] = {1, 2, 3, 7, 16};
-    const int threads = thread_counts[random_below(random, VH_COUNT(thread_counts))];
+    /* Plain C has already run on one thread. */
+    const uint32_t first = where == ON_SCALAR;
+    const int threads =
+        thread_counts[first + random_below(random, VH_COUNT(thread_counts) - first)];
+    use_back_end(where);
     ASSERT_OK(vh_context_set_threads(context, threads));
     /* The cases are small, so kernels are cut into parts sooner. */
     context->tuning.launch_visits = INT64_C(1) << (12 + threads);
-    if (memory_under_test == VH_MEMORY_CUDA)
-        ASSERT_OK(vh_context_set_device(context, VH_DEVICE_CUDA, 0));
-    else
-        ASSERT_OK(vh_context_set_simd(context, simd_under_test));
 }
 
-/* `refusal` is NULL if the call should have succeeded. */
-static void assert_status(const char *name, vh_status status, const char *refusal) {
-    const char *error = status == VH_OK ? "no error" : vh_context_error(context);
-    if (refusal) {
-        ck_assert_msg(status == VH_ERROR_DATA && strcmp(error, refusal) == 0,
-                      "%s: \"%s\", not \"%s\"", name, error, refusal);
-        return;
-    }
-    ck_assert_msg(status == VH_OK, "%s: %s", name, error);
-    ck_assert_int_eq(vh_context_report(context)->device,
-                     memory_under_test == VH_MEMORY_CUDA ? VH_DEVICE_CUDA : VH_DEVICE_CPU);
+static void end(back_end where) {
+    if (where == IN_SLABS)
+        swap_contexts();
+    ASSERT_OK(vh_context_set_device(context, VH_DEVICE_CPU, 0));
+}
+
+/* The GPU memory limit for slabs starts far too low. It rises while the call runs out of memory. */
+static bool raises_limit(back_end where, vh_status status, const char *name) {
+    if (where != IN_SLABS || status != VH_ERROR_MEMORY)
+        return false;
+    if (!strstr(vh_context_error(context), "MiB are needed") || context->gpu_memory >= 64 << 20)
+        ck_abort_msg("%s: %s", name, vh_context_error(context));
+    vh_context_set_gpu_memory(context, context->gpu_memory * 3 / 2);
+    return true;
+}
+
+/* `refusal` is empty if the call should have succeeded. */
+static void assert_status(const char *name, vh_status status, const char *refusal,
+                          vh_device device) {
+    const char *error = status == VH_OK ? "" : vh_context_error(context);
+    if (status != (refusal[0] ? VH_ERROR_DATA : VH_OK) || strcmp(error, refusal) != 0)
+        ck_abort_msg("%s: \"%s\", not \"%s\"", name, error, refusal);
+    if (status == VH_OK && vh_context_report(context)->device != device)
+        ck_abort_msg("%s ran on the other device", name);
 }
 
 /* Compares eight bytes at a time, so NaN must have the same bits, and so must 0. */
@@ -52,49 +123,66 @@ static void assert_same_fields(const char *name, const char *what, size_t row, c
     }
 }
 
-void assert_same_results(const step_case *each, const vh_report *report) {
-    ck_assert_uint_eq(report->result_count, each->result_count);
+static void assert_reported(const char *name, const step_case *each, const vh_report *report) {
+    if (report->result_count != each->result_count)
+        ck_abort_msg("%s: %zu results, not %zu", name, report->result_count, each->result_count);
     for (size_t index = 0; index < each->result_count; index++) {
         const vh_result *found = &report->results[index];
         const kept_result *wanted = &each->results[index];
-        ck_assert_msg(strcmp(found->name, wanted->name) == 0 && found->count == wanted->count &&
-                          found->per_volume == wanted->per_volume,
-                      "%s: result %zu is not %zu of %s", each->name, index, wanted->count,
-                      wanted->name);
-        assert_same_fields(each->name, "result", index, found->values, wanted->values,
+        if (strcmp(found->name, wanted->name) != 0 || found->count != wanted->count ||
+            found->per_volume != wanted->per_volume)
+            ck_abort_msg("%s: result %zu is not %zu of %s", name, index, wanted->count,
+                         wanted->name);
+        assert_same_fields(name, "result", index, found->values, wanted->values,
                            wanted->count * sizeof(double));
     }
 }
 
-/* A second image is now and then left on the host, to be uploaded by the call. */
-static guarded guard_argument(const vh_image *image, uint64_t *random) {
-    const vh_memory memory = random_below(random, 4) ? memory_under_test : VH_MEMORY_HOST;
-    return guard(image, true, memory, random);
+void assert_same_results(const step_case *each, const vh_report *report) {
+    assert_reported(each->name, each, report);
 }
 
-static void check_step(step_case *each) {
-    uint64_t random = each->random; /* a copy, so that every program draws the same options */
-    configure(&random);
-    guarded input = guard(each->input, true, memory_under_test, &random);
-    guarded output = guard(each->expected, false, memory_under_test, &random);
+/* For the GPU, an image is now and then left on the host, for the call to transfer. */
+static guarded guard_for(back_end where, const vh_image *image, bool with_voxels,
+                         uint64_t *random) {
+    const bool is_on_gpu = where == ON_CUDA && random_below(random, 4) > 0;
+    return guard(image, with_voxels, is_on_gpu ? VH_MEMORY_CUDA : VH_MEMORY_HOST, random);
+}
+
+void assert_step_parity(const step_case *each, back_end where) {
+    char name[sizeof each->name + 16];
+    snprintf(name, sizeof name, "%s, %s", each->name, back_end_names[where]);
+    uint64_t random = each->random + where;
+    begin(where, each->input, &random);
+    guarded input = guard_for(where, each->input, true, &random);
+    /* Now and then the step allocates its result. */
+    guarded output =
+        guard_for(where, random_below(&random, 5) ? each->expected : NULL, false, &random);
     guarded arguments[VH_MAX_OPTIONS] = {0};
     vh_any_options options = each->options;
     for (size_t index = 0; index < each->step->option_count; index++) {
         const vh_image **argument = vh_option_image(&each->step->options[index], &options);
         if (argument) {
-            arguments[index] = guard_argument(*argument, &random);
+            arguments[index] = guard_for(where, *argument, true, &random);
             *argument = arguments[index].image;
         }
     }
-    assert_status(each->name,
-                  vh_step_call(context, each->step, input.image, &options, &output.image),
-                  each->expected ? NULL : each->refusal);
+    vh_status status;
+    do
+        status = vh_step_call(context, each->step, input.image, &options, &output.image);
+    while (raises_limit(where, status, name));
+    assert_status(name, status, each->expected ? "" : each->refusal, context->device);
     if (each->expected)
-        assert_same_results(each, vh_context_report(context));
-    assert_holds(&output, each->expected, each->name, "output");
-    assert_holds(&input, each->input, each->name, "input");
+        assert_reported(name, each, vh_context_report(context));
+    if (each->expected && !output.buffer) {
+        assert_same_image(output.image, each->expected, name, "output");
+        vh_image_free(output.image);
+    }
+    assert_holds(&output, each->expected, name, "output");
+    assert_holds(&input, each->input, name, "input");
     for (size_t index = 0; index < each->step->option_count; index++)
-        assert_holds(&arguments[index], each->arguments[index], each->name, "argument");
+        assert_holds(&arguments[index], each->arguments[index], name, "argument");
+    end(where);
 }
 
 void assert_same_table(const measure_case *each, const vh_stats_table *table) {
@@ -118,63 +206,27 @@ void assert_same_comparison(const measure_case *each, const vh_comparison *found
     }
 }
 
-static void check_measure(measure_case *each) {
-    configure(&each->random);
-    guarded first = guard(each->first, true, memory_under_test, &each->random);
-    guarded second = guard_argument(each->second, &each->random);
+void assert_measure_parity(const measure_case *given, back_end where) {
+    measure_case each = *given;
+    snprintf(each.name, sizeof each.name, "%.140s, %s", given->name, back_end_names[where]);
+    each.random += where;
+    begin(where, each.first, &each.random);
+    guarded first = guard_for(where, each.first, true, &each.random);
+    guarded second = guard_for(where, each.second, true, &each.random);
     vh_stats_table *table = NULL;
     vh_comparison *comparison = NULL;
-    assert_status(each->name,
-                  measure(context, each, first.image, second.image, &table, &comparison),
-                  each->refusal[0] ? each->refusal : NULL);
-    if (each->table)
-        assert_same_table(each, table);
-    if (each->comparison)
-        assert_same_comparison(each, comparison);
+    vh_status status;
+    do
+        status = measure(context, &each, first.image, second.image, &table, &comparison);
+    while (raises_limit(where, status, each.name));
+    assert_status(each.name, status, each.refusal, context->device);
+    if (each.table)
+        assert_same_table(&each, table);
+    if (each.comparison)
+        assert_same_comparison(&each, comparison);
     vh_stats_free(table);
     vh_comparison_free(comparison);
-    assert_holds(&first, each->first, each->name, "first image");
-    assert_holds(&second, each->second, each->name, "second image");
-}
-
-START_TEST(steps_give_the_bits_of_plain_c) {
-    for_cases(_i, check_step);
-}
-END_TEST
-
-START_TEST(measures_give_the_bits_of_plain_c) {
-    for_measure_cases(_i, check_measure);
-}
-END_TEST
-
-static int run_parity(const char *name) {
-    TCase *tests = new_case(name);
-    tcase_add_loop_test(tests, steps_give_the_bits_of_plain_c, 0, mode_count());
-    tcase_add_loop_test(tests, measures_give_the_bits_of_plain_c, 0, MEASURE_MODES);
-    return run_case(tests);
-}
-
-int run_cpu_parity(vh_simd simd) {
-    vh_context *probe = vh_context_create();
-    const int skipped =
-        vh_context_set_simd(probe, simd) == VH_OK ? 0 : skip_program(vh_context_error(probe));
-    vh_context_free(probe);
-    simd_under_test = simd;
-    return skipped ? skipped : run_parity(vh_simd_name(simd));
-}
-
-int run_cuda_parity(void) {
-    const int skipped = require_gpu();
-    memory_under_test = VH_MEMORY_CUDA;
-    return skipped ? skipped : run_parity("cuda");
-}
-
-int require_gpu(void) {
-    vh_context *probe = vh_context_create();
-    const vh_gpu_info *info;
-    const int skipped =
-        vh_gpu_describe(probe, 0, &info) == VH_OK ? 0 : skip_program(vh_context_error(probe));
-    vh_context_free(probe);
-    setenv("CK_FORK", "no", 1);
-    return skipped;
+    assert_holds(&first, each.first, each.name, "first image");
+    assert_holds(&second, each.second, each.name, "second image");
+    end(where);
 }

@@ -55,38 +55,6 @@ static vh_image *make_seeds(flaw kind) {
     return seeds;
 }
 
-static void run_plainly(step_case *each) {
-    vh_context *plain = create_plain_context();
-    ck_assert(vh_step_call(plain, each->step, each->input, &each->options, &each->expected) ==
-              VH_OK);
-    const vh_report *report = vh_context_report(plain);
-    each->result_count = report->result_count;
-    for (size_t index = 0; index < report->result_count; index++) {
-        const vh_result *result = &report->results[index];
-        each->results[index] = (kept_result){result->name, {0}, result->count, result->per_volume};
-        memcpy(each->results[index].values, result->values, result->count * sizeof(double));
-    }
-    vh_context_free(plain);
-}
-
-static void check_definition(const step_case *each, void (*check)(const volume *v)) {
-    bool unfit = false;
-    volume v = {.each = each,
-                .options = &each->options,
-                .type = each->input->type,
-                .size = each->input->size,
-                .spacing = each->input->geometry.spacing,
-                .count = VOXELS,
-                .unfit = &unfit};
-    for (; v.number < v.size[3]; v.number++) {
-        v.values = read_volume(each->input, v.number);
-        v.result = read_volume(each->expected, v.number);
-        check(&v);
-        free(v.values);
-        free(v.result);
-    }
-}
-
 /* From the least memory that will do, which means slabs, to enough for all at once. */
 static void check_gpu(const step_case *each) {
     ASSERT_OK(vh_context_set_device(context, VH_DEVICE_CUDA, 0));
@@ -107,13 +75,16 @@ static void check_gpu(const step_case *each) {
     ASSERT_OK(status);
 }
 
-static void check_case(step_case *each, int number, void (*check)(const volume *v)) {
+static void check_case(step_case *each, int number) {
     const vh_type type = types[number / FLAW_COUNT];
     snprintf(each->name, sizeof each->name, "%s: %s with flaw %d", each->step->info.name,
              vh_type_name(type), number % FLAW_COUNT);
     each->input = make_scan(type, (flaw)(number % FLAW_COUNT));
-    run_plainly(each);
-    check_definition(each, check);
+    each->test = test_of(each->step);
+    each->plain = create_plain_context();
+    ck_assert(run_plain_c(each) == VH_OK);
+    vh_context_free(each->plain);
+    assert_meets_definition(each);
     check_gpu(each);
     vh_image_free(each->input);
     vh_image_free(each->expected);
@@ -126,7 +97,7 @@ START_TEST(thresholds) {
         options.classes = method == VH_THRESHOLD_INTERVAL ? 3 : 0;
         step_case each = {.step = &vh_step_threshold};
         memcpy(&each.options, &options, sizeof options);
-        check_case(&each, _i, check_threshold);
+        check_case(&each, _i);
         if (method <= VH_THRESHOLD_OTSU)
             ck_assert_uint_eq(each.result_count, _i % FLAW_COUNT <= BLURRED ? 3 : 2);
     }
@@ -139,7 +110,7 @@ START_TEST(competing_labels) {
     options.seeds = seeds;
     step_case each = {.step = &vh_step_grow_labels};
     memcpy(&each.options, &options, sizeof options);
-    check_case(&each, _i, check_grow_labels);
+    check_case(&each, _i);
     vh_image_free(seeds);
 }
 END_TEST

@@ -16,14 +16,14 @@
 /* Each case is run some hundred times, so a mode gives only one, of a middling size. */
 enum { LEAST_VOXELS = 1000, MOST_VOXELS = 30000 };
 
-typedef struct trouble {
+typedef struct failure_plan {
     vh_device device;
     int failures; /* in a row */
     bool on_host;
-} trouble;
+} failure_plan;
 
 /* The pool tries twice, so it takes two failures to send a step to its slabs. */
-static const trouble troubles[] = {
+static const failure_plan failure_plans[] = {
     {VH_DEVICE_CUDA, 1, false},       {VH_DEVICE_CUDA, 2, false},
     {VH_DEVICE_CUDA, INT_MAX, false}, {VH_DEVICE_AUTO, INT_MAX, false},
 #ifdef VH_SIMULATED_GPU
@@ -31,13 +31,13 @@ static const trouble troubles[] = {
 #endif
 };
 
-static trouble planned;
+static failure_plan planned;
 static int first_failure, failures;
 static bool reached;
 static atomic_int requests, held;
 
 /* No assertion may come between these two. */
-static void begin_trouble(void) {
+static void begin_failures(void) {
     requests = 0;
     if (planned.on_host)
         arm_fault((fault){FAULT_MEMORY, first_failure, planned.failures > 1, 0});
@@ -45,7 +45,7 @@ static void begin_trouble(void) {
         failures = planned.failures;
 }
 
-static vh_status end_trouble(vh_status status) {
+static vh_status end_failures(vh_status status) {
     reached |= planned.on_host ? disarm_fault() != NULL : failures && requests > first_failure;
     failures = 0;
     return status;
@@ -123,16 +123,19 @@ static bool is_refused(const char *name, vh_status status) {
 }
 
 static void fail_each_request(const char *name, const vh_image *input, job_fn job,
-                              const void *shared) {
+                              const void *shared, int sampled_stride) {
+    const int stride = (is_exhaustive() ? 1 : sampled_stride) * case_stride();
     int refusals = 0;
-    for (size_t index = 0; index < VH_COUNT(troubles); index++) {
+    for (size_t index = 0; index < VH_COUNT(failure_plans); index++) {
         reached = true;
-        for (first_failure = 0; reached; first_failure++) {
-            planned = troubles[index];
+        /* Each plan samples other requests. Those that last begin with the first. */
+        const int offset = failure_plans[index].failures == INT_MAX ? 0 : (int)index + 1;
+        for (first_failure = offset % stride; reached; first_failure += stride) {
+            planned = failure_plans[index];
             reached = false;
             vh_image *placed = start_afresh(input);
             refusals += is_refused(name, job(placed, shared));
-            planned = (trouble){0};
+            planned = (failure_plan){0};
             ASSERT_OK(job(placed, shared));
             vh_image_free(placed);
             ck_assert_uint_eq(vh_memory_in_use(context, VH_MEMORY_CUDA), 0);
@@ -144,22 +147,21 @@ static void fail_each_request(const char *name, const vh_image *input, job_fn jo
     ck_assert_msg(refusals > 0, "%s never ran out of memory", name);
 }
 
-static int cases_taken;
+static bool has_case;
 
-static bool takes_case(const vh_image *input) {
-    const int64_t voxels = vh_voxels_per_volume(input);
-    return voxels >= LEAST_VOXELS && voxels <= MOST_VOXELS && cases_taken++ == 0;
+static bool is_wanted(case_key key) {
+    return key.voxels >= LEAST_VOXELS && key.voxels <= MOST_VOXELS && !has_case;
 }
 
 static vh_status run_step(const vh_image *input, const void *shared) {
     const step_case *each = shared;
     vh_image *result = NULL;
-    ASSERT_OK(
-        vh_image_create(context, each->expected->type, 4, input->size, VH_MEMORY_HOST, &result));
+    ASSERT_OK(vh_image_create(context, each->expected->type, 4, each->expected->size,
+                              VH_MEMORY_HOST, &result));
     memset(result->data, 0x5a, vh_image_bytes(result));
-    begin_trouble();
+    begin_failures();
     const vh_status status =
-        end_trouble(vh_step_call(context, each->step, input, &each->options, &result));
+        end_failures(vh_step_call(context, each->step, input, &each->options, &result));
     if (status == VH_OK) {
         assert_same_results(each, vh_context_report(context));
         ck_assert_msg(memcmp(result->data, each->expected->data, vh_image_bytes(result)) == 0,
@@ -170,14 +172,15 @@ static vh_status run_step(const vh_image *input, const void *shared) {
 }
 
 static void check_step(step_case *each) {
-    if (each->expected && takes_case(each->input))
-        fail_each_request(each->name, each->input, run_step, each);
+    has_case = each->expected != NULL;
+    if (has_case)
+        fail_each_request(each->name, each->input, run_step, each, 2);
 }
 
 START_TEST(a_step_is_right_or_refused_and_then_works) {
-    cases_taken = 0;
-    for_cases(_i, check_step);
-    ck_assert(cases_taken > 0 || case_stride() > 1);
+    has_case = false;
+    for_cases(mode_at(_i), is_wanted, check_step);
+    ck_assert(has_case);
 }
 END_TEST
 
@@ -185,9 +188,9 @@ static vh_status run_measure(const vh_image *input, const void *shared) {
     const measure_case *each = shared;
     vh_stats_table *table = NULL;
     vh_comparison *comparison = NULL;
-    begin_trouble();
+    begin_failures();
     const vh_status status =
-        end_trouble(measure(context, each, input, each->second, &table, &comparison));
+        end_failures(measure(context, each, input, each->second, &table, &comparison));
     ck_assert_int_eq(table || comparison, status == VH_OK);
     if (table)
         assert_same_table(each, table);
@@ -201,14 +204,15 @@ static vh_status run_measure(const vh_image *input, const void *shared) {
 /* Each label brings requests of its own. */
 static void check_measure(measure_case *each) {
     const bool has_few_labels = !each->comparison || !vh_comparison_overlap(each->comparison, 0, 6);
-    if (!each->refusal[0] && has_few_labels && takes_case(each->first))
-        fail_each_request(each->name, each->first, run_measure, each);
+    has_case = !each->refusal[0] && has_few_labels;
+    if (has_case)
+        fail_each_request(each->name, each->first, run_measure, each, 3);
 }
 
 START_TEST(a_measure_is_right_or_refused_and_then_works) {
-    cases_taken = 0;
-    for_measure_cases(_i, check_measure);
-    ck_assert(cases_taken > 0 || case_stride() > 1);
+    has_case = false;
+    for_measure_cases(_i, is_wanted, check_measure);
+    ck_assert(has_case);
 }
 END_TEST
 
@@ -221,14 +225,14 @@ static vh_status run_chain(const vh_image *input, const void *chain) {
     if (planned.failures)
         vh_transfer_close(context);
     vh_run *run = NULL;
-    begin_trouble();
+    begin_failures();
     vh_status status = context->device == VH_DEVICE_CUDA
                            ? vh_run_open(context, chain, "in.nii.gz", NULL, 0, &run)
                            : vh_run_start(context, chain, input, 0, &run);
     if (status == VH_OK)
         status = vh_run_finish(run, NULL);
     vh_run_free(run);
-    if (end_trouble(status) == VH_OK) {
+    if (end_failures(status) == VH_OK) {
         size_t size, expected_size;
         uint8_t *found = load_bytes("out.nii", &size);
         uint8_t *expected = load_bytes("expected.nii", &expected_size);
@@ -250,7 +254,7 @@ START_TEST(a_chain_writes_all_its_files_or_none) {
     ASSERT_OK(vh_read(context, "in.nii.gz", NULL, &input));
     ASSERT_OK(vh_chain_run(context, chain, input, NULL));
     ck_assert(rename("out.nii", "expected.nii") == 0 && unlink("smooth.nii") == 0);
-    fail_each_request("a chain", input, run_chain, chain);
+    fail_each_request("a chain", input, run_chain, chain, 7);
     vh_image_free(input);
     vh_chain_free(chain);
 }
@@ -261,7 +265,7 @@ int main(void) {
     if (skipped)
         return skipped;
     TCase *tests = new_case("cuda faults");
-    tcase_add_checked_fixture(tests, enter_folder, remove_folder);
+    tcase_add_checked_fixture(tests, enter_memory_folder, remove_folder);
     tcase_add_loop_test(tests, a_step_is_right_or_refused_and_then_works, 0, mode_count());
     tcase_add_loop_test(tests, a_measure_is_right_or_refused_and_then_works, 0, MEASURE_MODES);
     tcase_add_test(tests, a_chain_writes_all_its_files_or_none);

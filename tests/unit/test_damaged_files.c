@@ -34,7 +34,7 @@ START_TEST(a_damaged_file_is_refused_or_can_be_written_again) {
     size_t size;
     uint8_t *bytes = fragile_file(name, &size);
     const uint8_t damages[] = {0, 1, 0x7f, 0x80, 0xff};
-    for (size_t trial = 0; trial < size * VH_COUNT(damages); trial++) {
+    for (size_t trial = 0; trial < size * VH_COUNT(damages); trial += case_stride()) {
         const uint8_t original = bytes[trial % size];
         bytes[trial % size] = damages[trial / size];
         save_bytes(name, bytes, size);
@@ -55,7 +55,7 @@ END_TEST
 
 int main(void) {
     TCase *tests = new_case("damaged files");
-    tcase_add_checked_fixture(tests, enter_folder, remove_folder);
+    tcase_add_checked_fixture(tests, enter_memory_folder, remove_folder);
     tcase_add_loop_test(tests, every_truncation_is_refused, 0, VH_COUNT(fragile_names));
     tcase_add_loop_test(tests, a_damaged_file_is_refused_or_can_be_written_again, 0,
                         VH_COUNT(fragile_names));

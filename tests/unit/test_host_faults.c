@@ -7,10 +7,11 @@
 
 #include <stdlib.h>
 
-enum { SLICES = 14, MOST_CASE_VOXELS = 5000, MOST_CALLS = 128 };
+enum { SLICES = 14, MOST_CASE_VOXELS = 5000, MOST_CALLS = 128, SAMPLED_CASES = 3 };
 
 static vh_image *scan, *mask;
 static bool is_tried[MOST_CALLS];
+static int cases_tried;
 static long failures;
 
 static void try_all_kinds(const trial *what) {
@@ -32,7 +33,7 @@ static void save_text(const char *path, const char *text) {
 
 static void make_inputs(void) {
     static const char recipe[] = "version 1\nmedian # 3 wide\nrecipe inner.txt\n";
-    enter_folder();
+    enter_memory_folder();
     save_tissue("in.nii", VH_INT16, SLICES);
     save_tissue("in.nii.gz", VH_FLOAT32, SLICES);
     save_tissue("in.hdr.gz", VH_INT16, SLICES);
@@ -41,6 +42,7 @@ static void make_inputs(void) {
     save_text("outer.txt", recipe);
     save_text("inner.txt", "threshold --method otsu and mask.nii\n");
     memset(is_tried, 0, sizeof is_tried);
+    cases_tried = 0;
     failures = 0;
     ASSERT_OK(vh_read(context, "in.nii", NULL, &scan));
     ASSERT_OK(vh_image_set_orientation(context, scan, "RAS"));
@@ -219,16 +221,22 @@ static void try_if_new(const trial *what) {
     if (calls >= MOST_CALLS || is_tried[calls])
         return;
     is_tried[calls] = true;
+    cases_tried++;
     failures += try_each_fault(what, FAULT_MEMORY);
 }
 
+static bool is_wanted(case_key key) {
+    const bool has_enough = cases_tried >= SAMPLED_CASES && (!is_exhaustive() || case_stride() > 1);
+    return key.voxels <= MOST_CASE_VOXELS && key.rank % 3 == 0 && !has_enough;
+}
+
 static void try_step(step_case *each) {
-    if (each->expected && vh_image_voxel_count(each->input) <= MOST_CASE_VOXELS)
+    if (each->expected)
         try_if_new(&(trial){.name = each->name, call_step, each});
 }
 
 START_TEST(steps) {
-    for_cases(_i, try_step);
+    for_cases(mode_at(_i), is_wanted, try_step);
     ck_assert_int_gt(failures, 0);
 }
 END_TEST
@@ -251,20 +259,17 @@ static vh_status call_measure(const void *user) {
 }
 
 static void try_measure(measure_case *each) {
-    if (!each->refusal[0] && vh_image_voxel_count(each->first) <= MOST_CASE_VOXELS)
+    if (!each->refusal[0])
         try_if_new(&(trial){.name = each->name, call_measure, each});
 }
 
 START_TEST(measures) {
-    /* Few comparisons have few enough labels, least of all where nothing is pooled. */
-    setenv("VOXHALO_TEST_EVERY", "3", true);
-    for_measure_cases(_i, try_measure);
+    for_measure_cases(_i, is_wanted, try_measure);
     ck_assert_int_gt(failures, 0);
 }
 END_TEST
 
 int main(void) {
-    setenv("VOXHALO_TEST_EVERY", case_stride() > 1 ? "11" : "5", true);
     TCase *tests = new_case("host faults");
     tcase_add_checked_fixture(tests, make_inputs, free_inputs);
     tcase_set_timeout(tests, 1200); /* Hundreds of pictures, perhaps under a sanitizer. */

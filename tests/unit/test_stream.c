@@ -14,15 +14,15 @@
 #include <unistd.h>
 #include <zlib.h>
 
-enum { SLAB_BYTES = 1000, CASES_A_TEST = 40 };
+enum { SLAB_BYTES = 1000, DRAWN_CASES = 400 };
 
 static const char *const inputs[] = {"in.nii.gz", "in.nii"};
 
 START_TEST(any_chain_gives_what_the_whole_image_gives) {
-    size_t streamed = 0;
-    for (int index = 0; index < CASES_A_TEST; index++)
-        streamed += assert_drawn_case_as_whole(_i * CASES_A_TEST + index, 0);
-    ck_assert_uint_gt(streamed, CASES_A_TEST);
+    size_t streamed = 0, cases = 0;
+    for (int seed = 0; seed < DRAWN_CASES; seed += case_stride(), cases++)
+        streamed += assert_drawn_case_as_whole(seed, 0);
+    ck_assert_uint_gt(streamed, cases);
 }
 END_TEST
 
@@ -339,8 +339,8 @@ END_TEST
 
 int main(void) {
     TCase *tests = new_case("stream");
-    tcase_add_checked_fixture(tests, enter_folder, remove_folder);
-    tcase_add_loop_test(tests, any_chain_gives_what_the_whole_image_gives, 0, 10);
+    tcase_add_checked_fixture(tests, enter_memory_folder, remove_folder);
+    tcase_add_test(tests, any_chain_gives_what_the_whole_image_gives);
     tcase_add_test(tests, the_volume_may_end_anywhere_in_a_slab);
     tcase_add_loop_test(tests, slabs_end_where_they_would_be_wrong_or_slow, 0, VH_COUNT(heads));
     tcase_add_test(tests, recipes_skipped_saves_and_long_chains_see_the_same);

@@ -10,6 +10,8 @@
 #include <stdlib.h>
 #include <zlib.h>
 
+enum { SAMPLED_FAULTS = 16 };
+
 typedef struct outcome {
     uLong results, files;
 } outcome;
@@ -162,10 +164,15 @@ long try_each_fault(const trial *what, fault_kind kind) {
     results_digest = 0;
     ck_assert_msg(what->job(what->user) == VH_OK, "%s: %s", what->name, vh_context_error(context));
     const outcome right = observe(what);
+    reset_files(what);
+    const long stride = sampling_stride(count_calls(what, kind), SAMPLED_FAULTS);
     long failures = 0;
-    for (int lasts = 0; lasts < 2; lasts++)
-        for (long at = 0; try_fault(what, (fault){kind, at, lasts, 0}, right, &failures);)
-            at++;
+    for (int lasts = 0; lasts < 2; lasts++) {
+        /* The two rounds sample different calls. */
+        long at = lasts ? 0 : stride / 2;
+        while (try_fault(what, (fault){kind, at, lasts, 0}, right, &failures))
+            at += stride;
+    }
     vh_context_free(context);
     context = callers;
     return failures;

@@ -28,7 +28,8 @@ long count_calls(const trial *what, fault_kind kind);
 
 /* Each fault comes once, and then from there on. The job must fail with the status of that kind and
  * leave "out" as it was, or else give all that it gives without faults. It must leak nothing, and
- * then work on the same context. Returns how many faults made it fail. */
+ * then work on the same context. Returns how many faults made it fail. Only an exhaustive run tries
+ * every call of a long job. */
 long try_each_fault(const trial *what, fault_kind kind);
 
 #endif

@@ -1,60 +1,9 @@
-/* Distances, and the steps with a ball. */
+/* The steps with a ball. */
 #include "core/geometry.h"
-#include "definitions.h"
+#include "draws.h"
+#include "neighbours.h"
 
 #include <float.h>
-
-/* Lets every voxel try every other on its line along the axis. */
-static void search_lines(const volume *v, int axis, double unit, double *squares) {
-    const int64_t n = v->size[axis];
-    const int64_t step = axis == 0 ? 1 : axis == 1 ? v->size[0] : v->size[0] * v->size[1];
-    double *line = calloc(n, sizeof *line), *gaps = calloc(n, sizeof *gaps);
-    for (int64_t gap = 1; gap < n; gap++)
-        gaps[gap] = ((double)gap * unit) * ((double)gap * unit);
-    for (int64_t number = 0; number < v->count / n; number++) {
-        double *first = squares + number / step * step * n + number % step;
-        for (int64_t at = 0; at < n; at++)
-            line[at] = first[at * step];
-        for (int64_t at = 0; at < n; at++) {
-            double best = line[at];
-            for (int64_t gap = 1; gap < n && gaps[gap] < best; gap++) {
-                if (at >= gap && line[at - gap] + gaps[gap] < best)
-                    best = line[at - gap] + gaps[gap];
-                if (at + gap < n && line[at + gap] + gaps[gap] < best)
-                    best = line[at + gap] + gaps[gap];
-            }
-            first[at * step] = best;
-        }
-    }
-    free(gaps);
-    free(line);
-}
-
-/* To the nearest set or unset voxel, with a step along each axis as long as its unit. The square
- * is a sum over the axes, so its least can be found one axis after another. */
-static double *distances_to(const volume *v, bool set, const double units[3]) {
-    double *distances = calloc(v->count, sizeof *distances);
-    for (int64_t index = 0; index < v->count; index++)
-        distances[index] = (v->values[index] != 0) == set ? 0 : INFINITY;
-    for (int axis = 0; axis < 3; axis++)
-        search_lines(v, axis, units[axis], distances);
-    for (int64_t index = 0; index < v->count; index++)
-        distances[index] = (float)sqrt(distances[index]);
-    return distances;
-}
-
-void check_distance(const volume *v) {
-    const vh_distance_options *options = v->options;
-    double *inside = distances_to(v, false, v->spacing);
-    if (options->is_signed) {
-        double *outside = distances_to(v, true, v->spacing);
-        for (int64_t index = 0; index < v->count; index++)
-            inside[index] -= outside[index];
-        free(outside);
-    }
-    expect_voxels(v, VH_FLOAT32, inside);
-    free(inside);
-}
 
 /* The length in radii of an offset. Along the axes whose radii are in mm, it is the length of the
  * sum of the affine's columns, each over its radius. */
@@ -166,7 +115,7 @@ static void close_padded(const volume *v) {
     free(padded.values);
 }
 
-void check_ball(const volume *v) {
+static void check_ball(const volume *v) {
     const vh_step *step = v->each->step;
     if (step == &vh_step_close)
         close_padded(v);
@@ -176,3 +125,86 @@ void check_ball(const volume *v) {
         spread(v, true);
     expect_mask(v, v->values);
 }
+
+/* Small balls, those with a voxel right on their surface among them; ellipsoids; balls in mm; rods
+ * that end around the edge of a word; and two kinds with too many rows to be shifted. */
+static void draw_radii(step_case *each, const vh_option *option, void *field) {
+    vh_length *radii = field;
+    const double small = ONE_OF(each, 0, 0.9, 1, M_SQRT2, sqrt(3), 2, sqrt(5), 3, 5);
+    const double scale = each->input->geometry.spacing[draw_below(each, 3)];
+    const double mm = ONE_OF(each, 1, 2, 3.5) * scale, large = ONE_OF(each, 11, 13, 14.5, 17);
+    const double rod = ONE_OF(each, 31, 32, 33, 62, 63, 64, 65, 130);
+    for (int axis = 0; axis < 3; axis++) {
+        const double thin = draw_below(each, 8) / 2.0,
+                     wide = axis == 0 ? thin : 12 + draw_below(each, 12);
+        const double values[VARIANTS] = {small, large, mm, axis == 0 ? rod : thin, thin, wide};
+        radii[axis] = (vh_length){values[each->variant],
+                                  each->variant == 2 ? VH_LENGTH_MM : VH_LENGTH_VOXELS};
+        /* Only millimetres feel a shear. */
+        if (mode_says(each->mode, "sheared") && (each->variant != 4 || axis != 1))
+            radii[axis] =
+                (vh_length){each->variant == 0 ? 1 + small : values[each->variant], VH_LENGTH_MM};
+    }
+}
+
+/* `close` works on a padded image, which must stay small enough for its definition. */
+static void draw_closing_radii(step_case *each, const vh_option *option, void *field) {
+    vh_length *radii = field;
+    draw_radii(each, option, radii);
+    const double most = (double)vh_voxels_per_volume(each->input) * 2 + 150000;
+    for (;;) {
+        double padded = mode_says(each->mode, "sheared") ? 8 : 1;
+        for (int axis = 0; axis < 3; axis++) {
+            const double unit =
+                radii[axis].unit == VH_LENGTH_MM ? each->input->geometry.spacing[axis] : 1;
+            padded *= (double)each->input->size[axis] + 2 * floor(radii[axis].value / unit);
+        }
+        if (padded <= most || radii[0].value + radii[1].value + radii[2].value < 0.1)
+            return;
+        for (int axis = 0; axis < 3; axis++)
+            radii[axis].value *= 0.75;
+    }
+}
+
+static const workload sparse = {
+    .passes = 24, .large_cases = 6, PATTERNS(SPECKS, BLOBS, SPECKS, BLOBS, SPECKS, PERCOLATION)};
+static const workload dense = {
+    .passes = 24, .large_cases = 6, PATTERNS(PINHOLES, BLOBS, PINHOLES, PINHOLES, BLOBS, DENSE)};
+static const workload sheared = {
+    .passes = 12, .skips_blocks = true, PATTERNS(SPECKS, BLOBS, CRUMBS)};
+
+STEP_TEST(dilate) = {
+    .definition = check_ball,
+    .load = &sparse,
+    .modes = {{.options = "", .seed = 52}, {.options = "sheared", .load = &sheared, .seed = 65}},
+    .draws = {{"radius", draw_radii}},
+    .uses_variants = true,
+    .is_slow = true,
+};
+
+STEP_TEST(erode) = {
+    .definition = check_ball,
+    .load = &dense,
+    .modes = {{.options = "", .seed = 53}},
+    .draws = {{"radius", draw_radii}},
+    .uses_variants = true,
+    .is_slow = true,
+};
+
+STEP_TEST(open) = {
+    .definition = check_ball,
+    .load = &dense,
+    .modes = {{.options = "", .seed = 54}},
+    .draws = {{"radius", draw_radii}},
+    .uses_variants = true,
+    .is_slow = true,
+};
+
+STEP_TEST(close) = {
+    .definition = check_ball,
+    .load = &sparse,
+    .modes = {{.options = "", .seed = 55}, {.options = "sheared", .load = &sheared, .seed = 66}},
+    .draws = {{"radius", draw_closing_radii}},
+    .uses_variants = true,
+    .is_slow = true,
+};

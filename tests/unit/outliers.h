@@ -1,6 +1,6 @@
 /* Which values are outliers, for the definitions of `threshold` and `grow-labels`. */
-#ifndef VH_TESTS_DEFINE_OUTLIERS_H
-#define VH_TESTS_DEFINE_OUTLIERS_H
+#ifndef VH_TESTS_OUTLIERS_H
+#define VH_TESTS_OUTLIERS_H
 
 #include "definitions.h"
 

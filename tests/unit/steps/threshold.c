@@ -1,5 +1,5 @@
 /* Intervals, and the methods that find a threshold. */
-#include "define_outliers.h"
+#include "outliers.h"
 
 enum { FLOAT_BINS = 256, MAX_CLASSES = 32, MAX_SEARCH = 3000000 };
 
@@ -324,7 +324,7 @@ static const double *check_thresholds(const volume *v, const vh_image *within) {
     return found;
 }
 
-void check_threshold(const volume *v) {
+static void check_threshold(const volume *v) {
     const vh_threshold_options *options = v->options;
     const bool has_method = options->method != VH_THRESHOLD_INTERVAL || options->classes;
     const double *thresholds = has_method ? check_thresholds(v, options->within) : NULL;
@@ -344,3 +344,22 @@ void check_threshold(const volume *v) {
     expect_voxels(v, VH_UINT8, v->values);
     EXPECT(*reported(v, "voxels", 1) == voxels, v->each, 0);
 }
+
+static const workload automatic = {
+    .passes = 10,
+    .large_cases = 2,
+    .skips_blocks = true,
+    PATTERNS(TISSUE, EXTREMES, TISSUE, PERCOLATION, PARCELS, BLOBS, DENSE)};
+
+STEP_TEST(threshold) = {
+    .definition = check_threshold,
+    .modes = {{.options = "lower", .seed = 15},
+              {.options = "upper", .seed = 16},
+              {.options = "lower upper method=interval", .seed = 17},
+              {.options = "method=otsu", .load = &automatic, .seed = 18},
+              {.options = "method=li", .load = &automatic, .seed = 19},
+              {.options = "method=yen", .load = &automatic, .seed = 20},
+              {.options = "method=triangle", .load = &automatic, .seed = 21},
+              {.options = "classes", .load = &automatic, .seed = 22}},
+    .may_refuse = true,
+};

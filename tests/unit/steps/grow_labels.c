@@ -1,6 +1,8 @@
-/* Labels that compete for voxels by the cost of a path. */
+/* Each voxel takes the label of the seed with the cheapest path to it. */
 #include "core/geometry.h"
-#include "define_outliers.h"
+#include "draws.h"
+#include "neighbours.h"
+#include "outliers.h"
 
 enum { INLIER_LEVELS = 4095, OUTER_LEVELS = 30719, SHORTEST_STEP = 8, LONGEST_STEP = 65535 };
 
@@ -112,7 +114,7 @@ static void relax(const volume *v, neighbourhood around, double *costs, double *
     free(has_offered);
 }
 
-void check_grow_labels(const volume *v) {
+static void check_grow_labels(const volume *v) {
     const vh_grow_labels_options *options = v->options;
     double *labels = read_volume(options->seeds, v->number),
            *costs = calloc(v->count, sizeof *costs);
@@ -136,3 +138,16 @@ void check_grow_labels(const volume *v) {
     free(costs);
     free(labels);
 }
+
+static const workload load = {.passes = 10,
+                              .large_cases = 2,
+                              PATTERNS(TISSUE, BLOBS, EXTREMES, SERPENTINE, PINHOLES, PERCOLATION)};
+
+STEP_TEST(grow_labels) = {
+    .definition = check_grow_labels,
+    .load = &load,
+    .modes = {{.options = "", .seed = 38}},
+    .draws = {{"seeds", draw_seed_labels}},
+    .may_refuse = true,
+    .is_slow = true,
+};

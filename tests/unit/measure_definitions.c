@@ -1,6 +1,6 @@
 /* The figures of vh_stats and vh_compare. */
 #include "core/geometry.h"
-#include "definitions.h"
+#include "neighbours.h"
 
 enum { FEW_LABELS = 32 };
 
@@ -110,7 +110,7 @@ static void check_values(const pair *p, const vh_label_stats *row) {
     EXPECT_NEAR(row->sd, sd, slack, p->each, row->label);
 }
 
-void check_stats(const measure_case *each) {
+static void check_stats(const measure_case *each) {
     EXPECT(holds_labels(each->first) == (each->table != NULL), each, 0);
     size_t rows = 0;
     for (int64_t number = 0; each->table && number < volumes_of(each); number++) {
@@ -240,7 +240,7 @@ static bool looks_like_labels(const double *values, int64_t count) {
     return isinf(label) || 2 * equal > pairs;
 }
 
-void check_compare(const measure_case *each) {
+static void check_compare(const measure_case *each) {
     const vh_comparison *found = each->comparison;
     const bool are_labels = holds_labels(each->first) && holds_labels(each->second);
     EXPECT((found != NULL) == (are_labels || each->kind != VH_COMPARE_LABELS), each, 0);
@@ -261,4 +261,8 @@ void check_compare(const measure_case *each) {
         free_pair(&p);
     }
     EXPECT(!found || !vh_comparison_difference(found, volumes_of(each)), each, 0);
+}
+
+void assert_measure_meets_definition(const measure_case *each) {
+    (each->compares ? check_compare : check_stats)(each);
 }

@@ -1,4 +1,4 @@
-#include "define_outliers.h"
+#include "outliers.h"
 
 double *sorted_values(const volume *v, const vh_image *within, int64_t *count) {
     double *sorted = calloc(v->count, sizeof *sorted);

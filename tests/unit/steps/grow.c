@@ -1,18 +1,5 @@
-/* Hysteresis, and growing one region. */
-#include "definitions.h"
-
-void check_hysteresis(const volume *v) {
-    const vh_hysteresis_options *options = v->options;
-    double *strong = calloc(v->count, sizeof *strong);
-    for (int64_t index = 0; index < v->count; index++) {
-        strong[index] = v->values[index] > as_bound(v, options->high);
-        v->values[index] =
-            v->values[index] > as_bound(v, options->low) && is_set(v, options->within, index);
-    }
-    keep_marked(v, v->values, strong, neighbours_of(options->connectivity, -1));
-    expect_mask(v, v->values);
-    free(strong);
-}
+#include "draws.h"
+#include "neighbours.h"
 
 typedef struct growth {
     const volume *v;
@@ -183,7 +170,7 @@ static void check_reported_bounds(const growth *g) {
     }
 }
 
-void check_grow(const volume *v) {
+static void check_grow(const volume *v) {
     const vh_grow_options *options = v->options;
     growth g = {.v = v,
                 .options = options,
@@ -207,3 +194,57 @@ void check_grow(const volume *v) {
     free(g.region);
     free(g.seeds);
 }
+
+static void draw_confidence(step_case *each, const vh_option *option, void *field) {
+    *(double *)field = ONE_OF(each, 0.5, 1, 1.3, 2, 2.5, 4);
+}
+
+static void draw_iterations(step_case *each, const vh_option *option, void *field) {
+    *(int32_t *)field = (int32_t)draw_below(each, 7);
+}
+
+static void draw_radius(step_case *each, const vh_option *option, void *field) {
+    *(int32_t *)field = (int32_t)(vh_image_voxel_count(each->input) < 50 ? ONE_OF(each, 0, 2, 20)
+                                                                         : ONE_OF(each, 0, 2, 3));
+}
+
+static void draw_seed_mask(step_case *each, const vh_option *option, void *field) {
+    draw_seed_labels(each, option, field);
+    make_mask_argument(*(vh_image **)field);
+}
+
+static const workload load = {
+    .passes = 5,
+    .large_cases = 1,
+    PATTERNS(TISSUE, PERCOLATION, EXTREMES, SERPENTINE, TISSUE, CHECKERBOARD, DENSE)};
+static const workload confident = {
+    .passes = 8,
+    .large_cases = 1,
+    PATTERNS(TISSUE, EXTREMES, TISSUE, PERCOLATION, TISSUE, PARCELS)};
+
+STEP_TEST(grow) = {
+    .definition = check_grow,
+    .load = &load,
+    .modes = {{.options = "seed lower upper", .seed = 24},
+              {.options = "seed lower", .seed = 25},
+              {.options = "seeds upper", .seed = 26},
+              {.options = "seed seeds tolerance", .seed = 27},
+              {.options = "seed confidence", .load = &confident, .seed = 28},
+              {.options = "seed confidence iterations radius", .load = &confident, .seed = 29},
+              {.options = "seeds confidence iterations radius", .load = &confident, .seed = 30},
+              {.options = "seed seeds confidence", .load = &confident, .seed = 31},
+              {.options = "seed tolerance max-volume tighten=none", .seed = 32},
+              {.options = "seed lower max-volume tighten=lower", .seed = 33},
+              {.options = "seed tolerance max-volume tighten=upper", .seed = 34},
+              {.options = "seeds upper max-volume tighten=lower", .seed = 35},
+              {.options = "seeds lower upper max-volume tighten=upper", .seed = 36},
+              {.options = "seed confidence max-volume tighten=upper",
+               .load = &confident,
+               .seed = 37}},
+    .draws = {{"confidence", draw_confidence},
+              {"iterations", draw_iterations},
+              {"radius", draw_radius},
+              {"seeds", draw_seed_mask}},
+    .may_refuse = true,
+    .only_refuses = "max-volume",
+};

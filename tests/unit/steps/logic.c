@@ -1,0 +1,47 @@
+#include "definitions.h"
+
+static void check_logic(const volume *v) {
+    const vh_step *step = v->each->step;
+    const vh_image *other = v->each->arguments[0];
+    if (is_refused(v, !make_mask(v->values, v->count, false)))
+        return;
+    for (int64_t index = 0; index < v->count; index++) {
+        const bool a = v->values[index] != 0, b = is_set(v, other, index);
+        v->values[index] = step == &vh_step_and        ? a && b
+                           : step == &vh_step_or       ? a || b
+                           : step == &vh_step_subtract ? a && !b
+                                                       : !a;
+    }
+    expect_mask(v, v->values);
+}
+
+static const workload load = {
+    .passes = 2, .large_cases = 1, .skips_blocks = true, PATTERNS(PERCOLATION, EXTREMES, BLOBS)};
+static const workload disturbed = {
+    .passes = 20, .large_cases = 2, .skips_blocks = true, PATTERNS(PERCOLATION, BLOBS, DENSE)};
+
+STEP_TEST(and) = {
+    .definition = check_logic,
+    .load = &load,
+    .modes = {{.options = "", .seed = 58}},
+};
+
+STEP_TEST(or) = {
+    .definition = check_logic,
+    .load = &load,
+    .modes = {{.options = "", .seed = 59}},
+};
+
+STEP_TEST(subtract) = {
+    .definition = check_logic,
+    .load = &load,
+    .modes = {{.options = "", .seed = 60}},
+};
+
+STEP_TEST(invert) = {
+    .definition = check_logic,
+    .load = &load,
+    .modes = {{.options = "", .seed = 61},
+              {.options = "disturbed", .load = &disturbed, .seed = 63}},
+    .may_refuse = true,
+};

@@ -1,5 +1,0 @@
-#include "parity.h"
-
-int main(void) {
-    return run_cuda_parity();
-}
