@@ -39,11 +39,15 @@ VH_API const vh_recipe_info *vh_chain_recipe(const vh_chain *chain, size_t index
  * run would. */
 VH_API vh_status vh_chain_result_type(vh_context *context, const vh_chain *chain,
                                       const vh_image *input, vh_type *type);
+/* The same with the result's size along i, j, k and the volumes. All four are 0 if only the voxels
+ * can tell, as after `crop` around a mask or `load` of a file. */
+VH_API vh_status vh_chain_result_size(vh_context *context, const vh_chain *chain,
+                                      const vh_image *input, vh_type *type, int64_t size[4]);
 
 /* How many voxels along i, j and k lie between a result's voxel and the furthest input that it
  * depends on. A block that is cut out with this halo, where the image has it, gives the bits of the
  * whole image. Of `input` only the spacing counts, and whether it is 2D. A step that looks at the
- * whole image or names a file is VH_ERROR_ARGUMENT. */
+ * whole image, changes the grid or names a file is VH_ERROR_ARGUMENT. */
 VH_API vh_status vh_chain_halo(vh_context *context, const vh_chain *chain, const vh_image *input,
                                int64_t halo[3]);
 
@@ -65,6 +69,9 @@ typedef struct vh_run vh_run;
 /* For vh_run_open: makes VH_DEVICE_CUDA the context's device, or fails, as vh_context_set_device
  * would, but starts the GPU while the file is being read. */
 #define VH_RUN_SET_CUDA 2U
+/* For vh_run_open: if the result is a mask or labels, and the step that made it does not report its
+ * "voxels", vh_run_image gives it even where it could have gone straight to its file. */
+#define VH_RUN_KEEP_MASK 4U
 
 /* Checks the chain against the input and chooses the device. `flags` is 0 or VH_RUN_... joined
  * by |. The context, the chain and any wrapped voxels must outlive the run, and steps appended

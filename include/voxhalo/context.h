@@ -129,6 +129,7 @@ typedef struct vh_report {
     double download_ms;
     const vh_result *results;
     size_t result_count;
+    const struct vh_table *table; /* the rows of `stats` or `compare` in a chain, or else NULL */
 } vh_report;
 
 /* Returns the report, which is valid until the next step or copy on this context. */

@@ -13,13 +13,13 @@ VH_API const char *vh_chain_needed_file(const vh_chain *chain, size_t index);
 /* Times are rough, and for one thread. None holds CUDA's start-up, nor the writing of files. */
 typedef struct vh_forecast {
     size_t struct_size;
-    int64_t size[4];     /* of the input and of every result: i, j, k and volumes */
-    double spacing[3];   /* as vh_image_spacing gives it */
+    int64_t size[4];     /* of the input: i, j, k and volumes */
+    double spacing[3];   /* of the input, as vh_image_spacing gives it */
     size_t memory_bytes; /* a generous estimate of the host memory, with what a context pools */
     double read_ms;      /* to read the file */
     double cpu_ms;       /* to run the steps on the CPU */
     double cuda_ms;      /* or on a GPU, transfers included */
-    double voxel_mm3;    /* as vh_image_voxel_mm3 gives it */
+    double voxel_mm3;    /* of the result, as vh_image_voxel_mm3 gives it */
 } vh_forecast;
 
 /* clang-format off */

@@ -1,13 +1,14 @@
 /* Measuring labels and comparing images. docs/measuring.md defines each figure.
  *
  * Like steps, these take images in either memory, run where the context says, give the same bits
- * everywhere, and leave their times in vh_context_report. A second image must be on the first one's
- * grid, give or take flipped and permuted axes. If either has several volumes, the other has one or
+ * everywhere, and leave their times in vh_context_report. A second image is placed on the first
+ * one's grid by position (docs/grids.md). If either has several volumes, the other has one or
  * as many. `options` may be NULL, and `*out` is only written. An undefined figure is NaN. */
 #ifndef VOXHALO_MEASURE_H
 #define VOXHALO_MEASURE_H
 
 #include "voxhalo/image.h"
+#include "voxhalo/table.h"
 
 VH_BEGIN_C
 
@@ -41,6 +42,8 @@ VH_API vh_status vh_stats(vh_context *context, const vh_image *labels,
                           const vh_stats_options *options, vh_stats_table **out);
 /* Counted from 0; NULL past the end. */
 VH_API const vh_label_stats *vh_stats_row(const vh_stats_table *table, size_t index);
+/* The same rows with the columns of the command. They last as long as `table`. */
+VH_API const vh_table *vh_stats_as_table(const vh_stats_table *table);
 VH_API void vh_stats_free(vh_stats_table *table);
 
 /* An image looks like labels if it holds whole numbers from 0, and either at most 32 labels or many
@@ -87,6 +90,9 @@ VH_API const vh_difference *vh_comparison_difference(const vh_comparison *compar
  * end, and so from the start if the two were compared as images. */
 VH_API const vh_overlap *vh_comparison_overlap(const vh_comparison *comparison, int64_t volume,
                                                size_t index);
+/* The same figures as a table, which lasts as long as the comparison. Each volume has a row for the
+ * whole image, and one for each label if the two were compared as labels. */
+VH_API const vh_table *vh_comparison_as_table(const vh_comparison *comparison);
 VH_API void vh_comparison_free(vh_comparison *comparison);
 
 /* clang-format off */

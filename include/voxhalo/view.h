@@ -11,8 +11,8 @@ VH_BEGIN_C
 
 #define VH_VIEW_AUTO (-1)
 
-/* All images here are optional. They must be on the grid of the main image, but their axes may be
- * flipped or permuted. */
+/* All images here are optional. They are placed on the picture's grid by position, as
+ * docs/grids.md describes. */
 typedef struct vh_view_options {
     size_t struct_size;
     const vh_image *mask;   /* a mask or labels, to be outlined */
@@ -22,11 +22,12 @@ typedef struct vh_view_options {
     int64_t volume;         /* from 0, or VH_VIEW_AUTO: the first, or the first that differs */
     double lower;           /* the values shown as black and white; both NaN for automatic */
     double upper;
+    const vh_image *grid; /* if given, the picture shows this image's grid, not the main image's */
 } vh_view_options;
 
 /* clang-format off */
 #define VH_VIEW_OPTIONS {sizeof(vh_view_options), NULL, NULL, NULL, \
-    {VH_VIEW_AUTO, VH_VIEW_AUTO, VH_VIEW_AUTO}, VH_VIEW_AUTO, NAN, NAN}
+    {VH_VIEW_AUTO, VH_VIEW_AUTO, VH_VIEW_AUTO}, VH_VIEW_AUTO, NAN, NAN, NULL}
 /* clang-format on */
 
 /* Writes a colour PNG atomically: after a failure there is no partial file. The images may be in
@@ -43,9 +44,9 @@ VH_API vh_status vh_view_check(vh_context *context, const char *path, const char
                                const vh_chain *chain);
 
 /* Adds a step named "preview", which calls vh_view on the chain's input. The current image is its
- * `mask` if it is a mask or labels, and otherwise its `values`. The step is checked, skipped and
- * written like a `save`, and may not replace an input. `options` may be NULL, and must not hold any
- * image. */
+ * `mask` if it is a mask or labels, and otherwise its `values`. It is also the `grid`. The step is
+ * checked, skipped and written like a `save`, and may not replace an input. `options` may be NULL,
+ * and must not hold any image. */
 VH_API vh_status vh_chain_append_preview(vh_context *context, vh_chain *chain,
                                          const vh_view_options *options, const char *path);
 

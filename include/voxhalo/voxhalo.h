@@ -20,11 +20,13 @@
 #include "voxhalo/files.h"
 #include "voxhalo/forecast.h"
 #include "voxhalo/formats.h"
+#include "voxhalo/grids.h"
 #include "voxhalo/image.h"
 #include "voxhalo/masks.h"
 #include "voxhalo/measure.h"
 #include "voxhalo/step_info.h"
 #include "voxhalo/steps.h"
+#include "voxhalo/table.h"
 #include "voxhalo/view.h"
 
 #endif

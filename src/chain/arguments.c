@@ -1,6 +1,5 @@
 #include "chain/arguments.h"
 
-#include "chain/preview.h"
 #include "io/files.h"
 #include "util/spelling.h"
 
@@ -19,19 +18,30 @@ static bool same_text(const char *a, const char *b) {
     return strcmp(a, b) == 0;
 }
 
-/* The slot after the latest earlier stage of that step whose operand matches, or 0. */
-static size_t find_slot(const vh_chain *chain, const vh_step *step,
+static bool gives_name(const vh_step *step) {
+    return step->info.kind == VH_STEP_NAME;
+}
+
+static bool stores_image(const vh_step *step) {
+    return step->stores_image;
+}
+
+static bool writes(const vh_step *step) {
+    return step->info.kind == VH_STEP_WRITE;
+}
+
+/* The slot after the latest earlier stage of such a step whose operand matches, or 0. */
+static size_t find_slot(const vh_chain *chain, bool (*is_such)(const vh_step *step),
                         bool (*matches)(const char *operand, const char *text), const char *text) {
     size_t slot = chain->length - 1;
-    while (slot > 0 && (chain->stages[slot - 1].step != step ||
+    while (slot > 0 && (!is_such(chain->stages[slot - 1].step) ||
                         !matches(chain->stages[slot - 1].operand, text)))
         slot--;
     return slot;
 }
 
 static vh_status find_name(const vh_parser *in, const char *name, vh_source *source) {
-    *source =
-        (vh_source){.given = true, .slot = find_slot(in->chain, &vh_step_as, same_text, name)};
+    *source = (vh_source){.given = true, .slot = find_slot(in->chain, gives_name, same_text, name)};
     vh_spelling spelling = {.typed = name};
     for (const vh_added_image *added = in->chain->added; added; added = added->earlier) {
         if (!source->image && added->slot >= source->slot && same_text(added->name, name))
@@ -42,7 +52,7 @@ static vh_status find_name(const vh_parser *in, const char *name, vh_source *sou
         return VH_OK;
     vh_spelling_offer(&spelling, "input");
     for (size_t index = 0; index < in->chain->length; index++)
-        if (in->chain->stages[index].step == &vh_step_as)
+        if (gives_name(in->chain->stages[index].step))
             vh_spelling_offer(&spelling, in->chain->stages[index].operand);
     if (spelling.best)
         return vh_fail(in->context, VH_ERROR_ARGUMENT, "no image is named '%s'; did you mean '%s'?",
@@ -55,16 +65,16 @@ static vh_status parse_source(const vh_parser *in, const char *text, vh_source *
     if (text[0] == '@')
         return find_name(in, text + 1, source);
     *source = (vh_source){.given = true,
-                          .slot = find_slot(in->chain, &vh_step_save, vh_output_covers, text)};
+                          .slot = find_slot(in->chain, stores_image, vh_output_covers, text)};
     if (source->slot > 0)
         return VH_OK;
     /* Until the commit, the name still leads to the file that the slice will replace. */
-    if (find_slot(in->chain, &vh_step_save, vh_output_makes, text) > 0)
+    if (find_slot(in->chain, stores_image, vh_output_makes, text) > 0)
         return vh_fail(in->context, VH_ERROR_ARGUMENT,
                        "%s is a slice that an earlier `save` writes; name that image with `as`, "
                        "and give it as @name",
                        text);
-    if (find_slot(in->chain, &vh_step_as, same_text, text) > 0)
+    if (find_slot(in->chain, gives_name, same_text, text) > 0)
         return vh_fail(in->context, VH_ERROR_ARGUMENT,
                        "write @%s for the named image, or ./%s for a file", text, text);
     source->path = strdup(text);
@@ -76,54 +86,44 @@ static vh_status parse_image(const vh_parser *in, vh_stage *stage, size_t index,
     return parse_source(in, text, &stage->sources[index]);
 }
 
-/* Every stage keeps the input's grid, which an added image need not be stored on. */
-static vh_status parse_use(const vh_parser *in, vh_stage *stage, const char *name) {
-    VH_TRY(find_name(in, name, &stage->sources[0]));
-    if (!stage->sources[0].image)
-        return VH_OK;
-    return vh_fail(in->context, VH_ERROR_ARGUMENT,
-                   "'%s' was not made by this chain, so it can only be an argument, as @%s", name,
-                   name);
-}
-
-static vh_status parse_operand(vh_parser *in, vh_stage *stage) {
-    const bool is_image = stage->step->run != NULL;
-    if (is_image && (!vh_value_follows(in) || !**in->next))
-        return vh_fail(in->context, VH_ERROR_ARGUMENT, "an IMAGE must follow: a file or @name");
-    if (!vh_value_follows(in))
-        return vh_fail(in->context, VH_ERROR_ARGUMENT, "a %s must follow",
-                       stage->step->info.operand);
-    const char *operand = *in->next++;
-    if (is_image)
-        return parse_image(in, stage, stage->step->option_count - 1, operand);
-    stage->operand = strdup(operand);
-    if (!stage->operand)
-        return vh_fail_memory(in->context);
-    if (stage->step == &vh_step_as)
-        return vh_check_image_name(in->context, operand);
-    if (stage->step == &vh_step_use)
-        return parse_use(in, stage, operand + (operand[0] == '@'));
-    VH_TRY(vh_check_output(in->context, operand, NULL));
-    if (in->chain->saves > MOST_SAVES_PAIRED)
-        return VH_OK;
-    if (find_slot(in->chain, &vh_step_save, vh_outputs_collide, operand) > 0 ||
-        find_slot(in->chain, &vh_step_preview, vh_outputs_collide, operand) > 0)
+static vh_status check_output_name(const vh_parser *in, const vh_stage *stage) {
+    VH_TRY(vh_check_output(in->context, stage->operand, NULL));
+    if (in->chain->saves <= MOST_SAVES_PAIRED &&
+        find_slot(in->chain, writes, vh_outputs_collide, stage->operand) > 0)
         return vh_fail(
             in->context, VH_ERROR_ARGUMENT,
             "%s: an earlier output already has this name, and would be lost; give each its own",
-            operand);
+            stage->operand);
     return VH_OK;
 }
 
-static vh_status find_option(vh_context *context, const vh_step *step, const char *name,
-                             size_t *index) {
-    for (*index = 0; vh_step_option_at(&step->info, *index); ++*index)
-        if (strcasecmp(name, step->options[*index].info.name) == 0)
-            return VH_OK;
-    /* Only now, as a binding parses for every call, and this takes microseconds. */
+static vh_status parse_operand(vh_parser *in, vh_stage *stage) {
+    const vh_step *step = stage->step;
+    const bool is_image = in->word.option != NULL;
+    if (vh_peek_word(in).role != VH_WORD_OPERAND || (is_image && !**in->next))
+        return vh_step_computes(step) ? vh_fail(in->context, VH_ERROR_ARGUMENT,
+                                                "an IMAGE must follow: a file or @name")
+                                      : vh_fail(in->context, VH_ERROR_ARGUMENT, "a %s must follow",
+                                                step->info.operand);
+    const char *operand = vh_take_word(in);
+    if (is_image)
+        return parse_image(in, stage, step->option_count - 1, operand);
+    if (step->info.kind == VH_STEP_RECALL)
+        return find_name(in, operand + (operand[0] == '@'), stage->sources);
+    stage->operand = strdup(operand);
+    if (!stage->operand)
+        return vh_fail_memory(in->context);
+    return gives_name(step) ? vh_check_image_name(in->context, operand)
+                            : check_output_name(in, stage);
+}
+
+static vh_status refuse_option(vh_context *context, const vh_step *step, const char *word) {
+    char name[64];
+    snprintf(name, sizeof name, "%.*s", (int)vh_min(strcspn(word + 2, "="), sizeof name - 1),
+             word + 2);
     vh_spelling spelling = {.typed = name};
-    for (size_t other = 0; other < *index; other++)
-        vh_spelling_offer(&spelling, step->options[other].info.name);
+    for (size_t index = 0; vh_step_option_at(&step->info, index); index++)
+        vh_spelling_offer(&spelling, step->options[index].info.name);
     if (vh_step_named(name))
         return vh_fail(context, VH_ERROR_ARGUMENT,
                        "unknown option --%s; the step %s is written without dashes", name, name);
@@ -135,13 +135,12 @@ static vh_status find_option(vh_context *context, const vh_step *step, const cha
 }
 
 static vh_status parse_option(vh_parser *in, vh_stage *stage, bool *seen) {
-    const char *word = *in->next++ + 2;
-    const char *equals = strchrnul(word, '=');
-    char name[64];
-    snprintf(name, sizeof name, "%.*s", (int)vh_min(equals - word, sizeof name - 1), word);
-    size_t index;
-    VH_TRY(find_option(in->context, stage->step, name, &index));
-    const vh_option *option = &stage->step->options[index];
+    const char *word = vh_take_word(in);
+    if (in->word.role == VH_WORD_UNKNOWN_OPTION)
+        return refuse_option(in->context, stage->step, word);
+    const vh_option *option = (const vh_option *)in->word.option;
+    const size_t index = option - stage->step->options, value_at = in->word.value_at;
+    const char *name = option->info.name;
 
     const bool repeats =
         option->info.kind >= VH_OPTION_VOXEL_POINT && option->info.kind <= VH_OPTION_LPS_POINT;
@@ -151,13 +150,13 @@ static vh_status parse_option(vh_parser *in, vh_stage *stage, bool *seen) {
 
     if (option->info.kind == VH_OPTION_FLAG) {
         *(int32_t *)vh_option_field(option, &stage->options) = 1;
-        return *equals ? vh_fail(in->context, VH_ERROR_ARGUMENT, "--%s takes no value", name)
-                       : VH_OK;
+        return value_at ? vh_fail(in->context, VH_ERROR_ARGUMENT, "--%s takes no value", name)
+                        : VH_OK;
     }
-    if (*equals ? !equals[1] : !vh_value_follows(in))
+    if (value_at ? !word[value_at] : in->next == in->end || vh_option_follows(in))
         return vh_fail(in->context, VH_ERROR_ARGUMENT, "--%s needs a value: --%s %s", name, name,
                        option->info.placeholder);
-    const char *text = *equals ? equals + 1 : *in->next++;
+    const char *text = value_at ? word + value_at : vh_take_word(in);
     if (option->info.kind == VH_OPTION_IMAGE)
         return parse_image(in, stage, index, text);
     return vh_parse_value(in->context, stage, option, text);
@@ -181,13 +180,17 @@ vh_status vh_parse_arguments(vh_parser *in, vh_stage *stage) {
         VH_TRY(parse_operand(in, stage));
     bool seen[VH_MAX_OPTIONS] = {false};
     const char *const *step_word = in->blamed;
-    while (in->next < in->end && vh_is_option(*in->next)) {
+    while (vh_option_follows(in)) {
         in->blamed = in->next;
         VH_TRY(parse_option(in, stage, seen));
     }
     in->blamed = step_word;
+    if (stage->step->info.kind == VH_STEP_RECALL)
+        stage->made_at = vh_source_is_slot(stage->sources)
+                             ? vh_made_at(in->chain, stage->sources->slot)
+                             : in->chain->length;
     /* A stray word is the likelier cause of whatever the check would miss. */
-    if (in->next < in->end && !vh_step_named(*in->next))
+    if (vh_peek_word(in).role == VH_WORD_UNKNOWN_STEP)
         return refuse_bare_choice(in->context, stage->step, *in->next);
     return vh_step_check(in->context, stage->step, &stage->options);
 }

@@ -1,5 +1,7 @@
 #include "chain/chain.h"
 
+#include "voxhalo/forecast.h"
+
 #include <stdlib.h>
 
 vh_chain *vh_chain_create(void) {
@@ -11,15 +13,18 @@ vh_stage *vh_chain_add_stage(vh_chain *chain, const vh_step *step) {
     if (!stages)
         return NULL;
     chain->stages = stages;
-    chain->saves += step == &vh_step_save;
-    stages[chain->length] = (vh_stage){.step = step};
+    chain->saves += step->stores_image;
+    const bool makes_image = step->info.kind == VH_STEP_IMAGE;
+    stages[chain->length] =
+        (vh_stage){.step = step,
+                   .made_at = makes_image ? chain->length + 1 : vh_made_at(chain, chain->length)};
     return &stages[chain->length++];
 }
 
 void vh_chain_shorten(vh_chain *chain, size_t length) {
     while (chain->length > length) {
         vh_stage *stage = &chain->stages[--chain->length];
-        chain->saves -= stage->step == &vh_step_save;
+        chain->saves -= stage->step->stores_image;
         free(stage->operand);
         free(stage->origin);
         free(stage->recipe_file);
@@ -76,6 +81,30 @@ const vh_step_info *vh_chain_step(const vh_chain *chain, size_t index) {
 
 const vh_recipe_info *vh_chain_recipe(const vh_chain *chain, size_t index) {
     return index < chain->length ? chain->stages[index].built_in : NULL;
+}
+
+const char *vh_chain_needed_file(const vh_chain *chain, size_t index) {
+    const char *recipe = "";
+    for (const vh_stage *stage = chain->stages; stage < chain->stages + chain->length; stage++) {
+        if (stage->recipe_file && strcmp(stage->recipe_file, recipe) != 0) {
+            recipe = stage->recipe_file;
+            if (index-- == 0)
+                return recipe;
+        }
+        for (size_t option = 0; option < VH_MAX_OPTIONS; option++)
+            if (stage->sources[option].path && index-- == 0)
+                return stage->sources[option].path;
+    }
+    return NULL;
+}
+
+void vh_stage_bind(const vh_stage *stage, const vh_image *const *images, vh_any_options *options,
+                   const char **paths) {
+    for (size_t index = 0; index < stage->step->option_count; index++) {
+        paths[index] = stage->sources[index].path;
+        if (stage->sources[index].given)
+            *vh_option_image(&stage->step->options[index], options) = images[index];
+    }
 }
 
 vh_status vh_locate_error(vh_context *context, const vh_stage *stage, vh_status status) {

@@ -22,8 +22,10 @@ typedef struct vh_stage {
     char *origin;                   /* its place in a recipe, or NULL if it was typed */
     char *recipe_file;              /* that recipe's, or NULL if it is built in */
     const vh_recipe_info *built_in; /* as vh_chain_recipe gives it */
+    bool begins_built_in;           /* it is the first step of that recipe */
+    size_t made_at; /* the slot in which the image that it leaves was computed or read */
     vh_point *points;
-    vh_source sources[VH_MAX_OPTIONS]; /* by option; for `use`, the first */
+    vh_source sources[VH_MAX_OPTIONS]; /* by option; what a stage recalls is the first */
 } vh_stage;
 
 typedef struct vh_added_image {
@@ -36,7 +38,8 @@ typedef struct vh_added_image {
 struct vh_chain {
     vh_stage *stages;
     size_t length;
-    size_t saves;          /* among the stages */
+    size_t saves; /* among the stages */
+    bool has_preview;
     vh_added_image *added; /* the latest first */
 };
 
@@ -52,28 +55,18 @@ vh_status vh_check_image_name(vh_context *context, const char *name);
 vh_status vh_parse_value(vh_context *context, vh_stage *stage, const vh_option *option,
                          const char *text);
 
-/* Plans a computing stage, and checks its image arguments against the grid. */
-vh_status vh_plan_stage(vh_context *context, const vh_stage *stage, const vh_image *grid,
-                        vh_plan *plan);
-
-/* Plans every stage for that input, and checks the chain's files without reading their voxels.
- * `total` gets the work of the steps that a GPU could do, and the result's type and halo. */
-vh_status vh_chain_plan(vh_context *context, const vh_chain *chain, const vh_image *input,
-                        vh_plan *total);
-
-/* Checks the name of the chain's input, and completes the options with which to read it. */
-vh_status vh_chain_reading(vh_context *context, const vh_chain *chain, const char *path,
-                           const vh_read_options *options, vh_read_options *reading);
-
-/* Whether the image after that many stages is the chain's input itself. */
-bool vh_slot_holds_input(const vh_chain *chain, size_t slot);
-
-/* Reads an image argument with vh_read or vh_read_grid: of a 4D file, the input's `volume`. */
-vh_status vh_read_argument(vh_context *context, const char *path, int64_t volume,
-                           __typeof__(vh_read) *read, vh_image **out);
+/* Puts the stage's images, which are given by option, into a copy of its options. `paths` gets the
+ * files that they come from. */
+void vh_stage_bind(const vh_stage *stage, const vh_image *const *images, vh_any_options *options,
+                   const char **paths);
 
 /* Puts a stage's place in its recipe, if it has one, before the message of a failure. */
 vh_status vh_locate_error(vh_context *context, const vh_stage *stage, vh_status status);
+
+/* The slot in which the image of a slot was computed or read: 0 if it is the input itself. */
+static inline size_t vh_made_at(const vh_chain *chain, size_t slot) {
+    return slot ? chain->stages[slot - 1].made_at : 0;
+}
 
 static inline bool vh_stage_takes_images(const vh_stage *stage) {
     for (size_t index = 0; index < VH_MAX_OPTIONS; index++)

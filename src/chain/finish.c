@@ -1,37 +1,24 @@
-/* Takes a run to its end, and gives its result to the caller with as few copies as may be. */
+/* Takes a run to its end: gives its files their names, and its result to the caller. */
 #include "chain/run.h"
+#include "voxhalo/approval.h"
 
-static bool is_read_from(const vh_run *run, const vh_stage *stage, const vh_image *output) {
-    bool overlaps = vh_images_overlap(output, run->current);
-    for (size_t index = 0; index < VH_MAX_OPTIONS; index++) {
-        const vh_source *source = &stage->sources[index];
-        const vh_image *argument =
-            vh_source_is_slot(source) ? run->slots[source->slot].image : source->image;
-        overlaps |= argument && vh_images_overlap(output, argument);
-    }
-    return overlaps;
+void vh_run_set_approval(vh_run *run, vh_approve_fn approve, void *user) {
+    run->outputs.approve = approve;
+    run->outputs.approve_user = user;
 }
 
-/* Lets the last step write straight into the caller's image. From host to host, it can then overlap
- * its upload with its download. */
-static vh_status aim_last_step(vh_run *run, vh_image *output) {
-    vh_context *context = run->context;
-    const vh_stage *stage = &run->chain->stages[run->stages_done];
-    const vh_image *input = run->current;
-    if (!stage->step->run || run->stages_done < run->streamed.length)
-        return VH_OK;
-    vh_plan plan;
-    vh_image grid = vh_grid_like(input);
-    grid.file_volume = run->volume;
-    VH_TRY(vh_locate_error(context, stage, vh_plan_stage(context, stage, &grid, &plan)));
-    if (!output && run->home == VH_MEMORY_HOST && vh_step_streams(context, input, &plan))
-        return vh_image_create(context, plan.type, 4, input->size, VH_MEMORY_HOST, &run->into);
-    if (!output)
-        return VH_OK;
-    VH_TRY(vh_image_check_output(context, output, plan.type, input));
-    if (!is_read_from(run, stage, output))
-        run->into = vh_image_retain(output);
+static vh_status commit(vh_run *run) {
+    VH_TRY(vh_progress(run->context, 1));
+    const double start = vh_now_ms();
+    VH_TRY(vh_outputs_commit(run->context, &run->outputs));
+    if (run->length > 0 && run->chain->stages[run->length - 1].step->stores_image)
+        run->context->report.compute_ms += vh_now_ms() - start;
     return VH_OK;
+}
+
+vh_status vh_run_step(vh_run *run) {
+    VH_TRY(vh_run_advance(run));
+    return run->stages_done == run->length ? commit(run) : VH_OK;
 }
 
 static vh_status hand_over(const vh_run *run, vh_image **out) {
@@ -42,7 +29,10 @@ static vh_status hand_over(const vh_run *run, vh_image **out) {
         return VH_OK;
     if (*out)
         return vh_image_overwrite(run->context, *out, run->current);
-    if (vh_slot_holds_input(run->chain, run->length))
+    /* The input and the added images are the caller's own, so a result must not be one of them. */
+    const size_t made_at = vh_made_at(run->chain, run->length);
+    const vh_stage *maker = made_at ? &run->chain->stages[made_at - 1] : NULL;
+    if (!maker || (maker->step->info.kind == VH_STEP_RECALL && maker->sources->image))
         return vh_image_duplicate(run->context, run->current, run->home, out);
     run->current->is_private = false;
     return vh_image_place(run->context, run->current, run->home, out);
@@ -53,13 +43,16 @@ static vh_status finish(vh_run *run, vh_image **out) {
         return vh_fail(run->context, VH_ERROR_ARGUMENT, "the run has already ended");
     const bool committed = run->length > 0 && run->stages_done == run->length;
     while (run->stages_done < run->length) {
-        if (out && run->stages_done + 1 == run->length)
-            VH_TRY(aim_last_step(run, *out));
+        /* The last step may write straight into the caller's image. */
+        if (out && run->stages_done + 1 == run->length) {
+            run->into = *out ? vh_image_retain(*out) : NULL;
+            run->for_host = run->home == VH_MEMORY_HOST;
+        }
         VH_TRY(vh_run_advance(run));
     }
     if (out)
         VH_TRY(hand_over(run, out));
-    return committed ? VH_OK : vh_run_commit(run);
+    return committed ? VH_OK : commit(run);
 }
 
 vh_status vh_run_finish(vh_run *run, vh_image **out) {

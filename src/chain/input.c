@@ -1,5 +1,66 @@
 #include "chain/input.h"
 
+#include "chain/plan.h"
+#include "chain/preview.h"
+
+#include <stdlib.h>
+
+static bool takes_values(const vh_stage *stage) {
+    return stage->step->takes_values && stage->step->takes_values(&stage->options);
+}
+
+/* Whether some step works on the image that is read in that slot, and each that does takes a mask.
+ */
+static bool is_taken_as_mask(const vh_chain *chain, size_t slot) {
+    bool taken = false;
+    for (size_t index = slot; index < chain->length; index++) {
+        const vh_stage *stage = &chain->stages[index];
+        if (!vh_step_computes(stage->step) || vh_made_at(chain, index) != slot)
+            continue;
+        /* A step that only moves the voxels leaves the question to those after it. */
+        if (stage->step->changes_grid)
+            slot = index + 1;
+        else if (!stage->step->takes_mask || takes_values(stage))
+            return false;
+        else
+            taken = true;
+    }
+    return taken;
+}
+
+vh_status vh_chain_reading(vh_context *context, const vh_chain *chain, const char *path,
+                           const vh_read_options *options, vh_read_options *reading) {
+    if (!chain)
+        return vh_fail(context, VH_ERROR_ARGUMENT, "the chain must not be NULL");
+    *reading = (vh_read_options)VH_READ_OPTIONS;
+    VH_TRY(vh_merge_options(context, options, reading, sizeof *reading));
+    reading->labels |= is_taken_as_mask(chain, 0);
+    return vh_check_previews(context, chain, path);
+}
+
+vh_image_role vh_source_role(const vh_chain *chain, size_t stage, size_t option) {
+    const vh_step *step = chain->stages[stage].step;
+    if (step->info.kind == VH_STEP_RECALL)
+        return is_taken_as_mask(chain, stage + 1) ? VH_ROLE_LABELS : VH_ROLE_VALUES;
+    return takes_values(&chain->stages[stage]) ? VH_ROLE_VALUES : step->options[option].info.role;
+}
+
+vh_status vh_read_source(vh_context *context, const vh_chain *chain, size_t stage, size_t option,
+                         int64_t volume, bool wants_voxels, vh_image **out) {
+    const char *path = chain->stages[stage].sources[option].path;
+    const vh_image_role role = vh_source_role(chain, stage, option);
+    vh_read_options options = VH_READ_OPTIONS;
+    options.labels = role == VH_ROLE_LABELS;
+    if (volume != VH_ALL_VOLUMES && role != VH_ROLE_GRID_ONLY) {
+        vh_image *grid;
+        VH_TRY(vh_read_grid(context, path, &options, &grid));
+        options.volume = grid->size[3] > 1 ? volume : VH_ALL_VOLUMES;
+        vh_image_free(grid);
+    }
+    return wants_voxels && role != VH_ROLE_GRID_ONLY ? vh_read(context, path, &options, out)
+                                                     : vh_read_grid(context, path, &options, out);
+}
+
 static vh_status has_volumes(vh_context *context, const char *path, bool *several) {
     vh_image *grid;
     VH_TRY(vh_read_grid(context, path, NULL, &grid));
@@ -47,8 +108,9 @@ vh_status vh_chain_read(vh_context *context, const vh_chain *chain, const char *
     vh_status status = vh_chain_read_header(context, chain, path, &reading, &grid, NULL);
     context->note = note;
     VH_TRY(status);
-    vh_plan total;
-    status = vh_chain_plan(context, chain, grid, &total);
+    vh_chain_plan *plan = NULL;
+    status = vh_plan_chain(context, chain, grid, &plan);
+    free(plan);
     vh_image_free(grid);
     VH_TRY(status);
     VH_TRY(vh_read(context, path, &reading, out));

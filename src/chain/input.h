@@ -1,9 +1,21 @@
-/* Opens a chain's input as the chain needs it. */
+/* Reads a chain's input and its other files as the chain needs them. */
 #ifndef VH_CHAIN_INPUT_H
 #define VH_CHAIN_INPUT_H
 
 #include "chain/chain.h"
 #include "io/files.h"
+
+/* Checks the name of the chain's input, and completes the options with which to read it. */
+vh_status vh_chain_reading(vh_context *context, const vh_chain *chain, const char *path,
+                           const vh_read_options *options, vh_read_options *reading);
+
+/* What a stage takes from the file of one of its options. */
+vh_image_role vh_source_role(const vh_chain *chain, size_t stage, size_t option);
+
+/* Reads that file: its header, and its voxels if they are both wanted and needed. Of a 4D file it
+ * takes the `volume` that was chosen for the input. */
+vh_status vh_read_source(vh_context *context, const vh_chain *chain, size_t stage, size_t option,
+                         int64_t volume, bool wants_voxels, vh_image **out);
 
 /* vh_read_header for options from vh_chain_reading. If the chosen volume is one of an argument's,
  * and the input has only one, `reading` is changed to take the input whole. The grid's

@@ -14,7 +14,7 @@ typedef struct opening {
     const char *path;
     vh_read_options options;
     bool sets_cuda;
-    bool passed_on; /* as in vh_stream_input */
+    vh_input_use use;
     vh_starter starter;
     vh_image *grid;
     vh_voxel_file *file; /* NULL unless it is NIfTI */
@@ -37,14 +37,26 @@ static vh_status read_header(opening *work, const vh_chain *chain) {
 }
 
 static bool saves_input(const vh_chain *chain, size_t index) {
-    return chain->stages[index].step == &vh_step_save && vh_slot_holds_input(chain, index);
+    return chain->stages[index].step->stores_image && vh_made_at(chain, index) == 0;
 }
 
-static bool passes_input_on(const vh_chain *chain) {
-    for (size_t index = 0; index < chain->length; index++)
-        if (saves_input(chain, index))
-            return true;
-    return vh_slot_holds_input(chain, chain->length);
+static bool measures_input(const vh_chain *chain, size_t index) {
+    const vh_stage *stage = &chain->stages[index];
+    bool takes_input = vh_made_at(chain, index) == 0;
+    for (const vh_source *source = stage->sources; source < stage->sources + VH_MAX_OPTIONS;
+         source++)
+        takes_input |= vh_source_is_slot(source) && vh_made_at(chain, source->slot) == 0;
+    return takes_input && stage->step->info.kind == VH_STEP_TABLE;
+}
+
+static vh_input_use find_input_use(const vh_chain *chain) {
+    bool is_passed_on = vh_made_at(chain, chain->length) == 0;
+    for (size_t index = 0; index < chain->length; index++) {
+        if (measures_input(chain, index))
+            return VH_INPUT_MEASURED;
+        is_passed_on |= saves_input(chain, index);
+    }
+    return is_passed_on ? VH_INPUT_PASSED_ON : VH_INPUT_COMPUTED_FROM;
 }
 
 /* No output has colour or more digits than float64, so the only copy of those would be lost. */
@@ -71,8 +83,7 @@ static int64_t slab_bytes(const vh_context *context) {
 static vh_stream_input describe_input(const opening *work) {
     const vh_context *context = work->context;
     const vh_voxel_file *file = work->file;
-    vh_stream_input input = {
-        .grid = work->grid, .slices = work->grid->size[2], .passed_on = work->passed_on};
+    vh_stream_input input = {.grid = work->grid, .slices = work->grid->size[2], .use = work->use};
     if (!file) {
         input.read_ms = vh_estimate_png_ms(context, work->grid);
         return input;
@@ -85,22 +96,22 @@ static vh_stream_input describe_input(const opening *work) {
     return input;
 }
 
-/* Once this has chosen the GPU, only a failure to start it can keep the run on the host. */
-static vh_status choose_device(opening *work, const vh_plan *total, const vh_stream_input *input,
-                               bool *streams) {
+/* Returns whether to stream. Once this has chosen the GPU, only a failure to start it can keep the
+ * run on the host. */
+static bool choose_device(opening *work, const vh_stream_input *input) {
     vh_context *context = work->context;
     const bool has_slabs = input->slices < work->grid->size[2];
     vh_stream_plan on_cpu = {0};
     if (has_slabs)
-        VH_TRY(vh_plan_stream(work->run, input, &on_cpu));
+        vh_plan_stream(work->run, input, &on_cpu);
     const vh_arrival arrival = {input->read_ms, input->reads_ahead ? on_cpu.cpu_ns : 0};
     if (!work->starter.begun &&
         (context->device == VH_DEVICE_CUDA ||
-         (context->device == VH_DEVICE_AUTO && vh_gpu_pays(context, work->grid, total, arrival))))
+         (context->device == VH_DEVICE_AUTO &&
+          vh_gpu_pays(context, work->grid, &work->run->plan->total, arrival))))
         vh_starter_begin(context, &work->starter);
     /* Slabs that are read on demand would have to wait for the GPU. */
-    *streams = has_slabs && (input->reads_ahead || (on_cpu.saves_memory && !work->starter.begun));
-    return VH_OK;
+    return has_slabs && (input->reads_ahead || (on_cpu.saves_memory && !work->starter.begun));
 }
 
 static vh_status await_gpu(opening *work) {
@@ -142,9 +153,9 @@ static vh_status read_whole(opening *work) {
     const vh_status status = vh_read(context, work->path, &work->options, &input);
     vh_context_set_progress(context, work->progress, work->progress_user);
     VH_TRY(status);
-    if (!work->passed_on)
+    if (work->use == VH_INPUT_COMPUTED_FROM)
         vh_image_forget_source(input);
-    else if (!vh_image_lost_digits(input))
+    else if (work->use == VH_INPUT_PASSED_ON && !vh_image_lost_digits(input))
         VH_TRY(vh_image_set_stored_values(context, input, NULL));
     input->file_volume = work->grid->file_volume;
     vh_run_take_input(work->run, input);
@@ -156,16 +167,13 @@ static vh_status read_whole(opening *work) {
 
 static vh_status open_run(opening *work, const vh_chain *chain, unsigned flags) {
     vh_context *context = work->context;
-    vh_plan total;
     VH_TRY(read_header(work, chain));
-    VH_TRY(vh_chain_plan(context, chain, work->grid, &total));
+    VH_TRY(vh_run_create(context, chain, work->grid, flags, &work->run));
     if (!(flags & VH_RUN_SKIP_SAVES))
         VH_TRY(check_conversions(work, chain));
-    work->passed_on = passes_input_on(chain);
-    VH_TRY(vh_run_create(context, chain, work->grid, flags, &work->run));
+    work->use = find_input_use(chain);
     const vh_stream_input input = describe_input(work);
-    bool streams;
-    VH_TRY(choose_device(work, &total, &input, &streams));
+    const bool streams = choose_device(work, &input);
     const vh_status status = streams ? read_slabs(work, &input) : VH_OK;
     VH_TRY(!streams || status == VH_ERROR_MEMORY ? read_whole(work) : status);
     return vh_record_tell(context, &work->reading);
@@ -173,7 +181,7 @@ static vh_status open_run(opening *work, const vh_chain *chain, unsigned flags) 
 
 vh_status vh_run_open(vh_context *context, const vh_chain *chain, const char *path,
                       const vh_read_options *options, unsigned flags, vh_run **out) {
-    if (!out || flags & ~(VH_RUN_SKIP_SAVES | VH_RUN_SET_CUDA))
+    if (!out || flags & ~(VH_RUN_SKIP_SAVES | VH_RUN_SET_CUDA | VH_RUN_KEEP_MASK))
         return vh_fail(context, VH_ERROR_ARGUMENT,
                        "a run needs known flags and a place to be returned");
     opening work = {.context = context,

@@ -10,8 +10,8 @@
  * file that the chain names, which takes the file system's time. */
 enum { MAX_STEPS = 10000, MAX_SAVES = 1000 };
 
-static vh_status refuse_word(vh_context *context, const char *word) {
-    if (vh_is_option(word))
+static vh_status refuse_word(vh_context *context, vh_word_role role, const char *word) {
+    if (role != VH_WORD_UNKNOWN_STEP)
         return vh_fail(context, VH_ERROR_ARGUMENT,
                        "%s stands before any step; an option follows its step", word);
     if (vh_recipe_named(word))
@@ -44,10 +44,10 @@ static int blamed_line(const vh_parser *in, const vh_recipe *recipe) {
 }
 
 static vh_status enter_recipe(vh_parser *in, vh_recipe **innermost) {
-    if (!vh_value_follows(in) || !**in->next)
+    if (vh_peek_word(in).role != VH_WORD_OPERAND || !**in->next)
         return vh_fail(in->context, VH_ERROR_ARGUMENT, "recipe: a NAME or FILE must follow");
-    const char *name = *in->next++;
-    if (in->next < in->end && vh_is_option(*in->next))
+    const char *name = vh_take_word(in);
+    if (vh_option_follows(in))
         return vh_fail(in->context, VH_ERROR_ARGUMENT,
                        "recipe %s takes no options such as %s; to change a step, edit its text",
                        name, *in->next);
@@ -64,23 +64,26 @@ static void leave_recipe(vh_parser *in, vh_recipe **innermost) {
     in->next = (*innermost)->resume;
     in->end = (*innermost)->resume_end;
     vh_recipe_leave(innermost);
+    in->is_in_built_in &= *innermost && (*innermost)->built_in;
 }
 
-static vh_status record_origin(const vh_parser *in, const vh_recipe *recipe, vh_stage *stage) {
+static vh_status record_origin(vh_parser *in, const vh_recipe *recipe, vh_stage *stage) {
     char *origin;
     if (asprintf(&origin, VH_RECIPE_PLACE, recipe->name, blamed_line(in, recipe)) < 0)
         return vh_fail_memory(in->context);
     stage->origin = origin;
     stage->built_in = recipe->built_in;
+    stage->begins_built_in = recipe->built_in && !in->is_in_built_in;
+    in->is_in_built_in = recipe->built_in != NULL;
     stage->recipe_file = stage->built_in ? NULL : strdup(recipe->name);
     return stage->built_in || stage->recipe_file ? VH_OK : vh_fail_memory(in->context);
 }
 
 static vh_status check_room(vh_context *context, const vh_chain *chain, const vh_step *step) {
-    if (step == &vh_step_save && chain->saves >= MAX_SAVES)
+    if (step->stores_image && chain->saves >= MAX_SAVES)
         return vh_fail(context, VH_ERROR_ARGUMENT,
                        "a chain may have only %d saves; split it into several runs", MAX_SAVES);
-    if (step != &vh_step_save && chain->length - chain->saves >= MAX_STEPS)
+    if (!step->stores_image && chain->length - chain->saves >= MAX_STEPS)
         return vh_fail(context, VH_ERROR_ARGUMENT,
                        "a chain may have only %d steps, with those of its recipes; split it into "
                        "several runs",
@@ -91,11 +94,11 @@ static vh_status check_room(vh_context *context, const vh_chain *chain, const vh
 /* `*recipe` is the one whose words are being parsed, or NULL for the caller's. */
 static vh_status parse_stage(vh_parser *in, vh_recipe **recipe) {
     in->blamed = in->next;
-    const char *word = *in->next++;
-    const vh_step_info *info = vh_step_named(word);
-    if (!info)
-        return refuse_word(in->context, word);
-    if (info == &vh_step_recipe.info)
+    const char *word = vh_take_word(in);
+    const vh_step_info *info = in->word.step;
+    if (in->word.role != VH_WORD_STEP)
+        return refuse_word(in->context, in->word.role, word);
+    if (info->kind == VH_STEP_RECIPE)
         return enter_recipe(in, recipe);
     VH_TRY(check_room(in->context, in->chain, vh_step_of(info)));
     vh_stage *stage = vh_chain_add_stage(in->chain, vh_step_of(info));
@@ -106,7 +109,7 @@ static vh_status parse_stage(vh_parser *in, vh_recipe **recipe) {
 
     const vh_status status = vh_parse_arguments(in, stage);
     /* Messages about a file already start with its name. */
-    if (status != VH_OK && !(stage->step == &vh_step_save && stage->operand))
+    if (status != VH_OK && !(info->kind == VH_STEP_WRITE && stage->operand))
         vh_prefix_error(in->context, "%s", info->name);
     return status;
 }

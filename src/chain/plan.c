@@ -1,89 +1,147 @@
-/* Checks a whole chain against headers, before any voxel is read. */
-#include "chain/chain.h"
+#include "chain/plan.h"
+
+#include "chain/input.h"
 #include "chain/preview.h"
 #include "core/geometry.h"
 #include "core/grid.h"
 #include "engine/device_choice.h"
 #include "engine/space.h"
-#include "io/files.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
-vh_status vh_read_argument(vh_context *context, const char *path, int64_t volume,
-                           __typeof__(vh_read) *read, vh_image **out) {
-    vh_read_options options = VH_READ_OPTIONS;
-    options.labels = true;
-    if (volume != VH_ALL_VOLUMES) {
-        vh_image *grid;
-        VH_TRY(vh_read_grid(context, path, &options, &grid));
-        options.volume = grid->size[3] > 1 ? volume : VH_ALL_VOLUMES;
-        vh_image_free(grid);
+enum {
+    WIDEST_VOXEL = 4, /* in bytes: a file's type is unknown until its values are */
+    SCRATCH_BYTES = 2 /* for a voxel: bit masks and runs, or a part of a filter's pass */
+};
+
+typedef struct planner {
+    vh_context *context;
+    const vh_chain *chain;
+    vh_chain_plan *plan;
+    bool in_blocks; /* the chain must work on any block of the image, given its halo */
+    bool fits_gpu;
+    double kept_bytes;
+    /* The image arguments of the stage at hand. Only the grids of files are references. */
+    const vh_image *arguments[VH_MAX_OPTIONS];
+    vh_image *files[VH_MAX_OPTIONS];
+} planner;
+
+static double voxels_of(const vh_image *grid) {
+    return (double)vh_image_voxel_count(grid);
+}
+
+static vh_status find_arguments(planner *work, size_t index) {
+    const vh_stage *stage = &work->chain->stages[index];
+    const vh_slot_plan *slots = work->plan->slots;
+    for (size_t option = 0; option < VH_MAX_OPTIONS; option++) {
+        const vh_source *source = &stage->sources[option];
+        if (source->path)
+            VH_TRY(vh_read_source(work->context, work->chain, index, option,
+                                  slots[0].grid.file_volume, false, &work->files[option]));
+        work->arguments[option] = vh_source_is_slot(source) ? &slots[source->slot].grid
+                                  : source->path            ? work->files[option]
+                                                            : source->image;
     }
-    return read(context, path, &options, out);
+    return VH_OK;
 }
 
-/* A step checks the grid too, but does not know the file's name. */
-static vh_status read_matching_grid(vh_context *context, const vh_option *option, const char *path,
-                                    const vh_image *grid, vh_image **out) {
-    VH_TRY(vh_read_argument(context, path, grid->file_volume, vh_read_grid, out));
-    vh_axis_map map;
-    const vh_status status = vh_grid_match(context, grid, *out, &map);
-    if (status != VH_OK && option->is_operand)
-        vh_prefix_error(context, "%s", path);
-    else if (status != VH_OK)
-        vh_prefix_error(context, "--%s %s", option->info.name, path);
-    return status;
-}
-
-vh_status vh_plan_stage(vh_context *context, const vh_stage *stage, const vh_image *grid,
-                        vh_plan *plan) {
+static vh_status plan_computing(planner *work, const vh_stage *stage, vh_slot_plan *slot) {
     const vh_step *step = stage->step;
     vh_any_options options = stage->options;
-    vh_image *files[VH_MAX_OPTIONS] = {NULL};
-    vh_status status = VH_OK;
-    for (size_t index = 0; status == VH_OK && index < step->option_count; index++) {
-        const vh_source *source = &stage->sources[index];
-        if (source->path)
-            status = read_matching_grid(context, &step->options[index], source->path, grid,
-                                        &files[index]);
-        if (source->given)
-            *vh_option_image(&step->options[index], &options) = source->path    ? files[index]
-                                                                : source->image ? source->image
-                                                                                : grid;
-    }
-    if (status == VH_OK)
-        status = vh_step_plan(context, step, &options, grid, plan);
-    for (size_t index = 0; index < step->option_count; index++)
-        vh_image_free(files[index]);
-    if (status != VH_OK)
-        vh_prefix_error(context, "%s", step->info.name);
-    return status;
-}
-
-/* A step's result reaches as far as the furthest of its inputs, and its own halo further. */
-static void add_reach(const vh_stage *stage, const vh_plan *slots, const vh_plan *before,
-                      vh_plan *plan) {
+    const char *paths[VH_MAX_OPTIONS];
+    vh_stage_bind(stage, work->arguments, &options, paths);
+    VH_TRY(vh_step_plan(work->context, step, &options, paths, &slot->grid, &slot->step));
+    if (step->info.kind == VH_STEP_TABLE)
+        return VH_OK;
+    slot->grid.type = slot->step.type;
+    slot->grid.content = slot->step.content;
+    slot->grid.is_provisional |= slot->step.is_provisional;
+    vh_change_grid(&slot->grid, &slot->step.grid);
     for (int axis = 0; axis < 3; axis++) {
-        int64_t reach = before->halo[axis];
-        for (size_t index = 0; index < VH_MAX_OPTIONS; index++)
-            if (vh_source_is_slot(&stage->sources[index]))
-                reach = vh_max(reach, slots[stage->sources[index].slot].halo[axis]);
-        plan->halo[axis] += reach;
+        for (size_t option = 0; option < step->option_count; option++)
+            if (vh_source_is_slot(&stage->sources[option]))
+                VH_RAISE_TO(slot->reach[axis],
+                            work->plan->slots[stage->sources[option].slot].reach[axis]);
+        slot->reach[axis] += slot->step.halo[axis];
     }
+    return VH_OK;
 }
 
-static bool names_file(const vh_stage *stage) {
-    for (size_t index = 0; index < VH_MAX_OPTIONS; index++)
-        if (stage->sources[index].path)
-            return true;
-    return stage->step == &vh_step_save || stage->step == &vh_step_preview;
+/* The slot starts as a copy of the image that the stage gets. */
+static vh_status plan_slot(planner *work, size_t index) {
+    const vh_stage *stage = &work->chain->stages[index];
+    const vh_source *recalled = stage->step->info.kind == VH_STEP_RECALL ? stage->sources : NULL;
+    vh_slot_plan *slots = work->plan->slots, *slot = &slots[index + 1];
+    vh_status status = find_arguments(work, index);
+    const size_t uses = slot->uses;
+    if (status == VH_OK && recalled && !vh_source_is_slot(recalled))
+        *slot = (vh_slot_plan){.grid = vh_grid_like(work->arguments[0]),
+                               .type_may_differ = recalled->path != NULL};
+    else
+        *slot = slots[recalled ? recalled->slot : index];
+    slot->step = (vh_plan){.type = slot->grid.type, .content = slot->grid.content};
+    slot->uses = uses;
+
+    if (status == VH_OK && vh_step_computes(stage->step))
+        status = plan_computing(work, stage, slot);
+    if (status != VH_OK)
+        vh_prefix_error(work->context, "%s", stage->step->info.name);
+    if (status != VH_OK || !stage->step->stores_image)
+        return status;
+    const vh_image stored = vh_grid_as_indexed(&slot->grid);
+    return vh_check_output(work->context, stage->operand, &stored);
+}
+
+static void add_costs(planner *work, const vh_slot_plan *before, const vh_slot_plan *after) {
+    vh_chain_plan *plan = work->plan;
+    const double voxels = fmax(voxels_of(&before->grid), voxels_of(&after->grid));
+    work->fits_gpu &= vh_plan_fits_gpu(work->context, &before->grid, &after->step);
+    *(work->fits_gpu ? &plan->total.cpu_ns : &plan->cpu_only_ns) +=
+        after->step.cpu_ns * voxels / voxels_of(&plan->slots[0].grid);
+
+    /* Steps that need whole volumes on a GPU take under half as much on the CPU. */
+    double bytes = voxels * (double)vh_max(SCRATCH_BYTES, after->step.whole_bytes / 2);
+    for (size_t option = 0; option < VH_MAX_OPTIONS; option++)
+        bytes +=
+            work->files[option] ? WIDEST_VOXEL * fmax(voxels, voxels_of(work->files[option])) : 0;
+    bytes += (double)(vh_image_bytes(&before->grid) + vh_image_bytes(&after->grid));
+    plan->peak_bytes = fmax(plan->peak_bytes, work->kept_bytes + bytes);
+    if (before->uses > 0 || (before == plan->slots && work->chain->has_preview))
+        work->kept_bytes += (double)vh_image_bytes(&before->grid);
 }
 
 static vh_status refuse_blocks(vh_context *context, const vh_stage *stage, const char *reason) {
     return vh_fail(context, VH_ERROR_ARGUMENT,
                    "%s: here it %s, so no halo lets it run in blocks; apply it to the whole image",
                    stage->step->info.name, reason);
+}
+
+static bool names_file(const vh_stage *stage) {
+    for (size_t index = 0; index < VH_MAX_OPTIONS; index++)
+        if (stage->sources[index].path)
+            return true;
+    return stage->step->info.kind == VH_STEP_WRITE;
+}
+
+static vh_status plan_stage(planner *work, size_t index) {
+    const vh_stage *stage = &work->chain->stages[index];
+    const vh_slot_plan *before = &work->plan->slots[index], *after = before + 1;
+    if (work->in_blocks && names_file(stage))
+        return refuse_blocks(work->context, stage, "names a file");
+    if (work->in_blocks && stage->step->changes_grid)
+        return refuse_blocks(work->context, stage, "changes the grid");
+    const vh_status status = plan_slot(work, index);
+    if (status == VH_OK)
+        add_costs(work, before, after);
+    for (size_t option = 0; option < VH_MAX_OPTIONS; option++) {
+        vh_image_free(work->files[option]);
+        work->files[option] = NULL;
+    }
+    VH_TRY(status);
+    if (work->in_blocks && vh_step_computes(stage->step) && after->step.cut == VH_CUT_NEVER)
+        return refuse_blocks(work->context, stage, "looks at every voxel");
+    return VH_OK;
 }
 
 /* The built-in recipes work in millimetres and along the patient's axes. */
@@ -101,109 +159,72 @@ static vh_status check_recipe_grid(vh_context *context, const vh_stage *stage,
     return VH_OK;
 }
 
-/* Fills in the plan of the slot after a stage. Every step keeps the grid, but for its type. */
-static vh_status plan_slot(vh_context *context, const vh_stage *stage, vh_image *grid,
-                           const vh_plan *slots, vh_plan *plan) {
-    const vh_plan *before = stage->step == &vh_step_use ? &slots[stage->sources[0].slot] : plan - 1;
-    grid->type = before->type;
-    if (stage->step->run) {
-        VH_TRY(vh_plan_stage(context, stage, grid, plan));
-        add_reach(stage, slots, before, plan);
-        return VH_OK;
+static vh_status plan_stages(planner *work) {
+    const vh_chain *chain = work->chain;
+    vh_slot_plan *slots = work->plan->slots;
+    VH_TRY(vh_check_previews(work->context, chain, NULL));
+    for (const vh_stage *stage = chain->stages; stage < chain->stages + chain->length; stage++)
+        for (size_t option = 0; option < VH_MAX_OPTIONS; option++)
+            slots[stage->sources[option].slot].uses += vh_source_is_slot(&stage->sources[option]);
+    for (size_t index = 0; index < chain->length; index++) {
+        const vh_stage *stage = &chain->stages[index];
+        if (stage->begins_built_in)
+            VH_TRY(check_recipe_grid(work->context, stage, &slots[index].grid));
+        VH_TRY(vh_locate_error(work->context, stage, plan_stage(work, index)));
     }
-    *plan = (vh_plan){.type = before->type};
-    memcpy(plan->halo, before->halo, sizeof plan->halo);
-    if (stage->step != &vh_step_save)
-        return VH_OK;
-    const vh_image stored = vh_grid_as_indexed(grid);
-    return vh_check_output(context, stage->operand, &stored);
+    work->plan->total.type = slots[chain->length].grid.type;
+    return VH_OK;
 }
 
 static vh_status plan_chain(vh_context *context, const vh_chain *chain, const vh_image *input,
-                            bool in_blocks, vh_plan *total) {
-    vh_plan *slots = calloc(chain->length + 1, sizeof *slots);
-    if (!slots)
+                            bool in_blocks, vh_chain_plan **out) {
+    vh_chain_plan *plan = calloc(1, sizeof *plan + (chain->length + 1) * sizeof *plan->slots);
+    if (!plan)
         return vh_fail_memory(context);
-    slots[0].type = input->type;
-    vh_image grid = vh_grid_like(input);
-    vh_status status = vh_check_previews(context, chain, NULL);
-    double cpu_ns = 0, cpu_only_ns = 0;
-    bool fits_gpu = true;
-    for (size_t index = 0; status == VH_OK && index < chain->length; index++) {
-        const vh_stage *stage = &chain->stages[index];
-        vh_plan *plan = &slots[index + 1];
-        if (stage->built_in && (index == 0 || stage[-1].built_in != stage->built_in))
-            status = check_recipe_grid(context, stage, &grid);
-        if (status != VH_OK)
-            break;
-        status = in_blocks && names_file(stage) ? refuse_blocks(context, stage, "names a file")
-                                                : plan_slot(context, stage, &grid, slots, plan);
-        if (status == VH_OK && in_blocks && stage->step->run && plan->cut == VH_CUT_NEVER)
-            status = refuse_blocks(context, stage, "looks at every voxel");
-        vh_locate_error(context, stage, status);
-        fits_gpu &= vh_plan_fits_gpu(context, &grid, plan);
-        *(fits_gpu ? &cpu_ns : &cpu_only_ns) += plan->cpu_ns;
-    }
-    *total =
-        (vh_plan){.type = slots[chain->length].type, .cpu_ns = cpu_ns, .cpu_only_ns = cpu_only_ns};
-    memcpy(total->halo, slots[chain->length].halo, sizeof total->halo);
-    free(slots);
+    plan->slots[0].grid = vh_grid_like(input);
+    plan->peak_bytes = (double)vh_image_bytes(input);
+    planner work = {context, chain, plan, in_blocks, .fits_gpu = true};
+    const vh_status status = plan_stages(&work);
+    if (status == VH_OK)
+        *out = plan;
+    else
+        free(plan);
     return status;
 }
 
-vh_status vh_chain_plan(vh_context *context, const vh_chain *chain, const vh_image *input,
-                        vh_plan *total) {
-    return plan_chain(context, chain, input, false, total);
+vh_status vh_plan_chain(vh_context *context, const vh_chain *chain, const vh_image *input,
+                        vh_chain_plan **out) {
+    return plan_chain(context, chain, input, false, out);
+}
+
+vh_status vh_chain_result_size(vh_context *context, const vh_chain *chain, const vh_image *input,
+                               vh_type *type, int64_t size[4]) {
+    if (!chain || !input || !type || !size)
+        return vh_fail(context, VH_ERROR_ARGUMENT, "the chain, input and results must not be NULL");
+    vh_chain_plan *plan;
+    VH_TRY(vh_plan_chain(context, chain, input, &plan));
+    const vh_slot_plan *result = &plan->slots[chain->length];
+    *type = result->grid.type;
+    for (int axis = 0; axis < 4; axis++)
+        size[axis] =
+            result->grid.is_provisional || result->type_may_differ ? 0 : result->grid.size[axis];
+    free(plan);
+    return VH_OK;
 }
 
 vh_status vh_chain_result_type(vh_context *context, const vh_chain *chain, const vh_image *input,
                                vh_type *type) {
-    if (!chain || !input || !type)
-        return vh_fail(context, VH_ERROR_ARGUMENT, "the chain, input and `type` must not be NULL");
-    vh_plan total;
-    VH_TRY(vh_chain_plan(context, chain, input, &total));
-    *type = total.type;
-    return VH_OK;
+    int64_t size[4];
+    return vh_chain_result_size(context, chain, input, type, size);
 }
 
 vh_status vh_chain_halo(vh_context *context, const vh_chain *chain, const vh_image *input,
                         int64_t halo[3]) {
     if (!chain || !input || !halo)
         return vh_fail(context, VH_ERROR_ARGUMENT, "the chain, input and `halo` must not be NULL");
-    vh_plan total;
-    VH_TRY(plan_chain(context, chain, input, true, &total));
-    memcpy(halo, total.halo, sizeof total.halo);
+    vh_chain_plan *plan;
+    VH_TRY(plan_chain(context, chain, input, true, &plan));
+    memcpy(halo, plan->slots[chain->length].reach, sizeof plan->slots->reach);
+    free(plan);
     return VH_OK;
-}
-
-bool vh_slot_holds_input(const vh_chain *chain, size_t slot) {
-    while (slot > 0 && !chain->stages[slot - 1].step->run) {
-        const vh_stage *stage = &chain->stages[slot - 1];
-        slot = stage->step == &vh_step_use ? stage->sources[0].slot : slot - 1;
-    }
-    return slot == 0;
-}
-
-/* Some step works on the input, and each that does takes a mask. */
-static bool input_is_mask(const vh_chain *chain) {
-    bool taken = false;
-    for (size_t index = 0; index < chain->length; index++) {
-        const vh_step *step = chain->stages[index].step;
-        if (!step->run || !vh_slot_holds_input(chain, index))
-            continue;
-        if (!step->takes_mask)
-            return false;
-        taken = true;
-    }
-    return taken;
-}
-
-vh_status vh_chain_reading(vh_context *context, const vh_chain *chain, const char *path,
-                           const vh_read_options *options, vh_read_options *reading) {
-    if (!chain)
-        return vh_fail(context, VH_ERROR_ARGUMENT, "the chain must not be NULL");
-    *reading = (vh_read_options)VH_READ_OPTIONS;
-    VH_TRY(vh_merge_options(context, options, reading, sizeof *reading));
-    reading->labels |= input_is_mask(chain);
-    return vh_check_previews(context, chain, path);
 }

@@ -7,12 +7,25 @@
 #include <stdlib.h>
 #include <string.h>
 
-const vh_step vh_step_preview = {
+static vh_status draw(vh_context *context, const vh_writing *writing) {
+    vh_view_options options;
+    memcpy(&options, writing->options, sizeof options);
+    const vh_image *image = options.grid = writing->image;
+    const bool is_mask = image->content != VH_CONTENT_VALUES;
+    *(is_mask ? &options.mask : &options.values) = image;
+    return vh_view_add(context, writing->outputs,
+                       writing->background || is_mask ? writing->background : image, &options,
+                       writing->path);
+}
+
+static const vh_step preview = {
     .info = {.name = "preview",
              .operand = "PNG",
              .summary = "Picture the current image over the input",
              .details = "It has no word of its own: --preview and vh_chain_append_preview add it.",
-             .example = ""}};
+             .example = "",
+             .kind = VH_STEP_WRITE},
+    .write = draw};
 
 _Static_assert(sizeof(vh_view_options) <= sizeof(vh_any_options), "a stage holds the options");
 
@@ -40,7 +53,7 @@ vh_status vh_view_check(vh_context *context, const char *path, const char *input
         const vh_stage *stage = &chain->stages[index];
         for (size_t option = 0; option < VH_MAX_OPTIONS; option++)
             VH_TRY(spare_input(context, path, stage->sources[option].path));
-        const bool writes = stage->step == &vh_step_save || stage->step == &vh_step_preview;
+        const bool writes = stage->step->info.kind == VH_STEP_WRITE;
         if (writes && stage->operand != path && vh_outputs_collide(stage->operand, path))
             return vh_fail(context, VH_ERROR_ARGUMENT,
                            "%s: another output already has this name; give the picture its own",
@@ -50,8 +63,8 @@ vh_status vh_view_check(vh_context *context, const char *path, const char *input
 }
 
 vh_status vh_check_previews(vh_context *context, const vh_chain *chain, const char *input) {
-    for (size_t index = 0; index < chain->length; index++)
-        if (chain->stages[index].step == &vh_step_preview)
+    for (size_t index = 0; chain->has_preview && index < chain->length; index++)
+        if (chain->stages[index].step->write == draw)
             VH_TRY(vh_view_check(context, chain->stages[index].operand, input, chain));
     return VH_OK;
 }
@@ -60,28 +73,18 @@ vh_status vh_chain_append_preview(vh_context *context, vh_chain *chain,
                                   const vh_view_options *options, const char *path) {
     vh_view_options taken;
     VH_TRY(vh_view_take_options(context, options, &taken));
-    if (!chain || taken.mask || taken.values)
+    if (!chain || taken.mask || taken.values || taken.grid)
         return vh_fail(context, VH_ERROR_ARGUMENT,
                        "a preview needs a chain, and options that hold no image");
     VH_TRY(vh_view_check(context, path, NULL, chain));
     char *operand = strdup(path);
-    vh_stage *stage = operand ? vh_chain_add_stage(chain, &vh_step_preview) : NULL;
+    vh_stage *stage = operand ? vh_chain_add_stage(chain, &preview) : NULL;
     if (!stage) {
         free(operand);
         return vh_fail_memory(context);
     }
+    chain->has_preview = true;
     stage->operand = operand;
     memcpy(stage->options.bytes, &taken, sizeof taken);
     return VH_OK;
-}
-
-vh_status vh_run_preview(vh_context *context, vh_outputs *outputs, const vh_stage *stage,
-                         const vh_image *input, const vh_image *result) {
-    vh_view_options options;
-    memcpy(&options, stage->options.bytes, sizeof options);
-    if (result->content == VH_CONTENT_VALUES)
-        options.values = result;
-    else
-        options.mask = result;
-    return vh_view_add(context, outputs, input, &options, stage->operand);
 }

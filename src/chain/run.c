@@ -2,17 +2,12 @@
 #include "chain/run.h"
 
 #include "chain/hounsfield.h"
-#include "chain/preview.h"
+#include "chain/input.h"
 #include "core/gpu.h"
+#include "core/grid.h"
+#include "engine/device_choice.h"
 
 #include <stdlib.h>
-
-static bool has_preview(const vh_chain *chain) {
-    for (size_t index = 0; index < chain->length; index++)
-        if (chain->stages[index].step == &vh_step_preview)
-            return true;
-    return false;
-}
 
 static void keep_current(vh_run *run) {
     vh_slot *kept = &run->slots[run->stages_done];
@@ -20,12 +15,16 @@ static void keep_current(vh_run *run) {
         kept->image = vh_image_retain(run->current);
 }
 
-/* Keeps a file's image for the next later stage that names the file. */
-static void keep_file(vh_run *run, const char *path, const vh_image *image) {
+/* Keeps a file's image for the next later stage that takes the same from that file. */
+static void keep_file(vh_run *run, size_t option, const vh_image *image) {
+    const vh_chain *chain = run->chain;
+    const char *path = chain->stages[run->stages_done].sources[option].path;
+    const vh_image_role role = vh_source_role(chain, run->stages_done, option);
     for (size_t stage = run->stages_done + 1; stage < run->length; stage++) {
         for (size_t index = 0; index < VH_MAX_OPTIONS; index++) {
-            const char *named = run->chain->stages[stage].sources[index].path;
-            if (named && strcmp(named, path) == 0 && !run->slots[stage].files[index]) {
+            const char *named = chain->stages[stage].sources[index].path;
+            if (named && strcmp(named, path) == 0 && !run->slots[stage].files[index] &&
+                vh_source_role(chain, stage, index) == role) {
                 run->slots[stage].files[index] = vh_image_retain(image);
                 return;
             }
@@ -33,14 +32,15 @@ static void keep_file(vh_run *run, const char *path, const vh_image *image) {
     }
 }
 
-static vh_status fetch_file(vh_run *run, size_t option, const char *path, vh_image **out) {
+static vh_status fetch_file(vh_run *run, size_t option, vh_image **out) {
     vh_image **kept = &run->slots[run->stages_done].files[option];
     if (*kept)
         *out = *kept;
     else
-        VH_TRY(vh_read_argument(run->context, path, run->volume, vh_read, out));
+        VH_TRY(vh_read_source(run->context, run->chain, run->stages_done, option, run->volume, true,
+                              out));
     *kept = NULL;
-    keep_file(run, path, *out);
+    keep_file(run, option, *out);
     return VH_OK;
 }
 
@@ -48,7 +48,7 @@ static vh_status fetch_file(vh_run *run, size_t option, const char *path, vh_ima
 static vh_status fetch(vh_run *run, const vh_stage *stage, size_t option, vh_image **out) {
     const vh_source *source = &stage->sources[option];
     if (source->path)
-        return fetch_file(run, option, source->path, out);
+        return fetch_file(run, option, out);
     if (source->image) {
         *out = vh_image_retain(source->image);
         return VH_OK;
@@ -64,26 +64,28 @@ static vh_status fetch(vh_run *run, const vh_stage *stage, size_t option, vh_ima
 
 vh_status vh_run_create(vh_context *context, const vh_chain *chain, const vh_image *grid,
                         unsigned flags, vh_run **out) {
+    vh_chain_plan *plan;
+    VH_TRY(vh_plan_chain(context, chain, grid, &plan));
     vh_run *run = calloc(1, sizeof *run + (chain->length + 1) * sizeof(vh_slot));
-    if (!run)
+    if (!run) {
+        free(plan);
         return vh_fail_memory(context);
+    }
     run->context = context;
     run->chain = chain;
+    run->plan = plan;
     run->length = chain->length;
-    run->volumes = grid->size[3];
     run->volume = grid->file_volume;
     run->flags = flags;
-    for (size_t stage = 0; stage < chain->length; stage++)
-        for (size_t index = 0; index < VH_MAX_OPTIONS; index++)
-            if (vh_source_is_slot(&chain->stages[stage].sources[index]))
-                run->slots[chain->stages[stage].sources[index].slot].uses_left++;
+    for (size_t slot = 0; slot <= chain->length; slot++)
+        run->slots[slot].uses_left = plan->slots[slot].uses;
     *out = run;
     return VH_OK;
 }
 
 void vh_run_take_input(vh_run *run, vh_image *input) {
     run->current = input;
-    run->backdrop = has_preview(run->chain) ? vh_image_retain(input) : NULL;
+    run->backgrounds[0] = run->chain->has_preview ? vh_image_retain(input) : NULL;
     keep_current(run);
 }
 
@@ -92,10 +94,8 @@ vh_status vh_run_start(vh_context *context, const vh_chain *chain, const vh_imag
     if (!chain || !input || !out || flags & ~VH_RUN_SKIP_SAVES)
         return vh_fail(context, VH_ERROR_ARGUMENT,
                        "a run needs a chain, an input, known flags and a place to be returned");
-    vh_plan total;
-    VH_TRY(vh_chain_plan(context, chain, input, &total));
     VH_TRY(vh_run_create(context, chain, input, flags, out));
-    (*out)->memory = vh_choose_memory(context, input, &total);
+    (*out)->memory = vh_choose_memory(context, input, &(*out)->plan->total);
     (*out)->home = input->memory;
     vh_run_take_input(*out, vh_image_retain(input));
     return VH_OK;
@@ -121,68 +121,113 @@ static vh_status vacate_gpu(void *user) {
     return vh_image_vacate_gpu(run->context, run->current);
 }
 
+static vh_status execute(vh_run *run, const vh_stage *stage) {
+    vh_context *context = run->context;
+    vh_any_options options = stage->options;
+    const char *paths[VH_MAX_OPTIONS];
+    vh_stage_bind(stage, (const vh_image *const *)run->arguments, &options, paths);
+    vh_execution execution = {.step = stage->step,
+                              .options = &options,
+                              .paths = paths,
+                              .memory = run->memory,
+                              .input = vh_image_retain(run->current),
+                              .into = run->into,
+                              .for_host = run->for_host};
+    context->task = stage->step->info.name;
+    context->origin = stage->origin;
+    context->vacate_gpu = vacate_gpu;
+    context->vacate_user = run;
+    const vh_status status = vh_step_run(context, &execution);
+    context->origin = NULL;
+    context->vacate_gpu = NULL;
+    run->memory = execution.memory;
+    if (status != VH_OK) {
+        vh_image_free(execution.input);
+        return status;
+    }
+    if (execution.input != run->current)
+        execution.input->is_private = true;
+    follow_move(run, run->current, execution.input);
+    vh_image_free(run->current);
+    run->current = execution.result ? execution.result : execution.input;
+    if (execution.result) {
+        execution.result->is_private = execution.result != run->into;
+        vh_image_free(execution.input);
+    }
+    return VH_OK;
+}
+
 static vh_status compute(vh_run *run, const vh_stage *stage) {
     const vh_step *step = stage->step;
-    vh_any_options options = stage->options;
-    vh_image **arguments = run->arguments;
     vh_status status = VH_OK;
-    for (size_t index = 0; status == VH_OK && index < step->option_count; index++) {
-        if (stage->sources[index].given) {
-            status = fetch(run, stage, index, &arguments[index]);
-            *vh_option_image(&step->options[index], &options) = arguments[index];
-        }
-    }
-    run->context->task = step->info.name;
-    run->context->origin = stage->origin;
-    run->context->vacate_gpu = vacate_gpu;
-    run->context->vacate_user = run;
-    vh_image *input = vh_image_retain(run->current);
-    vh_image *result = NULL;
+    for (size_t index = 0; status == VH_OK && index < step->option_count; index++)
+        if (stage->sources[index].given)
+            status = fetch(run, stage, index, &run->arguments[index]);
     if (status == VH_OK)
-        status =
-            vh_step_run(run->context, step, &options, &run->memory, &input, run->into, &result);
-    run->context->origin = NULL;
-    run->context->vacate_gpu = NULL;
-    if (status == VH_OK) {
-        if (input != run->current)
-            input->is_private = true;
-        result->is_private = result != run->into;
-        follow_move(run, run->current, input);
-        vh_image_free(run->current);
-        run->current = result;
-    } else {
+        status = execute(run, stage);
+    if (status != VH_OK)
         vh_prefix_error(run->context, "%s", step->info.name);
-    }
-    vh_image_free(input);
     for (size_t index = 0; index < step->option_count; index++) {
-        vh_image_free(arguments[index]);
-        arguments[index] = NULL;
+        vh_image_free(run->arguments[index]);
+        run->arguments[index] = NULL;
     }
     return status;
 }
 
-static bool begins_built_in(const vh_run *run, size_t index) {
-    const vh_stage *stage = &run->chain->stages[index], *first = stage;
-    if (!stage->built_in)
-        return false;
-    while (first > run->chain->stages && first[-1].built_in == stage->built_in)
-        first--;
-    /* A recipe may follow itself. */
-    return stage->step == first->step && strcmp(stage->origin, first->origin) == 0;
+static vh_status recall(vh_run *run, const vh_stage *stage) {
+    vh_image_free(run->current);
+    run->current = NULL;
+    const double start = vh_now_ms();
+    VH_TRY(fetch(run, stage, 0, &run->current));
+    if (vh_source_is_slot(stage->sources))
+        return VH_OK;
+    run->context->report.compute_ms = vh_now_ms() - start;
+    vh_image_free(run->backgrounds[1]);
+    run->backgrounds[1] = run->chain->has_preview ? vh_image_retain(run->current) : NULL;
+    return VH_OK;
+}
+
+static const vh_image *find_background(const vh_run *run) {
+    for (size_t index = 0; index < VH_COUNT(run->backgrounds); index++) {
+        const vh_image *scan = run->backgrounds[index];
+        vh_index_map map;
+        if (scan && vh_grid_match(run->context, run->current, scan, &map) == VH_OK &&
+            vh_require_overlap(run->context, run->current, scan, &map) == VH_OK)
+            return scan;
+    }
+    return NULL;
+}
+
+static vh_status write_file(vh_run *run, const vh_stage *stage) {
+    vh_context *context = run->context;
+    vh_writing writing = {&run->outputs, stage->operand, &stage->options, run->current, NULL};
+    if (!stage->step->stores_image)
+        writing.background = find_background(run);
+    /* The input is shown once, also if the current image is its copy on the GPU. */
+    if (writing.background && vh_made_at(run->chain, run->stages_done) == 0)
+        writing.image = writing.background;
+    const double start = vh_now_ms();
+    VH_TRY(stage->step->write(context, &writing));
+    context->report.compute_ms = vh_now_ms() - start - context->report.download_ms;
+    return VH_OK;
 }
 
 bool vh_run_needs_whole(const vh_run *run, size_t slot, size_t streamed) {
     const vh_stage *stages = run->chain->stages;
-    if (run->slots[slot].uses_left > 0 || (slot == 0 && has_preview(run->chain)))
+    if (run->slots[slot].uses_left > 0 || (slot == 0 && run->chain->has_preview))
         return true;
-    if (slot == run->length)
-        return slot == 0 || stages[slot - 1].step != &vh_step_save;
-    return begins_built_in(run, slot) || (slot == streamed && stages[slot].step != &vh_step_use);
+    if (slot < run->length)
+        return stages[slot].begins_built_in ||
+               (slot == streamed && stages[slot].step->info.kind != VH_STEP_RECALL);
+    const vh_slot_plan *made = &run->plan->slots[vh_made_at(run->chain, slot)];
+    const bool is_uncounted = made->grid.content != VH_CONTENT_VALUES && !made->step.counts_voxels;
+    return slot == 0 || !stages[slot - 1].step->stores_image ||
+           (run->flags & VH_RUN_KEEP_MASK && is_uncounted);
 }
 
 static vh_status check_units(vh_run *run, const vh_stage *stage) {
     vh_context *context = run->context;
-    if (!begins_built_in(run, run->stages_done))
+    if (!stage->begins_built_in)
         return VH_OK;
     /* The caller's stream may still be filling a host image. */
     if (run->memory == VH_MEMORY_CUDA && run->current->memory == VH_MEMORY_HOST) {
@@ -196,9 +241,10 @@ static vh_status check_units(vh_run *run, const vh_stage *stage) {
     return vh_require_hounsfield(context, run->current, name);
 }
 
-static vh_status recall(vh_run *run, const vh_stage *stage) {
+/* The stage was run while the input was read. */
+static vh_status replay(vh_run *run, const vh_stage *stage) {
     vh_outcome *outcome = &run->streamed.outcomes[run->stages_done];
-    if (stage->step->run) {
+    if (stage->step->info.kind == VH_STEP_IMAGE) {
         vh_image_free(run->current);
         run->current = outcome->image;
         outcome->image = NULL;
@@ -210,29 +256,21 @@ static vh_status run_stage(vh_run *run, const vh_stage *stage) {
     vh_context *context = run->context;
     VH_TRY(check_units(run, stage));
     if (run->stages_done < run->streamed.length)
-        return recall(run, stage);
-    VH_TRY(vh_report_begin(context, stage->step->info.name, run->volumes));
+        return replay(run, stage);
+    VH_TRY(
+        vh_report_begin(context, stage->step->info.name, run->current ? run->current->size[3] : 1));
     context->report.device = run->memory == VH_MEMORY_CUDA ? VH_DEVICE_CUDA : VH_DEVICE_CPU;
-    if (stage->step->run)
+    switch (stage->step->info.kind) {
+    case VH_STEP_IMAGE:
+    case VH_STEP_TABLE:
         return compute(run, stage);
-    if (stage->step == &vh_step_use) {
-        vh_image_free(run->current);
-        return fetch(run, stage, 0, &run->current);
-    }
-    if (run->flags & VH_RUN_SKIP_SAVES)
+    case VH_STEP_RECALL:
+        return recall(run, stage);
+    case VH_STEP_WRITE:
+        return run->flags & VH_RUN_SKIP_SAVES ? VH_OK : write_file(run, stage);
+    default:
         return VH_OK;
-    if (stage->step == &vh_step_preview) {
-        /* The input is shown once, also if the current image is its copy on the GPU. */
-        const bool is_input = vh_slot_holds_input(run->chain, run->stages_done);
-        return vh_run_preview(context, &run->outputs, stage, run->backdrop,
-                              is_input ? run->backdrop : run->current);
     }
-    if (stage->step != &vh_step_save)
-        return VH_OK;
-    const double start = vh_now_ms();
-    VH_TRY(vh_outputs_add(context, &run->outputs, run->current, stage->operand));
-    context->report.compute_ms = vh_now_ms() - start - context->report.download_ms;
-    return VH_OK;
 }
 
 vh_status vh_run_advance(vh_run *run) {
@@ -245,20 +283,6 @@ vh_status vh_run_advance(vh_run *run) {
     keep_current(run);
     run->ended = false;
     return VH_OK;
-}
-
-vh_status vh_run_commit(vh_run *run) {
-    VH_TRY(vh_progress(run->context, 1));
-    const double start = vh_now_ms();
-    VH_TRY(vh_outputs_commit(run->context, &run->outputs));
-    if (run->length > 0 && run->chain->stages[run->length - 1].step == &vh_step_save)
-        run->context->report.compute_ms += vh_now_ms() - start;
-    return VH_OK;
-}
-
-vh_status vh_run_step(vh_run *run) {
-    VH_TRY(vh_run_advance(run));
-    return run->stages_done == run->length ? vh_run_commit(run) : VH_OK;
 }
 
 const vh_image *vh_run_image(const vh_run *run) {
@@ -284,8 +308,10 @@ void vh_run_free(vh_run *run) {
             vh_image_free(slot->files[index]);
     }
     vh_image_free(run->current);
-    vh_image_free(run->backdrop);
+    vh_image_free(run->backgrounds[0]);
+    vh_image_free(run->backgrounds[1]);
     vh_image_free(run->into);
     vh_streamed_clear(&run->streamed);
+    free(run->plan);
     free(run);
 }

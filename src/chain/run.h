@@ -2,7 +2,7 @@
 #ifndef VH_CHAIN_RUN_H
 #define VH_CHAIN_RUN_H
 
-#include "chain/chain.h"
+#include "chain/plan.h"
 #include "chain/streaming/record.h"
 #include "io/files.h"
 
@@ -28,31 +28,32 @@ typedef struct vh_streamed {
 struct vh_run {
     vh_context *context;
     const vh_chain *chain;
+    vh_chain_plan *plan;
     unsigned flags;
     vh_memory memory;
     vh_memory home; /* where the input was, and a new result goes */
     size_t length, stages_done;
-    int64_t volumes;
     int64_t volume; /* which of a 4D file the input is */
     bool ended;     /* by a failure, or vh_run_finish */
     vh_image *current;
-    vh_image *backdrop; /* the input, for previews; a slot would follow it to the GPU */
+    /* For previews: the input, and the latest loaded image. A slot would follow them to the GPU. */
+    vh_image *backgrounds[2];
     vh_image *arguments[VH_MAX_OPTIONS]; /* of the step at hand */
     vh_image *into;                      /* where the last step is to put its result, or NULL */
+    bool for_host;                       /* the last step's result is wanted on the host */
     vh_outputs outputs;
     vh_streamed streamed;
     vh_slot slots[]; /* one more than there are stages */
 };
 
-/* A run of a planned chain, on the host, that lacks its input. */
+/* Plans the chain for a grid, and makes a run on the host that still lacks its input. */
 vh_status vh_run_create(vh_context *context, const vh_chain *chain, const vh_image *grid,
                         unsigned flags, vh_run **out);
 /* Takes the reference. */
 void vh_run_take_input(vh_run *run, vh_image *input);
 
-/* vh_run_step in its two parts: the next stage, and after the last one the naming of the files. */
+/* Runs the next stage, but leaves the files under their temporary names. */
 vh_status vh_run_advance(vh_run *run);
-vh_status vh_run_commit(vh_run *run);
 
 /* Whether anything but the first `streamed` stages looks at the image in that slot. */
 bool vh_run_needs_whole(const vh_run *run, size_t slot, size_t streamed);

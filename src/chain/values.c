@@ -1,5 +1,6 @@
 /* From an option's text to its field. */
 #include "chain/chain.h"
+#include "core/geometry.h"
 #include "util/spelling.h"
 
 #include <locale.h>
@@ -86,6 +87,11 @@ static const char *complaint(const vh_option *option, bool scanned, const number
     case VH_OPTION_AXIS_INTEGERS:
         return numbers && all_whole(list, 1) ? NULL
                                              : "whole numbers of voxels above 0, like 3 or 5,5,1";
+    case VH_OPTION_INDICES:
+        if (numbers && list->count > 1 && all_whole(list, option->info.min))
+            return NULL;
+        return option->info.min > 0 ? "a number of voxels for each axis, like 256,256,128"
+                                    : "indices from 0, like 6,35,108";
     case VH_OPTION_AXIS_LENGTHS:
         return numbers ? NULL : "lengths like 1.5, 2vox or 1,1,3";
     case VH_OPTION_AMOUNT:
@@ -180,6 +186,11 @@ vh_status vh_parse_value(vh_context *context, vh_stage *stage, const vh_option *
         return parse_choice(context, &option->info, text, field);
     if (kind == VH_OPTION_SIDES)
         return parse_sides(context, &option->info, text, field);
+    if (kind == VH_OPTION_ORIENTATION) {
+        VH_TRY(vh_check_orientation(context, text));
+        memcpy(field, text, sizeof "RAS");
+        return VH_OK;
+    }
 
     /* A host program's locale must not turn the comma into a decimal point. */
     locale_t locale = newlocale(LC_ALL_MASK, "C", (locale_t)0);
@@ -196,7 +207,8 @@ vh_status vh_parse_value(vh_context *context, vh_stage *stage, const vh_option *
         vh_note(context, "--%s %s: each value has its own unit, and those without one are mm",
                 option->info.name, text);
 
-    const vh_length missing = {kind == VH_OPTION_AXIS_LENGTHS ? NAN : 0, VH_LENGTH_MM};
+    const double no_integer = kind == VH_OPTION_INDICES ? VH_NO_INDEX : 0;
+    const vh_length missing = {kind == VH_OPTION_AXIS_LENGTHS ? NAN : no_integer, VH_LENGTH_MM};
     for (int axis = list.count; axis < 3; axis++)
         list.items[axis] = list.count == 1 ? list.items[0] : missing;
     switch (kind) {
@@ -212,6 +224,7 @@ vh_status vh_parse_value(vh_context *context, vh_stage *stage, const vh_option *
         *(int32_t *)field = (int32_t)list.items[0].value;
         return vh_check_integer(context, option, *(int32_t *)field);
     case VH_OPTION_AXIS_INTEGERS:
+    case VH_OPTION_INDICES:
         for (int axis = 0; axis < 3; axis++)
             ((int32_t *)field)[axis] = (int32_t)list.items[axis].value;
         return VH_OK;

@@ -4,6 +4,7 @@
 #include "core/gpu.h"
 #include "core/memory.h"
 #include "core/parallel.h"
+#include "core/table.h"
 #include "core/transfer.h"
 
 #include <stdlib.h>
@@ -57,6 +58,7 @@ void vh_context_free(vh_context *context) {
     vh_memory_close(context);
     vh_transfer_close(context);
     free(context->result_values);
+    vh_table_free(context->table);
     free(context);
 }
 

@@ -71,6 +71,7 @@ struct vh_context {
     vh_result results[VH_MAX_RESULTS];
     double *result_values; /* VH_MAX_RESULTS rows of result_capacity, then room for the lists */
     size_t result_capacity;
+    struct vh_table *table; /* the report's, which the context owns */
 
     char error[VH_MESSAGE_SIZE];
 };

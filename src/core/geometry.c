@@ -21,6 +21,19 @@ void vh_voxel_to_world(const vh_geometry *geometry, const double voxel[3], doubl
     }
 }
 
+void vh_move_affine(double affine[3][4], const vh_index_map *map) {
+    for (int row = 0; row < 3; row++) {
+        const double before[3] = {affine[row][0], affine[row][1], affine[row][2]};
+        double shift = 0;
+        for (int axis = 0; axis < 3; axis++) {
+            const double entry = before[map->from[axis]];
+            affine[row][axis] = map->flipped[axis] ? 0 - entry : entry; /* never -0 */
+            shift += entry * (double)map->start[axis];
+        }
+        affine[row][3] += shift;
+    }
+}
+
 bool vh_world_to_voxel(const vh_geometry *geometry, const double world[3], double voxel[3]) {
     const double(*a)[4] = geometry->affine;
     for (int column = 0; column < 3; column++) {
@@ -132,8 +145,7 @@ vh_status vh_image_set_spacing(vh_context *context, vh_image *image, const doubl
     return VH_OK;
 }
 
-/* Twice the affine's row that the letter lies along, plus 1 if it points against RAS; or -1. */
-static int direction_of(char letter) {
+int vh_direction_of(char letter) {
     static const char letters[] = "RLAPSI";
     const char *found = letter ? strchr(letters, toupper((unsigned char)letter)) : NULL;
     return found ? (int)(found - letters) : -1;
@@ -141,8 +153,8 @@ static int direction_of(char letter) {
 
 vh_status vh_check_orientation(vh_context *context, const char *letters) {
     unsigned rows = 0;
-    for (int index = 0; letters && index < 3 && direction_of(letters[index]) >= 0; index++)
-        rows |= 1U << direction_of(letters[index]) / 2;
+    for (int index = 0; letters && index < 3 && vh_direction_of(letters[index]) >= 0; index++)
+        rows |= 1U << vh_direction_of(letters[index]) / 2;
     if (rows == 7 && !letters[3])
         return VH_OK;
     return vh_fail(context, VH_ERROR_ARGUMENT,
@@ -158,7 +170,7 @@ static void point_axes(vh_geometry *geometry, const char from[3], const char to[
     double before[3][4];
     memcpy(before, geometry->affine, sizeof before);
     for (int axis = 0; axis < 3; axis++) {
-        const int source = direction_of(from[axis]), target = direction_of(to[axis]);
+        const int source = vh_direction_of(from[axis]), target = vh_direction_of(to[axis]);
         for (int column = 0; column < 4; column++) {
             const double entry = before[source / 2][column];
             geometry->affine[target / 2][column] = source % 2 == target % 2 ? entry : 0 - entry;

@@ -49,8 +49,14 @@ double vh_affine_volume(const vh_geometry *geometry);
 
 /* vh_image_set_spacing for the axes whose spacing is above 0. */
 void vh_geometry_set_spacing(vh_geometry *geometry, const double spacing[3]);
+/* Twice the affine's row that a letter like R lies along, plus 1 if it points against RAS; or -1.
+ */
+int vh_direction_of(char letter);
 /* Refuses letters that are no orientation. */
 vh_status vh_check_orientation(vh_context *context, const char *letters);
+
+/* Makes an affine take each voxel to where it took that voxel's image under the map. */
+void vh_move_affine(double affine[3][4], const vh_index_map *map);
 
 void vh_voxel_to_world(const vh_geometry *geometry, const double voxel[3], double world[3]);
 /* False if the affine has no inverse. */

@@ -1,13 +1,34 @@
 #include "core/grid.h"
 
 #include "core/geometry.h"
-#include "core/voxel.h"
 #include "util/elementary.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 
 static const double tolerance_voxels = 1e-3;
+
+void vh_grid_move(vh_image *grid, const vh_grid_change *change) {
+    vh_geometry *geometry = &grid->geometry;
+    const vh_geometry before = *geometry;
+    const vh_index_map *map = &change->map;
+    if (before.placed)
+        vh_move_affine(geometry->affine, map);
+    if (before.former.placed)
+        vh_move_affine(geometry->former.affine, map);
+    if (!before.is_moved)
+        geometry->original =
+            (vh_grid_change){VH_IDENTITY_MAP, {grid->size[0], grid->size[1], grid->size[2]}};
+    const vh_index_map back = vh_map_inverse(map);
+    geometry->original.map = vh_map_compose(&geometry->original.map, &back);
+    geometry->is_moved = true;
+    for (int axis = 0; axis < 3; axis++) {
+        grid->size[axis] = change->size[axis];
+        geometry->spacing[axis] = before.spacing[map->from[axis]];
+        geometry->spacing_state[axis] = before.spacing_state[map->from[axis]];
+        geometry->pixdim[axis] = before.pixdim[map->from[axis]];
+    }
+}
 
 static double reach_mm(const vh_geometry *geometry, const double voxel[3]) {
     const double *spacing = geometry->spacing;
@@ -16,20 +37,22 @@ static double reach_mm(const vh_geometry *geometry, const double voxel[3]) {
 
 /* The error between two affine maps is greatest at a corner. A coarse qform may turn a corner about
  * its first voxel, but it changes no length. */
-static bool corners_meet(const vh_image *reference, const vh_image *other, const vh_axis_map *map) {
+static bool corners_meet(const vh_image *reference, const vh_image *other,
+                         const vh_index_map *map) {
     const vh_geometry *ours = &reference->geometry, *theirs = &other->geometry;
     for (int axis = 0; axis < 3; axis++) {
-        const double scale =
-            vh_column_length(theirs, map->from[axis]) / vh_column_length(ours, axis);
-        if (fabs(scale - 1) * ((double)reference->size[axis] - 1) > 2 * tolerance_voxels)
+        const int from = map->from[axis];
+        const double scale = vh_column_length(theirs, from) / vh_column_length(ours, axis);
+        const double steps = (double)vh_max(reference->size[axis], other->size[from]) - 1;
+        if (fabs(scale - 1) * steps > 2 * tolerance_voxels)
             return false;
     }
     for (int corner = 0; corner < 8; corner++) {
         double expected[3], in_other[3] = {0}, world[3], found[3];
         for (int axis = 0; axis < 3; axis++) {
-            const double last = (double)reference->size[axis] - 1;
-            expected[axis] = corner >> axis & 1 ? last : 0;
-            in_other[map->from[axis]] = map->flipped[axis] ? last - expected[axis] : expected[axis];
+            const int64_t index = corner >> axis & 1 ? other->size[map->from[axis]] - 1 : 0;
+            in_other[map->from[axis]] = (double)index;
+            expected[axis] = (double)(index - map->start[axis]) * (map->flipped[axis] ? -1 : 1);
         }
         vh_voxel_to_world(theirs, in_other, world);
         if (!vh_world_to_voxel(ours, world, found))
@@ -44,11 +67,16 @@ static bool corners_meet(const vh_image *reference, const vh_image *other, const
     return true;
 }
 
-static bool sizes_meet(const vh_image *reference, const vh_image *other, const vh_axis_map *map) {
+static bool sizes_meet(const vh_image *reference, const vh_image *other, const vh_index_map *map) {
     for (int axis = 0; axis < 3; axis++)
         if (reference->size[axis] != other->size[map->from[axis]])
             return false;
     return true;
+}
+
+bool vh_same_extent(const vh_image *reference, const vh_image *other, const vh_index_map *map) {
+    const vh_box whole = vh_whole_box(reference->size), covered = vh_map_preimage(map, other->size);
+    return memcmp(&whole, &covered, sizeof whole) == 0;
 }
 
 static bool same_affine(const vh_geometry *a, const vh_geometry *b) {
@@ -59,33 +87,43 @@ static bool same_affine(const vh_geometry *a, const vh_geometry *b) {
     return true;
 }
 
-static bool find_map(const vh_image *reference, const vh_image *other, vh_axis_map *map) {
-    for (int axis = 0; axis < 3; axis++) {
-        map->from[axis] =
-            vh_memory_axis(&other->geometry, vh_index_axis(&reference->geometry, axis));
-        map->flipped[axis] = false;
-    }
-    const bool stated =
-        vh_geometry_is_stated(&reference->geometry) || vh_geometry_is_stated(&other->geometry);
-    if (!stated || same_affine(&reference->geometry, &other->geometry))
-        return sizes_meet(reference, other, map);
-    /* An affine that only holds a spacing says nothing about which way the axes point. */
-    if (!reference->geometry.placed || !other->geometry.placed)
-        return sizes_meet(reference, other, map) && corners_meet(reference, other, map);
-
+/* Tries each flip and permutation, with the first voxel of `other` on the nearest lattice point. */
+static bool match_positions(const vh_image *reference, const vh_image *other, vh_index_map *map) {
     static const int orders[6][3] = {{0, 1, 2}, {0, 2, 1}, {1, 0, 2},
                                      {1, 2, 0}, {2, 0, 1}, {2, 1, 0}};
+    double world[3], first[3];
+    vh_voxel_to_world(&other->geometry, (const double[]){0, 0, 0}, world);
+    if (!vh_world_to_voxel(&reference->geometry, world, first) ||
+        vh_norm(first[0], first[1], first[2]) > 0x1p48)
+        return false;
     for (size_t order = 0; order < VH_COUNT(orders); order++) {
         for (int flips = 0; flips < 8; flips++) {
             for (int axis = 0; axis < 3; axis++) {
                 map->from[axis] = orders[order][axis];
                 map->flipped[axis] = flips >> axis & 1;
+                map->start[axis] = llround(first[axis]) * (map->flipped[axis] ? 1 : -1);
             }
-            if (sizes_meet(reference, other, map) && corners_meet(reference, other, map))
+            if (corners_meet(reference, other, map))
                 return true;
         }
     }
     return false;
+}
+
+static bool match_grids(const vh_image *reference, const vh_image *other, vh_index_map *map) {
+    const vh_geometry *ours = &reference->geometry, *theirs = &other->geometry;
+    *map = VH_IDENTITY_MAP;
+    for (int axis = 0; axis < 3; axis++)
+        map->from[axis] = vh_memory_axis(theirs, vh_index_axis(ours, axis));
+    const bool stated = vh_geometry_is_stated(ours) || vh_geometry_is_stated(theirs);
+    if (sizes_meet(reference, other, map) && (!stated || same_affine(ours, theirs)))
+        return true;
+    /* An affine that only holds a spacing says nothing about where the voxels are. */
+    if (!ours->placed || !theirs->placed)
+        return sizes_meet(reference, other, map) && corners_meet(reference, other, map);
+    /* An image of the same size at another place has more likely lost its origin than been cut. */
+    return match_positions(reference, other, map) &&
+           (!sizes_meet(reference, other, map) || vh_same_extent(reference, other, map));
 }
 
 static vh_image former_grid(const vh_image *image) {
@@ -99,13 +137,47 @@ static vh_image former_grid(const vh_image *image) {
 }
 
 /* A given spacing or orientation does not part a scan from the masks that were drawn on it. */
-static bool find_former_map(const vh_image *reference, const vh_image *other, vh_axis_map *map) {
+static bool match_present_or_former(const vh_image *reference, const vh_image *other,
+                                    vh_index_map *map) {
+    if (!reference->geometry.former.exists && !other->geometry.former.exists)
+        return match_grids(reference, other, map);
     const vh_image ours = former_grid(reference), theirs = former_grid(other);
-    return find_map(&ours, &theirs, map);
+    vh_index_map former;
+    const bool matched = match_grids(&ours, &theirs, &former);
+    if (!(matched && vh_same_extent(reference, other, &former)) &&
+        match_grids(reference, other, map))
+        return true;
+    *map = former;
+    return matched;
+}
+
+/* Undoes the moves of a grid, and gives the map from the original's voxels to the image's. */
+static vh_image original_grid(const vh_image *image, vh_index_map *map) {
+    vh_image grid = vh_grid_like(image);
+    *map = image->geometry.is_moved ? image->geometry.original.map : VH_IDENTITY_MAP;
+    if (image->geometry.is_moved)
+        vh_grid_move(&grid, &image->geometry.original);
+    return grid;
+}
+
+/* Images that come from one grid stay matched after a crop, even if they have no position. */
+static bool match_originals(const vh_image *reference, const vh_image *other, vh_index_map *map) {
+    if (!reference->geometry.is_moved && !other->geometry.is_moved)
+        return false;
+    vh_index_map to_reference, between, to_other;
+    const vh_image ours = original_grid(reference, &to_reference);
+    const vh_image theirs = original_grid(other, &to_other);
+    if (!match_present_or_former(&ours, &theirs, &between))
+        return false;
+    const vh_index_map from_reference = vh_map_inverse(&to_reference);
+    between = vh_map_compose(&from_reference, &between);
+    *map = vh_map_compose(&between, &to_other);
+    return true;
 }
 
 vh_image vh_grid_as_indexed(const vh_image *image) {
     vh_image grid = vh_grid_like(image);
+    grid.geometry.is_moved = false;
     for (int axis = 0; axis < 3; axis++) {
         const int index = vh_index_axis(&image->geometry, axis);
         grid.size[index] = image->size[axis];
@@ -135,67 +207,47 @@ static void describe(const vh_image *stored, char *text, size_t size) {
                  a[1][1], a[2][2]);
 }
 
+vh_status vh_refuse_grid(vh_context *context, const vh_image *reference, const vh_image *other,
+                         const char *fault, const char *advice) {
+    char ours[320], theirs[320];
+    describe(reference, ours, sizeof ours);
+    describe(other, theirs, sizeof theirs);
+    return vh_fail(context, VH_ERROR_DATA, "its grid, %s, %s the image's grid, %s; %s", theirs,
+                   fault, ours, advice);
+}
+
 vh_status vh_grid_match(vh_context *context, const vh_image *reference, const vh_image *other,
-                        vh_axis_map *map) {
-    if (other->size[3] != 1 && other->size[3] != reference->size[3])
-        return vh_fail(context, VH_ERROR_DATA,
-                       "it has %" PRId64 " volumes and the image %" PRId64
-                       "; it needs one, or as many as the image",
-                       other->size[3], reference->size[3]);
-    if (find_former_map(reference, other, map) || find_map(reference, other, map))
+                        vh_index_map *map) {
+    if (match_originals(reference, other, map))
         return VH_OK;
-    char reference_grid[320], other_grid[320];
-    describe(reference, reference_grid, sizeof reference_grid);
-    describe(other, other_grid, sizeof other_grid);
-    return vh_fail(context, VH_ERROR_DATA, "its grid, %s, is not the image's grid, %s; %s",
-                   other_grid, reference_grid,
-                   other->geometry.placed == reference->geometry.placed
-                       ? "resample it onto the image first"
-                       : "keep both as NIfTI, with the same header");
+    const vh_geometry *ours = &reference->geometry, *theirs = &other->geometry;
+    if (match_present_or_former(reference, other, map)) {
+        /* A crop must not let in an image that was refused for a lost origin. */
+        const vh_box whole = vh_whole_box(reference->size);
+        const vh_box covered = vh_map_preimage(map, other->size);
+        if (!(ours->is_moved || theirs->is_moved) || vh_box_within(&covered, &whole))
+            return VH_OK;
+    }
+    return vh_refuse_grid(context, reference, other, "is not",
+                          theirs->placed == ours->placed
+                              ? "resample it onto the image first"
+                              : "keep both as NIfTI, with the same header");
 }
 
-static void reorder(const vh_image *from, const vh_axis_map *map, vh_image *to) {
-    const int64_t strides[3] = {1, from->size[0], from->size[0] * from->size[1]};
-    int64_t step[3];
-    int64_t origin = 0;
-    for (int axis = 0; axis < 3; axis++) {
-        const int64_t stride = strides[map->from[axis]];
-        step[axis] = map->flipped[axis] ? -stride : stride;
-        origin += map->flipped[axis] ? (to->size[axis] - 1) * stride : 0;
-    }
-    const int64_t nx = to->size[0], ny = to->size[1], nz = to->size[2];
-    for (int64_t row = 0; row < ny * nz * to->size[3]; row++) {
-        const int64_t start =
-            origin + row % ny * step[1] + row / ny % nz * step[2] + row / ny / nz * nx * ny * nz;
-        VH_FOR_TYPE(
-            to->type, T, for (int64_t x = 0; x < nx; x++) {
-                ((T *)to->data)[row * nx + x] = ((const T *)from->data)[start + x * step[0]];
-            });
-    }
+vh_status vh_require_overlap(vh_context *context, const vh_image *reference, const vh_image *other,
+                             const vh_index_map *map) {
+    const vh_box whole = vh_whole_box(reference->size), covered = vh_map_preimage(map, other->size);
+    if (reference->is_provisional || other->is_provisional || vh_boxes_overlap(&whole, &covered))
+        return VH_OK;
+    return vh_refuse_grid(context, reference, other, "lies wholly outside",
+                          "check that both come from the same scan");
 }
 
-vh_status vh_grid_align(vh_context *context, const vh_image *reference, const vh_image *other,
-                        vh_memory memory, vh_image **out) {
-    vh_axis_map map;
-    VH_TRY(vh_grid_match(context, reference, other, &map));
-    if (map.from[0] == 0 && map.from[1] == 1 && !map.flipped[0] && !map.flipped[1] &&
-        !map.flipped[2])
-        return vh_image_place(context, other, memory, out);
-
-    const int64_t size[4] = {reference->size[0], reference->size[1], reference->size[2],
-                             other->size[3]};
-    vh_image *on_host = NULL;
-    vh_image *reordered = NULL;
-    vh_status status = vh_image_place(context, other, VH_MEMORY_HOST, &on_host);
-    if (status == VH_OK)
-        status = vh_image_create(context, other->type, 4, size, VH_MEMORY_HOST, &reordered);
-    if (status == VH_OK) {
-        reorder(on_host, &map, reordered);
-        reordered->geometry = reference->geometry;
-        reordered->content = other->content;
-        status = vh_image_place(context, reordered, memory, out);
-    }
-    vh_image_free(reordered);
-    vh_image_free(on_host);
-    return status;
+vh_status vh_require_cover(vh_context *context, const vh_image *reference, const vh_image *other,
+                           const vh_index_map *map, const vh_box *needed) {
+    const vh_box covered = vh_map_preimage(map, other->size);
+    if (vh_box_within(needed, &covered))
+        return VH_OK;
+    return vh_refuse_grid(context, reference, other, "lacks values that are needed on",
+                          "use an image that covers it, or `crop` the image to the values");
 }

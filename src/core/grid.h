@@ -1,22 +1,30 @@
-/* Whether two images sample the same places, and in which order. */
+/* Moving a grid on its lattice, and finding where one image lies in the grid of another. */
 #ifndef VH_CORE_GRID_H
 #define VH_CORE_GRID_H
 
 #include "core/image.h"
 
-/* The reference's axis a runs along the other image's axis from[a], perhaps backwards. */
-typedef struct vh_axis_map {
-    int from[3];
-    bool flipped[3];
-} vh_axis_map;
+/* Gives a grid the new size, and moves its affine so that each voxel keeps its place. It leaves a
+ * NIfTI header alone, so results go through vh_change_grid (engine/step.h). */
+void vh_grid_move(vh_image *grid, const vh_grid_change *change);
 
-/* Refuses, showing both grids, an image that no flip or permutation puts on the reference's. */
+/* Gives the map from the reference's voxels to those of `other`, which may have another extent. It
+ * refuses an image on another lattice, and shows both grids. Volumes are not compared. */
 vh_status vh_grid_match(vh_context *context, const vh_image *reference, const vh_image *other,
-                        vh_axis_map *map);
+                        vh_index_map *map);
 
-/* A reference to `other`, or to a reordered copy, that is on the reference's grid in `memory`. */
-vh_status vh_grid_align(vh_context *context, const vh_image *reference, const vh_image *other,
-                        vh_memory memory, vh_image **out);
+/* Whether the two images of such a map have the same voxels, in any order. */
+bool vh_same_extent(const vh_image *reference, const vh_image *other, const vh_index_map *map);
+
+/* Fails with "its grid, ..., FAULT the image's grid, ...; ADVICE". */
+vh_status vh_refuse_grid(vh_context *context, const vh_image *reference, const vh_image *other,
+                         const char *fault, const char *advice);
+/* Refuses `other` if it has no voxel in common with the reference. */
+vh_status vh_require_overlap(vh_context *context, const vh_image *reference, const vh_image *other,
+                             const vh_index_map *map);
+/* Refuses `other` unless it covers that box of the reference's voxels. */
+vh_status vh_require_cover(vh_context *context, const vh_image *reference, const vh_image *other,
+                           const vh_index_map *map, const vh_box *needed);
 
 /* vh_grid_like, with the axes in the order of the caller's index. */
 vh_image vh_grid_as_indexed(const vh_image *image);

@@ -9,9 +9,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Far above any memory, and low enough that no product with a few dozen bytes can overflow. */
-#define MAX_VOXELS (INT64_C(1) << 48)
-
 static const struct {
     const char *name;
     size_t size;
@@ -35,7 +32,7 @@ vh_status vh_image_create_grid(vh_context *context, vh_type type, int rank, cons
             return vh_fail(context, VH_ERROR_ARGUMENT,
                            "axis %d has length %" PRId64 "; it must be at least 1", axis,
                            size[axis]);
-        if (size[axis] > MAX_VOXELS / count)
+        if (size[axis] > VH_MAX_VOXELS / count)
             return vh_fail(context, VH_ERROR_MEMORY, "an image of over 2^48 voxels is too large");
         count *= size[axis];
     }
@@ -54,6 +51,7 @@ vh_status vh_image_create_grid(vh_context *context, vh_type type, int rank, cons
 vh_image vh_grid_like(const vh_image *like) {
     return (vh_image){.type = like->type,
                       .content = like->content,
+                      .is_provisional = like->is_provisional,
                       .size = {like->size[0], like->size[1], like->size[2], like->size[3]},
                       .geometry = like->geometry,
                       .file_volume = like->file_volume};
@@ -195,14 +193,15 @@ vh_status vh_image_vacate_gpu(vh_context *context, vh_image *image) {
     return VH_OK;
 }
 
-vh_status vh_image_check_output(vh_context *context, const vh_image *output, vh_type type,
-                                const vh_image *like) {
-    if (output->type == type && memcmp(output->size, like->size, sizeof like->size) == 0)
+vh_status vh_image_check_output(vh_context *context, const vh_image *output,
+                                const vh_image *result) {
+    const int64_t *size = result->size;
+    if (output->type == result->type && memcmp(output->size, size, sizeof result->size) == 0)
         return VH_OK;
     return vh_fail(context, VH_ERROR_ARGUMENT,
-                   "the output must be %s and of the input's size; pass a pointer to NULL to get "
-                   "a new image",
-                   vh_type_name(type));
+                   "the output must be %s and of the size %" PRId64 "x%" PRId64 "x%" PRId64
+                   "x%" PRId64 "; pass a pointer to NULL to get a new image",
+                   vh_type_name(result->type), size[0], size[1], size[2], size[3]);
 }
 
 bool vh_images_overlap(const vh_image *a, const vh_image *b) {
@@ -213,7 +212,7 @@ bool vh_images_overlap(const vh_image *a, const vh_image *b) {
 }
 
 vh_status vh_image_overwrite(vh_context *context, vh_image *to, const vh_image *from) {
-    VH_TRY(vh_image_check_output(context, to, from->type, from));
+    VH_TRY(vh_image_check_output(context, to, from));
     if (vh_images_overlap(to, from))
         return vh_fail(context, VH_ERROR_ARGUMENT, "an image cannot be copied onto itself");
     return assign(context, to, from);

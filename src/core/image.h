@@ -2,10 +2,13 @@
 #ifndef VH_CORE_IMAGE_H
 #define VH_CORE_IMAGE_H
 
-#include "core/context.h"
+#include "core/index_map.h"
 #include "voxhalo/files.h"
 
 #include <stdatomic.h>
+
+/* Far above any memory, and low enough that no product with a few dozen bytes can overflow. */
+#define VH_MAX_VOXELS (INT64_C(1) << 48)
 
 /* How far the spacing along an axis can be trusted. */
 typedef enum vh_spacing_state {
@@ -37,6 +40,8 @@ typedef struct vh_geometry {
     bool new_spacing, new_orientation;           /* given since the header was read */
     unsigned char header[VH_NIFTI_HEADER_BYTES]; /* src/io's own, to be written back */
     vh_former_grid former;
+    bool is_moved;           /* a step has changed the grid */
+    vh_grid_change original; /* if so, the change that leads back to the grid before the first */
 } vh_geometry;
 
 /* What vh_image_metadata gives. Only src/io reads the bytes. */
@@ -56,6 +61,7 @@ struct vh_image {
     int gpu;
     bool is_private;       /* a running chain made it, and no caller holds it */
     bool holds_components; /* as vh_image_holds_components */
+    bool is_provisional;   /* a planned grid, whose extent only the voxels will settle */
     int64_t size[4];
     void *data;      /* NULL in an image that is only a grid */
     vh_block *block; /* NULL if the voxels are the caller's */
@@ -100,9 +106,9 @@ vh_status vh_image_duplicate(vh_context *context, const vh_image *image, vh_memo
                              vh_image **out);
 vh_status vh_image_overwrite(vh_context *context, vh_image *to, const vh_image *from);
 
-/* Refuses a caller's output that is not of that type and of `like`'s size. */
-vh_status vh_image_check_output(vh_context *context, const vh_image *output, vh_type type,
-                                const vh_image *like);
+/* Refuses a caller's output that is not of the result's type and size. */
+vh_status vh_image_check_output(vh_context *context, const vh_image *output,
+                                const vh_image *result);
 bool vh_images_overlap(const vh_image *a, const vh_image *b);
 
 size_t vh_image_bytes(const vh_image *image);

@@ -1,5 +1,5 @@
 /* What a context tells its caller: errors, notes, progress and results. */
-#include "core/context.h"
+#include "core/table.h"
 
 #include <math.h>
 #include <stdarg.h>
@@ -63,6 +63,7 @@ vh_status vh_progress(vh_context *context, double done) {
 
 vh_status vh_report_begin(vh_context *context, const char *step, int64_t volumes) {
     context->task = step;
+    vh_table_free(vh_report_take_table(context));
     context->report =
         (vh_report){.step = step, .device = VH_DEVICE_CPU, .results = context->results};
     if ((size_t)volumes <= context->result_capacity)

@@ -1,201 +1,221 @@
-/* Runs any step: moves its images to where the work is, and walks the volumes. */
+/* Runs any step: moves its images to where the work is, and goes through the volumes. */
 #include "core/gpu.h"
-#include "core/grid.h"
 #include "core/memory.h"
+#include "engine/arguments.h"
+#include "engine/device_choice.h"
 #include "engine/job.h"
 #include "engine/route.h"
+#include "kernels/placement.h"
 
 #include <inttypes.h>
 
-/* A clock that stands still during transfers. */
+/* What one attempt on one back end holds. The images are references. */
+typedef struct attempt {
+    vh_execution *execution;
+    vh_plan plan;
+    vh_image *placed;   /* the input, in the back end's memory */
+    vh_image *measured; /* the same on the plan's grid, for a table */
+    vh_image *arguments[VH_MAX_OPTIONS];
+    vh_image *result;
+} attempt;
+
+/* This clock stands still during transfers. */
 static double working_ms(const vh_context *context) {
     return vh_now_ms() - context->report.upload_ms - context->report.download_ms;
 }
 
-vh_status vh_job_walk(vh_job *job, int64_t volumes, vh_status (*visit)(vh_job *job, void *shared),
-                      void *shared) {
+/* This also follows a failure, since queued kernels may still be writing to the caller's memory. */
+static vh_status finish_work(const vh_job *job, const vh_block *mark, double start,
+                             vh_status status) {
     vh_context *context = job->context;
-    const vh_block *mark = context->scratch;
-    const double start = working_ms(context);
-    vh_status status = VH_OK;
-    for (job->volume = 0; status == VH_OK && job->volume < volumes; job->volume++) {
-        job->in = vh_job_volume(job, job->image);
-        status = vh_progress(context, (double)job->volume / (double)volumes);
-        if (status == VH_OK)
-            status = visit(job, shared);
-        /* Also after a failure: queued kernels may still be writing to the caller's memory. */
-        const vh_status waited =
-            job->backend->memory == VH_MEMORY_CUDA ? vh_gpu_wait(context) : VH_OK;
-        status = status == VH_OK ? waited : status;
-        vh_scratch_release(context, mark);
-        if (status == VH_ERROR_DATA && volumes > 1)
-            vh_prefix_error(context, "volume %" PRId64, job->volume);
-    }
+    const vh_status waited = job->backend->memory == VH_MEMORY_CUDA ? vh_gpu_wait(context) : VH_OK;
+    vh_scratch_release(context, mark);
     context->report.compute_ms += working_ms(context) - start;
-    return status;
+    return status == VH_OK ? waited : status;
 }
 
-typedef struct stepping {
-    const vh_step *step;
-    const void *options;
-    vh_plan plan;
-    bool only_reports; /* there is no result */
-    vh_image *input, *into;
-    vh_image *placed, *result; /* references, once an attempt has succeeded */
-} stepping;
-
-static vh_status run_volume(vh_job *job, void *shared) {
-    const stepping *work = shared;
-    if (work->result)
-        job->out = vh_job_volume(job, work->result);
-    return work->step->run(job);
-}
-
-/* The result comes first, so that a full GPU shows before anything is uploaded. */
-static vh_status place_images(vh_context *context, stepping *work, vh_memory memory,
-                              vh_any_options *options, vh_image **aligned) {
-    if (work->into && vh_image_is_in(context, work->into, memory))
-        work->result = vh_image_retain(work->into);
-    else if (!work->only_reports)
-        VH_TRY(
-            vh_image_create(context, work->plan.type, 4, work->input->size, memory, &work->result));
-    VH_TRY(vh_image_place(context, work->input, memory, &work->placed));
-    for (size_t index = 0; index < work->step->option_count; index++) {
-        const vh_image **argument = vh_option_image(&work->step->options[index], options);
-        if (argument && *argument) {
-            const vh_image *source = *argument == work->input ? work->placed : *argument;
-            VH_TRY(vh_grid_align(context, work->placed, source, memory, &aligned[index]));
-            *argument = aligned[index];
-        }
+static vh_status run_volumes(vh_job *job, const vh_image *result) {
+    vh_context *context = job->context;
+    for (job->volume = 0; job->volume < job->volumes; job->volume++) {
+        const vh_block *mark = context->scratch;
+        const double start = working_ms(context);
+        job->in = vh_job_volume(job, job->image);
+        if (result)
+            job->out = vh_job_volume(job, result);
+        vh_status status = vh_progress(context, (double)job->volume / (double)job->volumes);
+        status = finish_work(job, mark, start, status == VH_OK ? job->step->run(job) : status);
+        if (status == VH_ERROR_DATA && job->volumes > 1)
+            vh_prefix_error(context, "volume %" PRId64, job->volume);
+        VH_TRY(status);
     }
     return VH_OK;
 }
 
-static vh_status attempt_step(vh_context *context, const vh_backend *backend, void *shared) {
-    stepping *work = shared;
-    context->report.result_count = 0;
-    vh_any_options options;
-    memcpy(&options, work->options, *(const size_t *)work->options);
-    vh_image *aligned[VH_MAX_OPTIONS] = {NULL};
-    vh_status status = place_images(context, work, backend->memory, &options, aligned);
-    if (status == VH_OK) {
-        vh_job job = {.context = context,
-                      .backend = backend,
-                      .step = work->step,
-                      .options = &options,
-                      .plan = &work->plan,
-                      .image = work->placed};
-        status = vh_job_walk(&job, work->placed->size[3], run_volume, work);
+static bool overlaps_an_input(const vh_execution *execution, const vh_image *output) {
+    bool overlaps = vh_images_overlap(output, execution->input);
+    for (size_t index = 0; index < execution->step->option_count; index++) {
+        const vh_image **image =
+            vh_option_image(&execution->step->options[index], execution->options);
+        overlaps |= image && *image && (*image)->data && vh_images_overlap(output, *image);
     }
-    for (size_t index = 0; index < work->step->option_count; index++)
-        vh_image_free(aligned[index]);
-    if (status != VH_OK) {
-        vh_image_free(work->placed);
-        vh_image_free(work->result);
-        work->placed = work->result = NULL;
-    }
-    return status;
+    return overlaps;
 }
 
-bool vh_step_streams(const vh_context *context, const vh_image *input, const vh_plan *plan) {
+static vh_status create_result(vh_context *context, attempt *work, vh_memory memory) {
+    const vh_execution *execution = work->execution;
+    const int64_t *size = work->plan.grid.size;
+    const vh_image shape = {.type = work->plan.type,
+                            .size = {size[0], size[1], size[2], execution->input->size[3]}};
+    vh_image *into = execution->into;
+    if (into)
+        VH_TRY(vh_image_check_output(context, into, &shape));
+    if (!into || !vh_image_is_in(context, into, memory) || overlaps_an_input(execution, into))
+        return vh_image_create(context, shape.type, 4, shape.size, memory, &work->result);
+    work->result = vh_image_retain(into);
+    return VH_OK;
+}
+
+static vh_status place_input(vh_context *context, attempt *work, vh_memory memory) {
+    const vh_image *input = work->execution->input;
+    VH_TRY(vh_image_place(context, input, memory, &work->placed));
+    if (work->execution->step->info.kind != VH_STEP_TABLE)
+        return VH_OK;
+    vh_image grid = vh_grid_like(input);
+    vh_change_grid(&grid, &work->plan.grid);
+    return vh_image_reindex(context, work->placed, &grid, &work->plan.grid.map, 0, memory,
+                            &work->measured);
+}
+
+static vh_status place_and_run(vh_context *context, const vh_backend *backend, attempt *work) {
+    const vh_execution *execution = work->execution;
+    const vh_step *step = execution->step;
+    const bool makes_image = step->info.kind == VH_STEP_IMAGE;
+    /* The result comes first if it can, so that a full GPU shows before anything is uploaded. */
+    if (makes_image && !work->plan.is_provisional)
+        VH_TRY(create_result(context, work, backend->memory));
+    VH_TRY(place_input(context, work, backend->memory));
+
+    vh_any_options options;
+    memcpy(&options, execution->options, *(const size_t *)execution->options);
+    _Alignas(max_align_t) unsigned char state[VH_STATE_BYTES] = {0};
+    vh_job job = {.context = context,
+                  .backend = backend,
+                  .step = step,
+                  .options = &options,
+                  .plan = &work->plan,
+                  .image = makes_image ? work->placed : work->measured,
+                  .given_image = execution->input,
+                  .given_options = execution->options,
+                  .state = state,
+                  .volumes = execution->input->size[3]};
+    job.in = vh_job_volume(&job, job.image);
+    if (step->table)
+        VH_TRY(vh_report_begin_table(context, step->table));
+    const vh_block *mark = context->scratch;
+    const double start = working_ms(context);
+    vh_status status = vh_place_arguments(&job, &options, work->arguments);
+    if (status == VH_OK && step->prepare)
+        status = step->prepare(&job, &work->plan);
+    if (status != VH_OK || step->prepare)
+        VH_TRY(finish_work(&job, mark, start, status));
+    if (makes_image && !work->result)
+        VH_TRY(create_result(context, work, backend->memory));
+    return run_volumes(&job, work->result);
+}
+
+static vh_status try_backend(vh_context *context, const vh_backend *backend, void *planned) {
+    attempt work = *(const attempt *)planned;
+    vh_execution *execution = work.execution;
+    context->report.result_count = 0;
+    const vh_status status = place_and_run(context, backend, &work);
+    for (size_t index = 0; index < execution->step->option_count; index++)
+        vh_image_free(work.arguments[index]);
+    vh_image_free(work.measured);
+    if (status != VH_OK) {
+        vh_image_free(work.placed);
+        vh_image_free(work.result);
+        return status;
+    }
+    if (work.result) {
+        vh_image grid = vh_grid_like(work.placed);
+        vh_change_grid(&grid, &work.plan.grid);
+        vh_image_forget_source(work.result);
+        work.result->content = work.plan.content;
+        work.result->holds_components =
+            work.plan.numbers_components ||
+            (execution->step->changes_grid && work.placed->holds_components &&
+             work.plan.content == VH_CONTENT_LABELS);
+        work.result->geometry = grid.geometry;
+    }
+    vh_image_free(execution->input);
+    execution->input = work.placed;
+    execution->result = work.result;
+    return VH_OK;
+}
+
+/* From host to host, slabs let the upload, the work and the download of a large image overlap. */
+static bool prefers_slabs(const vh_context *context, const vh_execution *execution,
+                          const vh_plan *plan) {
+    const vh_image *input = execution->input, *into = execution->into;
     const size_t voxel_bytes = vh_type_size(input->type) + vh_type_size(plan->type);
     return plan->one_pass && input->memory == VH_MEMORY_HOST &&
+           (into ? into->memory == VH_MEMORY_HOST : execution->for_host) &&
            vh_voxels_per_volume(input) * voxel_bytes > context->tuning.slab_bytes;
 }
 
-vh_status vh_step_run(vh_context *context, const vh_step *step, const void *options,
-                      vh_memory *memory, vh_image **input, vh_image *into, vh_image **result) {
-    stepping work = {.step = step, .options = options, .input = *input, .into = into};
-    VH_TRY(vh_step_plan(context, step, options, *input, &work.plan));
-    const bool streams =
-        into && into->memory == VH_MEMORY_HOST && vh_step_streams(context, *input, &work.plan);
-    VH_TRY(vh_route(context, memory, streams, attempt_step, &work));
-    vh_image_free(*input);
-    *input = work.placed;
-    vh_image_forget_source(work.result);
-    work.result->content = work.plan.content;
-    work.result->holds_components = work.plan.numbers_components;
-    work.result->geometry = work.placed->geometry;
-    *result = work.result;
-    return VH_OK;
+static vh_status run_planned(vh_context *context, vh_execution *execution, const vh_plan *plan) {
+    vh_memory host = VH_MEMORY_HOST;
+    const bool host_only = execution->step->host_only;
+    /* The caller's stream may still be filling a host image. */
+    if (host_only && execution->memory == VH_MEMORY_CUDA && context->gpu_started)
+        VH_TRY(vh_gpu_wait(context));
+    return vh_route(context, host_only ? &host : &execution->memory,
+                    prefers_slabs(context, execution, plan), try_backend,
+                    &(attempt){.execution = execution, .plan = *plan});
 }
 
-static vh_status check_output(vh_context *context, const vh_step *step, const void *options,
-                              const vh_image *image, const vh_plan *plan, const vh_image *output) {
-    bool overlaps = vh_images_overlap(output, image);
-    for (size_t index = 0; index < step->option_count; index++) {
-        const vh_image **argument = vh_option_image(&step->options[index], options);
-        overlaps |= argument && *argument && vh_images_overlap(output, *argument);
-    }
-    if (overlaps)
-        return vh_fail(context, VH_ERROR_ARGUMENT,
-                       "the output overlaps an input; steps do not work in place");
-    return vh_image_check_output(context, output, plan->type, image);
-}
-
-static vh_status begin_call(vh_context *context, const vh_step *step, const vh_image *image,
-                            const void *given, vh_any_options *options, vh_plan *plan) {
-    VH_TRY(vh_report_begin(context, step->info.name, image->size[3]));
-    vh_step_defaults(step, options);
-    VH_TRY(vh_merge_options(context, given, options, *(const size_t *)step->defaults));
-    VH_TRY(vh_step_check(context, step, options));
-    return vh_step_plan(context, step, options, image, plan);
+vh_status vh_step_run(vh_context *context, vh_execution *execution) {
+    vh_plan plan;
+    VH_TRY(vh_step_plan(context, execution->step, execution->options, execution->paths,
+                        execution->input, &plan));
+    return run_planned(context, execution, &plan);
 }
 
 static vh_status call(vh_context *context, const vh_step *step, const vh_image *image,
                       const void *given, vh_image **out) {
-    if (!image || !out)
+    if (!image || (!out && step->info.kind == VH_STEP_IMAGE))
         return vh_fail(context, VH_ERROR_ARGUMENT, "the image and `out` must not be NULL");
+    VH_TRY(vh_report_begin(context, step->info.name, image->size[3]));
     vh_any_options options;
     vh_plan plan;
-    VH_TRY(begin_call(context, step, image, given, &options, &plan));
-    if (*out)
-        VH_TRY(check_output(context, step, &options, image, &plan, *out));
+    vh_step_defaults(step, &options);
+    VH_TRY(vh_merge_options(context, given, &options, *(const size_t *)step->defaults));
+    VH_TRY(vh_step_check(context, step, &options));
+    VH_TRY(vh_step_plan(context, step, &options, NULL, image, &plan));
+    vh_execution execution = {.step = step,
+                              .options = &options,
+                              .input = (vh_image *)image,
+                              .into = out ? *out : NULL,
+                              .for_host = true};
+    if (execution.into && overlaps_an_input(&execution, execution.into))
+        return vh_fail(context, VH_ERROR_ARGUMENT,
+                       "the output overlaps an input; steps do not work in place");
 
-    vh_memory memory = vh_choose_memory(context, image, &plan);
-    vh_image *fresh = NULL;
-    if (!*out && vh_step_streams(context, image, &plan))
-        VH_TRY(vh_image_create(context, plan.type, 4, image->size, VH_MEMORY_HOST, &fresh));
-    vh_image *input = vh_image_retain(image);
-    vh_image *result = NULL;
-    vh_status status =
-        vh_step_run(context, step, &options, &memory, &input, fresh ? fresh : *out, &result);
-    vh_image_free(input);
-    vh_image_free(fresh);
-    if (status == VH_OK && !*out)
-        status = vh_image_place(context, result, image->memory, out);
-    else if (status == VH_OK && result != *out)
-        status = vh_image_overwrite(context, *out, result);
-    vh_image_free(result);
+    execution.memory = vh_choose_memory(context, image, &plan);
+    vh_image_retain(image);
+    vh_status status = run_planned(context, &execution, &plan);
+    vh_image_free(execution.input);
+    if (status == VH_OK && out && !*out)
+        status = vh_image_place(context, execution.result, image->memory, out);
+    else if (status == VH_OK && out && execution.result != *out)
+        status = vh_image_overwrite(context, *out, execution.result);
+    vh_image_free(execution.result);
     return status;
 }
 
 vh_status vh_step_call(vh_context *context, const vh_step *step, const vh_image *image,
                        const void *options, vh_image **out) {
     const vh_status status = call(context, step, image, options, out);
-    if (status != VH_OK)
-        vh_prefix_error(context, "%s", step->info.name);
-    return status;
-}
-
-static vh_status ask(vh_context *context, const vh_step *step, const vh_image *image,
-                     const void *given) {
-    if (!image)
-        return vh_fail(context, VH_ERROR_ARGUMENT, "the image must not be NULL");
-    vh_any_options options;
-    stepping work = {.step = step, .options = &options, .only_reports = true};
-    VH_TRY(begin_call(context, step, image, given, &options, &work.plan));
-    vh_memory memory = vh_choose_memory(context, image, &work.plan);
-    work.input = vh_image_retain(image);
-    const vh_status status = vh_route(context, &memory, false, attempt_step, &work);
-    vh_image_free(work.input);
-    vh_image_free(work.placed);
-    return status;
-}
-
-vh_status vh_step_ask(vh_context *context, const vh_step *step, const vh_image *image,
-                      const void *options) {
-    const vh_status status = ask(context, step, image, options);
     if (status != VH_OK)
         vh_prefix_error(context, "%s", step->info.name);
     return status;

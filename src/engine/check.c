@@ -1,7 +1,6 @@
 /* Checks options against their descriptors, for C callers and parsed chains alike. */
 #include "core/geometry.h"
-#include "core/grid.h"
-#include "engine/space.h"
+#include "engine/step.h"
 
 void vh_step_defaults(const vh_step *step, vh_any_options *options) {
     memset(options, 0, sizeof *options);
@@ -42,6 +41,16 @@ static vh_status check_lengths(vh_context *context, const vh_option_info *option
         if (axis < 2 || !isnan(lengths[axis].value))
             VH_TRY(check_number(context, option, lengths[axis].value));
     }
+    return VH_OK;
+}
+
+static vh_status check_indices(vh_context *context, const vh_option_info *option,
+                               const int32_t indices[3]) {
+    const int given = indices[2] != VH_NO_INDEX                                ? 3
+                      : indices[1] != VH_NO_INDEX || indices[0] != VH_NO_INDEX ? 2
+                                                                               : 0;
+    for (int axis = 0; axis < given; axis++)
+        VH_TRY(check_number(context, option, indices[axis]));
     return VH_OK;
 }
 
@@ -92,6 +101,10 @@ static vh_status check_option(vh_context *context, const vh_option *described, c
         return VH_OK;
     case VH_OPTION_AXIS_LENGTHS:
         return check_lengths(context, option, field);
+    case VH_OPTION_INDICES:
+        return check_indices(context, option, integers);
+    case VH_OPTION_ORIENTATION:
+        return vh_check_orientation(context, memchr(field, 0, 4) ? field : NULL);
     default:
         return VH_OK;
     }
@@ -103,33 +116,4 @@ vh_status vh_step_check(vh_context *context, const vh_step *step, const void *op
         VH_TRY(check_option(context, option, vh_option_field(option, options)));
     }
     return step->check ? step->check(context, options) : VH_OK;
-}
-
-static bool lacks_third_axis(const vh_option *option, const void *options) {
-    const void *field = vh_option_field(option, options);
-    if (option->info.kind == VH_OPTION_AXIS_INTEGERS)
-        return ((const int32_t *)field)[2] == 0;
-    return option->info.kind == VH_OPTION_AXIS_LENGTHS &&
-           isnan(((const vh_length *)field)[2].value);
-}
-
-vh_status vh_step_plan(vh_context *context, const vh_step *step, const void *options,
-                       const vh_image *grid, vh_plan *plan) {
-    for (size_t index = 0; index < step->option_count; index++) {
-        const vh_option *option = &step->options[index];
-        if (!vh_takes_two_indices(grid) && lacks_third_axis(option, options))
-            return vh_fail(context, VH_ERROR_ARGUMENT,
-                           "--%s has two values but the image is 3D; give one or three",
-                           option->info.name);
-        VH_TRY(vh_require_units(context, grid, option, options));
-        const vh_image **image = vh_option_image(option, options);
-        vh_axis_map map;
-        if (image && *image && vh_grid_match(context, grid, *image, &map) != VH_OK) {
-            vh_prefix_error(context, option->is_operand ? "the %s image" : "--%s",
-                            option->info.name);
-            return VH_ERROR_DATA;
-        }
-    }
-    *plan = (vh_plan){.type = grid->type, .content = grid->content};
-    return step->plan(context, options, grid, plan);
 }

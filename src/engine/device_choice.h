@@ -28,4 +28,7 @@ bool vh_plan_fits_gpu(const vh_context *context, const vh_image *grid, const vh_
 bool vh_gpu_pays(const vh_context *context, const vh_image *grid, const vh_plan *total,
                  vh_arrival arrival);
 
+/* Where to work on an image whose steps add up to `total`, which has the last one's type. */
+vh_memory vh_choose_memory(vh_context *context, const vh_image *input, const vh_plan *total);
+
 #endif

@@ -101,3 +101,32 @@ vh_status vh_job_loses_digits(const vh_job *job, const vh_bits *within, bool *lo
         range.finite_count > 0 && vh_max(-(int64_t)range.least, range.greatest) > VH_WHOLE_FLOATS;
     return VH_OK;
 }
+
+vh_status vh_job_check_outside(const vh_job *job, const vh_bits *within, double outside) {
+    bool loses;
+    VH_TRY(vh_job_loses_digits(job, within, &loses));
+    if (loses)
+        return vh_fail(job->context, VH_ERROR_DATA,
+                       "--outside %g makes the result float32, which would change the values "
+                       "beyond %d; give a whole number that int32 holds",
+                       outside, VH_WHOLE_FLOATS);
+    return VH_OK;
+}
+
+vh_status vh_job_bounding_box(const vh_job *job, const vh_image *mask, vh_box *box) {
+    *box = (vh_box)VH_EMPTY_BOX;
+    vh_job one = *job;
+    for (one.volume = 0; one.volume < (mask ? mask : job->image)->size[3]; one.volume++) {
+        const vh_block *mark = job->context->scratch;
+        one.in = vh_job_volume(&one, job->image);
+        vh_bits storage;
+        const vh_bits *bits = &storage;
+        VH_TRY(mask ? vh_job_mask(&one, mask, &storage, &bits)
+                    : vh_job_non_zero(&one, &one.in, &storage));
+        vh_box found;
+        VH_TRY(job->backend->bounding_box(job->context, bits, &found));
+        *box = vh_box_join(*box, found);
+        vh_scratch_release(job->context, mark);
+    }
+    return VH_OK;
+}

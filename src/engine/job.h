@@ -58,5 +58,11 @@ enum { VH_WHOLE_FLOATS = 1 << FLT_MANT_DIG };
 /* Whether int32 input, under `within` if that is not NULL, goes beyond that for a float32 output.
  */
 vh_status vh_job_loses_digits(const vh_job *job, const vh_bits *within, bool *loses);
+/* Refuses an --outside that, by making the output float32, would change such input. */
+vh_status vh_job_check_outside(const vh_job *job, const vh_bits *within, double outside);
+
+/* The bounding box, over all volumes, of an image option's mask. If `mask` is NULL, it is that of
+ * the input's voxels that are neither 0 nor NaN. */
+vh_status vh_job_bounding_box(const vh_job *job, const vh_image *mask, vh_box *box);
 
 #endif

@@ -1,5 +1,7 @@
 #include "engine/options.h"
 
+#include "engine/interval.h"
+
 const char *const vh_border_names[] = {"reflect", "nearest", "mirror", "constant", NULL};
 
 vh_status vh_check_bounds(vh_context *context, double lower, double upper) {
@@ -42,4 +44,16 @@ void vh_plan_mask(vh_plan *plan, double cpu_ns) {
     plan->type = VH_UINT8;
     plan->content = VH_CONTENT_MASK;
     plan->cpu_ns = cpu_ns;
+    plan->counts_voxels = true;
+}
+
+void vh_plan_outside(vh_plan *plan, double outside) {
+    const vh_interval range = vh_type_range(plan->type);
+    const bool whole = plan->type != VH_FLOAT32 && outside == floor(outside);
+    plan->type =
+        whole
+            ? vh_type_holding((vh_interval){fmin(range.lower, outside), fmax(range.upper, outside)})
+            : VH_FLOAT32;
+    if (outside != 0)
+        plan->content = VH_CONTENT_VALUES;
 }

@@ -32,6 +32,14 @@ extern const char *const vh_border_names[];
     {{.name = #field, .kind = VH_OPTION_NUMBER, .placeholder = (shown_as), .summary = (text), \
       __VA_ARGS__}, .offset = offsetof(options, field)}
 
+#define VH_INDICES_OPTION(options, field, shown_as, text, least) \
+    {{.name = #field, .kind = VH_OPTION_INDICES, .placeholder = (shown_as), .summary = (text), \
+      .min = (least), .max = INT32_MAX}, .offset = offsetof(options, field)}
+
+#define VH_MARGIN_OPTION(options, text) \
+    {{.name = "margin", .kind = VH_OPTION_AXIS_LENGTHS, .placeholder = "M", .summary = (text), \
+      .min = 0, .max = INT32_MAX}, .offset = offsetof(options, margin)}
+
 #define VH_ANY_NUMBER .min = -INFINITY, .max = INFINITY
 #define VH_FINITE_NUMBER .min = -FLT_MAX, .max = FLT_MAX
 
@@ -49,5 +57,7 @@ vh_connectivity vh_connectivity_of(int connectivity);
 
 /* Plans a step whose result is a mask. */
 void vh_plan_mask(vh_plan *plan, double cpu_ns);
+/* Plans a result that has the input's values and `outside` too, in a type that holds both. */
+void vh_plan_outside(vh_plan *plan, double outside);
 
 #endif

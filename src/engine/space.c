@@ -35,10 +35,8 @@ vh_status vh_require_same_lengths(vh_context *context, const vh_image *grid,
     if (grid->geometry.new_spacing || !other->geometry.placed)
         return VH_OK;
     VH_TRY(vh_require_lengths(context, other));
-    vh_image reference = vh_grid_like(grid);
-    reference.size[3] = other->size[3];
-    vh_axis_map map;
-    VH_TRY(vh_grid_match(context, &reference, other, &map));
+    vh_index_map map;
+    VH_TRY(vh_grid_match(context, grid, other, &map));
     const double *ours = grid->geometry.spacing, *theirs = other->geometry.spacing;
     for (int axis = 0; axis < 3; axis++)
         if (grid->size[axis] > 1 && !vh_is_same_scale(ours[axis], theirs[map.from[axis]]))
@@ -82,6 +80,13 @@ double vh_length_in_voxels(const vh_image *grid, const vh_length lengths[3], int
         return 0;
     const vh_length length = lengths[vh_index_axis(&grid->geometry, axis)];
     return length.value / (length.unit == VH_LENGTH_MM ? grid->geometry.spacing[axis] : 1);
+}
+
+int64_t vh_margin_in_voxels(const vh_image *grid, const vh_length margin[3], int axis) {
+    const double voxels = vh_length_in_voxels(grid, margin, axis);
+    /* A spacing that a file has rounded must not turn 2 voxels into 2.0000001, and so into 3. */
+    return grid->size[axis] > 1 && voxels > 0 ? (int64_t)fmin(ceil(voxels * (1 - 1e-6)), 0x1p48)
+                                              : 0;
 }
 
 double vh_millilitres(const vh_image *grid, double voxels) {

@@ -21,6 +21,9 @@ vh_status vh_require_units(vh_context *context, const vh_image *grid, const vh_o
                            const void *options);
 
 double vh_length_in_voxels(const vh_image *grid, const vh_length lengths[3], int axis);
+/* The fewest whole voxels that span the margin; 0 if it is not given, or the axis is one voxel
+ * long. */
+int64_t vh_margin_in_voxels(const vh_image *grid, const vh_length margin[3], int axis);
 double vh_millilitres(const vh_image *grid, double voxels);
 double vh_amount_in_voxels(const vh_job *job, vh_amount amount);
 

@@ -1,10 +1,12 @@
 /* Finds the format of an output by its name, and checks that name. */
+#include "core/geometry.h"
 #include "core/grid.h"
 #include "core/unrounded.h"
 #include "io/formats.h"
 #include "io/output/collisions.h"
 #include "io/output/outputs.h"
 #include "io/output/writer.h"
+#include "kernels/placement.h"
 #include "util/names.h"
 
 #include <errno.h>
@@ -91,7 +93,10 @@ vh_status vh_outputs_add(vh_context *context, vh_outputs *outputs, const vh_imag
     if (vh_is_series(path) && is_missing(folder))
         VH_TRY(vh_outputs_make_folder(context, outputs, folder));
     vh_image *on_host;
-    VH_TRY(vh_grid_align(context, &grid, image, VH_MEMORY_HOST, &on_host));
+    vh_index_map map = VH_IDENTITY_MAP;
+    for (int axis = 0; axis < 3; axis++)
+        map.from[axis] = vh_memory_axis(&image->geometry, axis);
+    VH_TRY(vh_image_reindex(context, image, &grid, &map, 0, VH_MEMORY_HOST, &on_host));
     const vh_status status =
         vh_output_takes_slabs(path)
             ? write_in_one_slab(context, outputs, on_host, path)

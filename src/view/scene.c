@@ -2,6 +2,7 @@
 
 #include "core/geometry.h"
 #include "core/grid.h"
+#include "kernels/placement.h"
 #include "util/orientation.h"
 #include "view/mask_values.h"
 
@@ -13,6 +14,7 @@ typedef struct source {
     const char *name;
     const vh_image *whole;
     vh_image **shown;
+    enum { BACKGROUND, MASK, VALUES } role;
 } source;
 
 enum { SOURCES = 3 };
@@ -76,16 +78,31 @@ static vh_frame frame_of(const vh_image *grid) {
     return frame;
 }
 
+/* Beyond its extent, a mask is 0 and a background is as dark as it gets. Values must be there. */
+static vh_status place(vh_context *context, const vh_image *grid, const source *one,
+                       const vh_image *part) {
+    vh_index_map map;
+    VH_TRY(vh_grid_match(context, grid, part, &map));
+    const vh_box whole = vh_whole_box(grid->size), covered = vh_map_preimage(&map, part->size);
+    VH_TRY(one->role == VALUES ? vh_require_cover(context, grid, part, &map, &whole)
+                               : vh_require_overlap(context, grid, part, &map));
+    double outside = 0, greatest;
+    if (one->role == BACKGROUND && !vh_box_within(&whole, &covered))
+        VH_TRY(vh_image_range(context, part, &outside, &greatest, NULL));
+    return vh_image_reindex(context, part, grid, &map, outside, VH_MEMORY_HOST, one->shown);
+}
+
 /* Only that volume is downloaded or reordered. The result may share the whole image's voxels. */
-static vh_status take_volume(vh_context *context, const vh_image *grid, const vh_image *whole,
-                             int64_t volume, vh_image **out) {
+static vh_status take_volume(vh_context *context, const vh_image *grid, const source *one,
+                             int64_t volume) {
+    const vh_image *whole = one->whole;
     vh_image *part;
     VH_TRY(vh_image_create_grid(context, whole->type, 3, whole->size, &part));
     part->data = (char *)whole->data + (whole->size[3] > 1 ? volume : 0) * vh_image_bytes(part);
     part->memory = whole->memory;
     part->gpu = whole->gpu;
     part->geometry = whole->geometry;
-    const vh_status status = vh_grid_align(context, grid, part, VH_MEMORY_HOST, out);
+    const vh_status status = place(context, grid, one, part);
     vh_image_free(part);
     return status;
 }
@@ -95,8 +112,7 @@ static vh_status take_volumes(vh_context *context, const vh_image *grid, const s
     for (const source *one = sources; one < sources + SOURCES; one++) {
         vh_image_free(*one->shown);
         *one->shown = NULL;
-        const vh_status status =
-            one->whole ? take_volume(context, grid, one->whole, volume, one->shown) : VH_OK;
+        const vh_status status = one->whole ? take_volume(context, grid, one, volume) : VH_OK;
         if (status != VH_OK) {
             vh_prefix_error(context, "%s", one->name);
             return status;
@@ -119,7 +135,7 @@ static vh_status count_volumes(vh_context *context, const source *sources, int64
     return VH_OK;
 }
 
-static vh_status survey_differences(vh_context *context, vh_scene *scene) {
+static vh_status scan_differences(vh_context *context, vh_scene *scene) {
     const double agreed = scene->marks == VH_MARKS_AGREEMENT ? VH_IN_BOTH : 0;
     const int64_t voxels = vh_voxels_per_volume(scene->subject);
     scene->identical = true;
@@ -142,10 +158,10 @@ static vh_status survey_differences(vh_context *context, vh_scene *scene) {
 static vh_status find_differences(vh_context *context, const vh_image *grid, const source *sources,
                                   int64_t last, vh_scene *scene) {
     const int64_t first = scene->volume;
-    VH_TRY(survey_differences(context, scene));
+    VH_TRY(scan_differences(context, scene));
     while (scene->identical && scene->volume < last) {
         VH_TRY(take_volumes(context, grid, sources, ++scene->volume));
-        VH_TRY(survey_differences(context, scene));
+        VH_TRY(scan_differences(context, scene));
     }
     if (!scene->identical || scene->volume == first)
         return VH_OK;
@@ -153,16 +169,34 @@ static vh_status find_differences(vh_context *context, const vh_image *grid, con
     return take_volumes(context, grid, sources, first);
 }
 
+/* Without a scan, two masks that were cut to their boxes are shown in a box that holds both. */
+static vh_status choose_grid(vh_context *context, const vh_image *image,
+                             const vh_view_options *options, vh_image *grid) {
+    if (!image && !options->mask)
+        return vh_fail(context, VH_ERROR_ARGUMENT, "a picture needs an image or a mask");
+    *grid = vh_grid_like(options->grid ? options->grid : image ? image : options->mask);
+    vh_index_map map;
+    if (options->grid || image || !options->versus ||
+        vh_grid_match(context, grid, options->versus, &map) != VH_OK)
+        return VH_OK;
+    const vh_box both =
+        vh_box_join(vh_whole_box(grid->size), vh_map_preimage(&map, options->versus->size));
+    const vh_grid_change change = vh_change_to_box(&both);
+    if (!vh_change_is_identity(&change, grid->size))
+        vh_grid_move(grid, &change);
+    return VH_OK;
+}
+
 vh_status vh_scene_open(vh_context *context, const vh_image *image, const vh_view_options *options,
                         vh_scene *scene) {
-    const source sources[SOURCES] = {{"image", image, &scene->image},
-                                     {options->mask ? "mask" : "values",
-                                      options->mask ? options->mask : options->values,
-                                      &scene->subject},
-                                     {"versus", options->versus, &scene->versus}};
-    const vh_image *grid = image ? image : options->mask;
-    if (!grid)
-        return vh_fail(context, VH_ERROR_ARGUMENT, "a picture needs an image or a mask");
+    const source sources[SOURCES] = {
+        {"image", image, &scene->image, BACKGROUND},
+        options->mask ? (source){"mask", options->mask, &scene->subject, MASK}
+                      : (source){"values", options->values, &scene->subject, VALUES},
+        {"versus", options->versus, &scene->versus, options->mask ? MASK : VALUES}};
+    vh_image chosen;
+    const vh_image *grid = &chosen;
+    VH_TRY(choose_grid(context, image, options, &chosen));
     const bool chooses_volume = options->volume == VH_VIEW_AUTO;
     int64_t volumes;
     VH_TRY(count_volumes(context, sources, &volumes));

@@ -6,6 +6,8 @@
 #include "core/unrounded.h"
 #include "io/output/writer.h"
 
+#include <stdlib.h>
+
 /* What a stage holds between slabs. */
 typedef struct station {
     int64_t received; /* slices */
@@ -70,15 +72,17 @@ static vh_status run_step(const stream *flow, size_t index, const vh_image *slab
     const int64_t slices = slab->size[2];
     VH_TRY(begin_task(flow, record_of(flow, index),
                       flow->plan.stages[index].slice_ms * (double)slices));
-    vh_image *into;
-    VH_TRY(vh_slices_view(context, flow->stations[index].result, 0, slices, &into));
-    vh_image *input = vh_image_retain(slab);
+    vh_execution execution = {
+        .step = stage->step, .options = &stage->options, .memory = flow->run->memory};
+    VH_TRY(vh_slices_view(context, flow->stations[index].result, 0, slices, &execution.into));
+    execution.input = vh_image_retain(slab);
     context->origin = stage->origin;
-    const vh_status status =
-        vh_step_run(context, stage->step, &stage->options, &flow->run->memory, &input, into, out);
+    const vh_status status = vh_step_run(context, &execution);
     context->origin = NULL;
-    vh_image_free(input);
-    vh_image_free(into);
+    flow->run->memory = execution.memory;
+    *out = execution.result;
+    vh_image_free(execution.input);
+    vh_image_free(execution.into);
     if (status == VH_OK)
         vh_record_add(record_of(flow, index), &context->report);
     else
@@ -105,7 +109,7 @@ static vh_status compute(stream *flow, size_t index, const vh_image *slab, int64
 /* A window is always longer than the halo, so the border and the kernel are those of the whole. */
 static vh_status empty_window(stream *flow, size_t index) {
     station *at = &flow->stations[index];
-    const int64_t halo = flow->plan.stages[index].plan.halo[2];
+    const int64_t halo = flow->plan.stages[index].halo;
     const bool is_first = at->received == at->held, is_last = at->received == all_slices(flow);
     vh_image *slab;
     VH_TRY(vh_slices_view(flow->context, at->window, 0, at->held, &slab));
@@ -167,7 +171,7 @@ static vh_status deliver(stream *flow, size_t index, const vh_image *slab) {
     station *at = &flow->stations[index];
     if (at->whole)
         VH_TRY(gather(flow, at, slab));
-    if (index < flow->plan.length && flow->plan.stages[index].plan.halo[2] > 0)
+    if (index < flow->plan.length && flow->plan.stages[index].halo > 0)
         return fill_window(flow, index, slab);
     at->received += slab->size[2];
     if (index == flow->plan.length)
@@ -189,15 +193,15 @@ static vh_status open_station(stream *flow, size_t index, vh_image *grid) {
     record_of(flow, index)->report =
         (vh_report){.step = stage->step->info.name,
                     .device = run->memory == VH_MEMORY_CUDA ? VH_DEVICE_CUDA : VH_DEVICE_CPU};
-    grid->type = planned->plan.type;
-    grid->content = planned->plan.content;
-    if (stage->step->run) {
+    grid->type = run->plan->slots[index + 1].grid.type;
+    grid->content = run->plan->slots[index + 1].grid.content;
+    if (stage->step->info.kind == VH_STEP_IMAGE) {
         grid->metadata = NULL;
         grid->unrounded = NULL;
         return vh_slices_create(flow->context, grid, grid->type, planned->most_slices, run->memory,
                                 &at->result);
     }
-    if (stage->step != &vh_step_save || run->flags & VH_RUN_SKIP_SAVES)
+    if (!stage->step->stores_image || run->flags & VH_RUN_SKIP_SAVES)
         return VH_OK;
     return vh_locate_error(
         flow->context, stage,
@@ -207,17 +211,28 @@ static vh_status open_station(stream *flow, size_t index, vh_image *grid) {
 /* `as` and `save` keep the image, so it is gathered once, where it is made. */
 static void choose_what_to_gather(stream *flow) {
     vh_run *run = flow->run;
-    size_t made_at = 0;
     for (size_t slot = 0; slot <= flow->plan.length; slot++) {
-        if (slot > 0 && run->chain->stages[slot - 1].step->run)
-            made_at = slot;
+        const size_t made_at = vh_made_at(run->chain, slot);
         if (vh_run_needs_whole(run, slot, flow->plan.length))
             flow->stations[made_at].whole =
                 made_at > 0 ? &run->streamed.outcomes[made_at - 1].image : &flow->whole_input;
     }
 }
 
-/* The values of a scaled file decide its type, so the plan waits for the first slab. */
+/* The values of a scaled file decide its type, which the header may not have shown. */
+static vh_status update_plan(vh_run *run, const vh_image *first) {
+    vh_image grid = run->plan->slots[0].grid;
+    if (grid.type == first->type && grid.content == first->content)
+        return VH_OK;
+    grid.type = first->type;
+    grid.content = first->content;
+    vh_chain_plan *plan;
+    VH_TRY(vh_plan_chain(run->context, run->chain, &grid, &plan));
+    free(run->plan);
+    run->plan = plan;
+    return VH_OK;
+}
+
 static vh_status open_stations(stream *flow, const vh_image *first) {
     vh_image grid = vh_grid_like(first);
     grid.size[2] = all_slices(flow);
@@ -226,7 +241,8 @@ static vh_status open_stations(stream *flow, const vh_image *first) {
     vh_stream_input input = *flow->input;
     input.grid = &grid;
     flow->context->threads = flow->threads;
-    VH_TRY(vh_plan_stream(flow->run, &input, &flow->plan));
+    VH_TRY(update_plan(flow->run, first));
+    vh_plan_stream(flow->run, &input, &flow->plan);
     flow->run->streamed.length = flow->plan.length;
     choose_what_to_gather(flow);
     for (size_t index = 0; index < flow->plan.length; index++)
@@ -251,8 +267,11 @@ static vh_status admit(stream *flow, const vh_image *slab) {
         VH_TRY(open_stations(flow, slab));
     }
     /* Stored digits reach only the files that began as float64, and no gathered image. */
-    const bool drops_digits = flow->input->passed_on && vh_image_lost_digits(slab) &&
-                              (!flow->lost_digits || flow->stations[0].whole);
+    const bool drops_digits = flow->input->use == VH_INPUT_MEASURED
+                                  ? slab->unrounded != NULL
+                                  : flow->input->use == VH_INPUT_PASSED_ON &&
+                                        vh_image_lost_digits(slab) &&
+                                        (!flow->lost_digits || flow->stations[0].whole);
     const bool as_planned =
         slab->type == flow->type && slab->content == flow->content && !drops_digits;
     return as_planned ? deliver(flow, 0, slab) : VH_ERROR_MEMORY;

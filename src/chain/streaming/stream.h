@@ -5,16 +5,23 @@
 #include "chain/run.h"
 #include "io/feed.h"
 
+/* What a chain does with its input, which decides how much of the file's own it must keep. */
+typedef enum vh_input_use {
+    VH_INPUT_COMPUTED_FROM, /* only the voxels matter */
+    VH_INPUT_PASSED_ON,     /* it is saved or returned, with its metadata and any lost digits */
+    VH_INPUT_MEASURED       /* a table is made from its stored values */
+} vh_input_use;
+
 typedef struct vh_stream_input {
     const vh_image *grid;
     int64_t slices; /* in a slab */
     double read_ms; /* an estimate */
     bool reads_ahead;
-    bool passed_on; /* the chain saves the input as it is, or ends with it */
+    vh_input_use use;
 } vh_stream_input;
 
 typedef struct vh_stream_stage {
-    vh_plan plan;
+    int64_t halo;        /* in slices */
     int64_t most_slices; /* that it works on at once, with any halo */
     double slice_ms;     /* an estimate, on all threads */
 } vh_stream_stage;
@@ -27,7 +34,7 @@ typedef struct vh_stream_plan {
 } vh_stream_plan;
 
 /* Finds the stages that can be run on slabs in run->memory, as far as that pays. */
-vh_status vh_plan_stream(const vh_run *run, const vh_stream_input *input, vh_stream_plan *plan);
+void vh_plan_stream(const vh_run *run, const vh_stream_input *input, vh_stream_plan *plan);
 
 /* Takes every slab through those stages, and gives the run their outcomes and, if it needs that,
  * its input. `reading` gets the time and notes of reading, and the count of NaN voxels.

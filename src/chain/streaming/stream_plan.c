@@ -16,31 +16,27 @@ static double allowance_ms(const vh_context *context, const vh_stream_input *inp
            idle_ms * idle_part_to_spend;
 }
 
-static bool passes_slabs_on(const vh_stage *stage) {
-    return stage->step == &vh_step_as ||
-           (stage->step == &vh_step_save && vh_output_takes_slabs(stage->operand));
+static bool works_on_slabs(const vh_stage *stage, const vh_plan *plan) {
+    return stage->step->info.kind == VH_STEP_NAME ||
+           (stage->step->stores_image && vh_output_takes_slabs(stage->operand)) ||
+           (plan->cut == VH_CUT_FREELY && !vh_stage_takes_images(stage));
 }
 
-vh_status vh_plan_stream(const vh_run *run, const vh_stream_input *input, vh_stream_plan *plan) {
+void vh_plan_stream(const vh_run *run, const vh_stream_input *input, vh_stream_plan *plan) {
     vh_context *context = run->context;
-    vh_image grid = vh_grid_like(input->grid);
-    const double all_slices = (double)grid.size[2];
+    const vh_slot_plan *slots = run->plan->slots;
+    const double all_slices = (double)input->grid->size[2];
     double spare_ms = allowance_ms(context, input);
     int64_t slices = input->slices;
 
     *plan = (vh_stream_plan){0};
     for (; plan->length < run->length && plan->length < VH_MAX_STREAMED; plan->length++) {
-        const vh_stage *stage = &run->chain->stages[plan->length];
-        vh_stream_stage *next = &plan->stages[plan->length];
-        next->plan = (vh_plan){.type = grid.type, .content = grid.content};
-        if (stage->step->run && !vh_stage_takes_images(stage))
-            VH_TRY(vh_step_plan(context, stage->step, &stage->options, &grid, &next->plan));
-        if (next->plan.cut != VH_CUT_FREELY && !passes_slabs_on(stage))
+        const vh_plan *step = &slots[plan->length + 1].step;
+        if (!works_on_slabs(&run->chain->stages[plan->length], step))
             break;
-
         const double whole_ms =
-            vh_estimate_compute_ms(context, run->memory, &grid, next->plan.cpu_ns);
-        const double halo = (double)next->plan.halo[2];
+            vh_estimate_compute_ms(context, run->memory, input->grid, step->cpu_ns);
+        const double halo = (double)step->halo[2];
         if (halo > 0) {
             const double depth = fmax(fmax((double)input->slices, LEAST_HALOS_DEEP * halo),
                                       ceil(2 * halo * whole_ms / spare_ms));
@@ -49,13 +45,10 @@ vh_status vh_plan_stream(const vh_run *run, const vh_stream_input *input, vh_str
             slices = (int64_t)(depth + 2 * halo);
             spare_ms /= 2; /* So all filters together spend at most twice the allowance. */
         }
-        next->most_slices = slices;
-        next->slice_ms = whole_ms / all_slices;
-        plan->cpu_ns += next->plan.cpu_ns;
-        grid.type = next->plan.type;
-        grid.content = next->plan.content;
+        plan->stages[plan->length] =
+            (vh_stream_stage){step->halo[2], slices, whole_ms / all_slices};
+        plan->cpu_ns += step->cpu_ns;
     }
-    plan->saves_memory =
-        plan->length == run->length || vh_type_size(grid.type) < vh_type_size(input->grid->type);
-    return VH_OK;
+    plan->saves_memory = plan->length == run->length ||
+                         vh_image_bytes(&slots[plan->length].grid) < vh_image_bytes(&slots[0].grid);
 }

@@ -1,6 +1,7 @@
 /* Between a NIfTI header's pixdim, qform and sform and an image's geometry. */
+#include "io/nifti/geometry.h"
+
 #include "core/geometry.h"
-#include "io/nifti/header.h"
 #include "util/elementary.h"
 
 #include <float.h>
@@ -72,7 +73,7 @@ static void set_rotation(const nifti_2_header *header, double matrix[3][4]) {
     }
 }
 
-static vh_geometry from_qform(const nifti_2_header *header) {
+vh_geometry vh_nifti_qform(const nifti_2_header *header) {
     vh_geometry geometry = from_pixdim(header);
     const double unit = millimetres_per_unit(header);
     const double offset[3] = {header->qoffset_x, header->qoffset_y, header->qoffset_z};
@@ -103,7 +104,7 @@ static void point_k_out_of_plane(vh_geometry *geometry) {
         a[row][2] *= scale;
 }
 
-static vh_geometry from_sform(const nifti_2_header *header) {
+vh_geometry vh_nifti_sform(const nifti_2_header *header) {
     vh_geometry geometry = from_pixdim(header);
     const double unit = millimetres_per_unit(header);
     for (int column = 0; column < 4; column++) {
@@ -184,8 +185,8 @@ static void take_sform_spacing(const nifti_2_header *header, vh_geometry *geomet
 
 void vh_nifti_read_geometry(vh_context *context, const char *path, const nifti_2_header *header,
                             vh_geometry *geometry) {
-    const vh_geometry qform = from_qform(header);
-    const vh_geometry sform = from_sform(header);
+    const vh_geometry qform = vh_nifti_qform(header);
+    const vh_geometry sform = vh_nifti_sform(header);
     *geometry = from_pixdim(header);
     if (sform.placed || qform.placed)
         *geometry = sform.placed ? sform : qform;
@@ -212,12 +213,12 @@ void vh_nifti_read_geometry(vh_context *context, const char *path, const nifti_2
     memcpy(geometry->header, header, sizeof *header);
 }
 
-static nifti_2_header rounded_to_version_1(const nifti_2_header *header) {
+nifti_2_header vh_nifti_rounded(const nifti_2_header *header) {
     const nifti_1_header narrow = vh_nifti_narrow(header);
     return vh_nifti_widen(&narrow);
 }
 
-static void set_sform(nifti_2_header *header, const vh_geometry *geometry) {
+void vh_nifti_set_sform(nifti_2_header *header, const vh_geometry *geometry) {
     const double unit = millimetres_per_unit(header);
     for (int column = 0; column < 4; column++) {
         header->srow_x[column] = geometry->affine[0][column] / unit;
@@ -226,10 +227,27 @@ static void set_sform(nifti_2_header *header, const vh_geometry *geometry) {
     }
 }
 
+void vh_nifti_set_qform(nifti_2_header *header, const vh_geometry *geometry, bool with_rotation) {
+    const double unit = millimetres_per_unit(header);
+    header->qoffset_x = geometry->affine[0][3] / unit;
+    header->qoffset_y = geometry->affine[1][3] / unit;
+    header->qoffset_z = geometry->affine[2][3] / unit;
+    if (!with_rotation)
+        return;
+    nifti_dmat44 matrix = {.m[3][3] = 1};
+    memcpy(matrix.m, geometry->affine, sizeof geometry->affine);
+    double b, c, d, handedness;
+    nifti_dmat44_to_quatern(matrix, &b, &c, &d, NULL, NULL, NULL, NULL, NULL, NULL, &handedness);
+    header->quatern_b = b;
+    header->quatern_c = c;
+    header->quatern_d = d;
+    header->pixdim[0] = handedness;
+}
+
 /* The qform follows pixdim. An axis that is still in doubt stays so. */
 static void set_spacing(nifti_2_header *header, const vh_geometry *geometry) {
-    if (from_sform(header).placed && !geometry->is_registration)
-        set_sform(header, geometry);
+    if (vh_nifti_sform(header).placed && !geometry->is_registration)
+        vh_nifti_set_sform(header, geometry);
     for (int axis = 0; axis < 3; axis++)
         if (!vh_spacing_in_doubt(geometry, axis))
             header->pixdim[axis + 1] = geometry->spacing[axis] / millimetres_per_unit(header);
@@ -238,26 +256,15 @@ static void set_spacing(nifti_2_header *header, const vh_geometry *geometry) {
 static void set_forms(nifti_2_header *header, const vh_geometry *geometry) {
     header->sform_code = NIFTI_XFORM_SCANNER_ANAT;
     header->qform_code = NIFTI_XFORM_UNKNOWN;
-    set_sform(header, geometry);
+    vh_nifti_set_sform(header, geometry);
 
-    nifti_dmat44 matrix = {.m[3][3] = 1};
-    memcpy(matrix.m, geometry->affine, sizeof geometry->affine);
-    double b, c, d, handedness;
-    nifti_dmat44_to_quatern(matrix, &b, &c, &d, NULL, NULL, NULL, NULL, NULL, NULL, &handedness);
     nifti_2_header both = *header;
     both.qform_code = NIFTI_XFORM_SCANNER_ANAT;
-    both.quatern_b = b;
-    both.quatern_c = c;
-    both.quatern_d = d;
-    both.qoffset_x = header->srow_x[3];
-    both.qoffset_y = header->srow_y[3];
-    both.qoffset_z = header->srow_z[3];
-    both.pixdim[0] = handedness;
+    vh_nifti_set_qform(&both, geometry, true);
 
     /* No qform is better than one that loses a shear, or that alone would call for NIfTI-2. */
-    const nifti_2_header stored =
-        vh_nifti_fits_version_1(header) ? rounded_to_version_1(&both) : both;
-    const vh_geometry qform = from_qform(&stored);
+    const nifti_2_header stored = vh_nifti_fits_version_1(header) ? vh_nifti_rounded(&both) : both;
+    const vh_geometry qform = vh_nifti_qform(&stored);
     if (agree(header, geometry, &qform, ROUNDING_ALLOWED, 0))
         *header = both;
 }
@@ -292,19 +299,23 @@ nifti_2_header vh_nifti_header_for(const vh_image *image) {
     return header;
 }
 
-bool vh_nifti_fits_version_1(const nifti_2_header *header) {
-    const nifti_2_header rounded = rounded_to_version_1(header);
+bool vh_nifti_survives_rounding(const nifti_2_header *header, double voxels) {
+    const nifti_2_header rounded = vh_nifti_rounded(header);
     if (memcmp(rounded.dim, header->dim, sizeof header->dim) != 0 ||
         rounded.qform_code != header->qform_code || rounded.sform_code != header->sform_code)
         return false;
-    vh_geometry (*const readings[])(const nifti_2_header *) = {from_pixdim, from_qform, from_sform};
+    vh_geometry (*const readings[])(const nifti_2_header *) = {from_pixdim, vh_nifti_qform,
+                                                               vh_nifti_sform};
     for (size_t at = 0; at < VH_COUNT(readings); at++) {
         const vh_geometry exact = readings[at](header);
         const vh_geometry stored = readings[at](&rounded);
         const bool in_use = exact.placed || readings[at] == from_pixdim;
-        if (stored.placed != exact.placed ||
-            (in_use && !agree(header, &exact, &stored, ROUNDING_ALLOWED, 0)))
+        if (stored.placed != exact.placed || (in_use && !agree(header, &exact, &stored, voxels, 0)))
             return false;
     }
     return true;
+}
+
+bool vh_nifti_fits_version_1(const nifti_2_header *header) {
+    return vh_nifti_survives_rounding(header, ROUNDING_ALLOWED);
 }

@@ -112,7 +112,7 @@ vh_status vh_locate_seed(vh_context *context, const vh_image *grid, const vh_poi
     if (isnan(seed->position[2]) && !vh_takes_two_indices(grid))
         return vh_fail(context, VH_ERROR_ARGUMENT, "%s has two indices but the image is 3D",
                        as_typed(seed).text);
-    if (find_voxel(grid, seed, voxel))
+    if (find_voxel(grid, seed, voxel) || grid->is_provisional)
         return VH_OK;
     const vh_image indexed = vh_grid_as_indexed(grid);
     double nearest[3];

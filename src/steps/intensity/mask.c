@@ -2,15 +2,7 @@
 #include "engine/options.h"
 
 static vh_status plan(vh_context *context, const void *given, const vh_image *grid, vh_plan *plan) {
-    const double outside = ((const vh_mask_options *)given)->outside;
-    const vh_interval range = vh_type_range(grid->type);
-    const bool whole = grid->type != VH_FLOAT32 && outside == floor(outside);
-    plan->type =
-        whole
-            ? vh_type_holding((vh_interval){fmin(range.lower, outside), fmax(range.upper, outside)})
-            : VH_FLOAT32;
-    if (outside != 0)
-        plan->content = VH_CONTENT_VALUES;
+    vh_plan_outside(plan, ((const vh_mask_options *)given)->outside);
     plan->cut = VH_CUT_VOXELS;
     plan->cpu_ns = 0.9;
     return VH_OK;
@@ -22,13 +14,7 @@ static vh_status run(const vh_job *job) {
     vh_bits storage;
     const vh_bits *inside;
     VH_TRY(vh_job_mask(job, options->mask, &storage, &inside));
-    bool loses;
-    VH_TRY(vh_job_loses_digits(job, inside, &loses));
-    if (loses)
-        return vh_fail(job->context, VH_ERROR_DATA,
-                       "--outside %g makes the result float32, which would change the values "
-                       "beyond %d; give a whole number that int32 holds",
-                       options->outside, VH_WHOLE_FLOATS);
+    VH_TRY(vh_job_check_outside(job, inside, options->outside));
     return job->backend->map(job->context, &job->in, &mapping, inside, &job->out);
 }
 

@@ -41,6 +41,12 @@ static vh_status run_invert(const vh_job *job) {
 
 static const vh_option option_list[] = {VH_OPERAND(logic_options, other)};
 
+static const vh_option added_operand[] = {
+    {{.name = "other", .kind = VH_OPTION_IMAGE, .placeholder = "IMAGE", .required = true},
+     .offset = offsetof(logic_options, other),
+     .is_operand = true,
+     .is_added = true}};
+
 static const logic_options defaults = {sizeof defaults, NULL};
 
 const vh_step vh_step_and = {
@@ -65,7 +71,7 @@ const vh_step vh_step_or = {
              .details = "The mask of the voxels that are non-zero here, in IMAGE or in both. "
                         "Reports `voxels`.",
              .example = "threshold --upper -900 as air use input threshold --lower 0 or @air"},
-    VH_STEP_OPTIONS(option_list),
+    VH_STEP_OPTIONS(added_operand),
     .defaults = &defaults,
     .takes_mask = true,
     .plan = plan,

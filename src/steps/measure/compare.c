@@ -1,38 +1,56 @@
-/* vh_compare */
+#include "core/grid.h"
+#include "engine/job.h"
 #include "engine/labels.h"
+#include "engine/options.h"
 #include "engine/space.h"
+#include "steps/measure/comparison.h"
 #include "steps/measure/detect_labels.h"
 #include "steps/measure/difference.h"
 #include "steps/measure/label_table.h"
 #include "steps/measure/overlap.h"
-#include "steps/measure/pairing.h"
 
-#include <stdlib.h>
-
-typedef struct compared_volume {
-    vh_difference difference;
-    size_t first_overlap, overlap_count;
-} compared_volume;
-
-struct vh_comparison {
-    compared_volume *volumes;
-    int64_t volume_count;
-    vh_overlap *overlaps;
-    size_t overlap_count;
-};
+typedef struct compare_options {
+    size_t struct_size;
+    vh_compare_kind kind;
+    const vh_image *other;
+} compare_options;
 
 typedef struct comparing {
     const vh_image *given[2]; /* only these are sure to have their stored values */
-    vh_compare_kind asked;
     bool as_labels;
     bool are_unlike_masks;
     bool by_label; /* the differences are those of the labels, not of the values */
-    vh_comparison *result;
 } comparing;
 
-static vh_status add_overlap(const vh_job *job, const vh_volume labels[2], int32_t label,
-                             const vh_label_sums label_sums[2], uint64_t both,
-                             vh_overlap *overlap) {
+_Static_assert(sizeof(comparing) <= VH_STATE_BYTES, "it is the job's state");
+
+static bool takes_values(const void *options) {
+    return ((const compare_options *)options)->kind == VH_COMPARE_IMAGES;
+}
+
+/* Masks that were cut to their boxes are compared in a box that holds both. */
+static vh_status plan(vh_context *context, const void *given, const vh_image *grid, vh_plan *plan) {
+    const compare_options *options = given;
+    vh_index_map map;
+    VH_TRY(vh_grid_match(context, grid, options->other, &map));
+    const vh_box both =
+        vh_box_join(vh_whole_box(grid->size), vh_map_preimage(&map, options->other->size));
+    plan->grid = vh_change_to_box(&both);
+    plan->type = options->other->type;
+    plan->cpu_ns = options->kind == VH_COMPARE_LABELS ? 25 : 3;
+    return VH_OK;
+}
+
+static vh_comparison_row *add_row(const vh_job *job) {
+    vh_table *table = job->context->table;
+    vh_comparison_row *row = (vh_comparison_row *)table->rows + table->row_count++;
+    *row = (vh_comparison_row){.volume_index = job->volume, .difference = {0, NAN, NAN}};
+    return row;
+}
+
+static vh_status measure_overlap(const vh_job *job, const vh_volume labels[2], int32_t label,
+                                 const vh_label_sums label_sums[2], uint64_t both,
+                                 vh_overlap *overlap) {
     vh_label_sums box = label_sums[0];
     vh_label_sums_join(&box, &label_sums[1]);
     *overlap = (vh_overlap){.label = label,
@@ -42,7 +60,7 @@ static vh_status add_overlap(const vh_job *job, const vh_volume labels[2], int32
     return vh_finish_overlap(job, labels, &box, overlap);
 }
 
-/* Takes the lowest label that is left in either roll, with its tally in each. */
+/* Takes the lowest label that is left in either table, with its sums in each. */
 static int32_t take_label(const vh_label_table tables[2], int64_t next[2],
                           vh_label_sums label_sums[2]) {
     int64_t ids[2];
@@ -55,8 +73,8 @@ static int32_t take_label(const vh_label_table tables[2], int64_t next[2],
     return (int32_t)vh_min(ids[0], ids[1]);
 }
 
-static vh_status find_overlaps(const vh_job *job, const vh_volume labels[2], uint64_t both_set,
-                               vh_comparison *comparison) {
+/* Completes the table's last row, and adds one for each label. */
+static vh_status find_overlaps(const vh_job *job, const vh_volume labels[2], uint64_t both_set) {
     vh_label_table tables[2];
     vh_label_sums label_sums[2];
     for (int side = 0; side < 2; side++)
@@ -66,22 +84,26 @@ static vh_status find_overlaps(const vh_job *job, const vh_volume labels[2], uin
         label_sums[side] = vh_total_of_labels(&tables[side]);
     }
     const int64_t entries = tables[0].query.count + tables[1].query.count;
-    VH_TRY(vh_reserve(job->context, &comparison->overlaps, comparison->overlap_count, entries + 1,
-                      sizeof *comparison->overlaps));
-    vh_overlap *whole = &comparison->overlaps[comparison->overlap_count++];
-    VH_TRY(add_overlap(job, labels, 0, label_sums, both_set, whole));
+    VH_TRY(vh_report_reserve_rows(job->context, entries));
+    const vh_table *table = job->context->table;
+    vh_overlap *whole = &((vh_comparison_row *)table->rows)[table->row_count - 1].overlap;
+    VH_TRY(measure_overlap(job, labels, 0, label_sums, both_set, whole));
 
     for (int64_t next[2] = {0, 0}; next[0] + next[1] < entries;) {
         VH_TRY(vh_progress(job->context, (double)(next[0] + next[1]) / (double)entries));
         const int32_t label = take_label(tables, next, label_sums);
-        vh_overlap *overlap = &comparison->overlaps[comparison->overlap_count++];
+        vh_comparison_row *row = add_row(job);
+        vh_overlap *overlap = &row->overlap;
         if ((int64_t)(label_sums[0].count + label_sums[1].count) <
             whole->voxels_a + whole->voxels_b) {
-            VH_TRY(add_overlap(job, labels, label, label_sums, label_sums[0].matching, overlap));
+            VH_TRY(
+                measure_overlap(job, labels, label, label_sums, label_sums[0].matching, overlap));
         } else {
             *overlap = *whole;
             overlap->label = label;
         }
+        row->difference.differing_voxels =
+            overlap->voxels_a + overlap->voxels_b - 2 * overlap->voxels_both;
     }
     return VH_OK;
 }
@@ -113,18 +135,31 @@ static bool small_differences_matter(const vh_image *const images[2]) {
     return is_stored_as_floats(images[0]) && is_stored_as_floats(images[1]);
 }
 
-static vh_status decide(const vh_job *job, const vh_image *second, comparing *work) {
-    work->as_labels = work->asked == VH_COMPARE_LABELS;
+static vh_status choose_kind(const vh_job *job, vh_plan *plan) {
+    vh_context *context = job->context;
+    const compare_options *options = job->options;
+    comparing *work = job->state;
+    *work = (comparing){{job->given_image, ((const compare_options *)job->given_options)->other},
+                        .as_labels = options->kind == VH_COMPARE_LABELS};
     for (int side = 0; side < 2 && work->as_labels; side++)
-        VH_TRY(vh_require_stored_labels(job->context, sides[side], work->given[side]));
-    if (work->asked == VH_COMPARE_AUTO)
-        VH_TRY(guess_kind(job, second, work));
+        VH_TRY(vh_require_stored_labels(context, sides[side], work->given[side]));
+    if (options->kind == VH_COMPARE_AUTO)
+        VH_TRY(guess_kind(job, options->other, work));
+    context->table->features = (work->as_labels ? VH_COMPARED_AS_LABELS : 0) |
+                               (job->volumes > 1 ? VH_COMPARED_VOLUMES : 0);
+    vh_index_map map;
+    VH_TRY(vh_grid_match(context, work->given[0], work->given[1], &map));
+    const bool same_extent = vh_same_extent(work->given[0], work->given[1], &map);
+    if (!work->as_labels && !same_extent)
+        return vh_refuse_grid(context, work->given[0], work->given[1], "has another extent than",
+                              "`crop` both images to the box that they share, or give --kind "
+                              "labels if they are labels");
     if (!work->as_labels)
         return VH_OK;
-    VH_TRY(vh_require_lengths(job->context, job->image));
-    VH_TRY(vh_require_same_lengths(job->context, job->image, work->given[1]));
-    VH_TRY(vh_are_unlike_masks(job, second, &work->are_unlike_masks));
-    work->by_label = work->asked == VH_COMPARE_LABELS || work->are_unlike_masks ||
+    VH_TRY(vh_require_lengths(context, job->image));
+    VH_TRY(vh_require_same_lengths(context, job->image, work->given[1]));
+    VH_TRY(vh_are_unlike_masks(job, options->other, &work->are_unlike_masks));
+    work->by_label = options->kind == VH_COMPARE_LABELS || work->are_unlike_masks || !same_extent ||
                      !small_differences_matter(work->given);
     return VH_OK;
 }
@@ -141,47 +176,78 @@ static vh_status make_labels(const vh_job *job, const comparing *work, int side,
     return job->backend->map(job->context, &given, &above_zero, NULL, labels);
 }
 
+/* It does all volumes at once, so that the images are downloaded only once. */
 static vh_status find_stored_differences(vh_context *context, const comparing *work) {
     vh_image *on_host[2] = {NULL, NULL};
     vh_status status = VH_OK;
     for (int side = 0; side < 2 && status == VH_OK; side++)
         status = vh_image_place(context, work->given[side], VH_MEMORY_HOST, &on_host[side]);
-    for (int64_t volume = 0; volume < work->result->volume_count && status == VH_OK; volume++)
-        status = vh_find_stored_difference(context, on_host[0], on_host[1], volume,
-                                           &work->result->volumes[volume].difference);
+    vh_comparison_row *row = context->table->rows, *end = row + context->table->row_count;
+    for (; row < end && status == VH_OK; row++)
+        if (row->overlap.label == 0)
+            status = vh_find_stored_difference(context, on_host[0], on_host[1], row->volume_index,
+                                               &row->difference);
     vh_image_free(on_host[0]);
     vh_image_free(on_host[1]);
     return status;
 }
 
-static vh_status measure(const vh_job *job, const vh_image *second, void *shared) {
-    comparing *work = shared;
-    vh_comparison *comparison = work->result;
-    if (job->volume == 0) {
-        comparison->overlap_count = 0;
-        VH_TRY(decide(job, second, work));
-    }
-    compared_volume *volume = &comparison->volumes[job->volume];
-    vh_volume pair[2] = {job->in, vh_job_volume(job, second)};
+static vh_status run(const vh_job *job) {
+    const comparing *work = job->state;
+    const vh_image *other = ((const compare_options *)job->options)->other;
+    const bool by_stored =
+        !work->by_label && vh_needs_stored_values(work->given[0], work->given[1]);
+    VH_TRY(vh_report_reserve_rows(job->context, 1));
+    vh_difference *difference = &add_row(job)->difference, unused;
+    vh_volume pair[2] = {job->in, vh_job_volume(job, other)};
     uint64_t both_set;
-    if (!work->by_label && !vh_needs_stored_values(work->given[0], work->given[1]))
-        VH_TRY(vh_find_difference(job, pair, &volume->difference, &both_set));
-    else if (!work->by_label && job->volume == 0)
-        VH_TRY(find_stored_differences(job->context, work));
-    if (!work->as_labels)
-        return VH_OK;
-
-    for (int side = 0; side < 2; side++)
-        VH_TRY(make_labels(job, work, side, &pair[side]));
-    vh_difference of_labels;
-    VH_TRY(vh_find_difference(job, pair, &of_labels, &both_set));
-    if (work->by_label)
-        volume->difference = of_labels;
-    volume->first_overlap = comparison->overlap_count;
-    VH_TRY(find_overlaps(job, pair, both_set, comparison));
-    volume->overlap_count = comparison->overlap_count - volume->first_overlap;
-    return VH_OK;
+    if (!work->by_label && !by_stored)
+        VH_TRY(vh_find_difference(job, pair, difference, &both_set));
+    if (work->as_labels) {
+        for (int side = 0; side < 2; side++)
+            VH_TRY(make_labels(job, work, side, &pair[side]));
+        VH_TRY(vh_find_difference(job, pair, work->by_label ? difference : &unused, &both_set));
+        VH_TRY(find_overlaps(job, pair, both_set));
+    }
+    return by_stored && job->volume == job->volumes - 1
+               ? find_stored_differences(job->context, work)
+               : VH_OK;
 }
+
+static const char *const kind_names[] = {"auto", "images", "labels", NULL};
+
+static const vh_option option_list[] = {
+    {{.name = "kind",
+      .kind = VH_OPTION_CHOICE,
+      .placeholder = "KIND",
+      .summary = "How to compare; auto chooses labels if both images look like masks or labels",
+      .default_text = "auto",
+      .choices = kind_names},
+     .offset = offsetof(compare_options, kind)},
+    VH_OPERAND(compare_options, other),
+};
+
+static const compare_options defaults = {sizeof defaults, VH_COMPARE_AUTO, NULL};
+
+const vh_step vh_step_compare = {
+    .info = {.name = "compare",
+             .kind = VH_STEP_TABLE,
+             .operand = "IMAGE",
+             .summary = "Measure how the current image differs from another",
+             .details = "It gives the figures of `voxhalo compare` as a table, with the current "
+                        "image as A and IMAGE as B. The row of label 0 is for the whole image. "
+                        "Masks and labels also get a row for each label, with overlaps and surface "
+                        "distances. The current image stays as it is.",
+             .example = "threshold --lower 300 as bone close --radius 2 compare @bone"},
+    VH_STEP_OPTIONS(option_list),
+    .defaults = &defaults,
+    .table = &vh_comparison_layout,
+    .takes_mask = true,
+    .takes_values = takes_values,
+    .plan = plan,
+    .prepare = choose_kind,
+    .run = run,
+};
 
 vh_status vh_compare(vh_context *context, const vh_image *a, const vh_image *b,
                      const vh_compare_options *given, vh_comparison **out) {
@@ -191,46 +257,8 @@ vh_status vh_compare(vh_context *context, const vh_image *a, const vh_image *b,
     vh_compare_options options = VH_COMPARE_OPTIONS;
     VH_TRY(vh_merge_options(context, given, &options, sizeof options));
     VH_TRY(vh_check_reserved(context, options.reserved));
-    if ((unsigned)options.kind > VH_COMPARE_LABELS)
-        return vh_fail(context, VH_ERROR_ARGUMENT, "compare: --kind has no choice %d",
-                       options.kind);
-
-    const int64_t volumes = vh_max(a->size[3], b->size[3]);
-    vh_comparison *comparison = malloc(sizeof *comparison);
-    if (!comparison)
-        return vh_fail_memory(context);
-    *comparison = (vh_comparison){.volumes = calloc(volumes, sizeof(compared_volume)),
-                                  .volume_count = volumes};
-    const vh_measurement compare = {"compare", "B", options.kind == VH_COMPARE_LABELS ? 25 : 3,
-                                    measure};
-    comparing work = {.given = {a, b}, .asked = options.kind, .result = comparison};
-    const vh_status status =
-        comparison->volumes ? vh_measure(context, &compare, a, b, &work) : vh_fail_memory(context);
-    if (status == VH_OK)
-        *out = comparison;
-    else
-        vh_comparison_free(comparison);
-    return status;
-}
-
-const vh_difference *vh_comparison_difference(const vh_comparison *comparison, int64_t volume) {
-    return volume >= 0 && volume < comparison->volume_count
-               ? &comparison->volumes[volume].difference
-               : NULL;
-}
-
-const vh_overlap *vh_comparison_overlap(const vh_comparison *comparison, int64_t volume,
-                                        size_t index) {
-    if (!vh_comparison_difference(comparison, volume) ||
-        index >= comparison->volumes[volume].overlap_count)
-        return NULL;
-    return &comparison->overlaps[comparison->volumes[volume].first_overlap + index];
-}
-
-void vh_comparison_free(vh_comparison *comparison) {
-    if (!comparison)
-        return;
-    free(comparison->volumes);
-    free(comparison->overlaps);
-    free(comparison);
+    VH_TRY(vh_step_call(context, &vh_step_compare, a,
+                        &(compare_options){sizeof(compare_options), options.kind, b}, NULL));
+    *out = (vh_comparison *)vh_report_take_table(context);
+    return VH_OK;
 }

@@ -8,7 +8,7 @@
 
 enum { TASK_VOXELS = 32 * VH_VALUE_BLOCK };
 
-/* `factor` is what the gaps were multiplied by for their squares. */
+/* `factor` is what the differences were multiplied by for their squares. */
 static vh_difference describe(const vh_difference_sums *differences, double factor) {
     vh_difference difference = {(int64_t)differences->differing, NAN, NAN};
     if (differences->finite > 0) {
@@ -103,17 +103,15 @@ static int64_t volume_start(const vh_image *image, int64_t volume) {
 
 vh_status vh_find_stored_difference(vh_context *context, const vh_image *a, const vh_image *b,
                                     int64_t volume, vh_difference *difference) {
-    vh_image grid = vh_grid_like(a);
-    grid.size[3] = b->size[3];
-    vh_axis_map map;
-    VH_TRY(vh_grid_match(context, &grid, b, &map));
+    vh_index_map map;
+    VH_TRY(vh_grid_match(context, a, b, &map));
     pair_work work = {
         .a = a, .b = b, .a_start = volume_start(a, volume), .b_start = volume_start(b, volume)};
     const int64_t strides[3] = {1, b->size[0], b->size[0] * b->size[1]};
     for (int axis = 0; axis < 3; axis++) {
         const int64_t stride = strides[map.from[axis]];
         work.b_steps[axis] = map.flipped[axis] ? -stride : stride;
-        work.b_start += map.flipped[axis] ? (a->size[axis] - 1) * stride : 0;
+        work.b_start += map.start[axis] * stride;
     }
     vh_difference_sums differences;
     VH_TRY(sum_pairs(context, &work, &differences));

@@ -1,19 +1,60 @@
-/* vh_stats */
 #include "core/geometry.h"
+#include "engine/job.h"
 #include "engine/labels.h"
+#include "engine/options.h"
 #include "engine/space.h"
 #include "steps/common/moments.h"
 #include "steps/measure/label_table.h"
-#include "steps/measure/pairing.h"
-
-#include <stdlib.h>
+#include "voxhalo/measure.h"
 
 enum { ROWS_BETWEEN_REPORTS = 1 << 16 };
 
 struct vh_stats_table {
-    vh_label_stats *rows;
-    size_t count;
+    vh_table table;
 };
+
+enum { HAS_VALUES = 1, HAS_VOLUMES = 2 };
+
+#define COLUMN(...) VH_COLUMN(vh_label_stats, __VA_ARGS__)
+static const vh_column columns[] = {
+    COLUMN(label, 0, .name = "label", .exact = true),
+    COLUMN(voxels, 0, .name = "voxels", .exact = true),
+    COLUMN(volume_ml, 0, .name = "volume_ml"),
+    COLUMN(centroid[0], 0, .name = "centroid_i"),
+    COLUMN(centroid[1], 0, .name = "centroid_j"),
+    COLUMN(centroid[2], 0, .name = "centroid_k"),
+    COLUMN(centroid_ras[0], 0, .name = "centroid_r_mm"),
+    COLUMN(centroid_ras[1], 0, .name = "centroid_a_mm"),
+    COLUMN(centroid_ras[2], 0, .name = "centroid_s_mm"),
+    COLUMN(first[0], 0, .name = "first_i", .exact = true),
+    COLUMN(first[1], 0, .name = "first_j", .exact = true),
+    COLUMN(first[2], 0, .name = "first_k", .exact = true),
+    COLUMN(last[0], 0, .name = "last_i", .exact = true),
+    COLUMN(last[1], 0, .name = "last_j", .exact = true),
+    COLUMN(last[2], 0, .name = "last_k", .exact = true),
+    COLUMN(mean, HAS_VALUES, .name = "mean"),
+    COLUMN(sd, HAS_VALUES, .name = "sd"),
+    COLUMN(min, HAS_VALUES, .name = "min", .exact = true),
+    COLUMN(max, HAS_VALUES, .name = "max", .exact = true),
+    COLUMN(volume_index, HAS_VOLUMES, .name = "volume_index", .exact = true),
+    COLUMN(finite_voxels, HAS_VALUES, .name = "finite_voxels", .exact = true, .secondary = true),
+};
+
+static const vh_table_layout layout = {sizeof(vh_label_stats), columns, VH_COUNT(columns)};
+
+static vh_status plan(vh_context *context, const void *given, const vh_image *grid, vh_plan *plan) {
+    const vh_stats_options *options = given;
+    plan->type = options->image ? options->image->type : VH_UINT8;
+    plan->cpu_ns = 1.5;
+    return vh_require_spacing(context, grid, VH_ALL_AXES);
+}
+
+static vh_status prepare(const vh_job *job, vh_plan *plan) {
+    const vh_stats_options *options = job->options;
+    job->context->table->features =
+        (options->image ? HAS_VALUES : 0) | (job->volumes > 1 ? HAS_VOLUMES : 0);
+    return vh_require_stored_labels(job->context, "the label image", job->image);
+}
 
 static vh_label_stats describe(const vh_job *job, const vh_label_table *label_table,
                                int64_t entry) {
@@ -46,54 +87,71 @@ static vh_label_stats describe(const vh_job *job, const vh_label_table *label_ta
     return row;
 }
 
-static vh_status measure(const vh_job *job, const vh_image *image, void *result) {
-    vh_stats_table *table = result;
-    if (job->volume == 0)
-        table->count = 0;
-    VH_TRY(vh_require_spacing(job->context, job->image, VH_ALL_AXES));
+static vh_status run(const vh_job *job) {
+    const vh_image *image = ((const vh_stats_options *)job->options)->image;
     vh_volume labels = job->in;
     const vh_volume values = image ? vh_job_volume(job, image) : labels;
     int32_t greatest;
-    vh_label_table label_table;
-    if (job->volume == 0)
-        VH_TRY(vh_require_stored_labels(job->context, "the label image", job->image));
+    vh_label_table found;
     VH_TRY(vh_job_require_labels(job, "the label image", &labels, &greatest));
-    VH_TRY(vh_list_labels(job, &labels, &label_table));
-    VH_TRY(vh_sum_labels(job, image ? &values : NULL, &label_table));
-    VH_TRY(vh_reserve(job->context, &table->rows, table->count, label_table.query.count,
-                      sizeof *table->rows));
-    for (int64_t entry = 0; entry < label_table.query.count; entry++) {
+    VH_TRY(vh_list_labels(job, &labels, &found));
+    VH_TRY(vh_sum_labels(job, image ? &values : NULL, &found));
+    VH_TRY(vh_report_reserve_rows(job->context, found.query.count));
+    vh_table *table = job->context->table;
+    for (int64_t entry = 0; entry < found.query.count; entry++) {
         if (entry % ROWS_BETWEEN_REPORTS == 0)
-            VH_TRY(vh_progress(job->context, (double)entry / (double)label_table.query.count));
-        table->rows[table->count++] = describe(job, &label_table, entry);
+            VH_TRY(vh_progress(job->context, (double)entry / (double)found.query.count));
+        ((vh_label_stats *)table->rows)[table->row_count++] = describe(job, &found, entry);
     }
     return VH_OK;
 }
 
-vh_status vh_stats(vh_context *context, const vh_image *labels, const vh_stats_options *given,
+static const vh_option option_list[] = {
+    {{.name = "image",
+      .kind = VH_OPTION_IMAGE,
+      .role = VH_ROLE_VALUES,
+      .placeholder = "IMAGE",
+      .summary = "An image whose values are described under each label"},
+     .offset = offsetof(vh_stats_options, image)},
+};
+
+static const vh_stats_options defaults = VH_STATS_OPTIONS;
+
+const vh_step vh_step_stats = {
+    .info = {.name = "stats",
+             .kind = VH_STEP_TABLE,
+             .summary = "Measure each label of the current mask or label image",
+             .details = "It gives the table of `voxhalo stats`: each label's voxels, millilitres, "
+                        "centroid and bounding box, and with --image the mean, standard deviation, "
+                        "minimum and maximum under it. The current image stays as it is.",
+             .example = "threshold --lower 300 label stats --image @input"},
+    VH_STEP_OPTIONS(option_list),
+    .defaults = &defaults,
+    .table = &layout,
+    .takes_mask = true,
+    .plan = plan,
+    .prepare = prepare,
+    .run = run,
+};
+
+vh_status vh_stats(vh_context *context, const vh_image *labels, const vh_stats_options *options,
                    vh_stats_table **out) {
-    static const vh_measurement stats = {"stats", "--image", 1.5, measure};
     if (!labels || !out)
         return vh_fail(context, VH_ERROR_ARGUMENT, "stats: the labels and `out` must not be NULL");
-    vh_stats_options options = VH_STATS_OPTIONS;
-    VH_TRY(vh_merge_options(context, given, &options, sizeof options));
-    vh_stats_table *table = calloc(1, sizeof *table);
-    if (!table)
-        return vh_fail_memory(context);
-    const vh_status status = vh_measure(context, &stats, labels, options.image, table);
-    if (status == VH_OK)
-        *out = table;
-    else
-        vh_stats_free(table);
-    return status;
+    VH_TRY(vh_step_call(context, &vh_step_stats, labels, options, NULL));
+    *out = (vh_stats_table *)vh_report_take_table(context);
+    return VH_OK;
 }
 
 const vh_label_stats *vh_stats_row(const vh_stats_table *table, size_t index) {
-    return index < table->count ? &table->rows[index] : NULL;
+    const vh_label_stats *rows = table->table.rows;
+    return index < table->table.row_count ? &rows[index] : NULL;
+}
+
+const vh_table *vh_stats_as_table(const vh_stats_table *table) {
+    return &table->table;
 }
 
 void vh_stats_free(vh_stats_table *table) {
-    if (table)
-        free(table->rows);
-    free(table);
+    vh_table_free((vh_table *)table);
 }

@@ -183,7 +183,8 @@ static vh_status run_finding(const vh_job *job) {
 vh_status vh_find_threshold(vh_context *context, const vh_image *image,
                             const vh_threshold_options *options) {
     vh_step finding = vh_step_threshold;
+    finding.info.kind = VH_STEP_TABLE;
     finding.check = check_finding;
     finding.run = run_finding;
-    return vh_step_ask(context, &finding, image, options);
+    return vh_step_call(context, &finding, image, options, NULL);
 }

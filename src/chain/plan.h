@@ -1,0 +1,28 @@
+/* The plan of a chain for one input: what each stage will do, and the grid that it will leave. It
+ * is made from headers alone, and everything that looks ahead in a chain reads it. */
+#ifndef VH_CHAIN_PLAN_H
+#define VH_CHAIN_PLAN_H
+
+#include "chain/chain.h"
+
+typedef struct vh_slot_plan {
+    vh_plan step;         /* of the stage that leads to the slot, if it computes */
+    vh_image grid;        /* the slot's image, without voxels */
+    bool type_may_differ; /* it comes from a loaded file, whose values decide its type */
+    int64_t reach[3];     /* how far from a voxel lie the inputs that it depends on */
+    size_t uses;          /* by later stages that name the slot */
+} vh_slot_plan;
+
+typedef struct vh_chain_plan {
+    /* The result's type, and the work that a GPU could do, counted for a voxel of the input. */
+    vh_plan total;
+    double cpu_only_ns;   /* the rest of the work, from the first step too large for the GPU */
+    double peak_bytes;    /* of images and scratch, if each named image were kept to the end */
+    vh_slot_plan slots[]; /* one more than there are stages */
+} vh_chain_plan;
+
+/* Checks every stage, and the headers and names of the chain's files. The caller frees `*out`. */
+vh_status vh_plan_chain(vh_context *context, const vh_chain *chain, const vh_image *input,
+                        vh_chain_plan **out);
+
+#endif

@@ -1,0 +1,43 @@
+/* The inside of a table: an array of structs, and the fields of them that are its columns. */
+#ifndef VH_CORE_TABLE_H
+#define VH_CORE_TABLE_H
+
+#include "core/context.h"
+#include "voxhalo/table.h"
+
+typedef struct vh_column {
+    vh_column_info info;
+    size_t offset;
+    bool is_integer; /* the field is an int64_t, or else a double */
+    unsigned needs;  /* a table has the column only if it has all these features */
+} vh_column;
+
+/* clang-format off */
+#define VH_COLUMN(row, field, features, ...) \
+    {{__VA_ARGS__}, offsetof(row, field), \
+     _Generic(((row *)0)->field, int64_t: true, double: false), (features)}
+/* clang-format on */
+
+typedef struct vh_table_layout {
+    size_t row_bytes;
+    const vh_column *columns;
+    size_t column_count;
+} vh_table_layout;
+
+struct vh_table {
+    const vh_table_layout *layout;
+    unsigned features; /* bits whose meaning the layout gives */
+    void *rows;
+    size_t row_count;
+};
+
+/* Gives the context's report an empty table, which lasts until the next report begins. */
+vh_status vh_report_begin_table(vh_context *context, const vh_table_layout *layout);
+/* Makes room for so many more rows in the report's table. Rows may move. */
+vh_status vh_report_reserve_rows(vh_context *context, size_t count);
+/* Takes the table out of the report. The caller frees it. */
+vh_table *vh_report_take_table(vh_context *context);
+
+void vh_table_free(vh_table *table);
+
+#endif

@@ -1,0 +1,23 @@
+/* The qform and sform of a NIfTI header, each as the affine of a geometry, in millimetres. */
+#ifndef VH_IO_NIFTI_GEOMETRY_H
+#define VH_IO_NIFTI_GEOMETRY_H
+
+#include "io/nifti/header.h"
+
+/* The result is `placed` only if the header has that form, and it is usable. */
+vh_geometry vh_nifti_qform(const nifti_2_header *header);
+vh_geometry vh_nifti_sform(const nifti_2_header *header);
+
+/* These leave the codes and the spacing alone. Without `with_rotation`, only the offset is set. */
+void vh_nifti_set_sform(nifti_2_header *header, const vh_geometry *geometry);
+void vh_nifti_set_qform(nifti_2_header *header, const vh_geometry *geometry, bool with_rotation);
+
+/* The header as NIfTI-1 would store it. */
+nifti_2_header vh_nifti_rounded(const nifti_2_header *header);
+/* Whether that keeps its sizes, and moves no voxel by more than `voxels` in either form. */
+bool vh_nifti_survives_rounding(const nifti_2_header *header, double voxels);
+
+/* Moves the header of a grid that has one, before the grid itself gets the change. */
+void vh_nifti_move_header(vh_image *grid, const vh_grid_change *change);
+
+#endif

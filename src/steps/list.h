@@ -1,0 +1,22 @@
+/* The list of steps, in the order of the help. Each is the descriptor vh_step_NAME. */
+#ifndef VH_STEPS_LIST_H
+#define VH_STEPS_LIST_H
+
+#include "engine/step.h"
+
+/* clang-format off */
+#define VH_STEPS(X) \
+    X(gaussian) X(median) \
+    X(rescale) X(window) X(nan) \
+    X(threshold) X(binarize) X(hysteresis) X(grow) X(grow_labels) \
+    X(label) X(keep) X(fill) X(dilate) X(erode) X(open) X(close) X(distance) \
+    X(and) X(or) X(subtract) X(invert) X(mask) \
+    X(crop) X(pad) X(reorient) \
+    X(stats) X(compare) \
+    X(as) X(use) X(load) X(save) X(recipe)
+/* clang-format on */
+
+#define VH_DECLARE_STEP(name) extern const vh_step vh_step_##name;
+VH_STEPS(VH_DECLARE_STEP)
+
+#endif

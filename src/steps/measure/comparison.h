@@ -1,0 +1,20 @@
+/* The table that `compare` fills. */
+#ifndef VH_STEPS_MEASURE_COMPARISON_H
+#define VH_STEPS_MEASURE_COMPARISON_H
+
+#include "core/table.h"
+#include "voxhalo/measure.h"
+
+/* Each volume has a row for the whole image, whose label is 0, and then one for each label. */
+typedef struct vh_comparison_row {
+    int64_t volume_index;
+    vh_difference difference;
+    vh_overlap overlap;
+} vh_comparison_row;
+
+/* The table's features. */
+enum { VH_COMPARED_AS_LABELS = 1, VH_COMPARED_VOLUMES = 2 };
+
+extern const vh_table_layout vh_comparison_layout;
+
+#endif
