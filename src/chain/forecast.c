@@ -20,10 +20,7 @@ static vh_status estimate(vh_context *context, const vh_chain *chain, const vh_i
                           const vh_voxel_file *file, vh_forecast *forecast) {
     vh_chain_plan *plan;
     VH_TRY(vh_plan_chain(context, chain, input, &plan));
-    forecast->read_ms =
-        file ? vh_estimate_nifti_ms(context, file->input.gzip ? file->input.file_bytes : 0,
-                                    file->bytes)
-             : vh_estimate_png_ms(context, input);
+    forecast->read_ms = vh_estimate_read_ms(context, input, file);
     const double rest_ms =
         vh_estimate_compute_ms(context, VH_MEMORY_HOST, input, plan->cpu_only_ns);
     forecast->cpu_ms =

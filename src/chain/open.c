@@ -84,12 +84,9 @@ static vh_stream_input describe_input(const opening *work) {
     const vh_context *context = work->context;
     const vh_voxel_file *file = work->file;
     vh_stream_input input = {.grid = work->grid, .slices = work->grid->size[2], .use = work->use};
-    if (!file) {
-        input.read_ms = vh_estimate_png_ms(context, work->grid);
+    input.read_ms = vh_estimate_read_ms(context, work->grid, file);
+    if (!file)
         return input;
-    }
-    input.read_ms =
-        vh_estimate_nifti_ms(context, file->input.gzip ? file->input.file_bytes : 0, file->bytes);
     input.reads_ahead = vh_feed_reads_ahead(context, file);
     if (work->grid->size[3] == 1 && vh_voxel_file_has_pieces(file))
         input.slices = vh_divide_up(slab_bytes(context), file->bytes / work->grid->size[2]);

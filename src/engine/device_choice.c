@@ -17,7 +17,7 @@ static const double simd_slowdown[] = {
     [VH_SIMD_SCALAR] = 10, [VH_SIMD_AVX2] = 1, [VH_SIMD_AVX512] = 0.75};
 static const double gzip_bytes_per_ms = 2.8e5; /* packed: inflating takes its time by the code */
 static const double copied_bytes_per_ms = 3e6;
-static const double png_bytes_per_ms = 1.5e5; /* unpacked */
+static const double decoded_bytes_per_ms = 1.5e5; /* by a format that reads slice by slice */
 
 static int cores(const vh_context *context) {
     return (int)vh_min(context->threads, vh_usable_cores());
@@ -27,15 +27,14 @@ static double speed_up(const vh_context *context) {
     return 1 + (cores(context) - 1) * further_core_worth;
 }
 
-double vh_estimate_nifti_ms(const vh_context *context, int64_t packed_bytes, int64_t bytes) {
-    const double copy_ms = (double)bytes / copied_bytes_per_ms;
-    return packed_bytes ? (double)packed_bytes / gzip_bytes_per_ms + copy_ms
-                        : copy_ms / speed_up(context);
-}
-
-double vh_estimate_png_ms(const vh_context *context, const vh_image *grid) {
-    return (double)vh_image_bytes(grid) / png_bytes_per_ms /
-           fmin(speed_up(context), (double)grid->size[2]);
+double vh_estimate_read_ms(const vh_context *context, const vh_image *grid,
+                           const vh_voxel_file *file) {
+    if (!file)
+        return (double)vh_image_bytes(grid) / decoded_bytes_per_ms /
+               fmin(speed_up(context), (double)grid->size[2]);
+    const double copy_ms = (double)file->bytes / copied_bytes_per_ms;
+    return file->input.gzip ? (double)file->input.file_bytes / gzip_bytes_per_ms + copy_ms
+                            : copy_ms / speed_up(context);
 }
 
 double vh_estimate_compute_ms(const vh_context *context, vh_memory memory, const vh_image *grid,

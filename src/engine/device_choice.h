@@ -3,6 +3,7 @@
 #define VH_ENGINE_DEVICE_CHOICE_H
 
 #include "engine/step.h"
+#include "io/voxel_file.h"
 
 /* What goes on before the whole input is there. */
 typedef struct vh_arrival {
@@ -10,9 +11,9 @@ typedef struct vh_arrival {
     double cpu_ns; /* of the steps that can run meanwhile */
 } vh_arrival;
 
-/* Reading a NIfTI file of which `packed_bytes` are gzip data, or 0 if it is plain. */
-double vh_estimate_nifti_ms(const vh_context *context, int64_t packed_bytes, int64_t bytes);
-double vh_estimate_png_ms(const vh_context *context, const vh_image *grid);
+/* Reading the voxels of a grid, with the `file` that vh_read_header gave, which may be NULL. */
+double vh_estimate_read_ms(const vh_context *context, const vh_image *grid,
+                           const vh_voxel_file *file);
 
 /* Steps of that cost on every voxel of the grid, on all the context's threads or on its GPU. */
 double vh_estimate_compute_ms(const vh_context *context, vh_memory memory, const vh_image *grid,

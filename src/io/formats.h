@@ -43,8 +43,6 @@ typedef struct vh_format {
     vh_status (*read)(vh_reading *reading);
     /* Optional. Reads a folder, or leaves the image NULL if it has no files of this format. */
     vh_status (*read_folder)(vh_reading *reading);
-    /* Estimates the time for reading the voxels, once the header has been read. */
-    double (*read_ms)(const vh_reading *reading);
     /* Optional. These visit the other files that a file is read with, and the files of a folder. */
     int (*visit_companions)(const char *path, vh_file_fn visit, void *user);
     int (*visit_folder)(const char *folder, vh_file_fn visit, void *user);

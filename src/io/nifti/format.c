@@ -1,6 +1,5 @@
 /* NIfTI-1, NIfTI-2 and Analyze 7.5 in the table of formats. */
 #include "io/nifti/format.h"
-#include "engine/device_choice.h"
 #include "io/nifti/header.h"
 #include "util/matrix_file.h"
 #include "util/names.h"
@@ -18,12 +17,6 @@ static bool header_name(const char *path, char header[PATH_MAX]) {
 
 static bool probe(const vh_reading *reading) {
     return vh_nifti_header_bytes(reading->start) > 0;
-}
-
-static double read_ms(const vh_reading *reading) {
-    const vh_voxel_file *file = reading->voxels;
-    return vh_estimate_nifti_ms(reading->context, file->input.gzip ? file->input.file_bytes : 0,
-                                file->bytes);
 }
 
 static int visit_companions(const char *path, vh_file_fn visit, void *user) {
@@ -49,7 +42,6 @@ const vh_format vh_format_nifti = {
     .header_name = header_name,
     .probe = probe,
     .read = vh_nifti_read,
-    .read_ms = read_ms,
     .visit_companions = visit_companions,
     .second_output = second_output,
     .begin = vh_nifti_begin,

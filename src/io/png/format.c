@@ -1,6 +1,5 @@
 /* PNG in the table of formats. */
 #include "io/png/format.h"
-#include "engine/device_choice.h"
 #include "util/names.h"
 
 #include <dirent.h>
@@ -22,10 +21,6 @@ static vh_status read_file(vh_reading *reading) {
     if (reading->input->gzip)
         return vh_fail_file(reading->context, reading->path, "is a gzipped PNG; gunzip it first");
     return vh_png_read(reading);
-}
-
-static double read_ms(const vh_reading *reading) {
-    return vh_estimate_png_ms(reading->context, reading->image);
 }
 
 static int visit_folder(const char *path, vh_file_fn visit, void *user) {
@@ -50,7 +45,6 @@ const vh_format vh_format_png = {
     .probe = probe,
     .read = read_file,
     .read_folder = vh_png_read_folder,
-    .read_ms = read_ms,
     .visit_folder = visit_folder,
     .check_grid = vh_png_check_grid,
     .write = vh_png_write,
