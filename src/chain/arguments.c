@@ -179,12 +179,12 @@ vh_status vh_parse_arguments(vh_parser *in, vh_stage *stage) {
     if (stage->step->info.operand)
         VH_TRY(parse_operand(in, stage));
     bool seen[VH_MAX_OPTIONS] = {false};
-    const char *const *step_word = in->blamed;
+    const char *const *step_word = in->error_word;
     while (vh_option_follows(in)) {
-        in->blamed = in->next;
+        in->error_word = in->next;
         VH_TRY(parse_option(in, stage, seen));
     }
-    in->blamed = step_word;
+    in->error_word = step_word;
     if (stage->step->info.kind == VH_STEP_RECALL)
         stage->made_at = vh_source_is_slot(stage->sources)
                              ? vh_made_at(in->chain, stage->sources->slot)

@@ -1,4 +1,4 @@
-/* From the words after a step's name to its stage: the operand, options and images. */
+/* Parses the words after a step's name into its stage: the operand, options and images. */
 #ifndef VH_CHAIN_ARGUMENTS_H
 #define VH_CHAIN_ARGUMENTS_H
 
@@ -9,15 +9,15 @@ typedef struct vh_parser {
     vh_chain *chain; /* its last stage is the one being parsed */
     const char *const *next;
     const char *const *end;
-    vh_step_word word;         /* the one before `next` */
-    const char *const *blamed; /* the word whose line an error names */
-    bool is_in_built_in;       /* the built-in recipe at hand already has a stage */
+    vh_step_word word;             /* the one before `next` */
+    const char *const *error_word; /* the word whose line an error names */
+    bool is_in_built_in;           /* the built-in recipe at hand already has a stage */
 } vh_parser;
 
 /* Takes words up to the next step's name, and checks all that needs no image. */
 vh_status vh_parse_arguments(vh_parser *in, vh_stage *stage);
 
-/* The part that the next word would play; VH_WORD_NONE at the end. */
+/* Returns the role of the next word without taking it, or VH_WORD_NONE at the end. */
 static inline vh_step_word vh_peek_word(const vh_parser *in) {
     vh_step_word word = in->word;
     if (in->next < in->end)

@@ -1,4 +1,4 @@
-/* The inside of a chain. */
+/* These are the private types and functions of a chain. */
 #ifndef VH_CHAIN_CHAIN_H
 #define VH_CHAIN_CHAIN_H
 
@@ -43,15 +43,15 @@ struct vh_chain {
     vh_added_image *added; /* the latest first */
 };
 
-/* Adds an empty stage of that step; NULL when out of memory. */
+/* Adds an empty stage of that step. It returns NULL when out of memory. */
 vh_stage *vh_chain_add_stage(vh_chain *chain, const vh_step *step);
 /* Frees the stages after the first `length`. */
 void vh_chain_shorten(vh_chain *chain, size_t length);
 
-/* For `as` and vh_chain_add_image. */
+/* Checks a name that is given by `as` or vh_chain_add_image. */
 vh_status vh_check_image_name(vh_context *context, const char *name);
 
-/* Stores an option's text in the stage. Images and flags are not for this function. */
+/* Stores an option's text in the stage. It does not handle images or flags. */
 vh_status vh_parse_value(vh_context *context, vh_stage *stage, const vh_option *option,
                          const char *text);
 
@@ -63,7 +63,7 @@ void vh_stage_bind(const vh_stage *stage, const vh_image *const *images, vh_any_
 /* Puts a stage's place in its recipe, if it has one, before the message of a failure. */
 vh_status vh_locate_error(vh_context *context, const vh_stage *stage, vh_status status);
 
-/* The slot in which the image of a slot was computed or read: 0 if it is the input itself. */
+/* Returns the slot in which a slot's image was computed or read. That is 0 for the input. */
 static inline size_t vh_made_at(const vh_chain *chain, size_t slot) {
     return slot ? chain->stages[slot - 1].made_at : 0;
 }

@@ -21,7 +21,7 @@ vh_status vh_run_step(vh_run *run) {
     return run->stages_done == run->length ? commit(run) : VH_OK;
 }
 
-static vh_status hand_over(const vh_run *run, vh_image **out) {
+static vh_status return_result(const vh_run *run, vh_image **out) {
     if (!run->current)
         return vh_fail(run->context, VH_ERROR_ARGUMENT,
                        "the result went straight to its file; end the chain with another step");
@@ -33,9 +33,9 @@ static vh_status hand_over(const vh_run *run, vh_image **out) {
     const size_t made_at = vh_made_at(run->chain, run->length);
     const vh_stage *maker = made_at ? &run->chain->stages[made_at - 1] : NULL;
     if (!maker || (maker->step->info.kind == VH_STEP_RECALL && maker->sources->image))
-        return vh_image_duplicate(run->context, run->current, run->home, out);
+        return vh_image_duplicate(run->context, run->current, run->input_memory, out);
     run->current->is_private = false;
-    return vh_image_place(run->context, run->current, run->home, out);
+    return vh_image_place(run->context, run->current, run->input_memory, out);
 }
 
 static vh_status finish(vh_run *run, vh_image **out) {
@@ -46,12 +46,12 @@ static vh_status finish(vh_run *run, vh_image **out) {
         /* The last step may write straight into the caller's image. */
         if (out && run->stages_done + 1 == run->length) {
             run->into = *out ? vh_image_retain(*out) : NULL;
-            run->for_host = run->home == VH_MEMORY_HOST;
+            run->for_host = run->input_memory == VH_MEMORY_HOST;
         }
         VH_TRY(vh_run_advance(run));
     }
     if (out)
-        VH_TRY(hand_over(run, out));
+        VH_TRY(return_result(run, out));
     return committed ? VH_OK : commit(run);
 }
 

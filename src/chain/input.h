@@ -9,7 +9,7 @@
 vh_status vh_chain_reading(vh_context *context, const vh_chain *chain, const char *path,
                            const vh_read_options *options, vh_read_options *reading);
 
-/* What a stage takes from the file of one of its options. */
+/* Returns what a stage takes from the file of one of its options. */
 vh_image_role vh_source_role(const vh_chain *chain, size_t stage, size_t option);
 
 /* Reads that file: its header, and its voxels if they are both wanted and needed. Of a 4D file it
@@ -17,8 +17,8 @@ vh_image_role vh_source_role(const vh_chain *chain, size_t stage, size_t option)
 vh_status vh_read_source(vh_context *context, const vh_chain *chain, size_t stage, size_t option,
                          int64_t volume, bool wants_voxels, vh_image **out);
 
-/* vh_read_header for options from vh_chain_reading. If the chosen volume is one of an argument's,
- * and the input has only one, `reading` is changed to take the input whole. The grid's
+/* Calls vh_read_header with options from vh_chain_reading. If the chosen volume is one of an
+ * argument's, and the input has only one, `reading` is changed to take the input whole. The grid's
  * `file_volume` is the chosen one all the same. */
 vh_status vh_chain_read_header(vh_context *context, const vh_chain *chain, const char *path,
                                vh_read_options *reading, vh_image **grid, vh_voxel_file **voxels);

@@ -1,6 +1,6 @@
 /* Starts a run from a file: plans from the headers, then overlaps reading with what it can. */
+#include "chain/gpu_start.h"
 #include "chain/input.h"
-#include "chain/starter.h"
 #include "chain/streaming/stream.h"
 #include "core/gpu.h"
 #include "core/unrounded.h"
@@ -15,10 +15,10 @@ typedef struct opening {
     vh_read_options options;
     bool sets_cuda;
     vh_input_use use;
-    vh_starter starter;
+    vh_gpu_startup startup;
     vh_image *grid;
     vh_voxel_file *file; /* NULL unless it is NIfTI */
-    vh_record reading;
+    vh_deferred_report reading;
     vh_run *run;
     vh_progress_fn progress;
     void *progress_user;
@@ -29,7 +29,7 @@ static vh_status read_header(opening *work, const vh_chain *chain) {
     vh_context *context = work->context;
     const vh_note_fn note = context->note;
     void *note_user = context->note_user;
-    vh_context_set_notes(context, vh_record_note, &work->reading);
+    vh_context_set_notes(context, vh_deferred_add_note, &work->reading);
     const vh_status status =
         vh_chain_read_header(context, chain, work->path, &work->options, &work->grid, &work->file);
     vh_context_set_notes(context, note, note_user);
@@ -102,21 +102,21 @@ static bool choose_device(opening *work, const vh_stream_input *input) {
     if (has_slabs)
         vh_plan_stream(work->run, input, &on_cpu);
     const vh_arrival arrival = {input->read_ms, input->reads_ahead ? on_cpu.cpu_ns : 0};
-    if (!work->starter.begun &&
+    if (!work->startup.begun &&
         (context->device == VH_DEVICE_CUDA ||
          (context->device == VH_DEVICE_AUTO &&
           vh_gpu_pays(context, work->grid, &work->run->plan->total, arrival))))
-        vh_starter_begin(context, &work->starter);
+        vh_gpu_start_async(context, &work->startup);
     /* Slabs that are read on demand would have to wait for the GPU. */
-    return has_slabs && (input->reads_ahead || (on_cpu.saves_memory && !work->starter.begun));
+    return has_slabs && (input->reads_ahead || (on_cpu.saves_memory && !work->startup.begun));
 }
 
 static vh_status await_gpu(opening *work) {
     vh_context *context = work->context;
-    vh_starter_wait(&work->starter);
+    vh_gpu_start_join(&work->startup);
     if (work->sets_cuda)
         VH_TRY(vh_context_set_device(context, VH_DEVICE_CUDA, context->gpu));
-    if (work->starter.begun && !work->starter.failed && vh_gpu_start(context) == VH_OK)
+    if (work->startup.begun && !work->startup.failed && vh_gpu_start(context) == VH_OK)
         work->run->memory = VH_MEMORY_CUDA;
     return VH_OK;
 }
@@ -130,23 +130,23 @@ static vh_status read_slabs(opening *work, const vh_stream_input *input) {
         status = vh_stream(work->run, input, feed, &work->reading);
     vh_feed_free(feed);
     if (status == VH_ERROR_FILE)
-        vh_record_tell_notes(work->context, &work->reading);
+        vh_deferred_emit_notes(work->context, &work->reading);
     return status;
 }
 
-static bool may_go_on(void *user, const char *task, double done) {
+static bool should_continue(void *user, const char *task, double done) {
     const opening *work = user;
-    return !(work->sets_cuda && work->starter.failed) &&
+    return !(work->sets_cuda && work->startup.failed) &&
            (!work->progress || work->progress(work->progress_user, task, done));
 }
 
 static vh_status read_whole(opening *work) {
     vh_context *context = work->context;
-    vh_record_clear(&work->reading);
+    vh_deferred_clear(&work->reading);
     vh_image_forget_source(work->grid);
     const double start = vh_now_ms();
     vh_image *input;
-    vh_context_set_progress(context, may_go_on, work);
+    vh_context_set_progress(context, should_continue, work);
     const vh_status status = vh_read(context, work->path, &work->options, &input);
     vh_context_set_progress(context, work->progress, work->progress_user);
     VH_TRY(status);
@@ -158,7 +158,7 @@ static vh_status read_whole(opening *work) {
     vh_run_take_input(work->run, input);
     VH_TRY(vh_report_begin(context, "read", 1));
     context->report.compute_ms = vh_now_ms() - start;
-    VH_TRY(vh_record_reading(context, &work->reading, input));
+    VH_TRY(vh_deferred_add_reading(context, &work->reading, input));
     return await_gpu(work);
 }
 
@@ -173,7 +173,7 @@ static vh_status open_run(opening *work, const vh_chain *chain, unsigned flags) 
     const bool streams = choose_device(work, &input);
     const vh_status status = streams ? read_slabs(work, &input) : VH_OK;
     VH_TRY(!streams || status == VH_ERROR_MEMORY ? read_whole(work) : status);
-    return vh_record_tell(context, &work->reading);
+    return vh_deferred_emit(context, &work->reading);
 }
 
 vh_status vh_run_open(vh_context *context, const vh_chain *chain, const char *path,
@@ -189,18 +189,18 @@ vh_status vh_run_open(vh_context *context, const vh_chain *chain, const char *pa
                     .progress_user = context->progress_user};
     VH_TRY(vh_chain_reading(context, chain, path, options, &work.options));
     if (work.sets_cuda)
-        vh_starter_begin(context, &work.starter);
+        vh_gpu_start_async(context, &work.startup);
     vh_status status = open_run(&work, chain, flags);
     if (status == VH_OK) {
         *out = work.run;
     } else {
         /* A missing GPU is the first thing to say, and may be why reading stopped. */
-        vh_starter_wait(&work.starter);
+        vh_gpu_start_join(&work.startup);
         const vh_status started = work.sets_cuda ? vh_gpu_start(context) : VH_OK;
         status = started == VH_OK ? status : started;
         vh_run_free(work.run);
     }
-    vh_record_clear(&work.reading);
+    vh_deferred_clear(&work.reading);
     vh_voxel_file_close(work.file);
     vh_image_free(work.grid);
     return status;

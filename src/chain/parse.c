@@ -1,4 +1,4 @@
-/* From words to a chain, with the words of each recipe in its place. */
+/* Parses words into a chain, and expands each recipe in its place. */
 #include "chain/arguments.h"
 #include "chain/recipe.h"
 #include "util/spelling.h"
@@ -39,8 +39,8 @@ static vh_status refuse_word(vh_context *context, vh_word_role role, const char 
                    word);
 }
 
-static int blamed_line(const vh_parser *in, const vh_recipe *recipe) {
-    return recipe->words.lines[in->blamed - recipe->words.items];
+static int error_line(const vh_parser *in, const vh_recipe *recipe) {
+    return recipe->words.lines[in->error_word - recipe->words.items];
 }
 
 static vh_status enter_recipe(vh_parser *in, vh_recipe **innermost) {
@@ -67,9 +67,9 @@ static void leave_recipe(vh_parser *in, vh_recipe **innermost) {
     in->is_in_built_in &= *innermost && (*innermost)->built_in;
 }
 
-static vh_status record_origin(vh_parser *in, const vh_recipe *recipe, vh_stage *stage) {
+static vh_status set_origin(vh_parser *in, const vh_recipe *recipe, vh_stage *stage) {
     char *origin;
-    if (asprintf(&origin, VH_RECIPE_PLACE, recipe->name, blamed_line(in, recipe)) < 0)
+    if (asprintf(&origin, VH_RECIPE_PLACE, recipe->name, error_line(in, recipe)) < 0)
         return vh_fail_memory(in->context);
     stage->origin = origin;
     stage->built_in = recipe->built_in;
@@ -93,7 +93,7 @@ static vh_status check_room(vh_context *context, const vh_chain *chain, const vh
 
 /* `*recipe` is the one whose words are being parsed, or NULL for the caller's. */
 static vh_status parse_stage(vh_parser *in, vh_recipe **recipe) {
-    in->blamed = in->next;
+    in->error_word = in->next;
     const char *word = vh_take_word(in);
     const vh_step_info *info = in->word.step;
     if (in->word.role != VH_WORD_STEP)
@@ -105,7 +105,7 @@ static vh_status parse_stage(vh_parser *in, vh_recipe **recipe) {
     if (!stage)
         return vh_fail_memory(in->context);
     if (*recipe)
-        VH_TRY(record_origin(in, *recipe, stage));
+        VH_TRY(set_origin(in, *recipe, stage));
 
     const vh_status status = vh_parse_arguments(in, stage);
     /* Messages about a file already start with its name. */
@@ -127,7 +127,7 @@ vh_status vh_chain_append(vh_context *context, vh_chain *chain, const char *cons
     while (status == VH_OK && in.next < in.end) {
         status = parse_stage(&in, &recipe);
         if (status != VH_OK && recipe)
-            vh_prefix_error(context, VH_RECIPE_PLACE, recipe->name, blamed_line(&in, recipe));
+            vh_prefix_error(context, VH_RECIPE_PLACE, recipe->name, error_line(&in, recipe));
         while (recipe && (status != VH_OK || in.next == in.end))
             leave_recipe(&in, &recipe);
     }

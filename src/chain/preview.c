@@ -29,7 +29,7 @@ static const vh_step preview = {
 
 _Static_assert(sizeof(vh_view_options) <= sizeof(vh_any_options), "a stage holds the options");
 
-static vh_status spare_input(vh_context *context, const char *picture, const char *input) {
+static vh_status protect_input(vh_context *context, const char *picture, const char *input) {
     if (!input || strlen(input) >= PATH_MAX)
         return VH_OK;
     if (vh_output_covers(picture, input))
@@ -48,11 +48,11 @@ static vh_status spare_input(vh_context *context, const char *picture, const cha
 vh_status vh_view_check(vh_context *context, const char *path, const char *input,
                         const vh_chain *chain) {
     VH_TRY(vh_check_picture(context, path));
-    VH_TRY(spare_input(context, path, input));
+    VH_TRY(protect_input(context, path, input));
     for (size_t index = 0; chain && index < chain->length; index++) {
         const vh_stage *stage = &chain->stages[index];
         for (size_t option = 0; option < VH_MAX_OPTIONS; option++)
-            VH_TRY(spare_input(context, path, stage->sources[option].path));
+            VH_TRY(protect_input(context, path, stage->sources[option].path));
         const bool writes = stage->step->info.kind == VH_STEP_WRITE;
         if (writes && stage->operand != path && vh_outputs_collide(stage->operand, path))
             return vh_fail(context, VH_ERROR_ARGUMENT,

@@ -96,7 +96,7 @@ vh_status vh_run_start(vh_context *context, const vh_chain *chain, const vh_imag
                        "a run needs a chain, an input, known flags and a place to be returned");
     VH_TRY(vh_run_create(context, chain, input, flags, out));
     (*out)->memory = vh_choose_memory(context, input, &(*out)->plan->total);
-    (*out)->home = input->memory;
+    (*out)->input_memory = input->memory;
     vh_run_take_input(*out, vh_image_retain(input));
     return VH_OK;
 }
@@ -111,7 +111,7 @@ static void follow_move(vh_run *run, const vh_image *from, const vh_image *to) {
     }
 }
 
-/* They go back up when a step needs them and has room. */
+/* The images are uploaded again when a step needs them and there is room. */
 static vh_status vacate_gpu(void *user) {
     vh_run *run = user;
     for (size_t index = 0; index <= run->stages_done; index++)
@@ -243,13 +243,13 @@ static vh_status check_units(vh_run *run, const vh_stage *stage) {
 
 /* The stage was run while the input was read. */
 static vh_status replay(vh_run *run, const vh_stage *stage) {
-    vh_outcome *outcome = &run->streamed.outcomes[run->stages_done];
+    vh_streamed_stage *outcome = &run->streamed.stages[run->stages_done];
     if (stage->step->info.kind == VH_STEP_IMAGE) {
         vh_image_free(run->current);
         run->current = outcome->image;
         outcome->image = NULL;
     }
-    return vh_record_tell(run->context, &outcome->record);
+    return vh_deferred_emit(run->context, &outcome->deferred);
 }
 
 static vh_status run_stage(vh_run *run, const vh_stage *stage) {
@@ -291,8 +291,8 @@ const vh_image *vh_run_image(const vh_run *run) {
 
 void vh_streamed_clear(vh_streamed *streamed) {
     while (streamed->length > 0) {
-        vh_outcome *outcome = &streamed->outcomes[--streamed->length];
-        vh_record_clear(&outcome->record);
+        vh_streamed_stage *outcome = &streamed->stages[--streamed->length];
+        vh_deferred_clear(&outcome->deferred);
         vh_image_free(outcome->image);
         outcome->image = NULL;
     }

@@ -1,9 +1,9 @@
-/* The inside of a run. */
+/* These are the private types and functions of a run. */
 #ifndef VH_CHAIN_RUN_H
 #define VH_CHAIN_RUN_H
 
 #include "chain/plan.h"
-#include "chain/streaming/record.h"
+#include "chain/streaming/deferred_report.h"
 #include "io/files.h"
 
 enum { VH_MAX_STREAMED = 16 };
@@ -14,15 +14,15 @@ typedef struct vh_slot {
     vh_image *files[VH_MAX_OPTIONS]; /* of the next stage's arguments, those read before */
 } vh_slot;
 
-typedef struct vh_outcome {
-    vh_record record;
+typedef struct vh_streamed_stage {
+    vh_deferred_report deferred;
     vh_image *image; /* a computing stage's result, if it is needed whole */
-} vh_outcome;
+} vh_streamed_stage;
 
 /* The first stages, if they were run while the input was read. */
 typedef struct vh_streamed {
     size_t length;
-    vh_outcome outcomes[VH_MAX_STREAMED];
+    vh_streamed_stage stages[VH_MAX_STREAMED];
 } vh_streamed;
 
 struct vh_run {
@@ -31,7 +31,7 @@ struct vh_run {
     vh_chain_plan *plan;
     unsigned flags;
     vh_memory memory;
-    vh_memory home; /* where the input was, and a new result goes */
+    vh_memory input_memory; /* a new result goes there too */
     size_t length, stages_done;
     int64_t volume; /* which of a 4D file the input is */
     bool ended;     /* by a failure, or vh_run_finish */
@@ -49,13 +49,13 @@ struct vh_run {
 /* Plans the chain for a grid, and makes a run on the host that still lacks its input. */
 vh_status vh_run_create(vh_context *context, const vh_chain *chain, const vh_image *grid,
                         unsigned flags, vh_run **out);
-/* Takes the reference. */
+/* The run takes over the reference to `input`. */
 void vh_run_take_input(vh_run *run, vh_image *input);
 
 /* Runs the next stage, but leaves the files under their temporary names. */
 vh_status vh_run_advance(vh_run *run);
 
-/* Whether anything but the first `streamed` stages looks at the image in that slot. */
+/* Tells whether anything but the first `streamed` stages looks at the image in that slot. */
 bool vh_run_needs_whole(const vh_run *run, size_t slot, size_t streamed);
 
 void vh_streamed_clear(vh_streamed *streamed);

@@ -1,4 +1,4 @@
-/* Tells which part each word of a chain plays. Everything that reads step words goes through it. */
+/* Finds the role of each word of a chain. Everything that reads step words goes through it. */
 #include "engine/step.h"
 
 #include <strings.h>

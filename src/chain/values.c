@@ -1,4 +1,4 @@
-/* From an option's text to its field. */
+/* Parses an option's text into its field. */
 #include "chain/chain.h"
 #include "core/geometry.h"
 #include "util/spelling.h"
@@ -73,8 +73,8 @@ static unsigned allowed_suffixes(const vh_option *option) {
     return option->counts_voxels ? BARE | VOX : BARE;
 }
 
-/* What the option takes, if the list is not that; else NULL. */
-static const char *complaint(const vh_option *option, bool scanned, const number_list *list) {
+/* Returns NULL if the list suits the option, and otherwise describes what the option takes. */
+static const char *expected_form(const vh_option *option, bool scanned, const number_list *list) {
     const bool numbers = scanned && !(list->suffixes & ~allowed_suffixes(option));
     const bool single = numbers && list->count == 1;
     switch (option->info.kind) {
@@ -199,7 +199,7 @@ vh_status vh_parse_value(vh_context *context, vh_stage *stage, const vh_option *
     number_list list;
     const bool scanned = scan_list(text, locale, option->takes_nan, &list);
     freelocale(locale);
-    const char *expected = complaint(option, scanned, &list);
+    const char *expected = expected_form(option, scanned, &list);
     if (expected)
         return vh_fail(context, VH_ERROR_ARGUMENT, "--%s takes %s, not '%s'", option->info.name,
                        expected, text);

@@ -10,8 +10,8 @@ from PIL import Image
 def test_a_file_that_cannot_be_used_is_named(voxhalo, tmp_path, steps):
     voxels = blobs((6, 5, 4))
     assert "gone.nii" in refusal(voxhalo, voxels, *steps.split(), "gone.nii")
-    save(tmp_path / "small.nii", voxels[1:])
-    assert "small.nii: its grid" in refusal(voxhalo, voxels, *steps.split(), "small.nii")
+    save(tmp_path / "coarse.nii", voxels[1:], np.diag([2, 2, 2, 1]))
+    assert "coarse.nii: its grid" in refusal(voxhalo, voxels, *steps.split(), "coarse.nii")
 
 
 @pytest.mark.parametrize(

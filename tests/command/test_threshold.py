@@ -88,6 +88,6 @@ class TestWithinOnAnotherGrid:
         assert "3 -10" in message
         assert "3 -7" in message
 
-    def test_another_size_is_refused(self, voxhalo, tmp_path):
-        save(tmp_path / "fence.nii", self.fence[:8], AFFINE)
+    def test_another_lattice_is_refused(self, voxhalo, tmp_path):
+        save(tmp_path / "fence.nii", self.fence[:8], AFFINE @ np.diag([1.5, 1, 1, 1]))
         assert "8x9x9" in refusal(voxhalo, self.voxels, *self.steps, affine=AFFINE)

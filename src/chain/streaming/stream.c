@@ -9,26 +9,26 @@
 #include <stdlib.h>
 
 /* What a stage holds between slabs. */
-typedef struct station {
+typedef struct stage_state {
     int64_t received; /* slices */
     vh_image *window; /* a filter's input: its halo, then what has come since it last ran */
     int64_t held;     /* slices in the window */
     vh_image *result; /* room for its output */
     vh_writer writer;
     vh_image **whole; /* where to gather the slabs that come to it, or NULL */
-} station;
+} stage_state;
 
 typedef struct stream {
     vh_run *run;
     vh_context *context;
     const vh_stream_input *input;
     vh_feed *feed;
-    vh_record *reading;
+    vh_deferred_report *reading;
     vh_type type; /* of the first slab */
     vh_content content;
     bool lost_digits;
     vh_stream_plan plan;
-    station stations[VH_MAX_STREAMED + 1]; /* the last one only gathers */
+    stage_state states[VH_MAX_STREAMED + 1]; /* the last one only gathers */
     vh_image *whole_input;
     int threads;
     vh_progress_fn progress;
@@ -54,27 +54,28 @@ static void share_threads(const stream *flow, double work_ms) {
     flow->context->threads = flow->threads - (reading_ms > work_ms);
 }
 
-static vh_status begin_task(const stream *flow, vh_record *record, double work_ms) {
+static vh_status begin_task(const stream *flow, vh_deferred_report *deferred, double work_ms) {
     share_threads(flow, work_ms);
-    vh_context_set_notes(flow->context, flow->context->note ? vh_record_note : NULL, record);
-    VH_TRY(vh_report_begin(flow->context, record->report.step, 1));
-    flow->context->report.device = record->report.device;
+    vh_context_set_notes(flow->context, flow->context->note ? vh_deferred_add_note : NULL,
+                         deferred);
+    VH_TRY(vh_report_begin(flow->context, deferred->report.step, 1));
+    flow->context->report.device = deferred->report.device;
     return VH_OK;
 }
 
-static vh_record *record_of(const stream *flow, size_t index) {
-    return &flow->run->streamed.outcomes[index].record;
+static vh_deferred_report *report_of(const stream *flow, size_t index) {
+    return &flow->run->streamed.stages[index].deferred;
 }
 
 static vh_status run_step(const stream *flow, size_t index, const vh_image *slab, vh_image **out) {
     vh_context *context = flow->context;
     const vh_stage *stage = &flow->run->chain->stages[index];
     const int64_t slices = slab->size[2];
-    VH_TRY(begin_task(flow, record_of(flow, index),
+    VH_TRY(begin_task(flow, report_of(flow, index),
                       flow->plan.stages[index].slice_ms * (double)slices));
     vh_execution execution = {
         .step = stage->step, .options = &stage->options, .memory = flow->run->memory};
-    VH_TRY(vh_slices_view(context, flow->stations[index].result, 0, slices, &execution.into));
+    VH_TRY(vh_slices_view(context, flow->states[index].result, 0, slices, &execution.into));
     execution.input = vh_image_retain(slab);
     context->origin = stage->origin;
     const vh_status status = vh_step_run(context, &execution);
@@ -84,7 +85,7 @@ static vh_status run_step(const stream *flow, size_t index, const vh_image *slab
     vh_image_free(execution.input);
     vh_image_free(execution.into);
     if (status == VH_OK)
-        vh_record_add(record_of(flow, index), &context->report);
+        vh_deferred_add(report_of(flow, index), &context->report);
     else
         vh_prefix_error(context, "%s", stage->step->info.name);
     return vh_locate_error(context, stage, status);
@@ -108,7 +109,7 @@ static vh_status compute(stream *flow, size_t index, const vh_image *slab, int64
 
 /* A window is always longer than the halo, so the border and the kernel are those of the whole. */
 static vh_status empty_window(stream *flow, size_t index) {
-    station *at = &flow->stations[index];
+    stage_state *at = &flow->states[index];
     const int64_t halo = flow->plan.stages[index].halo;
     const bool is_first = at->received == at->held, is_last = at->received == all_slices(flow);
     vh_image *slab;
@@ -123,7 +124,7 @@ static vh_status empty_window(stream *flow, size_t index) {
 }
 
 static vh_status fill_window(stream *flow, size_t index, const vh_image *slab) {
-    station *at = &flow->stations[index];
+    stage_state *at = &flow->states[index];
     const int64_t room = flow->plan.stages[index].most_slices;
     if (!at->window)
         VH_TRY(vh_slices_create(flow->context, slab, slab->type, room, slab->memory, &at->window));
@@ -141,8 +142,8 @@ static vh_status fill_window(stream *flow, size_t index, const vh_image *slab) {
 
 static vh_status write_slab(stream *flow, size_t index, const vh_image *slab) {
     vh_context *context = flow->context;
-    station *at = &flow->stations[index];
-    VH_TRY(begin_task(flow, record_of(flow, index), 0));
+    stage_state *at = &flow->states[index];
+    VH_TRY(begin_task(flow, report_of(flow, index), 0));
     context->task = "write";
     const double start = vh_now_ms();
     vh_image *on_host;
@@ -150,12 +151,12 @@ static vh_status write_slab(stream *flow, size_t index, const vh_image *slab) {
     const vh_status status = vh_writer_add_voxels(&at->writer, on_host);
     vh_image_free(on_host);
     context->report.compute_ms = vh_now_ms() - start - context->report.download_ms;
-    vh_record_add(record_of(flow, index), &context->report);
+    vh_deferred_add(report_of(flow, index), &context->report);
     return vh_locate_error(context, &flow->run->chain->stages[index], status);
 }
 
 /* The whole image stays where its slabs are, if there is room. */
-static vh_status gather(const stream *flow, const station *at, const vh_image *slab) {
+static vh_status gather(const stream *flow, const stage_state *at, const vh_image *slab) {
     if (!*at->whole) {
         const int64_t slices = all_slices(flow);
         if (vh_slices_create(flow->context, slab, slab->type, slices, slab->memory, at->whole) !=
@@ -168,7 +169,7 @@ static vh_status gather(const stream *flow, const station *at, const vh_image *s
 }
 
 static vh_status deliver(stream *flow, size_t index, const vh_image *slab) {
-    station *at = &flow->stations[index];
+    stage_state *at = &flow->states[index];
     if (at->whole)
         VH_TRY(gather(flow, at, slab));
     if (index < flow->plan.length && flow->plan.stages[index].halo > 0)
@@ -185,12 +186,12 @@ static vh_status deliver(stream *flow, size_t index, const vh_image *slab) {
 
 /* NOLINTEND(misc-no-recursion) */
 
-static vh_status open_station(stream *flow, size_t index, vh_image *grid) {
+static vh_status open_stage(stream *flow, size_t index, vh_image *grid) {
     vh_run *run = flow->run;
     const vh_stage *stage = &run->chain->stages[index];
     const vh_stream_stage *planned = &flow->plan.stages[index];
-    station *at = &flow->stations[index];
-    record_of(flow, index)->report =
+    stage_state *at = &flow->states[index];
+    report_of(flow, index)->report =
         (vh_report){.step = stage->step->info.name,
                     .device = run->memory == VH_MEMORY_CUDA ? VH_DEVICE_CUDA : VH_DEVICE_CPU};
     grid->type = run->plan->slots[index + 1].grid.type;
@@ -214,8 +215,8 @@ static void choose_what_to_gather(stream *flow) {
     for (size_t slot = 0; slot <= flow->plan.length; slot++) {
         const size_t made_at = vh_made_at(run->chain, slot);
         if (vh_run_needs_whole(run, slot, flow->plan.length))
-            flow->stations[made_at].whole =
-                made_at > 0 ? &run->streamed.outcomes[made_at - 1].image : &flow->whole_input;
+            flow->states[made_at].whole =
+                made_at > 0 ? &run->streamed.stages[made_at - 1].image : &flow->whole_input;
     }
 }
 
@@ -233,7 +234,7 @@ static vh_status update_plan(vh_run *run, const vh_image *first) {
     return VH_OK;
 }
 
-static vh_status open_stations(stream *flow, const vh_image *first) {
+static vh_status open_stages(stream *flow, const vh_image *first) {
     vh_image grid = vh_grid_like(first);
     grid.size[2] = all_slices(flow);
     grid.metadata = flow->input->grid->metadata;
@@ -246,7 +247,7 @@ static vh_status open_stations(stream *flow, const vh_image *first) {
     flow->run->streamed.length = flow->plan.length;
     choose_what_to_gather(flow);
     for (size_t index = 0; index < flow->plan.length; index++)
-        VH_TRY(open_station(flow, index, &grid));
+        VH_TRY(open_stage(flow, index, &grid));
     return VH_OK;
 }
 
@@ -256,22 +257,22 @@ static vh_status next_slab(stream *flow, vh_image **slab) {
     VH_TRY(vh_feed_next(flow->feed, slab));
     flow->slices_read += (*slab)->size[2];
     flow->context->report.compute_ms = vh_now_ms() - start;
-    return vh_record_reading(flow->context, flow->reading, *slab);
+    return vh_deferred_add_reading(flow->context, flow->reading, *slab);
 }
 
-static vh_status admit(stream *flow, const vh_image *slab) {
-    if (flow->stations[0].received == 0) {
+static vh_status accept_slab(stream *flow, const vh_image *slab) {
+    if (flow->states[0].received == 0) {
         flow->type = slab->type;
         flow->content = slab->content;
         flow->lost_digits = vh_image_lost_digits(slab);
-        VH_TRY(open_stations(flow, slab));
+        VH_TRY(open_stages(flow, slab));
     }
     /* Stored digits reach only the files that began as float64, and no gathered image. */
     const bool drops_digits = flow->input->use == VH_INPUT_MEASURED
                                   ? slab->unrounded != NULL
                                   : flow->input->use == VH_INPUT_PASSED_ON &&
                                         vh_image_lost_digits(slab) &&
-                                        (!flow->lost_digits || flow->stations[0].whole);
+                                        (!flow->lost_digits || flow->states[0].whole);
     const bool as_planned =
         slab->type == flow->type && slab->content == flow->content && !drops_digits;
     return as_planned ? deliver(flow, 0, slab) : VH_ERROR_MEMORY;
@@ -283,13 +284,14 @@ static vh_status deliver_all(stream *flow) {
         vh_image *slab = NULL;
         status = next_slab(flow, &slab);
         if (status == VH_OK)
-            status = admit(flow, slab);
+            status = accept_slab(flow, slab);
         vh_image_free(slab);
     }
     return status;
 }
 
-vh_status vh_stream(vh_run *run, const vh_stream_input *input, vh_feed *feed, vh_record *reading) {
+vh_status vh_stream(vh_run *run, const vh_stream_input *input, vh_feed *feed,
+                    vh_deferred_report *reading) {
     vh_context *context = run->context;
     stream flow = {.run = run,
                    .context = context,
@@ -309,9 +311,9 @@ vh_status vh_stream(vh_run *run, const vh_stream_input *input, vh_feed *feed, vh
     context->threads = flow.threads;
 
     for (size_t index = 0; index < flow.plan.length; index++) {
-        vh_image_free(flow.stations[index].window);
-        vh_image_free(flow.stations[index].result);
-        vh_writer_free(&flow.stations[index].writer);
+        vh_image_free(flow.states[index].window);
+        vh_image_free(flow.states[index].result);
+        vh_writer_free(&flow.states[index].writer);
     }
     if (status != VH_OK) {
         vh_image_free(flow.whole_input);

@@ -36,11 +36,12 @@ typedef struct vh_stream_plan {
 /* Finds the stages that can be run on slabs in run->memory, as far as that pays. */
 void vh_plan_stream(const vh_run *run, const vh_stream_input *input, vh_stream_plan *plan);
 
-/* Takes every slab through those stages, and gives the run their outcomes and, if it needs that,
+/* Takes every slab through those stages, and gives the run their reports and, if it needs that,
  * its input. `reading` gets the time and notes of reading, and the count of NaN voxels.
  * VH_ERROR_MEMORY also stands for a slab that changes the image's type or content, or has digits
  * that would not reach a file: either way, the run is left as it was, to be given the whole image.
  */
-vh_status vh_stream(vh_run *run, const vh_stream_input *input, vh_feed *feed, vh_record *reading);
+vh_status vh_stream(vh_run *run, const vh_stream_input *input, vh_feed *feed,
+                    vh_deferred_report *reading);
 
 #endif
