@@ -42,7 +42,8 @@ static vh_spelling nearest_own_option(const command *chosen, const char *name) {
     return spelling;
 }
 
-/* For a name that the command does not take. The library judges all but the likely slips. */
+/* Decides who reports an option that the command does not take. The library does, unless the name
+ * is another command's option or looks like a misspelling of one of this command's. */
 static bool is_meant_for_a_step(const command *chosen, const char *name) {
     const vh_spelling of_step = nearest_step_option(name);
     if (of_step.best && of_step.distance == 0)
@@ -97,7 +98,7 @@ static exit_status take_input(const command *chosen, const char *word, arguments
 }
 
 static exit_status take_words(const command *chosen, const char **words, arguments *args) {
-    /* They are gathered at the front, behind the cursor. */
+    /* The inputs and then the step words are moved to the front of `words`, behind the cursor. */
     args->inputs = args->step_words = words;
     bool after_dashes = false;
     for (const char **cursor = words; *cursor; cursor++) {
@@ -155,25 +156,31 @@ static bool asks_for_help(const char *word) {
     return strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0;
 }
 
-/* The step or else the command that --help follows; if it comes first, the word after it. */
-static const char *help_topic(const char *const *words) {
-    if (asks_for_help(words[0]))
-        return words[1] && !looks_like_option(words[1]) ? words[1] : NULL;
+/* The topic is the step that --help follows, or else the command. If --help comes first, the topic
+ * is the word after it. */
+static void find_help_topic(const char *const *words, arguments *args) {
+    if (asks_for_help(words[0])) {
+        args->operand = words[1] && !looks_like_option(words[1]) ? words[1] : NULL;
+        return;
+    }
     const command *first = command_named(words[0]);
-    if (!first && looks_like_option(words[0]))
-        return NULL;
-    const char *topic = words[0];
-    for (; first && first->takes_steps && *words && !asks_for_help(*words); words++)
-        if (vh_step_named(*words))
-            topic = *words;
-    return topic;
+    args->operand = first || !looks_like_option(words[0]) ? words[0] : NULL;
+    vh_step_word word = VH_STEP_WORD;
+    for (; first && first->takes_steps && *words && !asks_for_help(*words); words++) {
+        vh_read_step_word(&word, *words);
+        if (word.role == VH_WORD_STEP) {
+            args->operand = word.step->name;
+            args->operand_is_step = true;
+        }
+    }
 }
 
 exit_status parse_command_line(const char **words, const command **chosen, arguments *args) {
     *args = (arguments){.read = VH_READ_OPTIONS};
     if (!words[0] || has_word(words, "--help") || has_word(words, "-h")) {
         *chosen = &help_command;
-        args->operand = words[0] ? help_topic(words) : NULL;
+        if (words[0])
+            find_help_topic(words, args);
         return STATUS_DONE;
     }
     *chosen = command_named(words[0]);

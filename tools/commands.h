@@ -16,7 +16,7 @@ typedef struct command {
     const char *details;
     /* Each example leaves out the name, and the list ends with NULL. They use the files from the
      * first example of `phantom`, so that anyone can try them. */
-    const char *examples[4];
+    const char *examples[5];
     const char *operand; /* the first positional argument, like "INPUT", or NULL */
     const char *second_operand;
     bool operand_is_optional;

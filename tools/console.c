@@ -18,6 +18,7 @@ enum { MESSAGE_SIZE = 8192, PROGRESS_INTERVAL_MS = 100 };
 static struct {
     bool json;
     bool quiet;
+    bool text_is_diverted;
     bool wants_progress;
     bool progress_is_showing;
     double progress_due_ms;
@@ -145,13 +146,17 @@ bool wants_json(void) {
     return console.json;
 }
 
+void divert_text(bool on) {
+    console.text_is_diverted = on;
+}
+
 void print_text(const char *format, ...) {
-    if (console.json)
+    if (console.json || (console.text_is_diverted && console.quiet))
         return;
     clear_progress();
     va_list values;
     va_start(values, format);
-    vprintf(format, values);
+    vfprintf(console.text_is_diverted ? stderr : stdout, format, values);
     va_end(values);
 }
 
@@ -172,6 +177,32 @@ void print_number(double value) {
 void print_name(const char *name) {
     char line[MESSAGE_SIZE];
     print_text("%s", plain_line(name, line));
+}
+
+/* An undefined value is an empty field, which spreadsheets, R and pandas all read as missing. */
+static void print_cell(const vh_column_info *column, double value) {
+    if (isnan(value))
+        return;
+    if (column->exact)
+        print_number(value);
+    else
+        print_text("%.*g", MEASURED_DIGITS, value + 0);
+}
+
+void print_table(const vh_table *table) {
+    for (size_t line = 0; line <= vh_table_row_count(table) && !interrupted(); line++) {
+        const char *separator = "";
+        const vh_column_info *info;
+        for (size_t column = 0; (info = vh_table_column_at(table, column)); column++) {
+            if (info->secondary)
+                continue;
+            print_text("%s%s", separator, line == 0 ? info->name : "");
+            if (line > 0)
+                print_cell(info, vh_table_value(table, line - 1, column));
+            separator = ",";
+        }
+        print_text("\n");
+    }
 }
 
 void add_json(json_t *members) {

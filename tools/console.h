@@ -43,6 +43,10 @@ void format_number(double value, char text[NUMBER_SIZE]);
 enum { MEASURED_DIGITS = 10 };
 /* Prints a file name, with '?' in place of each control character. */
 void print_name(const char *name);
+/* Prints a table as CSV with a header, without its secondary columns. */
+void print_table(const vh_table *table);
+/* While this is on, text goes to standard error, unless --quiet hides it. */
+void divert_text(bool on);
 /* Fails if Jansson has run out of memory. Call it before relying on a JSON value being complete. */
 exit_status check_json(void);
 /* Flushes standard output, and fails if any write to it has failed. */

@@ -88,3 +88,18 @@ json_t *results_json(const vh_report *report) {
     }
     return per_volume_json(volumes);
 }
+
+json_t *table_json(const vh_table *table) {
+    if (!table)
+        return json_null();
+    json_t *rows = json_array();
+    for (size_t row = 0; row < vh_table_row_count(table); row++) {
+        json_t *object = json_object();
+        const vh_column_info *info;
+        for (size_t column = 0; (info = vh_table_column_at(table, column)); column++)
+            json_object_set_new(object, info->name,
+                                number_json(vh_table_value(table, row, column)));
+        json_array_append_new(rows, object);
+    }
+    return rows;
+}

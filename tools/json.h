@@ -21,5 +21,7 @@ const char *device_name(vh_device device);
 json_t *timing_json(const vh_report *report);
 /* Gives the results of a step by name. */
 json_t *results_json(const vh_report *report);
+/* Gives an array with an object for each row, or null for NULL. */
+json_t *table_json(const vh_table *table);
 
 #endif

@@ -39,7 +39,8 @@ typedef enum option_id {
 
 /* A parsed command line. */
 typedef struct arguments {
-    const char *operand; /* the input file or help topic */
+    const char *operand;  /* the input file or help topic */
+    bool operand_is_step; /* The help topic is a step, even if a command has the same name. */
     const char *second_operand;
     const char **inputs; /* for a command that takes any number of inputs */
     size_t input_count;

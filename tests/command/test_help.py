@@ -13,6 +13,12 @@ def examples_in(text):
     return [line.split() for line in re.findall(r"^  voxhalo (.*)", text, re.MULTILINE)]
 
 
+def topics(described):
+    """The words that ask for each topic, and its entry."""
+    yield from (([entry["name"], "--help"], entry) for entry in described["commands"])
+    yield from ((["run", entry["name"], "--help"], entry) for entry in described["steps"])
+
+
 def test_overview_lists_everything(voxhalo, described):
     overview = voxhalo("help").stdout
     assert voxhalo().stdout == voxhalo("--help").stdout == voxhalo("-h").stdout == overview
@@ -21,9 +27,9 @@ def test_overview_lists_everything(voxhalo, described):
 
 
 def test_each_topic_explains_its_options(voxhalo, described):
-    for entry in described["commands"] + described["steps"]:
-        assert voxhalo.json(entry["name"], "--help") == entry
-        text = " ".join(voxhalo(entry["name"], "--help").stdout.split())
+    for words, entry in topics(described):
+        assert voxhalo.json(*words) == entry
+        text = " ".join(voxhalo(*words).stdout.split())
         assert entry["details"] in text
         for option in entry["options"]:
             assert f"--{option['name']}" in text
@@ -37,6 +43,7 @@ def test_each_topic_explains_its_options(voxhalo, described):
         ("--help info", "info"),
         ("run missing.nii --bogus --help", "run"),
         ("run missing.nii median grow --seed 1,2,3 --help label", "grow"),
+        ("run missing.nii median as label --help", "as"),
     ],
 )
 def test_help_flag_anywhere(voxhalo, line, topic):
@@ -45,8 +52,8 @@ def test_help_flag_anywhere(voxhalo, line, topic):
 
 def test_examples_run(voxhalo, described):
     examples = examples_in(voxhalo("help").stdout)
-    for entry in described["commands"] + described["steps"]:
-        found = examples_in(voxhalo(entry["name"], "--help").stdout)
+    for words, _ in topics(described):
+        found = examples_in(voxhalo(*words).stdout)
         assert found
         examples += found
     has_gpu = bool(voxhalo.json("devices")["gpus"])
@@ -57,13 +64,41 @@ def test_examples_run(voxhalo, described):
         voxhalo(*(files.get(word, word) for word in words), status=status)
 
 
-def test_no_step_option_is_hidden_by_a_command_option(described):
-    def names(entries):
-        return {option["name"] for entry in entries for option in entry["options"]}
+def test_no_step_option_is_named_like_a_command_option(described):
+    """The command would take such an option, and the step would never see it."""
 
-    chaining = [command for command in described["commands"] if "STEP..." in command["usage"]]
-    assert chaining
-    assert not names(chaining) & names(described["steps"])
+    def names(entry):
+        return {option["name"].lower() for option in entry["options"]} | {"help"}
+
+    commands = [command for command in described["commands"] if "STEP..." in command["usage"]]
+    assert {command["name"] for command in commands} >= {"run", "batch", "check"}
+    clashes = [
+        f"{step['name']} --{option['name']} is an option of {command['name']}"
+        for command in commands
+        for step in described["steps"]
+        for option in step["options"]
+        if option["name"].lower() in names(command)
+    ]
+    assert not clashes
+
+
+def test_a_command_points_to_the_step_of_its_name(voxhalo):
+    assert "voxhalo run stats --help" in voxhalo("help", "stats").stdout
+    assert "-o OUTPUT" not in voxhalo("run", "stats", "--help").stdout
+    assert voxhalo("help", "median").stdout == voxhalo("run", "median", "--help").stdout
+
+
+def test_kinds_and_roles(described):
+    steps = {step["name"]: step for step in described["steps"]}
+    kinds = {"median": "image", "crop": "image", "stats": "table", "compare": "table"}
+    kinds |= {"save": "write", "as": "name", "use": "recall", "load": "recall", "recipe": "recipe"}
+    assert {name: steps[name]["kind"] for name in kinds} == kinds
+    roles = [steps[name]["role"] for name in ("and", "load", "save")]
+    assert roles == ["labels", "own_grid", None]
+    assert {each["name"]: each["role"] for each in steps["stats"]["options"]}["image"] == "values"
+    for step in steps.values():
+        for option in step["options"]:
+            assert (option["role"] is not None) == (option["kind"] == "image")
 
 
 def test_version(voxhalo):

@@ -9,7 +9,7 @@ TIMES = "device compute_ms upload_ms download_ms"
 PICTURE = "output at volume window"
 DIFFERENCE = "differing_voxels max_abs_diff rmse"
 OVERLAP = "voxels_a voxels_b voxels_both dice jaccard hd_mm hd95_mm assd_mm"
-RESULTS = "results voxels components threshold thresholds lower upper replaced"
+RESULTS = "results table voxels components threshold thresholds lower upper replaced"
 STATS = """label voxels volume_ml centroid_i centroid_j centroid_k centroid_r_mm centroid_a_mm
     centroid_s_mm first_i first_j first_k last_i last_j last_k mean sd min max"""
 REPORT = """input status error device voxels volume_ml thresholds lower_bounds upper_bounds
@@ -37,7 +37,7 @@ KEYS = {
     "devices": """cpu simd threads gpus no_gpu_reason index name memory_bytes compute_capability
         multiprocessors""",
     "help": """version commands steps name usage summary details options examples short_name
-        placeholder default operand example kind required min max choices recipes text""",
+        placeholder default operand example kind required min max choices recipes text role""",
     "info gone.nii": "error exit_status",
 }
 FOR_SEVERAL_VOLUMES = {"per_volume", "volume_index"}
@@ -46,11 +46,11 @@ TYPES = {
     str: """input output report truth mask image a b device name recipe simd against gpu_name status
         error fingerprint output_stamp format type orientation kind no_gpu_reason version usage
         compute_capability summary details short_name placeholder default operand example text
-        notes""",
+        notes role""",
     bool: "identical same_results oblique required",
     dict: "preview results cpu",
     list: """steps items labels per_volume thresholds lower_bounds upper_bounds at window size gpus
-        spacing_mm affine ras_mm lps_mm commands options examples choices recipes""",
+        spacing_mm affine ras_mm lps_mm commands options examples choices recipes table""",
 }
 TYPE_OF = {key: kind for kind, keys in TYPES.items() for key in keys.split()}
 

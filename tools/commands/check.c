@@ -1,4 +1,4 @@
-/* voxhalo check: one chain on two back ends, in lockstep. */
+/* voxhalo check: runs one chain on two back ends, step by step. */
 #include "../json.h"
 #include "../picture.h"
 #include "../work.h"
@@ -14,9 +14,9 @@ typedef struct side {
 typedef struct comparison {
     const arguments *args;
     const vh_chain *chain;
-    side cpu; /* alone gives notes and writes files */
+    side cpu; /* Only this side shows notes and writes files. */
     side against;
-    /* For --preview alone. */
+    /* These are kept only for --preview. */
     vh_image *input;
     vh_image *shown[2];
     size_t shown_step;
@@ -89,18 +89,35 @@ static exit_status start_runs(comparison *both, const vh_image *input) {
     return start_run(&both->against, both->chain, input, VH_RUN_SKIP_SAVES);
 }
 
+static bool same_tables(const vh_table *a, const vh_table *b) {
+    if (!a || !b)
+        return a == b;
+    if (vh_table_row_count(a) != vh_table_row_count(b))
+        return false;
+    size_t column = 0;
+    for (; vh_table_column_at(a, column); column++) {
+        for (size_t at = 0; at < vh_table_row_count(a); at++) {
+            const double first = vh_table_value(a, at, column);
+            const double second = vh_table_value(b, at, column);
+            if (first != second && !(isnan(first) && isnan(second)))
+                return false;
+        }
+    }
+    return !vh_table_column_at(b, column);
+}
+
 static bool same_results(const vh_report *a, const vh_report *b) {
     json_t *first = results_json(a);
     json_t *second = results_json(b);
     const bool same = json_equal(first, second);
     json_decref(first);
     json_decref(second);
-    return same;
+    return same && same_tables(a->table, b->table);
 }
 
 static exit_status compare_next_step(const comparison *both, row *measured) {
     vh_context *other = both->against.context;
-    /* The CPU goes second: its last step replaces files that the other side may have to read. */
+    /* The CPU runs second, since its last step replaces files that the other side may read. */
     TRY(next_step(other, both->against.run));
     TRY(next_step(both->cpu.context, both->cpu.run));
     const vh_report *cpu = vh_context_report(both->cpu.context);
@@ -140,12 +157,12 @@ static void print_row(const row *measured, bool on_gpu) {
 }
 
 static json_t *row_json(const row *measured, const vh_report *cpu) {
-    return json_pack("{ss sI so sb sf sf sf sf so}", "name", measured->step, "differing_voxels",
+    return json_pack("{ss sI so sb sf sf sf sf so so}", "name", measured->step, "differing_voxels",
                      (json_int_t)measured->found.voxels, "max_abs_diff",
                      number_json(measured->found.largest), "same_results", measured->same_results,
                      "cpu_ms", measured->cpu_ms, "against_ms", measured->against_ms, "upload_ms",
                      measured->upload_ms, "download_ms", measured->download_ms, "results",
-                     results_json(cpu));
+                     results_json(cpu), "table", table_json(cpu->table));
 }
 
 static exit_status keep_image(const side *one, vh_image **copy) {
@@ -153,7 +170,7 @@ static exit_status keep_image(const side *one, vh_image **copy) {
                    vh_image_copy(one->context, vh_run_image(one->run), VH_MEMORY_HOST, copy));
 }
 
-/* The picture waits until every step has succeeded, so it needs copies. */
+/* The picture is drawn only after every step has succeeded, so it needs copies of the images. */
 static exit_status keep_for_preview(comparison *both, size_t index) {
     both->shown_step = index;
     TRY(keep_image(&both->cpu, &both->shown[0]));
@@ -189,7 +206,8 @@ static exit_status compare_steps(comparison *both) {
         TRY(compare_next_step(both, &measured));
         TRY(check_json());
         identical = identical && measured.found.voxels == 0 && measured.same_results;
-        json_array_append_new(steps, row_json(&measured, vh_context_report(both->cpu.context)));
+        if (wants_json())
+            json_array_append_new(steps, row_json(&measured, vh_context_report(both->cpu.context)));
         print_row(&measured, on_gpu);
         TRY(flush_results());
         if (both->args->preview && !both->shown[0] &&
@@ -203,7 +221,7 @@ static exit_status compare_steps(comparison *both) {
     return identical ? STATUS_DONE : STATUS_DIFFERENT;
 }
 
-/* The caller frees `*input`, after a failure too. */
+/* The caller frees `*input`, even after a failure. */
 static exit_status read_input(vh_context *context, const arguments *args, const vh_chain *chain,
                               vh_image **input) {
     const double start_ms = vh_now_ms();

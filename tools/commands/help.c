@@ -48,12 +48,27 @@ static void explain_command(const command *topic) {
     print_text("\nExamples:\n");
     for (const char *const *example = topic->examples; *example; example++)
         print_text("  voxhalo %s %s\n", topic->name, *example);
+    if (vh_step_named(topic->name))
+        print_text("\nThere is also a step with this name: see `voxhalo run %s --help`.\n",
+                   topic->name);
     add_json(command_json(topic));
+}
+
+static void explain_image(int indent, const vh_option_info *info) {
+    static const char *const rules[] = {[VH_ROLE_LABELS] = "It may be cut to its bounding box.",
+                                        [VH_ROLE_VALUES] =
+                                            "It must cover the voxels that the step needs.",
+                                        [VH_ROLE_OWN_GRID] = "It keeps its own grid.",
+                                        [VH_ROLE_GRID_ONLY] = "Only its grid is used."};
+    if (info && info->kind == VH_OPTION_IMAGE)
+        print_text("%*s%s is a file or @NAME. %s\n", indent, "", info->placeholder,
+                   rules[info->role]);
 }
 
 static void explain_step_option(const vh_option_info *info) {
     print_text("  --%s", info->name);
     print_option_rest(info->placeholder, info->default_text, info->summary);
+    explain_image(SUMMARY_INDENT, info);
     if (!info->choices)
         return;
     print_text("%*sOne of:", SUMMARY_INDENT, "");
@@ -72,14 +87,16 @@ static void explain_step(const vh_step_info *step) {
             print_text(" --%s %s", info->name, info->placeholder);
         has_optional = has_optional || !info->required;
     }
-    print_text("%s -o OUTPUT\n\n%s\n\n", has_optional ? " [OPTION...]" : "", step->summary);
+    const char *output = step->kind == VH_STEP_TABLE ? "" : " -o OUTPUT";
+    print_text("%s%s\n\n%s\n\n", has_optional ? " [OPTION...]" : "", output, step->summary);
     print_wrapped(0, step->details);
+    explain_image(0, image_operand(step));
     if (vh_step_option_at(step, 0))
         print_text("\nOptions:\n");
     for (size_t index = 0; (info = vh_step_option_at(step, index)); index++)
         explain_step_option(info);
-    print_text("\nExample:\n  voxhalo run INPUT %s -o OUTPUT\n", step->example);
-    for (size_t index = 0; is_recipe_step(step) && vh_recipe_at(index); index++)
+    print_text("\nExample:\n  voxhalo run INPUT %s%s\n", step->example, output);
+    for (size_t index = 0; step->kind == VH_STEP_RECIPE && vh_recipe_at(index); index++)
         print_text("\n\n%s", vh_recipe_at(index)->text);
     add_json(step_info_json(step));
 }
@@ -90,6 +107,14 @@ static void print_recipe(const vh_recipe_info *recipe) {
     add_json(recipe_json(recipe));
 }
 
+static void list_steps(const char *heading, vh_step_kind first, vh_step_kind last) {
+    print_text("\n%s:\n", heading);
+    const vh_step_info *step;
+    for (size_t index = 0; (step = vh_step_at(index)); index++)
+        if (step->kind >= first && step->kind <= last)
+            print_text("  %-12s%s\n", step->name, step->summary);
+}
+
 static void print_overview(void) {
     print_text("voxhalo filters and segments CT and MRI images, with identical results on the\n"
                "CPU and on a GPU.\n\nUsage: voxhalo COMMAND ...\n\nCommands:\n");
@@ -98,12 +123,13 @@ static void print_overview(void) {
         print_text("  %-12s%s\n", command_at(index)->name, command_at(index)->summary);
         json_array_append_new(commands, command_json(command_at(index)));
     }
-    print_text("\nSteps, each followed by its own options:\n");
+    list_steps("Steps that make an image (each is followed by its own options)", VH_STEP_IMAGE,
+               VH_STEP_IMAGE);
+    list_steps("Steps that print a table and pass the image on", VH_STEP_TABLE, VH_STEP_TABLE);
+    list_steps("Steps for files, names and recipes", VH_STEP_WRITE, VH_STEP_RECIPE);
     json_t *steps = json_array();
-    for (size_t index = 0; vh_step_at(index); index++) {
-        print_text("  %-12s%s\n", vh_step_at(index)->name, vh_step_at(index)->summary);
+    for (size_t index = 0; vh_step_at(index); index++)
         json_array_append_new(steps, step_info_json(vh_step_at(index)));
-    }
     print_text("\nExamples:\n");
     static const command *const tour[] = {&phantom_command, &info_command, &run_command,
                                           &check_command, &help_command};
@@ -132,7 +158,7 @@ static exit_status perform_help(vh_context *context, const arguments *args) {
     const char *topic = args->operand;
     if (!topic)
         print_overview();
-    else if (command_named(topic))
+    else if (command_named(topic) && !args->operand_is_step)
         explain_command(command_named(topic));
     else if (vh_step_named(topic))
         explain_step(vh_step_named(topic));

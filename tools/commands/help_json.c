@@ -22,6 +22,20 @@ json_t *command_json(const command *described) {
                      "examples", examples);
 }
 
+const vh_option_info *image_operand(const vh_step_info *step) {
+    vh_step_word word = VH_STEP_WORD;
+    vh_read_step_word(&word, step->name);
+    return word.option;
+}
+
+static const char *role_name(const vh_option_info *info) {
+    static const char *const roles[] = {[VH_ROLE_LABELS] = "labels",
+                                        [VH_ROLE_VALUES] = "values",
+                                        [VH_ROLE_OWN_GRID] = "own_grid",
+                                        [VH_ROLE_GRID_ONLY] = "grid_only"};
+    return info && info->kind == VH_OPTION_IMAGE ? roles[info->role] : NULL;
+}
+
 static json_t *step_option_json(const vh_option_info *info) {
     static const char *const kinds[] = {[VH_OPTION_NUMBER] = "number",
                                         [VH_OPTION_INTEGER] = "integer",
@@ -34,16 +48,18 @@ static json_t *step_option_json(const vh_option_info *info) {
                                         [VH_OPTION_IMAGE] = "image",
                                         [VH_OPTION_FLAG] = "flag",
                                         [VH_OPTION_AMOUNT] = "amount",
-                                        [VH_OPTION_SIDES] = "sides"};
+                                        [VH_OPTION_SIDES] = "sides",
+                                        [VH_OPTION_INDICES] = "indices",
+                                        [VH_OPTION_ORIENTATION] = "orientation"};
     json_t *choices = info->choices ? json_array() : json_null();
     for (const char *const *choice = info->choices; choice && *choice; choice++)
         json_array_append_new(choices, json_string(*choice));
     const bool has_range = info->min < info->max;
-    return json_pack("{ss ss ss? ss ss? sb so so so}", "name", info->name, "kind",
-                     kinds[info->kind], "placeholder", info->placeholder, "summary", info->summary,
-                     "default", info->default_text, "required", info->required, "min",
-                     number_json(has_range ? info->min : NAN), "max",
-                     number_json(has_range ? info->max : NAN), "choices", choices);
+    return json_pack(
+        "{ss ss ss? ss ss? sb so so so ss?}", "name", info->name, "kind", kinds[info->kind],
+        "placeholder", info->placeholder, "summary", info->summary, "default", info->default_text,
+        "required", info->required, "min", number_json(has_range ? info->min : NAN), "max",
+        number_json(has_range ? info->max : NAN), "choices", choices, "role", role_name(info));
 }
 
 json_t *recipe_json(const vh_recipe_info *recipe) {
@@ -51,13 +67,17 @@ json_t *recipe_json(const vh_recipe_info *recipe) {
 }
 
 json_t *step_info_json(const vh_step_info *step) {
+    static const char *const kinds[] = {
+        [VH_STEP_IMAGE] = "image", [VH_STEP_TABLE] = "table",   [VH_STEP_WRITE] = "write",
+        [VH_STEP_NAME] = "name",   [VH_STEP_RECALL] = "recall", [VH_STEP_RECIPE] = "recipe"};
     json_t *taken = json_array();
     for (size_t index = 0; vh_step_option_at(step, index); index++)
         json_array_append_new(taken, step_option_json(vh_step_option_at(step, index)));
-    json_t *recipes = is_recipe_step(step) ? json_array() : NULL;
+    json_t *recipes = step->kind == VH_STEP_RECIPE ? json_array() : NULL;
     for (size_t index = 0; recipes && vh_recipe_at(index); index++)
         json_array_append_new(recipes, recipe_json(vh_recipe_at(index)));
-    return json_pack("{ss ss? ss ss so ss so*}", "name", step->name, "operand", step->operand,
-                     "summary", step->summary, "details", step->details, "options", taken,
-                     "example", step->example, "recipes", recipes);
+    return json_pack("{ss ss ss? ss? ss ss so ss so*}", "name", step->name, "kind",
+                     kinds[step->kind], "operand", step->operand, "role",
+                     role_name(image_operand(step)), "summary", step->summary, "details",
+                     step->details, "options", taken, "example", step->example, "recipes", recipes);
 }

@@ -3,9 +3,9 @@
 #include "../picture.h"
 #include "../work.h"
 
-static bool saves(const vh_chain *chain) {
+static bool has_step_of_kind(const vh_chain *chain, vh_step_kind kind) {
     for (size_t index = 0; index < vh_chain_length(chain); index++)
-        if (vh_chain_step(chain, index) == vh_step_named("save"))
+        if (vh_chain_step(chain, index)->kind == kind)
             return true;
     return false;
 }
@@ -17,7 +17,7 @@ static exit_status append_outputs(vh_context *context, const arguments *args, vh
     const vh_view_options picture = picture_options(args);
     if (args->preview)
         return checked(context, vh_chain_append_preview(context, chain, &picture, args->preview));
-    if (!saves(chain))
+    if (!has_step_of_kind(chain, VH_STEP_WRITE) && !has_step_of_kind(chain, VH_STEP_TABLE))
         return FAIL(STATUS_USAGE,
                     "nothing would be written; add -o OUTPUT, --preview PNG or a save step");
     return STATUS_DONE;
@@ -32,7 +32,7 @@ static void print_results(const char *name, const vh_report *report) {
         print_text("%s %s", index > 0 ? "," : "", result->name);
         for (size_t at = 0; at < result->count; at++) {
             print_text("%s",
-                       at % result->per_volume == 0 ? " " : ","); /* a space parts the volumes */
+                       at % result->per_volume == 0 ? " " : ","); /* A space separates volumes. */
             print_number(result->values[at]);
         }
     }
@@ -44,21 +44,33 @@ static json_t *step_json(const vh_report *report, const vh_recipe_info *recipe) 
         json_pack("{ss ss?}", "name", report->step, "recipe", recipe ? recipe->name : NULL);
     json_object_update_new(step, timing_json(report));
     json_object_set_new(step, "results", results_json(report));
+    json_object_set_new(step, "table", table_json(report->table));
     return step;
 }
 
-static exit_status run_typed_steps(vh_context *context, const vh_chain *chain, vh_run *run,
-                                   size_t count) {
+/* If the chain has a table, standard output holds only CSV, so that it can be redirected. */
+static exit_status run_steps(vh_context *context, const vh_chain *chain, vh_run *run,
+                             size_t count) {
+    const bool has_table = has_step_of_kind(chain, VH_STEP_TABLE);
+    const char *before_table = "";
     json_t *steps = json_array();
     add_json(json_pack("{so}", "steps", steps));
     for (size_t index = 0; index < count; index++) {
         TRY(next_step(context, run));
         const vh_report *report = vh_context_report(context);
         const vh_recipe_info *recipe = vh_chain_recipe(chain, index);
-        json_array_append_new(steps, step_json(report, recipe));
-        /* The inner steps of a built-in recipe would only puzzle whoever has not read it. */
+        divert_text(has_table);
+        /* A built-in recipe prints only its last results, under its own name. */
         if (!recipe || recipe != vh_chain_recipe(chain, index + 1))
             print_results(recipe ? recipe->name : report->step, report);
+        divert_text(false);
+        if (wants_json()) {
+            json_array_append_new(steps, step_json(report, recipe));
+        } else if (report->table) {
+            print_text("%s", before_table);
+            print_table(report->table);
+            before_table = "\n";
+        }
         TRY(flush_results());
     }
     return STATUS_DONE;
@@ -67,7 +79,7 @@ static exit_status run_typed_steps(vh_context *context, const vh_chain *chain, v
 static exit_status run_to_end(vh_context *context, const arguments *args, const vh_chain *chain,
                               vh_run *run) {
     const size_t appended = (args->output != NULL) + (args->preview != NULL);
-    TRY(run_typed_steps(context, chain, run, vh_chain_length(chain) - appended));
+    TRY(run_steps(context, chain, run, vh_chain_length(chain) - appended));
     double download_ms = 0;
     double write_ms = 0;
     if (args->output) {
@@ -118,12 +130,15 @@ const command run_command = {
     .name = "run",
     .usage = "INPUT STEP... -o OUTPUT",
     .summary = "Process one image",
-    .details = "Applies the steps from left to right and prints the results of each one. Without a "
-               "step, it converts the file. You can leave out -o if there is a save step or "
-               "--preview. The output files appear only after every step has succeeded.",
+    .details =
+        "Applies the steps from left to right and prints the results of each one. Without a step, "
+        "it converts the file. The steps stats and compare print a table as CSV, and the other "
+        "results then go to standard error. You can leave out -o if there is such a step, a save "
+        "step or --preview. The output files appear only after every step has succeeded.",
     .examples = {"chest.nii.gz median grow --seed-ras 70,0,0 --upper -500 -o lung.nii.gz",
                  "chest.nii.gz gaussian --sigma 2 threshold --method otsu --preview body.png",
-                 "chest.nii.gz threshold --upper -500 save air.nii.gz label -o parts.nii.gz"},
+                 "chest.nii.gz threshold --upper -500 save air.nii.gz label -o parts.nii.gz",
+                 "chest.nii.gz threshold --upper -500 label stats --image @input"},
     .operand = "INPUT",
     .takes_steps = true,
     .options = OPTION_BIT(OPTION_OUTPUT) | OPTION_BIT(OPTION_DEVICE) | PREVIEW_OPTIONS |
