@@ -22,26 +22,35 @@ static bool gives_name(const vh_step *step) {
     return step->info.kind == VH_STEP_NAME;
 }
 
-static bool stores_image(const vh_step *step) {
-    return step->stores_image;
-}
-
-static bool writes(const vh_step *step) {
-    return step->info.kind == VH_STEP_WRITE;
-}
-
-/* The slot after the latest earlier stage of such a step whose operand matches, or 0. */
-static size_t find_slot(const vh_chain *chain, bool (*is_such)(const vh_step *step),
-                        bool (*matches)(const char *operand, const char *text), const char *text) {
+/* Returns the slot after the latest earlier stage that gives this name, or 0. */
+static size_t find_named_slot(const vh_chain *chain, const char *name) {
     size_t slot = chain->length - 1;
-    while (slot > 0 && (!is_such(chain->stages[slot - 1].step) ||
-                        !matches(chain->stages[slot - 1].operand, text)))
+    while (slot > 0 && !(gives_name(chain->stages[slot - 1].step) &&
+                         same_text(chain->stages[slot - 1].operand, name)))
         slot--;
     return slot;
 }
 
+/* Finds the slot after the latest earlier stage that saves the image in `path`, or leaves it 0. */
+static vh_status find_saved_slot(const vh_parser *in, const char *path, size_t *found) {
+    for (size_t slot = in->chain->length - 1; slot > 0 && *found == 0; slot--) {
+        const vh_stage *stage = &in->chain->stages[slot - 1];
+        vh_overlap overlap = VH_OVERLAP_NONE;
+        if (stage->step->stores_image)
+            VH_TRY(vh_find_overlap(in->context, stage->operand, path, VH_PATH_READ, &overlap));
+        /* Until the commit, the name still leads to the file that the slice will replace. */
+        if (overlap == VH_OVERLAP_SLICE)
+            return vh_fail(in->context, VH_ERROR_ARGUMENT,
+                           "%s is a slice that an earlier `save` writes; name that image with "
+                           "`as`, and give it as @name",
+                           path);
+        *found = overlap == VH_OVERLAP_WHOLE ? slot : 0;
+    }
+    return VH_OK;
+}
+
 static vh_status find_name(const vh_parser *in, const char *name, vh_source *source) {
-    *source = (vh_source){.given = true, .slot = find_slot(in->chain, gives_name, same_text, name)};
+    *source = (vh_source){.given = true, .slot = find_named_slot(in->chain, name)};
     vh_spelling spelling = {.typed = name};
     for (const vh_added_image *added = in->chain->added; added; added = added->earlier) {
         if (!source->image && added->slot >= source->slot && same_text(added->name, name))
@@ -64,17 +73,11 @@ static vh_status find_name(const vh_parser *in, const char *name, vh_source *sou
 static vh_status parse_source(const vh_parser *in, const char *text, vh_source *source) {
     if (text[0] == '@')
         return find_name(in, text + 1, source);
-    *source = (vh_source){.given = true,
-                          .slot = find_slot(in->chain, stores_image, vh_output_covers, text)};
+    *source = (vh_source){.given = true};
+    VH_TRY(find_saved_slot(in, text, &source->slot));
     if (source->slot > 0)
         return VH_OK;
-    /* Until the commit, the name still leads to the file that the slice will replace. */
-    if (find_slot(in->chain, stores_image, vh_output_makes, text) > 0)
-        return vh_fail(in->context, VH_ERROR_ARGUMENT,
-                       "%s is a slice that an earlier `save` writes; name that image with `as`, "
-                       "and give it as @name",
-                       text);
-    if (find_slot(in->chain, gives_name, same_text, text) > 0)
+    if (find_named_slot(in->chain, text) > 0)
         return vh_fail(in->context, VH_ERROR_ARGUMENT,
                        "write @%s for the named image, or ./%s for a file", text, text);
     source->path = strdup(text);
@@ -88,12 +91,19 @@ static vh_status parse_image(const vh_parser *in, vh_stage *stage, size_t index,
 
 static vh_status check_output_name(const vh_parser *in, const vh_stage *stage) {
     VH_TRY(vh_check_output(in->context, stage->operand, NULL));
-    if (in->chain->saves <= MOST_SAVES_PAIRED &&
-        find_slot(in->chain, writes, vh_outputs_collide, stage->operand) > 0)
-        return vh_fail(
-            in->context, VH_ERROR_ARGUMENT,
-            "%s: an earlier output already has this name, and would be lost; give each its own",
-            stage->operand);
+    const vh_chain *chain = in->chain;
+    for (const vh_stage *earlier = chain->stages;
+         chain->saves <= MOST_SAVES_PAIRED && earlier < stage; earlier++) {
+        vh_overlap overlap = VH_OVERLAP_NONE;
+        if (earlier->step->info.kind == VH_STEP_WRITE)
+            VH_TRY(vh_find_overlap(in->context, earlier->operand, stage->operand, VH_PATH_WRITTEN,
+                                   &overlap));
+        if (overlap != VH_OVERLAP_NONE)
+            return vh_fail(
+                in->context, VH_ERROR_ARGUMENT,
+                "%s: an earlier output already has this name, and would be lost; give each its own",
+                stage->operand);
+    }
     return VH_OK;
 }
 

@@ -17,7 +17,7 @@ typedef struct opening {
     vh_input_use use;
     vh_gpu_startup startup;
     vh_image *grid;
-    vh_voxel_file *file; /* NULL unless it is NIfTI */
+    vh_voxel_file *file; /* NULL if the format reads the voxels itself */
     vh_deferred_report reading;
     vh_run *run;
     vh_progress_fn progress;
@@ -64,12 +64,17 @@ static vh_status check_conversions(const opening *work, const vh_chain *chain) {
     const vh_datatype *type = work->file ? work->file->stored.type : NULL;
     if (!type || (!type->is_colour && type->bytes <= (int)sizeof(double)))
         return VH_OK;
-    for (size_t index = 0; index < chain->length; index++)
-        if (saves_input(chain, index) && vh_output_covers(chain->stages[index].operand, work->path))
+    for (size_t index = 0; index < chain->length; index++) {
+        vh_overlap overlap = VH_OVERLAP_NONE;
+        if (saves_input(chain, index))
+            VH_TRY(vh_find_overlap(work->context, chain->stages[index].operand, work->path,
+                                   VH_PATH_READ, &overlap));
+        if (overlap == VH_OVERLAP_WHOLE)
             return vh_fail(work->context, VH_ERROR_DATA,
                            "%s: converting it onto itself would lose its %s; give the output "
                            "another name",
                            work->path, type->is_colour ? "colour" : "float128 digits");
+    }
     return VH_OK;
 }
 
@@ -87,7 +92,7 @@ static vh_stream_input describe_input(const opening *work) {
     input.read_ms = vh_estimate_read_ms(context, work->grid, file);
     if (!file)
         return input;
-    input.reads_ahead = vh_feed_reads_ahead(context, file);
+    input.reads_ahead = vh_can_read_ahead(context, file);
     if (work->grid->size[3] == 1 && vh_voxel_file_has_pieces(file))
         input.slices = vh_divide_up(slab_bytes(context), file->bytes / work->grid->size[2]);
     return input;
@@ -122,13 +127,14 @@ static vh_status await_gpu(opening *work) {
 }
 
 static vh_status read_slabs(opening *work, const vh_stream_input *input) {
-    vh_feed *feed;
-    vh_status status = vh_feed_start(work->context, work->file, work->grid, input->slices, &feed);
+    vh_read_ahead *ahead;
+    vh_status status =
+        vh_read_ahead_start(work->context, work->file, work->grid, input->slices, &ahead);
     if (status == VH_OK)
         status = await_gpu(work);
     if (status == VH_OK)
-        status = vh_stream(work->run, input, feed, &work->reading);
-    vh_feed_free(feed);
+        status = vh_stream(work->run, input, ahead, &work->reading);
+    vh_read_ahead_free(ahead);
     if (status == VH_ERROR_FILE)
         vh_deferred_emit_notes(work->context, &work->reading);
     return status;
@@ -171,8 +177,9 @@ static vh_status open_run(opening *work, const vh_chain *chain, unsigned flags) 
     work->use = find_input_use(chain);
     const vh_stream_input input = describe_input(work);
     const bool streams = choose_device(work, &input);
-    const vh_status status = streams ? read_slabs(work, &input) : VH_OK;
-    VH_TRY(!streams || status == VH_ERROR_MEMORY ? read_whole(work) : status);
+    const vh_status status = streams ? read_slabs(work, &input) : VH_RETRY_WHOLE;
+    /* A whole image has more ways to cope with a lack of GPU memory. */
+    VH_TRY(status == VH_RETRY_WHOLE || status == VH_ERROR_MEMORY ? read_whole(work) : status);
     return vh_deferred_emit(context, &work->reading);
 }
 

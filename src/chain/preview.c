@@ -1,7 +1,6 @@
 /* A picture as a stage of a chain, and the names that a picture may not take. */
 #include "chain/preview.h"
 
-#include "util/names.h"
 #include "view/view.h"
 
 #include <stdlib.h>
@@ -30,15 +29,14 @@ static const vh_step preview = {
 _Static_assert(sizeof(vh_view_options) <= sizeof(vh_any_options), "a stage holds the options");
 
 static vh_status protect_input(vh_context *context, const char *picture, const char *input) {
-    if (!input || strlen(input) >= PATH_MAX)
-        return VH_OK;
-    if (vh_output_covers(picture, input))
+    vh_overlap overlap = VH_OVERLAP_NONE;
+    if (input)
+        VH_TRY(vh_find_overlap(context, picture, input, VH_PATH_READ, &overlap));
+    if (overlap == VH_OVERLAP_WHOLE)
         return vh_fail(context, VH_ERROR_ARGUMENT,
                        "%s: the picture would replace the input %s; give it another name", picture,
                        input);
-    char folder[PATH_MAX];
-    vh_folder_name(picture, folder);
-    if (vh_output_covers(folder, input))
+    if (overlap == VH_OVERLAP_FOLDER)
         return vh_fail(context, VH_ERROR_ARGUMENT,
                        "%s: the picture would become a slice of the input %s; put it elsewhere",
                        picture, input);
@@ -53,8 +51,10 @@ vh_status vh_view_check(vh_context *context, const char *path, const char *input
         const vh_stage *stage = &chain->stages[index];
         for (size_t option = 0; option < VH_MAX_OPTIONS; option++)
             VH_TRY(protect_input(context, path, stage->sources[option].path));
-        const bool writes = stage->step->info.kind == VH_STEP_WRITE;
-        if (writes && stage->operand != path && vh_outputs_collide(stage->operand, path))
+        vh_overlap overlap = VH_OVERLAP_NONE;
+        if (stage->step->info.kind == VH_STEP_WRITE && stage->operand != path)
+            VH_TRY(vh_find_overlap(context, stage->operand, path, VH_PATH_WRITTEN, &overlap));
+        if (overlap != VH_OVERLAP_NONE)
             return vh_fail(context, VH_ERROR_ARGUMENT,
                            "%s: another output already has this name; give the picture its own",
                            path);

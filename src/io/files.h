@@ -5,6 +5,7 @@
 #include "core/context.h"
 #include "voxhalo/approval.h"
 #include "voxhalo/files.h"
+#include "voxhalo/formats.h"
 
 typedef struct vh_voxel_file vh_voxel_file;
 typedef struct vh_writer vh_writer;
@@ -14,7 +15,8 @@ typedef struct vh_writer vh_writer;
 vh_status vh_read_grid(vh_context *context, const char *path, const vh_read_options *options,
                        vh_image **out);
 
-/* The same with the header's notes. `*voxels` is the open file, or NULL if it is not NIfTI. */
+/* The same with the header's notes. `*voxels` is the open file, or NULL if the format reads the
+ * voxels itself. */
 vh_status vh_read_header(vh_context *context, const char *path, const vh_read_options *options,
                          vh_image **grid, vh_voxel_file **voxels);
 
@@ -26,13 +28,17 @@ vh_status vh_check_output(vh_context *context, const char *path, const vh_image 
 /* The same for a picture, which is one PNG. */
 vh_status vh_check_picture(vh_context *context, const char *path);
 
-/* Whether `path` names what writing `output` would make, however it is spelt: the file, the other
- * half of its pair, or the folder of its slices. */
-bool vh_output_covers(const char *output, const char *path);
-/* The same, but also if it names one of the slices. */
-bool vh_output_makes(const char *output, const char *path);
-/* Whether two outputs may make the same file. */
-bool vh_outputs_collide(const char *a, const char *b);
+typedef enum vh_overlap {
+    VH_OVERLAP_NONE,
+    VH_OVERLAP_WHOLE, /* the output's file, the other half of its pair, or the folder of its slices
+                       */
+    VH_OVERLAP_SLICE, /* one of the output's slices */
+    VH_OVERLAP_FOLDER /* a folder, to whose slices the output would add one */
+} vh_overlap;
+
+/* Tells what `path` is to an output, however either is spelt, by the rule of vh_path_list. */
+vh_status vh_find_overlap(vh_context *context, const char *output, const char *path,
+                          vh_path_use use, vh_overlap *overlap);
 
 /* Files written under temporary names. Start as {0}. */
 typedef struct vh_outputs {

@@ -7,7 +7,6 @@
 #include "io/files.h"
 #include "io/input.h"
 #include "io/voxel_file.h"
-#include "voxhalo/formats.h"
 
 /* This much of a file's start is enough to tell its format. It is a NIfTI-1 header. */
 enum { VH_START_BYTES = 348 };

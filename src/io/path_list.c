@@ -251,3 +251,24 @@ void vh_path_list_free(vh_path_list *list) {
     free(list->entries);
     free(list);
 }
+
+/* A name that is read stands only for itself here, not for the files that it is read with. */
+vh_status vh_find_overlap(vh_context *context, const char *output, const char *path,
+                          vh_path_use use, vh_overlap *overlap) {
+    vh_path_list *list = NULL;
+    vh_status status = vh_path_list_add(context, &list, output, VH_PATH_WRITTEN, 0);
+    if (status == VH_OK && use == VH_PATH_WRITTEN)
+        status = vh_path_list_add(context, &list, path, use, 1);
+    else if (status == VH_OK && *path && add_file(&(addition){list, 1, READ}, path) != 0)
+        status = vh_fail_memory(context);
+    const vh_path_conflict *found = vh_path_list_conflict(list);
+    if (!found || found->writer == found->other)
+        *overlap = VH_OVERLAP_NONE;
+    else if (found->kind == VH_CONFLICT_JOINS_INPUT)
+        *overlap = vh_is_series(output) ? VH_OVERLAP_WHOLE : VH_OVERLAP_FOLDER;
+    else
+        *overlap =
+            vh_is_series(output) && !vh_is_series(path) ? VH_OVERLAP_SLICE : VH_OVERLAP_WHOLE;
+    vh_path_list_free(list);
+    return status;
+}

@@ -92,7 +92,7 @@ vh_status vh_voxel_file_decode(vh_context *context, vh_voxel_file *file, vh_bloc
     if (file->converts) {
         const vh_status status = vh_convert(context, file->name, &file->stored, stored, image);
         if (status == VH_ERROR_DATA)
-            return bytes == file->bytes ? VH_ERROR_FILE : VH_ERROR_MEMORY;
+            return bytes == file->bytes ? VH_ERROR_FILE : VH_RETRY_WHOLE;
         VH_TRY(status);
     } else {
         image->block = stored;

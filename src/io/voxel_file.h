@@ -1,4 +1,4 @@
-/* The voxels of an open NIfTI file, read whole or in pieces. */
+/* Reads the voxels that an open file stores one after another, whole or in pieces. */
 #ifndef VH_IO_VOXEL_FILE_H
 #define VH_IO_VOXEL_FILE_H
 
@@ -8,6 +8,10 @@
 #include "io/input.h"
 
 #include <limits.h>
+
+/* This internal status says that a file cannot be handled in pieces after all, and must be read
+ * again as a whole. It sets no message, and never reaches a caller of the library. */
+#define VH_RETRY_WHOLE ((vh_status)100)
 
 struct vh_voxel_file {
     vh_input input;
@@ -32,7 +36,7 @@ bool vh_voxel_file_has_pieces(const vh_voxel_file *file);
 vh_status vh_voxel_file_read(vh_voxel_file *file, int64_t bytes, vh_block **out);
 
 /* Gives a grid its type, content and voxels from what was read for it. It takes the block, and does
- * not touch the input, which another thread may be reading. VH_ERROR_MEMORY also stands for a piece
+ * not touch the input, which another thread may be reading. It returns VH_RETRY_WHOLE for a piece
  * whose values can only be judged with the rest. */
 vh_status vh_voxel_file_decode(vh_context *context, vh_voxel_file *file, vh_block *stored,
                                vh_image *image);

@@ -22,7 +22,7 @@ typedef struct stream {
     vh_run *run;
     vh_context *context;
     const vh_stream_input *input;
-    vh_feed *feed;
+    vh_read_ahead *ahead;
     vh_deferred_report *reading;
     vh_type type; /* of the first slab */
     vh_content content;
@@ -50,7 +50,7 @@ static bool relay_progress(void *user, const char *task, double done) {
 
 /* The reader is one of the threads, unless this work would still go on long after it has ended. */
 static void share_threads(const stream *flow, double work_ms) {
-    const double reading_ms = flow->input->read_ms * vh_feed_unread(flow->feed);
+    const double reading_ms = flow->input->read_ms * vh_read_ahead_unread(flow->ahead);
     flow->context->threads = flow->threads - (reading_ms > work_ms);
 }
 
@@ -254,7 +254,7 @@ static vh_status open_stages(stream *flow, const vh_image *first) {
 static vh_status next_slab(stream *flow, vh_image **slab) {
     VH_TRY(begin_task(flow, flow->reading, 0));
     const double start = vh_now_ms();
-    VH_TRY(vh_feed_next(flow->feed, slab));
+    VH_TRY(vh_read_ahead_next(flow->ahead, slab));
     flow->slices_read += (*slab)->size[2];
     flow->context->report.compute_ms = vh_now_ms() - start;
     return vh_deferred_add_reading(flow->context, flow->reading, *slab);
@@ -275,7 +275,7 @@ static vh_status accept_slab(stream *flow, const vh_image *slab) {
                                         (!flow->lost_digits || flow->states[0].whole);
     const bool as_planned =
         slab->type == flow->type && slab->content == flow->content && !drops_digits;
-    return as_planned ? deliver(flow, 0, slab) : VH_ERROR_MEMORY;
+    return as_planned ? deliver(flow, 0, slab) : VH_RETRY_WHOLE;
 }
 
 static vh_status deliver_all(stream *flow) {
@@ -290,13 +290,13 @@ static vh_status deliver_all(stream *flow) {
     return status;
 }
 
-vh_status vh_stream(vh_run *run, const vh_stream_input *input, vh_feed *feed,
+vh_status vh_stream(vh_run *run, const vh_stream_input *input, vh_read_ahead *ahead,
                     vh_deferred_report *reading) {
     vh_context *context = run->context;
     stream flow = {.run = run,
                    .context = context,
                    .input = input,
-                   .feed = feed,
+                   .ahead = ahead,
                    .reading = reading,
                    .threads = context->threads,
                    .progress = context->progress,

@@ -3,7 +3,7 @@
 #define VH_CHAIN_STREAMING_STREAM_H
 
 #include "chain/run.h"
-#include "io/feed.h"
+#include "io/read_ahead.h"
 
 /* What a chain does with its input, which decides how much of the file's own it must keep. */
 typedef enum vh_input_use {
@@ -38,10 +38,9 @@ void vh_plan_stream(const vh_run *run, const vh_stream_input *input, vh_stream_p
 
 /* Takes every slab through those stages, and gives the run their reports and, if it needs that,
  * its input. `reading` gets the time and notes of reading, and the count of NaN voxels.
- * VH_ERROR_MEMORY also stands for a slab that changes the image's type or content, or has digits
- * that would not reach a file: either way, the run is left as it was, to be given the whole image.
- */
-vh_status vh_stream(vh_run *run, const vh_stream_input *input, vh_feed *feed,
+ * It returns VH_RETRY_WHOLE if a slab changes the image's type or content, or has digits that would
+ * not reach a file. After any failure the run is as it was, and can be given the whole image. */
+vh_status vh_stream(vh_run *run, const vh_stream_input *input, vh_read_ahead *ahead,
                     vh_deferred_report *reading);
 
 #endif

@@ -12,58 +12,14 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* Two patterns are compared on their first slices; the commit compares all. A cohort may write all
- * of its slices into one folder, which must not be listed in full for each input. */
-enum { SLICES_COMPARED = 10, MOST_ENTRIES_LISTED = 10000, MOST_DIGITS = 18 };
-
-/* Without links and dots. Neither the file nor its folder needs to exist. */
-static void resolve(const char *path, char resolved[PATH_MAX]) {
-    if (realpath(path, resolved))
-        return;
-    vh_destination place;
-    vh_follow_links(path, &place);
-    for (size_t end = strlen(place.path); end > 1 && place.path[end - 1] == '/'; end--)
-        place.path[end - 1] = '\0';
-    char near[PATH_MAX], above[PATH_MAX], real[PATH_MAX];
-    vh_folder_name(place.path, near);
-    vh_folder_name(near, above);
-    const char *name = vh_base_name(place.path);
-    int length = -1;
-    if (realpath(near, real))
-        length = snprintf(resolved, PATH_MAX, "%s/%s", real, name);
-    else if (realpath(above, real)) /* The last folder of slices may be yet to be made. */
-        length = snprintf(resolved, PATH_MAX, "%s/%s/%s", real, vh_base_name(near), name);
-    if (length < 0 || length >= PATH_MAX)
-        snprintf(resolved, PATH_MAX, "%s", path);
-}
+/* A cohort may write all of its slices into one folder, which must not be listed in full for each
+ * input. */
+enum { MOST_ENTRIES_LISTED = 10000, MOST_DIGITS = 18 };
 
 static bool same_file(const char *a, const char *b) {
     struct stat first, second;
-    if (stat(a, &first) == 0 && stat(b, &second) == 0)
-        return first.st_dev == second.st_dev && first.st_ino == second.st_ino;
-    char a_resolved[PATH_MAX], b_resolved[PATH_MAX];
-    resolve(a, a_resolved);
-    resolve(b, b_resolved);
-    return strcmp(a_resolved, b_resolved) == 0;
-}
-
-static bool is_pattern(const char *output) {
-    return strstr(output, VH_SLICE_FIELD) != NULL;
-}
-
-static bool is_pair(const char *output) {
-    return vh_name_has_format(output, ".hdr") || vh_name_has_format(output, ".img");
-}
-
-bool vh_output_covers(const char *output, const char *path) {
-    char related[PATH_MAX];
-    if (is_pattern(output))
-        vh_folder_name(output, related);
-    else if (is_pair(output))
-        vh_other_half_name(output, related);
-    else
-        return same_file(output, path);
-    return same_file(output, path) || same_file(related, path);
+    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
 }
 
 /* Returns the number that stands for {k} in a name, with any padding and letter case, or -1. */
@@ -89,33 +45,6 @@ static int64_t slice_number(const char *pattern, const char *name) {
         pattern = field + strlen(VH_SLICE_FIELD);
     }
     return strcasecmp(pattern, name) == 0 ? k : -1;
-}
-
-bool vh_output_makes(const char *output, const char *path) {
-    char resolved[PATH_MAX], slice[PATH_MAX];
-    resolve(path, resolved);
-    const char *const names[] = {vh_base_name(path), vh_base_name(resolved)};
-    for (size_t at = 0; at < VH_COUNT(names); at++) {
-        const int64_t k = slice_number(output, names[at]);
-        if (k >= 0 && vh_slice_name(output, k, slice) && same_file(slice, path))
-            return true;
-    }
-    return vh_output_covers(output, path);
-}
-
-static bool makes_any_of(const char *output, const char *other) {
-    char path[PATH_MAX];
-    for (int k = 0; is_pattern(other) && k < SLICES_COMPARED; k++)
-        if (vh_slice_name(other, k, path) && vh_output_makes(output, path))
-            return true;
-    if (!is_pair(other))
-        return vh_output_makes(output, other);
-    vh_other_half_name(other, path);
-    return vh_output_makes(output, other) || vh_output_makes(output, path);
-}
-
-bool vh_outputs_collide(const char *a, const char *b) {
-    return makes_any_of(a, b) || makes_any_of(b, a);
 }
 
 /* Sorts by folder, and then by name in any letter case. */
