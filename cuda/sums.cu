@@ -32,7 +32,7 @@ __device__ void add_to_total(vh_sums *total, const vh_sums &part) {
 __device__ void add_to_total(vh_difference_sums *total, const vh_difference_sums &part) {
     add_count(&total->differing, part.differing);
     add_count(&total->both_set, part.both_set);
-    add_count(&total->both_set_alike, part.both_set_alike);
+    add_count(&total->both_set_equal, part.both_set_equal);
     add_count(&total->finite, part.finite);
     add_wide(&total->squares, part.squares);
     atomicMax(reinterpret_cast<long long *>(&total->largest), __double_as_longlong(part.largest));

@@ -110,7 +110,7 @@ static bool choose_device(opening *work, const vh_stream_input *input) {
     if (!work->startup.begun &&
         (context->device == VH_DEVICE_CUDA ||
          (context->device == VH_DEVICE_AUTO &&
-          vh_gpu_pays(context, work->grid, &work->run->plan->total, arrival))))
+          vh_gpu_is_faster(context, work->grid, &work->run->plan->total, arrival))))
         vh_gpu_start_async(context, &work->startup);
     /* Slabs that are read on demand would have to wait for the GPU. */
     return has_slabs && (input->reads_ahead || (on_cpu.saves_memory && !work->startup.begun));

@@ -112,13 +112,13 @@ static void follow_move(vh_run *run, const vh_image *from, const vh_image *to) {
 }
 
 /* The images are uploaded again when a step needs them and there is room. */
-static vh_status vacate_gpu(void *user) {
+static vh_status evict_images(void *user) {
     vh_run *run = user;
     for (size_t index = 0; index <= run->stages_done; index++)
-        VH_TRY(vh_image_vacate_gpu(run->context, run->slots[index].image));
+        VH_TRY(vh_image_evict(run->context, run->slots[index].image));
     for (size_t index = 0; index < VH_MAX_OPTIONS; index++)
-        VH_TRY(vh_image_vacate_gpu(run->context, run->arguments[index]));
-    return vh_image_vacate_gpu(run->context, run->current);
+        VH_TRY(vh_image_evict(run->context, run->arguments[index]));
+    return vh_image_evict(run->context, run->current);
 }
 
 static vh_status execute(vh_run *run, const vh_stage *stage) {
@@ -135,11 +135,11 @@ static vh_status execute(vh_run *run, const vh_stage *stage) {
                               .for_host = run->for_host};
     context->task = stage->step->info.name;
     context->origin = stage->origin;
-    context->vacate_gpu = vacate_gpu;
-    context->vacate_user = run;
+    context->evict_images = evict_images;
+    context->evict_user = run;
     const vh_status status = vh_step_run(context, &execution);
     context->origin = NULL;
-    context->vacate_gpu = NULL;
+    context->evict_images = NULL;
     run->memory = execution.memory;
     if (status != VH_OK) {
         vh_image_free(execution.input);
@@ -236,7 +236,7 @@ static vh_status check_units(vh_run *run, const vh_stage *stage) {
     }
     const char *name = stage->built_in->name;
     const vh_status status = vh_require_hounsfield(context, run->current, name);
-    if (status != VH_ERROR_MEMORY || vacate_gpu(run) != VH_OK)
+    if (status != VH_ERROR_MEMORY || evict_images(run) != VH_OK)
         return status;
     return vh_require_hounsfield(context, run->current, name);
 }

@@ -1,4 +1,4 @@
-/* The inside of a context, and the errors, notes and results that pass through it. */
+/* This header defines the context, and the functions that report errors, notes and results. */
 #ifndef VH_CORE_CONTEXT_H
 #define VH_CORE_CONTEXT_H
 
@@ -23,17 +23,17 @@ typedef struct vh_block vh_block;
 typedef struct vh_thread_pool vh_thread_pool;
 typedef struct vh_ring vh_ring;
 
-/* How work is cut up (core/transfer.h, gpu_slabs/pass.h, chain/streaming/stream.h,
- * cuda/launch.cuh). It changes no result. */
+/* These sizes control how work is divided (core/transfer.h, gpu_slabs/pass.h,
+ * chain/streaming/stream.h, cuda/launch.cuh). They never change a result. */
 typedef struct vh_tuning {
-    size_t slot_bytes;         /* of each pinned slot; a thread has two */
-    int most_threads;          /* that copy to and from the slots */
-    size_t pinned_reuses;      /* a byte is pinned once this many have been transferred for it */
+    size_t slot_bytes;         /* size of a pinned slot; each thread has two */
+    int most_threads;          /* limit on threads that copy to and from the slots */
+    size_t pinned_reuses;      /* bytes to transfer before one more byte is pinned */
     size_t slab_bytes;         /* a slab's input and output together, if memory allows */
     int64_t least_slab_voxels; /* slabs no larger than this are not cut again */
-    int64_t read_slab_bytes;   /* of a slab that is read from a file; 0 to go by the threads */
-    int64_t launch_visits;     /* to voxels, by one multiprocessor, before progress is reported */
-    int scan_items;            /* in one call to CUB's scan; at least 2 */
+    int64_t read_slab_bytes;   /* size of a slab read from a file; 0 for automatic */
+    int64_t launch_visits;     /* voxel visits per multiprocessor in one launch */
+    int scan_items;            /* items in one call to CUB's scan; at least 2 */
 } vh_tuning;
 
 struct vh_context {
@@ -52,18 +52,18 @@ struct vh_context {
     vh_gpu_info described_gpu;
     char described_gpu_name[256];
 
-    vh_pool *pools[2]; /* by vh_memory; made on first use */
+    vh_pool *pools[2]; /* indexed by vh_memory; made on first use */
     vh_block *scratch; /* a stack, newest first */
     vh_ring *ring;     /* made on first use */
     vh_tuning tuning;
-    /* While a chain runs a step: moves the chain's images to the host, to make room on the GPU. */
-    vh_status (*vacate_gpu)(void *user);
-    void *vacate_user;
+    /* A running chain sets this callback, which moves its images to the host to free GPU memory. */
+    vh_status (*evict_images)(void *user);
+    void *evict_user;
 
     vh_progress_fn progress;
     void *progress_user;
-    const char *task;   /* what progress calls the work at hand */
-    const char *origin; /* where in a recipe the step at hand stands, or NULL */
+    const char *task;   /* the name passed to the progress callback */
+    const char *origin; /* the current step's place in a recipe, or NULL */
     vh_note_fn note;
     void *note_user;
 
@@ -71,13 +71,14 @@ struct vh_context {
     vh_result results[VH_MAX_RESULTS];
     double *result_values; /* VH_MAX_RESULTS rows of result_capacity, then room for the lists */
     size_t result_capacity;
-    struct vh_table *table; /* the report's, which the context owns */
+    struct vh_table *table; /* the report's table, owned by the context */
 
     char error[VH_MESSAGE_SIZE];
 };
 
 void vh_set_error(vh_context *context, const char *format, ...) VH_PRINTF(2);
-/* Records the message and yields `status`. A macro, so that analysers see which status it is. */
+/* Records the message and evaluates to `status`. It is a macro so that static analysers can see the
+ * value. */
 #define vh_fail(context, status, ...) (vh_set_error(context, __VA_ARGS__), (status))
 #define vh_fail_memory(context) vh_fail(context, VH_ERROR_MEMORY, "out of memory")
 #define vh_fail_file(context, path, ...) \
@@ -86,21 +87,22 @@ void vh_set_error(vh_context *context, const char *format, ...) VH_PRINTF(2);
 /* Puts "<text>: " before the recorded message. */
 void vh_prefix_error(vh_context *context, const char *format, ...) VH_PRINTF(2);
 void vh_note(vh_context *context, const char *format, ...) VH_PRINTF(2);
-/* A note about the step at hand, which it names with its place in any recipe. */
+/* Emits a note, prefixed with the current step's name and its place in a recipe, if any. */
 void vh_note_step(vh_context *context, const char *format, ...) VH_PRINTF(2);
 
-/* Reports progress on context->task; VH_ERROR_CANCELLED if the caller wants to stop. */
+/* Reports progress on context->task. Returns VH_ERROR_CANCELLED if the caller wants to stop. */
 vh_status vh_progress(vh_context *context, double done);
 
 /* Clears the report, with room for results on that many volumes. */
 vh_status vh_report_begin(vh_context *context, const char *step, int64_t volumes);
-/* Gives the result of that constant name its one value for the current volume. A step has at most
- * VH_MAX_RESULTS names. */
+/* Records a result for the current volume. `name` must be a string constant, and a step may use at
+ * most VH_MAX_RESULTS names. */
 void vh_report_add(vh_context *context, const char *name, double value);
-/* The same for a step's one list, which has as many values, up to VH_MAX_LIST, in every volume. */
+/* Records a list of up to VH_MAX_LIST values for the current volume. A step may have one list, and
+ * its length must be the same for every volume. */
 void vh_report_add_list(vh_context *context, const char *name, const double *values, size_t count);
 
-/* Lays a caller's options, which may be NULL or from an older release, over `defaults`. */
+/* Copies the caller's options over `defaults`. They may be NULL, or from an older release. */
 vh_status vh_merge_options(vh_context *context, const void *given, void *defaults, size_t size);
 
 /* Refuses an options struct whose `reserved` field is set. */

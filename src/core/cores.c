@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Read once for a process, since it takes several files. Part of a core still needs a thread. */
+/* The quota is cached, since it takes several file reads. A fraction of a core is rounded up. */
 static int quota_cores(void) {
     static atomic_int cores;
     if (!cores)

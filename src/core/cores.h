@@ -1,11 +1,11 @@
-/* How many threads are worth starting. */
+/* These functions choose the default number of threads. */
 #ifndef VH_CORE_CORES_H
 #define VH_CORE_CORES_H
 
-/* Those that the calling thread may run on, within the CPU quota of its control groups. */
+/* Counts the cores that the calling thread may run on, limited by its cgroup CPU quota. */
 int vh_usable_cores(void);
 
-/* As many, unless SLURM_CPUS_PER_TASK or OMP_NUM_THREADS asks for fewer. */
+/* Returns vh_usable_cores, or less if SLURM_CPUS_PER_TASK or OMP_NUM_THREADS asks for fewer. */
 int vh_default_threads(void);
 
 #endif

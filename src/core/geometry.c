@@ -1,4 +1,4 @@
-/* Spacing and place in the world. */
+/* Voxel spacing, orientation and world coordinates. */
 #include "core/geometry.h"
 
 #include "util/elementary.h"
@@ -11,7 +11,7 @@
 
 /* Scanners round directions to a few decimals. This much shear changes a length by under 0.1%. */
 #define RIGHT_ANGLE_COSINE 1e-3
-/* A spacing that differs by less is the same number, rounded to float32. */
+/* Spacings with a smaller relative difference are equal up to float32 rounding. */
 #define SAME_SPACING 2e-7
 
 void vh_voxel_to_world(const vh_geometry *geometry, const double voxel[3], double world[3]) {
@@ -93,7 +93,7 @@ double vh_image_voxel_mm3(const vh_image *image) {
     const vh_geometry *geometry = &image->geometry;
     bool sheared = false;
     for (int axis = 0; axis < 3; axis++) {
-        if (vh_spacing_in_doubt(geometry, axis))
+        if (vh_spacing_is_unreliable(geometry, axis))
             return NAN;
         sheared |= vh_axis_cosine(geometry, axis, (axis + 1) % 3) != 0;
     }
@@ -112,9 +112,9 @@ static void remember_grid(vh_geometry *geometry) {
     memcpy(geometry->former.affine, geometry->affine, sizeof geometry->affine);
 }
 
-static void stretch_axis(vh_geometry *geometry, int axis, double spacing) {
+static void rescale_axis(vh_geometry *geometry, int axis, double spacing) {
     const bool differs = fabs(spacing / geometry->spacing[axis] - 1) > SAME_SPACING;
-    geometry->new_spacing |= differs || vh_spacing_in_doubt(geometry, axis);
+    geometry->new_spacing |= differs || vh_spacing_is_unreliable(geometry, axis);
     if (!differs || geometry->is_registration)
         return;
     remember_grid(geometry);
@@ -128,7 +128,7 @@ void vh_geometry_set_spacing(vh_geometry *geometry, const double spacing[3]) {
         if (!(spacing[axis] > 0))
             continue;
         if (vh_geometry_is_stated(geometry))
-            stretch_axis(geometry, axis, spacing[axis]);
+            rescale_axis(geometry, axis, spacing[axis]);
         else
             geometry->affine[vh_index_axis(geometry, axis)][axis] = spacing[axis];
         geometry->spacing[axis] = spacing[axis];
@@ -163,9 +163,8 @@ vh_status vh_check_orientation(vh_context *context, const char *letters) {
                    letters ? letters : "");
 }
 
-/* Exchanges and mirrors the world's axes, so that the image's go from one orientation to another.
- */
-static void point_axes(vh_geometry *geometry, const char from[3], const char to[3]) {
+/* Permutes and flips the world axes to change the image's orientation from `from` to `to`. */
+static void reorient_axes(vh_geometry *geometry, const char from[3], const char to[3]) {
     remember_grid(geometry);
     double before[3][4];
     memcpy(before, geometry->affine, sizeof before);
@@ -197,15 +196,15 @@ vh_status vh_image_set_orientation(vh_context *context, vh_image *image, const c
                        "the image's own orientation is %s, not %s; leave out --orientation, which "
                        "is for images that have none",
                        own.letters, letters);
-    /* The new affine would turn a spacing that is unknown into one that outputs state. */
+    /* Outputs would state the unknown spacing as a fact, through the new affine. */
     for (int axis = 0; axis < 3 && !agrees; axis++)
-        if (vh_spacing_in_doubt(geometry, axis))
+        if (vh_spacing_is_unreliable(geometry, axis))
             return vh_fail(context, VH_ERROR_DATA,
                            "the spacing along %c is unknown, so --orientation needs --spacing "
                            "X,Y,Z too",
                            'i' + axis);
     if (!agrees)
-        point_axes(geometry, own.letters[0] ? own.letters : "RAS", in_memory);
+        reorient_axes(geometry, own.letters[0] ? own.letters : "RAS", in_memory);
     geometry->orientation_assumed = false;
     return VH_OK;
 }

@@ -1,4 +1,4 @@
-/* Which GPU a context uses. */
+/* Chooses and starts a context's GPU. */
 #include "core/gpu.h"
 
 void vh_gpu_choose(vh_context *context) {

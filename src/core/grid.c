@@ -30,15 +30,15 @@ void vh_grid_move(vh_image *grid, const vh_grid_change *change) {
     }
 }
 
-static double reach_mm(const vh_geometry *geometry, const double voxel[3]) {
+static double distance_mm(const vh_geometry *geometry, const double voxel[3]) {
     const double *spacing = geometry->spacing;
     return vh_norm(voxel[0] * spacing[0], voxel[1] * spacing[1], voxel[2] * spacing[2]);
 }
 
-/* The error between two affine maps is greatest at a corner. A coarse qform may turn a corner about
- * its first voxel, but it changes no length. */
-static bool corners_meet(const vh_image *reference, const vh_image *other,
-                         const vh_index_map *map) {
+/* The error between two affine maps is greatest at a corner. An imprecise qform may rotate a corner
+ * about the first voxel, but it changes no length. */
+static bool corners_match(const vh_image *reference, const vh_image *other,
+                          const vh_index_map *map) {
     const vh_geometry *ours = &reference->geometry, *theirs = &other->geometry;
     for (int axis = 0; axis < 3; axis++) {
         const int from = map->from[axis];
@@ -57,17 +57,17 @@ static bool corners_meet(const vh_image *reference, const vh_image *other,
         vh_voxel_to_world(theirs, in_other, world);
         if (!vh_world_to_voxel(ours, world, found))
             return false;
-        const double turned_mm = ours->angle_error * reach_mm(ours, expected) +
-                                 theirs->angle_error * reach_mm(theirs, in_other);
+        const double rotation_mm = ours->angle_error * distance_mm(ours, expected) +
+                                   theirs->angle_error * distance_mm(theirs, in_other);
         for (int axis = 0; axis < 3; axis++)
             if (fabs(found[axis] - expected[axis]) >
-                tolerance_voxels + turned_mm / ours->spacing[axis])
+                tolerance_voxels + rotation_mm / ours->spacing[axis])
                 return false;
     }
     return true;
 }
 
-static bool sizes_meet(const vh_image *reference, const vh_image *other, const vh_index_map *map) {
+static bool sizes_match(const vh_image *reference, const vh_image *other, const vh_index_map *map) {
     for (int axis = 0; axis < 3; axis++)
         if (reference->size[axis] != other->size[map->from[axis]])
             return false;
@@ -103,7 +103,7 @@ static bool match_positions(const vh_image *reference, const vh_image *other, vh
                 map->flipped[axis] = flips >> axis & 1;
                 map->start[axis] = llround(first[axis]) * (map->flipped[axis] ? 1 : -1);
             }
-            if (corners_meet(reference, other, map))
+            if (corners_match(reference, other, map))
                 return true;
         }
     }
@@ -116,14 +116,14 @@ static bool match_grids(const vh_image *reference, const vh_image *other, vh_ind
     for (int axis = 0; axis < 3; axis++)
         map->from[axis] = vh_memory_axis(theirs, vh_index_axis(ours, axis));
     const bool stated = vh_geometry_is_stated(ours) || vh_geometry_is_stated(theirs);
-    if (sizes_meet(reference, other, map) && (!stated || same_affine(ours, theirs)))
+    if (sizes_match(reference, other, map) && (!stated || same_affine(ours, theirs)))
         return true;
     /* An affine that only holds a spacing says nothing about where the voxels are. */
     if (!ours->placed || !theirs->placed)
-        return sizes_meet(reference, other, map) && corners_meet(reference, other, map);
-    /* An image of the same size at another place has more likely lost its origin than been cut. */
+        return sizes_match(reference, other, map) && corners_match(reference, other, map);
+    /* An image of the same size at another position has probably lost its origin, so refuse it. */
     return match_positions(reference, other, map) &&
-           (!sizes_meet(reference, other, map) || vh_same_extent(reference, other, map));
+           (!sizes_match(reference, other, map) || vh_same_extent(reference, other, map));
 }
 
 static vh_image former_grid(const vh_image *image) {
@@ -136,7 +136,8 @@ static vh_image former_grid(const vh_image *image) {
     return grid;
 }
 
-/* A given spacing or orientation does not part a scan from the masks that were drawn on it. */
+/* A scan still matches the masks drawn on it after the user overrides its spacing or
+ * orientation. */
 static bool match_present_or_former(const vh_image *reference, const vh_image *other,
                                     vh_index_map *map) {
     if (!reference->geometry.former.exists && !other->geometry.former.exists)

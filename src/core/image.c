@@ -61,7 +61,7 @@ static vh_status attach(vh_context *context, vh_image *image, vh_memory memory, 
     if (memory != VH_MEMORY_HOST && memory != VH_MEMORY_CUDA)
         return vh_fail(context, VH_ERROR_ARGUMENT, "unknown kind of memory %d", memory);
     if (!voxels) {
-        VH_TRY(vh_block_take(context, memory, vh_image_bytes(image), &image->block));
+        VH_TRY(vh_block_acquire(context, memory, vh_image_bytes(image), &image->block));
         voxels = image->block->data;
     } else if (memory == VH_MEMORY_CUDA) {
         VH_TRY(vh_gpu_start(context));
@@ -134,7 +134,7 @@ void vh_image_free(vh_image *image) {
     if (!image || --image->references > 0)
         return;
     if (image->block)
-        vh_block_give_back(image->block);
+        vh_block_release(image->block);
     vh_image_forget_source(image);
     free(image);
 }
@@ -179,7 +179,7 @@ vh_status vh_image_place(vh_context *context, const vh_image *image, vh_memory m
     return VH_OK;
 }
 
-vh_status vh_image_vacate_gpu(vh_context *context, vh_image *image) {
+vh_status vh_image_evict(vh_context *context, vh_image *image) {
     if (!image || !image->is_private || image->memory == VH_MEMORY_HOST)
         return VH_OK;
     vh_image *copy;

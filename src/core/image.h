@@ -1,4 +1,4 @@
-/* The inside of an image. */
+/* This header defines the image, and the library's internal functions on it. */
 #ifndef VH_CORE_IMAGE_H
 #define VH_CORE_IMAGE_H
 
@@ -7,10 +7,10 @@
 
 #include <stdatomic.h>
 
-/* Far above any memory, and low enough that no product with a few dozen bytes can overflow. */
+/* This limit is far above any real memory, and low enough that byte counts cannot overflow. */
 #define VH_MAX_VOXELS (INT64_C(1) << 48)
 
-/* How far the spacing along an axis can be trusted. */
+/* This says how far the spacing along an axis can be trusted. */
 typedef enum vh_spacing_state {
     VH_SPACING_DEFAULT, /* 1 mm, for a PNG or a bare array */
     VH_SPACING_KNOWN,
@@ -18,8 +18,8 @@ typedef enum vh_spacing_state {
     VH_SPACING_CONFLICT /* the header's pixdim contradicts its sform */
 } vh_spacing_state;
 
-/* Where an image lay before its spacing or orientation was replaced. Its masks may still lie there.
- */
+/* This is an image's grid before the user overrode its spacing or orientation. Its masks may still
+ * be on that grid. */
 typedef struct vh_former_grid {
     bool exists, placed;
     double affine[3][4];
@@ -31,20 +31,20 @@ typedef struct vh_geometry {
     int index_shift[3];  /* from each axis to its place in the caller's index */
     vh_spacing_state spacing_state[3];
     double pixdim[3];   /* the header's own spacing in millimetres, for messages */
-    double angle_error; /* in radians: how coarsely a qform gives the affine's rotation */
+    double angle_error; /* in radians: the uncertainty of a qform's rotation */
     bool placed;
-    bool orientation_assumed; /* it is placed by a convention that the file need not follow */
-    bool is_registration;     /* the affine leads to a template, so the spacing is pixdim's */
+    bool orientation_assumed; /* the orientation comes from a convention, not from the file */
+    bool is_registration;     /* the affine maps to a template; the spacing is from pixdim */
     bool forms_differ;        /* the file's qform and sform put voxels in different places */
     bool has_header;
-    bool new_spacing, new_orientation;           /* given since the header was read */
-    unsigned char header[VH_NIFTI_HEADER_BYTES]; /* src/io's own, to be written back */
+    bool new_spacing, new_orientation;           /* overridden since the header was read */
+    unsigned char header[VH_NIFTI_HEADER_BYTES]; /* kept by src/io, to be written back */
     vh_former_grid former;
     bool is_moved;           /* a step has changed the grid */
-    vh_grid_change original; /* if so, the change that leads back to the grid before the first */
+    vh_grid_change original; /* if so, the change back to the original grid */
 } vh_geometry;
 
-/* What vh_image_metadata gives. Only src/io reads the bytes. */
+/* This holds a file's metadata for vh_image_metadata. Only src/io interprets the bytes. */
 typedef struct vh_metadata {
     atomic_int references;
     size_t size;
@@ -61,47 +61,48 @@ struct vh_image {
     int gpu;
     bool is_private;       /* a running chain made it, and no caller holds it */
     bool holds_components; /* as vh_image_holds_components */
-    bool is_provisional;   /* a planned grid, whose extent only the voxels will settle */
+    bool is_provisional;   /* a planned grid whose final size depends on the voxels */
     int64_t size[4];
     void *data;      /* NULL in an image that is only a grid */
     vh_block *block; /* NULL if the voxels are the caller's */
     vh_geometry geometry;
     char format[96];     /* for vh_image_format */
-    int64_t file_volume; /* which of its file's volumes it is, or VH_ALL_VOLUMES */
-    /* These two go with the voxels as they were read. Either may be NULL, and copies share them. */
+    int64_t file_volume; /* index of this volume in its file, or VH_ALL_VOLUMES */
+    /* These two describe the voxels as they were read. Either may be NULL, and copies share
+     * them. */
     vh_metadata *metadata;
     vh_unrounded *unrounded;
 };
 
-/* An image without voxels, with spacing 1. Sizes whose bytes would overflow are refused. */
+/* Creates an image with spacing 1 and no voxels. It refuses sizes above VH_MAX_VOXELS. */
 vh_status vh_image_create_grid(vh_context *context, vh_type type, int rank, const int64_t *size,
                                vh_image **out);
-/* The grid of `like` as a value, with its type and content. It is not to be retained or freed. */
+/* Returns the grid, type and content of `like` by value. Do not retain or free the result. */
 vh_image vh_grid_like(const vh_image *like);
-/* Gives a grid its voxels, of its current type. */
+/* Allocates the voxels of an image that is only a grid. */
 vh_status vh_image_allocate(vh_context *context, vh_image *image, vh_memory memory);
 
-/* Another reference, to be dropped with vh_image_free. */
+/* Adds a reference, which vh_image_free releases. */
 vh_image *vh_image_retain(const vh_image *image);
 
-/* These take NULL too. */
+/* These two accept NULL. */
 vh_metadata *vh_metadata_retain(vh_metadata *metadata);
 void vh_metadata_free(vh_metadata *metadata);
-/* Drops the metadata and the unrounded values, for an image that gets other voxels. */
+/* Drops the metadata and the unrounded values. Call it when the image's voxels are replaced. */
 void vh_image_forget_source(vh_image *image);
 
-/* GPU memory means that of the context's own GPU. */
+/* Returns whether the image is in that memory. GPU memory must be on the context's own GPU. */
 bool vh_image_is_in(const vh_context *context, const vh_image *image, vh_memory memory);
 
-/* A reference to the image if it is in that memory, else to a copy that is. */
+/* Gives a new reference to the image if it is in that memory, or else a copy in that memory. */
 vh_status vh_image_place(vh_context *context, const vh_image *image, vh_memory memory,
                          vh_image **out);
 
-/* Moves a private image's voxels from the GPU to the host, for all who hold it. Any other image,
- * or NULL, is left alone. */
-vh_status vh_image_vacate_gpu(vh_context *context, vh_image *image);
+/* Moves a private image's voxels from the GPU to the host, in place. It ignores any other image,
+ * and NULL. */
+vh_status vh_image_evict(vh_context *context, vh_image *image);
 
-/* The two halves of vh_image_copy. They add to the current report instead of starting one. */
+/* These implement vh_image_copy, but add to the current report instead of starting a new one. */
 vh_status vh_image_duplicate(vh_context *context, const vh_image *image, vh_memory memory,
                              vh_image **out);
 vh_status vh_image_overwrite(vh_context *context, vh_image *to, const vh_image *from);
@@ -112,7 +113,6 @@ vh_status vh_image_check_output(vh_context *context, const vh_image *output,
 bool vh_images_overlap(const vh_image *a, const vh_image *b);
 
 size_t vh_image_bytes(const vh_image *image);
-/* The voxels in one volume. */
 int64_t vh_voxels_per_volume(const vh_image *image);
 
 #endif

@@ -24,7 +24,7 @@ static void *host_allocate(size_t bytes) {
     void *data;
     if (posix_memalign(&data, large ? HUGE_PAGE : CACHE_LINE, bytes) != 0)
         return NULL;
-    if (large) /* First touches of small pages take longer than the kernels. */
+    if (large) /* Page faults on small pages take longer than the kernels. */
         madvise(data, bytes, MADV_HUGEPAGE);
     return data;
 }
@@ -55,7 +55,7 @@ static void trim(vh_pool *pool, size_t room) {
 
 static vh_block *reuse(vh_pool *pool, size_t bytes, size_t slack) {
 #ifdef __SANITIZE_ADDRESS__
-    return NULL; /* Only a fresh block has its red zone right behind it. */
+    return NULL; /* AddressSanitizer detects overruns only in a block of the exact size. */
 #endif
     vh_block **best = NULL;
     for (vh_block **link = &pool->idle; *link; link = &(*link)->next) {
@@ -125,7 +125,7 @@ void vh_memory_apply_limit(vh_context *context) {
     pthread_mutex_unlock(&pool->lock);
 }
 
-vh_status vh_block_take(vh_context *context, vh_memory memory, size_t bytes, vh_block **out) {
+vh_status vh_block_acquire(vh_context *context, vh_memory memory, size_t bytes, vh_block **out) {
     VH_TRY(open_pool(context, memory));
     vh_pool *pool = context->pools[memory];
     const bool on_gpu = memory == VH_MEMORY_CUDA;
@@ -157,8 +157,8 @@ vh_status vh_block_take(vh_context *context, vh_memory memory, size_t bytes, vh_
                                 : "");
 }
 
-/* The last one out of a closed pool frees it. */
-static void unlock_and_tidy(vh_pool *pool) {
+/* A closed pool is freed when its last block is returned. */
+static void unlock_pool(vh_pool *pool) {
     if (pool->closed)
         trim(pool, 0);
     const bool finished = pool->closed && pool->used_bytes == 0;
@@ -167,13 +167,13 @@ static void unlock_and_tidy(vh_pool *pool) {
         free(pool);
 }
 
-void vh_block_give_back(vh_block *block) {
+void vh_block_release(vh_block *block) {
     vh_pool *pool = block->pool;
     pthread_mutex_lock(&pool->lock);
     pool->used_bytes -= block->bytes;
     block->next = pool->idle;
     pool->idle = block;
-    unlock_and_tidy(pool);
+    unlock_pool(pool);
 }
 
 void vh_memory_close(vh_context *context) {
@@ -185,13 +185,13 @@ void vh_memory_close(vh_context *context) {
         pthread_mutex_lock(&pool->lock);
         pool->closed = true;
         context->pools[memory] = NULL;
-        unlock_and_tidy(pool);
+        unlock_pool(pool);
     }
 }
 
 vh_status vh_scratch(vh_context *context, vh_memory memory, size_t bytes, void *pointer) {
     vh_block *block;
-    VH_TRY(vh_block_take(context, memory, bytes, &block));
+    VH_TRY(vh_block_acquire(context, memory, bytes, &block));
     block->next = context->scratch;
     context->scratch = block;
     memcpy(pointer, &block->data, sizeof block->data);
@@ -202,7 +202,7 @@ void vh_scratch_release(vh_context *context, const vh_block *mark) {
     while (context->scratch != mark) {
         vh_block *block = context->scratch;
         context->scratch = block->next;
-        vh_block_give_back(block);
+        vh_block_release(block);
     }
 }
 

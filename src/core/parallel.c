@@ -9,7 +9,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-/* Waking a thread takes about as long, and a step's next pass mostly comes sooner. */
+/* Idle workers poll this long before sleeping. A wake-up costs about as much, and the next pass of
+ * a step usually comes sooner. */
 static const double poll_ms = 0.1;
 
 typedef struct task_list {
@@ -21,10 +22,10 @@ typedef struct task_list {
 } task_list;
 
 struct vh_thread_pool {
-    pid_t process;   /* in any other, the threads do not exist */
-    task_list *work; /* or NULL, which sends those who take a seat home */
-    sem_t wakeups;   /* one for each helper that the work could use */
-    sem_t finished;  /* one for each helper that has left its seat */
+    pid_t process;   /* the owner; the threads do not exist in a forked child */
+    task_list *work; /* NULL tells the workers to exit */
+    sem_t wakeups;   /* posted once for each worker that is needed */
+    sem_t finished;  /* posted by each worker when no task is left */
     int count;
     pthread_t threads[VH_MAX_THREADS];
 };
@@ -37,7 +38,7 @@ static void wait_for(sem_t *semaphore) {
     for (const double until = vh_now_ms() + poll_ms; vh_now_ms() < until; sched_yield())
         if (sem_trywait(semaphore) == 0)
             return;
-    while (sem_wait(semaphore) != 0) /* a signal came */
+    while (sem_wait(semaphore) != 0) /* interrupted by a signal */
         continue;
 }
 
@@ -66,8 +67,7 @@ bool vh_start_thread(pthread_t *thread, void *(*run)(void *), void *argument) {
     return started;
 }
 
-/* How many of the wanted helpers there are. If the system grants fewer, the others do their share.
- */
+/* Returns how many workers are available, which is less than `wanted` if threads cannot start. */
 static int start_workers(vh_context *context, int wanted) {
     if (wanted == 0)
         return 0;
@@ -101,7 +101,7 @@ vh_status vh_parallel(vh_context *context, int64_t tasks, vh_task_fn run, void *
 
     fenv_t callers;
     fegetenv(&callers);
-    fesetenv(FE_DFL_ENV); /* as on the helpers, or a result would depend on who took its task */
+    fesetenv(FE_DFL_ENV); /* as in the workers, so that results do not depend on the thread */
     vh_status status = VH_OK;
     for (int64_t task = work.next_task++; task < tasks; task = work.next_task++) {
         status = vh_progress(context, (double)task / (double)tasks);
@@ -111,7 +111,7 @@ vh_status vh_parallel(vh_context *context, int64_t tasks, vh_task_fn run, void *
             work.next_task = tasks;
     }
     fesetenv(&callers);
-    /* Seats that are still free are taken back, so nobody waits for a helper to wake. */
+    /* Cancel the wake-ups that no worker has taken yet, to avoid waiting for sleeping threads. */
     while (woken > 0 && sem_trywait(&context->thread_pool->wakeups) == 0)
         woken--;
     for (; woken > 0; woken--)

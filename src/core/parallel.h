@@ -1,4 +1,5 @@
-/* A parallel for. A context keeps its threads between calls, and a forked child starts new ones. */
+/* This is a parallel for loop on a thread pool. A context keeps its threads between calls, and a
+ * forked child starts new ones. */
 #ifndef VH_CORE_PARALLEL_H
 #define VH_CORE_PARALLEL_H
 
@@ -9,10 +10,10 @@
 /* `worker` is below vh_workers, and no two tasks with the same worker run at once. */
 typedef void (*vh_task_fn)(void *shared, int64_t task, int worker);
 
-/* Starts a thread that leaves signals to the program's own, but for the faults that it causes. */
+/* Starts a thread with all signals blocked, except for faults such as SIGSEGV. */
 bool vh_start_thread(pthread_t *thread, void *(*run)(void *), void *argument);
 
-/* How many threads would share that many tasks. */
+/* Returns the number of threads that vh_parallel would use for that many tasks. */
 int vh_workers(const vh_context *context, int64_t tasks);
 
 /* Runs tasks 0 to tasks - 1 and reports progress between them. Fails only when cancelled. A task

@@ -1,4 +1,4 @@
-/* The inside of a table: an array of structs, and the fields of them that are its columns. */
+/* A table is stored as an array of structs. Its columns are fields of those structs. */
 #ifndef VH_CORE_TABLE_H
 #define VH_CORE_TABLE_H
 
@@ -9,7 +9,7 @@ typedef struct vh_column {
     vh_column_info info;
     size_t offset;
     bool is_integer; /* the field is an int64_t, or else a double */
-    unsigned needs;  /* a table has the column only if it has all these features */
+    unsigned needs;  /* feature bits that the table needs to have this column */
 } vh_column;
 
 /* clang-format off */
@@ -33,7 +33,7 @@ struct vh_table {
 
 /* Gives the context's report an empty table, which lasts until the next report begins. */
 vh_status vh_report_begin_table(vh_context *context, const vh_table_layout *layout);
-/* Makes room for so many more rows in the report's table. Rows may move. */
+/* Makes room for `count` more rows in the report's table. The rows may move. */
 vh_status vh_report_reserve_rows(vh_context *context, size_t count);
 /* Takes the table out of the report. The caller frees it. */
 vh_table *vh_report_take_table(vh_context *context);

@@ -16,18 +16,17 @@ typedef struct slot {
 } slot;
 
 struct vh_ring {
-    void *result;     /* RESULT_BYTES, pinned */
+    void *result;     /* pinned buffer of RESULT_BYTES */
     size_t traffic;   /* the bytes of all transfers so far */
-    size_t slot_size; /* as the tuning had it when the ring was made */
+    size_t slot_size; /* tuning.slot_bytes when the ring was made */
     int slot_count;
     slot slots[VH_MAX_THREADS * THREAD_SLOTS];
 };
 
-/* A transfer under way. */
 typedef struct active_transfer {
     vh_transfer transfer;
     size_t bytes;
-    bool skips_slots; /* the host's side is pinned already */
+    bool skips_slots; /* the host memory is already pinned */
     atomic_size_t taken;
 } active_transfer;
 
@@ -38,7 +37,7 @@ typedef struct transfer_batch {
     atomic_int failure;
 } transfer_batch;
 
-/* What one slot carries, or nothing if `of` is NULL. */
+/* The part of a transfer that one slot holds. `of` is NULL if the slot is empty. */
 typedef struct chunk {
     const active_transfer *of;
     size_t offset, bytes;
@@ -81,24 +80,24 @@ static bool add_slot(vh_ring *ring, int gpu) {
     return added->queue != NULL;
 }
 
-/* How many threads get slots for that many bytes; 0 leaves the copying to CUDA. Pinning a page
- * costs as much as copying it many times, so the ring doubles only as the traffic repays it. */
+/* Returns how many threads get slots; 0 leaves the copying to CUDA. Pinning a page costs as much as
+ * copying it many times, so the ring doubles only after enough bytes were transferred. */
 static int prepare_threads(vh_context *context, size_t bytes, bool scattered) {
     vh_ring *ring = context->ring;
     const vh_tuning *tuning = &context->tuning;
-    const size_t share = THREAD_SLOTS * ring->slot_size;
+    const size_t thread_bytes = THREAD_SLOTS * ring->slot_size;
     ring->traffic += bytes;
     int64_t threads = 0;
-    for (int64_t more = 1; more * share * tuning->pinned_reuses <= ring->traffic; more *= 2)
+    for (int64_t more = 1; more * thread_bytes * tuning->pinned_reuses <= ring->traffic; more *= 2)
         threads = more;
-    threads = vh_max(scattered, vh_min(threads, (int64_t)(bytes / share)));
+    threads = vh_max(scattered, vh_min(threads, (int64_t)(bytes / thread_bytes)));
     threads = vh_min(threads, vh_min(context->threads, tuning->most_threads));
     while (ring->slot_count < threads * THREAD_SLOTS && add_slot(ring, context->gpu))
         continue;
     return (int)vh_min(threads, ring->slot_count / THREAD_SLOTS);
 }
 
-/* The same transfer in as few rows as its gaps allow. */
+/* Merges contiguous rows and slices. */
 static vh_transfer join_rows(vh_transfer transfer) {
     if (transfer.rows > 1 && transfer.row_stride != transfer.row_bytes)
         return transfer;
@@ -118,19 +117,19 @@ static char *host_at(const vh_transfer *transfer, size_t offset) {
 }
 
 /* Fills the slot for an upload, or empties it after a download. */
-static void copy_with_slot(const chunk *part, const slot *by) {
+static void copy_with_slot(const chunk *part, const slot *buffer) {
     const vh_transfer *transfer = &part->of->transfer;
     for (size_t done = 0, bytes; done < part->bytes; done += bytes) {
         const size_t offset = part->offset + done;
         bytes = vh_min_size(part->bytes - done, transfer->row_bytes - offset % transfer->row_bytes);
         if (transfer->uploads)
-            memcpy(by->pinned + done, host_at(transfer, offset), bytes);
+            memcpy(buffer->pinned + done, host_at(transfer, offset), bytes);
         else
-            memcpy(host_at(transfer, offset), by->pinned + done, bytes);
+            memcpy(host_at(transfer, offset), buffer->pinned + done, bytes);
     }
 }
 
-/* A thread's two slots look from opposite ends of the list, to keep both directions busy. */
+/* A thread's two slots take from opposite ends of the list, to keep both directions busy. */
 static chunk take_chunk(transfer_batch *work, bool from_end) {
     const size_t size = work->ring->slot_size;
     for (int index = 0; index < work->count && !work->failure; index++) {
@@ -142,21 +141,21 @@ static chunk take_chunk(transfer_batch *work, bool from_end) {
     return (chunk){0};
 }
 
-static int start_copy(int gpu, const chunk *part, const slot *by) {
+static int start_copy(int gpu, const chunk *part, const slot *buffer) {
     const vh_transfer *transfer = &part->of->transfer;
     char *on_gpu = transfer->gpu + part->offset;
-    char *pinned = part->of->skips_slots ? transfer->host + part->offset : by->pinned;
+    char *pinned = part->of->skips_slots ? transfer->host + part->offset : buffer->pinned;
     if (!transfer->uploads)
-        return vh_gpu_enqueue(gpu, by->queue, pinned, on_gpu, part->bytes);
+        return vh_gpu_enqueue(gpu, buffer->queue, pinned, on_gpu, part->bytes);
     if (!part->of->skips_slots)
-        copy_with_slot(part, by);
-    return vh_gpu_enqueue(gpu, by->queue, on_gpu, pinned, part->bytes);
+        copy_with_slot(part, buffer);
+    return vh_gpu_enqueue(gpu, buffer->queue, on_gpu, pinned, part->bytes);
 }
 
-static int finish_copy(int gpu, const chunk *part, const slot *by) {
-    const int failure = vh_gpu_drain(gpu, by->queue);
+static int finish_copy(int gpu, const chunk *part, const slot *buffer) {
+    const int failure = vh_gpu_drain(gpu, buffer->queue);
     if (!failure && !part->of->transfer.uploads && !part->of->skips_slots)
-        copy_with_slot(part, by);
+        copy_with_slot(part, buffer);
     return failure;
 }
 
@@ -165,11 +164,11 @@ static void copy_chunks(void *shared, int64_t thread, int worker) {
     chunk chunks[THREAD_SLOTS] = {{0}};
     int turn = 0;
     do {
-        const slot *by = &work->ring->slots[thread * THREAD_SLOTS + turn];
-        int failure = chunks[turn].of ? finish_copy(work->gpu, &chunks[turn], by) : 0;
+        const slot *buffer = &work->ring->slots[thread * THREAD_SLOTS + turn];
+        int failure = chunks[turn].of ? finish_copy(work->gpu, &chunks[turn], buffer) : 0;
         chunks[turn] = failure ? (chunk){0} : take_chunk(work, turn);
         if (chunks[turn].of)
-            failure = start_copy(work->gpu, &chunks[turn], by);
+            failure = start_copy(work->gpu, &chunks[turn], buffer);
         if (failure)
             work->failure = failure;
         turn = !turn;
@@ -177,7 +176,7 @@ static void copy_chunks(void *shared, int64_t thread, int worker) {
 }
 
 static vh_status copy_by_ring(vh_context *context, transfer_batch *work, int threads) {
-    /* Transfers are short, and their progress would be taken for that of the step. */
+    /* Transfers are short, and their progress would be mistaken for the step's. */
     const vh_progress_fn progress = context->progress;
     context->progress = NULL;
     const vh_status status = vh_parallel(context, threads, copy_chunks, work);

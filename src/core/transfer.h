@@ -1,5 +1,6 @@
-/* Copies between host and GPU. DMA needs pinned pages, and one thread fills those at a fraction of
- * its speed, so several threads copy through a ring of small pinned slots while DMA runs. */
+/* These functions copy between the host and the GPU. DMA needs pinned memory, and one thread cannot
+ * fill that as fast as DMA reads it. So several threads copy through a ring of small pinned buffers
+ * (slots) while DMA runs. */
 #ifndef VH_CORE_TRANSFER_H
 #define VH_CORE_TRANSFER_H
 
@@ -7,7 +8,7 @@
 
 VH_BEGIN_C
 
-/* Between a box of rows on the host and the same bytes, without gaps, on the GPU. */
+/* A transfer copies between strided rows on the host and contiguous memory on the GPU. */
 typedef struct vh_transfer {
     bool uploads;
     char *gpu, *host;
@@ -17,11 +18,11 @@ typedef struct vh_transfer {
 
 enum { VH_MAX_TRANSFERS = 3 };
 
-/* Makes the transfers at the same time, and adds their time to the report. They may overtake work
- * that is queued on the context's stream, which must therefore not touch their memory. */
+/* Runs the transfers concurrently, and adds their time to the report. They do not wait for the
+ * context's stream, so work that is queued there must not touch their memory. */
 vh_status vh_transfer_all(vh_context *context, const vh_transfer *transfers, int count);
 
-/* Brings a count or a few totals to the host, after the work that is queued. */
+/* Downloads a small result, such as a count, after the queued work has finished. */
 vh_status vh_transfer_result(vh_context *context, void *to, const void *from, size_t bytes);
 
 /* Frees the pinned memory. */

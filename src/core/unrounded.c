@@ -31,8 +31,8 @@ void vh_stored_load(const vh_stored_values *stored, int64_t first, int count, do
             values[at] = values[at] * slope + intercept;
 }
 
-/* Rounding a product loses nothing that the file had, unless it merges two stored integers, or
- * moves a stored float32 by more than its own last digits. */
+/* Rounding a scaled value loses no information from the file, unless it merges two stored integers
+ * or changes a stored float32 by more than its last digits. */
 bool vh_stored_loses_digits(const vh_stored_values *stored, const double *values, int count) {
     const double step = vh_stored_is_integer(stored) ? nextafter(fabs(stored->slope) / 2, 0) : 0;
     const double part = stored->type == VH_STORED_FLOAT32 ? 2 * FLT_EPSILON : 0;
@@ -58,7 +58,7 @@ void vh_unrounded_free(vh_unrounded *unrounded) {
     if (!unrounded || --unrounded->references > 0)
         return;
     if (unrounded->block)
-        vh_block_give_back(unrounded->block);
+        vh_block_release(unrounded->block);
     free(unrounded);
 }
 

@@ -1,4 +1,5 @@
-/* The values that an image's voxels were rounded from. Steps never look at them. */
+/* An image can keep the stored values from which its voxels were rounded. Filters never use
+ * them. */
 #ifndef VH_CORE_UNROUNDED_H
 #define VH_CORE_UNROUNDED_H
 
@@ -10,14 +11,14 @@
 /* Labels and masks may be this far from whole numbers, as scaling and resampling leave them. */
 #define VH_WHOLE_TOLERANCE 0.01
 
-/* How many values to take at a time. */
+/* Stored values are converted in blocks of this many. */
 enum { VH_VALUE_BLOCK = 2048 };
 
 struct vh_unrounded {
     atomic_int references;
     vh_stored_values values;
     vh_block *block;  /* NULL if the values are the caller's */
-    bool lost_digits; /* else only products with a slope were rounded */
+    bool lost_digits; /* false if only scaled values were rounded, harmlessly */
 };
 
 static inline bool vh_stored_is_integer(const vh_stored_values *stored) {
@@ -28,24 +29,24 @@ static inline bool vh_stored_is_scaled(const vh_stored_values *stored) {
     return stored->slope != 1 || stored->intercept != 0;
 }
 
-/* The scaled values from `first` on. */
+/* Loads `count` values from index `first`, and applies the slope and intercept. */
 void vh_stored_load(const vh_stored_values *stored, int64_t first, int count, double *values);
 
-/* Whether float32 would lose any of those values' stored digits. */
+/* Returns whether float32 would lose any of those values' stored digits. */
 bool vh_stored_loses_digits(const vh_stored_values *stored, const double *values, int count);
 
-/* The nearest float32, except that only 0 becomes 0, so that no voxel drops out of a mask. */
+/* Rounds to the nearest float32, but never to 0, so that no voxel drops out of a mask. */
 static inline float vh_round_to_float(double value) {
     const float nearest = (float)value;
     return nearest == 0 && value != 0 ? copysignf(FLT_TRUE_MIN, nearest) : nearest;
 }
 
-/* The nearest label, with NaN as the background. */
+/* Rounds to the nearest label. NaN becomes the background. */
 static inline double vh_round_to_label(double value) {
     return isnan(value) ? 0 : rint(value);
 }
 
-/* Gives the image those values, in place of any others. */
+/* Attaches the stored values to the image, replacing any that it had. */
 vh_status vh_image_keep_unrounded(vh_context *context, vh_image *image,
                                   const vh_stored_values *values, bool lost_digits);
 void vh_unrounded_free(vh_unrounded *unrounded);
@@ -54,7 +55,8 @@ static inline bool vh_image_lost_digits(const vh_image *image) {
     return image->unrounded && image->unrounded->lost_digits;
 }
 
-/* At most VH_VALUE_BLOCK values of a host image: as stored, but for voxels changed since. */
+/* Reads up to VH_VALUE_BLOCK values of a host image. Each is the stored value, unless its voxel has
+ * been changed since the file was read. */
 void vh_image_exact_values(const vh_image *image, int64_t first, int count, double *values);
 
 #endif

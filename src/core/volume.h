@@ -1,4 +1,4 @@
-/* What back ends work on: one volume of voxels, or of bits. C11 and CUDA C++. */
+/* Back ends work on single volumes of voxels or of bits. This header is both C11 and CUDA C++. */
 #ifndef VH_CORE_VOLUME_H
 #define VH_CORE_VOLUME_H
 
@@ -15,7 +15,7 @@ VH_INLINE int64_t vh_voxel_count(const vh_volume *volume) {
     return volume->nx * volume->ny * volume->nz;
 }
 
-/* For work that mixes types, where a loop for each pair of them would not repay its size. */
+/* This is for code that mixes types, where a loop for each pair of types would be too large. */
 VH_INLINE double vh_value_at(const vh_volume *volume, int64_t index) {
     VH_FOR_TYPE(volume->type, T, return ((const T *)volume->data)[index]);
 }
@@ -32,8 +32,8 @@ VH_INLINE int32_t vh_key_at(const vh_volume *volume, int64_t index) {
     VH_FOR_TYPE(volume->type, T, return VH_KEY(T, ((const T *)volume->data)[index]));
 }
 
-/* Where each output voxel comes from. Output voxel r takes the input voxel whose index along the
- * input axis from[a] is start[a] + r[a], or start[a] - r[a] if flipped[a]. */
+/* An index map says where each output voxel comes from. Output voxel r takes the input voxel whose
+ * index along the input axis from[a] is start[a] + r[a], or start[a] - r[a] if flipped[a]. */
 typedef struct vh_index_map {
     int from[3];
     bool flipped[3];
@@ -46,7 +46,7 @@ VH_INLINE vh_index_map vh_shift_map(const int64_t start[3]) {
     return map;
 }
 
-/* A box of voxels that includes both ends. */
+/* A box of voxels includes both `first` and `last`. */
 typedef struct vh_box {
     int64_t first[3], last[3];
 } vh_box;
@@ -64,7 +64,8 @@ VH_INLINE vh_box vh_box_join(vh_box a, vh_box b) {
     return a;
 }
 
-/* A bit for each voxel, the lowest first. Rows start on a word, and their spare bits are 0. */
+/* A bit mask has one bit for each voxel, least significant first. Each row starts on a new word,
+ * and its padding bits are 0. */
 typedef struct vh_bits {
     uint64_t *words;
     int64_t nx, ny, nz;
@@ -75,7 +76,7 @@ VH_INLINE int64_t vh_bits_word_count(const vh_bits *bits) {
     return bits->row_words * bits->ny * bits->nz;
 }
 
-/* The bits of a row's word that stand for voxels. */
+/* Returns the bits of a row's word that are voxels and not padding. */
 VH_INLINE uint64_t vh_real_bits(const vh_bits *bits, int64_t word) {
     return word + 1 < bits->row_words ? UINT64_MAX : UINT64_MAX >> (-bits->nx & 63);
 }

@@ -1,4 +1,5 @@
-/* Definitions that every back end must share for their bits to agree. C11 and CUDA C++. */
+/* Every back end shares these definitions, so that results are bit-identical. This header is both
+ * C11 and CUDA C++. */
 #ifndef VH_CORE_VOXEL_H
 #define VH_CORE_VOXEL_H
 
@@ -31,12 +32,12 @@
 
 #define VH_IS_FLOAT(T) ((T)0.5 > 0)
 
-/* The one NaN that results hold; processors disagree about which payload survives. */
+/* Every NaN in a result has this bit pattern, because processors propagate payloads differently. */
 #define VH_NAN_BITS 0x7fc00000
 #define VH_INFINITY_BITS 0x7f800000
 
-/* A key is an int32 that orders as its voxel does. An integer is its own key. Among floats, -0
- * comes just before 0 and every NaN is VH_NAN_BITS, after infinity. */
+/* A key is an int32 that sorts in the same order as its voxel value. An integer is its own key.
+ * Among floats, -0 comes just before 0, and every NaN becomes VH_NAN_BITS, after infinity. */
 VH_INLINE int32_t vh_float_key(float value) {
     int32_t bits;
     memcpy(&bits, &value, sizeof bits);
@@ -56,7 +57,7 @@ VH_INLINE bool vh_float_key_is_finite(int32_t key) {
     return key < VH_INFINITY_BITS && key > ~VH_INFINITY_BITS;
 }
 
-/* Of a float's bit pattern: whether it is neither 0, -0 nor NaN. */
+/* Returns whether a float's bit pattern is neither 0, -0 nor NaN. */
 VH_INLINE bool vh_float_bits_are_set(int32_t bits) {
     return (uint32_t)(bits & INT32_MAX) - 1 < VH_INFINITY_BITS;
 }
@@ -68,7 +69,7 @@ VH_INLINE double vh_key_value(vh_type type, int32_t key) {
 #define VH_KEY(T, value) (VH_IS_FLOAT(T) ? vh_float_key((float)(value)) : (int32_t)(value))
 #define VH_FROM_KEY(T, key) (VH_IS_FLOAT(T) ? (T)vh_key_float(key) : (T)(key))
 
-/* Which voxel of an axis of length n stands at `index`, or -1 for the constant 0. */
+/* Maps an index that may be outside an axis of length n to a voxel, or to -1 for the constant 0. */
 VH_INLINE int64_t vh_border_index(int64_t index, int64_t n, vh_border border) {
     if (index >= 0 && index < n)
         return index;
@@ -85,7 +86,7 @@ VH_INLINE int64_t vh_border_index(int64_t index, int64_t n, vh_border border) {
     return index < n ? index : period - repeats_edge - index;
 }
 
-/* The bin with edges[bin] <= value < edges[bin + 1]; the last one holds its upper edge too. */
+/* Returns the bin with edges[bin] <= value < edges[bin + 1]. The last includes its upper edge. */
 VH_INLINE int vh_float_bin(float value, const float *edges, int bins, float bins_per_unit) {
     const float guess = (value - edges[0]) * bins_per_unit;
     int bin = guess < (float)bins ? (int)guess : bins - 1;

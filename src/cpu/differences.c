@@ -24,7 +24,7 @@ VH_INLINE doubles choose(wholes mask, doubles yes, doubles no) {
 static vh_difference_sums sum_pairs(const doubles *a, const doubles *b, int vectors,
                                     double factor) {
     const doubles zero = {0};
-    wholes unlike = {0}, both_set = {0}, both_set_alike = {0}, finite = {0};
+    wholes unlike = {0}, both_set = {0}, both_set_equal = {0}, finite = {0};
     doubles largest = zero, smallest = zero + INFINITY;
     uint64_t sizes[BLOCK_PAIRS];
     for (int at = 0; at < vectors; at++) {
@@ -33,7 +33,7 @@ static vh_difference_sums sum_pairs(const doubles *a, const doubles *b, int vect
         const wholes both_nan = ~(a[at] <= INFINITY) & ~(b[at] <= INFINITY);
         unlike -= (a[at] != b[at]) & ~both_nan;
         both_set -= (a[at] != 0) & (b[at] != 0);
-        both_set_alike -= (a[at] != 0) & (a[at] == b[at]);
+        both_set_equal -= (a[at] != 0) & (a[at] == b[at]);
         finite -= gap < INFINITY;
         largest = choose(counted > largest, counted, largest);
         smallest = choose((gap > 0) & (gap < smallest), gap, smallest);
@@ -43,7 +43,7 @@ static vh_difference_sums sum_pairs(const doubles *a, const doubles *b, int vect
     vh_difference_sums all = VH_EMPTY_DIFFERENCE_SUMS;
     for (int lane = 0; lane < LANES; lane++)
         vh_difference_sums_join(&all, &(vh_difference_sums){unlike[lane], both_set[lane],
-                                                            both_set_alike[lane], finite[lane], 0,
+                                                            both_set_equal[lane], finite[lane], 0,
                                                             largest[lane], smallest[lane]});
     vh_square_sum squares = {0, 0};
     for (int at = 0; factor > 0 && at < vectors * LANES; at++)

@@ -1,4 +1,4 @@
-/* Runs any step: moves its images to where the work is, and goes through the volumes. */
+/* Runs any step: moves its images to the chosen device, and loops over the volumes. */
 #include "core/gpu.h"
 #include "core/memory.h"
 #include "engine/arguments.h"
@@ -9,22 +9,22 @@
 
 #include <inttypes.h>
 
-/* What one attempt on one back end holds. The images are references. */
+/* The state of one attempt on one back end. It holds a reference to each image. */
 typedef struct attempt {
     vh_execution *execution;
     vh_plan plan;
     vh_image *placed;   /* the input, in the back end's memory */
-    vh_image *measured; /* the same on the plan's grid, for a table */
+    vh_image *measured; /* the input on the plan's grid, for a step that gives a table */
     vh_image *arguments[VH_MAX_OPTIONS];
     vh_image *result;
 } attempt;
 
-/* This clock stands still during transfers. */
+/* A clock that excludes the time of transfers. */
 static double working_ms(const vh_context *context) {
     return vh_now_ms() - context->report.upload_ms - context->report.download_ms;
 }
 
-/* This also follows a failure, since queued kernels may still be writing to the caller's memory. */
+/* This runs after a failure too, since queued kernels may still write to the caller's memory. */
 static vh_status finish_work(const vh_job *job, const vh_block *mark, double start,
                              vh_status status) {
     vh_context *context = job->context;
@@ -90,7 +90,7 @@ static vh_status place_and_run(vh_context *context, const vh_backend *backend, a
     const vh_execution *execution = work->execution;
     const vh_step *step = execution->step;
     const bool makes_image = step->info.kind == VH_STEP_IMAGE;
-    /* The result comes first if it can, so that a full GPU shows before anything is uploaded. */
+    /* Allocate the result first if possible, so that a full GPU is detected before any upload. */
     if (makes_image && !work->plan.is_provisional)
         VH_TRY(create_result(context, work, backend->memory));
     VH_TRY(place_input(context, work, backend->memory));
@@ -153,7 +153,7 @@ static vh_status try_backend(vh_context *context, const vh_backend *backend, voi
     return VH_OK;
 }
 
-/* From host to host, slabs let the upload, the work and the download of a large image overlap. */
+/* With both images on the host, slabs let the upload, computation and download overlap. */
 static bool prefers_slabs(const vh_context *context, const vh_execution *execution,
                           const vh_plan *plan) {
     const vh_image *input = execution->input, *into = execution->into;

@@ -25,7 +25,7 @@ static vh_status name_argument(vh_context *context, const vh_option *option, con
 static vh_status check_argument(vh_context *context, const vh_step *step, const vh_option *option,
                                 const vh_image *image, const vh_image *grid) {
     const bool measures = step->table != NULL;
-    /* In a table, one volume of the input may meet every volume of an argument. */
+    /* For a table, an input with one volume may be paired with every volume of an argument. */
     if (option->info.role != VH_ROLE_GRID_ONLY && image->size[3] != 1 &&
         image->size[3] != grid->size[3] && !(measures && grid->size[3] == 1))
         return vh_fail(context, VH_ERROR_DATA,
@@ -34,7 +34,7 @@ static vh_status check_argument(vh_context *context, const vh_step *step, const 
                        image->size[3], grid->size[3]);
     vh_index_map map;
     VH_TRY(vh_grid_match(context, grid, image, &map));
-    /* Two masks that were cut to their boxes can be compared however far apart they lie. */
+    /* Two cropped masks can be compared even if their grids do not overlap. */
     return measures && option->info.role == VH_ROLE_LABELS
                ? VH_OK
                : vh_require_overlap(context, grid, image, &map);
@@ -62,8 +62,9 @@ static vh_status require_values(const vh_job *job, const vh_image *values,
     return vh_require_cover(job->context, job->image, values, map, &needed);
 }
 
-/* What a `crop` has cut off on purpose may be left out of the mask too. */
-static vh_status require_room(const vh_job *job, const vh_image *mask, const vh_index_map *map) {
+/* The mask must fit in the image's grid, or in the grid that the image had before a `crop`. */
+static vh_status require_mask_fits(const vh_job *job, const vh_image *mask,
+                                   const vh_index_map *map) {
     const vh_geometry *geometry = &job->image->geometry;
     vh_box room = vh_whole_box(job->image->size);
     if (geometry->is_moved) {
@@ -94,7 +95,7 @@ static vh_status place_argument(const vh_job *job, const vh_option *option, cons
     if (option->info.role == VH_ROLE_VALUES)
         VH_TRY(require_values(job, image, &map));
     if (option->is_added)
-        VH_TRY(require_room(job, image, &map));
+        VH_TRY(require_mask_fits(job, image, &map));
     return vh_image_reindex(job->context, image, job->image, &map, 0, job->backend->memory, placed);
 }
 

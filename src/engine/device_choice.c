@@ -5,26 +5,26 @@
 #include "core/gpu.h"
 #include "core/memory.h"
 
-/* Round figures from an H100 and its host. */
+/* Approximate measurements from an H100 and its host. */
 static const double cuda_start_ms = 240;
 static const double cuda_exit_ms = 100;
 static const double launch_ms = 0.1;
 static const double gpu_in_cores = 300;
 static const double transfer_bytes_per_core_ms = 4e6;
 static const double most_transfer_bytes_per_ms = 17e6;
-static const double further_core_worth = 0.8;
+static const double extra_core_efficiency = 0.8;
 static const double simd_slowdown[] = {
     [VH_SIMD_SCALAR] = 10, [VH_SIMD_AVX2] = 1, [VH_SIMD_AVX512] = 0.75};
-static const double gzip_bytes_per_ms = 2.8e5; /* packed: inflating takes its time by the code */
+static const double gzip_bytes_per_ms = 2.8e5; /* of compressed input */
 static const double copied_bytes_per_ms = 3e6;
-static const double decoded_bytes_per_ms = 1.5e5; /* by a format that reads slice by slice */
+static const double decoded_bytes_per_ms = 1.5e5; /* for a format that is read slice by slice */
 
 static int cores(const vh_context *context) {
     return (int)vh_min(context->threads, vh_usable_cores());
 }
 
 static double speed_up(const vh_context *context) {
-    return 1 + (cores(context) - 1) * further_core_worth;
+    return 1 + (cores(context) - 1) * extra_core_efficiency;
 }
 
 double vh_estimate_read_ms(const vh_context *context, const vh_image *grid,
@@ -45,7 +45,7 @@ double vh_estimate_compute_ms(const vh_context *context, vh_memory memory, const
                : one_core_ms * simd_slowdown[context->simd] / speed_up(context);
 }
 
-/* Reading keeps one core, and the early steps share the others. */
+/* Reading occupies one core, and the streamed steps share the others. */
 static double cpu_ms(const vh_context *context, const vh_image *grid, const vh_plan *total,
                      vh_arrival arrival) {
     const double all_ms = vh_estimate_compute_ms(context, VH_MEMORY_HOST, grid, total->cpu_ns);
@@ -75,8 +75,8 @@ bool vh_plan_fits_gpu(const vh_context *context, const vh_image *grid, const vh_
     return (size_t)(plan->whole_bytes * vh_voxels_per_volume(grid)) <= vh_gpu_memory_left(context);
 }
 
-bool vh_gpu_pays(const vh_context *context, const vh_image *grid, const vh_plan *total,
-                 vh_arrival arrival) {
+bool vh_gpu_is_faster(const vh_context *context, const vh_image *grid, const vh_plan *total,
+                      vh_arrival arrival) {
     return vh_plan_fits_gpu(context, grid, total) &&
            gpu_ms(context, grid, total, arrival.read_ms) < cpu_ms(context, grid, total, arrival);
 }
@@ -86,7 +86,8 @@ vh_memory vh_choose_memory(vh_context *context, const vh_image *input, const vh_
         return context->device == VH_DEVICE_CUDA ? VH_MEMORY_CUDA : VH_MEMORY_HOST;
     if (input->memory == VH_MEMORY_CUDA)
         return VH_MEMORY_CUDA;
-    return vh_gpu_pays(context, input, total, (vh_arrival){0}) && vh_gpu_start(context) == VH_OK
+    return vh_gpu_is_faster(context, input, total, (vh_arrival){0}) &&
+                   vh_gpu_start(context) == VH_OK
                ? VH_MEMORY_CUDA
                : VH_MEMORY_HOST;
 }

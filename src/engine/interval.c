@@ -4,7 +4,8 @@ vh_interval vh_interval_of(double lower, double upper) {
     return (vh_interval){isnan(lower) ? -INFINITY : lower, isnan(upper) ? INFINITY : upper};
 }
 
-/* A bound beyond float32's range must not become 0 or infinite, and so take in those voxels. */
+/* A bound outside float32's range is kept, since rounding it to 0 or infinity would select voxels
+ * with those values. */
 static double round_bound(double bound) {
     return fabs(bound) > FLT_MAX || (float)bound == 0 ? bound : (float)bound;
 }

@@ -46,8 +46,8 @@ vh_status vh_job_keep_seeded(const vh_job *job, vh_interval interval, const vh_b
     return VH_OK;
 }
 
-vh_status vh_job_reaching(const vh_job *job, const vh_components *components, unsigned faces,
-                          vh_bits *bits) {
+vh_status vh_job_touching_faces(const vh_job *job, const vh_components *components, unsigned faces,
+                                vh_bits *bits) {
     const vh_volume shape = {
         .nx = components->bits.nx, .ny = components->bits.ny, .nz = components->bits.nz};
     const vh_logic on_faces = {.kind = VH_LOGIC_FACES, .faces = faces};

@@ -9,7 +9,7 @@ vh_status vh_job_labels(const vh_job *job, vh_volume *labels, int32_t *greatest,
     const double bottom = range.finite_count ? vh_key_value(labels->type, range.least) : 0;
     const double top = range.finite_count ? vh_key_value(labels->type, range.greatest) : 0;
     const bool infinite = range.finite_count + range.nan_count < (uint64_t)vh_voxel_count(labels);
-    /* Beside no label, values near 0 are an image in a large unit, not an uneven background. */
+    /* If no value rounds to a label, this is an image of small values, not a noisy background. */
     const bool only_tiny = top < 0.5 && bottom < top && job->image->size[3] == 1;
     *fault = infinite                       ? "infinite values"
              : bottom < -VH_WHOLE_TOLERANCE ? "negative values"

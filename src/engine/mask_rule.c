@@ -1,24 +1,25 @@
-/* What counts as a mask: the voxels that are neither 0 nor NaN, in an image that has no negative
- * values and is no map of probabilities. A step's input must also have just one such value. */
+/* A mask is the set of voxels that are neither 0 nor NaN. Its image must have no negative values
+ * and must not be a probability map. A step's input must also have only one non-zero value. */
 #include "core/memory.h"
 #include "engine/job.h"
 #include "engine/labels.h"
 
 #include <stdio.h>
 
-/* Whether the value of a float mask is a 1 that some tool has rounded, or more. */
-static bool reaches_one(double value) {
+/* Allows for a 1 that another tool has stored inexactly. */
+static bool is_at_least_one(double value) {
     return value >= 1 - VH_WHOLE_TOLERANCE;
 }
 
 static bool is_one_value(vh_type type, vh_value_bits found) {
     if (found.any == 0)
         return true;
-    return found.any > 0 && found.any == found.all && reaches_one(vh_key_value(type, found.any));
+    return found.any > 0 && found.any == found.all &&
+           is_at_least_one(vh_key_value(type, found.any));
 }
 
-/* Ends a message that begins with what the image holds. */
-static vh_status name_the_source(const vh_job *job, const vh_image *argument) {
+/* Prefixes the recorded error with the name of the image that is not a mask. */
+static vh_status prefix_source(const vh_job *job, const vh_image *argument) {
     char name[64] = "the image";
     for (size_t index = 0; argument && index < job->step->option_count; index++) {
         const vh_option *option = &job->step->options[index];
@@ -32,7 +33,7 @@ static vh_status name_the_source(const vh_job *job, const vh_image *argument) {
 }
 
 /* `argument` is NULL for the input. `bits` are the volume's non-zero voxels. */
-static vh_status judge_values(const vh_job *job, const vh_image *argument, const vh_volume *volume,
+static vh_status check_values(const vh_job *job, const vh_image *argument, const vh_volume *volume,
                               const vh_bits *bits, vh_value_bits found) {
     vh_value_range range;
     VH_TRY(job->backend->value_range(job->context, volume, bits, &range));
@@ -54,22 +55,22 @@ static vh_status judge_values(const vh_job *job, const vh_image *argument, const
                      least, greatest);
     else
         return VH_OK;
-    return name_the_source(job, argument);
+    return prefix_source(job, argument);
 }
 
-/* Neither `binarize` nor whole bounds would find labels that are a little off. */
+/* Labels that are not exactly whole need other advice: `binarize` and whole bounds miss them. */
 static vh_status refuse_float_labels(const vh_job *job, const vh_volume *floats,
                                      const vh_volume *labels, const vh_bits *bits,
                                      vh_value_bits found) {
     vh_difference_sums differences;
     VH_TRY(job->backend->sum_differences(job->context, floats, labels, 0, &differences));
     if (differences.largest == 0)
-        return judge_values(job, NULL, labels, bits, found);
+        return check_values(job, NULL, labels, bits, found);
     vh_set_error(job->context,
                  "it has several labels, which would be merged, and they are a little off whole "
                  "numbers; in place of `binarize`, put `threshold --lower 0.5` first if all are "
                  "meant, or `threshold --lower 2.5 --upper 3.5` for the label 3");
-    return name_the_source(job, NULL);
+    return prefix_source(job, NULL);
 }
 
 static vh_status read_mask(const vh_job *job, const vh_image *argument, const vh_volume *volume,
@@ -79,15 +80,15 @@ static vh_status read_mask(const vh_job *job, const vh_image *argument, const vh
     if (is_one_value(volume->type, found))
         return VH_OK;
     if (volume->type != VH_FLOAT32)
-        return argument && found.any > 0 ? VH_OK : judge_values(job, argument, volume, bits, found);
+        return argument && found.any > 0 ? VH_OK : check_values(job, argument, volume, bits, found);
 
-    /* Scaling and interpolation leave labels, and their background, a little off. */
+    /* Scaling and interpolation leave labels, and their background, slightly inexact. */
     vh_volume labels = *volume;
     int32_t greatest;
     const char *fault;
     VH_TRY(vh_job_labels(job, &labels, &greatest, &fault));
     if (fault || greatest == 0)
-        return judge_values(job, argument, volume, bits, found);
+        return check_values(job, argument, volume, bits, found);
     VH_TRY(job->backend->select_non_zero(job->context, &labels, bits, &found));
     if (argument || is_one_value(labels.type, found))
         return VH_OK;

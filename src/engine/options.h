@@ -1,4 +1,4 @@
-/* Options that several steps declare, check and plan alike. */
+/* Several steps share these option declarations, checks and plans. */
 #ifndef VH_ENGINE_OPTIONS_H
 #define VH_ENGINE_OPTIONS_H
 
@@ -11,12 +11,12 @@ extern const char *const vh_border_names[];
 /* clang-format off */
 #define VH_BORDER_OPTION(options) \
     {{.name = "border", .kind = VH_OPTION_CHOICE, .placeholder = "MODE", \
-      .summary = "What lies beyond the edge, as in SciPy; constant is 0", \
+      .summary = "Border mode, as in SciPy; constant pads with 0", \
       .default_text = "reflect", .choices = vh_border_names}, .offset = offsetof(options, border)}
 
 #define VH_BOUND_OPTIONS(options) \
-    VH_NUMBER_OPTION(options, lower, "L", "The least value in the interval", VH_ANY_NUMBER), \
-    VH_NUMBER_OPTION(options, upper, "U", "The greatest value in the interval", VH_ANY_NUMBER)
+    VH_NUMBER_OPTION(options, lower, "L", "Lower bound, inclusive", VH_ANY_NUMBER), \
+    VH_NUMBER_OPTION(options, upper, "U", "Upper bound, inclusive", VH_ANY_NUMBER)
 
 #define VH_CONNECTIVITY_OPTION(options) \
     {{.name = "connectivity", .kind = VH_OPTION_INTEGER, .placeholder = "N", \
@@ -57,7 +57,7 @@ vh_connectivity vh_connectivity_of(int connectivity);
 
 /* Plans a step whose result is a mask. */
 void vh_plan_mask(vh_plan *plan, double cpu_ns);
-/* Plans a result that has the input's values and `outside` too, in a type that holds both. */
+/* Plans a result in a type that holds both the input's values and the value `outside`. */
 void vh_plan_outside(vh_plan *plan, double outside);
 
 #endif

@@ -10,10 +10,10 @@ typedef struct routing {
     void *shared;
     vh_note_fn note;
     void *note_user;
-    size_t notes_made, notes_given; /* by this attempt; by all */
+    size_t notes_made, notes_given; /* by this attempt; by all attempts */
 } routing;
 
-/* Every attempt makes the same notes in the same order, as far as it gets. */
+/* Every attempt emits the same notes in the same order, so skip those already passed on. */
 static void give_new_note(void *user, const char *note) {
     routing *work = user;
     if (work->notes_made++ < work->notes_given)
@@ -41,12 +41,12 @@ static vh_status try_gpu(vh_context *context, routing *work, bool prefers_slabs)
     }
     /* Steps read seeds from host images, which the caller's stream may still be filling. */
     VH_TRY(vh_gpu_wait(context));
-    if (context->vacate_gpu)
-        VH_TRY(context->vacate_gpu(context->vacate_user));
+    if (context->evict_images)
+        VH_TRY(context->evict_images(context->evict_user));
     return try_backend(context, work, vh_backend_slabs(), VH_DEVICE_CUDA);
 }
 
-/* Whether work that ended so in that memory should be done again on the CPU. It says so. */
+/* Returns whether to retry on the CPU, and emits a note if so. */
 static bool cpu_takes_over(vh_context *context, vh_status status, vh_memory memory) {
     if (status != VH_ERROR_MEMORY || memory != VH_MEMORY_CUDA || context->device != VH_DEVICE_AUTO)
         return false;

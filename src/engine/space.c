@@ -8,7 +8,7 @@ vh_status vh_require_spacing(vh_context *context, const vh_image *grid, unsigned
     const vh_geometry *geometry = &grid->geometry;
     const double *sform = geometry->spacing, *pixdim = geometry->pixdim;
     for (int axis = 0; axis < 3; axis++) {
-        if (!(axes >> axis & 1) || !vh_spacing_in_doubt(geometry, axis))
+        if (!(axes >> axis & 1) || !vh_spacing_is_unreliable(geometry, axis))
             continue;
         if (geometry->spacing_state[axis] == VH_SPACING_MISSING)
             return vh_fail(context, VH_ERROR_DATA,

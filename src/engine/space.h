@@ -1,4 +1,4 @@
-/* Lengths, volumes and the patient's sides, in terms of an image's own voxels and axes. */
+/* These functions convert lengths, volumes and the patient's sides to voxels and image axes. */
 #ifndef VH_ENGINE_SPACE_H
 #define VH_ENGINE_SPACE_H
 
@@ -6,12 +6,12 @@
 
 enum { VH_ALL_AXES = 7 };
 
-/* Refuses a grid whose spacing is in doubt along any of `axes`, which has a bit for each. */
+/* Refuses a grid whose spacing is missing or contradictory along an axis in the bit set `axes`. */
 vh_status vh_require_spacing(vh_context *context, const vh_image *grid, unsigned axes);
-/* The same for the axes that are longer than one voxel, which are all that distances use. */
+/* Checks the spacing of the axes longer than one voxel, which are the only ones distances use. */
 vh_status vh_require_lengths(vh_context *context, const vh_image *grid);
-/* Refuses an image on the same grid that takes its voxels to have other lengths, as when just one
- * of the two is a registration. A spacing that the user gave to `grid` settles it. */
+/* Refuses an image that is on the same grid but has another spacing, as when only one of the two is
+ * registered to a template. It accepts it if the user has given `grid` a spacing. */
 vh_status vh_require_same_lengths(vh_context *context, const vh_image *grid, const vh_image *other);
 /* Refuses a grid without an orientation, which `what` needs. */
 vh_status vh_require_orientation(vh_context *context, const vh_image *grid, const char *what);
@@ -21,18 +21,17 @@ vh_status vh_require_units(vh_context *context, const vh_image *grid, const vh_o
                            const void *options);
 
 double vh_length_in_voxels(const vh_image *grid, const vh_length lengths[3], int axis);
-/* The fewest whole voxels that span the margin; 0 if it is not given, or the axis is one voxel
- * long. */
+/* Rounds the margin up to whole voxels. Returns 0 if it is not given or the axis has length 1. */
 int64_t vh_margin_in_voxels(const vh_image *grid, const vh_length margin[3], int axis);
 double vh_millilitres(const vh_image *grid, double voxels);
 double vh_amount_in_voxels(const vh_job *job, vh_amount amount);
 
-/* The image's axis, from 0, that slices other than VH_SLICES_NONE lie across. */
+/* Returns the memory axis perpendicular to the slices. `slices` must not be VH_SLICES_NONE. */
 int vh_slice_axis(const vh_job *job, vh_slices slices);
 
-/* All VH_FACE bits, but for those of the axis along which a 2D image is one voxel thick. */
+/* Returns all VH_FACE bits, except those of the axis along which a 2D image is flat. */
 unsigned vh_outer_faces(const vh_volume *volume);
-/* The outer faces that vh_side bits name. */
+/* Converts vh_side bits to VH_FACE bits of the outer faces. */
 unsigned vh_side_faces(const vh_job *job, int sides);
 
 #endif

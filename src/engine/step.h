@@ -1,4 +1,4 @@
-/* A step's descriptor: the one declaration behind its C function, parsing, help and tests. */
+/* A step is declared once, in a descriptor that drives its C function, parsing, help and tests. */
 #ifndef VH_ENGINE_STEP_H
 #define VH_ENGINE_STEP_H
 
@@ -9,22 +9,25 @@
 #include "voxhalo/masks.h"
 #include "voxhalo/step_info.h"
 
-/* The field at `offset` in the step's options is, by kind: a double; an int32_t; an enumeration;
- * three int32_t; three vh_length; a vh_point pointer and then a size_t count; an image pointer; an
- * int32_t 0 or 1; a vh_amount; an int32_t of vh_side bits; three int32_t; four chars. NaN, NULL,
- * VH_NO_INDEX and a zero count mean "not given", as do a last width of 0 and a 0 in an integer that
- * has no default. */
+/* An option's field is at `offset` in the step's options struct. Its type depends on the kind:
+ *   NUMBER: double                     INTEGER, FLAG (0 or 1), SIDES (vh_side bits): int32_t
+ *   CHOICE: an enumeration             AXIS_INTEGERS, INDICES: int32_t[3]
+ *   AXIS_LENGTHS: vh_length[3]         points: a vh_point pointer, then a size_t count
+ *   IMAGE: a vh_image pointer          AMOUNT: vh_amount
+ *   ORIENTATION: char[4]
+ * NaN, NULL, VH_NO_INDEX and a zero count mean "not given". So does 0 as the last of three widths,
+ * or in an integer that has no default. */
 typedef struct vh_option {
     vh_option_info info;
     size_t offset;
     bool is_operand; /* an image typed as a bare word after the step; it comes last in the list */
     bool takes_nan;  /* a number for which NaN is a value like any other */
-    bool counts_voxels; /* integers that may be typed with vox after them */
-    bool is_added; /* a mask whose voxels join the result, so that none may lie outside its grid */
-    vh_status (*check)(vh_context *context, int value); /* for an integer, in place of its range */
+    bool counts_voxels; /* integers that may have the suffix vox */
+    bool is_added;      /* a mask that is added to the result, so it must fit in the grid */
+    vh_status (*check)(vh_context *context, int value); /* replaces an integer's range check */
 } vh_option;
 
-/* Room for any step's options. */
+/* This has room for the options of any step. */
 typedef union vh_any_options {
     unsigned char bytes[192];
     max_align_t alignment;
@@ -32,32 +35,32 @@ typedef union vh_any_options {
 
 enum { VH_MAX_OPTIONS = 16 };
 
-/* Whether a step may be run on parts of an image, each with its halo. */
+/* This says whether a step may run separately on parts of an image, each with its halo. */
 typedef enum vh_cut {
     VH_CUT_NEVER,
     VH_CUT_VOXELS, /* the voxels would be the same, but perhaps not its notes, results or errors */
-    /* Without image options the notes are the same too, nothing fails for its values, and if the
-     * halo is 0 any results are counts that add. */
+    /* The voxels and notes are the same if no image option is given, and no voxel value causes an
+     * error. If the halo is 0, any results are counts that can be summed. */
     VH_CUT_FREELY
 } vh_cut;
 
-/* What a step will do to a given grid. It starts with the input's type, content and grid. */
+/* A plan says what a step will do to a grid. It starts with the input's type, content and grid. */
 typedef struct vh_plan {
     vh_type type;
     vh_content content;
     vh_grid_change grid; /* of the result; for a table, the grid on which to measure */
-    bool is_provisional; /* `prepare` will settle the grid; until then it is a rough one */
+    bool is_provisional; /* the grid is an estimate until `prepare` has run */
     vh_cut cut;
-    int64_t halo[3]; /* for a filter, how far from an output its inputs lie */
-    double cpu_ns;   /* roughly, for a voxel on one core with SIMD; only to choose a device */
-    int whole_bytes; /* for a voxel, if the GPU must hold all of them at once */
+    int64_t halo[3];         /* a filter's radius along each axis */
+    double cpu_ns;           /* rough cost per voxel on one SIMD core, to choose a device */
+    int whole_bytes;         /* GPU bytes per voxel, if the step cannot run in slabs */
     bool numbers_components; /* the result is to be marked by vh_image_mark_components */
     bool counts_voxels;      /* the step reports the "voxels" of its mask */
     bool one_pass; /* one primitive reads the input and writes the output, so slabs can overlap */
 } vh_plan;
 
-/* One volume's work. The input, and the labels and values among the options, are in the back end's
- * memory and on one grid. */
+/* A job is a step's work on one volume. The input, and the label and value images among the
+ * options, are in the back end's memory and on the same grid. */
 typedef struct vh_job {
     vh_context *context;
     const vh_backend *backend;
@@ -74,7 +77,7 @@ typedef struct vh_job {
 
 enum { VH_STATE_BYTES = 64 };
 
-/* What a step that writes a file is given. Its images may be in either memory. */
+/* These are the arguments of a step that writes a file. The images may be in either memory. */
 typedef struct vh_writing {
     struct vh_outputs *outputs;
     const char *path;
@@ -89,24 +92,26 @@ typedef struct vh_step {
     size_t option_count;
     const void *defaults;         /* the public options struct */
     const vh_table_layout *table; /* for VH_STEP_TABLE, unless it only reports results */
-    bool takes_mask;              /* its input is a mask or labels, so a file is read as labels */
-    bool changes_grid; /* it may put the voxels on another grid; labels stay what they were */
+    bool takes_mask;              /* its input is a mask or labels, so files are read as labels */
+    bool changes_grid;            /* it only moves voxels to another grid, so labels are kept */
     bool stores_image; /* it writes the image itself, so that later steps can read the file */
     bool host_only;    /* it gets the CPU back end, whatever the device of the other steps */
 
-    /* Optional. Whether these options make it take its input and its images as values after all. */
+    /* This optional function says whether the options override `takes_mask`, so that the input and
+     * the image arguments are read as values. */
     bool (*takes_values)(const void *options);
-    /* Optional. Checks the rules between options, after each has passed on its own. Images may only
-     * be compared with NULL. */
+    /* This optional function checks the rules between options, after each has passed its own check.
+     * It may only test whether an image is NULL. */
     vh_status (*check)(vh_context *context, const void *options);
-    /* Sees the grid, but no voxel. It runs more than once, so it leaves notes to `run`. */
+    /* This sees the grid but no voxels. It may run more than once, so it must not emit notes. */
     vh_status (*plan)(vh_context *context, const void *options, const vh_image *grid,
                       vh_plan *plan);
-    /* Optional. Sees all volumes before the result exists, and may change the plan's grid. */
+    /* This optional function sees all volumes before the result is allocated, and may change the
+     * plan's grid. */
     vh_status (*prepare)(const vh_job *job, vh_plan *plan);
-    /* Works on one volume. A step of the kind VH_STEP_TABLE has no job->out. */
+    /* This processes one volume. A step of the kind VH_STEP_TABLE has no job->out. */
     vh_status (*run)(const vh_job *job);
-    /* A step of the kind VH_STEP_WRITE has only this. */
+    /* A step of the kind VH_STEP_WRITE has only this function. */
     vh_status (*write)(vh_context *context, const vh_writing *writing);
 } vh_step;
 
@@ -125,7 +130,7 @@ static inline const vh_image **vh_option_image(const vh_option *option, const vo
     return option->info.kind == VH_OPTION_IMAGE ? vh_option_field(option, options) : NULL;
 }
 
-/* Whether the engine runs the step. A chain carries out the other kinds itself. */
+/* Returns whether the engine runs the step. A chain carries out the other kinds itself. */
 static inline bool vh_step_computes(const vh_step *step) {
     return step->info.kind == VH_STEP_IMAGE || step->info.kind == VH_STEP_TABLE;
 }
@@ -133,36 +138,36 @@ static inline bool vh_step_computes(const vh_step *step) {
 void vh_step_defaults(const vh_step *step, vh_any_options *options);
 
 vh_status vh_check_integer(vh_context *context, const vh_option *option, int32_t value);
-/* Everything that can be said without an image. */
+/* Runs all the checks that need no image. */
 vh_status vh_step_check(vh_context *context, const vh_step *step, const void *options);
 
-/* Plans a checked step. Images among the options need no voxels either. `paths` is NULL, or has for
- * each option the file that its image comes from, if any, for messages. */
+/* Plans a checked step. Neither the grid nor the image options need voxels. `paths` is NULL, or
+ * gives for each option the file that its image came from, if any, for use in messages. */
 vh_status vh_step_plan(vh_context *context, const vh_step *step, const void *options,
                        const char *const *paths, const vh_image *grid, vh_plan *plan);
 
-/* Puts a grid through a change. The affine, the qform and the sform move together, so that every
- * voxel stays where it was in the patient. */
+/* Applies a change to a grid. The affine, the qform and the sform are updated together, so that
+ * every voxel stays where it was in the patient. */
 void vh_change_grid(vh_image *grid, const vh_grid_change *change);
 
-/* One application of a checked step. */
+/* An execution is one application of a checked step to an image. */
 typedef struct vh_execution {
     const vh_step *step;
     const void *options;
     const char *const *paths; /* as for vh_step_plan */
     vh_memory memory;         /* where to work; it becomes the host if the CPU has to take over */
-    vh_image *input;          /* a reference, which is exchanged for one where the step had it */
-    /* Optional, and of the result's type and size. It takes the result if it is in the memory in
-     * which the step works, and overlaps no input. */
+    vh_image *input;          /* a reference, replaced by one in the memory that the step used */
+    /* This optional image has the result's type and size. The step writes directly into it if it is
+     * in the step's memory and overlaps no input. */
     vh_image *into;
     bool for_host;    /* the result is wanted on the host, so its download may overlap the work */
     vh_image *result; /* a new reference; NULL for a table */
 } vh_execution;
 
-/* Runs the step wherever vh_route finds room, and adds to the current report. */
+/* Runs the step on the back end that vh_route chooses, and adds to the current report. */
 vh_status vh_step_run(vh_context *context, vh_execution *execution);
 
-/* The body of each step's public function. `out` is NULL for a step that gives a table. */
+/* Implements each step's public function. `out` is NULL for a step that gives a table. */
 vh_status vh_step_call(vh_context *context, const vh_step *step, const vh_image *image,
                        const void *options, vh_image **out);
 

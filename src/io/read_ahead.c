@@ -128,7 +128,7 @@ void vh_read_ahead_free(vh_read_ahead *ahead) {
     if (ahead->reader)
         pthread_join(ahead->thread, NULL);
     while (ahead->taken_count < ahead->read_count)
-        vh_block_give_back(ahead->stored[ahead->taken_count++]);
+        vh_block_release(ahead->stored[ahead->taken_count++]);
     ahead->file->input.context = ahead->context;
     vh_context_free(ahead->reader);
     sem_destroy(&ahead->progressed);

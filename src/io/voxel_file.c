@@ -53,12 +53,12 @@ static vh_status read_into(vh_voxel_file *file, void *to, int64_t bytes) {
 
 vh_status vh_voxel_file_read(vh_voxel_file *file, int64_t bytes, vh_block **out) {
     vh_block *block;
-    VH_TRY(vh_block_take(file->input.context, VH_MEMORY_HOST, bytes, &block));
+    VH_TRY(vh_block_acquire(file->input.context, VH_MEMORY_HOST, bytes, &block));
     const vh_status status = read_into(file, block->data, bytes);
     if (status == VH_OK)
         *out = block;
     else
-        vh_block_give_back(block);
+        vh_block_release(block);
     return status;
 }
 

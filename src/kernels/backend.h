@@ -1,8 +1,9 @@
-/* The primitives that steps are built from. Each back end gives the same bits for each of them.
+/* Steps are built from these primitives. Every back end gives bit-identical results.
  *
- * Volumes and bit masks are in the back end's memory; all other pointers are host memory. Work
- * may still be queued on return, but host results are complete. Memory that a primitive takes is
- * scratch (core/memory.h). */
+ * Volumes and bit masks are in the back end's memory, and all other pointers are host memory. GPU
+ * work may still be queued when a primitive returns, but its host results are complete. Primitives
+ * allocate only scratch memory (core/memory.h). A `within` argument limits the work to its set
+ * bits, and may be NULL. */
 #ifndef VH_KERNELS_BACKEND_H
 #define VH_KERNELS_BACKEND_H
 
@@ -14,25 +15,27 @@
 
 VH_BEGIN_C
 
-/* 2 * radius + 1 weights, with radius at most the axis's length. A lone weight is 1. */
+/* A kernel has 2 * radius + 1 weights, and its radius is at most the length of the axis. With
+ * radius 0, the weight is 1. */
 typedef struct vh_kernel {
     const float *weights;
     int64_t radius;
 } vh_kernel;
 
-/* The keys from least to greatest, or with `invert` all the others. Both fit the voxel type. */
+/* This selects the keys from `least` to `greatest`, or with `invert` all the others. Both bounds
+ * must fit the voxel type. */
 typedef struct vh_selection {
     int32_t least, greatest;
     bool invert;
 } vh_selection;
 
-/* The bit patterns of the voxels that are neither 0 nor NaN, joined by OR and by AND. The two are
- * equal if those voxels have one value. Signed types are extended to 32 bits. */
+/* These are the bitwise OR and AND of all voxels that are neither 0 nor NaN. They are equal if
+ * those voxels have the same value. Signed types are extended to 32 bits. */
 typedef struct vh_value_bits {
     int32_t any, all;
 } vh_value_bits;
 
-/* Keys of the finite voxels; the extremes mean nothing if there is none. */
+/* `least` and `greatest` are keys of finite voxels, and are valid only if there are any. */
 typedef struct vh_value_range {
     int32_t least, greatest;
     uint64_t finite_count, nan_count;
@@ -60,7 +63,7 @@ VH_INLINE vh_value_range vh_value_range_join(vh_value_range a, vh_value_range b)
 
 enum { VH_FLOAT_BINS = 256 };
 
-/* Integers: a bin for each value from `first`. Floats: VH_FLOAT_BINS bins between `edges`. */
+/* Integers have a bin for each value from `first`. Floats have VH_FLOAT_BINS between `edges`. */
 typedef struct vh_bins {
     int32_t first;
     int32_t count;
@@ -68,33 +71,34 @@ typedef struct vh_bins {
     float edges[VH_FLOAT_BINS + 1];
 } vh_bins;
 
-/* Voxels touch if they differ by one along at most `reach` (1 to 3) axes, and not along `apart`,
- * which is 1 for y, 2 for z or 0 for neither. */
+/* Voxels are neighbours if their indices differ by one along at most `max_axes` (1 to 3) axes, and
+ * not along `slice_axis`, which is 1 for y, 2 for z or 0 for neither. */
 typedef struct vh_connectivity {
     int max_axes, slice_axis;
 } vh_connectivity;
 
-/* A row of a ball: the offsets (-half to half, y, z). */
+/* A span is one row of a ball: the offsets (-half to half, y, z). */
 typedef struct vh_span {
     int16_t half, y, z;
 } vh_span;
 
 enum { VH_MAX_SPANS = 512, VH_MAX_SPAN_HALF = 63 };
 
-/* The longest chords come first. A voxel is set if the mask has one at any of these offsets. */
+/* A ball is the structuring element of a dilation. Its longest spans come first. */
 typedef struct vh_ball {
     int count;
     vh_span spans[VH_MAX_SPANS];
 } vh_ball;
 
-/* Which components to keep. Of equal sizes, the earlier root counts as the larger. */
+/* This says which components to keep. Among equal sizes, the earlier root counts as larger. */
 typedef struct vh_component_filter {
-    const vh_bits *excluded; /* whole components that are out, or NULL */
+    const vh_bits *excluded; /* whole components to remove, or NULL */
     uint64_t least_voxels;   /* at least 1 */
-    uint32_t largest;        /* so many of those that are left, or 0 for all */
+    uint32_t largest;        /* keep this many of the largest that remain, or 0 for all */
 } vh_component_filter;
 
-/* A run is a stretch of set bits in a row. Runs are numbered in memory order (kernels/runs.h). */
+/* Components are stored as runs, which are sequences of consecutive set bits in a row. Runs are
+ * numbered in memory order (kernels/runs.h). */
 typedef struct vh_components {
     vh_bits bits;
     uint32_t *first_run; /* for each word: how many runs start before it */
@@ -102,34 +106,33 @@ typedef struct vh_components {
     uint32_t run_count;
 } vh_components;
 
-/* Bounds on the GPU memory for a voxel, of the primitives that cannot be cut into slabs. */
+/* These are upper bounds on GPU bytes per voxel, for the primitives that cannot run in slabs. */
 enum { VH_DISTANCE_GPU_BYTES = 16, VH_GEODESIC_GPU_BYTES = 20 };
 
 typedef struct vh_backend {
     vh_memory memory;
 
-    /* Float32 convolution along x, then y, then z. Along an axis, the first tap is a product and
+    /* Convolves in float32 along x, then y, then z. Along an axis, the first tap is a product and
      * each later one a fused multiply-add, in order of position. */
     vh_status (*convolve)(vh_context *context, const vh_volume *in, const vh_kernel kernels[3],
                           vh_border border, const vh_volume *out);
-    /* The middle key of a box of 2 * radius + 1 voxels along each axis. */
+    /* Takes the median key of a box of 2 * radius + 1 voxels along each axis. */
     vh_status (*median)(vh_context *context, const vh_volume *in, const int64_t radius[3],
                         vh_border border, const vh_volume *out);
 
-    /* Wherever it appears, `within` limits the work to its set bits, and may be NULL. */
     vh_status (*value_range)(vh_context *context, const vh_volume *in, const vh_bits *within,
                              vh_value_range *range);
     /* The bins must cover every finite voxel. */
     vh_status (*histogram)(vh_context *context, const vh_volume *in, const vh_bits *within,
                            const vh_bins *bins, uint64_t *counts);
-    /* Puts the finite voxels of an int32 or float32 volume, which must be as many as `out` has, in
-     * ascending order. */
+    /* Sorts the finite voxels of an int32 or float32 volume in ascending order. `out` must have
+     * exactly that many voxels. */
     vh_status (*sort)(vh_context *context, const vh_volume *in, const vh_bits *within,
                       const vh_volume *out);
-    /* The distinct values of sorted int32 voxels and how often each occurs, in host scratch. */
+    /* Lists the distinct values of sorted int32 voxels and their counts, in host scratch memory. */
     vh_status (*tabulate)(vh_context *context, const vh_volume *sorted, int32_t **values,
                           uint64_t **counts, int64_t *distinct);
-    /* Of the voxels whose keys are at most `greatest`. */
+    /* Sums the voxels whose keys are at most `greatest`. */
     vh_status (*sum)(vh_context *context, const vh_volume *in, const vh_bits *within,
                      int32_t greatest, vh_scale scale, vh_sums *sums);
     vh_status (*sum_boxes)(vh_context *context, const vh_volume *in, const vh_boxes *boxes,
@@ -148,8 +151,8 @@ typedef struct vh_backend {
 
     vh_status (*select)(vh_context *context, const vh_volume *in, vh_selection selection,
                         const vh_bits *within, const vh_bits *out);
-    /* The voxels that are neither 0 nor NaN. `found` may be NULL, and means nothing but for an
-     * `any` of 0 if there are none. */
+    /* Selects the voxels that are neither 0 nor NaN. `found` may be NULL. If there are no such
+     * voxels, found->any is 0 and found->all is undefined. */
     vh_status (*select_non_zero)(vh_context *context, const vh_volume *in, const vh_bits *out,
                                  vh_value_bits *found);
     /* Sets the bits at those places (64 * word + bit), after clearing all if asked. */
@@ -162,35 +165,36 @@ typedef struct vh_backend {
     /* Finds the smallest box that holds every set bit, or VH_EMPTY_BOX if there is none. */
     vh_status (*bounding_box)(vh_context *context, const vh_bits *bits, vh_box *box);
     vh_status (*logic)(vh_context *context, const vh_logic *logic, const vh_bits *out);
-    /* `out` is not `bits`. */
+    /* Sets each voxel that has a set bit at one of the ball's offsets. `out` must not be `bits`. */
     vh_status (*dilate)(vh_context *context, const vh_bits *bits, const vh_ball *ball,
                         const vh_bits *out);
-    /* Float32 distances from the ruler's set voxels to its nearest unset one. */
+    /* Writes the float32 distance from each set voxel of params->bits to the nearest unset one. */
     vh_status (*distance)(vh_context *context, const vh_distance_params *params,
                           const vh_volume *out);
 
     vh_status (*find_components)(vh_context *context, const vh_bits *bits,
                                  vh_connectivity connectivity, vh_components *components);
-    /* The components that hold a bit of `seeds`, which may be `out`. */
+    /* Keeps the components that contain a bit of `seeds`. `out` may be `seeds`. */
     vh_status (*keep_seeded)(vh_context *context, const vh_components *components,
                              const vh_bits *seeds, const vh_bits *out);
-    /* The components that pass, and how many they are. `out` may be the barred bits. */
+    /* Keeps and counts the components that pass the filter. `out` may be filter.excluded. */
     vh_status (*filter_components)(vh_context *context, const vh_components *components,
                                    vh_component_filter filter, const vh_bits *out, int64_t *count);
     /* Replaces each run's root with its label: from 1, in the order of the roots. */
     vh_status (*number_components)(vh_context *context, const vh_components *components,
                                    int64_t *count);
-    /* Writes the int32 labels of numbered components. They may be a view of some rows only, with
-     * `bits` and `first_run` moved on to the first of them. */
+    /* Writes the int32 labels of numbered components. `components` may be a view of some rows only,
+     * with `bits` and `first_run` advanced to the first of those rows. */
     vh_status (*write_labels)(vh_context *context, const vh_components *components,
                               const vh_volume *out);
 
-    /* Writes the int32 labels that win. They mean nothing if a claim overflowed. */
+    /* Gives each voxel the int32 label of the seed with the cheapest path to it. The labels are
+     * invalid if `*overflowed` is set. */
     vh_status (*geodesic_labels)(vh_context *context, const vh_geodesic *geodesic,
                                  const vh_volume *out, bool *overflowed);
 } vh_backend;
 
-/* The table's entries, in its order. */
+/* This lists the members of vh_backend, in order. */
 /* clang-format off */
 #define VH_PRIMITIVES(X) \
     X(convolve) X(median) X(value_range) X(histogram) X(sort) X(tabulate) X(sum) X(sum_boxes) X(sum_labels) \
@@ -206,7 +210,7 @@ const vh_backend *vh_backend_cuda(void);
 /* Keeps volumes and bit masks in host memory, and takes them through vh_backend_cuda in slabs. */
 const vh_backend *vh_backend_slabs(void);
 
-/* The back end that works on that memory with the context's settings. */
+/* Returns the back end for that memory and the context's instruction set. */
 const vh_backend *vh_backend_for(const vh_context *context, vh_memory memory);
 
 static inline size_t vh_volume_bytes(const vh_volume *volume) {
@@ -217,14 +221,13 @@ static inline size_t vh_bits_bytes(const vh_bits *bits) {
     return vh_bits_word_count(bits) * sizeof *bits->words;
 }
 
-/* One volume of an image. */
 vh_volume vh_image_volume(const vh_image *image, int64_t index);
 
-/* Scratch bits, with undefined values, for a volume. */
+/* Allocates an uninitialised scratch bit mask with the size of `like`. */
 vh_status vh_scratch_bits(vh_context *context, vh_memory memory, const vh_volume *like,
                           vh_bits *bits);
 
-/* Scratch voxels, with undefined values, as many as `like` has. */
+/* Allocates an uninitialised scratch volume with the size of `like`. */
 vh_status vh_scratch_volume(vh_context *context, vh_memory memory, const vh_volume *like,
                             vh_type type, vh_volume *volume);
 

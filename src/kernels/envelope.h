@@ -1,9 +1,9 @@
-/* The Euclidean distance transform, a column at a time. Shared by the CPU and CUDA.
+/* The CPU and CUDA share this code for the Euclidean distance transform of a column.
  *
- * Along x, the nearest unset voxel comes straight from the bits. Along y and then z, each voxel of
- * a column offers a parabola, and the lowest of them gives the answer. Between the passes a voxel
- * holds its whole offsets along x and y, so that nothing is rounded to float until the end.
- * The CPU has a shortcut where nothing rounds at all (kernels/lattice.h). */
+ * Along x, the nearest unset voxel is read directly from the bits. Along y and then z, each voxel
+ * of a column (a site) defines a parabola, and their lower envelope is the squared distance.
+ * Between passes a voxel stores its integer offsets along x and y, so that nothing is rounded to
+ * float until the end. The CPU has a faster method for some spacings (kernels/lattice.h). */
 #ifndef VH_KERNELS_ENVELOPE_H
 #define VH_KERNELS_ENVELOPE_H
 
@@ -15,12 +15,12 @@
 typedef struct vh_distance_params {
     vh_bits bits;
     double step[3];
-    int x_bits;        /* the x offset takes so many low bits, and is never all ones */
+    int x_bits;        /* low bits that hold the x offset, which is never all ones */
     uint32_t *offsets; /* room for a volume; it may be the output unless `negated` */
     bool negated;      /* writes minus the distance, and leaves unset voxels as they are */
 } vh_distance_params;
 
-/* The x of the nearest unset voxels in earlier and later words of the row, or -1. */
+/* These are the x of the nearest unset voxels in earlier and later words of the row, or -1. */
 typedef struct vh_nearest_unset {
     int32_t before, after;
 } vh_nearest_unset;
@@ -44,7 +44,7 @@ VH_INLINE void vh_find_nearest_unset(const vh_bits *bits, int64_t row,
     }
 }
 
-/* One pass, with the strides of its columns and of the axis that is neither that nor x. */
+/* A sweep is one pass along y or z. Its layers are counted along the other of those two axes. */
 typedef struct vh_sweep {
     int axis;
     bool is_last;
@@ -65,15 +65,15 @@ VH_INLINE double vh_site_height(const vh_distance_params *params, uint32_t offse
     return x * x + y * y;
 }
 
-/* Whether a site is lowest anywhere, between neighbours that far back and ahead: their parabolas
- * cross above its own. */
+/* Returns whether a site's parabola is part of the lower envelope, given the neighbouring sites
+ * that are `back` voxels before it and `ahead` voxels after it. */
 VH_INLINE bool vh_site_survives(double height, double back, double back_height, double ahead,
                                 double ahead_height, double step) {
     return ahead * (height - back_height) + back * (height - ahead_height) <
            back * ahead * (back + ahead) * (step * step);
 }
 
-/* The squared distance through a site that many voxels along the column. */
+/* Returns the squared distance through a site that is `along` voxels away in the column. */
 VH_INLINE double vh_site_square(double height, double along, double step) {
     const double length = along * step;
     return height + length * length;

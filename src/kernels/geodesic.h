@@ -1,7 +1,8 @@
-/* Labels that compete for voxels along their cheapest paths. Shared by the CPU and CUDA.
+/* The CPU and CUDA share this code for geodesic labelling, in which each voxel gets the label of
+ * the seed with the cheapest path to it.
  *
- * A voxel's claim is its path's cost above its label, in one integer. A step adds the same to every
- * claim, so any order of improving them ends with the same least claims. */
+ * A path is one integer, with its cost in the high bits and its label in the low bits. A move adds
+ * the same amount to every path, so the minimum does not depend on the order of relaxation. */
 #ifndef VH_KERNELS_GEODESIC_H
 #define VH_KERNELS_GEODESIC_H
 
@@ -9,7 +10,7 @@
 
 enum { VH_CLOSED_LEVEL = UINT16_MAX, VH_LONGEST_MOVE = UINT16_MAX };
 
-/* A move adds less than 2 to this power to a claim. */
+/* A move adds less than 2^VH_MOVE_BITS to a path. */
 enum { VH_MOVE_BITS = 56 };
 
 #define VH_NO_PATH UINT64_MAX
@@ -27,7 +28,7 @@ typedef struct vh_geodesic {
     vh_move moves[26]; /* none along an axis of length 1 */
 } vh_geodesic;
 
-/* Large labels leave less room for a move's cost: 4095 levels at the least. */
+/* Returns the highest level, which is at least 4095. Large labels leave fewer bits for costs. */
 VH_INLINE int vh_top_level(int label_bits) {
     const int bits = (VH_MOVE_BITS - 1 - label_bits) / 2;
     return bits < 16 ? (1 << bits) - 1 : VH_CLOSED_LEVEL - 1;
@@ -39,12 +40,12 @@ VH_INLINE uint64_t vh_seed_path(const vh_geodesic *geodesic, int64_t index) {
     return open && label ? (uint64_t)label : VH_NO_PATH;
 }
 
-/* Claims from this one up go no further, since another step could overflow them. */
+/* Paths at or above this limit are not extended, since another move could overflow them. */
 VH_INLINE uint64_t vh_path_limit(const vh_geodesic *geodesic) {
     return VH_NO_PATH - (UINT64_C(1) << VH_MOVE_BITS);
 }
 
-/* It means something for a claim below the limit and two open levels. */
+/* The path must be below the limit, and neither level may be VH_CLOSED_LEVEL. */
 VH_INLINE uint64_t vh_extend_path(const vh_geodesic *geodesic, uint64_t path, int move, int from,
                                   int to) {
     const uint32_t change = from - to, cost = geodesic->moves[move].cost + change * change;

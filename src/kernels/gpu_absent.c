@@ -1,4 +1,4 @@
-/* A build without CUDA: starting fails, so nothing else here is ever reached. */
+/* The GPU interface for a build without CUDA. vh_gpu_open fails, so the rest is never called. */
 #include "core/gpu.h"
 #include "kernels/backend.h"
 

@@ -4,8 +4,8 @@
 
 #include <float.h>
 
-/* Vectors of columns are searched together, which pays unless the columns are too few, or lie so
- * far apart that they have little in common. */
+/* Neighbouring columns are searched together in vectors. That is slower if there are too few
+ * columns, or if they are so far apart that their distances differ widely. */
 enum { LEAST_WIDTH = 8, MAX_ASPECT = 16 };
 
 static double common_unit(double a, double b) {

@@ -1,11 +1,11 @@
-/* Spacings such as 1, 1, 2.5, with which kernels/envelope.h never rounds. Its answer is then the
- * true least square, which integers can find too. */
+/* With spacings such as 1, 1, 2.5, the arithmetic in kernels/envelope.h is exact. Integer
+ * arithmetic then finds the same squared distances. */
 #ifndef VH_KERNELS_LATTICE_H
 #define VH_KERNELS_LATTICE_H
 
 #include "core/context.h"
 
-/* Squares on a lattice are smaller, so this plus one of them fits int32. */
+/* Squared distances on a lattice are below this, so adding it to one cannot overflow int32. */
 enum { VH_LATTICE_FAR = 1 << 30 };
 
 /* The spacings are whole multiples of the unit, and the weights are those multiples, squared. */
@@ -14,7 +14,7 @@ typedef struct vh_lattice {
     int32_t weights[3];
 } vh_lattice;
 
-/* Whether a grid has a lattice that is worth using. */
+/* Returns whether the grid has a lattice on which the integer method is exact and faster. */
 bool vh_find_lattice(const int64_t size[3], const double step[3], vh_lattice *lattice);
 
 #endif

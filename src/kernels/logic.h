@@ -1,10 +1,10 @@
-/* Masks made from masks, a word at a time. Shared by the CPU and CUDA. */
+/* The CPU and CUDA share these operations on bit masks, which compute one word at a time. */
 #ifndef VH_KERNELS_LOGIC_H
 #define VH_KERNELS_LOGIC_H
 
 #include "core/volume.h"
 
-/* Sets of the image's six faces. */
+/* These bits name the image's six faces. */
 #define VH_FACE(axis, at_end) (1U << (2 * (axis) + (at_end)))
 #define VH_FACES(axis) (3U << 2 * (axis))
 
@@ -14,12 +14,12 @@ typedef enum vh_logic_kind {
     VH_LOGIC_SUBTRACT,
     VH_LOGIC_INVERT,
     VH_LOGIC_FACES,    /* the voxels on `faces` */
-    VH_LOGIC_SURFACE,  /* those of a that are on `faces` or have an unset one of 6 neighbours */
+    VH_LOGIC_SURFACE,  /* the voxels of a that are on `faces` or have an unset 6-neighbour */
     VH_LOGIC_CROP,     /* the box of a that begins at `origin`, unset where it lies beyond a */
     VH_LOGIC_TRANSPOSE /* a, with x and y exchanged */
 } vh_logic_kind;
 
-/* The output may be a or b, but not for the last three kinds. */
+/* The output may be a or b, except for the last three kinds. */
 typedef struct vh_logic {
     vh_logic_kind kind;
     vh_bits a, b;
@@ -39,7 +39,7 @@ VH_INLINE uint64_t vh_faces_word(const vh_bits *bits, unsigned faces, int64_t wo
            (faces & VH_FACE(0, 1) && word == bits->row_words - 1 ? real ^ real >> 1 : 0);
 }
 
-/* The voxels with an unset neighbour inside the image. */
+/* Returns the voxels with an unset neighbour inside the image. */
 VH_INLINE uint64_t vh_exposed_word(const vh_bits *bits, int64_t word, int64_t y, int64_t z) {
     const int64_t row = bits->row_words, plane = row * bits->ny;
     const uint64_t *at = bits->words + z * plane + y * row + word;
@@ -50,7 +50,7 @@ VH_INLINE uint64_t vh_exposed_word(const vh_bits *bits, int64_t word, int64_t y,
            (z + 1 < bits->nz ? ~at[plane] : 0);
 }
 
-/* The 64 bits that begin at a voxel, which may lie beyond the mask. */
+/* Returns the 64 bits that begin at (x, y, z). Bits outside the mask are 0. */
 VH_INLINE uint64_t vh_word_from(const vh_bits *bits, int64_t x, int64_t y, int64_t z) {
     if (y < 0 || y >= bits->ny || z < 0 || z >= bits->nz)
         return 0;

@@ -1,4 +1,4 @@
-/* Functions of one voxel's value. They work in double, which holds every voxel type exactly. */
+/* These are pointwise functions. They compute in double, which holds every voxel type exactly. */
 #ifndef VH_KERNELS_MAPPING_H
 #define VH_KERNELS_MAPPING_H
 
@@ -19,7 +19,7 @@ typedef struct vh_mapping {
     int edge_count;
     double edges[VH_MAX_LIST];
     double for_nan; /* the result for NaN */
-    double outside; /* and for a voxel outside `within` */
+    double outside; /* the result for a voxel outside `within` */
 } vh_mapping;
 
 VH_INLINE double vh_window_level(const vh_mapping *mapping, double value) {
@@ -36,7 +36,7 @@ VH_INLINE double vh_class_of(const vh_mapping *mapping, double value) {
     return exceeded;
 }
 
-/* The kind comes apart from its mapping so that a loop can make it a constant. */
+/* The kind is a separate argument so that a loop can pass it as a constant. */
 VH_INLINE double vh_map_value(vh_mapping_kind kind, const vh_mapping *mapping, double value) {
     const double result = kind == VH_MAP_LINE      ? mapping->slope * value + mapping->offset
                           : kind == VH_MAP_WINDOW  ? vh_window_level(mapping, value)

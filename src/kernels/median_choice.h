@@ -1,10 +1,11 @@
-/* Which windows the CPU has merge networks for. The step's plan asks too, to know the cost. */
+/* This chooses the CPU's merge network for a median window. The step's plan uses its cost too. */
 #ifndef VH_KERNELS_MEDIAN_CHOICE_H
 #define VH_KERNELS_MEDIAN_CHOICE_H
 
 #include <stdint.h>
 
-/* X(slices, voxels of a slice, ns for a 16-bit voxel on one AVX2 core), the fastest first. */
+/* The entries are X(slices, voxels per slice, ns per 16-bit voxel on an AVX2 core), fastest
+ * first. */
 /* clang-format off */
 #define VH_NETWORKS(X) \
     X(1, 3, 0.3) X(3, 3, 0.4) X(1, 9, 0.5) X(5, 5, 0.7) X(3, 9, 1.0) X(1, 25, 1.5) X(5, 9, 1.8) \
@@ -20,7 +21,7 @@ typedef struct vh_network {
 
 #define VH_NETWORK_ENTRY(slices, voxels, time) {.width = (slices), .n = (voxels), .ns = (time)},
 
-/* The fastest network that holds the window, or one of no voxels. */
+/* Returns the fastest network that holds the window. Its `n` is 0 if there is none. */
 static inline vh_network vh_choose_network(const int64_t radius[3]) {
     static const vh_network networks[] = {VH_NETWORKS(VH_NETWORK_ENTRY)};
     const int64_t voxels = (2 * radius[0] + 1) * (2 * radius[1] + 1) * (2 * radius[2] + 1);

@@ -1,11 +1,12 @@
-/* Medians of windows 3, 5 or 7 slices long, by merge networks, for a line of outputs.
+/* Merge networks compute a line of medians, for windows that are 3, 5 or 7 slices long.
  *
- * A slice is the window's cross-section, of n voxels. Each is sorted once. Two neighbouring outputs
- * share all slices but one each, so those are merged once, and each output is then one rank of the
- * shared list and its own slice. `width` and `n` must be constants: the compiler keeps the arrays
- * in registers and drops the comparisons that no needed rank depends on.
+ * A slice is the window's cross-section, and has n voxels. Each slice is sorted once. Two
+ * neighbouring outputs share all but one of their slices, so the shared slices are merged once.
+ * Each median is then selected from the shared list and the output's own slice.
  *
- * The includer provides `lane`, lane_min and lane_max; in CUDA, `lane` is a template parameter. */
+ * `width` and `n` must be constants, so that the compiler keeps the arrays in registers and drops
+ * unneeded comparisons. The including file defines `lane`, lane_min and lane_max; in CUDA, `lane`
+ * is a template parameter. */
 #ifndef VH_KERNELS_MEDIAN_WALK_H
 #define VH_KERNELS_MEDIAN_WALK_H
 
@@ -34,7 +35,8 @@
 
 enum { VH_MAX_SLICE = 25 };
 
-/* Start from zeros. The first width - 1 outputs, before the window is full, mean nothing. */
+/* This state starts as zeros. The first width - 1 outputs are invalid, as the window is not
+ * full. */
 VH_OVER_LANES struct vh_walk {
     lane last_even[VH_MAX_SLICE];
     lane last_odd[VH_MAX_SLICE];
@@ -95,8 +97,8 @@ VH_WALK_FUNCTION lane vh_middle_of(const lane *shared, const lane *own, int widt
     return middle;
 }
 
-/* Feed sorted slices to these two in turn. Each gives the median of the window that ends with its
- * slice. */
+/* Call these two functions alternately with sorted slices. Each returns the median of the window
+ * that ends with its slice. */
 /* NOLINTNEXTLINE(readability-function-size) */
 VH_WALK_FUNCTION lane vh_walk_even(VH_WALK *walk, const lane *slice, int width, int n) {
     lane pair[2 * VH_MAX_SLICE];

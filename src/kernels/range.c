@@ -1,4 +1,3 @@
-/* The range of an image's values. */
 #include "core/image.h"
 #include "core/memory.h"
 #include "kernels/backend.h"

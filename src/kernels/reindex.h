@@ -1,4 +1,4 @@
-/* A vh_index_map as offsets into the input, which is how the CPU and CUDA apply it. */
+/* The CPU and CUDA apply a vh_index_map in this form, as offsets into the input. */
 #ifndef VH_KERNELS_REINDEX_H
 #define VH_KERNELS_REINDEX_H
 

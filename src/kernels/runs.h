@@ -1,4 +1,4 @@
-/* Runs of set bits, a word at a time. Shared by the CPU and CUDA components. */
+/* The CPU and CUDA share these functions on runs of set bits, for connected components. */
 #ifndef VH_KERNELS_RUNS_H
 #define VH_KERNELS_RUNS_H
 
@@ -19,23 +19,23 @@ VH_INLINE uint64_t vh_run_starts(vh_word word) {
     return word.set & ~word.after_set;
 }
 
-/* The last run to start at or before that bit, given the word's `first_run`. */
+/* Returns the last run to start at or before that bit, given the word's `first_run`. */
 VH_INLINE uint32_t vh_run_at(vh_word word, uint32_t first_run, int bit) {
     return first_run + VH_POPCOUNT(vh_run_starts(word) << (63 - bit)) - 1;
 }
 
-/* The run of the word's lowest set bit, which may have started in an earlier word. */
+/* Returns the run of the word's lowest set bit, which may have started in an earlier word. */
 VH_INLINE uint32_t vh_first_piece_run(vh_word word, uint32_t first_run) {
     return first_run - (uint32_t)(word.set & word.after_set & 1);
 }
 
-/* The bits, within the word, of the run that holds the lowest bit of `set`. */
+/* Returns the bits, within the word, of the run that holds the lowest bit of `set`. */
 VH_INLINE uint64_t vh_lowest_run(uint64_t set) {
     return set & ~(set + (set & (0 - set)));
 }
 
-/* Two runs of neighbouring rows touch when one starts inside the other or, if `diagonal`, just
- * past its end. So each touching pair shows as one bit, at which vh_run_at names both runs. */
+/* Two runs in neighbouring rows touch when one starts inside the other or, if `diagonal`, just past
+ * its end. This returns one bit for each touching pair, at which vh_run_at finds both runs. */
 VH_INLINE uint64_t vh_run_contacts(vh_word a, vh_word b, bool diagonal) {
     return (vh_run_starts(a) & (diagonal ? b.set | b.after_set : b.set)) |
            (vh_run_starts(b) & (diagonal ? a.set | a.after_set : a.set));
@@ -43,7 +43,8 @@ VH_INLINE uint64_t vh_run_contacts(vh_word a, vh_word b, bool diagonal) {
 
 enum { VH_EARLIER_ROWS = 4 };
 
-/* How many rows back the nth earlier neighbour of row (y, z) lies, or 0 if there is none. */
+/* Returns how many rows back the nth earlier neighbour of row (y, z) lies, or 0 if there is
+ * none. */
 VH_INLINE int64_t vh_earlier_row(int n, int64_t y, int64_t z, int64_t ny,
                                  vh_connectivity connectivity, bool *diagonal) {
     const int axes = n < 2 ? 1 : 2;

@@ -1,5 +1,5 @@
-/* Running totals that come out the same in any order: all are integers, and floats join them in
- * fixed point. Shared by the CPU and CUDA. */
+/* The CPU and CUDA share these sums, which do not depend on the order of addition: all are
+ * integers, and floats are converted to fixed point first. */
 #ifndef VH_KERNELS_SUMS_H
 #define VH_KERNELS_SUMS_H
 
@@ -11,14 +11,14 @@ typedef struct vh_scale {
     double origin, factor;
 } vh_scale;
 
-/* Of finite voxels. The extremes are keys. */
+/* These sums cover the finite voxels. `least` and `greatest` are keys. */
 typedef struct vh_sums {
     __int128 sum, squares;
     uint64_t count;
     int32_t least, greatest;
 } vh_sums;
 
-/* Where a label's voxels are, and the values under them. */
+/* These sums describe the positions of a label's voxels, and the values under them. */
 typedef struct vh_label_sums {
     vh_sums values;
     uint64_t count;
@@ -27,13 +27,13 @@ typedef struct vh_label_sums {
     int64_t first[3], last[3];
 } vh_label_sums;
 
-/* Between the voxels of two volumes, pair by pair. */
+/* These sums compare the corresponding voxels of two volumes. */
 typedef struct vh_difference_sums {
     uint64_t differing;
-    uint64_t both_set, both_set_alike; /* neither is 0; and they are equal too */
-    uint64_t finite;                   /* the pairs that the rest describes */
-    __int128 squares;                  /* of the whole numbers nearest to gap * factor */
-    double largest, smallest;          /* the latter among gaps that are not 0 */
+    uint64_t both_set, both_set_equal; /* pairs with no 0; and those that are also equal */
+    uint64_t finite;          /* pairs with a finite difference, which the fields below cover */
+    __int128 squares;         /* sum of rint(|difference| * factor) squared */
+    double largest, smallest; /* among the absolute differences that are not 0 */
 } vh_difference_sums;
 
 /* clang-format off */
@@ -66,7 +66,8 @@ VH_INLINE void vh_sums_join(vh_sums *sums, const vh_sums *more) {
     VH_RAISE_TO(sums->greatest, more->greatest);
 }
 
-/* Boxes around the set bits of `centres`, whose voxel 0,0,0 lies at `origin` in the volume. */
+/* There is a box around each set bit of `centres`, whose first voxel is at `origin` in the
+ * volume. */
 typedef struct vh_boxes {
     vh_bits centres;
     int64_t origin[3];
@@ -97,7 +98,8 @@ VH_INLINE void vh_sums_add_box_rows(vh_sums *sums, const vh_volume *in, const vh
     }
 }
 
-/* What to tally. Every non-zero voxel of `labels`, which are integers, is in `names`. */
+/* This is the input of sum_labels. `labels` has an integer type, and each of its non-zero values
+ * must be in `ids`. */
 typedef struct vh_label_query {
     vh_volume labels;
     vh_volume values;   /* its data may be NULL */
@@ -118,7 +120,7 @@ VH_INLINE int64_t vh_label_index(const vh_label_query *query, int32_t label) {
     return low;
 }
 
-/* Adds a voxel to the tally of the census's label number `entry`. */
+/* Adds a voxel to the sums of the label query->ids[entry]. */
 VH_INLINE void vh_label_sums_add(vh_label_sums *sums, const vh_label_query *query, int64_t entry,
                                  int64_t index, const int64_t position[3]) {
     sums->count++;
@@ -145,28 +147,28 @@ VH_INLINE void vh_label_sums_join(vh_label_sums *sums, const vh_label_sums *more
     }
 }
 
-/* The gap times `factor` must be below 2^32. */
+/* |a - b| * factor must be below 2^32. */
 VH_INLINE void vh_difference_sums_add(vh_difference_sums *differences, double a, double b,
                                       double factor) {
     const bool both_set = a != 0 && b != 0;
     differences->differing += a != b && !(isnan(a) && isnan(b));
     differences->both_set += both_set;
-    differences->both_set_alike += both_set && a == b;
-    const double gap = fabs(a - b);
-    differences->finite += gap < INFINITY;
-    if (!(gap > 0 && gap < INFINITY))
+    differences->both_set_equal += both_set && a == b;
+    const double difference = fabs(a - b);
+    differences->finite += difference < INFINITY;
+    if (!(difference > 0 && difference < INFINITY))
         return;
-    const uint64_t whole = (uint64_t)(int64_t)rint(gap * factor), square = whole * whole;
+    const uint64_t whole = (uint64_t)(int64_t)rint(difference * factor), square = whole * whole;
     differences->squares += square;
-    VH_RAISE_TO(differences->largest, gap);
-    VH_LOWER_TO(differences->smallest, gap);
+    VH_RAISE_TO(differences->largest, difference);
+    VH_LOWER_TO(differences->smallest, difference);
 }
 
 VH_INLINE void vh_difference_sums_join(vh_difference_sums *differences,
                                        const vh_difference_sums *more) {
     differences->differing += more->differing;
     differences->both_set += more->both_set;
-    differences->both_set_alike += more->both_set_alike;
+    differences->both_set_equal += more->both_set_equal;
     differences->finite += more->finite;
     differences->squares += more->squares;
     VH_RAISE_TO(differences->largest, more->largest);

@@ -125,7 +125,7 @@ static void check_gaps(const subject *s) {
         ASSERT_OK(s->backend->sum_differences(context, &s->in, &s->other, factor, &found));
         ck_assert(found.differing == expected.differing && found.finite == expected.finite);
         ck_assert(found.both_set == expected.both_set &&
-                  found.both_set_alike == expected.both_set_alike);
+                  found.both_set_equal == expected.both_set_equal);
         ck_assert(found.squares == expected.squares && found.largest == expected.largest &&
                   found.smallest == expected.smallest);
         factor = vh_fixed_point_factor(found.largest);

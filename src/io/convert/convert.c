@@ -195,7 +195,7 @@ vh_status vh_convert(vh_context *context, const char *path, vh_stored_voxels *st
     if (image->unrounded)
         image->unrounded->block = block;
     else
-        vh_block_give_back(block);
+        vh_block_release(block);
     return status;
 }
 

@@ -113,9 +113,9 @@ vh_status vh_deflater_start(vh_context *context, FILE *file, const char *path, v
                           .total_bytes = head.size + body_bytes,
                           .batch_chunks = chunks};
     const int workers = vh_workers(context, chunks + 1);
-    VH_TRY(vh_block_take(context, VH_MEMORY_HOST,
-                         workers * sizeof(vh_packer) + 2 * chunks * sizeof(chunk) + VH_CHUNK_BYTES,
-                         &gzip->memory));
+    VH_TRY(vh_block_acquire(
+        context, VH_MEMORY_HOST,
+        workers * sizeof(vh_packer) + 2 * chunks * sizeof(chunk) + VH_CHUNK_BYTES, &gzip->memory));
     gzip->packers = gzip->memory->data;
     gzip->packing.chunks = (chunk *)(gzip->packers + workers);
     gzip->packed.chunks = gzip->packing.chunks + chunks;
@@ -170,6 +170,6 @@ vh_status vh_deflater_add(vh_deflater *gzip, vh_bytes piece) {
 
 void vh_deflater_free(vh_deflater *gzip) {
     if (gzip && gzip->memory)
-        vh_block_give_back(gzip->memory);
+        vh_block_release(gzip->memory);
     free(gzip);
 }

@@ -249,7 +249,7 @@ static void set_spacing(nifti_2_header *header, const vh_geometry *geometry) {
     if (vh_nifti_sform(header).placed && !geometry->is_registration)
         vh_nifti_set_sform(header, geometry);
     for (int axis = 0; axis < 3; axis++)
-        if (!vh_spacing_in_doubt(geometry, axis))
+        if (!vh_spacing_is_unreliable(geometry, axis))
             header->pixdim[axis + 1] = geometry->spacing[axis] / millimetres_per_unit(header);
 }
 

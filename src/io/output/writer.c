@@ -62,8 +62,8 @@ vh_status vh_writer_add_voxels(vh_writer *writer, const vh_image *image) {
         return vh_writer_add(writer, (vh_bytes){image->data, (int64_t)vh_image_bytes(image)});
     const int64_t all = vh_image_voxel_count(image);
     vh_block *block;
-    VH_TRY(vh_block_take(writer->context, VH_MEMORY_HOST,
-                         vh_min(all, PIECE_VALUES) * sizeof(double), &block));
+    VH_TRY(vh_block_acquire(writer->context, VH_MEMORY_HOST,
+                            vh_min(all, PIECE_VALUES) * sizeof(double), &block));
     double *values = block->data;
     vh_status status = VH_OK;
     for (int64_t first = 0; first < all && status == VH_OK; first += PIECE_VALUES) {
@@ -73,7 +73,7 @@ vh_status vh_writer_add_voxels(vh_writer *writer, const vh_image *image) {
                                   values + at);
         status = vh_writer_add(writer, (vh_bytes){values, count * (int64_t)sizeof *values});
     }
-    vh_block_give_back(block);
+    vh_block_release(block);
     return status;
 }
 

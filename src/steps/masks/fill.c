@@ -38,7 +38,7 @@ static vh_status run(const vh_job *job) {
     }
     vh_components components;
     VH_TRY(job->backend->find_components(job->context, &unset, connectivity, &components));
-    VH_TRY(vh_job_reaching(job, &components, faces, &outside));
+    VH_TRY(vh_job_touching_faces(job, &components, faces, &outside));
     if (across == 0)
         VH_TRY(transpose(job, &outside));
     VH_TRY(vh_job_combine(job, &outside, VH_LOGIC_INVERT, NULL));

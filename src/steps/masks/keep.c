@@ -28,9 +28,9 @@ static vh_status run(const vh_job *job) {
     if (!isnan(options->min_volume.value))
         filter.least_voxels =
             (uint64_t)fmin(fmax(ceil(vh_amount_in_voxels(job, options->min_volume)), 1), 0x1p63);
-    VH_TRY(filter.excluded
-               ? vh_job_reaching(job, &components, vh_side_faces(job, options->not_touching), &kept)
-               : vh_job_bits(job, &kept));
+    VH_TRY(filter.excluded ? vh_job_touching_faces(job, &components,
+                                                   vh_side_faces(job, options->not_touching), &kept)
+                           : vh_job_bits(job, &kept));
     int64_t count;
     VH_TRY(job->backend->filter_components(job->context, &components, filter, &kept, &count));
     VH_TRY(vh_job_write_mask(job, &kept));

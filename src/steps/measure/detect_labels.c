@@ -38,7 +38,7 @@ static vh_status detect_labels(const vh_job *job, vh_volume voxels, bool *likely
     /* Each row's end pairs with the next row's start, which is no neighbour and may differ. */
     const uint64_t row_ends = voxels.nx > 1 ? voxels.ny * voxels.nz : 0;
     *likely =
-        2 * differences.both_set_alike > differences.both_set || differences.both_set <= row_ends;
+        2 * differences.both_set_equal > differences.both_set || differences.both_set <= row_ends;
     if (!*likely)
         return VH_OK;
     VH_TRY(vh_sum_labels(job, NULL, &table));
