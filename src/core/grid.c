@@ -145,8 +145,12 @@ static bool match_present_or_former(const vh_image *reference, const vh_image *o
     const vh_image ours = former_grid(reference), theirs = former_grid(other);
     vh_index_map former;
     const bool matched = match_grids(&ours, &theirs, &former);
-    if (!(matched && vh_same_extent(reference, other, &former)) &&
-        match_grids(reference, other, map))
+    /* Each image is stretched or turned about its own first voxel. If both were, their present
+     * origins no longer tell where one lies in the other. */
+    const bool both = reference->geometry.former.exists && other->geometry.former.exists;
+    const bool former_wins = matched && (both || vh_same_extent(reference, other, &former));
+    if (!former_wins && match_grids(reference, other, map) &&
+        (!both || vh_same_extent(reference, other, map)))
         return true;
     *map = former;
     return matched;
