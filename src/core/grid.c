@@ -221,6 +221,16 @@ vh_status vh_refuse_grid(vh_context *context, const vh_image *reference, const v
                    fault, ours, advice);
 }
 
+static const char *advice_for(const vh_image *reference, const vh_image *other) {
+    if (reference->geometry.placed != other->geometry.placed)
+        return "keep both as NIfTI, with the same header";
+    vh_index_map map;
+    if (reference->geometry.placed && match_positions(reference, other, &map))
+        return "it may have lost its origin; if both were cut from one scan, first put each back "
+               "with `pad --like SCAN`";
+    return "resample it onto the image first";
+}
+
 vh_status vh_grid_match(vh_context *context, const vh_image *reference, const vh_image *other,
                         vh_index_map *map) {
     if (match_originals(reference, other, map))
@@ -233,10 +243,7 @@ vh_status vh_grid_match(vh_context *context, const vh_image *reference, const vh
         if (!(ours->is_moved || theirs->is_moved) || vh_box_within(&covered, &whole))
             return VH_OK;
     }
-    return vh_refuse_grid(context, reference, other, "is not",
-                          theirs->placed == ours->placed
-                              ? "resample it onto the image first"
-                              : "keep both as NIfTI, with the same header");
+    return vh_refuse_grid(context, reference, other, "is not", advice_for(reference, other));
 }
 
 vh_status vh_require_overlap(vh_context *context, const vh_image *reference, const vh_image *other,
