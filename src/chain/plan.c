@@ -90,7 +90,7 @@ static vh_status plan_slot(planner *work, size_t index) {
     if (status != VH_OK || !stage->step->stores_image)
         return status;
     const vh_image stored = vh_grid_as_indexed(&slot->grid);
-    return vh_check_output(work->context, stage->operand, &stored);
+    return vh_check_output(work->context, stage->operand, stored.is_provisional ? NULL : &stored);
 }
 
 static void add_costs(planner *work, const vh_slot_plan *before, const vh_slot_plan *after) {
