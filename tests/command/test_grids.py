@@ -1,0 +1,544 @@
+"""crop, pad, reorient and load: every voxel stays where it was in the patient."""
+
+import itertools
+import shutil
+
+import nibabel as nib
+import numpy as np
+import pytest
+from headers import encode, raw_header
+from images import AFFINE, assert_mask, blobs, commas, load, noise, refusal, run, save
+from nibabel import orientations
+from nibabel.affines import apply_affine, from_matvec
+from nibabel.eulerangles import euler2mat
+
+SHAPE = (13, 11, 7)
+OBLIQUE = from_matvec(euler2mat(0.3, -0.2, 0.15) * [0.8, -1.25, 3], [-90.5, 71.25, 33.1])
+UPRIGHT = from_matvec(euler2mat(0, 0, 0.3) * [-0.5, 0.5, 4], [120, -110, -20])
+TILTED = UPRIGHT @ from_matvec(np.array([[1, 0, 0], [0, 1, 2.5], [0, 0, 1]]))
+# ITK drops the third coordinate of a 2D image, so this one turns only within the axial plane.
+IN_PLANE = from_matvec(euler2mat(0.3) * [-0.5, 0.75, 4], [120, -110, -20])
+# Radiological storage makes the qform a half turn, whose angle a header holds only roughly.
+HALF_TURN = from_matvec(euler2mat(0.002, 0.001, 0.004) * [-1, 1, 2], [80, -90, -40])
+IN_METRES = np.diag([1e-3, 1e-3, 1e-3, 1]) @ OBLIQUE
+IN_MICRONS = np.diag([1e3, 1e3, 1e3, 1]) @ OBLIQUE
+TIMING = {"xyzt_units": 2 | 16, "toffset": 12.5, "slice_duration": 0.25}
+FILES = {
+    "oblique": {"qform": OBLIQUE, "sform": OBLIQUE, "sform_code": 2},
+    "tilted": {"qform": UPRIGHT, "sform": TILTED, "sform_code": 1},
+    "permuted": {"qform": AFFINE, "sform": AFFINE, "sform_code": 1},
+    "registered": {"qform": OBLIQUE, "sform": AFFINE},
+    "half-turn": {"qform": HALF_TURN},
+    "qform": {"qform": OBLIQUE},
+    "sform": {"qform": OBLIQUE, "qform_code": 0, "sform": OBLIQUE, "sform_code": 1},
+    "nifti-2": {"qform": OBLIQUE, "sform": OBLIQUE, "sform_code": 1, "kind": nib.Nifti2Header},
+    "metres": {"qform": IN_METRES, "sform": IN_METRES, "sform_code": 1, "xyzt_units": 1},
+    "microns": {"qform": IN_MICRONS, "sform": IN_MICRONS, "sform_code": 1, "xyzt_units": 3},
+    "scaled": {"qform": OBLIQUE, "scl_slope": 0.5, "scl_inter": -3, "order": ">"},
+    "2D": {"qform": IN_PLANE, "sform": IN_PLANE, "sform_code": 1, "shape": SHAPE[:2]},
+    "4D": {"qform": OBLIQUE, "sform": OBLIQUE, "sform_code": 1, "shape": (*SHAPE, 3), **TIMING},
+}
+SCANS = [
+    "mri/t1_oblique.nii.gz",
+    "ct/head_tilted.nii.gz",
+    "mri/t1_head.nii.gz",
+    "mri/fmri_4d.nii",
+    "nifti-forms/nifti2_4d.nii.gz",
+    "nifti-forms/scaled_4d.nii",
+]
+ORIENTATIONS = [
+    "".join(letters)
+    for pairs in itertools.permutations(["LR", "PA", "IS"])
+    for letters in itertools.product(*pairs)
+]
+UNCHANGED = ["qform_code", "sform_code", "xyzt_units", "toffset", "slice_duration"]
+# A qform holds an angle near a half turn only this well, in radians, and its readers disagree.
+HALF_TURN_ERROR = 1.5e-3
+BOX = ["--first", "2,3,1", "--last", "9,8,5"]
+IN_BOX = np.s_[2:10, 3:9, 1:6]
+
+
+def write(path, shape=SHAPE, **fields):
+    path.write_bytes(encode(noise(shape), **fields))
+    return path
+
+
+def voxels_of(path):
+    """The values as a step sees them, with four axes."""
+    voxels = load(path)
+    voxels = voxels.astype("float32") if voxels.dtype == "float64" else voxels
+    return voxels.reshape((*voxels.shape, 1, 1)[:4])
+
+
+def by_nibabel(path, form):
+    return getattr(raw_header(path), f"get_{form}")(coded=True)[0]
+
+
+def by_simpleitk(path, form):
+    """ITK chooses between the forms, so it gets a copy of the header that has only this one."""
+    sitk = pytest.importorskip("SimpleITK")
+    header = raw_header(path)
+    affine = by_nibabel(path, form)
+    if affine is None or isinstance(header, nib.Nifti2Header):
+        return None
+    axes = affine[:3, :3] / nib.affines.voxel_sizes(affine)
+    if not np.allclose(axes.T @ axes, np.eye(3), atol=1e-4):
+        return None
+    header["sform_code" if form == "qform" else "qform_code"] = 0
+    header["dim"][0] = 3
+    header["pixdim"][1:4] = nib.affines.voxel_sizes(affine)
+    copy = path.with_name("one_form.nii")
+    copy.write_bytes(header.binaryblock + bytes(4))
+    reader = sitk.ImageFileReader()
+    reader.SetFileName(copy)
+    reader.ReadImageInformation()
+    axes = np.reshape(reader.GetDirection(), (3, 3)) * reader.GetSpacing()
+    return from_matvec(axes, reader.GetOrigin())
+
+
+@pytest.fixture(params=[by_nibabel, by_simpleitk], ids=["nibabel", "SimpleITK"])
+def reader(request):
+    return request.param
+
+
+def is_rough_qform(header):
+    """Near a half turn, the real part depends on the rounding of the others. Readers agree that
+    it is 0 only for a NIfTI-1 file that turns about an axis in one of the patient's planes."""
+    parts = np.array([header[f"quatern_{part}"] for part in "bcd"], float)
+    is_general = isinstance(header, nib.Nifti2Header) or (np.abs(parts) > 1e-6).all()
+    return parts @ parts > 1 - 1e-4 and is_general
+
+
+def assert_in_place(reader, source, result, to_source):
+    """`to_source` is the affine from the result's indices to the source's."""
+    before, after = raw_header(source), raw_header(result)
+    for field in UNCHANGED:
+        assert after[field] == before[field], field
+    assert after["dim"][4] == before["dim"][4]
+    assert after["pixdim"][4] == before["pixdim"][4]
+    assert isinstance(before, nib.Nifti2Header) or not isinstance(after, nib.Nifti2Header)
+    moves = np.abs(to_source[:3, :3])
+    np.testing.assert_allclose(after["pixdim"][1:4], before["pixdim"][1:4] @ moves, rtol=1e-6)
+
+    corners = np.array(list(itertools.product(*[(0, n - 1) for n in after["dim"][1:4]])))
+    for form in ["qform", "sform"]:
+        old = reader(source, form)
+        if old is None:
+            continue
+        expected = apply_affine(old @ to_source, corners)
+        error = np.linalg.norm(apply_affine(reader(result, form), corners) - expected, axis=1)
+        allowed = 2e-3 * nib.affines.voxel_sizes(old).min()
+        if form == "qform" and is_rough_qform(before):
+            allowed += HALF_TURN_ERROR * np.linalg.norm(np.ptp(expected, axis=0))
+        assert error.max() <= allowed, form
+
+
+def shift(first):
+    return from_matvec(np.eye(3), first)
+
+
+def reoriented(path, to):
+    """nibabel's voxels, and the affine from their indices to the file's."""
+    voxels = voxels_of(path)
+    image = nib.Nifti1Image(voxels, nib.load(path).affine)
+    own = orientations.io_orientation(image.affine)
+    change = orientations.ornt_transform(own, orientations.axcodes2ornt(to))
+    expected = np.asarray(image.as_reoriented(change).dataobj)
+    return expected, orientations.inv_ornt_aff(change, voxels.shape)
+
+
+def check_all_steps(voxhalo, reader, source):
+    voxels = voxels_of(source)
+    size = np.array(voxels.shape[:3])
+    first, last = size // 4, size - 1 - size // 3
+    margin = np.array([3, 1, 2]) * (size > 1)
+    chain = f"""crop --first {commas(first)} --last {commas(last)} save cropped.nii
+        reorient --to PIL save both.nii
+        use input reorient --to SLA save turned.nii
+        use input pad --margin 3vox,1vox,2vox save padded.nii
+        crop --first {commas(margin)} --last {commas(margin + size - 1)}"""
+    voxhalo("run", source, *chain.split(), "-o", "back.nii")
+
+    both, to_cropped = reoriented(voxhalo.folder / "cropped.nii", "PIL")
+    widths = [*zip(margin, margin, strict=True), (0, 0)]
+    for name, (expected, to_source) in {
+        "cropped.nii": (voxels[tuple(map(slice, first, last + 1))], shift(first)),
+        "both.nii": (both, shift(first) @ to_cropped),
+        "turned.nii": reoriented(source, "SLA"),
+        "padded.nii": (np.pad(voxels, widths, constant_values=voxels.min()), shift(-margin)),
+        "back.nii": (voxels, np.eye(4)),
+    }.items():
+        assert np.array_equal(voxels_of(voxhalo.folder / name), expected), name
+        assert_in_place(reader, source, voxhalo.folder / name, to_source)
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_voxels_stay_in_place(voxhalo, tmp_path, reader, name):
+    check_all_steps(voxhalo, reader, write(tmp_path / "in.nii", **FILES[name]))
+
+
+@pytest.mark.parametrize("name", SCANS)
+def test_voxels_of_real_scans_stay_in_place(voxhalo, tmp_path, data, reader, name):
+    source = tmp_path / "scan.nii"
+    with nib.openers.ImageOpener(data / name) as scan, source.open("wb") as copy:
+        shutil.copyfileobj(scan, copy)
+    check_all_steps(voxhalo, reader, source)
+
+
+@pytest.mark.parametrize("name", ["tilted", "permuted", "half-turn", "2D", "4D"])
+def test_every_orientation_is_nibabels(voxhalo, tmp_path, reader, name):
+    source = write(tmp_path / "in.nii", **FILES[name])
+    chain = " ".join(f"use input reorient --to {to} save {to}.nii" for to in ORIENTATIONS)
+    voxhalo("run", source, *chain.split(), "use", "input", "reorient", "-o", "default.nii")
+
+    for to in ORIENTATIONS:
+        result = tmp_path / f"{to}.nii"
+        expected, to_source = reoriented(source, to)
+        assert np.array_equal(voxels_of(result), expected), to
+        assert "".join(nib.aff2axcodes(nib.load(result).affine)) == to
+        assert_in_place(reader, source, result, to_source)
+    assert (tmp_path / "default.nii").read_bytes() == (tmp_path / "RAS.nii").read_bytes()
+
+
+@pytest.mark.parametrize("name", ["oblique", "tilted", "permuted", "2D", "4D"])
+def test_simpleitk_finds_each_value_at_its_point(voxhalo, tmp_path, name):
+    """Here ITK opens the files as they are, and chooses a form itself."""
+    sitk = pytest.importorskip("SimpleITK")
+    source = write(tmp_path / "in.nii", **FILES[name])
+    turn = "" if name == "2D" else "reorient --to ASL"
+    chain = f"pad --margin 2 crop --first 4,3,0 {turn} -o out.nii"
+    voxhalo("run", source, *chain.split())
+    before, after = sitk.ReadImage(source), sitk.ReadImage(tmp_path / "out.nii")
+
+    for step in range(3):
+        index = [size // 2 - step // 2 + step % 2 for size in before.GetSize()]
+        point = before.TransformIndexToPhysicalPoint(index)
+        found = after.TransformPhysicalPointToContinuousIndex(point)
+        np.testing.assert_allclose(found, np.round(found), atol=1e-3)
+        assert after[[round(at) for at in found]] == before[index]
+
+
+def test_a_file_without_a_position_gets_none(voxhalo, tmp_path):
+    source = write(tmp_path / "in.nii", pixdim=[1, 0.5, 2, 3, 1, 1, 1, 1])
+    voxhalo("run", source, "crop", *BOX, "pad", "--margin", 2, "-o", "out.nii")
+    header = raw_header(tmp_path / "out.nii")
+    assert (header["qform_code"], header["sform_code"]) == (0, 0)
+    assert header.get_zooms() == (0.5, 2, 3)
+    np.testing.assert_array_equal(
+        load(tmp_path / "out.nii")[4:-4, 1:-1, 1:-1], noise(SHAPE)[IN_BOX]
+    )
+
+
+def test_a_given_spacing_and_orientation_move_too(voxhalo, tmp_path):
+    source = write(tmp_path / "in.nii")
+    given = ["--spacing", "0.5,2,3", "--orientation", "LIP"]
+    voxhalo("run", source, *given, "-o", "whole.nii")
+    voxhalo("run", source, *given, "crop", *BOX, "save", "cut.nii", "reorient", "-o", "out.nii")
+    expected, to_cut = reoriented(tmp_path / "cut.nii", "RAS")
+    np.testing.assert_array_equal(voxels_of(tmp_path / "out.nii"), expected)
+    to_whole = shift([2, 3, 1]) @ to_cut
+    assert_in_place(by_nibabel, tmp_path / "whole.nii", tmp_path / "out.nii", to_whole)
+
+
+def slice_times(path):
+    header = raw_header(path)
+    return list(header.get_slice_times()) if header["slice_code"] else None
+
+
+@pytest.mark.parametrize("code", range(1, 7))
+def test_slice_times_follow_their_slices(voxhalo, tmp_path, code):
+    fields = {"dim_info": 2 | 1 << 2 | 3 << 4, "slice_code": code, "slice_start": 1, "slice_end": 4}
+    write(tmp_path / "in.nii", qform=np.eye(4), **fields, **TIMING)
+    chain = """reorient --to IRA save turned.nii
+        use input pad --margin 2 --outside 0 save padded.nii
+        use input crop --first 3,3,1 save all_timed.nii
+        use input crop --first 0,0,2 -o some_timed.nii"""
+    voxhalo("run", "in.nii", *chain.split())
+
+    times = slice_times(tmp_path / "in.nii")
+    assert raw_header(tmp_path / "turned.nii").get_dim_info() == (2, 1, 0)
+    assert slice_times(tmp_path / "turned.nii") == times[::-1]
+    assert slice_times(tmp_path / "padded.nii") == [None, None, *times, None, None]
+    assert slice_times(tmp_path / "all_timed.nii") == times[1:]
+    assert slice_times(tmp_path / "some_timed.nii") is None
+    assert raw_header(tmp_path / "some_timed.nii").get_dim_info() == (1, 0, 2)
+
+
+def island(shape=SHAPE):
+    mask = np.zeros(shape, "uint8")
+    mask[4, 5, 2] = mask[7, 3, 3] = 1
+    return mask
+
+
+@pytest.mark.parametrize(
+    ("margin", "first", "last"),
+    [
+        (None, (4, 3, 2), (7, 5, 3)),
+        ("1vox", (3, 2, 1), (8, 6, 4)),
+        ("3", (2, 1, 1), (9, 7, 4)),
+        ("3.1mm,0,1vox", (1, 3, 1), (10, 5, 4)),
+        ("1000", (0, 0, 0), (12, 10, 6)),
+    ],
+)
+def test_crop_to_a_bounding_box(on_device, tmp_path, margin, first, last):
+    save(tmp_path / "mask.nii", island(), AFFINE)
+    options = ["--margin", margin] if margin else []
+    box = tuple(map(slice, first, np.add(last, 1)))
+    for voxels, around in [(island(), []), (noise(SHAPE), ["--around", "mask.nii"])]:
+        found, results = run(on_device, voxels, "crop", *around, *options, affine=AFFINE)
+        np.testing.assert_array_equal(found, voxels[box], strict=True)
+        assert tuple(results.values()) == first + last
+        np.testing.assert_allclose(nib.load(tmp_path / "out.nii").affine, AFFINE @ shift(first))
+
+
+def test_the_box_spans_all_volumes_unless_one_is_chosen(on_device):
+    voxels = np.zeros((*SHAPE, 3), "float32")
+    voxels[2, 3, 1, 0], voxels[9, 8, 5, 2], voxels[0, 0, 0, 1] = -0.5, 7, np.nan
+    np.testing.assert_array_equal(run(on_device, voxels, "crop")[0], voxels[IN_BOX])
+    assert run(on_device, voxels, "crop", "--volume", 2)[0].tolist() == [[[7]]]
+
+
+def test_crop_takes_the_box_that_stats_reports(voxhalo, tmp_path):
+    save(tmp_path / "mask.nii", island(), AFFINE)
+    header, row = voxhalo("stats", "mask.nii").stdout.split()
+    row = dict(zip(header.split(","), row.split(","), strict=True))
+    box = [f"--{end}={commas(row[f'{end}_{axis}'] for axis in 'ijk')}" for end in ["first", "last"]]
+    assert_mask(run(voxhalo, island(), "crop", *box)[0], island()[4:8, 3:6, 2:4])
+
+
+@pytest.mark.parametrize(
+    ("options", "widths"),
+    [
+        ("--margin 3", [(2, 2), (2, 2), (1, 1)]),
+        ("--margin 0,2vox,3.5mm", [(0, 0), (2, 2), (2, 2)]),
+        ("--size 16,11,11", [(1, 2), (0, 0), (2, 2)]),
+    ],
+)
+def test_pad_widths(on_device, tmp_path, options, widths):
+    voxels = noise(SHAPE)
+    found, results = run(on_device, voxels, "pad", *options.split(), affine=AFFINE)
+    np.testing.assert_array_equal(found, np.pad(voxels, widths, constant_values=voxels.min()))
+    assert results == {"outside": voxels.min()}
+    expected = AFFINE @ shift([-before for before, _ in widths])
+    np.testing.assert_allclose(nib.load(tmp_path / "out.nii").affine, expected)
+
+
+@pytest.mark.parametrize(
+    ("values", "dtype", "steps", "outside", "result_type"),
+    [
+        ([-1024, 40], "int16", "pad", -1024, "int16"),
+        ([np.nan, -np.inf, 2.5, 7], "float32", "pad", 2.5, "float32"),
+        ([1, 1], "uint8", "pad", 0, "uint8"),
+        ([5, 9], "int16", "threshold --lower 0 pad", 0, "uint8"),
+        ([5, 9], "uint8", "pad --outside 200", 200, "uint8"),
+        ([5, 9], "uint8", "pad --outside -1000", -1000, "int16"),
+        ([5, 9], "int16", "pad --outside 0.5", 0.5, "float32"),
+        ([5, 9], "int16", "pad --outside nan", np.nan, "float32"),
+    ],
+)
+def test_pad_value(on_device, values, dtype, steps, outside, result_type):
+    voxels = np.resize(np.array(values, dtype), (4, 3, 2))
+    found, _ = run(on_device, voxels, *steps.split(), "--margin", "1vox")
+    inside = np.ones_like(voxels) if "threshold" in steps else voxels
+    expected = np.pad(inside.astype(result_type), 1, constant_values=outside)
+    np.testing.assert_array_equal(found, expected, strict=True)
+
+
+def test_all_volumes_are_padded_with_one_value(on_device):
+    voxels = np.arange(48, dtype="int16").reshape(2, 3, 4, 2)[..., ::-1] - 5
+    found, _ = run(on_device, voxels, "pad", "--margin", 1)
+    np.testing.assert_array_equal(
+        found, np.pad(voxels, [(1, 1)] * 3 + [(0, 0)], constant_values=-5)
+    )
+
+
+@pytest.mark.parametrize("name", ["oblique", "tilted", "half-turn", "registered", "4D"])
+def test_pad_like_undoes_crop_and_reorient(voxhalo, tmp_path, reader, name):
+    source = write(tmp_path / "in.nii", **FILES[name])
+    voxhalo("run", source, "crop", *BOX, "reorient", "--to", "SPR", "-o", "piece.nii")
+    voxhalo("run", "piece.nii", "pad", "--like", source, "--outside", 0, "-o", "out.nii")
+    expected = np.zeros_like(load(source))
+    expected[IN_BOX] = load(source)[IN_BOX]
+    np.testing.assert_array_equal(load(tmp_path / "out.nii"), expected, strict=True)
+    assert_in_place(reader, source, tmp_path / "out.nii", np.eye(4))
+
+
+@pytest.mark.parametrize(
+    ("steps", "status", "message"),
+    [
+        ("threshold --lower 5 crop", 3, "the image is empty"),
+        ("threshold --lower 5 as none use input crop --around @none", 3, "--around is empty"),
+        ("crop --first 0,0,0 --last 12,11,6", 3, "--last has j 11, but the image ends at 10"),
+        ("crop --first 13,0,0", 3, "--first has i 13, but the image ends at 12"),
+        ("crop --first 5,0,0 --last 4,3,3", 2, "--first 5 is above --last 4"),
+        ("crop --first -1,0,0", 2, "--first"),
+        ("crop --first 1,1,1 --margin 2", 2, "leave out --around and --margin"),
+        ("crop --margin -1", 2, "--margin"),
+        ("pad", 2, "give one of --margin"),
+        ("pad --margin 1 --size 20,20,20", 2, "give one of --margin"),
+        ("pad --size 20,10,20", 3, "--size has 10 voxels along j, but the image has 11"),
+        ("crop pad --size 2,2,2", 3, "--size has 2 voxels along i, but the image has 4"),
+        ("pad --margin 1000000", 2, "too large"),
+        ("pad --size 60000,60000,60000", 4, "memory"),
+        ("crop as small use input pad --like @small", 3, "reaches beyond the grid of --like"),
+        ("reorient --to RAL", 2, "RAL"),
+        ("load missing.nii", 3, "missing.nii"),
+    ],
+)
+def test_refusals(voxhalo, steps, status, message):
+    assert message in refusal(voxhalo, island(), *steps.split(), status=status)
+
+
+def test_reorient_needs_an_orientation(voxhalo, tmp_path):
+    write(tmp_path / "in.nii")
+    assert "--orientation" in voxhalo.fails("run", "in.nii", "reorient", "-o", "out.nii", status=3)
+
+
+def test_names_and_saves_keep_their_own_grids(on_device, tmp_path):
+    voxels = blobs(SHAPE)
+    chain = f"""threshold --lower 100 as bright use input crop {" ".join(BOX)} as piece
+        save piece.nii mask @bright reorient save masked.nii
+        use bright save bright.nii use piece threshold --lower 100 as small use input mask @small"""
+    found, _ = run(on_device, voxels, *chain.split(), affine=AFFINE)
+
+    masked = np.where(voxels >= 100, voxels, 0)
+    expected = np.zeros_like(voxels)
+    expected[IN_BOX] = masked[IN_BOX]
+    np.testing.assert_array_equal(found, expected)
+    np.testing.assert_array_equal(load(tmp_path / "piece.nii"), voxels[IN_BOX])
+    assert_mask(load(tmp_path / "bright.nii"), voxels >= 100)
+    turned = nib.as_closest_canonical(nib.Nifti1Image(masked, AFFINE).slicer[IN_BOX])
+    np.testing.assert_array_equal(load(tmp_path / "masked.nii"), turned.dataobj)
+    np.testing.assert_allclose(nib.load(tmp_path / "masked.nii").affine, turned.affine)
+
+
+@pytest.mark.parametrize("change", ["crop --first 2,3,1", "pad --margin 4", "reorient --to ILP"])
+def test_later_steps_work_as_on_a_saved_file(voxhalo, tmp_path, change):
+    """Indices, lengths, faces and the patient's sides all belong to the new grid."""
+    save(tmp_path / "in.nii.gz", blobs((23, 21, 19)), AFFINE)
+    seed = commas(apply_affine(AFFINE, (9, 9, 9)))
+    later = f"""as start gaussian --sigma 2,1,3 median --size 3,1,1 save 0{{0}}.nii
+        use start grow --seed 6,5,4 --tolerance 25 save 1{{0}}.nii
+        use start grow --seed-ras {seed} --tolerance 25 dilate --radius 3 save 2{{0}}.nii
+        use start threshold --lower 135 keep --not-touching left,superior --min-volume 0.02
+        fill --per-slice axial label -o 3{{0}}.nii"""
+    voxhalo("run", "in.nii.gz", *change.split(), "save", "saved.nii", *later.format("a").split())
+    voxhalo("run", "saved.nii", *later.format("b").split())
+    for index in range(4):
+        assert load(tmp_path / f"{index}a.nii").any()
+        assert (tmp_path / f"{index}a.nii").read_bytes() == (
+            tmp_path / f"{index}b.nii"
+        ).read_bytes()
+
+
+def test_a_seed_outside_the_box_is_refused(voxhalo):
+    steps = ["crop", "grow", "--seed", "7,3,3", "--lower", 1]
+    assert "outside" in refusal(voxhalo, island(), *steps)
+
+
+def test_a_recipe_after_crop_and_reorient(voxhalo, tmp_path, chest):
+    chain = """recipe lungs save whole.nii use input recipe body as body
+        use input crop --around @body --margin 2vox reorient --to SLP recipe lungs
+        pad --like @input -o out.nii"""
+    voxhalo("run", chest, *chain.split())
+    assert load(tmp_path / "whole.nii").any()
+    assert_mask(load(tmp_path / "out.nii"), load(tmp_path / "whole.nii"))
+
+
+@pytest.mark.parametrize("volume", [None, 1])
+def test_steps_before_a_crop_overlap_with_reading(voxhalo, tmp_path, volume):
+    voxels = blobs((96, 80, 70, 2))
+    save(tmp_path / "in.nii.gz", voxels, AFFINE)
+    chain = """rescale --offset 1 save all.nii.gz crop --first 5,6,30 --last 90,70,60
+        rescale --offset 1 save piece.nii.gz load all.nii.gz reorient -o out.nii.gz"""
+    voxhalo("run", "in.nii.gz", *chain.split(), *(["--volume", volume] if volume else []))
+    voxels = voxels[..., volume] if volume else voxels
+    np.testing.assert_array_equal(load(tmp_path / "piece.nii.gz"), voxels[5:91, 6:71, 30:61] + 2)
+    expected = nib.as_closest_canonical(nib.Nifti1Image(voxels + 1, AFFINE))
+    np.testing.assert_array_equal(load(tmp_path / "out.nii.gz"), expected.dataobj)
+
+
+def test_load_takes_a_file_with_its_own_grid(on_device, tmp_path):
+    other = write(tmp_path / "other.nii", **FILES["4D"])
+    found, _ = run(on_device, island((20, 20, 20)), "load", other, "crop", *BOX)
+    np.testing.assert_array_equal(found, load(other)[IN_BOX], strict=True)
+    assert_in_place(by_nibabel, other, tmp_path / "out.nii", shift([2, 3, 1]))
+
+    found, _ = run(on_device, island((20, 20, 20)), "load", other, "--volume", 2)
+    np.testing.assert_array_equal(found, load(other)[..., 2], strict=True)
+
+
+def test_load_gives_what_the_chain_saved_and_not_the_old_file(voxhalo, tmp_path):
+    write(tmp_path / "piece.nii")
+    steps = ["crop", "save", "piece.nii", "use", "input", "load", "./piece.nii", "invert"]
+    found, _ = run(voxhalo, island(), *steps, affine=AFFINE)
+    assert_mask(found, island()[4:8, 3:6, 2:4] == 0)
+    np.testing.assert_allclose(nib.load(tmp_path / "out.nii").affine, AFFINE @ shift([4, 3, 2]))
+
+
+def test_png_in_and_out(voxhalo, tmp_path):
+    image = pytest.importorskip("PIL.Image")
+    rows = blobs((11, 13), "uint8")
+    image.fromarray(rows).save(tmp_path / "in.png")
+    chain = """crop --first 2,3 --last 9,8 save piece.png threshold --lower 100
+        pad --like @input save back.png use input pad --margin 2vox --outside 255 -o wide.png"""
+    voxhalo("run", "in.png", *chain.split())
+
+    back = np.zeros_like(rows)
+    back[3:9, 2:10] = 255 * (rows[3:9, 2:10] >= 100)
+    wide = np.pad(rows, 2, constant_values=255)
+    for name, expected in {"piece": rows[3:9, 2:10], "back": back, "wide": wide}.items():
+        with image.open(tmp_path / f"{name}.png") as found:
+            np.testing.assert_array_equal(found, expected)
+    # The saved piece has no position, so nothing says where it was cut from.
+    voxhalo.fails("run", "piece.png", "pad", "--like", "in.png", "-o", "out.png", status=3)
+
+
+@pytest.mark.parametrize("box", ["--first 0,0,3 --last 12,10,3", "--around slice.nii"])
+def test_one_slice_can_be_a_png(voxhalo, tmp_path, box):
+    image = pytest.importorskip("PIL.Image")
+    voxels = blobs(SHAPE, "uint8")
+    save(tmp_path / "in.nii.gz", voxels)
+    save(tmp_path / "slice.nii", np.indices(SHAPE)[2] == 3)
+    voxhalo("run", "in.nii.gz", "crop", *box.split(), "-o", "out.png")
+    with image.open(tmp_path / "out.png") as found:
+        np.testing.assert_array_equal(found, voxels[:, :, 3].T)
+    assert "7 slices" in voxhalo.fails("run", "in.nii.gz", "crop", "-o", "all.png", status=3)
+
+
+@pytest.mark.parametrize("change", ["crop --first 2,3,1 --last 9,8,5", "crop reorient --to SLA"])
+def test_a_preview_shows_the_new_grid(voxhalo, tmp_path, change):
+    pictures = pytest.importorskip("pictures")
+    save(tmp_path / "in.nii", blobs(SHAPE), AFFINE)
+    save(tmp_path / "mask.nii", island(), AFFINE)
+    window = ["--window", "0,200"]
+    chain = f"load mask.nii binarize {change} -o out.nii --preview preview.png".split()
+    voxhalo("run", "in.nii", *chain, *window)
+    box = IN_BOX if "--first" in change else np.s_[4:8, 3:6, 2:4]
+    nib.load(tmp_path / "in.nii").slicer[box].to_filename(tmp_path / "piece.nii")
+    voxhalo("view", "piece.nii", "--mask", "out.nii", *window, "-o", "view.png")
+
+    found, expected = (pictures.panels(tmp_path / name) for name in ["preview.png", "view.png"])
+    assert len(found) == 3
+    for panel, expected_panel in zip(found, expected, strict=True):
+        np.testing.assert_array_equal(panel, expected_panel)
+
+
+CHECKED = """crop --first 1,2,0 pad --margin 3vox,1vox,2vox reorient --to ILA
+    pad --size 90,90,90 --outside -0.5 use input threshold --lower {lower} keep --largest 1 crop
+    reorient --to PSR as part pad --like @input use input crop --around @part --margin 2
+    mask @part reorient --to LPI"""
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "int16", "float32"])
+@pytest.mark.parametrize("shape", [(67, 41), (65, 34, 33), (13, 11, 7, 3)], ids=commas)
+def test_back_ends_agree(voxhalo, tmp_path, shape, dtype, against):
+    save(tmp_path / "in.nii", blobs(shape, dtype), OBLIQUE)
+    chain = CHECKED.format(lower=130).split()
+    assert voxhalo.json("check", "in.nii", *chain, "--against", against)["identical"]
+
+
+@pytest.mark.parametrize("name", SCANS[:4])
+def test_back_ends_agree_on_real_scans(voxhalo, data, name, against):
+    chain = CHECKED.format(lower=100).replace("--size 90,90,90", "--margin 1").split()
+    assert voxhalo.json("check", data / name, *chain, "--against", against)["identical"]
