@@ -7,8 +7,7 @@ const vh_step vh_step_as = {
              .operand = "NAME",
              .summary = "Name the current image",
              .details = "Later steps can return to it with `use NAME`, or take it as an image "
-                        "argument, written @NAME. "
-                        "Giving a name again replaces it.",
+                        "argument, written @NAME. Giving a name again replaces it.",
              .example = "threshold --lower -500 as body use input threshold --lower 0 --within "
                         "@body",
              .kind = VH_STEP_NAME}};
@@ -53,10 +52,10 @@ static vh_status save(vh_context *context, const vh_writing *writing) {
 const vh_step vh_step_save = {
     .info = {.name = "save",
              .operand = "FILE",
-             .summary = "Write the current image and carry on",
-             .details = "The name's ending gives the format. Saved files appear together when the "
-                        "whole chain has succeeded; until then, a later image argument with the "
-                        "same name means the image that is being saved.",
+             .summary = "Write the current image and continue",
+             .details = "The file's extension gives the format. Saved files appear together when "
+                        "the whole chain has succeeded; until then, a later image argument with "
+                        "the same name means the image that is being saved.",
              .example = "gaussian --sigma 2 save blurred.nii.gz threshold --method otsu",
              .kind = VH_STEP_WRITE},
     .stores_image = true,
@@ -69,7 +68,7 @@ const vh_step vh_step_recipe = {
              .details = "The steps join the chain as if they were typed in its place. In the file, "
                         "# starts a comment, and a path with spaces goes in quotes. The built-in "
                         "recipes turn a CT in Hounsfield units into a mask; `voxhalo help lungs > "
-                        "my_lungs.txt` makes a copy to edit. A built-in name wins over a file's, "
-                        "so write ./lungs for a file of that name.",
+                        "my_lungs.txt` makes a copy to edit. A built-in name takes precedence over "
+                        "a file, so write ./lungs for a file of that name.",
              .example = "recipe lungs",
              .kind = VH_STEP_RECIPE}};

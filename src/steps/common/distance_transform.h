@@ -1,4 +1,4 @@
-/* The distance transform, for `distance`, large balls and surface distances. */
+/* The distance transform serves `distance`, dilation by large balls and surface distances. */
 #ifndef VH_STEPS_COMMON_DISTANCE_TRANSFORM_H
 #define VH_STEPS_COMMON_DISTANCE_TRANSFORM_H
 
@@ -7,11 +7,12 @@
 /* Refuses a grid whose offsets are too long for kernels/envelope.h. */
 vh_status vh_check_distance_grid(vh_context *context, const vh_image *grid);
 
-/* For a plan: what the transform costs on a mask that is two fifths set. */
+/* Estimates the transform's cost per voxel, as measured on a mask with 40% of its voxels set. */
 double vh_distance_cpu_ns(const int64_t size[3], const double step[3]);
 
-/* Float32 distances from set voxels to the nearest unset one, in a grid of those steps. `negated`
- * writes minus the distance and leaves the unset voxels alone; otherwise they get 0. */
+/* Writes the float32 distance from each set voxel to the nearest unset one, with the spacing
+ * `step`. Unset voxels get 0. With `negated`, it writes minus the distance and leaves unset voxels
+ * unchanged. */
 vh_status vh_job_distance(const vh_job *job, const vh_bits *bits, const double step[3],
                           bool negated, const vh_volume *out);
 

@@ -3,10 +3,10 @@
 #include "core/memory.h"
 #include "engine/interval.h"
 
-/* Beyond this many values, int32 voxels are sorted instead of counted in place. */
+/* For a wider range of values, int32 voxels are sorted instead of counted in bins. */
 enum { MAX_DENSE_BINS = 1 << 20 };
 
-/* The float32 arithmetic of numpy.linspace, so that voxels on an edge fall as they do there. */
+/* Follows the float32 arithmetic of numpy.linspace, so that voxels on an edge get NumPy's bin. */
 static void make_float_bins(float least, float greatest, vh_bins *bins) {
     const float step = (greatest - least) / VH_FLOAT_BINS;
     const double wide_step = ((double)greatest - least) / VH_FLOAT_BINS;
@@ -49,7 +49,7 @@ vh_status vh_job_value_range(const vh_job *job, const vh_bits *within, vh_value_
     return range->finite_count ? VH_OK : fail_empty(job, within);
 }
 
-/* Moves the other counts to the front, and gives their levels and their number. */
+/* Moves the non-zero counts to the front, records their levels, and returns how many there are. */
 static int64_t drop_empty_bins(const vh_bins *bins, uint64_t *counts, int32_t *levels) {
     static const uint64_t none[64];
     int64_t used = 0;
@@ -95,7 +95,8 @@ vh_status vh_job_histogram_over(const vh_job *job, const vh_bits *within, vh_val
 vh_status vh_job_histogram(const vh_job *job, const vh_bits *within, vh_histogram *histogram) {
     vh_value_range range = VH_EMPTY_VALUE_RANGE;
     if (vh_type_size(job->in.type) < 4 && job->context->report.device == VH_DEVICE_CUDA) {
-        /* There, a bin for every value of the type costs less than a pass to find the extremes. */
+        /* On the GPU, a bin for every value of the type costs less than a pass to find the
+         * range. */
         range.least = (int32_t)vh_type_range(job->in.type).lower;
         range.greatest = (int32_t)vh_type_range(job->in.type).upper;
     } else {

@@ -33,7 +33,7 @@ double vh_mean(const vh_moments *moments) {
            unscaled(moments, (double)moments->sums.sum / (double)moments->sums.count);
 }
 
-/* Squares are taken about the mean's whole part, exactly, so that nothing large cancels. */
+/* Squares are summed exactly about the mean's integer part, to avoid cancellation. */
 double vh_variance(const vh_moments *moments) {
     const vh_sums *sums = &moments->sums;
     if (sums->count < 2)
@@ -43,8 +43,8 @@ double vh_variance(const vh_moments *moments) {
     const __int128 excess = rest * rest;
     const double count = (double)sums->count;
     const __int128 whole = squares - excess / sums->count;
-    const double spread = (double)whole - (double)(excess % sums->count) / count;
-    return unscaled(moments, unscaled(moments, spread / (count - 1)));
+    const double deviations = (double)whole - (double)(excess % sums->count) / count;
+    return unscaled(moments, unscaled(moments, deviations / (count - 1)));
 }
 
 vh_status vh_job_neighbour_differences(const vh_job *job, const vh_volume *volume,

@@ -1,17 +1,17 @@
-/* Values far from those of most voxels: metal, hot voxels, padding. */
+/* Outliers are values far from those of most voxels, such as metal, hot voxels and padding. */
 #ifndef VH_STEPS_COMMON_OUTLIERS_H
 #define VH_STEPS_COMMON_OUTLIERS_H
 
 #include "engine/interval.h"
 #include "steps/common/ranks.h"
 
-/* The least and the greatest value that lie within 4 widths of the bulk. They differ unless all
- * values are equal.
+/* Finds the least and greatest values that are at most 4 widths of the bulk away from the bulk.
+ * They differ unless all voxels are equal.
  *
- * The bulk is the range of the middle 98% of the voxels. Padding and saturated voxels can be many,
- * so it is also taken without those of the least value, the greatest and both, if a tenth of the
- * voxels remain, and the narrowest that has any width counts. If none has, the bulk runs from that
- * one value to the median of the other voxels. */
+ * The bulk is the range of the middle 98% of the voxels. Padding and saturated voxels can exceed
+ * 1%, so that range is also found without the least value, without the greatest, and without both,
+ * provided that 10% of the voxels remain. The narrowest range of non-zero width is used. If there
+ * is none, the bulk runs from the dominant value to the median of the other voxels. */
 vh_status vh_find_inliers(const vh_ranks *ranks, vh_interval *inliers);
 
 #endif

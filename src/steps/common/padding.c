@@ -5,11 +5,11 @@
 
 enum { BRIGHTEST_PADDING = -1500, LEAST_GAP = 400 };
 
-/* A blur may lift padding a little, and puts values between it and any air. */
+/* A blur may raise the padding slightly, and creates values between it and air. */
 enum { BLUR_MARGIN = 100, AIR = -1000, BRIGHTEST_AIR = -650 };
 
-/* The least finite value in the volume's corners. Each is a transfer from a GPU, so the search ends
- * at one that equals `wanted`, which is then the result. */
+/* Finds the least finite value in the volume's corners. Each read may be a transfer from the GPU,
+ * so the search stops early at a corner that equals `wanted`, which is then the result. */
 static vh_status search_corners(const vh_job *job, double wanted, double *found) {
     const vh_volume *in = &job->in;
     *found = INFINITY;
@@ -76,7 +76,7 @@ vh_status vh_job_unpadded(const vh_job *job, const vh_bits *within, vh_unpadded 
                                       : drop_from_integers(job, voxels);
 }
 
-/* Of the voxels with above < v <= upper. */
+/* Counts the voxels with above < v <= upper. */
 static vh_status count_band(const vh_job *job, const vh_bits *within, double above, double upper,
                             int64_t *count) {
     const vh_block *mark = job->context->scratch;
@@ -101,7 +101,7 @@ vh_status vh_job_drop_blurred_padding(const vh_job *job, const vh_bits *within, 
     VH_TRY(count_band(job, within, corner, fmax(corner, BRIGHTEST_PADDING) + BLUR_MARGIN, &foot));
     VH_TRY(count_band(job, within, BRIGHTEST_PADDING + BLUR_MARGIN, VH_DARKEST_AIR, &slope));
     VH_TRY(count_band(job, within, VH_DARKEST_AIR, BRIGHTEST_AIR, &air));
-    /* Without a peak of air or lung this may be no CT. */
+    /* Without a peak of air or lung, the image may not be a CT. */
     *dropped = air > 2 * slope && (had_padding || foot > 0);
     if (!*dropped)
         return VH_OK;

@@ -1,31 +1,33 @@
-/* CT padding: the value that a scanner stores outside its round field of view. It is a least value
- * of -1500 or less that lies 400 or more below all others and is found in a corner of the volume,
- * provided that two other values remain. */
+/* CT padding is the value that a scanner stores outside its round field of view. The least value
+ * counts as padding if it is -1500 or less, lies at least 400 below all other values, occurs in a
+ * corner of the volume, and at least two other values exist. */
 #ifndef VH_STEPS_COMMON_PADDING_H
 #define VH_STEPS_COMMON_PADDING_H
 
 #include "steps/common/histogram.h"
 
-/* No air in a CT is darker, noise aside. */
+/* Apart from noise, air in a CT is never darker than this. */
 enum { VH_DARKEST_AIR = -1100 };
 
-/* Finite input voxels less their padding. It may point into itself, so it is not to be copied. */
+/* These are the finite input voxels without the padding. Do not copy the struct, since `within` may
+ * point into it. */
 typedef struct vh_unpadded {
     double padding; /* NaN if there is none */
-    /* Integers come as a histogram, which is cheaper than a mask. */
+    /* Integers are given as a histogram, which is cheaper than a mask. */
     vh_histogram histogram;
-    /* Floats come as a mask, which may be NULL, and their extent. */
+    /* Floats are given as a mask, which may be NULL, and their range. */
     const vh_bits *within;
     vh_value_range range;
     vh_bits storage;
 } vh_unpadded;
 
-/* Of the job's voxels in `within`, which may be NULL. Having no finite one is an error. */
+/* Removes the padding from the voxels in `within`, which may be NULL. It fails if none is
+ * finite. */
 vh_status vh_job_unpadded(const vh_job *job, const vh_bits *within, vh_unpadded *voxels);
 
-/* Filtering or resampling blurs padding, and a volume may have been padded twice. A threshold that
- * is found from `voxels` then comes out below air. If that is its cause, this leaves out all that
- * is darker than air. For any other threshold it costs nothing. */
+/* Filtering or resampling blurs padding, and a volume may have been padded twice. A threshold found
+ * from `voxels` then lies below air. If padding is the cause, this removes every voxel that is
+ * darker than air. For any other threshold it returns at once. */
 vh_status vh_job_drop_blurred_padding(const vh_job *job, const vh_bits *within, double threshold,
                                       vh_unpadded *voxels, bool *dropped);
 

@@ -41,7 +41,7 @@ vh_status vh_check_seed(vh_context *context, const vh_point *seed) {
     return VH_OK;
 }
 
-/* The nearest voxel, inside the grid or not; false if the affine has no inverse. */
+/* Finds the nearest voxel, even outside the grid. Returns false if the affine has no inverse. */
 static bool nearest_voxel(const vh_image *grid, const vh_point *seed, double voxel[3]) {
     const double *at = seed->position;
     const double sign = seed->space == VH_SPACE_LPS ? -1 : 1;
@@ -55,7 +55,7 @@ static bool nearest_voxel(const vh_image *grid, const vh_point *seed, double vox
     return true;
 }
 
-/* Only `voxel` is in the order of memory; seeds and messages have that of the caller's index. */
+/* `voxel` is in memory order, while seeds and messages use the caller's index order. */
 static bool find_voxel(const vh_image *grid, const vh_point *seed, int64_t voxel[3]) {
     const vh_image indexed = vh_grid_as_indexed(grid);
     double nearest[3];
@@ -69,12 +69,12 @@ static bool find_voxel(const vh_image *grid, const vh_point *seed, int64_t voxel
     return true;
 }
 
-/* The usual mix-up: array order for file order, or LPS for RAS. */
-static vh_point other_reading(const vh_image *grid, const vh_point *seed, const char **mix_up) {
+/* Reinterprets a seed for the usual mistakes: array order for file order, or LPS for RAS. */
+static vh_point reinterpret_seed(const vh_image *grid, const vh_point *seed, const char **mistake) {
     vh_point other = *seed;
     if (seed->space != VH_SPACE_VOXEL) {
         other.space = seed->space == VH_SPACE_RAS ? VH_SPACE_LPS : VH_SPACE_RAS;
-        *mix_up = other.space == VH_SPACE_LPS ? "is LPS" : "is RAS";
+        *mistake = other.space == VH_SPACE_LPS ? "is LPS" : "is RAS";
         return other;
     }
     const bool flat =
@@ -83,9 +83,9 @@ static vh_point other_reading(const vh_image *grid, const vh_point *seed, const 
     other.position[0] = seed->position[last];
     other.position[last] = seed->position[0];
     const bool as_in_file = vh_index_axis(&grid->geometry, 0) == 0;
-    *mix_up = !as_in_file ? "was typed in reverse"
-              : flat      ? "was typed as row,column"
-                          : "was typed as k,j,i";
+    *mistake = !as_in_file ? "was typed in reverse"
+               : flat      ? "was typed as row,column"
+                           : "was typed as k,j,i";
     return other;
 }
 
@@ -125,10 +125,10 @@ vh_status vh_locate_seed(vh_context *context, const vh_image *grid, const vh_poi
     if (seed->space != VH_SPACE_VOXEL)
         snprintf(where, sizeof where, " (voxel %.10g,%.10g,%.10g)", nearest[0], nearest[1],
                  nearest[2]);
-    const char *mix_up;
-    const vh_point other = other_reading(grid, seed, &mix_up);
+    const char *mistake;
+    const vh_point other = reinterpret_seed(grid, seed, &mistake);
     if (find_voxel(grid, &other, voxel))
-        snprintf(hint, sizeof hint, "; if it %s, %s would be inside", mix_up,
+        snprintf(hint, sizeof hint, "; if it %s, %s would be inside", mistake,
                  as_typed(&other).text);
     return vh_fail(context, VH_ERROR_DATA,
                    "%s%s is outside the image, whose voxels run from 0,0,0 to %" PRId64 ",%" PRId64
@@ -152,14 +152,14 @@ static vh_status refuse_value(const vh_job *job, const vh_point *seed, double va
         return vh_fail(job->context, VH_ERROR_DATA, "%s has an infinite value; move the seed",
                        as_typed(seed).text);
     char hint[320] = "move the seed or widen the interval";
-    const char *mix_up;
-    const vh_point other = other_reading(job->image, seed, &mix_up);
+    const char *mistake;
+    const vh_point other = reinterpret_seed(job->image, seed, &mistake);
     int64_t voxel[3];
     double other_value = NAN;
     if (find_voxel(job->image, &other, voxel))
         VH_TRY(vh_job_value(job, job->image, voxel, &other_value));
     if (holds(job, interval, other_value))
-        snprintf(hint, sizeof hint, "if it %s, %s would fit, with the value %.10g", mix_up,
+        snprintf(hint, sizeof hint, "if it %s, %s would fit, with the value %.10g", mistake,
                  as_typed(&other).text, other_value);
     return vh_fail(job->context, VH_ERROR_DATA,
                    "%s has the value %.10g, outside the interval %.10g to %.10g; %s",

@@ -103,11 +103,11 @@ static const vh_gaussian_options defaults = VH_GAUSSIAN_OPTIONS;
 const vh_step vh_step_gaussian = {
     .info = {.name = "gaussian",
              .summary = "Blur with a Gaussian",
-             .details = "Gives float32. The kernel is sampled at the voxels, out to a radius of "
-                        "int(truncate * sigma + 0.5) of them (a million at most), and scaled to a "
-                        "sum of 1. A sigma of 0 skips that axis. NaN spreads as far as the kernel "
-                        "reaches. It agrees with SciPy's gaussian_filter in float64 to 1e-5 of the "
-                        "range of values.",
+             .details = "The result is float32. The kernel is sampled at the voxels, up to a "
+                        "radius of int(truncate * sigma + 0.5) voxels (at most a million), and "
+                        "normalised to a sum of 1. A sigma of 0 skips that axis. NaN spreads as "
+                        "far as the kernel reaches. The result agrees with SciPy's gaussian_filter "
+                        "in float64 to 1e-5 of the range of values.",
              .example = "gaussian --sigma 1.5"},
     VH_STEP_OPTIONS(option_list),
     .defaults = &defaults,

@@ -22,8 +22,8 @@ static vh_status check(vh_context *context, const void *given) {
     return check_window(context, (double)size[0] * size[1]);
 }
 
-/* Fitted to times on one AVX2 core. Histograms pay for the window's shortest side. Voxels wider
- * than a byte are ranked too, halo and all. */
+/* Fitted to times on one AVX2 core. The histogram method's cost grows with the window's shortest
+ * side. Voxels wider than a byte must also be ranked, including the halo. */
 static double cpu_ns(const int64_t radius[3], vh_type type) {
     const double bytes = (double)vh_type_size(type);
     const vh_network network = vh_choose_network(radius);
@@ -76,10 +76,10 @@ static const vh_median_options defaults = VH_MEDIAN_OPTIONS;
 const vh_step vh_step_median = {
     .info = {.name = "median",
              .summary = "Remove noise and keep edges with a median",
-             .details = "Each voxel becomes the middle value of the box around it, in the input's "
-                        "type. The box holds up to 32768 voxels. Widths of 3 and 5, and 7,7,1, are "
-                        "the fastest, and the time grows slowly past them. NaN sorts last. It "
-                        "equals SciPy's median_filter.",
+             .details = "Each voxel becomes the median of the box around it, in the input's type. "
+                        "The box holds up to 32768 voxels. Widths of 3 and 5, and 7,7,1, are the "
+                        "fastest, and the time grows slowly for larger boxes. NaN sorts last. The "
+                        "result equals SciPy's median_filter.",
              .example = "median --size 3"},
     VH_STEP_OPTIONS(option_list),
     .defaults = &defaults,

@@ -81,9 +81,8 @@ static const vh_option option_list[] = {
     VH_INDICES_OPTION(vh_crop_options, first, "i,j,k", "The first voxel of the box", 0),
     VH_INDICES_OPTION(vh_crop_options, last, "i,j,k", "The last voxel of the box", 0),
     VH_IMAGE_OPTION(vh_crop_options, around, "A mask whose bounding box is kept"),
-    VH_MARGIN_OPTION(vh_crop_options,
-                     "How far to widen the bounding box, in mm or like 2vox; one value, or one for "
-                     "each axis"),
+    VH_MARGIN_OPTION(vh_crop_options, "Margin around the bounding box in mm, or in voxels as 2vox; "
+                                      "one value or one for each axis"),
 };
 
 static const vh_crop_options defaults = VH_CROP_OPTIONS;

@@ -103,14 +103,14 @@ static vh_status run(const vh_job *job) {
 }
 
 static const vh_option option_list[] = {
-    VH_MARGIN_OPTION(vh_pad_options,
-                     "How much to add on each side, in mm or like 2vox; one value, or one for each "
-                     "axis"),
+    VH_MARGIN_OPTION(
+        vh_pad_options,
+        "Margin to add on each side in mm, or in voxels as 2vox; one value or one for each axis"),
     VH_INDICES_OPTION(vh_pad_options, size, "X,Y,Z", "The size in which to centre the image", 1),
     {{.name = "like",
       .kind = VH_OPTION_IMAGE,
       .placeholder = "IMAGE",
-      .summary = "The image that this one was cut from, whose grid the result takes",
+      .summary = "The image that this one was cropped from; the result gets its grid",
       .role = VH_ROLE_GRID_ONLY},
      .offset = offsetof(vh_pad_options, like)},
     {{.name = "outside",
@@ -127,12 +127,12 @@ static const vh_pad_options defaults = VH_PAD_OPTIONS;
 const vh_step vh_step_pad = {
     .info = {.name = "pad",
              .summary = "Add voxels around the image",
-             .details =
-                 "Give one of --margin, --size and --like. A margin is rounded up to whole voxels, "
-                 "and leaves an axis of one voxel alone. With --size, an odd voxel goes to the far "
-                 "end. V defaults to the least finite value of all volumes, which is air in a CT, "
-                 "and to 0 for a mask or labels. The type widens as for `mask` if it cannot hold "
-                 "V. Every voxel stays where it was in the patient. Reports `outside`.",
+             .details = "Give one of --margin, --size and --like. A margin is rounded up to whole "
+                        "voxels, and is not added along an axis of length 1. With --size, an odd "
+                        "number of new voxels puts the extra one at the end of the axis. V "
+                        "defaults to the least finite value of all volumes, which is air in a CT, "
+                        "and to 0 for a mask or labels. The type widens as for `mask` if it cannot "
+                        "hold V. Every voxel stays where it was in the patient. Reports `outside`.",
              .example = "pad --margin 10"},
     VH_STEP_OPTIONS(option_list),
     .defaults = &defaults,

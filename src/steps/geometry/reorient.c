@@ -32,7 +32,7 @@ static const vh_option option_list[] = {
     {{.name = "to",
       .kind = VH_OPTION_ORIENTATION,
       .placeholder = "RAS",
-      .summary = "Where i, j and k are to point: one each of L or R, A or P, and I or S",
+      .summary = "Directions of i, j and k: one each of L or R, A or P, and I or S",
       .default_text = "RAS"},
      .offset = offsetof(vh_reorient_options, to)},
 };

@@ -33,13 +33,15 @@ static const vh_option option_list[] = {
 static const vh_mask_options defaults = VH_MASK_OPTIONS;
 
 const vh_step vh_step_mask = {
-    .info = {.name = "mask",
-             .operand = "IMAGE",
-             .summary = "Keep the values under a mask",
-             .details = "Voxels that are set in IMAGE keep their values, and the others get V. The "
-                        "type stays if it can hold V, and otherwise widens just enough; a fraction "
-                        "or nan makes it float32, and is refused if that would change the values.",
-             .example = "threshold --lower -500 as body use input mask @body --outside -1000"},
+    .info =
+        {.name = "mask",
+         .operand = "IMAGE",
+         .summary = "Keep the values under a mask",
+         .details =
+             "Voxels that are set in IMAGE keep their values, and the others get V. The type is "
+             "kept if it can hold V, and otherwise becomes the smallest one that can. A fraction "
+             "or nan makes it float32, and is refused if that would change the values.",
+         .example = "threshold --lower -500 as body use input mask @body --outside -1000"},
     VH_STEP_OPTIONS(option_list),
     .defaults = &defaults,
     .plan = plan,

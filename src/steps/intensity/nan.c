@@ -17,7 +17,7 @@ static vh_status run(const vh_job *job) {
 }
 
 static const vh_option option_list[] = {
-    VH_NUMBER_OPTION(vh_nan_options, to, "V", "The value that takes their place", .required = true,
+    VH_NUMBER_OPTION(vh_nan_options, to, "V", "The value that replaces NaN", .required = true,
                      VH_ANY_NUMBER),
 };
 
@@ -26,8 +26,8 @@ static const vh_nan_options defaults = VH_NAN_OPTIONS;
 const vh_step vh_step_nan = {
     .info = {.name = "nan",
              .summary = "Replace NaN voxels",
-             .details = "Every NaN becomes V. Other voxels stay, infinite ones too, so an integer "
-                        "image is unchanged. Reports how many were `replaced`.",
+             .details = "Every NaN becomes V. All other voxels are kept, including infinite ones, "
+                        "so an integer image is unchanged. Reports how many were `replaced`.",
              .example = "nan --to 0"},
     VH_STEP_OPTIONS(option_list),
     .defaults = &defaults,

@@ -58,22 +58,23 @@ static vh_status run(const vh_job *job) {
 }
 
 static const vh_option option_list[] = {
-    VH_NUMBER_OPTION(vh_rescale_options, slope, "A", "The factor", .default_text = "1",
-                     VH_FINITE_NUMBER),
-    VH_NUMBER_OPTION(vh_rescale_options, offset, "B", "What is then added", .default_text = "0",
-                     VH_FINITE_NUMBER),
+    VH_NUMBER_OPTION(vh_rescale_options, slope, "A", "The factor to multiply by",
+                     .default_text = "1", VH_FINITE_NUMBER),
+    VH_NUMBER_OPTION(vh_rescale_options, offset, "B", "The value to add after multiplying",
+                     .default_text = "0", VH_FINITE_NUMBER),
 };
 
 static const vh_rescale_options defaults = VH_RESCALE_OPTIONS;
 
 const vh_step vh_step_rescale = {
-    .info = {.name = "rescale",
-             .summary = "Multiply the values and add to them",
-             .details =
-                 "A * v + B, computed in double. With whole A and B, an 8- or 16-bit image gets "
-                 "the smallest integer type that any image of its type would fit, and an int32 "
-                 "image stays int32 if A is -1, 0 or 1. Everything else gives float32.",
-             .example = "rescale --offset 1024"},
+    .info =
+        {.name = "rescale",
+         .summary = "Scale and shift the values",
+         .details =
+             "Each value v becomes A * v + B, computed in double precision. With whole A and B, an "
+             "8- or 16-bit image gets the smallest integer type that holds every possible result, "
+             "and an int32 image stays int32 if A is -1, 0 or 1. Everything else gives float32.",
+         .example = "rescale --offset 1024"},
     VH_STEP_OPTIONS(option_list),
     .defaults = &defaults,
     .check = check,

@@ -34,11 +34,13 @@ static const vh_option option_list[] = {
 static const vh_window_options defaults = VH_WINDOW_OPTIONS;
 
 const vh_step vh_step_window = {
-    .info = {.name = "window",
-             .summary = "Stretch an interval of values over 0 to 255",
-             .details = "Gives uint8, as a PNG for the eye wants it: 255 * (v - L) / (U - L), "
-                        "rounded with halves to even and held within 0 to 255. NaN becomes 0.",
-             .example = "window --lower -1350 --upper 150"},
+    .info =
+        {.name = "window",
+         .summary = "Map an interval of values to 0 to 255",
+         .details =
+             "The result is uint8, which suits a PNG for viewing. Each value v becomes 255 * (v - "
+             "L) / (U - L), rounded with halves to even and clipped to 0 to 255. NaN becomes 0.",
+         .example = "window --lower -1350 --upper 150"},
     VH_STEP_OPTIONS(option_list),
     .defaults = &defaults,
     .check = check,

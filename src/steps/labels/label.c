@@ -40,9 +40,9 @@ static const vh_label_options defaults = VH_LABEL_OPTIONS;
 const vh_step vh_step_label = {
     .info = {.name = "label",
              .summary = "Number the connected components of a mask",
-             .details = "Gives int32. Components are numbered "
-                        "from 1 in the order of their first voxels in the file, as in ITK, and in "
-                        "SciPy's label on a [k, j, i] array. Reports `components`.",
+             .details = "The result is int32. Components are numbered from 1 in the order of their "
+                        "first voxels in the file, as in ITK, and in SciPy's label on a [k, j, i] "
+                        "array. Reports `components`.",
              .example = "threshold --upper -500 label --connectivity 26"},
     VH_STEP_OPTIONS(option_list),
     .defaults = &defaults,

@@ -5,17 +5,17 @@
 #include "engine/space.h"
 #include "steps/common/distance_transform.h"
 
-/* In voxels. On a straight grid, all radii below half a voxel are alike. */
+/* In voxels. On an orthogonal grid, all radii below half a voxel give the same ball. */
 static const double least_radius = 0.5, least_sheared_radius = 1e-6;
 
-/* The arithmetic of the distance transform, so that both ways to dilate give one ball. */
+/* Uses the arithmetic of the distance transform, so that both dilation methods agree. */
 static bool is_in_ball(const double step[3], int64_t x, int64_t y, int64_t z) {
     const double along[3] = {(double)x * step[0], (double)y * step[1], (double)z * step[2]};
     return (float)sqrt(along[0] * along[0] + along[1] * along[1] + along[2] * along[2]) <=
            VH_BALL_RADIUS;
 }
 
-/* The offsets that fit in the image, or false if they are too many to list. */
+/* Lists the ball's rows, clipped to the image's size. Returns false if there are too many. */
 static bool list_spans(const double step[3], const int64_t size[3], vh_ball *ball) {
     int64_t reach[3];
     for (int axis = 0; axis < 3; axis++)
@@ -47,7 +47,7 @@ static int64_t reach_of(double step) {
     return reach;
 }
 
-/* A radius in voxels means a ball among the indices, which no shear changes. */
+/* A radius in voxels defines the ball in index space, where shear has no effect. */
 static bool spans_millimetres(const vh_length radius[3], const vh_image *grid, int axis) {
     return radius[vh_index_axis(&grid->geometry, axis)].unit == VH_LENGTH_MM &&
            vh_length_in_voxels(grid, radius, axis) > least_sheared_radius;

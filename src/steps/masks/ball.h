@@ -1,4 +1,4 @@
-/* A ball, or an ellipsoid, on an image's grid, and the dilation of a bit mask by it. */
+/* These functions dilate a bit mask by a ball, or an ellipsoid, on an image's grid. */
 #ifndef VH_STEPS_MASKS_BALL_H
 #define VH_STEPS_MASKS_BALL_H
 
@@ -17,14 +17,15 @@ typedef struct vh_ball_shape {
 
 vh_ball_shape vh_ball_shape_of(const vh_length radius[3], const vh_image *grid);
 
-/* Gives the plan the cost and memory of one dilation on that grid, or refuses it. */
+/* Sets the plan's cost and memory for one dilation, or refuses a grid that is too large. */
 vh_status vh_plan_dilation(vh_context *context, const vh_ball_shape *ball, const vh_image *grid,
                            vh_plan *plan);
 
-/* Replaces `bits`, which have the size of the job's input, perhaps with other scratch. */
+/* Dilates `bits`, which have the size of the job's input. It may point them to new scratch
+ * memory. */
 vh_status vh_job_dilate(const vh_job *job, const vh_ball_shape *ball, vh_bits *bits);
 
-/* The parts of those two for a sheared ball. */
+/* These implement the two functions above for a sheared grid. */
 vh_status vh_plan_sheared_dilation(vh_context *context, const vh_ball_shape *ball,
                                    const vh_image *grid, vh_plan *plan);
 vh_status vh_job_dilate_sheared(const vh_job *job, const vh_ball_shape *ball, vh_bits *bits);

@@ -1,14 +1,14 @@
 /* Dilation by a true ball on a sheared grid, where the distance transform does not apply.
  *
- * The primitive takes rows that are centred on x = 0. So the ball's rows are cut into such chords
- * and grouped by their centres, and each group's dilation is shifted along x. A gantry tilt in the
- * usual storage order leaves every centre at 0, which takes one pass. */
+ * The primitive takes spans that are centred on x = 0. So the ball's rows are grouped by their
+ * centres, and each group's dilation is shifted along x. A gantry tilt in the usual storage order
+ * leaves every centre at 0, which needs only one pass. */
 #include "core/memory.h"
 #include "steps/masks/ball.h"
 
 #include <stdlib.h>
 
-/* It keeps y and z within a chord's 16 bits. */
+/* MOST_ROWS keeps y and z within the 16 bits of a vh_span. */
 enum { MOST_ROWS = 1 << 16, LONGEST_SPAN = 2 * VH_MAX_SPAN_HALF + 1 };
 
 typedef struct placed_span {
@@ -21,7 +21,7 @@ typedef struct span_list {
     int64_t count;
 } span_list;
 
-/* Longer offsets join no two voxels. Returns the number of rows in the ball's bounding box. */
+/* Clips the ball to the image's size, and returns the number of rows in its bounding box. */
 static double clip_reach(const vh_ball_shape *ball, const int64_t size[3], int64_t reach[3]) {
     for (int axis = 0; axis < 3; axis++)
         reach[axis] = vh_min(ball->reach[axis], size[axis] - 1);
@@ -41,7 +41,7 @@ vh_status vh_plan_sheared_dilation(vh_context *context, const vh_ball_shape *bal
                    MOST_ROWS, rows);
 }
 
-/* Covers the offsets from `first` to `last` with chords, which may overlap. */
+/* Covers the offsets from `first` to `last` with spans, which may overlap. */
 static void add_row(span_list *list, int64_t first, int64_t last, int64_t y, int64_t z) {
     const int64_t half = vh_min((last - first) / 2, VH_MAX_SPAN_HALF);
     for (; first <= last; first += 2 * half + 1)
@@ -49,10 +49,10 @@ static void add_row(span_list *list, int64_t first, int64_t last, int64_t y, int
                                                    {(int16_t)half, (int16_t)y, (int16_t)z}};
 }
 
-/* The squared length is a parabola in x, whose roots at the rim are the row's ends. */
+/* The squared length is quadratic in x, so the row's ends are the roots of a quadratic. */
 static void add_ball_row(span_list *list, const vh_ball_shape *ball, int64_t reach, int64_t y,
                          int64_t z) {
-    const double radius = VH_BALL_RADIUS + FLT_EPSILON / 2.0; /* what rounds to it as a float */
+    const double radius = VH_BALL_RADIUS + FLT_EPSILON / 2.0; /* the most that rounds to it */
     const double v = (double)y * ball->step[1], w = (double)z * ball->step[2];
     const double middle = -(ball->cosine[2] * v + ball->cosine[1] * w);
     const double discriminant =
@@ -65,7 +65,7 @@ static void add_ball_row(span_list *list, const vh_ball_shape *ball, int64_t rea
         add_row(list, (int64_t)first, (int64_t)last, y, z);
 }
 
-/* By centre, and then the longest first, as the primitive wants them. */
+/* Orders by centre, and then by decreasing length, as the primitive requires. */
 static int compare_spans(const void *first, const void *second) {
     const placed_span *a = first, *b = second;
     if (a->centre != b->centre)
@@ -87,7 +87,7 @@ static vh_status list_spans(const vh_job *job, const vh_ball_shape *ball, span_l
     return VH_OK;
 }
 
-/* Takes chords of one centre from the list, and returns that centre. */
+/* Takes spans with the same centre from the list, and returns that centre. */
 static int64_t take_group(span_list *list, vh_ball *group) {
     const int64_t centre = list->items->centre;
     group->count = 0;

@@ -18,8 +18,9 @@ static const size_t defaults = sizeof defaults;
 const vh_step vh_step_binarize = {
     .info = {.name = "binarize",
              .summary = "Mask the voxels that are not 0",
-             .details = "The mask of v != 0, with NaN unset. It merges all labels into one mask, "
-                        "which the steps on masks will not do unasked. Reports `voxels`.",
+             .details =
+                 "The result is the mask of v != 0, with NaN unset. This merges all labels into "
+                 "one mask, which other steps never do to their input. Reports `voxels`.",
              .example = "threshold --method otsu --classes 3 binarize"},
     .defaults = &defaults,
     .takes_mask = true,

@@ -57,16 +57,15 @@ static const vh_option option_list[] = {
 static const vh_distance_options defaults = VH_DISTANCE_OPTIONS;
 
 const vh_step vh_step_distance = {
-    .info =
-        {.name = "distance",
-         .summary = "Measure each set voxel's depth inside a mask",
-         .details =
-             "Gives float32: the exact Euclidean distance in millimetres, between centres, to the "
-             "nearest unset voxel, as SciPy's distance_transform_edt does. Unset voxels get 0, or "
-             "with --signed minus their distance to the nearest set voxel. Nothing lies beyond the "
-             "image's edge, so if there is no such voxel the distance is infinite. A sheared grid "
-             "is refused.",
-         .example = "threshold --lower -500 distance --signed"},
+    .info = {.name = "distance",
+             .summary = "Compute the Euclidean distance transform of a mask",
+             .details =
+                 "The result is float32: the exact distance in millimetres from the centre of each "
+                 "set voxel to that of the nearest unset voxel, as in SciPy's "
+                 "distance_transform_edt. Unset voxels get 0, or with --signed minus their "
+                 "distance to the nearest set voxel. Only voxels inside the image count, so if "
+                 "there is no such voxel the distance is infinite. A sheared grid is refused.",
+             .example = "threshold --lower -500 distance --signed"},
     VH_STEP_OPTIONS(option_list),
     .defaults = &defaults,
     .takes_mask = true,

@@ -31,7 +31,7 @@ static vh_status run(const vh_job *job) {
         connectivity.slice_axis = across == 0 ? 1 : across;
         faces &= ~VH_FACES(across);
     }
-    /* Runs join voxels along x, so slices across x are turned to lie across y. */
+    /* Runs always connect voxels along x, so slices across x are transposed first. */
     if (across == 0) {
         VH_TRY(transpose(job, &unset));
         faces = (faces & VH_FACES(1) ? VH_FACES(0) : 0) | (faces & VH_FACES(2));
@@ -52,7 +52,7 @@ static const vh_option option_list[] = {
     {{.name = "per-slice",
       .kind = VH_OPTION_CHOICE,
       .placeholder = "AXIS",
-      .summary = "Fill in 2D, in the slices across this axis",
+      .summary = "Fill in 2D, in each slice perpendicular to this axis",
       .default_text = "none",
       .choices = slice_names},
      .offset = offsetof(vh_fill_options, per_slice)},
@@ -65,7 +65,7 @@ const vh_step vh_step_fill = {
     .info = {.name = "fill",
              .summary = "Fill a mask's holes",
              .details =
-                 "Sets the unset voxels from which no path of unset voxels leads to the image's "
+                 "This fills every region of unset voxels that is not connected to the image's "
                  "edge, as SciPy's binary_fill_holes does; a single slice is filled as a 2D image. "
                  "--per-slice fills each slice on its own, which also fills tubes that are open at "
                  "an end, such as airways and marrow. Sagittal, coronal and axial mean the image's "

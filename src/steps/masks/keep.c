@@ -42,20 +42,20 @@ static const vh_option option_list[] = {
     {{.name = "largest",
       .kind = VH_OPTION_INTEGER,
       .placeholder = "N",
-      .summary = "Keep at most so many, the largest",
+      .summary = "Keep only the N largest components",
       .min = 1,
       .max = INT32_MAX},
      .offset = offsetof(vh_keep_options, largest)},
     {{.name = "min-volume",
       .kind = VH_OPTION_AMOUNT,
       .placeholder = "V",
-      .summary = "Drop smaller ones; millilitres, or like 50vox",
+      .summary = "Remove components smaller than V ml, or voxels as 50vox",
       .max = INFINITY},
      .offset = offsetof(vh_keep_options, min_volume)},
     {{.name = "not-touching",
       .kind = VH_OPTION_SIDES,
       .placeholder = "AXES",
-      .summary = "Drop those that reach these faces of the image"},
+      .summary = "Remove components that touch these faces of the image"},
      .offset = offsetof(vh_keep_options, not_touching)},
     VH_CONNECTIVITY_OPTION(vh_keep_options),
 };
@@ -63,16 +63,17 @@ static const vh_option option_list[] = {
 static const vh_keep_options defaults = VH_KEEP_OPTIONS;
 
 const vh_step vh_step_keep = {
-    .info = {.name = "keep",
-             .summary = "Keep a mask's components by size, or away from the image's faces",
-             .details =
-                 "The mask of the components that pass every given test. --largest ranks those "
-                 "that the other tests leave; of equal sizes, the one that starts earlier in the "
-                 "file wins. AXES is letters, like ij, for both faces across each of those axes, "
-                 "or sides of the patient, like left,right,anterior,posterior,inferior,superior, "
-                 "which mean the same in any storage order. A single slice has no faces across its "
-                 "thickness. Reports `voxels`, and the `components` kept.",
-             .example = "threshold --upper -500 keep --not-touching ij --largest 2"},
+    .info =
+        {.name = "keep",
+         .summary = "Keep a mask's components by size, or away from the image's faces",
+         .details =
+             "The result is the mask of the components that pass every given test. --largest is "
+             "applied after the other tests; among equal sizes, it keeps the component that starts "
+             "earlier in the file. AXES is letters, like ij, for both faces across each of those "
+             "axes, or sides of the patient, like left,right,anterior,posterior,inferior,superior, "
+             "which mean the same in any storage order. In a single slice, only the four edges "
+             "count as faces. Reports `voxels`, and the `components` kept.",
+         .example = "threshold --upper -500 keep --not-touching ij --largest 2"},
     VH_STEP_OPTIONS(option_list),
     .defaults = &defaults,
     .takes_mask = true,

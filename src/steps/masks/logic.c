@@ -1,4 +1,4 @@
-/* Mask logic. */
+/* Boolean operations on masks. */
 #include "engine/job.h"
 #include "engine/options.h"
 
@@ -9,7 +9,7 @@ typedef struct logic_options {
 
 static vh_status plan(vh_context *context, const void *given, const vh_image *grid, vh_plan *plan) {
     vh_plan_mask(plan, 0.25);
-    /* Only all of another image's values show whether it is one mask. */
+    /* Checking that any other image is a mask needs all of its values at once. */
     plan->cut = grid->content == VH_CONTENT_MASK ? VH_CUT_FREELY : VH_CUT_VOXELS;
     return VH_OK;
 }
@@ -50,13 +50,13 @@ static const vh_option added_operand[] = {
 static const logic_options defaults = {sizeof defaults, NULL};
 
 const vh_step vh_step_and = {
-    .info =
-        {.name = "and",
-         .operand = "IMAGE",
-         .summary = "Keep the voxels that another mask has too",
-         .details =
-             "The mask of the voxels that are non-zero both here and in IMAGE. Reports `voxels`.",
-         .example = "threshold --lower -900 as dense use input threshold --upper -500 and @dense"},
+    .info = {.name = "and",
+             .operand = "IMAGE",
+             .summary = "Keep the voxels that are also in another mask",
+             .details = "The result is the mask of the voxels that are non-zero both here and in "
+                        "IMAGE. Reports `voxels`.",
+             .example =
+                 "threshold --lower -900 as dense use input threshold --upper -500 and @dense"},
     VH_STEP_OPTIONS(option_list),
     .defaults = &defaults,
     .takes_mask = true,
@@ -68,8 +68,8 @@ const vh_step vh_step_or = {
     .info = {.name = "or",
              .operand = "IMAGE",
              .summary = "Add the voxels of another mask",
-             .details = "The mask of the voxels that are non-zero here, in IMAGE or in both. "
-                        "Reports `voxels`.",
+             .details = "The result is the mask of the voxels that are non-zero here, in IMAGE or "
+                        "in both. Reports `voxels`.",
              .example = "threshold --upper -900 as air use input threshold --lower 0 or @air"},
     VH_STEP_OPTIONS(added_operand),
     .defaults = &defaults,
@@ -81,9 +81,9 @@ const vh_step vh_step_or = {
 const vh_step vh_step_subtract = {
     .info = {.name = "subtract",
              .operand = "IMAGE",
-             .summary = "Take away the voxels of another mask",
-             .details = "The mask of the voxels that are non-zero here and 0 in IMAGE. It is no "
-                        "arithmetic on values. Reports `voxels`.",
+             .summary = "Remove the voxels of another mask",
+             .details = "The result is the mask of the voxels that are non-zero here and 0 in "
+                        "IMAGE. It does not subtract intensities. Reports `voxels`.",
              .example = "threshold --lower -500 as tissue fill subtract @tissue"},
     VH_STEP_OPTIONS(option_list),
     .defaults = &defaults,
@@ -95,7 +95,7 @@ const vh_step vh_step_subtract = {
 const vh_step vh_step_invert = {
     .info = {.name = "invert",
              .summary = "Exchange set and unset voxels",
-             .details = "The mask of the voxels that are 0. Reports `voxels`.",
+             .details = "The result is the mask of the voxels that are 0. Reports `voxels`.",
              .example = "threshold --lower -500 invert"},
     .defaults = &defaults,
     .takes_mask = true,

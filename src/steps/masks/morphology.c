@@ -1,8 +1,8 @@
-/* Dilation, and the three steps that are made of it. */
+/* Dilation, and the erosion, opening and closing that are built from it. */
 #include "engine/options.h"
 #include "steps/masks/ball.h"
 
-/* By `close`, unless the image itself has more. */
+/* The most voxels that `close` may add as padding, unless the image itself has more. */
 #define MOST_PADDING_VOXELS 0x1p30
 
 static vh_ball_shape ball_of(const void *options, const vh_image *grid) {
@@ -67,7 +67,7 @@ static vh_status open_bits(const vh_job *job, const vh_ball_shape *ball, vh_bits
     return vh_job_dilate(job, ball, bits);
 }
 
-/* Without the padding, the erosion could not take back what the dilation spread to the edge. */
+/* Without the padding, the erosion could not undo a dilation that reached the edge. */
 static vh_status close_bits(const vh_job *job, const vh_ball_shape *ball, vh_bits *bits) {
     int64_t margin[3], origin[3];
     for (int axis = 0; axis < 3; axis++) {
@@ -114,7 +114,7 @@ static const vh_option option_list[] = {
     {{.name = "radius",
       .kind = VH_OPTION_AXIS_LENGTHS,
       .placeholder = "R",
-      .summary = "In mm, or like 2vox; one for each axis gives an ellipsoid",
+      .summary = "Radius in mm, or in voxels as 2vox; one for each axis gives an ellipsoid",
       .required = true,
       .max = 1e6},
      .offset = offsetof(vh_ball_options, radius)},
@@ -125,11 +125,10 @@ static const vh_ball_options defaults = VH_BALL_OPTIONS;
 const vh_step vh_step_dilate = {
     .info = {.name = "dilate",
              .summary = "Widen a mask by a ball",
-             .details =
-                 "Sets every voxel whose centre is within R of a set voxel's, give or take "
-                 "the rounding of a float32 spacing. In millimetres the ball is round in "
-                 "the patient, whatever the voxels' shape or shear, so it does not reach along an "
-                 "axis whose spacing is above R. Reports `voxels`.",
+             .details = "This sets every voxel whose centre is within R of a set voxel's centre, "
+                        "allowing for the rounding of a float32 spacing. In millimetres the ball "
+                        "is round in the patient, whatever the voxels' shape or shear, so it does "
+                        "not reach along an axis whose spacing is above R. Reports `voxels`.",
              .example = "threshold --lower -500 dilate --radius 6"},
     VH_STEP_OPTIONS(option_list),
     .defaults = &defaults,
@@ -141,8 +140,8 @@ const vh_step vh_step_dilate = {
 const vh_step vh_step_erode = {
     .info = {.name = "erode",
              .summary = "Narrow a mask by a ball",
-             .details = "Unsets every voxel within R of an unset voxel, with the ball of `dilate`. "
-                        "The image's edge takes nothing away. Reports `voxels`.",
+             .details = "This unsets every voxel within R of an unset voxel, with the ball of "
+                        "`dilate`. The mask is not eroded from the image's edge. Reports `voxels`.",
              .example = "threshold --lower -500 erode --radius 6"},
     VH_STEP_OPTIONS(option_list),
     .defaults = &defaults,
@@ -154,8 +153,8 @@ const vh_step vh_step_erode = {
 const vh_step vh_step_open = {
     .info = {.name = "open",
              .summary = "Remove the parts of a mask that a ball does not fit into",
-             .details = "`erode`, then `dilate`. Specks, thin sheets and bridges go, and the rest "
-                        "keeps its size. Reports `voxels`.",
+             .details = "This is `erode`, then `dilate`. Specks, thin sheets and bridges are "
+                        "removed, and the rest keeps its size. Reports `voxels`.",
              .example = "threshold --lower -500 open --radius 6"},
     VH_STEP_OPTIONS(option_list),
     .defaults = &defaults,
@@ -167,9 +166,9 @@ const vh_step vh_step_open = {
 const vh_step vh_step_close = {
     .info = {.name = "close",
              .summary = "Fill the gaps of a mask that a ball does not fit into",
-             .details = "`dilate`, then `erode`, as if the image were padded with unset voxels. So "
-                        "no set voxel is lost, and a gap between the mask and the image's edge "
-                        "stays open. Reports `voxels`.",
+             .details = "This is `dilate`, then `erode`, as if the image were padded with unset "
+                        "voxels. So no set voxel is lost, and a gap between the mask and the "
+                        "image's edge stays open. Reports `voxels`.",
              .example = "threshold --lower -500 close --radius 6"},
     VH_STEP_OPTIONS(option_list),
     .defaults = &defaults,

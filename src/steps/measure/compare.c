@@ -15,20 +15,20 @@ typedef struct compare_options {
     const vh_image *other;
 } compare_options;
 
-typedef struct comparing {
-    const vh_image *given[2]; /* only these are sure to have their stored values */
+typedef struct compare_state {
+    const vh_image *given[2]; /* as given, so with their stored values */
     bool as_labels;
-    bool are_unlike_masks;
+    bool masks_differ_in_value;
     bool by_label; /* the differences are those of the labels, not of the values */
-} comparing;
+} compare_state;
 
-_Static_assert(sizeof(comparing) <= VH_STATE_BYTES, "it is the job's state");
+_Static_assert(sizeof(compare_state) <= VH_STATE_BYTES, "it is the job's state");
 
 static bool takes_values(const void *options) {
     return ((const compare_options *)options)->kind == VH_COMPARE_IMAGES;
 }
 
-/* Masks that were cut to their boxes are compared in a box that holds both. */
+/* Cropped masks are compared in a box that holds both. */
 static vh_status plan(vh_context *context, const void *given, const vh_image *grid, vh_plan *plan) {
     const compare_options *options = given;
     vh_index_map map;
@@ -110,7 +110,7 @@ static vh_status find_overlaps(const vh_job *job, const vh_volume labels[2], uin
 
 static const char *const sides[2] = {"A", "B"};
 
-static vh_status guess_kind(const vh_job *job, const vh_image *second, comparing *work) {
+static vh_status guess_kind(const vh_job *job, const vh_image *second, compare_state *work) {
     VH_TRY(vh_looks_like_labels(job, job->image, &work->as_labels));
     if (work->as_labels)
         VH_TRY(vh_looks_like_labels(job, second, &work->as_labels));
@@ -127,7 +127,7 @@ static bool is_stored_as_floats(const vh_image *image) {
                             : image->type == VH_FLOAT32;
 }
 
-/* A guess that they are labels must not hide a small difference between images of real numbers. */
+/* Guessing labels must not hide small differences between two floating-point images. */
 static bool small_differences_matter(const vh_image *const images[2]) {
     for (int side = 0; side < 2; side++)
         if (is_stored_as_floats(images[side]) && vh_image_lost_digits(images[side]))
@@ -138,8 +138,9 @@ static bool small_differences_matter(const vh_image *const images[2]) {
 static vh_status choose_kind(const vh_job *job, vh_plan *plan) {
     vh_context *context = job->context;
     const compare_options *options = job->options;
-    comparing *work = job->state;
-    *work = (comparing){{job->given_image, ((const compare_options *)job->given_options)->other},
+    compare_state *work = job->state;
+    *work =
+        (compare_state){{job->given_image, ((const compare_options *)job->given_options)->other},
                         .as_labels = options->kind == VH_COMPARE_LABELS};
     for (int side = 0; side < 2 && work->as_labels; side++)
         VH_TRY(vh_require_stored_labels(context, sides[side], work->given[side]));
@@ -158,17 +159,17 @@ static vh_status choose_kind(const vh_job *job, vh_plan *plan) {
         return VH_OK;
     VH_TRY(vh_require_lengths(context, job->image));
     VH_TRY(vh_require_same_lengths(context, job->image, work->given[1]));
-    VH_TRY(vh_are_unlike_masks(job, options->other, &work->are_unlike_masks));
-    work->by_label = options->kind == VH_COMPARE_LABELS || work->are_unlike_masks || !same_extent ||
-                     !small_differences_matter(work->given);
+    VH_TRY(vh_masks_differ_in_value(job, options->other, &work->masks_differ_in_value));
+    work->by_label = options->kind == VH_COMPARE_LABELS || work->masks_differ_in_value ||
+                     !same_extent || !small_differences_matter(work->given);
     return VH_OK;
 }
 
-static vh_status make_labels(const vh_job *job, const comparing *work, int side,
+static vh_status make_labels(const vh_job *job, const compare_state *work, int side,
                              vh_volume *labels) {
     int32_t greatest;
     VH_TRY(vh_job_require_labels(job, sides[side], labels, &greatest));
-    if (!work->are_unlike_masks || greatest <= 1)
+    if (!work->masks_differ_in_value || greatest <= 1)
         return VH_OK;
     const vh_volume given = *labels;
     const vh_mapping above_zero = {.kind = VH_MAP_CLASSES, .edge_count = 1};
@@ -177,7 +178,7 @@ static vh_status make_labels(const vh_job *job, const comparing *work, int side,
 }
 
 /* It does all volumes at once, so that the images are downloaded only once. */
-static vh_status find_stored_differences(vh_context *context, const comparing *work) {
+static vh_status find_stored_differences(vh_context *context, const compare_state *work) {
     vh_image *on_host[2] = {NULL, NULL};
     vh_status status = VH_OK;
     for (int side = 0; side < 2 && status == VH_OK; side++)
@@ -193,7 +194,7 @@ static vh_status find_stored_differences(vh_context *context, const comparing *w
 }
 
 static vh_status run(const vh_job *job) {
-    const comparing *work = job->state;
+    const compare_state *work = job->state;
     const vh_image *other = ((const compare_options *)job->options)->other;
     const bool by_stored =
         !work->by_label && vh_needs_stored_values(work->given[0], work->given[1]);

@@ -1,4 +1,4 @@
-/* The table that `compare` fills. */
+/* This defines the table that `compare` fills. */
 #ifndef VH_STEPS_MEASURE_COMPARISON_H
 #define VH_STEPS_MEASURE_COMPARISON_H
 
@@ -12,7 +12,7 @@ typedef struct vh_comparison_row {
     vh_overlap overlap;
 } vh_comparison_row;
 
-/* The table's features. */
+/* These are the table's feature bits. */
 enum { VH_COMPARED_AS_LABELS = 1, VH_COMPARED_VOLUMES = 2 };
 
 extern const vh_table_layout vh_comparison_layout;

@@ -5,7 +5,7 @@
 #include "steps/common/moments.h"
 #include "steps/measure/label_table.h"
 
-enum { FEW_LABELS = 32, MOST_BOX_COVERINGS = 64 };
+enum { FEW_LABELS = 32, MAX_BOX_COVERAGE = 64 };
 
 static double box_voxels(const vh_label_sums *sums) {
     double voxels = 1;
@@ -14,14 +14,14 @@ static double box_voxels(const vh_label_sums *sums) {
     return voxels;
 }
 
-/* Many labels are patches, each in a place of its own; the values of a scan are all over it. */
+/* Labels form compact patches, whereas each value of a scan is scattered all over it. */
 static vh_status detect_labels(const vh_job *job, vh_volume voxels, bool *likely) {
     int32_t greatest;
     const char *fault;
     const vh_volume given = voxels;
     VH_TRY(vh_job_labels(job, &voxels, &greatest, &fault));
     *likely = !fault;
-    if (!fault && greatest == 0) { /* Tiny values are no empty mask, unless they are all one. */
+    if (!fault && greatest == 0) { /* Values near 0 count as an empty mask only if all are equal. */
         vh_value_range range;
         VH_TRY(job->backend->value_range(job->context, &given, NULL, &range));
         *likely = range.finite_count > 0 &&
@@ -46,7 +46,7 @@ static vh_status detect_labels(const vh_job *job, vh_volume voxels, bool *likely
     for (int64_t entry = 0; entry < table.query.count; entry++)
         covered += box_voxels(&table.label_sums[entry]);
     const vh_label_sums total = vh_total_of_labels(&table);
-    *likely = covered <= MOST_BOX_COVERINGS * box_voxels(&total);
+    *likely = covered <= MAX_BOX_COVERAGE * box_voxels(&total);
     return VH_OK;
 }
 
@@ -63,12 +63,12 @@ vh_status vh_looks_like_labels(const vh_job *job, const vh_image *image, bool *l
     return VH_OK;
 }
 
-/* What programs write for "set": 1, or the most that their type holds. */
+/* Programs store a set voxel as 1, or as the maximum of their type. */
 static bool is_mask_value(double value) {
     return value == 1 || value == UINT8_MAX || value == INT16_MAX || value == UINT16_MAX;
 }
 
-/* Any other number may name an organ, unless the other image says that it is a mask. */
+/* Any other value may be an organ's label, unless one image is known to be a mask. */
 static bool may_be_one_mask(const vh_image *const images[2], const double tops[2]) {
     if (tops[0] == tops[1] || !(tops[0] > 0 && tops[1] > 0))
         return false;
@@ -89,7 +89,7 @@ static vh_status has_one_label(const vh_job *job, vh_volume voxels, bool *has_on
     return VH_OK;
 }
 
-vh_status vh_are_unlike_masks(const vh_job *job, const vh_image *second, bool *are_masks) {
+vh_status vh_masks_differ_in_value(const vh_job *job, const vh_image *second, bool *are_masks) {
     const vh_image *const images[2] = {job->image, second};
     double tops[2];
     for (int side = 0; side < 2; side++) {

@@ -8,7 +8,7 @@
 
 enum { TASK_VOXELS = 32 * VH_VALUE_BLOCK };
 
-/* `factor` is what the differences were multiplied by for their squares. */
+/* The differences were multiplied by `factor` before they were squared. */
 static vh_difference describe(const vh_difference_sums *differences, double factor) {
     vh_difference difference = {(int64_t)differences->differing, NAN, NAN};
     if (differences->finite > 0) {
@@ -49,13 +49,13 @@ bool vh_needs_stored_values(const vh_image *a, const vh_image *b) {
 
 typedef struct pair_work {
     const vh_image *a, *b;
-    int64_t a_start, b_start; /* the indices of A's first voxel */
-    int64_t b_steps[3];       /* and of a move along each of A's axes */
+    int64_t a_start, b_start; /* the index, in each image, of A's first voxel */
+    int64_t b_steps[3];       /* B's stride along each of A's axes */
     double factor;
     vh_difference_sums *differences; /* for each worker */
 } pair_work;
 
-/* Pairs some of a row's voxels from `first` on, and returns how many. */
+/* Adds the pairs from `first` on, up to the end of the row, and returns how many it added. */
 static int add_pairs(const pair_work *work, int64_t first, int64_t end,
                      vh_difference_sums *differences) {
     const int64_t nx = work->a->size[0], ny = work->a->size[1], *steps = work->b_steps;

@@ -3,7 +3,7 @@
 #include "core/memory.h"
 #include "steps/measure/point_list.h"
 
-/* Trying a pair of points costs about as much as the transform spends on a voxel. */
+/* Testing a pair of points costs about as much as the distance transform of one voxel. */
 static const double most_pairs_per_voxel = 1;
 
 enum { STARTS_BETWEEN_REPORTS = 64 };
@@ -17,8 +17,8 @@ static double square_between(vh_position a, vh_position b, const double step[3])
     return square;
 }
 
-/* Rounding may lead the transform to any point within `doubt` of the least square. The result is
- * NaN unless all of those give the same float. */
+/* Because of rounding, the transform may choose any point whose squared distance is within
+ * `max_error` of the least. Returns NaN unless all of those give the same float. */
 static float length_to(vh_position from, vh_point_list to, const double step[3], double max_error) {
     double least = INFINITY;
     for (int64_t index = 0; index < to.count; index++) {
@@ -44,7 +44,7 @@ vh_status vh_measure_few_points(const vh_job *job, const vh_bits *from, const vh
     vh_point_list starts, ends;
     VH_TRY(job->backend->count(job->context, from, &starts.count));
     VH_TRY(job->backend->count(job->context, to, &ends.count));
-    /* The transform has threads, and this has one. */
+    /* The transform is multi-threaded, and this search is not. */
     if ((double)starts.count * (double)ends.count * job->context->threads >
         most_pairs_per_voxel * (double)vh_voxel_count(&job->in))
         return VH_OK;
@@ -56,7 +56,7 @@ vh_status vh_measure_few_points(const vh_job *job, const vh_bits *from, const vh
 
     const double *step = job->image->geometry.spacing;
     const vh_position corner = {{(double)to->nx, (double)to->ny, (double)to->nz}};
-    /* A few units in the last place of the longest square, for each voxel along the axes. */
+    /* A few ulps of the largest squared distance, for each voxel along y and z. */
     const double max_error =
         square_between((vh_position){{0}}, corner, step) * 0x1p-47 * (corner.at[1] + corner.at[2]);
     float *found;

@@ -1,4 +1,4 @@
-/* Both surfaces lie in one bounding box, so each label's distances are measured in its own. */
+/* Each label's surface distances are measured inside its bounding box in both images. */
 #include "steps/measure/overlap.h"
 
 #include "core/geometry.h"
@@ -10,12 +10,12 @@
 #include "steps/measure/few_points.h"
 #include "steps/measure/kd_tree.h"
 
-/* From each voxel of one surface to the other surface. */
+/* Statistics of the distances from the voxels of one surface to the other surface. */
 typedef struct distances {
     double count, mean, percentile, largest;
 } distances;
 
-/* `job` is on the box, whose outside holds none of the label. */
+/* `job` has the size of the bounding box, which begins at `start`. */
 static vh_status find_surface(const vh_job *job, const vh_volume *labels, const int64_t start[3],
                               int32_t label, vh_bits *surface) {
     VH_TRY(vh_job_bits(job, surface));
@@ -49,7 +49,7 @@ static vh_status summarise(const vh_job *job, const vh_volume *sorted, distances
     return VH_OK;
 }
 
-/* The distance of every voxel of the box. */
+/* Measures the distance to `to` from every voxel of the box. */
 static vh_status measure_box(const vh_job *job, const vh_bits *to, vh_volume *lengths) {
     const vh_logic invert = {.kind = VH_LOGIC_INVERT, .a = *to};
     vh_bits elsewhere;
@@ -88,17 +88,18 @@ static vh_status measure_surfaces(const vh_job *job, const vh_volume labels[2],
                             .nz = box->last[2] - box->first[2] + 1};
     const vh_block *mark = job->context->scratch;
     vh_bits surfaces[2];
-    distances way[2];
+    distances directed[2];
     for (int side = 0; side < 2; side++)
         VH_TRY(find_surface(&in_box, &labels[side], box->first, (int32_t)overlap->label,
                             &surfaces[side]));
     for (int side = 0; side < 2; side++)
-        VH_TRY(measure_from(&in_box, &surfaces[side], &surfaces[!side], &way[side]));
+        VH_TRY(measure_from(&in_box, &surfaces[side], &surfaces[!side], &directed[side]));
     vh_scratch_release(job->context, mark);
-    overlap->hd_mm = fmax(way[0].largest, way[1].largest);
-    overlap->hd95_mm = fmax(way[0].percentile, way[1].percentile);
+    overlap->hd_mm = fmax(directed[0].largest, directed[1].largest);
+    overlap->hd95_mm = fmax(directed[0].percentile, directed[1].percentile);
     overlap->assd_mm =
-        (way[0].mean * way[0].count + way[1].mean * way[1].count) / (way[0].count + way[1].count);
+        (directed[0].mean * directed[0].count + directed[1].mean * directed[1].count) /
+        (directed[0].count + directed[1].count);
     return VH_OK;
 }
 

@@ -111,7 +111,7 @@ static const vh_option option_list[] = {
       .kind = VH_OPTION_IMAGE,
       .role = VH_ROLE_VALUES,
       .placeholder = "IMAGE",
-      .summary = "An image whose values are described under each label"},
+      .summary = "An image whose values are measured under each label"},
      .offset = offsetof(vh_stats_options, image)},
 };
 

@@ -1,4 +1,4 @@
-/* Growing through an interval that the region's own values give. */
+/* Confidence-connected region growing, in which the region's own values give the interval. */
 #include "core/memory.h"
 #include "steps/common/moments.h"
 #include "steps/common/seeds.h"
@@ -8,15 +8,15 @@ typedef struct estimate {
     double mean, variance;
 } estimate;
 
-/* The boxes around all seeds. */
+/* The pooled sums of the boxes around all seeds. */
 typedef struct pool {
     vh_moments moments;
     double sum_of_means; /* of the boxes, added in ITK's order */
     double boxes;
 } pool;
 
-/* While doubles hold the sums exactly, as ITK's do, its formulas are used: a bound that falls on a
- * whole number is then rounded, and so cut, the same way. */
+/* ITK's formulas are used as long as its doubles hold the sums exactly, so that a bound near a
+ * whole number is rounded and truncated as it is in ITK. */
 static bool follows_itk(const vh_moments *moments) {
     return moments->type != VH_FLOAT32 && moments->sums.squares < INT64_C(1) << 53 &&
            moments->sums.least < moments->sums.greatest;
@@ -50,7 +50,7 @@ static vh_status add_boxes(const vh_job *job, const vh_boxes *boxes, pool *poole
     return VH_OK;
 }
 
-/* Points go one at a time, since one that is repeated counts twice. */
+/* Points are added one at a time, since a repeated point counts twice. */
 static vh_status pool_boxes(const vh_job *job, const vh_bits *seed_mask, vh_scale scale,
                             pool *pooled) {
     const vh_grow_options *options = job->options;
@@ -71,7 +71,7 @@ static vh_status pool_boxes(const vh_job *job, const vh_bits *seed_mask, vh_scal
     return VH_OK;
 }
 
-/* The voxels of --seeds that can start a region. Their values join `seed_values`. */
+/* Selects the voxels of --seeds that can start a region, and widens `seed_values` to hold them. */
 static vh_status find_seed_mask(const vh_region *region, vh_bits *seed_mask,
                                 vh_interval *seed_values) {
     const vh_job *job = region->job;
@@ -127,7 +127,7 @@ static vh_status refine(vh_region *region, vh_interval seed_values) {
         add_repeated_points(region, &moments);
         const estimate found = estimate_region(&moments);
         const vh_interval next = interval_around(job, found, seed_values);
-        /* An interval that repeats would repeat for good. */
+        /* Stop once the interval has converged. */
         if (found.variance == 0 ||
             (next.lower == region->interval.lower && next.upper == region->interval.upper))
             break;

@@ -4,21 +4,21 @@
 #include "engine/job.h"
 #include "steps/common/outliers.h"
 
-/* A long tail fills more than SPARSE_BINS, and is no set of outliers. */
-enum { SQUEEZED_BINS = 16, SPARSE_BINS = 64 };
+/* A long-tailed distribution fills more than SPARSE_BINS, so it is not taken for outliers. */
+enum { CONCENTRATED_BINS = 16, SPARSE_BINS = 64 };
 
-/* On either side of the inliers. What lies farther out joins the last of them. */
+/* The limit on each side of the inliers. Values farther out go into the last bin. */
 enum { MAX_OUTER_BINS = 1 << 29 };
 
 /* Whether the middle 98% of the voxels lie in a few bins, and most bins are empty. */
-static bool looks_squeezed(const vh_histogram *histogram, uint64_t voxels) {
+static bool is_concentrated(const vh_histogram *histogram, uint64_t voxels) {
     int64_t first = 0, last = histogram->bin_count - 1;
     for (uint64_t passed = histogram->counts[first]; passed <= voxels / 100;)
         passed += histogram->counts[++first];
     for (uint64_t passed = histogram->counts[last]; passed <= voxels / 100;)
         passed += histogram->counts[--last];
     return histogram->bin_count > 1 && histogram->bin_count <= SPARSE_BINS &&
-           histogram->levels[last] - histogram->levels[first] < SQUEEZED_BINS;
+           histogram->levels[last] - histogram->levels[first] < CONCENTRATED_BINS;
 }
 
 static vh_status count_narrow_bins(const vh_job *job, const vh_bits *within, vh_interval all,
@@ -44,7 +44,7 @@ static vh_status count_narrow_bins(const vh_job *job, const vh_bits *within, vh_
 vh_status vh_job_float_bins(const vh_job *job, const vh_bits *within, vh_value_range range,
                             vh_histogram *histogram) {
     VH_TRY(vh_job_histogram_over(job, within, range, histogram));
-    if (!looks_squeezed(histogram, range.finite_count))
+    if (!is_concentrated(histogram, range.finite_count))
         return VH_OK;
     const vh_block *mark = job->context->scratch;
     vh_ranks ranks;
@@ -53,7 +53,8 @@ vh_status vh_job_float_bins(const vh_job *job, const vh_bits *within, vh_value_r
     VH_TRY(vh_find_inliers(&ranks, &inliers));
     vh_scratch_release(job->context, mark);
     const vh_interval all = {vh_key_float(range.least), vh_key_float(range.greatest)};
-    if ((inliers.upper - inliers.lower) * VH_FLOAT_BINS >= (all.upper - all.lower) * SQUEEZED_BINS)
+    if ((inliers.upper - inliers.lower) * VH_FLOAT_BINS >=
+        (all.upper - all.lower) * CONCENTRATED_BINS)
         return VH_OK;
     return count_narrow_bins(job, within, all, inliers, histogram);
 }

@@ -1,5 +1,5 @@
-/* The inliers get the levels that they would get alone. Outliers go on along the same scale, so a
- * small bright structure keeps its contrast, until 16 bits run out. */
+/* The inliers span INLIER_LEVELS, whatever the outliers are. Outliers continue on the same scale as
+ * far as 16 bits allow, so that a small bright structure keeps its contrast. */
 #include "steps/segment/geodesic_levels.h"
 
 #include "core/memory.h"
@@ -8,7 +8,7 @@
 
 enum { INLIER_LEVELS = 4095, OUTER_LEVELS = (VH_CLOSED_LEVEL - 1 - INLIER_LEVELS) / 2 };
 
-/* The values above the inliers, or those below them with their signs turned. */
+/* The values above the inliers, or the negated values below them. */
 typedef struct tail {
     double sign;
     double start; /* the last inlier */
@@ -17,7 +17,7 @@ typedef struct tail {
 } tail;
 
 typedef struct seed_values {
-    const vh_label_sums *label_sums; /* for each label that has an open seed */
+    const vh_label_sums *label_sums; /* for each label with a finite seed inside --within */
     int64_t count;
 } seed_values;
 
@@ -54,9 +54,10 @@ static vh_status find_first_clipped(const vh_ranks *ranks, const tail *side, dou
     return VH_OK;
 }
 
-/* A label whose seeds are all clipped could not be told from another such, nor from clipped voxels
- * that are nearer to the inliers than to it. The clip then moves twice as far out as it lies. */
-static vh_status reach_seeds(const vh_ranks *ranks, const seed_values *seeds, tail *side) {
+/* Clipping can make a label's seeds indistinguishable from another label's, or from clipped voxels
+ * that are closer to the inliers. The clip then moves to twice that label's distance from the
+ * inliers. */
+static vh_status widen_clip_to_seeds(const vh_ranks *ranks, const seed_values *seeds, tail *side) {
     int64_t clipped = 0;
     double farthest = side->clip;
     for (int64_t label = 0; label < seeds->count; label++) {
@@ -95,7 +96,7 @@ static vh_status fit_mapping(const vh_job *job, const vh_bits *open, vh_value_ra
     if (clips)
         VH_TRY(sum_seed_labels(job, open, &geodesic->seeds, &seeds));
     for (tail *side = tails; side < tails + 2; side++)
-        VH_TRY(reach_seeds(&ranks, &seeds, side));
+        VH_TRY(widen_clip_to_seeds(&ranks, &seeds, side));
     mapping->lower = -tails[0].clip;
     mapping->upper = tails[1].clip;
     mapping->top =

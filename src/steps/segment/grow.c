@@ -54,7 +54,7 @@ static vh_status plan(vh_context *context, const void *given, const vh_image *gr
     return vh_plan_connectivity(context, options->connectivity, grid);
 }
 
-/* For confidence growing, the values that a seed may have. */
+/* For --confidence, this gives only the values that a seed may have. */
 static vh_status find_interval(const vh_job *job, vh_interval *interval) {
     const vh_grow_options *options = job->options;
     *interval =
@@ -120,14 +120,14 @@ static const vh_option option_list[] = {
     {{.name = "iterations",
       .kind = VH_OPTION_INTEGER,
       .placeholder = "N",
-      .summary = "For --confidence: how often the region gives a new interval",
+      .summary = "For --confidence: how many times the interval is estimated again",
       .default_text = "4",
       .max = 1000},
      .offset = offsetof(vh_grow_options, iterations)},
     {{.name = "radius",
       .kind = VH_OPTION_INTEGER,
       .placeholder = "N",
-      .summary = "For --confidence: how many voxels around each seed give the first interval",
+      .summary = "For --confidence: radius in voxels of the box around each seed",
       .default_text = "1",
       .max = 100},
      .offset = offsetof(vh_grow_options, radius),
@@ -135,13 +135,13 @@ static const vh_option option_list[] = {
     {{.name = "max-volume",
       .kind = VH_OPTION_AMOUNT,
       .placeholder = "V",
-      .summary = "A larger region is an error; millilitres, or like 50vox",
+      .summary = "Fail if the region is larger than V ml, or voxels as 50vox",
       .max = INFINITY},
      .offset = offsetof(vh_grow_options, max_volume)},
     {{.name = "tighten",
       .kind = VH_OPTION_CHOICE,
       .placeholder = "BOUND",
-      .summary = "In place of that error, move this bound until the region fits",
+      .summary = "Move this bound until the region fits --max-volume, instead of failing",
       .default_text = "none",
       .choices = tighten_names},
      .offset = offsetof(vh_grow_options, tighten)},
@@ -154,17 +154,16 @@ const vh_step vh_step_grow = {
         {.name = "grow",
          .summary = "Grow a region from seeds through an interval of values",
          .details =
-             "The mask of the voxels with L <= v <= U that are connected to a seed, as "
-             "ITK's ConnectedThreshold gives it; one bound may be left out. Point seeds "
-             "may be repeated and mixed, and a world position means its nearest voxel. "
-             "A point outside the image, the interval or --within is an error; such "
-             "voxels of --seeds are passed over. --confidence follows ITK's ConfidenceConnected: "
-             "the first mean and sample deviation come from the boxes around all seeds, with the "
-             "image's edge repeated, and later ones from the region, until it is uniform; a point "
-             "that is given twice counts twice in both. Each "
-             "interval is widened to hold every seed, and on integers its bounds are cut toward "
-             "zero. --tighten then moves a bound by as little as it must, but never past a point "
-             "seed's value. Reports `voxels`, and the final `lower` and `upper`.",
+             "The result is the mask of the voxels with L <= v <= U that are connected to a seed, "
+             "as in ITK's ConnectedThreshold; one bound may be left out. Point seeds may be "
+             "repeated and mixed, and a world position means its nearest voxel. A point outside "
+             "the image, the interval or --within is an error; such voxels of --seeds are ignored. "
+             "--confidence follows ITK's ConfidenceConnected: the first mean and sample deviation "
+             "come from the boxes around all seeds, with the image's edge repeated, and later ones "
+             "from the region, until it is uniform; a point that is given twice counts twice in "
+             "both. Each interval is widened to hold every seed, and on integers its bounds are "
+             "rounded toward zero. --tighten then moves a bound as little as possible, but never "
+             "past a point seed's value. Reports `voxels`, and the final `lower` and `upper`.",
          .example = "grow --seed 20,30,30 --tolerance 200"},
     VH_STEP_OPTIONS(option_list),
     .defaults = &defaults,

@@ -5,7 +5,7 @@
 #include "engine/space.h"
 #include "steps/segment/geodesic_levels.h"
 
-/* The cost of a move by the least spacing through an even image. */
+/* The cost of a move by the least spacing, with no change in level. */
 enum { UNIT_COST = 8 };
 
 static vh_status plan(vh_context *context, const void *given, const vh_image *grid, vh_plan *plan) {
@@ -91,19 +91,20 @@ static const vh_grow_labels_options defaults = VH_GROW_LABELS_OPTIONS;
 
 const vh_step vh_step_grow_labels = {
     .info = {.name = "grow-labels",
-             .summary = "Let labelled seeds compete for the voxels",
+             .summary = "Grow several labels from seeds along the cheapest paths",
              .details =
-                 "Gives int32: each voxel takes the label of the seed with the cheapest path to "
-                 "it, and of equally cheap ones the lower label. Seed the background too, or one "
+                 "The result is int32. Each voxel takes the label of the seed with the cheapest "
+                 "path to it, and the lower label wins a tie. Seed the background too, or one "
                  "label takes everything. Paths use the finite voxels inside --within; all others, "
-                 "and those that no path reaches, get 0. Their values are rounded to levels, of "
-                 "which 4095 span the least to the greatest value that is no outlier. A move to a "
-                 "neighbour costs the square of the change in level, plus 8 times its length over "
-                 "the least spacing, rounded and at most 65535. Outliers, such as metal, hot "
-                 "voxels or padding, lie over 4 times the range of the middle 98% of the voxels "
-                 "away from it. They keep their contrast on the same scale, and are clipped 7.5 "
-                 "spans out. If that would blur a label whose seeds all lie there with other "
-                 "voxels, the levels are widened to reach it. Reports the labelled `voxels`.",
+                 "and those that no path reaches, get 0. Values are rounded to levels, with 4095 "
+                 "levels for the range of the values that are not outliers. A move to a neighbour "
+                 "costs the square of the change in level, plus a length cost: 8 times its length "
+                 "divided by the least spacing, rounded and at most 65535. Outliers, such as "
+                 "metal, hot voxels or padding, are values whose distance from the middle 98% of "
+                 "the voxels is over 4 times the width of that middle. They keep their contrast on "
+                 "the same scale for 7.5 times 4095 more levels on each side, and are then "
+                 "clipped. If clipping would merge all the seeds of a label with other voxels, the "
+                 "levels are widened to include them. Reports the labelled `voxels`.",
              .example = "threshold --upper -500 erode --radius 6 label as seeds use input "
                         "grow-labels --seeds @seeds"},
     VH_STEP_OPTIONS(option_list),

@@ -29,10 +29,12 @@ static vh_status run(const vh_job *job) {
 }
 
 static const vh_option option_list[] = {
-    VH_NUMBER_OPTION(vh_hysteresis_options, low, "L", "Every voxel of the mask exceeds this",
-                     .required = true, VH_ANY_NUMBER),
-    VH_NUMBER_OPTION(vh_hysteresis_options, high, "H", "Some voxel of each component exceeds this",
-                     .required = true, VH_ANY_NUMBER),
+    VH_NUMBER_OPTION(vh_hysteresis_options, low, "L",
+                     "Low threshold, which every voxel of the mask exceeds", .required = true,
+                     VH_ANY_NUMBER),
+    VH_NUMBER_OPTION(vh_hysteresis_options, high, "H",
+                     "High threshold, which some voxel of each component exceeds", .required = true,
+                     VH_ANY_NUMBER),
     VH_CONNECTIVITY_OPTION(vh_hysteresis_options),
     VH_IMAGE_OPTION(vh_hysteresis_options, within, "A mask that the components cannot leave"),
 };
@@ -41,10 +43,11 @@ static const vh_hysteresis_options defaults = VH_HYSTERESIS_OPTIONS;
 
 const vh_step vh_step_hysteresis = {
     .info = {.name = "hysteresis",
-             .summary = "Mask what is above a low threshold and joined to a high one",
-             .details = "The components of v > L in which some voxel has v > H, as in "
-                        "scikit-image's apply_hysteresis_threshold. Faint parts of a bright "
-                        "structure stay, and faint noise on its own goes. Reports `voxels`.",
+             .summary = "Mask the components above a low threshold that reach a high one",
+             .details =
+                 "The result is the mask of the components of v > L in which some voxel has v > H, "
+                 "as in scikit-image's apply_hysteresis_threshold. Faint parts of a bright "
+                 "structure are kept, and isolated faint noise is removed. Reports `voxels`.",
              .example = "hysteresis --low -200 --high 60"},
     VH_STEP_OPTIONS(option_list),
     .defaults = &defaults,

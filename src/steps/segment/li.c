@@ -1,11 +1,12 @@
-/* Li's threshold: from the mean, move to the logarithmic mean of the two classes' means until a
- * move is no longer than half the least gap between values. Values count from the least of them. */
+/* Li's threshold starts at the mean, and moves to the logarithmic mean of the two classes' means
+ * until a move is at most half the least difference between values. Values are taken relative to
+ * their minimum. */
 #include "core/memory.h"
 #include "steps/common/moments.h"
 #include "steps/segment/splits.h"
 #include "util/elementary.h"
 
-/* The moves all go one way, so they end; this only bounds the time. */
+/* The iteration is monotonic, so it ends; this limit only bounds the time. */
 enum { MAX_MOVES = 10000 };
 
 /* Integers come as a histogram; floats are summed again for each threshold. */
@@ -45,7 +46,7 @@ static vh_status sum_up_to(const population *voxels, double threshold, vh_sums *
 static vh_status prepare_floats(population *voxels, vh_value_range range) {
     const vh_job *job = voxels->job;
     voxels->scale = vh_scale_for(range.least, range.greatest);
-    /* The least gap takes a sort, which that between neighbours often shows to be needless. */
+    /* The least difference needs a sort. That between neighbours bounds it, and often suffices. */
     vh_difference_sums differences = VH_EMPTY_DIFFERENCE_SUMS;
     if (!voxels->within)
         VH_TRY(vh_job_neighbour_differences(job, &job->in, &differences));

@@ -1,4 +1,4 @@
-/* --max-volume. A region only shrinks as a bound tightens, so bisection finds the least move. */
+/* --max-volume. A region only shrinks as a bound tightens, so bisection finds the best bound. */
 #include "core/memory.h"
 #include "engine/space.h"
 #include "steps/segment/region.h"
@@ -24,29 +24,29 @@ static vh_status grow_with_bound(vh_region *region, bool is_lower, int64_t key, 
 }
 
 static vh_status refuse(const vh_job *job, const char *when, int64_t voxels, double most,
-                        const char *way_out) {
+                        const char *advice) {
     const double ml = vh_millilitres(job->image, 1);
     if (isnan(ml))
         return vh_fail(job->context, VH_ERROR_DATA,
                        "%sthe region has %" PRId64
                        " voxels, more than --max-volume allows, %.0f; %s",
-                       when, voxels, floor(most), way_out);
+                       when, voxels, floor(most), advice);
     return vh_fail(job->context, VH_ERROR_DATA,
                    "%sthe region has %" PRId64 " voxels (%.6g ml), more than --max-volume allows, "
                    "%.0f (%.6g ml); %s",
-                   when, voxels, (double)voxels * ml, floor(most), most * ml, way_out);
+                   when, voxels, (double)voxels * ml, floor(most), most * ml, advice);
 }
 
 static vh_status tighten(vh_region *region, bool is_lower, double most, int64_t voxels) {
     const vh_job *job = region->job;
     const vh_interval from = vh_round_interval(job->in.type, region->interval);
     const vh_interval points = region->point_range;
-    const vh_selection travel = vh_selection_of(
+    const vh_selection keys = vh_selection_of(
         job->in.type, is_lower ? (vh_interval){from.lower, fmin(from.upper, points.lower)}
                                : (vh_interval){fmax(from.lower, points.upper), from.upper});
-    /* The bound leaks at the first key. The second is one past the last that it may take. */
-    int64_t leaking = is_lower ? travel.least : travel.greatest;
-    int64_t fitting = is_lower ? (int64_t)travel.greatest + 1 : (int64_t)travel.least - 1;
+    /* The region is too large at `leaking`. `fitting` starts one past the last allowed key. */
+    int64_t leaking = is_lower ? keys.least : keys.greatest;
+    int64_t fitting = is_lower ? (int64_t)keys.greatest + 1 : (int64_t)keys.least - 1;
     int64_t fitting_voxels = 0;
     while (llabs(fitting - leaking) > 1) {
         const int64_t middle = leaking + (fitting - leaking) / 2;

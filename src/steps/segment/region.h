@@ -1,4 +1,4 @@
-/* The region of a `grow` job, which may be grown several times from the same seeds. */
+/* This is the region of a `grow` job, which may be grown several times from the same seeds. */
 #ifndef VH_STEPS_SEGMENT_REGION_H
 #define VH_STEPS_SEGMENT_REGION_H
 
@@ -7,11 +7,11 @@
 typedef struct vh_region {
     const vh_job *job;
     vh_bits seeds;
-    vh_bits within_bits;   /* without words if there is none */
+    vh_bits within_bits;   /* its words are NULL without --within */
     int64_t *point_places; /* each point seed's bit, and its value */
     double *point_values;
-    vh_interval point_range; /* the least and greatest of those; reversed if none */
-    vh_interval interval;    /* what it last grew through */
+    vh_interval point_range; /* of those values; lower > upper if there are none */
+    vh_interval interval;    /* the interval of the last growth */
     vh_bits bits;
 } vh_region;
 
@@ -23,9 +23,9 @@ static inline const vh_bits *vh_region_within(const vh_region *region) {
 vh_status vh_region_start(const vh_job *job, vh_interval admitted, vh_region *region);
 vh_status vh_region_grow(vh_region *region, vh_interval interval);
 
-/* Grows as --confidence says. */
+/* Grows the region with intervals from its own mean and deviation, for --confidence. */
 vh_status vh_region_grow_by_confidence(vh_region *region);
-/* Holds a grown region to --max-volume. */
+/* Enforces --max-volume on a grown region, by tightening a bound or by failing. */
 vh_status vh_region_limit_volume(vh_region *region);
 
 #endif

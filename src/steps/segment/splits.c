@@ -1,5 +1,5 @@
-/* The thresholds that one walk over a histogram finds. Sums are exact and only scores are rounded,
- * so mirror-image splits tie. */
+/* Otsu's, Yen's and the triangle threshold. Sums are exact and only scores are rounded, so
+ * symmetric splits get equal scores. */
 #include "steps/segment/splits.h"
 
 #include <float.h>
@@ -18,8 +18,9 @@ int32_t vh_otsu(const vh_histogram *histogram) {
     for (int64_t bin = 0; bin + 1 < histogram->bin_count; bin++) {
         sum += (__int128)histogram->counts[bin] * histogram->levels[bin];
         count += histogram->counts[bin];
-        const double gap = (double)(sum * total_count - total_sum * count);
-        const double score = gap * gap / ((double)count * (double)(total_count - count));
+        const double separation = (double)(sum * total_count - total_sum * count);
+        const double score =
+            separation * separation / ((double)count * (double)(total_count - count));
         if (score > best_score) {
             best_score = score;
             best_bin = bin;
@@ -29,7 +30,7 @@ int32_t vh_otsu(const vh_histogram *histogram) {
 }
 
 /* A class's squared count over its sum of squared counts: in effect, how many bins it fills. */
-static double breadth(uint64_t count, __int128 squares) {
+static double effective_bins(uint64_t count, __int128 squares) {
     return (double)((__int128)count * count) / (double)squares;
 }
 
@@ -47,8 +48,8 @@ int32_t vh_yen(const vh_histogram *histogram) {
     for (int64_t bin = 0; bin + 1 < histogram->bin_count; bin++) {
         squares += (__int128)histogram->counts[bin] * histogram->counts[bin];
         count += histogram->counts[bin];
-        const double score =
-            breadth(count, squares) * breadth(total_count - count, total_squares - squares);
+        const double score = effective_bins(count, squares) *
+                             effective_bins(total_count - count, total_squares - squares);
         if (score > best_score * (1 + 4 * DBL_EPSILON)) {
             best_score = score;
             best_bin = bin;
@@ -57,37 +58,37 @@ int32_t vh_yen(const vh_histogram *histogram) {
     return histogram->levels[best_bin];
 }
 
-typedef struct dip {
+typedef struct candidate {
     int64_t x; /* levels from the tail's end */
     __int128 depth;
-} dip;
+} candidate;
 
-static void consider(dip *best, int64_t x, __int128 depth) {
+static void consider(candidate *best, int64_t x, __int128 depth) {
     if (depth > best->depth)
-        *best = (dip){x, depth};
+        *best = (candidate){x, depth};
 }
 
-/* The level furthest below the line from the end of the longer tail to the peak. Of a stretch of
- * empty levels, only the one nearest the peak can be that. */
+/* Finds the level farthest below the line from the end of the longer tail to the peak. In a run of
+ * empty levels, only the one nearest to the peak is a candidate. */
 int32_t vh_triangle(const vh_histogram *histogram) {
     const int32_t *levels = histogram->levels;
     const int64_t last = histogram->bin_count - 1;
     int64_t peak = 0;
     for (int64_t bin = 1; bin <= last; bin++)
         peak = histogram->counts[bin] > histogram->counts[peak] ? bin : peak;
-    const int way =
+    const int direction =
         (int64_t)levels[peak] - levels[0] < (int64_t)levels[last] - levels[peak] ? -1 : 1;
-    const int64_t end = way > 0 ? 0 : last, origin = levels[end];
+    const int64_t end = direction > 0 ? 0 : last, origin = levels[end];
     const __int128 height = histogram->counts[peak],
-                   width = (__int128)way * (levels[peak] - origin);
+                   width = (__int128)direction * (levels[peak] - origin);
 
-    dip best = {0, -width * histogram->counts[end]};
-    for (int64_t bin = end; bin != peak; bin += way) {
-        const int64_t x = way * (levels[bin] - origin),
-                      empty_x = way * (levels[bin + way] - origin) - 1;
+    candidate best = {0, -width * histogram->counts[end]};
+    for (int64_t bin = end; bin != peak; bin += direction) {
+        const int64_t x = direction * (levels[bin] - origin),
+                      empty_x = direction * (levels[bin + direction] - origin) - 1;
         consider(&best, x, height * x - width * histogram->counts[bin]);
         if (empty_x > x)
             consider(&best, empty_x, height * empty_x);
     }
-    return (int32_t)(origin + way * best.x);
+    return (int32_t)(origin + direction * best.x);
 }

@@ -26,7 +26,7 @@ static vh_status check(vh_context *context, const void *given) {
 
 static double cpu_ns(const vh_threshold_options *options, vh_type type) {
     if (options->method == VH_THRESHOLD_LI && type == VH_FLOAT32)
-        return options->within ? 11 : 5; /* Within a mask, it always sorts. */
+        return options->within ? 11 : 5; /* With a mask, it always sorts. */
     const double per_byte = method_of(options) == VH_THRESHOLD_INTERVAL ? 0.1 : 0.42;
     return per_byte * (double)vh_type_size(type) + (options->classes ? 1 : 0);
 }
@@ -122,7 +122,7 @@ static const vh_option option_list[] = {
     {{.name = "classes",
       .kind = VH_OPTION_INTEGER,
       .placeholder = "N",
-      .summary = "Instead of a mask, so many Otsu classes, numbered from 0",
+      .summary = "Give N Otsu classes, numbered from 0, instead of a mask",
       .min = 2,
       .max = VH_MAX_LIST + 1},
      .offset = offsetof(vh_threshold_options, classes)},
@@ -136,20 +136,20 @@ const vh_step vh_step_threshold = {
         {.name = "threshold",
          .summary = "Mask the voxels in an interval, or above an automatic threshold",
          .details =
-             "With bounds, the mask of L <= v <= U; either may be left out. With a method, the "
-             "mask of v > t, with t as scikit-image finds "
-             "it, but from exact counts and without CT padding. The histogram has a bin for each "
-             "integer value, or 256 bins over the finite floats, and the first best split wins; li "
-             "needs no bins, and uses floats as they are. Where a few outliers squeeze the other "
-             "floats into under 16 bins, the bins are made so narrow that those get 256. A "
-             "constant image gives an empty mask. With --classes, a voxel's class is the number of "
-             "thresholds that it exceeds, and NaN is in class 0; the thresholds are the exact "
-             "optimum, which scikit-image often misses by a bin. Padding is a least value of -1500 "
-             "or less that lies 400 or more below all others and is in a corner of the volume, if "
-             "two other values remain. Where a filter has blurred it, a threshold below -1000 is "
-             "found again from the voxels above -1100. Reports `threshold`, or with --classes the "
-             "list `thresholds`, the non-zero `voxels`, and the value of any `padding`, which is "
-             "NaN for a volume that has none while another has.",
+             "With bounds, the result is the mask of L <= v <= U; either bound may be left out. "
+             "With a method, it is the mask of v > t, with t as scikit-image finds it, but from "
+             "exact counts and without CT padding. The histogram has a bin for each integer value, "
+             "or 256 bins over the finite floats, and the first best split wins; li needs no bins, "
+             "and uses floats as they are. If a few outliers leave the other floats in fewer than "
+             "16 bins, the bins are narrowed so that those floats span 256. A constant image gives "
+             "an empty mask. With --classes, a voxel's class is the number of thresholds that it "
+             "exceeds, and NaN is in class 0; the thresholds are the exact optimum, which "
+             "scikit-image often misses by a bin. The least value counts as padding if it is -1500 "
+             "or less, lies at least 400 below all others, occurs in a corner of the volume, and "
+             "at least two other values exist. If a filter has blurred it, a threshold below -1000 "
+             "is found again from the voxels above -1100. Reports `threshold`, or with --classes "
+             "the list `thresholds`, the non-zero `voxels`, and the value of any `padding`. If "
+             "only some volumes have padding, it is NaN for the others.",
          .example = "threshold --lower -1100 --upper -500"},
     VH_STEP_OPTIONS(option_list),
     .defaults = &defaults,
