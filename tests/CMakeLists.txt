@@ -70,7 +70,7 @@ add_executable(voxhalo_simulated command/simulated_card.c
   $<TARGET_OBJECTS:voxhalo> $<TARGET_OBJECTS:test_simulation>)
 add_dependencies(voxhalo_simulated voxhalo test_simulation)
 target_link_libraries(voxhalo_simulated PRIVATE voxhalo_static voxhalo_base PkgConfig::JANSSON)
-target_link_options(voxhalo_simulated PRIVATE LINKER:--wrap=vh_image_copy)
+target_link_options(voxhalo_simulated PRIVATE LINKER:--wrap=vh_image_copy,--wrap=vh_context_report)
 
 # The command as it inflates on aarch64 with an ISA-L before 2.32.
 add_executable(voxhalo_zlib ${PROJECT_SOURCE_DIR}/src/io/gzip/inflate.c $<TARGET_OBJECTS:voxhalo>)

@@ -59,3 +59,13 @@ exit_status checked_on(const vh_context *context, vh_status status, const input_
                      file > files ? ", " : "", file->path);
     return FAIL(STATUS_DATA, "%s: %s", names, vh_context_error(context));
 }
+
+exit_status checked_on_pair(const vh_context *context, vh_status status, const input_file pair[2]) {
+    static const char first_grid[] = "the image's grid";
+    const char *start = strstr(vh_context_error(context), "its grid");
+    const char *middle = start ? strstr(start, first_grid) : NULL;
+    if (status != VH_ERROR_DATA || !middle)
+        return checked_on(context, status, pair, 2);
+    return FAIL(STATUS_DATA, "%s: %.*sthe grid of %s%s", pair[1].path, (int)(middle - start), start,
+                pair[0].path, middle + strlen(first_grid));
+}

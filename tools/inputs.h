@@ -19,5 +19,8 @@ void free_inputs(input_file *files, size_t count);
 /* Works like `checked`, and adds the file names, which the library does not know, to the error. */
 exit_status checked_on(const vh_context *context, vh_status status, const input_file *files,
                        size_t count);
+/* The same for a call that places `pair[1]` on the grid of `pair[0]`. If their grids do not match,
+ * the error says which file has which grid. */
+exit_status checked_on_pair(const vh_context *context, vh_status status, const input_file pair[2]);
 
 #endif

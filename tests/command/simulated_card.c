@@ -1,7 +1,10 @@
 /* Makes voxhalo_simulated say, as it exits, how it used the stand-in for a GPU. With WRONG_VOXEL
- * set to a voxel's number, the masks that are copied from that GPU are wrong there. */
+ * set to a voxel's number, the masks that are copied from that GPU are wrong there. With
+ * WRONG_TABLE set, so is the first label in its `stats` tables. */
 #include "../unit/simulation/simulation.h"
 #include "core/context.h"
+#include "core/table.h"
+#include "voxhalo/measure.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -20,6 +23,15 @@ vh_status __wrap_vh_image_copy(vh_context *in, const vh_image *image, vh_memory 
         vh_image_content(image) == VH_CONTENT_MASK)
         ((uint8_t *)vh_image_data(*out))[strtol(wrong, NULL, 10)] ^= 1;
     return VH_OK;
+}
+
+__typeof__(vh_context_report) __real_vh_context_report;
+
+const vh_report *__wrap_vh_context_report(const vh_context *of) {
+    const vh_report *report = __real_vh_context_report(of);
+    if (getenv("WRONG_TABLE") && report->device == VH_DEVICE_CUDA && report->table)
+        ((vh_label_stats *)report->table->rows)->label = 99;
+    return report;
 }
 /* NOLINTEND(bugprone-reserved-identifier) */
 

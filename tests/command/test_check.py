@@ -49,6 +49,28 @@ def test_a_difference_is_counted_and_pictured(simulated, tmp_path, monkeypatch):
     assert "DIFFERENT" in simulated(*words, status=1).stdout
 
 
+@pytest.mark.parametrize(
+    "steps",
+    [
+        "crop --first 3,4,5 --last 20,30,25",
+        "threshold --lower 0 pad --margin 30",
+        "reorient --to PIL threshold --lower 0 crop",
+        "threshold --lower 0 crop save cut.nii use input load cut.nii",
+        "load coarse.nii",
+        "load coarse_mask.nii",
+    ],
+)
+def test_the_preview_follows_the_grid_of_the_result(voxhalo, tmp_path, chest, against, steps):
+    voxhalo("phantom", "--size", "30,20,10", "-o", "coarse.nii", "--truth", "coarse_mask.nii")
+    words = [chest, *steps.split(), "--preview"]
+    checked = voxhalo.json("check", *words, "check.png", "--against", against)
+    ran = voxhalo.json("run", *words, "run.png")
+    assert checked["identical"]
+    assert checked["preview"]["at"] == ran["preview"]["at"]
+    found, expected = (panels(tmp_path / name) for name in ("check.png", "run.png"))
+    assert [panel.shape for panel in found[:3]] == [panel.shape for panel in expected[:3]]
+
+
 def test_saves_and_notes_come_once(voxhalo, tmp_path, against):
     save(tmp_path / "in.nii", np.ones((4, 4, 4), "int16"))
     steps = ["grow", "--seeds", "in.nii", "--lower", 5, "save", "empty.nii"]
@@ -71,6 +93,7 @@ def test_back_ends_agree_on_every_step(voxhalo, tmp_path, shape, dtype, against)
 
 
 def test_back_ends_agree_on_the_example_of_each_step(voxhalo, chest, against):
+    voxhalo("run", chest, "threshold", "--lower", 0, "-o", "mask.nii.gz")
     for step in voxhalo.json("help")["steps"]:
         words = step["example"].split()
         assert step["name"] in words

@@ -40,6 +40,7 @@ def test_each_topic_explains_its_options(voxhalo, described):
     ("line", "topic"),
     [
         ("run -h", "run"),
+        ("check missing.nii median --help", "median"),
         ("--help info", "info"),
         ("run missing.nii --bogus --help", "run"),
         ("run missing.nii median grow --seed 1,2,3 --help label", "grow"),
@@ -57,6 +58,7 @@ def test_examples_run(voxhalo, described):
         assert found
         examples += found
     has_gpu = bool(voxhalo.json("devices")["gpus"])
+    voxhalo("phantom", "-o", "chest.nii.gz", "--truth", "mask.nii.gz")
     files = {"INPUT": "chest.nii.gz", "OUTPUT": "out.nii"}
     for words in examples:
         needs_gpu = words[0] == "check" and "scalar" not in words
@@ -82,10 +84,13 @@ def test_no_step_option_is_named_like_a_command_option(described):
     assert not clashes
 
 
-def test_a_command_points_to_the_step_of_its_name(voxhalo):
-    assert "voxhalo run stats --help" in voxhalo("help", "stats").stdout
-    assert "-o OUTPUT" not in voxhalo("run", "stats", "--help").stdout
-    assert voxhalo("help", "median").stdout == voxhalo("run", "median", "--help").stdout
+@pytest.mark.parametrize("name", ["stats", "compare"])
+def test_a_name_of_both_a_command_and_a_step_explains_both(voxhalo, name):
+    text, step = voxhalo("help", name).stdout, voxhalo("run", name, "--help").stdout
+    assert text.startswith(f"Usage: voxhalo {name} ")
+    assert step.startswith(f"Usage: voxhalo run INPUT {name} ")
+    assert text.endswith(step)
+    assert "-o OUTPUT" not in step
 
 
 def test_kinds_and_roles(described):

@@ -89,23 +89,6 @@ static exit_status start_runs(comparison *both, const vh_image *input) {
     return start_run(&both->against, both->chain, input, VH_RUN_SKIP_SAVES);
 }
 
-static bool same_tables(const vh_table *a, const vh_table *b) {
-    if (!a || !b)
-        return a == b;
-    if (vh_table_row_count(a) != vh_table_row_count(b))
-        return false;
-    size_t column = 0;
-    for (; vh_table_column_at(a, column); column++) {
-        for (size_t at = 0; at < vh_table_row_count(a); at++) {
-            const double first = vh_table_value(a, at, column);
-            const double second = vh_table_value(b, at, column);
-            if (first != second && !(isnan(first) && isnan(second)))
-                return false;
-        }
-    }
-    return !vh_table_column_at(b, column);
-}
-
 static bool same_results(const vh_report *a, const vh_report *b) {
     json_t *first = results_json(a);
     json_t *second = results_json(b);
@@ -148,12 +131,16 @@ static void print_heading(bool on_gpu) {
     print_text("\n");
 }
 
-static void print_row(const row *measured, bool on_gpu) {
+static void print_row(const row *measured, bool on_gpu, const vh_table *table) {
     print_text("%-11s %16" PRId64 " %12g %10.3f %10.3f", measured->step, measured->found.voxels,
                measured->found.largest, measured->cpu_ms, measured->against_ms);
     if (on_gpu)
         print_text(" %10.3f %11.3f", measured->upload_ms, measured->download_ms);
     print_text("%s\n", measured->same_results ? "" : "  (the reported results differ)");
+    if (table) {
+        print_text("\n");
+        print_table(table);
+    }
 }
 
 static json_t *row_json(const row *measured, const vh_report *cpu) {
@@ -186,7 +173,12 @@ static exit_status draw_preview(const comparison *both) {
     else
         picture.mask = both->shown[0];
     picture.versus = both->shown[1];
-    TRY(checked(context, vh_view(context, both->input, &picture, args->preview)));
+    picture.grid = both->shown[0];
+    vh_status status = vh_view(context, both->input, &picture, args->preview);
+    /* After `load`, the input may not fit the result's grid, so the result is drawn alone. */
+    if (status == VH_ERROR_DATA)
+        status = vh_view(context, picture.values, &picture, args->preview);
+    TRY(checked(context, status));
     print_text("%s shows step %zu, %s; A is the CPU's result\n", args->preview,
                both->shown_step + 1, vh_chain_step(both->chain, both->shown_step)->name);
     json_t *shown = picture_json(context, args, args->preview);
@@ -199,16 +191,21 @@ static exit_status compare_steps(comparison *both) {
     const bool on_gpu = !both->args->against_scalar;
     json_t *steps = json_array();
     add_json(json_pack("{so sn}", "steps", steps, "preview"));
-    print_heading(on_gpu);
     bool identical = true;
+    bool needs_heading = true;
     for (size_t index = 0; index < vh_chain_length(both->chain); index++) {
+        if (needs_heading)
+            print_heading(on_gpu);
         row measured;
         TRY(compare_next_step(both, &measured));
         TRY(check_json());
         identical = identical && measured.found.voxels == 0 && measured.same_results;
+        const vh_report *cpu = vh_context_report(both->cpu.context);
         if (wants_json())
-            json_array_append_new(steps, row_json(&measured, vh_context_report(both->cpu.context)));
-        print_row(&measured, on_gpu);
+            json_array_append_new(steps, row_json(&measured, cpu));
+        else
+            print_row(&measured, on_gpu, cpu->table);
+        needs_heading = cpu->table != NULL;
         TRY(flush_results());
         if (both->args->preview && !both->shown[0] &&
             (!identical || index + 1 == vh_chain_length(both->chain)))
@@ -272,10 +269,12 @@ const command check_command = {
     .name = "check",
     .usage = "INPUT STEP...",
     .summary = "Compare the results and times of the CPU and a GPU",
-    .details = "Runs the steps on both devices. After every step, it counts the voxels whose bits "
-               "differ and prints both times. Transfers are timed separately. The GPU first makes "
-               "one untimed run to load its kernels. The exit status is 1 if anything differs. "
-               "--preview shows the first step that differs, or the last step if none does.",
+    .details =
+        "Runs the steps on both devices. After every step, it counts the voxels whose bits "
+        "differ and prints both times. It also compares the results and tables of the steps, and "
+        "prints the CPU's tables. Transfers are timed separately. The GPU first makes "
+        "one untimed run to load its kernels. The exit status is 1 if anything differs. "
+        "--preview shows the first step that differs, or the last step if none does.",
     .examples = {"chest.nii.gz gaussian --sigma 2 median threshold --method otsu",
                  "chest.nii.gz median --size 5 --against scalar"},
     .operand = "INPUT",

@@ -34,7 +34,8 @@ static void note_unexpected_kind(const vh_comparison *comparison, const input_fi
             "compared as images, since not both look like masks or labels; --kind labels overrides "
             "that");
     if (!marked && vh_comparison_overlap(comparison, 0, MANY_LABELS + 1))
-        note("compared as labels, since both are even patches of whole numbers; --kind images "
+        note("compared as labels, since both consist of uniform regions of whole numbers; --kind "
+             "images "
              "overrides that");
 }
 
@@ -44,9 +45,8 @@ static exit_status read_and_compare(vh_context *context, const arguments *args, 
     TRY(read_inputs(context, args, files, FILES));
     vh_compare_options how = VH_COMPARE_OPTIONS;
     how.kind = args->kind;
-    return checked_on(context,
-                      vh_compare(context, files[A].image, files[B].image, &how, comparison), files,
-                      COMPARED);
+    return checked_on_pair(
+        context, vh_compare(context, files[A].image, files[B].image, &how, comparison), files);
 }
 
 /* Two masks may be 0/1 and 0/255, which a picture would show as labels that differ. */

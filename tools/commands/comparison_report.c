@@ -56,49 +56,37 @@ static void print_volume(const vh_comparison *comparison, int64_t volume) {
             print_overlap(overlap);
 }
 
-static json_t *overlap_json(const vh_overlap *overlap) {
-    return json_pack("{sI sI sI so so so so so}", "voxels_a", (json_int_t)overlap->voxels_a,
-                     "voxels_b", (json_int_t)overlap->voxels_b, "voxels_both",
-                     (json_int_t)overlap->voxels_both, "dice", number_json(overlap->dice),
-                     "jaccard", number_json(overlap->jaccard), "hd_mm", number_json(overlap->hd_mm),
-                     "hd95_mm", number_json(overlap->hd95_mm), "assd_mm",
-                     number_json(overlap->assd_mm));
-}
-
-static json_t *labels_json(const vh_comparison *comparison, int64_t volume) {
-    json_t *labels = json_array();
-    const vh_overlap *overlap;
-    for (size_t index = 1; (overlap = vh_comparison_overlap(comparison, volume, index)); index++) {
-        const int64_t differing = overlap->voxels_a + overlap->voxels_b - 2 * overlap->voxels_both;
-        json_t *label = json_pack("{sI sI}", "label", (json_int_t)overlap->label,
-                                  "differing_voxels", (json_int_t)differing);
-        json_object_update_new(label, overlap_json(overlap));
-        json_array_append_new(labels, label);
+/* Nests the table's rows: each volume's row for the whole image holds the rows of its labels. */
+static json_t *volumes_json(const vh_comparison *comparison) {
+    json_t *rows = table_json(vh_comparison_as_table(comparison));
+    json_t *nested = json_array();
+    json_t *labels = NULL;
+    for (size_t index = 0; index < json_array_size(rows); index++) {
+        json_t *row = json_array_get(rows, index);
+        json_object_del(row, "volume_index");
+        if (json_integer_value(json_object_get(row, "label")) != 0) {
+            json_object_del(row, "max_abs_diff");
+            json_object_del(row, "rmse");
+            json_array_append(labels, row);
+            continue;
+        }
+        json_object_del(row, "label");
+        if (compared_as_labels(comparison))
+            json_object_set_new(row, "labels", json_array());
+        labels = json_object_get(row, "labels");
+        json_array_append(nested, row);
     }
-    return labels;
-}
-
-static json_t *volume_json(const vh_comparison *comparison, int64_t volume) {
-    const vh_difference *found = vh_comparison_difference(comparison, volume);
-    json_t *figures = json_pack("{sI so so}", "differing_voxels",
-                                (json_int_t)found->differing_voxels, "max_abs_diff",
-                                number_json(found->max_abs_diff), "rmse", number_json(found->rmse));
-    if (compared_as_labels(comparison)) {
-        json_object_update_new(figures, overlap_json(vh_comparison_overlap(comparison, volume, 0)));
-        json_object_set_new(figures, "labels", labels_json(comparison, volume));
-    }
-    return figures;
+    json_decref(rows);
+    return nested;
 }
 
 void report_comparison(const vh_comparison *comparison) {
-    print_text("%-18s%s\n", "compared as", kind_name(comparison));
-    json_t *volumes = json_array();
-    for (int64_t volume = 0; vh_comparison_difference(comparison, volume); volume++) {
-        if (wants_json())
-            json_array_append_new(volumes, volume_json(comparison, volume));
-        else
-            print_volume(comparison, volume);
+    if (wants_json()) {
+        add_json(json_pack("{ss}", "kind", kind_name(comparison)));
+        add_json(per_volume_json(volumes_json(comparison)));
+        return;
     }
-    add_json(json_pack("{ss}", "kind", kind_name(comparison)));
-    add_json(per_volume_json(volumes));
+    print_text("%-18s%s\n", "compared as", kind_name(comparison));
+    for (int64_t volume = 0; vh_comparison_difference(comparison, volume); volume++)
+        print_volume(comparison, volume);
 }

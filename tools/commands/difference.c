@@ -45,3 +45,20 @@ difference find_difference(const vh_image *a, const vh_image *b) {
     }
     return found;
 }
+
+bool same_tables(const vh_table *a, const vh_table *b) {
+    if (!a || !b)
+        return a == b;
+    if (vh_table_row_count(a) != vh_table_row_count(b))
+        return false;
+    size_t column = 0;
+    for (; vh_table_column_at(a, column); column++) {
+        for (size_t row = 0; row < vh_table_row_count(a); row++) {
+            const double first = vh_table_value(a, row, column);
+            const double second = vh_table_value(b, row, column);
+            if (first != second && !(isnan(first) && isnan(second)))
+                return false;
+        }
+    }
+    return !vh_table_column_at(b, column);
+}

@@ -48,14 +48,10 @@ static void explain_command(const command *topic) {
     print_text("\nExamples:\n");
     for (const char *const *example = topic->examples; *example; example++)
         print_text("  voxhalo %s %s\n", topic->name, *example);
-    if (vh_step_named(topic->name))
-        print_text("\nThere is also a step with this name: see `voxhalo run %s --help`.\n",
-                   topic->name);
-    add_json(command_json(topic));
 }
 
 static void explain_image(int indent, const vh_option_info *info) {
-    static const char *const rules[] = {[VH_ROLE_LABELS] = "It may be cut to its bounding box.",
+    static const char *const rules[] = {[VH_ROLE_LABELS] = "A mask may be cut to its bounding box.",
                                         [VH_ROLE_VALUES] =
                                             "It must cover the voxels that the step needs.",
                                         [VH_ROLE_OWN_GRID] = "It keeps its own grid.",
@@ -98,13 +94,6 @@ static void explain_step(const vh_step_info *step) {
     print_text("\nExample:\n  voxhalo run INPUT %s%s\n", step->example, output);
     for (size_t index = 0; step->kind == VH_STEP_RECIPE && vh_recipe_at(index); index++)
         print_text("\n\n%s", vh_recipe_at(index)->text);
-    add_json(step_info_json(step));
-}
-
-/* Prints only the text, so that the output can be saved as a recipe file. */
-static void print_recipe(const vh_recipe_info *recipe) {
-    print_text("%s", recipe->text);
-    add_json(recipe_json(recipe));
 }
 
 static void list_steps(const char *heading, vh_step_kind first, vh_step_kind last) {
@@ -156,16 +145,28 @@ static exit_status refuse_topic(const char *topic) {
 
 static exit_status perform_help(vh_context *context, const arguments *args) {
     const char *topic = args->operand;
-    if (!topic)
+    if (!topic) {
         print_overview();
-    else if (command_named(topic) && !args->operand_is_step)
-        explain_command(command_named(topic));
-    else if (vh_step_named(topic))
-        explain_step(vh_step_named(topic));
-    else if (vh_recipe_named(topic))
-        print_recipe(vh_recipe_named(topic));
-    else
+        return STATUS_DONE;
+    }
+    const command *named = args->operand_is_step ? NULL : command_named(topic);
+    const vh_step_info *step = vh_step_named(topic);
+    const vh_recipe_info *recipe = vh_recipe_named(topic);
+    if (named)
+        explain_command(named);
+    if (named && step)
+        print_text("\n\n%s is also a step, which can be used in a chain.\n\n", topic);
+    if (step)
+        explain_step(step);
+    if (named || step) {
+        add_json(named ? command_json(named) : step_info_json(step));
+    } else if (recipe) {
+        /* Only the text is printed, so that the output can be saved as a recipe file. */
+        print_text("%s", recipe->text);
+        add_json(recipe_json(recipe));
+    } else {
         return refuse_topic(topic);
+    }
     return STATUS_DONE;
 }
 

@@ -10,7 +10,7 @@ static exit_status read_and_measure(vh_context *context, const arguments *args, 
     vh_stats_options stats = VH_STATS_OPTIONS;
     stats.image = files[IMAGE].image;
     vh_stats_table *table;
-    TRY(checked_on(context, vh_stats(context, files[LABELS].image, &stats, &table), files, FILES));
+    TRY(checked_on_pair(context, vh_stats(context, files[LABELS].image, &stats, &table), files));
     add_json(
         json_pack("{so so}", "input", text_json(args->operand), "image", text_json(args->image)));
     add_json(timing_json(vh_context_report(context)));
