@@ -73,6 +73,12 @@ def test_an_empty_mask_gives_only_the_header(voxhalo):
     assert tables(voxhalo.json(*words)) == [None, []]
 
 
+def test_compare_refuses_values_of_another_extent(voxhalo):
+    steps = ["crop", "--last", "8,15,10", "compare", "@input"]
+    message = voxhalo.fails("run", "scan.nii", *steps, status=3)
+    assert "compare: the other image: its grid, 19x16x11" in message
+
+
 def test_only_the_indices_change_with_the_grid(voxhalo):
     steps = ["stats", "pad", "--size", "23,16,11", "stats", "reorient", "--to", "LPS", "stats"]
     before, padded, turned = tables(voxhalo.json("run", "labels.nii", *steps))[::2]

@@ -151,10 +151,13 @@ static vh_status choose_kind(const vh_job *job, vh_plan *plan) {
     vh_index_map map;
     VH_TRY(vh_grid_match(context, work->given[0], work->given[1], &map));
     const bool same_extent = vh_same_extent(work->given[0], work->given[1], &map);
-    if (!work->as_labels && !same_extent)
-        return vh_refuse_grid(context, work->given[0], work->given[1], "has another extent than",
-                              "`crop` both images to the box that they share, or give --kind "
-                              "labels if they are labels");
+    if (!work->as_labels && !same_extent) {
+        vh_refuse_grid(context, work->given[0], work->given[1], "has another extent than",
+                       "`crop` both images to the box that they share, or give --kind labels if "
+                       "they are labels");
+        vh_prefix_error(context, "the other image");
+        return VH_ERROR_DATA;
+    }
     if (!work->as_labels)
         return VH_OK;
     VH_TRY(vh_require_lengths(context, job->image));
