@@ -41,7 +41,4 @@ const command *command_at(size_t index);
 const command *command_named(const char *name);
 bool command_takes(const command *chosen, option_id id);
 
-/* This is defined in tools/batch. */
-command_fn perform_batch;
-
 #endif

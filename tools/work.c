@@ -4,6 +4,7 @@
 #include "signals.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 exit_status configure(vh_context *context, const arguments *args) {
     vh_context_set_progress(context, show_progress, NULL);
@@ -62,4 +63,25 @@ void add_input_json(const char *path, int64_t nan_count, double read_ms) {
 
 exit_status next_step(vh_context *context, vh_run *run) {
     return checked(context, interrupted() ? VH_ERROR_CANCELLED : vh_run_step(run));
+}
+
+double reported_voxels(const vh_report *report) {
+    for (size_t index = 0; index < report->result_count; index++) {
+        const vh_result *result = &report->results[index];
+        double sum = 0;
+        for (size_t at = 0; at < result->count; at++)
+            sum += result->values[at];
+        if (strcmp(result->name, "voxels") == 0)
+            return sum;
+    }
+    return NAN;
+}
+
+vh_status count_voxels(vh_context *context, const vh_image *image) {
+    vh_threshold_options labelled = VH_THRESHOLD_OPTIONS;
+    labelled.lower = 1;
+    vh_image *mask = NULL;
+    const vh_status status = vh_threshold(context, image, &labelled, &mask);
+    vh_image_free(mask);
+    return status;
 }

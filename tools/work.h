@@ -25,4 +25,9 @@ void add_input_json(const char *path, int64_t nan_count, double read_ms);
 /* Calls vh_run_step, unless a signal has arrived. */
 exit_status next_step(vh_context *context, vh_run *run);
 
+/* Returns the "voxels" of a step's report, over all volumes, or NaN. */
+double reported_voxels(const vh_report *report);
+/* Runs a step that reports the non-zero voxels of a mask or labels. */
+vh_status count_voxels(vh_context *context, const vh_image *image);
+
 #endif

@@ -1,10 +1,6 @@
 /* Reads a cohort's list and an earlier report, and writes both as CSV that must read the same. */
 #include "../../tools/batch/cells.h"
-#include "../../tools/batch/earlier.h"
-#include "../../tools/batch/fields.h"
-#include "../../tools/batch/item.h"
-#include "../../tools/batch/rows.h"
-#include "../../tools/batch/template.h"
+#include "../../tools/batch/report.h"
 #include "support.h"
 
 enum { SEED_COLUMNS = 1, SECOND_SHARD = 2, NO_OUTPUT = 4 };
@@ -22,7 +18,7 @@ static table parse_written(FILE *file, char **text, const size_t *size) {
 
 static void walk_template(const char *text) {
     const char *end = strchr(text, '\0');
-    for (piece next; next_piece(&text, &next);)
+    for (token next; next_token(&text, &next);)
         assert(text <= end && next.text + next.length <= text);
     assert(text == end);
 }
@@ -50,7 +46,7 @@ static void assert_cells_survive(const table *list) {
         const char *cell = table_cell(list, at / list->columns, at % list->columns);
         const char *guarded = table_cell(&again, row, 2);
         assert(strcmp(table_cell(&again, row, 1), cell) == 0);
-        assert(strcmp(unguarded(guarded), cell) == 0 && !strchr("=+-@", guarded[0]));
+        assert(strcmp(unescaped(guarded), cell) == 0 && !strchr("=+-@", guarded[0]));
     }
     table_free(&again);
 }
@@ -68,32 +64,27 @@ static void try_table(span bytes) {
     table_free(&list);
 }
 
-static void put_line(FILE *file, char *line) {
-    fputs(line, file);
-    free(line);
-}
-
 /* The report that a resumed batch would start with must have a row for each input. */
-static void assert_report_survives(const cohort *of, const earlier_run *earlier) {
-    layout columns;
-    const bool opened = layout_open(of, earlier, &columns);
-    assert(opened);
+static void assert_report_survives(const cohort *batch, const previous_run *previous) {
+    batch_report csv;
+    const exit_status status = report_build(previous, NULL, &csv);
+    assert(status == STATUS_DONE);
     char *text;
     size_t size;
     FILE *file = open_memstream(&text, &size);
-    put_line(file, header_text(&columns));
-    for (size_t index = 0; index < item_count(of); index++) {
-        const size_t earlier_row = earlier->items[index].row;
-        assert(earlier_row == NO_ROW || !earlier->is_stranger[earlier_row]);
-        put_line(file, row_text(&columns, NULL, true, item_row(of, index), earlier_row));
+    for (size_t line = 0; line <= batch->items; line++)
+        fputs(csv.lines[line], file);
+    previous_run again = {.report = parse_written(file, &text, &size)};
+    assert(is_report(&again.report) && again.report.rows == batch->items &&
+           again.report.columns <= csv.column_count);
+    for (size_t index = 0; index < batch->items; index++) {
+        const size_t row = previous->items[index].row;
+        assert(row == NO_ROW || !previous->is_unmatched[row]);
+        assert(strcmp(previous_cell(&again, index, INPUT_COLUMN),
+                      input_cell(batch, item_row(batch, index))) == 0);
     }
-    table report = parse_written(file, &text, &size);
-    assert(is_report(&report) && report.rows == item_count(of) && report.columns <= columns.count);
-    for (size_t index = 0; index < item_count(of); index++)
-        assert(strcmp(earlier_cell(&report, index, INPUT_COLUMN),
-                      input_cell(of, item_row(of, index))) == 0);
-    table_free(&report);
-    layout_free(&columns);
+    table_free(&again.report);
+    report_free(&csv);
 }
 
 static void try_resuming(unsigned choices) {
@@ -109,11 +100,11 @@ static void try_resuming(unsigned choices) {
                              .shards = choices & SECOND_SHARD ? 2 : 1,
                              .read = VH_READ_OPTIONS};
     cohort all;
-    if (cohort_load(&typed, &all) == STATUS_DONE && check_fields(&all) == STATUS_DONE) {
-        earlier_run earlier;
-        if (recall_earlier_run(context, &all, typed.report, &earlier) == STATUS_DONE)
-            assert_report_survives(&all, &earlier);
-        earlier_run_free(&all, &earlier);
+    if (cohort_load(&typed, &all) == STATUS_DONE) {
+        previous_run previous;
+        if (previous_load(context, &all, &previous) == STATUS_DONE)
+            assert_report_survives(&all, &previous);
+        previous_free(&previous);
     }
     cohort_free(&all);
 }

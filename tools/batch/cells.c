@@ -11,7 +11,7 @@
 
 #define DIGITS "0123456789"
 
-/* In English, German, French, Spanish, Italian, Portuguese, Dutch and Swedish. */
+/* These cover English, German, French, Spanish, Italian, Portuguese, Dutch and Swedish. */
 static const char months[] =
     "january januari janvier janeiro enero gennaio february februari février fevrier febrero "
     "febbraio fevereiro march märz mrz mars marzo março maart mrt aprile avril abril mayo maio "
@@ -20,7 +20,7 @@ static const char months[] =
     "ottobre outubro november novembre noviembre novembro december dezember décembre diciembre "
     "dicembre dezembro ";
 
-/* The whole name, or its first three letters or more. */
+/* A month may be shortened to three letters or more. */
 static bool is_month(const char *word, size_t length) {
     for (const char *month = months; length >= 3 && *month; month = strchr(month, ' ') + 1)
         if (strncasecmp(word, month, length) == 0)
@@ -28,10 +28,11 @@ static bool is_month(const char *word, size_t length) {
     return false;
 }
 
-/* How many parts of each kind a text has. */
+/* The numbers of parts of each kind in a text. */
 typedef struct parts {
-    int numbers, undatable, small; /* the last two: no day, month or year; from 1 to 12 */
-    int months, exponents, halves_of_day, points, dashes, others;
+    int numbers, undatable,
+        small; /* An undatable one is no day or year, and a small one is 1-12. */
+    int months, exponents, am_pm, points, dashes, others;
 } parts;
 
 static size_t count_number(const char *at, parts *found) {
@@ -56,7 +57,7 @@ static size_t count_word(const char *at, bool has_clock, parts *found) {
     }
     if (found->numbers > 0 && strchr("aApP", *at) && !at[length] &&
         (length == 1 ? has_clock || at[-1] == ' ' : length == 2 && strchr("mM", at[1])))
-        found->halves_of_day++;
+        found->am_pm++;
     else if (is_month(at, length))
         found->months++;
     else if (!has_clock || (letter != 't' && letter != 'z'))
@@ -64,7 +65,7 @@ static size_t count_word(const char *at, bool has_clock, parts *found) {
     return length;
 }
 
-/* Whether a spreadsheet in some locale would read it as a number, a date or a time. */
+/* Tells whether a spreadsheet in some locale would read it as a number, a date or a time. */
 static bool resembles_value(const char *text) {
     const bool has_clock = strchr(text, ':') != NULL;
     parts found = {0};
@@ -73,7 +74,7 @@ static bool resembles_value(const char *text) {
             at += count_number(at, &found);
         } else if (isalpha((unsigned char)*at)) {
             at += count_word(at, has_clock, &found);
-        } else { /* Signs of currencies are among the bytes beyond ASCII. */
+        } else { /* A byte beyond ASCII may be part of a currency sign. */
             found.points += *at == '.';
             found.dashes += (*at == '-' && at[1]) || *at == '/';
             found.others += !(*at & 0x80) && !strchr(" .,:/-+'%$()", *at);
@@ -84,18 +85,18 @@ static bool resembles_value(const char *text) {
         return false;
     if (has_clock)
         return true;
-    if (found.months > 0 || found.dashes > 0 || found.halves_of_day > 0)
+    if (found.months > 0 || found.dashes > 0 || found.am_pm > 0)
         return found.undatable == 0 && found.numbers <= 3 && found.months + found.small > 0;
     return found.points <= 3;
 }
 
-/* Like #N/A or #REF!. */
+/* Spreadsheets write errors like #N/A and #REF!. */
 static bool resembles_error(const char *text) {
     return text[0] == '#' &&
            (strchr("!?", strchr(text, '\0')[-1]) || strcasecmp(text, "#N/A") == 0);
 }
 
-bool needs_apostrophe(const char *text) {
+static bool needs_apostrophe(const char *text) {
     return text[0] && (strchr("=+-@'", text[0]) || isspace((unsigned char)text[0]) ||
                        strcasecmp(text, "true") == 0 || strcasecmp(text, "false") == 0 ||
                        resembles_error(text) || resembles_value(text));
@@ -110,7 +111,7 @@ bool is_plain_number(const char *text) {
     return text[whole + (fraction > 0) + fraction] == '\0';
 }
 
-/* Semicolons and tabs too, since a spreadsheet may be set to split at them. */
+/* Semicolons and tabs also need quotes, because a spreadsheet may be set to split at them. */
 static void put_after(FILE *file, const char *start, const char *text) {
     const size_t length = strlen(text);
     const bool quotes =
@@ -134,21 +135,31 @@ void put_text(FILE *file, const char *text) {
     json_decref(valid);
 }
 
-const char *unguarded(const char *cell) {
+const char *unescaped(const char *cell) {
     return cell + (cell[0] == '\'');
 }
 
-void turn_decimal_comma(char *number) {
+void replace_decimal_comma(char *number) {
     char *comma = strchr(number, ',');
     if (comma && isdigit((unsigned char)comma[1]) && !strchr(comma + 1, ',') &&
         !strchr(number, '.'))
         *comma = '.';
 }
 
+/* Accountants write -500 as (500), so a single number keeps round brackets, and is then refused. */
+bool drop_brackets(char *value) {
+    const size_t length = strlen(value);
+    if (length <= 2 || !((value[0] == '[' && value[length - 1] == ']') ||
+                         (value[0] == '(' && value[length - 1] == ')' && strchr(value, ','))))
+        return false;
+    ((char *)memmove(value, value + 1, length - 2))[length - 2] = '\0';
+    return true;
+}
+
 static double number_in(const char *cell) {
     char number[NUMBER_SIZE], *end;
     const bool fits = snprintf(number, sizeof number, "%s", cell) < (int)sizeof number;
-    turn_decimal_comma(number);
+    replace_decimal_comma(number);
     const double value = strtod(number, &end);
     return fits && !*end ? value : NAN;
 }

@@ -1,43 +1,37 @@
-/* What a batch is asked to do. Once loaded it does not change, so threads share it. */
+/* The inputs and the command of a batch. They do not change once loaded, so threads share them. */
 #ifndef VH_TOOLS_BATCH_COHORT_H
 #define VH_TOOLS_BATCH_COHORT_H
 
-#include "script.h"
-#include "table.h"
-
-#include <limits.h>
+#include "template.h"
 
 typedef struct cohort {
-    const arguments *typed;
-    table list; /* --list's, or one made of the typed inputs */
-    script script;
+    const arguments *args;
+    bool resumes, overwrites;
+    bool takes_checksums; /* They cost a read of each file, so only --report and --json get them. */
+    table list;           /* that of --list, or one that is made of the inputs */
+    command_template line;
+    size_t items;          /* An item is a row of the list that belongs to this shard. */
+    char report[PATH_MAX]; /* the path of this shard's report, or "" */
 } cohort;
 
-/* `*out` is to be freed, after a failure too. */
-exit_status cohort_load(const arguments *typed, cohort *out);
-void cohort_free(cohort *of);
+/* The caller calls cohort_free, even after a failure. */
+exit_status cohort_load(const arguments *args, cohort *out);
+void cohort_free(cohort *batch);
 
-/* 0, or an errno. A table that could not be parsed has no columns, and an `error`. `*out` is to be
- * freed either way. */
-int read_table(const char *path, table *out);
-/* The same, but it says what is wrong. */
-exit_status load_table(const char *path, table *out);
-bool is_report(const table *of);
+/* Gives the path of --report for any shard. */
+exit_status report_path(const arguments *args, int shard, char path[PATH_MAX]);
 
-/* Fingerprints and stamps cost a reading of each file, which is saved where nobody sees them. */
-static inline bool records_checksums(const cohort *of) {
-    return of->typed->report || wants_json();
+/* Unless `must_parse` is set, a file that is not a table gives a table without columns. */
+exit_status load_table(const char *path, bool must_parse, table *out);
+bool is_report(const table *csv);
+
+/* Rows are assigned to the shards in round-robin order. */
+static inline size_t item_row(const cohort *batch, size_t index) {
+    return index * (size_t)batch->args->shards + (size_t)batch->args->shard - 1;
 }
 
-/* The rows are dealt to the shards like cards. An item is one of this shard's rows, from 0. */
-size_t item_count(const cohort *of);
-size_t item_row(const cohort *of, size_t index);
-
-static inline const char *input_cell(const cohort *of, size_t row) {
-    return table_cell(&of->list, row, of->list.input);
+static inline const char *input_cell(const cohort *batch, size_t row) {
+    return table_cell(&batch->list, row, batch->list.input);
 }
-
-/* --report, for that shard. */
-exit_status report_name(const cohort *of, int shard, char path[PATH_MAX]);
 
 #endif

@@ -1,17 +1,18 @@
 #include "item.h"
 
 #include "../picture.h"
-#include "fields.h"
-#include "paths.h"
+#include "cells.h"
 #include "util/names.h"
+#include "util/paths.h"
+#include "util/sync.h"
 
 #include <ctype.h>
 #include <errno.h>
 #include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 bool item_fails(item *one, vh_status status, const char *format, ...) {
     if (one->status != VH_OK)
@@ -30,9 +31,18 @@ bool item_checked(item *one, const vh_context *context, vh_status status) {
 
 bool item_could_read(item *one, const char *path, int error) {
     if (error == ENOMEM)
-        return item_fails(one, VH_ERROR_MEMORY, "out of memory");
+        return ITEM_FAILS_MEMORY(one);
     return !error ||
            item_fails(one, VH_ERROR_FILE, "%s: cannot be read: %s", path, strerror(error));
+}
+
+bool path_exists(const char *path) {
+    return access(path, F_OK) == 0;
+}
+
+bool has_content(const char *path) {
+    struct stat facts;
+    return stat(path, &facts) == 0 && S_ISREG(facts.st_mode) && facts.st_size > 0;
 }
 
 static bool append(item *one, char word[PATH_MAX], const char *text, size_t length) {
@@ -42,32 +52,32 @@ static bool append(item *one, char word[PATH_MAX], const char *text, size_t leng
     return true;
 }
 
-static bool has_drive(const char *path) {
-    return isalpha((unsigned char)path[0]) && path[1] == ':' && path[2] == '/';
+static void replace_backslashes(char *path) {
+    while ((path = strchr(path, '\\')))
+        *path = '/';
 }
 
-static bool refuse_drive(item *one, const char *path) {
-    return item_fails(one, VH_ERROR_FILE,
+static bool check_no_drive(item *one, const char *path) {
+    return !isalpha((unsigned char)path[0]) || path[1] != ':' || path[2] != '/' ||
+           item_fails(one, VH_ERROR_FILE,
                       "%s is a path on Windows; write it as this machine sees it, or from the "
                       "list's folder",
                       path);
 }
 
-/* A list's relative path starts from the current folder or from its own, wherever the file is. */
+/* A relative path in a list starts from the current folder or from the list's folder. */
 static bool find_listed(item *one, char path[PATH_MAX]) {
     char beside[PATH_MAX], here[PATH_MAX], there[PATH_MAX];
-    path_folder(one->cohort->typed->list, beside);
-    if (has_drive(path) && !path_exists(path))
-        return refuse_drive(one, path);
+    vh_folder_name(one->batch->args->list, beside);
+    if (!path_exists(path) && !check_no_drive(one, path))
+        return false;
     if (path[0] == '/' || !append(one, beside, "/", 1) ||
         !append(one, beside, path, strlen(path)) || !path_exists(beside))
         return one->status == VH_OK;
-    if (!path_exists(path)) {
+    if (!path_exists(path))
         memcpy(path, beside, PATH_MAX);
-        return true;
-    }
-    resolve_path(path, here);
-    resolve_path(beside, there);
+    vh_resolve_path(path, here);
+    vh_resolve_path(beside, there);
     return strcmp(here, there) == 0 ||
            item_fails(one, VH_ERROR_FILE,
                       "%s is both in the current folder and beside the list; run the batch from "
@@ -75,232 +85,282 @@ static bool find_listed(item *one, char path[PATH_MAX]) {
                       path);
 }
 
+/* Returns whether the row names an input, even if that fails the item. */
 static bool find_input(item *one) {
-    const char *cell = input_cell(one->cohort, one->row);
+    const char *cell = input_cell(one->batch, one->row), *list = one->batch->args->list;
     if (!cell[0])
         return item_fails(one, VH_ERROR_DATA, "%s %zu names no input",
-                          one->cohort->typed->list ? "the list's line" : "word",
-                          table_row(&one->cohort->list, one->row)->number);
+                          list ? "the list's line" : "word",
+                          table_row(&one->batch->list, one->row)->number);
     if (!append(one, one->input, cell, strlen(cell)))
         return false;
-    if (!one->cohort->typed->list)
-        return true;
-    if (!path_exists(one->input))
-        turn_backslashes(one->input);
-    return find_listed(one, one->input);
+    if (list && !path_exists(one->input))
+        replace_backslashes(one->input);
+    if (list)
+        find_listed(one, one->input);
+    return true;
 }
 
-static bool starts_with_cell(const item *one, const char *text) {
-    const table *list = &one->cohort->list;
-    piece first;
-    if (!next_piece(&text, &first) || first.kind != PIECE_FIELD)
+/* A list that is not comma-separated may come from a locale with decimal commas. No length in an
+ * image reaches 1000, so a point in a length is always the decimal sign. */
+static bool read_numbers(item *one, word_role role, const token *field, char *value) {
+    const char separator = one->batch->list.separator;
+    if (drop_brackets(value) || role == ROLE_VALUE)
+        return true;
+    if (role == ROLE_NUMBER && separator != ',' && may_group_thousands(value))
+        return item_fails(one, VH_ERROR_DATA,
+                          "{%.*s} is %s, whose point may group thousands or start a fraction; "
+                          "leave it out, or write a fourth decimal",
+                          (int)field->length, field->text, value);
+    if (separator == ';')
+        replace_decimal_comma(value);
+    else if (role == ROLE_LENGTHS && may_have_decimal_comma(value))
+        return item_fails(one, VH_ERROR_DATA,
+                          "{%.*s} is %s, which may be one length or two; write one with a decimal "
+                          "point, or two in brackets, like [%s]",
+                          (int)field->length, field->text, value, value);
+    return true;
+}
+
+static bool field_value(item *one, const template_word *word, const token *field,
+                        char value[PATH_MAX]) {
+    const table *list = &one->batch->list;
+    const size_t column = table_find(list, field->text, field->length);
+    if (is_slice_field(word, field)) {
+        snprintf(value, PATH_MAX, VH_SLICE_FIELD);
+    } else if (column == list->input) {
+        snprintf(value, PATH_MAX, "%s", one->input);
+    } else if (column == list->columns) {
+        built_in_field(field, one->input, one->row, value);
+    } else {
+        snprintf(value, PATH_MAX, "%s", table_cell(list, one->row, column));
+        if (!is_value(word))
+            replace_backslashes(value);
+        else if (!read_numbers(one, word->role, field, value))
+            return false;
+    }
+    return value[0] ||
+           item_fails(one, VH_ERROR_DATA, "{%.*s} is empty", (int)field->length, field->text);
+}
+
+static bool starts_with_cell(const table *list, const char *text) {
+    token first;
+    if (!next_token(&text, &first) || first.kind != TOKEN_FIELD)
         return false;
     const size_t column = table_find(list, first.text, first.length);
     return column < list->columns && column != list->input;
 }
 
-static int count_ups(const char *path) {
+static int count_dot_dots(const char *path) {
     int count = 0;
     for (const char *dots = path; (dots = strstr(dots, "..")); dots++)
         count += (dots == path || dots[-1] == '/') && (!dots[2] || dots[2] == '/');
     return count;
 }
 
-/* `typed` is the output with an x for each field, but for the input's own path at its start. A cell
- * may be an absolute path only where it stands for a whole folder or file. */
-static bool stays_in_place(item *one, const char *typed, const char *filled) {
-    const bool may_be_absolute = typed[0] == '/' || !typed[1] || typed[1] == '/';
-    return (count_ups(filled) <= count_ups(typed) && (filled[0] != '/' || may_be_absolute)) ||
-           item_fails(one, VH_ERROR_DATA,
+/* `trusted` is the output with an x for each field, except for the input's own path at its start.
+ * A cell may be an absolute path only if it stands for a whole folder or file. */
+static bool stays_in_folder(item *one, const char *trusted, const char *filled) {
+    const bool may_be_absolute = trusted[0] == '/' || !trusted[1] || trusted[1] == '/';
+    if (count_dot_dots(filled) <= count_dot_dots(trusted) && (filled[0] != '/' || may_be_absolute))
+        return true;
+    return item_fails(one, VH_ERROR_DATA,
                       "%s: a field would put this output outside its folder; remove the .. or the "
                       "leading / from the cell, or name the output by {parent} or {stem}",
                       filled);
 }
 
-static bool fill_fields(item *one, const script_word *word, char filled[PATH_MAX]) {
-    const char *text = word->text + word->value_at, *rest = text;
-    char value[PATH_MAX], typed[PATH_MAX] = "";
-    for (piece next; next_piece(&rest, &next);) {
-        bool is_typed = true;
-        if (next.kind == PIECE_FIELD) {
+static bool fill_fields(item *one, const template_word *word, char filled[PATH_MAX]) {
+    const char *rest = word->text + word->value_at;
+    const bool is_listed = starts_with_cell(&one->batch->list, rest);
+    char value[PATH_MAX], trusted[PATH_MAX] = "";
+    for (token next; next_token(&rest, &next);) {
+        bool is_trusted = true;
+        if (next.kind == TOKEN_FIELD) {
             if (!field_value(one, word, &next, value))
                 return false;
-            is_typed = !filled[0] && !starts_with_cell(one, text) &&
-                       (is_field(&next, "folder") || is_field(&next, INPUT_COLUMN));
-            next = (piece){PIECE_TEXT, value, strlen(value)};
+            is_trusted = !filled[0] && !is_listed &&
+                         (is_field(&next, "folder") || is_field(&next, INPUT_COLUMN));
+            next = (token){TOKEN_TEXT, value, strlen(value)};
         }
         if (!append(one, filled, next.text, next.length) ||
-            !append(one, typed, is_typed ? next.text : "x", is_typed ? next.length : 1))
+            !append(one, trusted, is_trusted ? next.text : "x", is_trusted ? next.length : 1))
             return false;
     }
-    return !is_written(word) || stays_in_place(one, typed, filled);
+    if (is_written(word))
+        return stays_in_folder(one, trusted, filled) && (!is_listed || check_no_drive(one, filled));
+    return word->role != ROLE_SOURCE || !is_listed || vh_recipe_named(filled) ||
+           find_listed(one, filled);
 }
 
-static bool fill_word(item *one, const script_word *word, char **out) {
+/* Returns a new string, or NULL after a failure. */
+static char *fill_word(item *one, const template_word *word) {
     const char *text = word->text + word->value_at;
-    char filled[PATH_MAX] = "";
+    char filled[PATH_MAX] = "", *whole;
     if (!fill_fields(one, word, filled))
-        return false;
-    if (word->role == ROLE_SOURCE && starts_with_cell(one, text) && !vh_recipe_named(filled) &&
-        !find_listed(one, filled))
-        return false;
-    if (is_written(word) && starts_with_cell(one, text) && has_drive(filled))
-        return refuse_drive(one, filled);
-    /* The library would take these for an option or for a named image. */
+        return NULL;
+    /* The library would take such a cell for an option or for a named image. */
     const bool misleads =
         has_field(text) && text[0] != '@' && (filled[0] == '@' || strncmp(filled, "--", 2) == 0);
-    if (misleads && !is_path(word))
-        return item_fails(one, VH_ERROR_DATA, "%s cannot be \"%s\": a cell is one value", text,
-                          filled);
-    if (asprintf(out, "%.*s%s%s", (int)word->value_at, word->text, misleads ? "./" : "", filled) >=
-        0)
-        return true;
-    *out = NULL;
-    return item_fails(one, VH_ERROR_MEMORY, "out of memory");
+    const char *prefix = misleads ? "./" : "";
+    if (misleads && is_value(word))
+        item_fails(one, VH_ERROR_DATA, "%s cannot be \"%s\": a cell is one value", text, filled);
+    else if (asprintf(&whole, "%.*s%s%s", (int)word->value_at, word->text, prefix, filled) < 0)
+        ITEM_FAILS_MEMORY(one);
+    else
+        return whole;
+    return NULL;
 }
 
-static bool take_read_options(item *one) {
-    const script *words = &one->cohort->script;
-    arguments own = *one->cohort->typed;
-    for (size_t index = words->step_words; index < words->count; index++) {
-        const option *varied = words->words[index].of_option;
-        if (varied && !varied->parse(one->words[index], &own))
-            return item_fails(one, VH_ERROR_DATA, "%s takes %s, not \"%s\"", varied->name,
-                              varied->expected, one->words[index]);
-    }
-    one->read = own.read;
-    return true;
-}
-
-bool item_fill(const cohort *of, size_t row, item *out) {
-    *out = (item){.cohort = of, .row = row, .words = calloc(of->script.count + 1, sizeof(char *))};
-    if (!out->words)
-        return item_fails(out, VH_ERROR_MEMORY, "out of memory");
-    if (!find_input(out) && !out->input[0])
+bool item_fill(const cohort *batch, size_t row, item *out) {
+    const command_template *line = &batch->line;
+    *out = (item){.batch = batch,
+                  .row = row,
+                  .words = calloc(line->count + 1, sizeof(char *)),
+                  .outputs = calloc(line->count + 1, sizeof(char *)),
+                  .output = ""};
+    if (!out->words || !out->outputs)
+        return ITEM_FAILS_MEMORY(out);
+    if (!find_input(out))
         return false;
-    const table_line *line = table_row(&of->list, row);
-    if (line->cells > of->list.columns)
+    const table_line *cells = table_row(&batch->list, row);
+    if (cells->cells > batch->list.columns)
         return item_fails(out, VH_ERROR_DATA,
                           "line %zu of the list has %zu cells under %zu columns; put a cell that "
                           "has commas in quotes, like \"6,35,108\"",
-                          line->number, line->cells, of->list.columns);
-    /* It goes on after a failure, since the item's row in the report is known by its output. */
-    for (size_t index = 0; index < of->script.count; index++)
-        fill_word(out, &of->script.words[index], &out->words[index]);
-    return out->status == VH_OK && take_read_options(out);
+                          cells->number, cells->cells, batch->list.columns);
+    /* The loop continues after a failure, because the item's output identifies its report row. */
+    arguments own = *batch->args;
+    for (size_t index = 0, outputs = 0; index < line->count; index++) {
+        const template_word *word = &line->words[index];
+        const option *varied = word->command_option;
+        char *filled = out->words[index] = fill_word(out, word);
+        if (word->role == ROLE_OUTPUT)
+            out->output = filled ? filled : "";
+        if (filled && is_written(word))
+            out->outputs[outputs++] = filled;
+        if (filled && varied && !varied->parse(filled, &own))
+            item_fails(out, VH_ERROR_DATA, "%s takes %s, not \"%s\"", varied->name,
+                       varied->expected, filled);
+    }
+    out->read = own.read;
+    return out->status == VH_OK;
 }
 
-static bool start_chain(item *one, vh_context *context, bool with_saves) {
-    const script *words = &one->cohort->script;
+/* The library refuses a `save` whose folder is missing. `as` can take its place in a check. */
+static bool build_steps(item *one, vh_context *context, bool with_saves) {
+    const command_template *line = &one->batch->line;
     vh_chain_free(one->chain);
     one->chain = vh_chain_create();
-    const char **taken = calloc(words->count + 1, sizeof *taken);
-    if (!one->chain || !taken) {
-        free(taken);
-        return item_fails(one, VH_ERROR_MEMORY, "out of memory");
+    const char **words = calloc(line->count + 1, sizeof *words);
+    if (!one->chain || !words) {
+        free(words);
+        return ITEM_FAILS_MEMORY(one);
     }
-    size_t count = 0;
-    for (size_t index = 0; index < words->step_words; index++) {
-        const script_word *word = &words->words[index];
-        /* Naming the image instead parts the steps around it just as the save would. */
-        if (with_saves || (word->role != ROLE_SAVE && word->role != ROLE_OUTPUT))
-            taken[count++] = one->words[index];
-        else
-            taken[count++] = word->role == ROLE_SAVE ? "as" : "the saved image";
+    for (size_t index = 0; index < line->step_words; index++) {
+        words[index] = one->words[index];
+        if (!with_saves && is_written(&line->words[index])) {
+            words[index - 1] = "as";
+            words[index] = "the saved image";
+        }
     }
-    const vh_status status = vh_chain_append(context, one->chain, taken, count);
-    free(taken);
+    const vh_status status = vh_chain_append(context, one->chain, words, line->step_words);
+    free(words);
     return item_checked(one, context, status);
 }
 
 static vh_status append_output(const item *one, vh_context *context, vh_chain *chain,
                                size_t index) {
-    const vh_view_options picture = picture_options(one->cohort->typed);
+    const vh_view_options picture = picture_options(one->batch->args);
     const char *const save[] = {"save", one->words[index]};
-    return one->cohort->script.words[index].role == ROLE_PREVIEW
+    return one->batch->line.words[index].role == ROLE_PREVIEW
                ? vh_chain_append_preview(context, chain, &picture, one->words[index])
                : vh_chain_append(context, chain, save, VH_COUNT(save));
 }
 
-/* Only its name can be judged, since its folder may be yet to come. */
-static bool check_output(item *one, vh_context *context, size_t index) {
+/* Only the name can be checked, because the folder may not exist yet. */
+static bool check_output_name(item *one, vh_context *context, size_t index) {
     vh_chain *trial = vh_chain_create();
     const vh_status status = trial ? append_output(one, context, trial, index) : VH_OK;
     vh_chain_free(trial);
     if (status != VH_ERROR_ARGUMENT)
         return true;
-    const char *text = one->cohort->script.words[index].text;
-    one->blames_command = !vh_name_ends(text, "}") || vh_name_ends(text, "{stem}");
+    const char *text = one->batch->line.words[index].text;
+    one->is_usage_error = !vh_name_ends(text, "}") || vh_name_ends(text, "{stem}");
     return item_checked(one, context, status);
 }
 
-/* Each item reads its recipes for itself. */
-static bool check_sources(item *one) {
-    struct stat facts;
-    const char *path;
-    for (size_t past_input = 1; (path = item_next_source(one, &past_input));) {
-        one->blames_command = stat(path, &facts) == 0 && S_ISFIFO(facts.st_mode);
-        if (one->blames_command)
-            return item_fails(one, VH_ERROR_ARGUMENT,
-                              "%s is a pipe, which can be read only once; save it to a file", path);
-    }
-    return true;
+static bool check_step(item *one, const vh_step_info *step) {
+    if (step->kind == VH_STEP_WRITE)
+        return item_fails(one, VH_ERROR_ARGUMENT,
+                          "a recipe's `save` would write one file for all inputs; move it to the "
+                          "command line, where its name can hold {stem}");
+    one->is_usage_error = step->kind == VH_STEP_TABLE;
+    return !one->is_usage_error ||
+           item_fails(one, VH_ERROR_ARGUMENT,
+                      "`%s` makes a table, which a batch cannot collect; remove it, write the "
+                      "images with -o, and then run `voxhalo %s` on each. --report gives the "
+                      "voxels and millilitres of each mask",
+                      step->name, step->name);
 }
 
 bool item_plan(item *one, vh_context *context) {
-    const script *words = &one->cohort->script;
-    if (!start_chain(one, context, false) || !check_sources(one))
+    if (!build_steps(one, context, false))
         return false;
-    for (size_t index = 0; index < vh_chain_length(one->chain); index++)
-        if (vh_chain_step(one->chain, index) == vh_step_named("save"))
+    struct stat facts;
+    const char *path;
+    for (size_t after_input = 1; (path = item_next_source(one, &after_input));) {
+        one->is_usage_error = stat(path, &facts) == 0 && S_ISFIFO(facts.st_mode);
+        if (one->is_usage_error)
             return item_fails(one, VH_ERROR_ARGUMENT,
-                              "a recipe's `save` would write one file for all inputs; move it to "
-                              "the command line, where its name can hold {stem}");
-    for (size_t index = 0; index < words->count; index++)
-        if (is_written(&words->words[index]) && !check_output(one, context, index))
+                              "%s is a pipe, which can be read only once; save it to a file", path);
+    }
+    for (size_t index = 0; index < vh_chain_length(one->chain); index++)
+        if (!check_step(one, vh_chain_step(one->chain, index)))
+            return false;
+    for (size_t index = 0; index < one->batch->line.count; index++)
+        if (is_written(&one->batch->line.words[index]) && !check_output_name(one, context, index))
             return false;
     return true;
 }
 
 bool item_prepare(item *one, vh_context *context) {
-    const script *words = &one->cohort->script;
-    for (size_t index = 0; index < words->count; index++) {
-        const int error =
-            is_written(&words->words[index]) ? make_folders_for(one->words[index]) : 0;
+    const command_template *line = &one->batch->line;
+    for (char *const *output = one->outputs; *output; output++) {
+        const int error = vh_make_folders_for(*output);
         if (error)
-            return item_fails(one, VH_ERROR_FILE, "%s: its folder cannot be made: %s",
-                              one->words[index], strerror(error));
+            return item_fails(one, VH_ERROR_FILE, "%s: its folder cannot be made: %s", *output,
+                              strerror(error));
     }
-    if (!start_chain(one, context, true))
-        return false;
-    for (size_t index = words->step_words; index < words->count; index++)
-        if (is_written(&words->words[index]) &&
-            !item_checked(one, context, append_output(one, context, one->chain, index)))
-            return false;
-    return true;
+    bool ok = build_steps(one, context, true);
+    for (size_t index = line->step_words; ok && index < line->count; index++)
+        if (is_written(&line->words[index]))
+            ok = item_checked(one, context, append_output(one, context, one->chain, index));
+    /* The last step commits the files. If they are rejected, it fails without giving its figures,
+     * so it must not be a step that computes. */
+    if (ok && line->writes &&
+        vh_chain_step(one->chain, vh_chain_length(one->chain) - 1)->kind != VH_STEP_WRITE)
+        ok = item_checked(one, context, vh_chain_append_text(context, one->chain, "as 'the end'"));
+    return ok;
 }
 
 void item_free(item *one) {
-    for (size_t index = 0; one->words && index < one->cohort->script.count; index++)
+    for (size_t index = 0; one->words && index < one->batch->line.count; index++)
         free(one->words[index]);
     free(one->words);
+    free(one->outputs);
     vh_chain_free(one->chain);
 }
 
-const char *item_output(const item *one) {
-    const script *words = &one->cohort->script;
-    for (size_t index = words->count; one->words && index-- > 0;)
-        if (words->words[index].role == ROLE_OUTPUT)
-            return one->words[index] ? one->words[index] : "";
-    return "";
-}
-
-/* A step may take what an earlier `save` wrote, which is then no file that the item reads. */
-static bool is_saved(const item *one, const char *path) {
-    const script *words = &one->cohort->script;
-    for (size_t index = 0; index < words->step_words; index++)
-        if (words->words[index].role == ROLE_OUTPUT && strcmp(one->words[index], path) == 0)
-            return true;
+/* A step may take the image of an earlier `save` by its path, and then no file is read. */
+static bool is_saved_first(const item *one, const char *path) {
+    const command_template *line = &one->batch->line;
+    for (size_t index = 0; index < line->step_words; index++) {
+        const template_word *word = &line->words[index];
+        if ((word->role == ROLE_OUTPUT || word->role == ROLE_SOURCE) &&
+            strcmp(one->words[index] + word->value_at, path) == 0)
+            return word->role == ROLE_OUTPUT;
+    }
     return false;
 }
 
@@ -311,7 +371,7 @@ const char *item_next_source(const item *one, size_t *cursor) {
     }
     const char *path;
     while (one->chain && (path = vh_chain_needed_file(one->chain, (*cursor)++ - 1)))
-        if (!is_saved(one, path))
+        if (!is_saved_first(one, path))
             return path;
     return NULL;
 }

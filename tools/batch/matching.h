@@ -1,10 +1,11 @@
-/* Finds each item's row in the earlier report. */
+/* Finds the row of each item in the previous report. */
 #ifndef VH_TOOLS_BATCH_MATCHING_H
 #define VH_TOOLS_BATCH_MATCHING_H
 
-#include "earlier.h"
+#include "resume.h"
 
-/* Sets the items' rows and rivals, and `is_stranger`. False when out of memory. */
-bool match_rows(vh_context *context, const cohort *of, earlier_run *out);
+/* Sets each item's `row` and `rival`, and `is_unmatched`. If an item has several rows, the cells
+ * that the user added to them are merged. */
+exit_status match_rows(vh_context *context, previous_run *previous);
 
 #endif

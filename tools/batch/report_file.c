@@ -1,19 +1,19 @@
 #include "report_file.h"
 
-#include "checksum.h"
-#include "paths.h"
+#include "fingerprint.h"
 #include "util/names.h"
+#include "util/paths.h"
+#include "util/sync.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { SYNC_INTERVAL_MS = 1000, OPENING = O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC };
+enum { SYNC_INTERVAL_MS = 1000, OPEN_FLAGS = O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC };
 
 static exit_status fail_writing(const report_file *file, int error) {
     return FAIL(STATUS_DATA, "%s: the report cannot be written: %s", file->path, strerror(error));
@@ -35,10 +35,10 @@ exit_status report_file_open(const char *path, report_file *out) {
     if (is_open_as(path, STDOUT_FILENO, &facts) || is_open_as(path, STDERR_FILENO, &facts))
         return FAIL(STATUS_DATA, "%s: messages go there too; give the report a file of its own",
                     path);
-    const int error = make_folders_for(path);
+    const int error = vh_make_folders_for(path);
     if (error)
         return fail_writing(out, error);
-    out->descriptor = open(path, OPENING, DEFFILEMODE);
+    out->descriptor = open(path, OPEN_FLAGS, DEFFILEMODE);
     if (out->descriptor < 0)
         return fail_writing(out, errno);
     /* A file system without locks gives another error. The batch that held the lock may have
@@ -55,7 +55,7 @@ exit_status report_file_open(const char *path, report_file *out) {
 void report_file_close(report_file *file) {
     char target[PATH_MAX];
     if (file->is_new) {
-        resolve_path(file->path, target);
+        vh_resolve_path(file->path, target);
         unlink(target);
     }
     if (file->descriptor >= 0)
@@ -71,7 +71,7 @@ static exit_status check_untouched(const report_file *file, struct stat *facts) 
                 file->path);
 }
 
-/* 0, or an errno. */
+/* Returns 0 or an errno. */
 static int write_text(int descriptor, const char *text) {
     const ssize_t written = write(descriptor, text, strlen(text));
     return written == (ssize_t)strlen(text) ? 0 : written < 0 ? errno : ENOSPC;
@@ -81,7 +81,7 @@ static exit_status fill_and_rename(const report_file *file, int fresh, const cha
                                    const char *temporary, const char *target) {
     flock(fresh, LOCK_EX | LOCK_NB);
     int error = write_text(fresh, text);
-    if (error || (error = sync_file(fresh)))
+    if (error || (error = vh_sync(fresh)))
         return fail_writing(file, error);
     struct stat old;
     TRY(check_untouched(file, &old));
@@ -91,12 +91,12 @@ static exit_status fill_and_rename(const report_file *file, int fresh, const cha
 
 exit_status report_file_replace(report_file *file, const char *text) {
     char target[PATH_MAX], temporary[PATH_MAX + 64];
-    resolve_path(file->path, target);
-    /* Under the lock one name will do, and a file that has it was left by a killed batch. */
+    vh_resolve_path(file->path, target);
+    /* The lock makes this name ours, so any file that has it was left by a killed batch. */
     snprintf(temporary, sizeof temporary, "%.*s.voxhalo-report-%016" PRIx64,
              (int)(vh_base_name(target) - target), target, checksum_text(0, vh_base_name(target)));
     unlink(temporary);
-    const int fresh = open(temporary, OPENING | O_EXCL, S_IRUSR | S_IWUSR);
+    const int fresh = open(temporary, OPEN_FLAGS | O_EXCL, S_IRUSR | S_IWUSR);
     if (fresh < 0)
         return fail_writing(file, errno);
     const exit_status status = fill_and_rename(file, fresh, text, temporary, target);
@@ -107,7 +107,7 @@ exit_status report_file_replace(report_file *file, const char *text) {
     }
     close(file->descriptor);
     *file = (report_file){.path = file->path, .descriptor = fresh, .size = (off_t)strlen(text)};
-    const int error = sync_folder_of(target);
+    const int error = vh_sync_folder_of(target);
     return error ? fail_writing(file, error) : STATUS_DONE;
 }
 
@@ -119,7 +119,7 @@ exit_status report_file_append(report_file *file, const char *text, bool must_sy
         return fail_writing(file, ftruncate(file->descriptor, file->size) == 0 ? error : errno);
     file->size += (off_t)strlen(text);
     if (must_sync || vh_now_ms() >= file->sync_due_ms) {
-        error = sync_file(file->descriptor);
+        error = vh_sync(file->descriptor);
         file->sync_due_ms = vh_now_ms() + SYNC_INTERVAL_MS;
     }
     return error ? fail_writing(file, error) : STATUS_DONE;

@@ -9,7 +9,7 @@
 #define REFUSE(into, ...) (snprintf((into)->error, sizeof(into)->error, __VA_ARGS__), false)
 
 /* A spreadsheet holds 16,384 columns. Each name is compared with all others. */
-enum { MOST_COLUMNS = 20000, MOST_QUOTED = 160 };
+enum { MAX_COLUMNS = 20000, MAX_QUOTED = 160 };
 
 static const char byte_order_mark[] = "\uFEFF";
 
@@ -18,7 +18,7 @@ typedef struct scanner {
     const char *at;
     size_t line;
     char separator;
-    char *letter; /* the next free one */
+    char *letter; /* the next free byte of the table's strings */
     size_t cells;
 } scanner;
 
@@ -44,7 +44,7 @@ static void skip_blanks(scanner *in) {
 }
 
 static bool at_cell_end(const scanner *in) {
-    return *in->at == in->separator || strchr(LINE_ENDS, *in->at); /* which finds the 0 too */
+    return *in->at == in->separator || strchr(LINE_ENDS, *in->at); /* This also finds the 0. */
 }
 
 static bool scan_quoted(scanner *in) {
@@ -81,7 +81,7 @@ static bool scan_cell(scanner *in) {
     return true;
 }
 
-/* The next line that has something in a cell. At the end of the text, it has no cells. */
+/* Scans the next line that is not empty. At the end of the text, the line has no cells. */
 static bool scan_line(scanner *in, table_line *line) {
     *line = (table_line){0};
     while (*in->at && line->cells == 0) {
@@ -111,9 +111,9 @@ static bool scan_header(scanner *in) {
 
 static bool scan_rows(scanner *in) {
     table *into = in->into;
-    if (into->columns > MOST_COLUMNS)
+    if (into->columns > MAX_COLUMNS)
         return REFUSE(into, "there are %zu columns, and the limit is %d; give each input a row",
-                      into->columns, MOST_COLUMNS);
+                      into->columns, MAX_COLUMNS);
     for (size_t column = 0; column < into->columns; column++) {
         const char *name = table_name(into, column);
         if (table_find(into, name, strlen(name)) < column)
@@ -143,22 +143,22 @@ static bool make_room(const char *text, const char *separators, table *out) {
         cells++;
     out->lines = calloc(lines + 1, sizeof *out->lines);
     out->cells = calloc(cells, sizeof *out->cells);
-    out->letters = malloc(strlen(text) + 1);
-    return out->lines && out->cells && out->letters;
+    out->strings = malloc(strlen(text) + 1);
+    return out->lines && out->cells && out->strings;
 }
 
-/* The separator is the one that sets the name of the input column apart. */
+/* The separator is the first one with which the header has an input column. */
 static bool parse_text(const char *text, table *out) {
     scanner start = {.into = out, .at = text, .line = 1};
     if (strncmp(text, byte_order_mark, strlen(byte_order_mark)) == 0)
         start.at += strlen(byte_order_mark);
     const char stated[] = {take_separator_line(&start), '\0'};
-    /* A report starts so, whatever the names of its other columns hold. */
+    /* A report always starts like this, but its other column names may contain any separator. */
     const bool has_commas = strncmp(start.at, INPUT_COLUMN ",", strlen(INPUT_COLUMN ",")) == 0;
     const char *separators = stated[0] ? stated : has_commas ? "," : "\t;,";
     if (!make_room(text, separators, out))
         return REFUSE(out, "out of memory");
-    start.letter = out->letters;
+    start.letter = out->strings;
     for (; *separators; separators++) {
         scanner in = start;
         in.separator = out->separator = *separators;
@@ -171,7 +171,7 @@ static bool parse_text(const char *text, table *out) {
     const size_t shown = strcspn(first, LINE_ENDS);
     return REFUSE(
         out, "the first line must name the columns, one of them " INPUT_COLUMN ", but it is: %.*s",
-        (int)(shown < MOST_QUOTED ? shown : MOST_QUOTED), first);
+        (int)(shown < MAX_QUOTED ? shown : MAX_QUOTED), first);
 }
 
 static bool is_workbook(const char *bytes, size_t size) {
@@ -212,49 +212,49 @@ bool table_of_inputs(const char *const *names, size_t count, table *out) {
     return true;
 }
 
-void table_free(table *of) {
-    free(of->lines);
-    free(of->cells);
-    free(of->letters);
+void table_free(table *csv) {
+    free(csv->lines);
+    free(csv->cells);
+    free(csv->strings);
 }
 
-static const char *cell_in(const table *of, const table_line *line, size_t column) {
-    return column < line->cells ? of->cells[line->first_cell + column] : "";
+static const char *cell_in(const table *csv, const table_line *line, size_t column) {
+    return column < line->cells ? csv->cells[line->first_cell + column] : "";
 }
 
-const char *table_name(const table *of, size_t column) {
-    return cell_in(of, &of->lines[0], column);
+const char *table_name(const table *csv, size_t column) {
+    return cell_in(csv, &csv->lines[0], column);
 }
 
-const char *table_cell(const table *of, size_t row, size_t column) {
-    return column < of->columns ? cell_in(of, table_row(of, row), column) : "";
+const char *table_cell(const table *csv, size_t row, size_t column) {
+    return column < csv->columns ? cell_in(csv, table_row(csv, row), column) : "";
 }
 
-/* A row that stops short moves behind the last cell. */
-bool table_set(table *of, size_t row, size_t column, const char *text) {
-    table_line *line = &of->lines[row + 1];
+/* A row that is too short is moved to the end of the cells, where it can grow. */
+bool table_set(table *csv, size_t row, size_t column, const char *text) {
+    table_line *line = &csv->lines[row + 1];
     if (column >= line->cells) {
         size_t end = 0;
-        for (const table_line *each = of->lines; each <= of->lines + of->rows; each++)
+        for (const table_line *each = csv->lines; each <= csv->lines + csv->rows; each++)
             end = each->first_cell + each->cells > end ? each->first_cell + each->cells : end;
-        const char **cells = realloc(of->cells, (end + column + 1) * sizeof *cells);
+        const char **cells = realloc(csv->cells, (end + column + 1) * sizeof *cells);
         if (!cells)
             return false;
-        of->cells = cells;
+        csv->cells = cells;
         for (size_t at = 0; at < column; at++)
-            cells[end + at] = cell_in(of, line, at);
+            cells[end + at] = cell_in(csv, line, at);
         line->first_cell = end;
         line->cells = column + 1;
     }
-    of->cells[line->first_cell + column] = text;
+    csv->cells[line->first_cell + column] = text;
     return true;
 }
 
-size_t table_find(const table *of, const char *name, size_t length) {
-    for (size_t column = 0; length > 0 && column < of->columns; column++) {
-        const char *own = table_name(of, column);
+size_t table_find(const table *csv, const char *name, size_t length) {
+    for (size_t column = 0; length > 0 && column < csv->columns; column++) {
+        const char *own = table_name(csv, column);
         if (strncasecmp(own, name, length) == 0 && own[length] == '\0')
             return column;
     }
-    return of->columns;
+    return csv->columns;
 }

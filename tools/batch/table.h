@@ -17,29 +17,29 @@ typedef struct table_line {
 typedef struct table {
     size_t rows, columns;
     char separator;
-    size_t input;      /* the column */
+    size_t input;      /* the number of the input column */
     table_line *lines; /* the header's, then the rows' */
     const char **cells;
-    char *letters;
+    char *strings;
     char error[320];
 } table;
 
-/* Either way, `*out` is to be freed. After a failure it has only an `error`. */
+/* The caller always frees `*out`. After a failure, it has only an `error`. */
 bool table_parse(const char *bytes, size_t size, table *out);
-/* A table of that one column. The names are not copied. */
+/* Makes a table that has only the input column. The names are not copied. */
 bool table_of_inputs(const char *const *names, size_t count, table *out);
-void table_free(table *of);
+void table_free(table *csv);
 
-/* "" for a column without a name, and for a cell that its row stops short of. */
-const char *table_name(const table *of, size_t column);
-const char *table_cell(const table *of, size_t row, size_t column);
-/* The text is not copied. False when out of memory. */
-bool table_set(table *of, size_t row, size_t column, const char *text);
-/* The column of that name in any letter case, or `columns` if there is none. */
-size_t table_find(const table *of, const char *name, size_t length);
+/* These return "" for a column without a name, and for a cell beyond the end of its row. */
+const char *table_name(const table *csv, size_t column);
+const char *table_cell(const table *csv, size_t row, size_t column);
+/* The text is not copied. Returns false when out of memory. */
+bool table_set(table *csv, size_t row, size_t column, const char *text);
+/* Returns the column of that name in any letter case, or `columns` if there is none. */
+size_t table_find(const table *csv, const char *name, size_t length);
 
-static inline const table_line *table_row(const table *of, size_t row) {
-    return &of->lines[row + 1];
+static inline const table_line *table_row(const table *csv, size_t row) {
+    return &csv->lines[row + 1];
 }
 
 #endif

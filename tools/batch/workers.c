@@ -2,255 +2,312 @@
 
 #include "../json.h"
 #include "../signals.h"
-#include "declined.h"
-#include "figures.h"
-#include "memory_limit.h"
-#include "paths.h"
-#include "replacing.h"
-#include "seats.h"
-#include "shared_gpu.h"
+#include "../work.h"
+#include "pool.h"
+#include "replace.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
-typedef struct crew {
-    const cohort *cohort;
-    const earlier_run *earlier;
-    seating seats;
-    shared_gpu gpu;
+/* Each entry gives a result of the steps, and the column that collects it. */
+static const char *const bound_names[][2] = {
+    {"threshold", "thresholds"}, {"lower", "lower_bounds"}, {"upper", "upper_bounds"}};
+
+typedef struct work_queue {
+    const previous_run *previous;
+    context_pool pool;
     _Atomic exit_status status;
 
     pthread_mutex_t lock; /* guards the rest, and the console */
-    report *report;
-    scoreboard *scoreboard;
+    batch_report *report;
+    progress *progress;
     size_t next_item, items_left;
-} crew;
+} work_queue;
 
 typedef struct job {
-    crew *crew;
-    size_t index, items_left; /* the second counts this one */
+    work_queue *queue;
+    size_t index, items_left; /* `items_left` includes this one. */
     item item;
     vh_forecast forecast;
-    double thread_ms;
     replacement files;
+    double thread_ms;
     char notes[2 * PATH_MAX];
 } job;
 
-static bool must_stop(const crew *all) {
-    return interrupted() || all->status != STATUS_DONE;
+typedef struct figures {
+    json_t *bounds;
+    double voxels; /* of the current image, or NaN if no step has counted them */
+    double nan_voxels, read_ms, compute_ms, write_ms;
+    bool used_gpu;
+} figures;
+
+static bool must_stop(const work_queue *queue) {
+    return interrupted() || queue->status != STATUS_DONE;
 }
 
-static bool may_go_on(void *user, const char *task, double done) {
-    crew *all = user;
-    if (wants_progress() && pthread_mutex_trylock(&all->lock) == 0) {
-        scoreboard_show_progress(all->scoreboard);
-        pthread_mutex_unlock(&all->lock);
+static bool on_progress(void *user, const char *task, double done) {
+    work_queue *queue = user;
+    if (wants_progress() && pthread_mutex_trylock(&queue->lock) == 0) {
+        progress_show(queue->progress);
+        pthread_mutex_unlock(&queue->lock);
     }
-    return !must_stop(all);
+    return !must_stop(queue);
 }
 
-static void relay_note(void *user, const char *text) {
+static void add_note(void *user, const char *text) {
     job *work = user;
     if (strstr(work->notes, text))
         return;
     const size_t used = strlen(work->notes);
     snprintf(work->notes + used, sizeof work->notes - used, "%s%s", used ? NOTE_SEPARATOR : "",
              text);
-    pthread_mutex_lock(&work->crew->lock);
+    pthread_mutex_lock(&work->queue->lock);
     note_about(work->item.input, text);
-    pthread_mutex_unlock(&work->crew->lock);
+    pthread_mutex_unlock(&work->queue->lock);
 }
 
-static vh_status furnish(job *work, const seat *taken, int sharers) {
-    const arguments *typed = work->crew->cohort->typed;
-    vh_context_set_progress(taken->context, may_go_on, work->crew);
-    vh_context_set_notes(taken->context, relay_note, work);
-    vh_context_set_threads(taken->context, taken->threads);
-    if (typed->given[OPTION_SIMD])
-        vh_context_set_simd(taken->context, typed->simd);
-    return offer_gpu(&work->crew->gpu, taken->context, sharers);
+static void add_figures(figures *found, vh_step_kind kind, const vh_report *step) {
+    const double ms = step->compute_ms + step->upload_ms + step->download_ms;
+    if (kind == VH_STEP_WRITE)
+        found->write_ms += ms;
+    if (kind != VH_STEP_IMAGE && kind != VH_STEP_RECALL)
+        return;
+    *(kind == VH_STEP_RECALL ? &found->read_ms : &found->compute_ms) += ms;
+    found->used_gpu |= step->device == VH_DEVICE_CUDA;
+    found->voxels = reported_voxels(step);
+    for (size_t index = 0; index < step->result_count; index++) {
+        const vh_result *result = &step->results[index];
+        for (size_t bound = 0; bound < VH_COUNT(bound_names); bound++) {
+            const char *const *names = bound_names[bound];
+            if (strcmp(result->name, names[0]) == 0 || strcmp(result->name, names[1]) == 0)
+                for (size_t at = 0; at < result->count; at++)
+                    json_array_append_new(json_object_get(found->bounds, names[1]),
+                                          number_json(result->values[at]));
+        }
+    }
 }
 
-static json_t *run_seated(job *work, bool alone) {
-    seating *seats = &work->crew->seats;
-    seat *taken = take_seat(seats, alone ? SIZE_MAX : work->forecast.memory_bytes);
-    if (!taken) {
-        item_fails(&work->item, VH_ERROR_MEMORY, "out of memory");
+/* The result is counted before the last step, which commits the files. */
+static vh_status run_steps(vh_context *context, const vh_chain *chain, vh_run *run,
+                           figures *found) {
+    found->read_ms = vh_context_report(context)->compute_ms;
+    found->nan_voxels = vh_context_result(context, "nan_voxels");
+    size_t result_at = vh_chain_length(chain);
+    while (result_at > 0 && (vh_chain_step(chain, result_at - 1)->kind == VH_STEP_WRITE ||
+                             vh_chain_step(chain, result_at - 1)->kind == VH_STEP_NAME))
+        result_at--;
+    for (size_t index = 0;; index++) {
+        const vh_image *image = vh_run_image(run);
+        vh_status status = VH_OK;
+        if (index == result_at && isnan(found->voxels) && image &&
+            vh_image_content(image) != VH_CONTENT_VALUES &&
+            (status = count_voxels(context, image)) == VH_OK)
+            add_figures(found, VH_STEP_IMAGE, vh_context_report(context));
+        if (status != VH_OK || index == vh_chain_length(chain))
+            return status;
+        status = interrupted() ? VH_ERROR_CANCELLED : vh_run_step(run);
+        if (status != VH_OK)
+            return status;
+        add_figures(found, vh_chain_step(chain, index)->kind, vh_context_report(context));
+    }
+}
+
+static void note_figures(job *work, const figures *found) {
+    char text[64];
+    snprintf(text, sizeof text, "%.0f NaN voxel%s", found->nan_voxels,
+             found->nan_voxels > 1 ? "s" : "");
+    if (found->nan_voxels > 0)
+        add_note(work, text);
+    if (found->voxels == 0)
+        add_note(work, "the result is empty");
+    if (!isnan(found->voxels) && isnan(work->forecast.voxel_mm3))
+        add_note(work, "its header gives two spacings or none, so it has no volume_ml; give the "
+                       "true one with --spacing");
+}
+
+/* Returns the figures as an outcome, even if the files are rejected, or NULL after a failure. */
+static json_t *run_chain(job *work, vh_context *context) {
+    item *one = &work->item;
+    const double start_ms = vh_now_ms();
+    figures found = {.bounds = json_object(), .voxels = NAN};
+    for (size_t bound = 0; bound < VH_COUNT(bound_names); bound++)
+        json_object_set_new(found.bounds, bound_names[bound][1], json_array());
+    vh_context_set_progress(context, on_progress, work->queue);
+    vh_context_set_notes(context, add_note, work);
+    vh_run *run = NULL;
+    vh_status status =
+        vh_run_open(context, one->chain, one->input, &one->read, VH_RUN_KEEP_MASK, &run);
+    if (status == VH_OK) {
+        vh_run_set_approval(run, approve_replacement, &work->files);
+        status = run_steps(context, one->chain, run, &found);
+    }
+    vh_run_free(run);
+    json_t *outcome = NULL;
+    if (work->files.is_rejected || item_checked(one, context, status)) {
+        note_figures(work, &found);
+        outcome = json_pack("{ss so so so sf sf sf sf}", "device",
+                            device_name(found.used_gpu ? VH_DEVICE_CUDA : VH_DEVICE_CPU), "voxels",
+                            number_json(found.voxels), "volume_ml",
+                            number_json(found.voxels * work->forecast.voxel_mm3 / 1000),
+                            "nan_voxels", number_json(found.nan_voxels), "read_ms", found.read_ms,
+                            "compute_ms", found.compute_ms, "write_ms", found.write_ms, "total_ms",
+                            vh_now_ms() - start_ms);
+        if (!outcome)
+            ITEM_FAILS_MEMORY(one);
+    }
+    json_object_update_new(outcome, found.bounds);
+    return outcome;
+}
+
+static json_t *run_in_pool(job *work, bool is_alone) {
+    context_pool *pool = &work->queue->pool;
+    pooled_context *entry = pool_acquire(pool, is_alone ? SIZE_MAX : work->forecast.memory_bytes);
+    if (!entry) {
+        ITEM_FAILS_MEMORY(&work->item);
         return NULL;
     }
     const double start_ms = vh_now_ms();
     json_t *outcome = NULL;
-    if (!must_stop(work->crew) &&
-        item_checked(&work->item, taken->context, furnish(work, taken, alone ? 1 : seats->jobs)))
-        outcome = run_item(&work->item, taken->context, &work->forecast, &work->files);
-    work->thread_ms = (vh_now_ms() - start_ms) * taken->threads;
-    leave_seat(seats, taken);
+    if (!must_stop(work->queue) &&
+        item_checked(&work->item, entry->context, pool_configure(pool, entry, is_alone)))
+        outcome = run_chain(work, entry->context);
+    work->thread_ms = (vh_now_ms() - start_ms) * entry->threads;
+    pool_release(pool, entry);
     return outcome;
 }
 
-static void note_size(job *work) {
-    const size_t bytes = work->forecast.memory_bytes, limit = work->crew->seats.memory;
-    char text[128];
-    snprintf(text, sizeof text, "it may take %zu MiB, over the %zu of --memory, so it runs alone",
-             bytes >> 20, limit >> 20);
-    if (bytes > limit)
-        relay_note(work, text);
-}
-
-static void note_figures(job *work, const json_t *outcome) {
-    const json_int_t count = json_integer_value(json_object_get(outcome, "nan_voxels"));
-    const json_t *voxels = json_object_get(outcome, "voxels");
-    char text[64];
-    snprintf(text, sizeof text, "%" JSON_INTEGER_FORMAT " NaN voxel%s", count,
-             count > 1 ? "s" : "");
-    if (count > 0)
-        relay_note(work, text);
-    if (json_is_integer(voxels) && json_integer_value(voxels) == 0)
-        relay_note(work, "the result is empty");
-    if (json_is_integer(voxels) && isnan(work->forecast.voxel_mm3))
-        relay_note(work, "its header gives two spacings or none, so it has no volume_ml; give the "
-                         "true one with --spacing");
-}
-
-/* `scout` reads only words and headers, so it holds no memory worth counting. */
-static json_t *attempt(job *work, vh_context *scout) {
-    crew *all = work->crew;
+/* `planner` is a context that reads only words and headers, so its memory is not counted. */
+static json_t *run_item(job *work, vh_context *planner) {
+    const cohort *batch = work->queue->previous->batch;
+    context_pool *pool = &work->queue->pool;
     item *one = &work->item;
-    char fingerprint[FINGERPRINT_SIZE] = "";
-    if (!item_fill(all->cohort, item_row(all->cohort, work->index), one) || !item_plan(one, scout))
+    char fingerprint[FINGERPRINT_SIZE] = "", text[128];
+    if (!item_fill(batch, item_row(batch, work->index), one) || !item_plan(one, planner))
         return NULL;
-    if (!path_exists(one->input)) /* before its folders are made */
+    if (!path_exists(one->input)) /* A missing input should leave no new folders. */
         item_fails(one, VH_ERROR_FILE, "%s: cannot be opened: %s", one->input, strerror(errno));
     if (work->files.past->message)
         item_fails(one, VH_ERROR_FILE, "%s", work->files.past->message);
-    if (one->status != VH_OK || !item_prepare(one, scout) ||
-        !item_checked(
-            one, scout,
-            vh_chain_forecast(scout, one->chain, one->input, &one->read, &work->forecast)) ||
-        (records_checksums(all->cohort) && !take_fingerprint(one, fingerprint)))
+    if (one->status != VH_OK || !item_prepare(one, planner))
         return NULL;
-    consider_gpu(&all->gpu, &work->forecast, work->items_left, all->seats.threads);
-    note_size(work);
-    json_t *outcome = run_seated(work, false);
-    if (one->status == VH_ERROR_MEMORY && all->seats.jobs > 1) {
+    const vh_status status =
+        vh_chain_forecast(planner, one->chain, one->input, &one->read, &work->forecast);
+    if (!item_checked(one, planner, status) ||
+        (batch->takes_checksums && !take_fingerprint(one, fingerprint)))
+        return NULL;
+    pool_consider_gpu(pool, &work->forecast, work->items_left);
+    snprintf(text, sizeof text, "it may take %zu MiB, over the %zu of --memory, so it runs alone",
+             work->forecast.memory_bytes >> 20, pool->memory >> 20);
+    if (work->forecast.memory_bytes > pool->memory)
+        add_note(work, text);
+    json_t *outcome = run_in_pool(work, false);
+    if (one->status == VH_ERROR_MEMORY && pool->jobs > 1) {
         one->status = VH_OK;
-        outcome = run_seated(work, true);
+        outcome = run_in_pool(work, true);
     }
-    note_figures(work, outcome);
+    const replacement *files = &work->files;
     json_object_update_new(outcome,
-                           json_pack("{ss ss ss}", "status", "ok", "fingerprint", fingerprint,
-                                     "output_stamp", work->files.stamps ? work->files.stamps : ""));
-    if (work->files.is_same_input)
-        json_object_set_new(outcome, SAME_INPUT_KEY, json_true());
-    return outcome && work->files.is_declined ? declined_outcome(&work->files, scout, outcome)
-                                              : outcome;
+                           json_pack("{ss ss ss sb}", "status", "ok", "fingerprint", fingerprint,
+                                     "output_stamp", files->stamps ? files->stamps : "",
+                                     SAME_INPUT_KEY, files->is_same_input));
+    return outcome && files->is_rejected ? rejected_outcome(files, planner, outcome) : outcome;
 }
 
-/* False if the batch must stop. */
-static bool record(job *work, json_t *row, bool is_outcome) {
-    crew *all = work->crew;
-    pthread_mutex_lock(&all->lock);
-    exit_status status = json_object_get(row, "status") ? check_json() : FAIL_MEMORY();
+/* Returns false if the batch must stop. */
+static bool record(job *work, json_t *outcome, bool is_final) {
+    work_queue *queue = work->queue;
+    pthread_mutex_lock(&queue->lock);
+    exit_status status = json_object_get(outcome, "status") ? check_json() : FAIL_MEMORY();
     if (status == STATUS_DONE)
-        status = report_add(all->report, work->index, row);
-    if (status == STATUS_DONE && is_outcome)
-        status = scoreboard_add(all->scoreboard, work->index, row, work->thread_ms);
+        status = report_add(queue->report, work->index, outcome);
+    if (status == STATUS_DONE && is_final)
+        status = progress_add(queue->progress, work->index, outcome, work->thread_ms);
     if (status != STATUS_DONE)
-        all->status = status;
-    scoreboard_show_progress(all->scoreboard);
-    pthread_mutex_unlock(&all->lock);
+        queue->status = status;
+    progress_show(queue->progress);
+    pthread_mutex_unlock(&queue->lock);
     return status == STATUS_DONE;
 }
 
-static bool announce(void *user, json_t *row) {
-    return record(user, row, false);
+static bool record_pending(void *user, json_t *outcome) {
+    return record(user, outcome, false);
 }
 
-static void do_job(job *work, vh_context *scout) {
+static void do_job(job *work, vh_context *planner) {
     item *one = &work->item;
+    const previous_run *previous = work->queue->previous;
     work->files = (replacement){.item = one,
-                                .report = &work->crew->earlier->report,
-                                .past = &work->crew->earlier->items[work->index],
-                                .announce = announce,
-                                .note = relay_note,
+                                .previous = previous,
+                                .past = &previous->items[work->index],
+                                .record_pending = record_pending,
+                                .note = add_note,
                                 .user = work};
-    json_t *outcome = attempt(work, scout);
+    json_t *outcome = run_item(work, planner);
     const bool has_failed = one->status != VH_OK && one->status != VH_ERROR_CANCELLED;
     const bool is_blocked = json_object_get(outcome, "error") != NULL;
     if (has_failed) {
         outcome = unfinished_outcome(&work->files, "failed");
         json_object_set_new(outcome, "error", text_json(one->error));
     }
-    if (!is_blocked) /* A row that keeps its figures keeps their notes. */
+    if (!is_blocked) /* A row that keeps its figures also keeps its notes. */
         json_object_set_new(outcome, "notes", text_json(work->notes));
-    json_object_set_new(outcome, "output",
-                        text_json(item_output(one)[0] ? item_output(one) : NULL));
-    if (outcome || work->files.is_declined || has_failed)
+    json_object_set_new(outcome, "output", text_json(one->output[0] ? one->output : NULL));
+    if (outcome || work->files.is_rejected || has_failed)
         record(work, outcome, true);
     json_decref(outcome);
     free(work->files.stamps);
     item_free(one);
 }
 
-static bool take_job(crew *all, job *work) {
-    pthread_mutex_lock(&all->lock);
-    const bool found = all->items_left > 0 && !must_stop(all);
+static bool take_job(work_queue *queue, job *work) {
+    pthread_mutex_lock(&queue->lock);
+    const bool found = queue->items_left > 0 && !must_stop(queue);
     if (found) {
-        while (all->earlier->items[all->next_item].is_finished)
-            all->next_item++;
-        *work = (job){.crew = all,
-                      .index = all->next_item++,
-                      .items_left = all->items_left--,
+        while (queue->previous->items[queue->next_item].is_finished)
+            queue->next_item++;
+        *work = (job){.queue = queue,
+                      .index = queue->next_item++,
+                      .items_left = queue->items_left--,
                       .forecast = VH_FORECAST};
     }
-    pthread_mutex_unlock(&all->lock);
+    pthread_mutex_unlock(&queue->lock);
     return found;
 }
 
-static void *take_jobs(void *argument) {
-    crew *all = argument;
-    const arguments *typed = all->cohort->typed;
-    vh_context *scout = vh_context_create();
-    if (scout && typed->given[OPTION_SIMD])
-        vh_context_set_simd(scout, typed->simd);
-    for (job work; scout && take_job(all, &work);)
-        do_job(&work, scout);
-    vh_context_free(scout);
-    retire_seat(&all->seats);
+static void *worker(void *argument) {
+    work_queue *queue = argument;
+    vh_context *planner = vh_context_create();
+    if (planner && queue->pool.args->given[OPTION_SIMD])
+        vh_context_set_simd(planner, queue->pool.args->simd);
+    for (job work; planner && take_job(queue, &work);)
+        do_job(&work, planner);
+    vh_context_free(planner);
+    pool_shrink(&queue->pool);
     return NULL;
 }
 
-static int count_jobs(const arguments *typed, int threads, size_t items) {
-    const int jobs = typed->jobs > 0 && typed->jobs < threads ? typed->jobs : threads;
-    return items < (size_t)jobs ? (int)items : jobs;
-}
-
-exit_status work_through(const cohort *of, const earlier_run *earlier, report *to,
-                         scoreboard *counts) {
-    const arguments *typed = of->typed;
-    crew all = {.cohort = of,
-                .earlier = earlier,
-                .gpu = {.typed = typed},
-                .lock = PTHREAD_MUTEX_INITIALIZER,
-                .report = to,
-                .scoreboard = counts,
-                .items_left = item_count(of) - earlier->finished};
-    const int jobs = count_jobs(typed, counts->threads, all.items_left);
-    pthread_t *helpers = calloc((size_t)jobs + 1, sizeof *helpers);
-    if (!helpers)
+exit_status run_workers(const previous_run *previous, batch_report *csv, progress *done) {
+    const arguments *args = previous->batch->args;
+    work_queue queue = {.previous = previous,
+                        .lock = PTHREAD_MUTEX_INITIALIZER,
+                        .report = csv,
+                        .progress = done,
+                        .items_left = previous->batch->items - previous->finished};
+    const int most = args->jobs > 0 && args->jobs < done->threads ? args->jobs : done->threads;
+    const int jobs = queue.items_left < (size_t)most ? (int)queue.items_left : most;
+    pthread_t *threads = calloc((size_t)jobs + 1, sizeof *threads);
+    if (!threads)
         return FAIL_MEMORY();
-    seating_open(&all.seats, jobs, counts->threads,
-                 typed->memory ? typed->memory : memory_limit() / 2);
-    /* If the system grants fewer threads, the others do their share. */
-    int hired = 0;
-    while (hired < jobs - 1 && pthread_create(&helpers[hired], NULL, take_jobs, &all) == 0)
-        hired++;
-    take_jobs(&all);
-    while (hired > 0)
-        pthread_join(helpers[--hired], NULL);
-    free(helpers);
-    close_gpu(&all.gpu);
-    seating_close(&all.seats);
-    return all.items_left > 0 && !must_stop(&all) ? FAIL_MEMORY() : all.status;
+    pool_open(&queue.pool, args, jobs, done->threads);
+    /* If the system grants fewer threads, those that it grants do all the work. */
+    int started = 0;
+    while (started < jobs - 1 && pthread_create(&threads[started], NULL, worker, &queue) == 0)
+        started++;
+    worker(&queue);
+    while (started > 0)
+        pthread_join(threads[--started], NULL);
+    free(threads);
+    pool_close(&queue.pool);
+    return queue.items_left > 0 && !must_stop(&queue) ? FAIL_MEMORY() : queue.status;
 }

@@ -1,12 +1,11 @@
-/* The threads that take the items, each the next that is left. */
+/* The worker threads, each of which runs one item after another and records its outcome. */
 #ifndef VH_TOOLS_BATCH_WORKERS_H
 #define VH_TOOLS_BATCH_WORKERS_H
 
+#include "progress.h"
 #include "report.h"
-#include "scoreboard.h"
 
-/* Returns when all items have ended, a signal has come, or an outcome could not be recorded. */
-exit_status work_through(const cohort *of, const earlier_run *earlier, report *to,
-                         scoreboard *counts);
+/* Returns when all items have ended, a signal has arrived, or an outcome cannot be recorded. */
+exit_status run_workers(const previous_run *previous, batch_report *csv, progress *done);
 
 #endif

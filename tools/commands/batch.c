@@ -1,5 +1,56 @@
-/* voxhalo batch. The work is done in tools/batch. */
-#include "../commands.h"
+/* voxhalo batch. Its parts are in tools/batch. */
+#include "../batch/preflight.h"
+#include "../batch/workers.h"
+#include "../picture.h"
+#include "../signals.h"
+#include "../work.h"
+
+typedef struct batch_state {
+    cohort batch;
+    report_file file;
+    previous_run previous;
+    batch_report report;
+    progress progress;
+} batch_state;
+
+/* A signal cuts the checks short, so nothing may be written after one. */
+static exit_status run_batch(vh_context *context, const arguments *args, batch_state *state) {
+    TRY(cohort_load(args, &state->batch));
+    TRY(preflight(context, &state->batch));
+    if (args->device == VH_DEVICE_CUDA)
+        TRY(checked(context, vh_context_set_device(context, VH_DEVICE_CUDA, args->gpu)));
+    if (interrupted())
+        return STATUS_DONE;
+    if (args->report)
+        TRY(report_file_open(state->batch.report, &state->file));
+    TRY(previous_load(context, &state->batch, &state->previous));
+    if (interrupted())
+        return STATUS_DONE;
+    if (args->report)
+        TRY(report_build(&state->previous, &state->file, &state->report));
+    TRY(report_write(&state->report, false));
+    TRY(progress_start(&state->previous, vh_context_threads(context), &state->progress));
+    const exit_status status = run_workers(&state->previous, &state->report, &state->progress);
+    TRY(report_write(&state->report, true));
+    TRY(status);
+    progress_print_totals(&state->progress);
+    return state->progress.failed > 0 ? STATUS_ITEM_FAILED : STATUS_DONE;
+}
+
+static exit_status perform_batch(vh_context *context, const arguments *args) {
+    if (!args->preview)
+        TRY(check_picture(context, args, NULL, NULL));
+    TRY(configure(context, args));
+    vh_context_set_progress(context, NULL, NULL);
+    batch_state state = {.file.descriptor = -1};
+    const exit_status status = run_batch(context, args, &state);
+    progress_free(&state.progress);
+    report_free(&state.report);
+    previous_free(&state.previous);
+    report_file_close(&state.file);
+    cohort_free(&state.batch);
+    return status;
+}
 
 #define BATCH_OPTIONS                                                                    \
     (OPTION_BIT(OPTION_LIST) | OPTION_BIT(OPTION_REPORT) | OPTION_BIT(OPTION_RESUME) |   \

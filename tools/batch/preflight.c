@@ -1,0 +1,101 @@
+#include "preflight.h"
+
+#include "../signals.h"
+#include "item.h"
+
+#include <string.h>
+
+/* The owner of a path is a row of the list, or one of these. */
+#define OWNER_LIST SIZE_MAX
+#define OWNER_REPORT (SIZE_MAX - 1)
+
+static vh_status add_paths(vh_context *context, const item *one, vh_path_list **paths) {
+    vh_status status = VH_OK;
+    const char *path;
+    for (size_t cursor = 0; status == VH_OK && (path = item_next_source(one, &cursor));)
+        status = vh_path_list_add(context, paths, path, VH_PATH_READ, one->row);
+    for (char *const *output = one->outputs; status == VH_OK && *output; output++)
+        status = vh_path_list_add(context, paths, *output, VH_PATH_WRITTEN, one->row);
+    return status;
+}
+
+static exit_status check_items(vh_context *context, const cohort *batch, vh_path_list **paths) {
+    item first = {0}; /* Only the status and error of the first failure are kept. */
+    size_t planned = 0, failed_alike = 0;
+    for (size_t row = 0; row < batch->list.rows && !interrupted(); row++) {
+        item one;
+        const bool is_filled = item_fill(batch, row, &one);
+        planned += is_filled;
+        if (is_filled && !item_plan(&one, context)) {
+            item_fails(&first, one.status, "%s", one.error);
+            failed_alike += strcmp(one.error, first.error) == 0;
+        }
+        const bool has_memory =
+            one.status != VH_ERROR_MEMORY && add_paths(context, &one, paths) == VH_OK;
+        item_free(&one);
+        if (!has_memory)
+            return FAIL_MEMORY();
+        if (one.is_usage_error)
+            return FAIL(STATUS_USAGE, "%s", one.error);
+    }
+    /* If there is only one item, its own cells may be at fault. */
+    const bool is_shared = failed_alike == planned && (!batch->line.steps_vary || planned > 1);
+    if (first.status != VH_OK && (is_shared || batch->line.is_malformed))
+        return FAIL(exit_status_of(first.status), "%s", first.error);
+    return STATUS_DONE;
+}
+
+static const char *describe_owner(const cohort *batch, size_t owner, char text[PATH_MAX]) {
+    if (owner >= OWNER_REPORT)
+        return owner == OWNER_LIST ? "--list" : "--report";
+    if (!batch->args->list)
+        return input_cell(batch, owner);
+    snprintf(text, PATH_MAX, "%s (line %zu)", input_cell(batch, owner),
+             table_row(&batch->list, owner)->number);
+    return text;
+}
+
+static exit_status refuse_conflict(const cohort *batch, const vh_path_conflict *found) {
+    char first[PATH_MAX], second[PATH_MAX];
+    const char *writer = describe_owner(batch, found->writer, first);
+    const char *other = describe_owner(batch, found->other, second);
+    if (found->kind == VH_CONFLICT_JOINS_INPUT)
+        return FAIL(STATUS_USAGE,
+                    "%s would add a PNG to the slices in %s, which is read for %s; write it "
+                    "elsewhere",
+                    writer, found->path, other);
+    if (found->kind == VH_CONFLICT_REPLACES_INPUT)
+        return FAIL(STATUS_USAGE,
+                    "%s would replace %s, which is read for %s; write to another name or folder",
+                    writer, found->path, other);
+    if (found->writer == found->other)
+        return FAIL(STATUS_USAGE, "%s would write %s twice; give each output its own name", writer,
+                    found->path);
+    return FAIL(STATUS_USAGE,
+                "%s and %s would both write %s; put {stem}, {parent}, {name}, {row} or a column "
+                "in its name to tell them apart",
+                writer, other, found->path);
+}
+
+static exit_status check_all(vh_context *context, const cohort *batch, vh_path_list **paths) {
+    const arguments *args = batch->args;
+    if (args->list)
+        TRY(checked(context,
+                    vh_path_list_add(context, paths, args->list, VH_PATH_READ, OWNER_LIST)));
+    for (int shard = 1; args->report && shard <= args->shards; shard++) {
+        char path[PATH_MAX];
+        TRY(report_path(args, shard, path));
+        TRY(checked(context,
+                    vh_path_list_add(context, paths, path, VH_PATH_WRITTEN, OWNER_REPORT)));
+    }
+    TRY(check_items(context, batch, paths));
+    const vh_path_conflict *found = vh_path_list_conflict(*paths);
+    return found ? refuse_conflict(batch, found) : STATUS_DONE;
+}
+
+exit_status preflight(vh_context *context, const cohort *batch) {
+    vh_path_list *paths = NULL;
+    const exit_status status = check_all(context, batch, &paths);
+    vh_path_list_free(paths);
+    return status;
+}
