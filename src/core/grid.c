@@ -222,10 +222,11 @@ vh_status vh_refuse_grid(vh_context *context, const vh_image *reference, const v
 }
 
 static const char *advice_for(const vh_image *reference, const vh_image *other) {
-    if (reference->geometry.placed != other->geometry.placed)
+    const vh_image ours = former_grid(reference), theirs = former_grid(other);
+    if (ours.geometry.placed != theirs.geometry.placed)
         return "keep both as NIfTI, with the same header";
     vh_index_map map;
-    if (reference->geometry.placed && match_positions(reference, other, &map))
+    if (ours.geometry.placed && match_positions(&ours, &theirs, &map))
         return "it may have lost its origin; if both were cut from one scan, first put each back "
                "with `pad --like SCAN`";
     return "resample it onto the image first";

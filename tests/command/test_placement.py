@@ -225,7 +225,8 @@ def test_a_cut_mask_without_a_position_is_refused(voxhalo, tmp_path):
     nib.Nifti1Image(MASK, None).to_filename(tmp_path / "bare.nii")
     for whole in ["whole.nii", "bare.nii"]:
         assert "no position" in voxhalo.fails("compare", whole, "cut.nii", status=3)
-    voxhalo.fails("compare", "bare.nii", "cut.nii", "--spacing", "2,2,2", status=3)
+    for given in ["--spacing=2,2,2", "--orientation=LPS"]:
+        assert "resample" in voxhalo.fails("compare", "bare.nii", "cut.nii", given, status=3)
 
 
 def test_a_given_spacing_does_not_move_a_cut_mask(voxhalo, tmp_path):
