@@ -191,7 +191,9 @@ static const vh_image *find_background(const vh_run *run) {
     for (size_t index = 0; index < VH_COUNT(run->backgrounds); index++) {
         const vh_image *scan = run->backgrounds[index];
         vh_index_map map;
-        if (scan && vh_grid_match(run->context, run->current, scan, &map) == VH_OK &&
+        const int64_t volumes = run->current->size[3];
+        if (scan && (scan->size[3] == volumes || scan->size[3] == 1 || volumes == 1) &&
+            vh_grid_match(run->context, run->current, scan, &map) == VH_OK &&
             vh_require_overlap(run->context, run->current, scan, &map) == VH_OK)
             return scan;
     }
