@@ -6,8 +6,8 @@
  * `*out`, it must not overlap an input. `options` may be NULL for the defaults. For a float32
  * image, bounds are rounded to float32. vh_context_result returns the results that are named below.
  *
- * A mask argument follows the rule in masks.h, and has one volume or as many as the input. It must
- * be on the input's grid, but its axes may be flipped or permuted. */
+ * A mask argument follows the rule in masks.h, and has one volume or as many as the input. It is
+ * placed on the input's grid by position, as docs/grids.md describes. */
 #ifndef VOXHALO_STEPS_H
 #define VOXHALO_STEPS_H
 

@@ -1,11 +1,13 @@
 """crop, pad, reorient and load: every voxel stays where it was in the patient."""
 
 import itertools
+import re
 import shutil
 
 import nibabel as nib
 import numpy as np
 import pytest
+from conftest import ROOT
 from headers import encode, raw_header
 from images import AFFINE, assert_mask, blobs, commas, load, noise, refusal, run, save
 from nibabel import orientations
@@ -522,6 +524,26 @@ def test_a_preview_shows_the_new_grid(voxhalo, tmp_path, change):
     assert len(found) == 3
     for panel, expected_panel in zip(found, expected, strict=True):
         np.testing.assert_array_equal(panel, expected_panel)
+
+
+def test_a_preview_after_load_shows_the_file_if_the_input_does_not_fit(voxhalo, tmp_path):
+    write(tmp_path / "other.nii", shape=(*SHAPE, 2), qform=OBLIQUE)
+    write(tmp_path / "more_volumes.nii", shape=(*SHAPE, 3), qform=OBLIQUE)
+    write(tmp_path / "other_grid.nii", qform=UPRIGHT)
+    voxhalo("run", "other.nii", "threshold", "--lower", 0, "--preview", "expected.png")
+    for name in ["more_volumes.nii", "other_grid.nii"]:
+        voxhalo("run", name, "load", "other.nii", "threshold", "--lower", 0, "--preview", "out.png")
+        assert (tmp_path / "out.png").read_bytes() == (tmp_path / "expected.png").read_bytes()
+
+
+def test_the_examples_in_the_manual(voxhalo, tmp_path, chest):
+    (tmp_path / chest).rename(tmp_path / "ct.nii.gz")
+    manual = (ROOT / "docs/grids.md").read_text(encoding="utf-8")
+    for command in re.findall(r"^voxhalo (.*)", manual, re.MULTILINE):
+        voxhalo(*command.split())
+    scan, box, air = (load(tmp_path / f"{name}.nii.gz") for name in ["ct", "roi", "air"])
+    assert box.size < scan.size
+    assert air.sum() == (box <= -500).sum() == (scan[air > 0] <= -500).sum()
 
 
 CHECKED = """crop --first 1,2,0 pad --margin 3vox,1vox,2vox reorient --to ILA
