@@ -35,7 +35,7 @@ static size_t find_named_slot(const vh_chain *chain, const char *name) {
 static vh_status find_saved_slot(const vh_parser *in, const char *path, size_t *found) {
     for (size_t slot = in->chain->length - 1; slot > 0 && *found == 0; slot--) {
         const vh_stage *stage = &in->chain->stages[slot - 1];
-        vh_overlap overlap = VH_OVERLAP_NONE;
+        vh_path_overlap overlap = VH_OVERLAP_NONE;
         if (stage->step->stores_image)
             VH_TRY(vh_find_overlap(in->context, stage->operand, path, VH_PATH_READ, &overlap));
         /* Until the commit, the name still leads to the file that the slice will replace. */
@@ -94,7 +94,7 @@ static vh_status check_output_name(const vh_parser *in, const vh_stage *stage) {
     const vh_chain *chain = in->chain;
     for (const vh_stage *earlier = chain->stages;
          chain->saves <= MOST_SAVES_PAIRED && earlier < stage; earlier++) {
-        vh_overlap overlap = VH_OVERLAP_NONE;
+        vh_path_overlap overlap = VH_OVERLAP_NONE;
         if (earlier->step->info.kind == VH_STEP_WRITE)
             VH_TRY(vh_find_overlap(in->context, earlier->operand, stage->operand, VH_PATH_WRITTEN,
                                    &overlap));

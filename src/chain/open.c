@@ -65,7 +65,7 @@ static vh_status check_conversions(const opening *work, const vh_chain *chain) {
     if (!type || (!type->is_colour && type->bytes <= (int)sizeof(double)))
         return VH_OK;
     for (size_t index = 0; index < chain->length; index++) {
-        vh_overlap overlap = VH_OVERLAP_NONE;
+        vh_path_overlap overlap = VH_OVERLAP_NONE;
         if (saves_input(chain, index))
             VH_TRY(vh_find_overlap(work->context, chain->stages[index].operand, work->path,
                                    VH_PATH_READ, &overlap));

@@ -29,7 +29,7 @@ static const vh_step preview = {
 _Static_assert(sizeof(vh_view_options) <= sizeof(vh_any_options), "a stage holds the options");
 
 static vh_status protect_input(vh_context *context, const char *picture, const char *input) {
-    vh_overlap overlap = VH_OVERLAP_NONE;
+    vh_path_overlap overlap = VH_OVERLAP_NONE;
     if (input)
         VH_TRY(vh_find_overlap(context, picture, input, VH_PATH_READ, &overlap));
     if (overlap == VH_OVERLAP_WHOLE)
@@ -51,7 +51,7 @@ vh_status vh_view_check(vh_context *context, const char *path, const char *input
         const vh_stage *stage = &chain->stages[index];
         for (size_t option = 0; option < VH_MAX_OPTIONS; option++)
             VH_TRY(protect_input(context, path, stage->sources[option].path));
-        vh_overlap overlap = VH_OVERLAP_NONE;
+        vh_path_overlap overlap = VH_OVERLAP_NONE;
         if (stage->step->info.kind == VH_STEP_WRITE && stage->operand != path)
             VH_TRY(vh_find_overlap(context, stage->operand, path, VH_PATH_WRITTEN, &overlap));
         if (overlap != VH_OVERLAP_NONE)

@@ -28,17 +28,17 @@ vh_status vh_check_output(vh_context *context, const char *path, const vh_image 
 /* The same for a picture, which is one PNG. */
 vh_status vh_check_picture(vh_context *context, const char *path);
 
-typedef enum vh_overlap {
+typedef enum vh_path_overlap {
     VH_OVERLAP_NONE,
     VH_OVERLAP_WHOLE, /* the output's file, the other half of its pair, or the folder of its slices
                        */
     VH_OVERLAP_SLICE, /* one of the output's slices */
     VH_OVERLAP_FOLDER /* a folder, to whose slices the output would add one */
-} vh_overlap;
+} vh_path_overlap;
 
 /* Tells what `path` is to an output, however either is spelt, by the rule of vh_path_list. */
 vh_status vh_find_overlap(vh_context *context, const char *output, const char *path,
-                          vh_path_use use, vh_overlap *overlap);
+                          vh_path_use use, vh_path_overlap *overlap);
 
 /* Files written under temporary names. Start as {0}. */
 typedef struct vh_outputs {

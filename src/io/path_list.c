@@ -254,7 +254,7 @@ void vh_path_list_free(vh_path_list *list) {
 
 /* A name that is read stands only for itself here, not for the files that it is read with. */
 vh_status vh_find_overlap(vh_context *context, const char *output, const char *path,
-                          vh_path_use use, vh_overlap *overlap) {
+                          vh_path_use use, vh_path_overlap *overlap) {
     vh_path_list *list = NULL;
     vh_status status = vh_path_list_add(context, &list, output, VH_PATH_WRITTEN, 0);
     if (status == VH_OK && use == VH_PATH_WRITTEN)
