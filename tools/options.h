@@ -91,7 +91,5 @@ bool take_value(option_id id, const char *text, arguments *into);
 
 /* Finds the option that a word like --name or --name=value names, or returns OPTION_COUNT. */
 option_id option_named(const char *word);
-/* In any letter case, as the library has it; NULL if there is none, or no step. */
-const vh_option_info *step_option_named(const vh_step_info *step, const char *word);
 
 #endif
