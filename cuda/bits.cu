@@ -1,4 +1,4 @@
-// Between voxels and bit masks.
+/* Conversions between voxels and bit masks. */
 #include "groups.cuh"
 
 #include <cub/block/block_reduce.cuh>
@@ -25,7 +25,7 @@ __global__ void select_kernel(const Groups<T> groups, const vh_selection selecti
     out[index] = (selection.invert ? ~selected : selected) & group.active;
 }
 
-// Four bytes at a time, since masks are mostly uint8 and a byte at a time would not keep up.
+/* Tests four bytes at a time, since masks are mostly uint8 and single bytes would be too slow. */
 __device__ __forceinline__ unsigned non_zero_bits(const Group<uint8_t> &group, vh_value_bits &own) {
     unsigned words[GROUP / 4], selected = 0;
     memcpy(words, group.voxels, sizeof words);
@@ -111,7 +111,8 @@ __device__ unsigned four_bytes(unsigned bits) {
     return (bits & 0xf) * 0x00204081 & 0x01010101;
 }
 
-// Groups follow the output's addresses rather than its rows, so stores are whole at any width.
+/* Groups are aligned to the output's addresses, not its rows, so 16-byte stores work at any
+ * width. */
 __global__ void __launch_bounds__(THREADS)
     expand_kernel(const vh_bits bits, uint8_t *__restrict__ out, uint64_t *total) {
     const int64_t voxels = bits.nx * bits.ny * bits.nz;

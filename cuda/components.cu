@@ -1,6 +1,6 @@
-// Components by union-find over runs, a thread for each word of the mask. A larger root always
-// goes under a smaller, so the roots do not depend on the order of threads, and a maze takes the
-// same launches as a ball.
+/* Connected components by union-find over runs, with a thread for each word of the mask. The larger
+ * root is always linked to the smaller, so the roots do not depend on the order of threads. The
+ * number of launches does not depend on the mask's shape. */
 #include "kernels/runs.h"
 #include "scan.cuh"
 
@@ -13,7 +13,7 @@ __device__ vh_word word_at(const vh_bits &bits, int64_t index) {
     return vh_word_at(bits.words, index, index % bits.row_words == 0);
 }
 
-// Each count goes one place on, so that accumulating gives the runs before each word.
+/* Counts are stored one index later, so that an inclusive scan gives the runs before each word. */
 __global__ void count_runs_kernel(const vh_bits bits, uint32_t *counts) {
     const int64_t index = thread_index(), words = vh_bits_word_count(&bits);
     if (index <= words)
@@ -25,8 +25,8 @@ __global__ void count_up_kernel(uint32_t *numbers, int64_t count) {
         numbers[thread_index()] = thread_index();
 }
 
-// Shortens the path as it goes. A stale parent is still an ancestor, so plain loads are enough;
-// atomicMin keeps a slow thread from undoing a faster one's shortcut.
+/* Compresses the path on the way. A stale parent is still an ancestor, so plain loads are enough;
+ * atomicMin keeps a slow thread from undoing a faster thread's compression. */
 __device__ uint32_t find_root(uint32_t *parents, uint32_t run) {
     uint32_t parent = parents[run];
     for (uint32_t next; (next = parents[parent]) != parent; parent = next) {
@@ -78,7 +78,7 @@ __global__ void flatten_kernel(const vh_components components) {
         atomicMin(&components.root[run], find_root(components.root, run));
 }
 
-// Shows `visit` the bits and root of each run that has a piece in the word.
+/* Calls `visit` with the bits and root of each piece, which is the part of a run in this word. */
 template <typename Visit>
 __device__ void for_pieces(const vh_components &components, int64_t index, Visit visit) {
     const vh_word word = word_at(components.bits, index);
@@ -114,8 +114,8 @@ struct Batch {
     }
 };
 
-// Batches spare a large component's counter. One that spans the image has an early root, which
-// gets a batch of its own, so that specks in between do not break it up.
+/* Batching reduces atomic contention on a large component's counter. A component that spans the
+ * image has an early root, which gets its own batch so that small ones do not flush it. */
 __global__ void size_kernel(const vh_components components, const uint64_t *excluded,
                             uint64_t *sizes) {
     Batch earliest, latest;
@@ -134,7 +134,7 @@ __global__ void size_kernel(const vh_components components, const uint64_t *excl
     latest.add(UINT32_MAX, 0, sizes);
 }
 
-// `order` names the root of each size, or is null if the sizes are by root.
+/* `order` gives the root of each size, or is null if the sizes are indexed by root. */
 __global__ void pass_kernel(const uint64_t *sizes, const uint32_t *order, int64_t count,
                             uint64_t least, uint8_t *chosen, uint64_t *passed) {
     const int64_t index = thread_index();
@@ -156,7 +156,7 @@ __global__ void keep_kernel(const vh_components components, const uint8_t *chose
     out[index] = kept;
 }
 
-// Each mark goes one place on, so that accumulating gives the roots before each run.
+/* Marks are stored one index later, so that an inclusive scan gives the roots before each run. */
 __global__ void mark_roots_kernel(const vh_components components, uint32_t *follows_root) {
     const int64_t run = thread_index();
     if (run <= components.run_count)
@@ -169,7 +169,7 @@ __global__ void label_runs_kernel(const vh_components components, const uint32_t
         components.root[run] = roots_before[components.root[run]] + 1;
 }
 
-// Each lane reads one word, and the warp then writes them out one by one, in whole lines.
+/* Each lane reads one word. The warp then writes the words one by one, with coalesced stores. */
 __global__ void write_labels_kernel(const vh_components components, int32_t *__restrict__ out) {
     const vh_bits &bits = components.bits;
     const uint32_t *__restrict__ labels = components.root;

@@ -6,8 +6,8 @@ namespace vh {
 namespace {
 
 constexpr int THREADS = 256, WARPS = THREADS / WARP;
-constexpr int OUTPUTS = 16;           // a thread's, along the axis
-constexpr int SPAN = WARPS * OUTPUTS; // a block's, on each of WARP lines
+constexpr int OUTPUTS = 16;           /* per thread, along the axis */
+constexpr int SPAN = WARPS * OUTPUTS; /* outputs per block, on each of WARP lines */
 constexpr int STAGE_TAPS = 96;        // taps whose voxels shared memory holds at a time
 constexpr int STAGE_CELLS = (SPAN + STAGE_TAPS) / WARPS;
 constexpr int PITCH = WARP + 1;
@@ -67,7 +67,7 @@ __global__ void __launch_bounds__(THREADS, 4)
     const int own_position = threadIdx.x / WARP * OUTPUTS;
     float *own = tile + own_position * PITCH + threadIdx.x % WARP;
 
-    // Adding -0 changes no product, so the first tap needs no case of its own.
+    /* Adding -0 changes no product, so the first tap needs no special case. */
     float sums[OUTPUTS];
 #pragma unroll
     for (int output = 0; output < OUTPUTS; output++)
@@ -82,7 +82,7 @@ __global__ void __launch_bounds__(THREADS, 4)
                                        : -1;
         }
         __syncthreads();
-        // All loads are under way before the first is used.
+        /* Issue all loads before using the first. */
         const float weight = threadIdx.x < taps ? all_weights[first_tap + threadIdx.x] : 0;
         std::conditional_t<std::is_integral_v<T>, int, float> raw[STAGE_CELLS];
 #pragma unroll
@@ -111,7 +111,7 @@ __global__ void __launch_bounds__(THREADS, 4)
 
 #pragma unroll
     for (int output = 0; output < OUTPUTS; output++)
-        own[output * PITCH] = with_one_nan(sums[output]);
+        own[output * PITCH] = canonical_nan(sums[output]);
     __syncthreads();
     const int span = min(lines.length - first, int64_t{SPAN});
 #pragma unroll

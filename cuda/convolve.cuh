@@ -1,4 +1,4 @@
-// The ways to convolve.
+/* These are the CUDA convolution methods. */
 #pragma once
 
 #include "launch.cuh"
@@ -7,14 +7,14 @@ namespace vh {
 
 constexpr int MAX_FUSED_RADIUS = 8;
 
-// All three axes in one pass over memory, for small radii on a volume that can_walk admits.
+/* Filters all three axes in one pass over memory. It needs small radii, and can_walk(in). */
 vh_status convolve_fused(vh_context *context, const vh_volume &in, const vh_kernel kernels[3],
                          vh_border border, float *out);
-// Its case for a radius of 0 along z.
+/* This is the special case of convolve_fused for a radius of 0 along z. */
 vh_status convolve_flat(vh_context *context, const vh_volume &in, const vh_kernel kernels[3],
                         vh_border border, float *out);
 
-__device__ inline float with_one_nan(float value) {
+__device__ inline float canonical_nan(float value) {
     return isnan(value) ? __int_as_float(VH_NAN_BITS) : value;
 }
 

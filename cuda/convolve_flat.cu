@@ -1,15 +1,15 @@
-// Convolution within slices. A warp walks its strip along y. It filters a few rows along x in
-// shared memory while the next few are on their way; the sums along y never leave registers.
+/* Convolution within slices. A warp walks its strip along y. It filters a few rows along x in
+ * shared memory while the next few are loading. The sums along y stay in registers. */
 #include "taps.cuh"
 #include "tiles.cuh"
 
 namespace vh {
 namespace {
 
-constexpr int OUTPUTS = 4; // a thread's, along x
+constexpr int OUTPUTS = 4; /* per thread, along x */
 constexpr int STRIP = WARP * OUTPUTS;
 constexpr int ROUNDS = (STRIP + 2 * MAX_FUSED_RADIUS + WARP - 1) / WARP;
-constexpr int ROWS = 4; // in flight, which is what it takes to keep the memory busy
+constexpr int ROWS = 4; /* rows in flight, enough to saturate memory bandwidth */
 
 template <int RY>
 __global__ void __launch_bounds__(WARP, 16)
@@ -61,7 +61,7 @@ __global__ void __launch_bounds__(WARP, 16)
 #pragma unroll
             for (int output = 0; output < OUTPUTS; output++) {
                 advance<RY>(partial[output], along_y, sums[output]);
-                sums[output] = with_one_nan(partial[output][2 * RY]);
+                sums[output] = canonical_nan(partial[output][2 * RY]);
             }
             if (y < place.first || y >= place.end)
                 continue;
@@ -85,7 +85,7 @@ vh_status convolve_flat(vh_context *context, const vh_volume &in, const vh_kerne
     const auto kernel =
         with_radius(ry, [](auto radius) { return flat_kernel<decltype(radius)::value>; });
     Walk walk = {vh_divide_up(in.nx, STRIP), in.nz, in.ny, 0};
-    VH_TRY(cut_walk(context, kernel, WARP, 2 * ry, &walk));
+    VH_TRY(choose_segment(context, kernel, WARP, 2 * ry, &walk));
     return launch(context, kernel, {walk.blocks(), WARP}, in, out, walk, taps_of(kernels[0]),
                   taps_of(kernels[1]), border);
 }

@@ -1,5 +1,5 @@
-// A block walks its tile along z. It filters each plane along x, then y, in shared memory, while
-// the next plane is on its way into registers; the sums along z never leave registers.
+/* A block walks its tile along z. It filters each plane along x, then y, in shared memory, while
+ * the next plane is loading into registers. The sums along z stay in registers. */
 #include "taps.cuh"
 #include "tiles.cuh"
 
@@ -7,8 +7,8 @@ namespace vh {
 namespace {
 
 constexpr int TILE_X = 64, TILE_Y = 32, THREADS = 512;
-constexpr int COLUMN_OUTPUTS = TILE_X * TILE_Y / THREADS; // a thread's, along y
-constexpr int ROW_OUTPUTS = 8;                            // a thread's, along x
+constexpr int COLUMN_OUTPUTS = TILE_X * TILE_Y / THREADS; /* per thread, along y */
+constexpr int ROW_OUTPUTS = 8;                            /* per thread, along x */
 constexpr int MAX_ROWS = TILE_Y + 2 * MAX_FUSED_RADIUS;
 
 // An odd number of float4, so that eight rows start in different banks.
@@ -40,10 +40,10 @@ __device__ __forceinline__ void filter_column(const float *column, const Taps &t
                                               float (&sums)[COLUMN_OUTPUTS]) {
 #pragma unroll
     for (int position = 0; position < COLUMN_OUTPUTS + 2 * RADIUS; position++)
-        feed<RADIUS>(sums, taps, position, column[position * pitch_for(0)]);
+        add_to_sums<RADIUS>(sums, taps, position, column[position * pitch_for(0)]);
 }
 
-// Up to a z radius of 3 the registers of two blocks fit a multiprocessor, which saves a tenth.
+/* Up to a z radius of 3, the registers of two blocks fit a multiprocessor, which saves 10%. */
 template <int RZ>
 __global__ void __launch_bounds__(THREADS, RZ <= 3 ? 2 : 1)
     fused_kernel(const vh_volume in, float *__restrict__ out, const Walk walk, const Taps along_x,
@@ -103,7 +103,7 @@ __global__ void __launch_bounds__(THREADS, RZ <= 3 ? 2 : 1)
 #pragma unroll
         for (int output = 0; output < COLUMN_OUTPUTS; output++)
             if (output < outputs)
-                out[output * nx] = with_one_nan(partial[output][2 * RZ]);
+                out[output * nx] = canonical_nan(partial[output][2 * RZ]);
         out = opaque(out + nx * ny);
     }
 }
@@ -118,7 +118,7 @@ vh_status convolve_fused(vh_context *context, const vh_volume &in, const vh_kern
     const auto kernel =
         with_radius<1>(rz, [](auto radius) { return fused_kernel<decltype(radius)::value>; });
     Walk walk = {vh_divide_up(in.nx, TILE_X), vh_divide_up(in.ny, TILE_Y), in.nz, 0};
-    VH_TRY(cut_walk(context, kernel, THREADS, 2 * rz, &walk));
+    VH_TRY(choose_segment(context, kernel, THREADS, 2 * rz, &walk));
     return launch(context, kernel, {walk.blocks(), THREADS}, in, out, walk, taps_of(kernels[0]),
                   taps_of(kernels[1]), taps_of(kernels[2]), border);
 }

@@ -1,6 +1,6 @@
-// The thread's current device, through the driver's stack of contexts. The runtime cannot do this:
-// asking it starts CUDA, and going back by cudaSetDevice makes a context on GPU 0 for a thread that
-// had none, and displaces one that the caller made through the driver.
+/* Switches the thread's current device through the driver's context stack. The runtime API cannot
+ * do this: a query starts CUDA, and restoring with cudaSetDevice creates a context on GPU 0 for a
+ * thread that had none, and replaces one that the caller made through the driver. */
 #include "device.cuh"
 
 #include <cuda.h>
@@ -17,7 +17,7 @@ void *loaded_driver() {
     static thread_local unsigned long long loads_seen;
     if (handle)
         return handle;
-    // A miss searches the disk, so it is repeated only after another library has been loaded.
+    /* A failed dlopen searches the disk, so retry only after another library has been loaded. */
     unsigned long long loads = 0;
     dl_iterate_phdr(
         [](dl_phdr_info *first, size_t, void *count) {
@@ -42,19 +42,19 @@ struct Driver {
         FIND(cuThreadExchangeStreamCaptureMode);
 };
 
-// Only once it is loaded.
+/* Call this only once the driver is loaded. */
 const Driver &driver() {
     static const Driver functions;
     return functions;
 }
 
-// The one that this thread retained last.
+/* The primary context that this thread retained last. */
 thread_local struct {
     int gpu;
     CUcontext context;
 } primary;
 
-// The driver and the runtime number their errors alike.
+/* The driver and the runtime use the same error codes. */
 cudaError_t error_of(CUresult result) {
     return static_cast<cudaError_t>(result);
 }
@@ -72,7 +72,7 @@ int exchange_capture_mode(int wanted) {
 
 } // namespace
 
-// As with the runtime's own reference, the context then lasts as long as the process.
+/* The reference is never released, like the runtime's own. */
 cudaError_t retain_gpu(int gpu) {
     if (!loaded_driver())
         return cudaErrorInsufficientDriver;
@@ -85,8 +85,8 @@ cudaError_t retain_gpu(int gpu) {
     return error;
 }
 
-// In the default mode, an allocation or a wait invalidates any capture in the process. Ours have
-// nothing to do with what is captured.
+/* In the default mode, an allocation or a wait invalidates any stream capture in the process, even
+ * an unrelated one. */
 DeviceGuard::DeviceGuard(int gpu) : error(push_gpu(gpu)) {
     if (error == cudaSuccess)
         callers_capture_mode = exchange_capture_mode(CU_STREAM_CAPTURE_MODE_RELAXED);

@@ -1,4 +1,4 @@
-// Calls to CUDA that leave the calling thread as they found it.
+/* These wrappers call CUDA without changing the calling thread's CUDA state. */
 #pragma once
 
 #include "core/gpu.h"
@@ -14,12 +14,12 @@ inline cudaStream_t stream_of(const vh_context *context) {
     return static_cast<cudaStream_t>(context->stream);
 }
 
-// Keeps the GPU's primary context alive, and makes it if need be. The runtime must have found the
-// GPU first.
+/* Retains the GPU's primary context, and creates it if needed. The runtime must have found the GPU
+ * first. */
 cudaError_t retain_gpu(int gpu);
 
-// While it lives, the GPU is the thread's current one, and the thread's calls cannot invalidate a
-// capture on another stream.
+/* While a guard exists, its GPU is the thread's current device, and the thread's calls cannot
+ * invalidate a capture on another stream. */
 class DeviceGuard {
   public:
     explicit DeviceGuard(int gpu);
@@ -33,7 +33,8 @@ class DeviceGuard {
     int callers_capture_mode;
 };
 
-// Makes a call on that GPU from any thread, and leaves no error behind for the next to be blamed.
+/* Makes a call on that GPU from any thread, and clears any error so that later calls do not see
+ * it. */
 template <typename Call> cudaError_t on_gpu(int gpu, Call call) {
     const DeviceGuard guard(gpu);
     const cudaError_t error = guard.error == cudaSuccess ? call() : guard.error;

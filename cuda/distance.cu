@@ -1,5 +1,5 @@
-// The distance transform (kernels/envelope.h). A warp takes 32 neighbouring columns at a time, and
-// goes along them in step.
+/* The distance transform (kernels/envelope.h). A warp takes 32 neighbouring columns at a time, and
+ * processes them in lockstep. */
 #include "transpose.cuh"
 
 namespace vh {
@@ -24,15 +24,15 @@ struct alignas(8) Site {
     uint32_t offsets;
 };
 
-// The sites whose parabolas are lowest somewhere, as a list. Each site's link to the one below it
-// is kept at its own position, so a warp's stores are adjacent however its lists differ.
+/* The lower envelope, as a linked stack of sites. Each site's link to the one below is stored at
+ * its own position, so a warp's stores are coalesced even when its stacks differ. */
 struct Envelope {
     const vh_distance_params &params;
     Site *links;
     unsigned stride;
     double step;
     Site top = {NOWHERE}, below = {NOWHERE};
-    Site third = {NOWHERE}; // is still on its way from memory when `below` is first needed
+    Site third = {NOWHERE}; /* loaded early, to hide memory latency */
     double top_height = 0, below_height = 0;
 
     __device__ Site *link_at(int32_t position) const {
@@ -55,7 +55,8 @@ struct Envelope {
                !vh_site_survives(top_height, top.position - below.position, below_height,
                                  position - top.position, height, step))
             pop();
-        *link_at(position) = top; // Also if unused: memory reads a sector to write part of it.
+        /* Store even an unused link, since writing part of a memory sector also reads it. */
+        *link_at(position) = top;
         if (!is_site)
             return;
         third = below;
@@ -87,7 +88,7 @@ struct Envelope {
     }
 };
 
-// A warp's columns. Its lanes also stand for 32 rows, when they read ahead.
+/* A warp's 32 columns. When reading the bit mask, each lane takes one of 32 rows instead. */
 struct Bundle {
     int lane;
     int32_t x0, length;
@@ -107,7 +108,7 @@ struct Bundle {
         voxel_stride = sweep.row_stride * bits.nx;
     }
 
-    // The bundle's bits in the lane's row of those from `first`.
+    /* The bundle's bits in the row `first` + lane. */
     __device__ unsigned row_bits(const vh_bits &bits, int64_t first) const {
         const int64_t at = first + lane;
         return at >= 0 && at < length ? __ldg(bits.words + first_word + at * word_stride) >> x0 % 64
@@ -115,7 +116,8 @@ struct Bundle {
     }
 };
 
-// What 32 rows offer the pass along y: the distance to the nearest unset voxel in each.
+/* The sites of 32 rows for the pass along y: the distance to the nearest unset voxel in each
+ * row. */
 struct RowSites {
     unsigned unset = 0;
     vh_nearest_unset nearest_unset = {};
@@ -152,7 +154,7 @@ struct RowSites {
     }
 };
 
-// What they offer the pass along z: the offsets that the pass along y left.
+/* The sites of 32 rows for the pass along z: the offsets that the pass along y stored. */
 struct SliceSites {
     const uint32_t *offsets;
     int64_t stride;
@@ -168,7 +170,7 @@ struct SliceSites {
     }
 };
 
-// An unset voxel between two others is nearest to no set one.
+/* Only unset voxels next to a set one can be the nearest site of a set voxel. */
 __device__ unsigned with_neighbours(unsigned earlier, unsigned set, unsigned later) {
     return set | __funnelshift_l(earlier, set, 1) | __funnelshift_r(set, later, 1);
 }
@@ -205,8 +207,8 @@ __device__ void build(const vh_distance_params &params, const vh_nearest_unset *
 }
 
 template <bool IS_LAST>
-__device__ void answer(const vh_distance_params &params, const Bundle &bundle, Envelope &envelope,
-                       uint32_t *out) {
+__device__ void write_results(const vh_distance_params &params, const Bundle &bundle,
+                              Envelope &envelope, uint32_t *out) {
     const bool writes_unset = bundle.is_real && !(IS_LAST && params.negated);
     int32_t first = (bundle.length - 1) / WARP * WARP;
     out += bundle.first_voxel + (bundle.length - 1) * bundle.voxel_stride + bundle.lane;
@@ -233,7 +235,7 @@ __device__ void answer(const vh_distance_params &params, const Bundle &bundle, E
     }
 }
 
-// Bundles come from a queue, since those that miss the mask take no time.
+/* Bundles are scheduled dynamically, since those outside the mask take almost no time. */
 template <int AXIS, bool IS_LAST>
 __global__ void __launch_bounds__(THREADS, BLOCKS_PER_MULTIPROCESSOR)
     sweep_kernel(const __grid_constant__ vh_distance_params params,
@@ -247,7 +249,7 @@ __global__ void __launch_bounds__(THREADS, BLOCKS_PER_MULTIPROCESSOR)
         const Bundle bundle(params.bits, sweep, index);
         Envelope envelope = {params, links, lanes, params.step[AXIS]};
         build<AXIS>(params, nearest_unset, bundle, envelope);
-        answer<IS_LAST>(params, bundle, envelope, out);
+        write_results<IS_LAST>(params, bundle, envelope, out);
         index = __shfl_sync(ALL_LANES, bundle.lane ? 0 : warps + add_count(taken, 1), 0);
     }
 }

@@ -1,5 +1,5 @@
-// Competing labels (kernels/geodesic.h). A block improves one tile's claims in shared memory until
-// they stop changing, and queues the neighbouring tiles that it can improve for the next round.
+/* Geodesic labels (kernels/geodesic.h). A block relaxes one tile's paths in shared memory until
+ * they stop changing, and queues for the next round the neighbouring tiles that it can improve. */
 #include "launch.cuh"
 
 #include <utility>
@@ -71,8 +71,8 @@ __global__ void __launch_bounds__(THREADS)
         next.add(blockIdx.x);
 }
 
-// Other blocks may be lowering the halo's claims. A stale one is still some path's, and the block
-// that lowers it queues this tile again.
+/* Other blocks may be lowering the paths in the halo. A stale value is still a valid path, and the
+ * block that lowers it queues this tile again. */
 __global__ void __launch_bounds__(THREADS)
     relax_kernel(const __grid_constant__ vh_geodesic geodesic,
                  const __grid_constant__ Tiling tiling, const uint32_t *queued,

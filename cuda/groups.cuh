@@ -1,4 +1,4 @@
-// Reading a volume in groups of 16 voxels, each matching a quarter word of its bit masks.
+/* Kernels read a volume in groups of 16 voxels. A group matches a quarter word of a bit mask. */
 #pragma once
 
 #include "launch.cuh"
@@ -8,13 +8,13 @@ namespace vh {
 constexpr int GROUP = 16;
 
 template <typename T> struct Group {
-    alignas(16) T voxels[GROUP]; // those past `count` mean nothing
+    alignas(16) T voxels[GROUP]; /* those past `count` are undefined */
     int64_t first;               // its first voxel's index in the volume
     int count;                   // how many voxels the row has here
-    unsigned active;             // a bit for each of them that `within` admits
+    unsigned active;             /* a bit for each of them that is set in `within` */
 };
 
-// Reads WORDS words from any byte by whole, aligned loads, which cover up to 16 bytes more.
+/* Reads WORDS words from any address with aligned loads, which may touch 16 bytes more. */
 template <int WORDS> __device__ __forceinline__ void load_shifted(const void *from, void *to) {
     const unsigned skipped = reinterpret_cast<uintptr_t>(from) % sizeof(uint4);
     const auto *aligned =

@@ -1,4 +1,4 @@
-// Launches and small transfers, for every kernel family.
+/* All kernels share these helpers for launches and small transfers. */
 #pragma once
 
 #include "core/gpu.h"
@@ -14,7 +14,7 @@ namespace vh {
 
 constexpr int WARP = 32;
 constexpr unsigned ALL_LANES = 0xffffffffU;
-// What a block may have on every supported card without asking for more.
+/* Every supported card gives a block this much shared memory by default. */
 constexpr size_t SHARED_BYTES = 48 << 10;
 
 template <typename T> vh_status scratch(vh_context *context, int64_t count, T **data) {
@@ -31,7 +31,7 @@ template <typename T> vh_status zeroed_scratch(vh_context *context, int64_t coun
     return clear(context, *data, count);
 }
 
-// A copy of pageable host values, which CUDA has read by the time this returns.
+/* Copies pageable host values to scratch memory. CUDA has read them when this returns. */
 template <typename T>
 vh_status upload(vh_context *context, const T *values, int64_t count, T **data) {
     VH_TRY(scratch(context, count, data));
@@ -53,12 +53,12 @@ struct Grid {
     size_t shared_bytes = 0;
 };
 
-// A thread for each item.
+/* Returns a grid with a thread for each item. */
 inline Grid covering(int64_t items, int threads = 256) {
     return {vh_divide_up(items, threads), threads};
 }
 
-// Just enough blocks to fill the GPU, for kernels that stride over their items.
+/* Returns just enough blocks to fill the GPU, for kernels with a grid-stride loop. */
 inline Grid filling(const vh_context *context, int64_t items, int threads = 256) {
     return {vh_min(vh_divide_up(items, threads), context->multiprocessors * (2048 / threads)),
             threads};
@@ -84,8 +84,9 @@ vh_status launch(vh_context *context, void (*kernel)(Parameters...), Grid grid,
     return on_stream(context, [&] { return cudaLaunchKernelEx(&config, kernel, arguments...); });
 }
 
-// A kernel cannot be cancelled, and a card that drives a display ends one that takes seconds. So
-// items that each visit up to `visits` voxels go to launch_part(first, count) a few at a time.
+/* Splits long work into several calls of launch_part(first, count). Each item visits up to `visits`
+ * voxels. A running kernel cannot be cancelled, and a display's watchdog kills one that takes
+ * seconds. */
 template <typename LaunchPart>
 vh_status in_parts(vh_context *context, int64_t items, int64_t visits, LaunchPart launch_part) {
     const int64_t most =
@@ -100,7 +101,7 @@ vh_status in_parts(vh_context *context, int64_t items, int64_t visits, LaunchPar
     return VH_OK;
 }
 
-// The same for blocks. The kernel's first parameter is the number of blocks in earlier parts.
+/* Splits a launch by blocks. The kernel's first parameter is the number of earlier blocks. */
 template <typename Kernel, typename... Arguments>
 vh_status launch_in_parts(vh_context *context, Kernel kernel, Grid grid, int64_t visits,
                           Arguments... arguments) {
@@ -111,12 +112,12 @@ vh_status launch_in_parts(vh_context *context, Kernel kernel, Grid grid, int64_t
     });
 }
 
-// CUB is called twice: to ask for temporary storage, and to work.
+/* CUB is called twice: first for the size of its temporary storage, and then to do the work. */
 template <typename Call> vh_status run_cub(vh_context *context, Call call) {
     size_t bytes = 0;
     char *storage = nullptr;
     const auto call_cub = [&] {
-        cudaGetLastError(); // CUB would take an error that the caller left behind for its own.
+        cudaGetLastError(); /* Otherwise CUB would report an error left by the caller. */
         return call(storage, bytes);
     };
     VH_TRY(on_stream(context, call_cub));
@@ -132,7 +133,7 @@ __device__ inline int64_t thread_count() {
     return int64_t{gridDim.x} * blockDim.x;
 }
 
-// Gives what the counter held before.
+/* Adds atomically, and returns the counter's previous value. */
 __device__ inline uint64_t add_count(uint64_t *counter, uint64_t amount) {
     return atomicAdd(reinterpret_cast<unsigned long long *>(counter), amount);
 }

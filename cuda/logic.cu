@@ -1,4 +1,4 @@
-// Bit masks from bit masks, a thread for each word.
+/* Operations on bit masks, with a thread for each word. */
 #include "launch.cuh"
 
 #include <cub/block/block_reduce.cuh>
@@ -55,8 +55,8 @@ __global__ void logic_kernel(const vh_logic logic, const vh_bits out) {
         out.words[thread_index()] = vh_logic_word(&logic, &out, at.word, at.y, at.z);
 }
 
-// The longest chords go in first, so that one widening serves every chord that is already in. No
-// chord reaches beyond the words on either side.
+/* The longest spans are ORed in first, so that each widening by one voxel applies to all spans so
+ * far. No span reaches beyond the neighbouring words. */
 __global__ void dilate_kernel(const vh_bits bits, const __grid_constant__ vh_ball ball,
                               uint64_t *__restrict__ out) {
     const Place at(bits, thread_index());

@@ -1,4 +1,4 @@
-// Voxels from voxels, one by one.
+/* Pointwise functions of voxel values. */
 #include "groups.cuh"
 
 namespace vh {

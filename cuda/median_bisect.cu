@@ -1,5 +1,5 @@
-// The median of any window: a thread halves its output's range of keys until one is left. It needs
-// no memory for the window, which it reads from a shared tile or, if that is too large, in place.
+/* The median of any window, by bisection on the key. A thread needs no memory for its window, which
+ * it reads from a shared tile or, if that would be too large, from global memory. */
 #include "median.cuh"
 #include "tiles.cuh"
 
@@ -16,7 +16,7 @@ struct Window {
     vh_border border;
 };
 
-// for_keys(visit) shows `visit` every key of the window.
+/* for_keys(visit) calls `visit` with every key of the window. */
 template <typename ForKeys> __device__ int middle_key(int3 width, ForKeys for_keys) {
     int low = INT32_MAX, high = INT32_MIN;
     for_keys([&](int key) {

@@ -1,5 +1,5 @@
-// Small medians by merge networks. A block walks along z, or along y if the window is flat, and
-// keeps two slices of its tile in shared memory while the next two are on their way into registers.
+/* Small medians by merge networks. A block walks along z, or along y if the window is flat. It
+ * keeps two slices of its tile in shared memory while the next two are loading into registers. */
 #include "kernels/median_networks.h"
 #include "median.cuh"
 #include "tiles.cuh"
@@ -7,8 +7,8 @@
 namespace vh {
 namespace {
 
-// Two narrow voxels share a register. They are a tile's half apart rather than neighbours, so
-// that the neighbours of a pair are a pair too, whatever the alignment.
+/* Two 8- or 16-bit voxels share a register. They are half a tile apart rather than adjacent, so
+ * that the neighbours of a pair are a pair too, whatever the alignment. */
 template <bool SIGNED> struct Pair { unsigned halves; };
 
 template <bool SIGNED> __device__ Pair<SIGNED> lane_min(Pair<SIGNED> a, Pair<SIGNED> b) {
@@ -29,11 +29,11 @@ __device__ int lane_max(int a, int b) {
 
 #include "kernels/median_walk.h"
 
-// The unit that finds minima is the bottleneck, so sums are sent to the idle multiplier: the
-// compiler cannot see through these factors.
+/* The min/max unit is the bottleneck. These factors, which the compiler cannot fold, move the
+ * additions to the idle multiply-add unit. */
 __constant__ unsigned plus = 1, minus = ~0U;
 
-// Of a and b, the one that `taken` is not; in a pair, half by half.
+/* Returns whichever of a and b is not `taken`. For a Pair, this holds for each half. */
 __device__ int other_of(int a, int b, int taken) {
     return taken * minus + (a * plus + b);
 }
@@ -59,16 +59,16 @@ template <typename Lane> __device__ __forceinline__ void sort_row(const Lane *ro
 
 // Sorts two 3 by 3 slices, one a row below the other, merging the rows that they share once.
 template <int PITCH, typename Lane>
-__device__ __forceinline__ void sort_twins(const Lane *corner, Lane (*slices)[VH_MAX_SLICE]) {
+__device__ __forceinline__ void sort_slice_pair(const Lane *corner, Lane (*slices)[VH_MAX_SLICE]) {
     Lane *v = slices[0];
     sort_row(corner + PITCH, v);
     sort_row(corner + 2 * PITCH, v + 3);
     VH_MERGE_3(EXCHANGE_BY_SUM)
     vh_copy_lanes(slices[1], v, 6);
 #pragma unroll
-    for (int twin = 0; twin < 2; twin++) {
-        v = slices[twin];
-        sort_row(corner + twin * 3 * PITCH, v + 6);
+    for (int slice = 0; slice < 2; slice++) {
+        v = slices[slice];
+        sort_row(corner + slice * 3 * PITCH, v + 6);
         VH_MERGE_6_3(EXCHANGE_BY_SUM)
     }
 }
@@ -99,7 +99,7 @@ template <int X, int Y, int Z> struct Shape {
     static constexpr bool DEEP = Z > 1;
     static constexpr int WIDTH = DEEP ? Z : Y; // along the walk
     static constexpr int SLICE_COLUMNS = X, SLICE_ROWS = DEEP ? Y : 1, SLICE = X * SLICE_ROWS;
-    static constexpr int OWN_ROWS = X == 3 && SLICE_ROWS == 3 ? 2 : 1; // a thread's
+    static constexpr int OWN_ROWS = X == 3 && SLICE_ROWS == 3 ? 2 : 1; /* per thread */
     static constexpr int LANES = DEEP ? 32 : 128, ROWS = DEEP ? 8 : 1;
     static constexpr int THREADS = LANES * ROWS / OWN_ROWS;
     static constexpr int PITCH = LANES + X - 1, CELLS = PITCH * (ROWS + SLICE_ROWS - 1);
@@ -109,7 +109,7 @@ template <int X, int Y, int Z> struct Shape {
 template <typename S, typename Lane>
 __device__ __forceinline__ void sort_slices(const Lane *corner, Lane (*slices)[VH_MAX_SLICE]) {
     if constexpr (S::OWN_ROWS == 2) {
-        sort_twins<S::PITCH>(corner, slices);
+        sort_slice_pair<S::PITCH>(corner, slices);
     } else {
 #pragma unroll
         for (int cell = 0; cell < S::SLICE; cell++)
@@ -193,7 +193,7 @@ vh_status run(vh_context *context, const vh_volume &in, int3, vh_border border, 
         const auto kernel = network_kernel<T, S>;
         Walk walk = {vh_divide_up(in.nx, S::LANES * Packing<T>::VOXELS),
                      S::DEEP ? vh_divide_up(in.ny, S::ROWS) : in.nz, S::DEEP ? in.nz : in.ny, 0};
-        VH_TRY(cut_walk(context, kernel, S::THREADS, S::WIDTH - 1, &walk));
+        VH_TRY(choose_segment(context, kernel, S::THREADS, S::WIDTH - 1, &walk));
         return launch(context, kernel, {walk.blocks(), S::THREADS}, static_cast<const T *>(in.data),
                       static_cast<T *>(out), static_cast<int>(in.nx), static_cast<int>(in.ny), walk,
                       border);

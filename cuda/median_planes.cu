@@ -1,7 +1,7 @@
-// Medians by radix selection on bit planes. A block turns each row of its tile into 32 words, one
-// for each bit of the keys. A thread then finds its median's bits from the top, and one population
-// count covers a whole row of its window. Keys count from the tile's least, so a smooth or noisy
-// tile needs only a few bits whatever its type.
+/* Medians by radix selection on bit planes. A block transposes each row of its tile into 32 words,
+ * one for each bit of the keys. A thread then finds its median's bits from the highest down, and
+ * one population count covers a whole row of its window. Keys are relative to the tile's minimum,
+ * so a tile with a small range needs only a few bits, whatever its type. */
 #include "median.cuh"
 #include "transpose.cuh"
 
@@ -15,7 +15,7 @@ constexpr int THREADS = 256, WARPS = THREADS / WARP;
 constexpr int TILE_X = 16, PIECE = WARP - TILE_X + 1;
 constexpr int MAX_TILE_ROWS = 128; // of outputs
 constexpr int MAX_WORDS = 351;     // in a plane, to fit SHARED_BYTES
-constexpr int LOADS = 8;           // that a thread has in flight
+constexpr int LOADS = 8;           /* in flight per thread */
 
 struct Tile {
     int3 width;
@@ -99,7 +99,7 @@ __device__ __forceinline__ unsigned middle_of(const unsigned *corner, int pitch,
         middle = 2 * middle + is_one;
         above -= is_one ? 0 : ones;
         const unsigned flip = is_one ? 0 : ~0U;
-        // The largest windows have no registers to keep the plane in.
+        /* The largest windows have no registers left to cache the plane, so they load it again. */
         const std::conditional_t<(COUNT > 100), volatile unsigned, unsigned> *again = plane;
 #pragma unroll
         for (int piece = 0; piece < COUNT; piece++)

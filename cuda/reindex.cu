@@ -93,8 +93,8 @@ __device__ __forceinline__ Chunk<T> read_chunk(const vh_gather &gather, int64_t 
     return padded;
 }
 
-// For x that stays x. Chunks follow the output's addresses, so that stores are whole at any width.
-// A chunk that spans several rows is joined from one read for each.
+/* The case in which x stays x. Chunks are aligned to the output's addresses, so 16-byte stores work
+ * at any width. A chunk that spans several rows is assembled from one read for each. */
 template <typename T>
 __global__ void __launch_bounds__(THREADS) rows_kernel(const vh_gather gather) {
     constexpr int VOXELS = Chunk<T>::VOXELS;
@@ -135,7 +135,7 @@ __global__ void __launch_bounds__(THREADS) rows_kernel(const vh_gather gather) {
 // A tile's rows are at least a warp's worth of words.
 template <typename T> constexpr int SIDE = sizeof(T) == 1 ? 128 : 64;
 
-// Each word's worth of lines begins one bank later, so that a column is read without conflicts.
+/* Every PER_WORD lines are offset by one bank, so that a column is read without bank conflicts. */
 template <typename T> __host__ __device__ constexpr int line_start(unsigned line) {
     return line * (SIDE<T> / Chunk<T>::PER_WORD) + line / Chunk<T>::PER_WORD;
 }

@@ -12,7 +12,7 @@ static cudaError_t do_nothing(int gpu) {
 vh_status vh::check(vh_context *context, cudaError_t error) {
     if (error == cudaSuccess)
         return VH_OK;
-    cudaGetLastError(); // Otherwise the next call would be blamed for it.
+    cudaGetLastError(); /* Clear it, or the next call would report it too. */
     if (error == cudaErrorMemoryAllocation)
         return vh_fail(context, VH_ERROR_MEMORY, "out of GPU memory; free some or use the CPU");
     if (error == cudaErrorStreamCaptureUnsupported || error == cudaErrorStreamCaptureImplicit ||
@@ -54,8 +54,8 @@ vh_status vh_gpu_open(vh_context *context) {
     const int gpu = context->gpu;
     VH_TRY(find_gpu(context, gpu));
     VH_TRY(vh::check(context, vh::retain_gpu(gpu)));
-    // These fail after a fault, or if the build has no code for this card, while `auto` can still
-    // take the CPU.
+    /* These fail after a fault, or if the build has no code for this card. Failing here lets `auto`
+     * fall back to the CPU. */
     VH_TRY(vh::check(context, do_nothing(gpu)));
     cudaFuncAttributes attributes;
     VH_TRY(

@@ -4,7 +4,7 @@
 
 namespace vh {
 
-// Replaces each number with the sum up to and including it. Sums stop at UINT32_MAX.
+/* Computes an inclusive prefix sum in place. Sums saturate at UINT32_MAX. */
 vh_status accumulate(vh_context *context, uint32_t *numbers, int64_t count, uint32_t *total);
 
 } // namespace vh

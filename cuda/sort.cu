@@ -7,7 +7,7 @@
 namespace vh {
 namespace {
 
-// The keys land in any order, which the sort then makes up for.
+/* The keys are collected in any order, since they are sorted next. */
 template <typename T>
 __global__ void collect_kernel(const Groups<T> groups, int32_t *keys, uint64_t *used) {
     Group<T> group = {};

@@ -1,4 +1,4 @@
-// Extremes and counts of values. All sums are integers, so the order of atomics does not matter.
+/* Value ranges and histograms. All sums are integers, so the order of atomics does not matter. */
 #include "groups.cuh"
 
 #include <cub/block/block_reduce.cuh>
@@ -7,8 +7,8 @@ namespace vh {
 namespace {
 
 constexpr int THREADS = 512;
-// Enough for CT, padding included. They lie around the middle voxel's value, and other bins are
-// counted in global memory.
+/* The bins kept in shared memory, enough for CT with its padding. They are centred on the middle
+ * voxel's value, and the others are counted in global memory. */
 constexpr int SHARED_BINS = 11776;
 constexpr unsigned WHOLE_GROUP = (1U << GROUP) - 1;
 
@@ -56,7 +56,7 @@ template <typename T> __device__ int bin_of(T value, const vh_bins &bins, const 
         return isfinite(value) ? vh_float_bin(value, edges, VH_FLOAT_BINS, bins.bins_per_unit) : -1;
 }
 
-// The bins that are not empty, in a form that starts from zeros.
+/* The range of non-empty bins, encoded so that all zeros means none. */
 struct UsedBins {
     unsigned from_first; // how many bins there are from the first of them on
     unsigned to_last;    // and up to the last of them
@@ -87,7 +87,7 @@ __global__ void __launch_bounds__(THREADS)
         block_used = {};
     __syncthreads();
 
-    // Equal neighbours are added at once: padding would all hit one counter.
+    /* Runs of equal values are added at once, to avoid contention on the padding's counter. */
     UsedBins used = {};
     int previous = -1, repeats = 0;
     const auto count_in = [&](int bin) {

@@ -8,7 +8,7 @@ namespace {
 
 constexpr int THREADS = 256;
 
-// Whoever wraps the low half carries into the high one, so any order gives the same total.
+/* The thread that overflows the low half adds the carry, so any order gives the same total. */
 __device__ void add_wide(__int128 *total, __int128 amount) {
     uint64_t *halves = reinterpret_cast<uint64_t *>(total);
     const uint64_t low = amount;
@@ -28,7 +28,7 @@ __device__ void add_to_total(vh_sums *total, const vh_sums &part) {
     atomicMax(&total->greatest, part.greatest);
 }
 
-// Doubles from 0 up order as their bits do.
+/* Non-negative doubles have the same order as their bit patterns. */
 __device__ void add_to_total(vh_difference_sums *total, const vh_difference_sums &part) {
     add_count(&total->differing, part.differing);
     add_count(&total->both_set, part.both_set);
@@ -127,7 +127,8 @@ __global__ void __launch_bounds__(THREADS)
 
 constexpr int WALK_ROWS = 512;
 
-// A thread walks along y, lanes side by side, and publishes only when its label changes.
+/* A thread walks along y, with lanes along x, and adds to the totals only when its label
+ * changes. */
 __global__ void __launch_bounds__(THREADS)
     sum_labels_kernel(const vh_label_query query, const int64_t walks, vh_label_sums *totals) {
     const vh_volume &labels = query.labels;

@@ -1,4 +1,4 @@
-// Short kernels whose taps are unrolled, so that all their sums stay in registers.
+/* These helpers unroll the taps of short kernels, so that all sums stay in registers. */
 #pragma once
 
 #include "convolve.cuh"
@@ -7,7 +7,7 @@
 
 namespace vh {
 
-// Kernel parameters are free operands once the loops are unrolled.
+/* Weights are passed as kernel parameters, which cost no loads once the loops are unrolled. */
 struct Taps {
     float weights[2 * MAX_FUSED_RADIUS + 1];
     int radius;
@@ -31,7 +31,7 @@ __host__ __device__ __forceinline__ auto with_radius(int radius, Function functi
         return with_radius<(LOW + HIGH) / 2 + 1, HIGH>(radius, function);
 }
 
-// Turns what fetch_cells brought into the bits of floats.
+/* Converts the integers from fetch_cells to floats, stored as their bits. */
 template <int CELLS> __device__ __forceinline__ void make_floats(vh_type type, int (&raw)[CELLS]) {
     if (type == VH_FLOAT32)
         return;
@@ -42,8 +42,8 @@ template <int CELLS> __device__ __forceinline__ void make_floats(vh_type type, i
 
 // Adds the value at `position` of a line to each output that has a tap there.
 template <int RADIUS, int OUTPUTS>
-__device__ __forceinline__ void feed(float (&sums)[OUTPUTS], const Taps &taps, int position,
-                                     float value) {
+__device__ __forceinline__ void add_to_sums(float (&sums)[OUTPUTS], const Taps &taps, int position,
+                                            float value) {
 #pragma unroll
     for (int output = 0; output < OUTPUTS; output++) {
         const int tap = position - output;
@@ -54,22 +54,22 @@ __device__ __forceinline__ void feed(float (&sums)[OUTPUTS], const Taps &taps, i
     }
 }
 
-// Neighbouring outputs from a line in shared memory that starts on a float4.
+/* Computes neighbouring outputs from a line in shared memory that is aligned to a float4. */
 template <int RADIUS, int OUTPUTS>
 __device__ __forceinline__ void filter_line(const float *line, const Taps &taps,
                                             float (&sums)[OUTPUTS]) {
 #pragma unroll
     for (int position = 0; position < OUTPUTS + 2 * RADIUS; position += 4) {
         const float4 values = reinterpret_cast<const float4 *>(line)[position / 4];
-        feed<RADIUS>(sums, taps, position, values.x);
-        feed<RADIUS>(sums, taps, position + 1, values.y);
-        feed<RADIUS>(sums, taps, position + 2, values.z);
-        feed<RADIUS>(sums, taps, position + 3, values.w);
+        add_to_sums<RADIUS>(sums, taps, position, values.x);
+        add_to_sums<RADIUS>(sums, taps, position + 1, values.y);
+        add_to_sums<RADIUS>(sums, taps, position + 2, values.z);
+        add_to_sums<RADIUS>(sums, taps, position + 3, values.w);
     }
 }
 
-// One step of a walk. partial[t] is the sum, up to tap t, of the output that needs 2 * RADIUS - t
-// more steps.
+/* Takes one step of a walk. partial[t] is the sum, up to tap t, of the output that needs 2 * RADIUS
+ * - t more steps. */
 template <int RADIUS>
 __device__ __forceinline__ void advance(float (&partial)[2 * RADIUS + 1], const Taps &taps,
                                         float value) {

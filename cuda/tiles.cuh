@@ -1,11 +1,12 @@
-// Blocks that own a tile, keep it with its halo in shared memory, and walk along one axis.
+/* These helpers are for blocks that keep a tile and its halo in shared memory, and walk along one
+ * axis. */
 #pragma once
 
 #include "launch.cuh"
 
 namespace vh {
 
-// Tiles cover x and a second axis; the walk along the third is cut into stretches.
+/* Tiles cover x and a second axis. The walk along the third axis is split into segments. */
 struct Walk {
     int64_t tiles_x, tiles_y;
     int64_t length, segment;
@@ -30,10 +31,10 @@ __device__ inline Place place_of_block(const Walk &walk) {
     return place;
 }
 
-// Every stretch repeats `lead_in` steps of the one before, but more stretches fill the GPU more
-// evenly. Takes the cut whose waves of blocks end first.
+/* Chooses the segment length with the least estimated time. Every segment repeats `lead_in` steps
+ * of the previous one, but more segments fill the GPU more evenly. */
 template <typename Kernel>
-vh_status cut_walk(vh_context *context, Kernel kernel, int threads, int lead_in, Walk *walk) {
+vh_status choose_segment(vh_context *context, Kernel kernel, int threads, int lead_in, Walk *walk) {
     int resident = 0;
     VH_TRY(on_stream(context, [&] {
         return cudaOccupancyMaxActiveBlocksPerMultiprocessor(&resident, kernel, threads, 0);
@@ -58,8 +59,8 @@ inline bool can_walk(const vh_volume &volume) {
     return vh_max(volume.nx * volume.ny, volume.nz) <= INT32_MAX / 2;
 }
 
-// Where in a plane the voxel at (x, y) comes from, or -1 for the constant 0. A thread works this
-// out once for its cells of the tile, so the walk itself has no border logic.
+/* Returns the offset of (x, y) in a plane under the border rule, or -1 for the constant 0. A thread
+ * computes this once for its cells of the tile, so the walk has no border logic. */
 __device__ inline int plane_offset(int x, int y, int nx, int ny, vh_border border) {
     if (static_cast<unsigned>(x) >= nx || static_cast<unsigned>(y) >= ny) {
         x = vh_border_index(x, nx, border);
@@ -70,16 +71,16 @@ __device__ inline int plane_offset(int x, int y, int nx, int ny, vh_border borde
     return y * nx + x;
 }
 
-// Hides how a pointer was made. The compiler otherwise redoes that 64-bit sum for every offset,
-// five instructions in place of one.
+/* Hides a pointer's origin from the compiler, which would otherwise recompute the 64-bit sum for
+ * every offset, with five instructions instead of one. */
 template <typename T> __device__ __forceinline__ T *opaque(T *pointer) {
     asm("" : "+l"(pointer));
     __builtin_assume(__isGlobal(pointer));
     return pointer;
 }
 
-// Starts loading a thread's cells from the plane at `index`, which may be in the border. Floats
-// come as their bits: converting anything here would make the thread wait for the load.
+/* Starts loading a thread's cells from the plane at `index`, which may be in the border. Floats are
+ * loaded as their bits, since any conversion here would make the thread wait for the load. */
 template <typename T, int CELLS>
 __device__ __forceinline__ void fetch_cells(const T *planes, int index, int plane_count, int step,
                                             vh_border border, const int (&offsets)[CELLS],

@@ -1,4 +1,4 @@
-// A warp's 32 words as a square of bits.
+/* This transposes a warp's 32 words as a 32 by 32 matrix of bits. */
 #pragma once
 
 #include "launch.cuh"

@@ -1,4 +1,4 @@
-/* Between voxels and bit masks. */
+/* Conversions between voxels and bit masks. */
 #include "cpu/kernels.h"
 #include "cpu/simd.h"
 
@@ -59,7 +59,7 @@ typedef struct non_zero_work {
 } non_zero_work;
 
 /* T is the integer that holds a voxel's bit pattern. `any` and `all` have a lane for each bit of
- * the word, so that vectors are joined across their lanes only once for a task. */
+ * the word, so that the reduction across lanes happens only once for a task. */
 #define DEFINE_NON_ZERO_ROWS(name, T, IS_SET)                                   \
     VH_INLINE uint64_t name##_word(const T *voxels, T any[64], T all[64]) {     \
         uint8_t flags[64] = {0};                                                \

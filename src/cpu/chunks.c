@@ -15,7 +15,7 @@ typedef struct walk {
     void *shared;
 } walk;
 
-/* Without a mask the shape does not matter, and a row is a stretch. */
+/* Without a mask the shape does not matter, so each "row" is one chunk. */
 static void walk_all(void *shared, int64_t first, int64_t end, int worker) {
     const walk *work = shared;
     const int64_t size = (int64_t)vh_type_size(work->in->type), count = vh_voxel_count(work->in);

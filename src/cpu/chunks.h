@@ -1,23 +1,23 @@
-/* Walking the voxels that a mask admits. */
+/* These functions iterate over the voxels inside a mask, in contiguous chunks. */
 #ifndef VH_CPU_CHUNKS_H
 #define VH_CPU_CHUNKS_H
 
 #include "cpu/kernels.h"
 
-/* Stretches are short enough for the first cache, and for counts and 16-bit sums in 32 bits. */
+/* A chunk fits the L1 cache, and its counts and sums of 16-bit values fit 32 bits. */
 enum { VH_CHUNK = 2048 };
 
-/* Sees from 1 to VH_CHUNK voxels. */
+/* This callback gets 1 to VH_CHUNK voxels. */
 typedef void (*vh_chunk_fn)(void *shared, const void *voxels, int count, int worker);
 
-/* Shows the admitted voxels in no particular order, to VH_CPU(chunk_workers) workers. Those of a
- * mask are copied together first, so that however ragged it is, `visit` has long loops. */
+/* Calls `visit` on the voxels in `within`, in any order, on VH_CPU(chunk_workers) workers. They are
+ * first copied together, so that `visit` has long loops even for a fragmented mask. */
 vh_status VH_CPU(for_chunks)(vh_context *context, const vh_volume *in, const vh_bits *within,
                              vh_chunk_fn visit, void *shared);
 int VH_CPU(chunk_workers)(const vh_context *context, const vh_volume *in, const vh_bits *within);
 
-/* A float's key, which is right only if it is finite, and masks of all ones that say what it is.
- * Loops over vh_float_key are not vectorised, because of its branch. */
+/* This is a branch-free form of vh_float_key, which lets loops be vectorised. `finite` and `nan`
+ * are all ones or 0, and `key` is valid only for a finite value. */
 typedef struct vh_float_class {
     int32_t key, finite, nan;
 } vh_float_class;

@@ -1,4 +1,4 @@
-/* Choosing components, by seeds or by size. */
+/* Selecting components by seeds or by size. */
 #include "cpu/pieces.h"
 
 #include <stdatomic.h>
@@ -9,7 +9,7 @@ typedef struct component_size {
     uint32_t root;
 } component_size;
 
-/* The heaviest components of one share of the runs, among others. */
+/* A list that includes the largest components of one part of the runs. */
 typedef struct candidate_list {
     component_size *entries;
     int64_t count;
@@ -20,11 +20,11 @@ typedef struct filter_work {
     const uint64_t *seeds;
     vh_component_filter filter;
     uint64_t *out;
-    atomic_uchar *chosen;    /* by root */
-    _Atomic uint64_t *sizes; /* likewise */
+    atomic_uchar *chosen;    /* indexed by root */
+    _Atomic uint64_t *sizes; /* indexed by root */
     atomic_int_fast64_t passing;
-    int64_t share, list_capacity;
-    candidate_list *lists; /* for each share */
+    int64_t part_runs, list_capacity;
+    candidate_list *lists; /* for each part */
 } filter_work;
 
 static vh_status zeroed_scratch(vh_context *context, size_t bytes, void *pointer) {
@@ -44,7 +44,7 @@ static void choose_seeded(void *shared, int64_t first, int64_t end, int worker) 
                 continue;
             vh_pieces pieces = vh_pieces_at(&components, row, word);
             uint64_t piece;
-            /* Looking first keeps threads from taking one cache line from each other. */
+            /* Test before storing, to avoid contention on the cache line. */
             for (uint32_t root; vh_next_piece(&pieces, &piece, &root);)
                 if (piece & seeds &&
                     !atomic_load_explicit(&work->chosen[root], memory_order_relaxed))
@@ -82,7 +82,7 @@ static void add_size(_Atomic uint64_t *sizes, component_size part) {
         atomic_fetch_add_explicit(&sizes[part.root], part.voxels, memory_order_relaxed);
 }
 
-/* Pieces gather in a small cache, so that threads seldom meet at a large component's size. */
+/* Sizes accumulate in a small local cache, to reduce contention on large components. */
 static void size_rows(void *shared, int64_t first, int64_t end, int worker) {
     const filter_work *work = shared;
     const vh_components components = *work->components;
@@ -90,7 +90,7 @@ static void size_rows(void *shared, int64_t first, int64_t end, int worker) {
     component_size pending[256] = {0};
     for (int64_t row = first; row < end; row++) {
         for (int64_t word = 0; word < components.bits.row_words; word++) {
-            const uint64_t admitted =
+            const uint64_t included =
                 excluded ? ~excluded->words[row * excluded->row_words + word] : UINT64_MAX;
             vh_pieces pieces = vh_pieces_at(&components, row, word);
             uint64_t piece;
@@ -100,7 +100,7 @@ static void size_rows(void *shared, int64_t first, int64_t end, int worker) {
                     add_size(work->sizes, *part);
                     *part = (component_size){0, root};
                 }
-                part->voxels += VH_POPCOUNT(piece & admitted);
+                part->voxels += VH_POPCOUNT(piece & included);
             }
         }
     }
@@ -132,13 +132,13 @@ static void cut_list(candidate_list *list, int64_t wanted) {
     list->count = wanted;
 }
 
-/* A full list is cut to its better half, whose last sets the bar for later roots. */
-static void list_share(void *shared, int64_t share, int worker) {
+/* A full list is cut to its larger half, whose last size is the minimum for later roots. */
+static void list_part(void *shared, int64_t part, int worker) {
     const filter_work *work = shared;
-    candidate_list list = work->lists[share];
+    candidate_list list = work->lists[part];
     uint64_t least = work->filter.least_voxels;
-    const int64_t end = vh_min((share + 1) * work->share, work->components->run_count);
-    for (int64_t run = share * work->share; run < end; run++) {
+    const int64_t end = vh_min((part + 1) * work->part_runs, work->components->run_count);
+    for (int64_t run = part * work->part_runs; run < end; run++) {
         if (work->sizes[run] < least)
             continue;
         if (list.count == work->list_capacity) {
@@ -147,23 +147,23 @@ static void list_share(void *shared, int64_t share, int worker) {
         }
         list.entries[list.count++] = (component_size){work->sizes[run], (uint32_t)run};
     }
-    work->lists[share] = list;
+    work->lists[part] = list;
 }
 
 static vh_status choose_largest(vh_context *context, filter_work *work) {
     const int64_t runs = work->components->run_count;
-    const int shares = VH_CPU(row_workers)(context, VH_RUN_GROUP_COST, vh_divide_up(runs, 64));
-    work->share = vh_divide_up(runs, shares);
-    work->list_capacity = vh_min(2 * (int64_t)work->filter.largest, work->share);
+    const int parts = VH_CPU(row_workers)(context, VH_RUN_GROUP_COST, vh_divide_up(runs, 64));
+    work->part_runs = vh_divide_up(runs, parts);
+    work->list_capacity = vh_min(2 * (int64_t)work->filter.largest, work->part_runs);
     candidate_list all = {NULL, 0};
-    VH_TRY(vh_scratch(context, VH_MEMORY_HOST,
-                      shares * work->list_capacity * sizeof(component_size), &all.entries));
-    VH_TRY(vh_scratch(context, VH_MEMORY_HOST, shares * sizeof *work->lists, &work->lists));
-    for (int share = 0; share < shares; share++)
-        work->lists[share] = (candidate_list){all.entries + share * work->list_capacity, 0};
-    VH_TRY(vh_parallel(context, shares, list_share, work));
-    for (int share = 0; share < shares; share++) {
-        const candidate_list own = work->lists[share];
+    VH_TRY(vh_scratch(context, VH_MEMORY_HOST, parts * work->list_capacity * sizeof(component_size),
+                      &all.entries));
+    VH_TRY(vh_scratch(context, VH_MEMORY_HOST, parts * sizeof *work->lists, &work->lists));
+    for (int part = 0; part < parts; part++)
+        work->lists[part] = (candidate_list){all.entries + part * work->list_capacity, 0};
+    VH_TRY(vh_parallel(context, parts, list_part, work));
+    for (int part = 0; part < parts; part++) {
+        const candidate_list own = work->lists[part];
         memmove(all.entries + all.count, own.entries, own.count * sizeof(component_size));
         all.count += own.count;
     }

@@ -1,6 +1,6 @@
-/* Components by union-find over runs. Threads join the runs of their own slab of rows, with no
- * atomics, and then across the seams, with them. A larger root always goes under a smaller, so the
- * result depends neither on the slabs nor on the order of threads. */
+/* Connected components by union-find over runs. Each thread joins the runs in its own part of the
+ * rows without atomics, and then across the boundaries between parts with atomics. The larger root
+ * is always linked to the smaller, so the result depends on neither the parts nor the threads. */
 #include "cpu/pieces.h"
 
 enum { ROUND_VOXELS = 1 << 24 };
@@ -9,10 +9,10 @@ typedef struct component_work {
     const vh_components *components;
     vh_connectivity connectivity;
     int64_t part_rows, boundary_rows;
-    uint64_t *part_runs; /* how many each has, and then the number of its next */
+    uint64_t *part_runs; /* each part's run count, and later its next run's number */
 } component_work;
 
-/* Any ancestor will do as a parent, so these need no order among threads. */
+/* Any ancestor is a valid parent, so relaxed atomics are enough. */
 #define PARENT(parents, run) __atomic_load_n(&(parents)[run], __ATOMIC_RELAXED)
 #define SET_PARENT(parents, run, parent) __atomic_store_n(&(parents)[run], parent, __ATOMIC_RELAXED)
 
@@ -43,15 +43,15 @@ VH_INLINE void unite(uint32_t *parents, uint32_t a, uint32_t b, bool is_shared) 
     }
 }
 
-/* Where the voxels of a row touch a contact (kernels/runs.h) at that bit. */
+/* The bit positions at which a contact (kernels/runs.h) would also touch this row. */
 VH_INLINE uint64_t near_row(const uint64_t *words, int64_t word, bool diagonal) {
     const vh_word own = vh_word_at(words, word, word == 0);
     return diagonal ? own.set | own.after_set : own.set;
 }
 
 /* Joins a row to its nth earlier neighbour, `back` rows before it. Most contacts in a solid region
- * are passed over, because there is a way round them: along z through the two rows before, and
- * along y and z at once through either of the rows in between. */
+ * are skipped, because the runs are also joined indirectly: along z through the two previous rows,
+ * and diagonally in y and z through either of the rows in between. */
 VH_INLINE void join_rows(const component_work *work, int n, int64_t row, int64_t y, int64_t back,
                          bool diagonal, bool is_shared) {
     const vh_bits bits = work->components->bits;
@@ -78,7 +78,8 @@ VH_INLINE void join_rows(const component_work *work, int n, int64_t row, int64_t
     }
 }
 
-/* Joins rows to their earlier neighbours: those from `border` on, or for a seam those before it. */
+/* Joins rows to their earlier neighbours from `border` on, or with `is_boundary` to those before
+ * it. */
 VH_INLINE void join_all(const component_work *work, int64_t first, int64_t end, int64_t border,
                         bool is_boundary) {
     const int64_t ny = work->components->bits.ny;
@@ -100,7 +101,7 @@ static int64_t part_end(const component_work *work, int64_t part) {
     return vh_min((part + 1) * work->part_rows, bits->ny * bits->nz);
 }
 
-/* Counts the runs of these rows on from `count`, and records `first_run` unless that is NULL. */
+/* Adds the runs of these rows to `count`, and records `first_run` unless that is NULL. */
 VH_INLINE uint64_t count_runs(const component_work *work, int64_t first, int64_t end,
                               uint64_t count, uint32_t *first_run) {
     const vh_bits bits = work->components->bits;
@@ -134,7 +135,7 @@ static void connect_rows(void *shared, int64_t first, int64_t end, int part) {
     join_all(work, first, end, part * work->part_rows, false);
 }
 
-/* A parent comes before its child, so one pass in order reaches the slab's roots. */
+/* A parent comes before its child, so one pass in order reaches the part's roots. */
 static void flatten_rows(void *shared, int64_t first, int64_t end, int part) {
     const component_work *work = shared;
     const uint32_t *first_run = work->components->first_run;
@@ -153,7 +154,7 @@ static void join_boundary(void *shared, int64_t boundary, int worker) {
              true);
 }
 
-/* It only reads on its way up: shortening another's path could undo a root stored there. */
+/* There is no path compression here, since it could overwrite a root that another thread stored. */
 static void resolve_roots(void *shared, int64_t first, int64_t end, int worker) {
     const vh_components *components = shared;
     uint32_t *parents = components->root;

@@ -5,8 +5,8 @@
 
 enum { LINE_FLOATS = 16, MAX_RING_RADIUS = 8 };
 
-/* The rows, or planes, that a GROUP of outputs reads. With a radius no longer than the axis, a
- * border only ever refers to those that are within the radius anyway. */
+/* A ring buffer of the rows, or planes, that a GROUP of outputs reads. The radius is at most the
+ * axis's length, so the border rule only refers to rows that are already within the radius. */
 typedef struct ring_layout {
     int64_t slots;
     int64_t pitch;
@@ -28,8 +28,8 @@ static float *ring_slot(const ring_layout *ring, char *scratch, int64_t index) {
     return (float *)(scratch + ring->floats_at) + index % ring->slots * ring->pitch;
 }
 
-/* Where each row, or plane, of the box and its halo will be. Those that only fill up the last
- * group are zeros. */
+/* Lists the address of each row, or plane, of the box and its halo. Those that only pad the last
+ * group point to zeros. */
 static void list_sources(const convolution *work, const ring_layout *ring, const vh_tile *box,
                          int axis, char *scratch) {
     const float **sources = (const float **)(scratch + ring->sources_at);
@@ -42,7 +42,8 @@ static void list_sources(const convolution *work, const ring_layout *ring, const
 }
 
 /* A group's rows, `pitch` apart. Those past the `real` ones go to a spare row. */
-static void aim_group(float *outs[GROUP], float *first, int64_t pitch, int64_t real, float *spare) {
+static void set_output_rows(float *outs[GROUP], float *first, int64_t pitch, int64_t real,
+                            float *spare) {
     for (int output = 0; output < GROUP; output++)
         outs[output] = output < real ? first + output * pitch : spare;
 }
@@ -76,18 +77,18 @@ static void filter_plane(const convolution *work, const vh_tile *box, int64_t z,
             filter_row(work, box, z * in->ny + next, line, ring_slot(&work->rows, scratch, next));
         float *outs[GROUP];
         if (plane) {
-            aim_group(outs, plane + y * work->width, work->width, height - y, spare);
+            set_output_rows(outs, plane + y * work->width, work->width, height - y, spare);
             convolve_across(kernel, sources + y, outs, box->length[0]);
         } else {
-            aim_group(outs, work->out + (z * in->ny + top + y) * in->nx + box->start[0], in->nx,
-                      height - y, spare);
+            set_output_rows(outs, work->out + (z * in->ny + top + y) * in->nx + box->start[0],
+                            in->nx, height - y, spare);
             convolve_result(kernel, sources + y, 0, outs, box->length[0]);
         }
     }
 }
 
-/* Tiles walk through the same pages side by side, and all would wait while each fresh one is
- * cleared. So each first touches its planes, starting from a different one. */
+/* Tiles share pages, so all threads would wait for the same page fault. To avoid that, each tile
+ * first touches its planes, starting from a different one. */
 static void touch_planes(const convolution *work, const vh_tile *box) {
     const vh_volume *in = work->in;
     const int64_t corner = box->start[1] * in->nx + box->start[0], plane = in->nx * in->ny;
@@ -110,8 +111,8 @@ static void walk_planes(const convolution *work, const vh_tile *box, char *scrat
         for (int64_t y = 0; y < box->length[1]; y++) {
             const int64_t row = (front + z) * in->ny + box->start[1] + y;
             float *outs[GROUP];
-            aim_group(outs, work->out + row * in->nx + box->start[0], in->nx * in->ny, depth - z,
-                      (float *)(scratch + work->spare_at));
+            set_output_rows(outs, work->out + row * in->nx + box->start[0], in->nx * in->ny,
+                            depth - z, (float *)(scratch + work->spare_at));
             convolve_result(kernel, sources + z, y * work->width, outs, box->length[0]);
         }
     }
@@ -141,7 +142,7 @@ static ring_layout lay_out_ring(const vh_tiling *tiling, int axis, int64_t radiu
 }
 
 /* A tile cannot be cancelled, so long kernels get narrow ones. */
-static vh_tile_hints shorten(const convolution *work, vh_tile_hints hints) {
+static vh_tile_hints limit_tile_width(const convolution *work, vh_tile_hints hints) {
     const double most_taps = 4e9;
     const vh_kernel *kernels = work->kernels;
     const int64_t taps = 2 * (kernels[0].radius + kernels[1].radius + kernels[2].radius) + 3;
@@ -153,8 +154,8 @@ static vh_tile_hints shorten(const convolution *work, vh_tile_hints hints) {
 
 static vh_status run_tiles(vh_context *context, convolution work, const vh_tile_hints *hints) {
     const vh_kernel *kernels = work.kernels;
-    const vh_tile_hints shortened = shorten(&work, *hints);
-    const vh_tiling tiling = VH_CPU(choose_tiles)(context, work.in, &shortened);
+    const vh_tile_hints limited = limit_tile_width(&work, *hints);
+    const vh_tiling tiling = VH_CPU(choose_tiles)(context, work.in, &limited);
     work.width = tiling.tile[0];
     int64_t zero_floats = work.width;
     size_t bytes = 0;
@@ -176,7 +177,7 @@ vh_status VH_CPU(convolve)(vh_context *context, const vh_volume *in, const vh_ke
                            vh_border border, const vh_volume *out) {
     const int64_t ry = kernels[1].radius, rz = kernels[2].radius;
     convolution work = {.in = in, .kernels = kernels, .border = border, .out = out->data};
-    /* Short rows are slow to fetch, which counts as a halo along x. */
+    /* Short rows are slow to fetch, which is modelled as a halo along x. */
     vh_tile_hints hints = {.most = {1024, in->ny, 1},
                            .multiple = {BLOCK, GROUP, 1},
                            .halo = {64, ry, 0},

@@ -1,12 +1,12 @@
-/* The inner loops of a convolution. Vectors run across outputs, never across taps. */
+/* These are the inner loops of a convolution. Vectors run across outputs, never across taps. */
 #ifndef VH_CPU_CONVOLVE_ROWS_H
 #define VH_CPU_CONVOLVE_ROWS_H
 
 #include "cpu/kernels.h"
 #include "cpu/simd.h"
 
-/* Eight chains of multiply-adds hide their latency: a BLOCK of one row, or a STEP of a GROUP of
- * rows. */
+/* Eight independent chains of multiply-adds hide their latency. They cover a BLOCK of one row, or a
+ * STEP of a GROUP of rows. */
 enum {
     LANES = VH_LANES(float),
     CHAINS = 8,
@@ -16,7 +16,7 @@ enum {
     STEP = SPAN * LANES
 };
 
-/* out[x] = the kernel's chain over line[x + tap]; `count` is rounded up to a BLOCK. */
+/* Sets out[x] to the weighted sum of line[x + tap]. `count` is rounded up to a BLOCK. */
 static void convolve_along(const vh_kernel *kernel, const float *line, float *out, int64_t count) {
     const float *weights = kernel->weights;
     const int64_t last = 2 * kernel->radius;
@@ -51,7 +51,7 @@ VH_INLINE void add_row(vh_floats sums[GROUP][SPAN], const float *weights, int64_
     }
 }
 
-/* Each row is loaded once for all the outputs that it counts in. */
+/* Each row is loaded once for all the outputs that use it. */
 VH_INLINE void sum_step(vh_floats sums[GROUP][SPAN], const float *weights, int64_t taps,
                         const float *const *rows, int64_t x) {
     if (taps == 1) {
@@ -74,7 +74,7 @@ VH_INLINE void sum_step(vh_floats sums[GROUP][SPAN], const float *weights, int64
     add_row(sums, weights, taps + 2, rows[taps + 2] + x, 3, 3, false);
 }
 
-/* outs[j][x] = the kernel's chain over rows[j + tap][offset + x], for a GROUP of j. `count` is
+/* Sets outs[j][x] to the weighted sum of rows[j + tap][offset + x], for a GROUP of j. `count` is
  * rounded up to a STEP. */
 VH_INLINE void convolve_steps(const vh_kernel *kernel, const float *const *rows, int64_t offset,
                               float *const outs[GROUP], int64_t count, bool is_result) {
@@ -88,7 +88,7 @@ VH_INLINE void convolve_steps(const vh_kernel *kernel, const float *const *rows,
                 __builtin_prefetch(outs[output] + x + 256, 1);
             for (int part = 0; part < SPAN; part++)
                 vh_store(outs[output] + x + part * LANES,
-                         is_result ? vh_one_nan(sums[output][part]) : sums[output][part]);
+                         is_result ? vh_canonical_nan(sums[output][part]) : sums[output][part]);
         }
     }
 }
@@ -103,7 +103,7 @@ static void convolve_result_steps(const vh_kernel *kernel, const float *const *r
     convolve_steps(kernel, rows, offset, outs, count, true);
 }
 
-/* The last axis: writes exactly `count` voxels of each row, with one pattern for NaN. */
+/* Filters the last axis. It writes exactly `count` voxels of each row, with the canonical NaN. */
 static void convolve_result(const vh_kernel *kernel, const float *const *rows, int64_t offset,
                             float *const outs[GROUP], int64_t count) {
     const int64_t whole = count / STEP * STEP;

@@ -14,40 +14,40 @@ enum { BLOCK_PAIRS = 512 };
 enum { LANES = VH_LANES(double) };
 
 typedef double doubles __attribute__((vector_size(LANES * sizeof(double))));
-typedef int64_t wholes __attribute__((vector_size(sizeof(doubles))));
+typedef int64_t integers __attribute__((vector_size(sizeof(doubles))));
 
-VH_INLINE doubles choose(wholes mask, doubles yes, doubles no) {
-    return (doubles)(((wholes)yes & mask) | ((wholes)no & ~mask));
+VH_INLINE doubles choose(integers mask, doubles yes, doubles no) {
+    return (doubles)(((integers)yes & mask) | ((integers)no & ~mask));
 }
 
 /* vh_difference_sums_add on vectors, whose comparisons give -1 for true. */
 static vh_difference_sums sum_pairs(const doubles *a, const doubles *b, int vectors,
                                     double factor) {
     const doubles zero = {0};
-    wholes unlike = {0}, both_set = {0}, both_set_equal = {0}, finite = {0};
+    integers differing = {0}, both_set = {0}, both_set_equal = {0}, finite = {0};
     doubles largest = zero, smallest = zero + INFINITY;
-    uint64_t sizes[BLOCK_PAIRS];
+    uint64_t magnitudes[BLOCK_PAIRS];
     for (int at = 0; at < vectors; at++) {
-        const doubles gap = (doubles)((wholes)(a[at] - b[at]) & INT64_MAX);
-        const doubles counted = choose(gap < INFINITY, gap, zero);
-        const wholes both_nan = ~(a[at] <= INFINITY) & ~(b[at] <= INFINITY);
-        unlike -= (a[at] != b[at]) & ~both_nan;
+        const doubles difference = (doubles)((integers)(a[at] - b[at]) & INT64_MAX);
+        const doubles counted = choose(difference < INFINITY, difference, zero);
+        const integers both_nan = ~(a[at] <= INFINITY) & ~(b[at] <= INFINITY);
+        differing -= (a[at] != b[at]) & ~both_nan;
         both_set -= (a[at] != 0) & (b[at] != 0);
         both_set_equal -= (a[at] != 0) & (a[at] == b[at]);
-        finite -= gap < INFINITY;
+        finite -= difference < INFINITY;
         largest = choose(counted > largest, counted, largest);
-        smallest = choose((gap > 0) & (gap < smallest), gap, smallest);
+        smallest = choose((difference > 0) & (difference < smallest), difference, smallest);
         const doubles biased = counted * factor + VH_ROUNDING_BIAS;
-        memcpy(sizes + at * LANES, &biased, sizeof biased);
+        memcpy(magnitudes + at * LANES, &biased, sizeof biased);
     }
     vh_difference_sums all = VH_EMPTY_DIFFERENCE_SUMS;
     for (int lane = 0; lane < LANES; lane++)
-        vh_difference_sums_join(&all, &(vh_difference_sums){unlike[lane], both_set[lane],
+        vh_difference_sums_join(&all, &(vh_difference_sums){differing[lane], both_set[lane],
                                                             both_set_equal[lane], finite[lane], 0,
                                                             largest[lane], smallest[lane]});
     vh_square_sum squares = {0, 0};
     for (int at = 0; factor > 0 && at < vectors * LANES; at++)
-        vh_add_square(&squares, (uint32_t)sizes[at]);
+        vh_add_square(&squares, (uint32_t)magnitudes[at]);
     all.squares = vh_square_total(squares);
     return all;
 }

@@ -20,7 +20,7 @@ static void merge_words(uint64_t *restrict to, const uint64_t *restrict from, in
         to[index] |= from[index];
 }
 
-/* The longest chords go in first, so that one widening serves every chord that is already in. */
+/* The longest spans are ORed in first, so that each widening applies to all spans so far. */
 static void dilate_strip(const dilate_work *work, int64_t first_y, int64_t end_y, int64_t z) {
     const vh_bits bits = *work->bits;
     const int64_t pitch = bits.row_words;

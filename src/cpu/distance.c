@@ -1,4 +1,4 @@
-/* The distance transform: shares out the strips of each pass (cpu/strips.h). */
+/* The distance transform: distributes the strips of each pass among threads (cpu/strips.h). */
 #include "cpu/simd.h"
 #include "cpu/strips.h"
 
@@ -20,7 +20,7 @@ static void prepare_rows(void *shared, int64_t first, int64_t end, int worker) {
     const vh_bits *bits = &work->params->bits;
     for (int64_t row = first; row < end; row++) {
         vh_find_nearest_unset(bits, row, work->nearest_unset);
-        /* Strips pass over empty words, since memory is cleared fastest in this order. */
+        /* Strips skip empty words, which are faster to clear here, in memory order. */
         for (int64_t x = 0; !work->params->negated && x < bits->nx; x += 64)
             if (!bits->words[row * bits->row_words + x / 64])
                 memset(work->out + row * bits->nx + x, 0, vh_min(64, bits->nx - x) * sizeof(float));
@@ -64,7 +64,7 @@ vh_status VH_CPU(distance)(vh_context *context, const vh_distance_params *params
     const vh_bits *bits = &params->bits;
     const int lanes = (int)vh_min(64, bits->nx);
     vh_lattice lattice;
-    /* Without vectors the envelope is the faster. */
+    /* Without SIMD the envelope method is faster. */
     const bool on_lattice =
         VH_LANES(int32_t) > 1 &&
         vh_find_lattice((int64_t[]){bits->nx, bits->ny, bits->nz}, params->step, &lattice);

@@ -1,10 +1,11 @@
-/* Distances for any spacing, with the very arithmetic and decisions of kernels/envelope.h. No
- * parabola reaches past an unset voxel, so each run of set voxels in a column has a small envelope
- * of its own. Heights and square roots are taken a row at a time, in vectors. */
+/* Distances for any spacing, with exactly the arithmetic of kernels/envelope.h.
+ *
+ * No parabola matters beyond an unset voxel, so each run of set voxels in a column has its own
+ * small envelope. Heights and square roots are computed a row at a time, in vectors. */
 #include "cpu/strips.h"
 
-/* A tile's cells hold x offsets along y and heights along z. The answers replace them: squared
- * distances in the last pass, and otherwise both offsets. */
+/* A tile's cells hold x offsets in the pass along y, and heights in the pass along z. The results
+ * replace them: squared distances in the last pass, and otherwise both offsets. */
 #define NO_SITE (-1.0)
 
 typedef struct parabola {
@@ -21,7 +22,7 @@ size_t VH_CPU(envelope_scratch)(int lanes, int64_t length) {
     return length * (pitch_for(lanes) * sizeof(double) + sizeof(parabola));
 }
 
-/* `top` and `below` repeat the stack's last two, to spare the way through memory. */
+/* `top` and `below` cache the stack's last two entries in registers. */
 typedef struct envelope {
     parabola *first, *end;
     parabola top, below;
@@ -45,7 +46,7 @@ VH_INLINE double square_at(const parabola *site, double position, double step) {
     return vh_site_square(site->height, position - site->position, step);
 }
 
-/* Answers the voxels of a column from `first` up to `end`, which are all set. */
+/* Computes the results for the voxels [first, end) of a column, which are all set. */
 VH_INLINE void measure_run(const vh_distance_params *params, const vh_strip *strip, int axis,
                            bool is_last, double *column, int64_t first, int64_t end,
                            parabola *stack) {
@@ -91,7 +92,7 @@ VH_INLINE void load_row(const vh_distance_params *params, const vh_strip *strip,
         uint32_t offsets[VH_ROW_OFFSETS];
         vh_strip_row_offsets(strip, at, offsets);
         for (int lane = 0; lane < strip->lanes; lane++)
-            cells[lane] = (int32_t)offsets[lane]; /* none becomes NO_SITE */
+            cells[lane] = (int32_t)offsets[lane]; /* VH_NO_OFFSETS becomes NO_SITE */
         return;
     }
     const uint32_t *offsets = strip->between + at * strip->voxel_stride;
@@ -137,7 +138,7 @@ VH_INLINE void measure_strip(vh_distance_params params, vh_strip strip, int axis
     }
 }
 
-/* Each call gets code of its own, in which the kind of pass is a constant. */
+/* Each call is inlined with the kind of pass as a constant. */
 void VH_CPU(envelope_strip)(const vh_distance_params *params, const vh_strip *strip,
                             void *scratch) {
     if (strip->axis == 2)

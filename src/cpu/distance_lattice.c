@@ -1,10 +1,10 @@
 /* Distances on a lattice (kernels/lattice.h), a vector of columns at a time.
  *
- * A column's nearest site never moves back as the voxel moves on. So the middle row searches all
- * sites, and each half only those on its side of what the middle found. A vector's columns search
- * the union of their ranges, which is on average longer by about its width: the nearest site is the
- * gradient of a convex function, and so cannot change faster across the columns than along the two
- * axes. */
+ * The position of the nearest site is monotonic along a column, which allows divide and conquer:
+ * the middle row searches all sites, and each half only those on its side of the middle row's site.
+ * A vector's columns search the union of their ranges. On average that is longer by about the
+ * vector's width, because the nearest site is the gradient of a convex function, and so cannot
+ * change faster across the columns than along the two axes. */
 #include "cpu/simd.h"
 #include "cpu/strips.h"
 
@@ -12,7 +12,7 @@
 enum { LANES = VH_LANES(int32_t), FAR = VH_LATTICE_FAR };
 
 typedef int32_t vector __attribute__((vector_size(LANES * sizeof(int32_t))));
-typedef vector loose_vector __attribute__((aligned(sizeof(int32_t)), may_alias));
+typedef vector unaligned_vector __attribute__((aligned(sizeof(int32_t)), may_alias));
 
 /* The least and greatest row among the nearest sites of a vector. */
 typedef struct span {
@@ -20,7 +20,7 @@ typedef struct span {
 } span;
 
 typedef struct tile {
-    vector *heights, *squares; /* a column of vectors after another, `pitch` apart */
+    vector *heights, *squares; /* columns of vectors, `pitch` apart */
     int64_t pitch;
     span *nearest;              /* by row */
     const int32_t *row_squares; /* by a difference of rows, which may be negative */
@@ -56,12 +56,14 @@ VH_INLINE span span_of(vector rows) {
     return all;
 }
 
-/* Answers every other row among those `gap` apart, given those between them. */
+/* Solves every other row among those `stride` apart. The rows between them are already solved. */
 VH_INLINE void search_rows(const tile *work, const vector *heights, vector *squares, span rows,
-                           span sites, int32_t gap, bool is_finest) {
-    for (int32_t row = rows.first + gap - 1; row <= rows.last; row += 2 * gap) {
-        const int32_t first = row - gap < rows.first ? sites.first : work->nearest[row - gap].first;
-        const int32_t last = row + gap > rows.last ? sites.last : work->nearest[row + gap].last;
+                           span sites, int32_t stride, bool is_finest) {
+    for (int32_t row = rows.first + stride - 1; row <= rows.last; row += 2 * stride) {
+        const int32_t first =
+            row - stride < rows.first ? sites.first : work->nearest[row - stride].first;
+        const int32_t last =
+            row + stride > rows.last ? sites.last : work->nearest[row + stride].last;
         const int32_t *row_squares = work->row_squares - row;
         vector least = heights[first] + row_squares[first];
         vector at = (vector){0} + first, nearest = at;
@@ -86,8 +88,8 @@ static void measure_rows(const tile *work, int64_t column, span rows, int32_t le
         heights[--sites.first] = (vector){0};
     if (rows.last + 1 < length)
         heights[++sites.last] = (vector){0};
-    for (int32_t gap = 1 << VH_HIGHEST_BIT(rows.last - rows.first + 1); gap > 1; gap /= 2)
-        search_rows(work, heights, squares, rows, sites, gap, false);
+    for (int32_t stride = 1 << VH_HIGHEST_BIT(rows.last - rows.first + 1); stride > 1; stride /= 2)
+        search_rows(work, heights, squares, rows, sites, stride, false);
     search_rows(work, heights, squares, rows, sites, 1, true);
 }
 
@@ -113,7 +115,7 @@ VH_INLINE void load_row(const tile *work, const vh_strip *strip, int32_t x_weigh
         own[lane] = own[0];
     for (int column = 0; column * LANES < strip->lanes; column++) {
         work->heights[column * work->pitch + at] =
-            *(const loose_vector *)(from + first_lane(strip, column));
+            *(const unaligned_vector *)(from + first_lane(strip, column));
         work->squares[column * work->pitch + at] = (vector){0};
     }
 }
@@ -121,7 +123,7 @@ VH_INLINE void load_row(const tile *work, const vh_strip *strip, int32_t x_weigh
 VH_INLINE void store_row(const tile *work, const vh_strip *strip, double unit, int64_t at) {
     int32_t own[64];
     for (int column = 0; column * LANES < strip->lanes; column++)
-        *(loose_vector *)(own + first_lane(strip, column)) =
+        *(unaligned_vector *)(own + first_lane(strip, column)) =
             work->squares[column * work->pitch + at];
     if (!strip->is_last) {
         for (int lane = 0; lane < strip->lanes; lane++)
@@ -137,12 +139,12 @@ VH_INLINE void store_row(const tile *work, const vh_strip *strip, double unit, i
 /* The lowest bit of each vector's share of the word, where that share is not empty. */
 VH_INLINE uint64_t occupied_columns(const vh_strip *strip, uint64_t set) {
     const int last = (strip->lanes - 1) / LANES;
-    const uint64_t share = (UINT64_C(1) << LANES) - 1;
-    const uint64_t of_last = (set >> first_lane(strip, last) & share) << last * LANES;
+    const uint64_t vector_bits = (UINT64_C(1) << LANES) - 1;
+    const uint64_t of_last = (set >> first_lane(strip, last) & vector_bits) << last * LANES;
     set |= of_last;
     for (int shift = 1; shift < LANES; shift *= 2)
         set |= set >> shift;
-    return set & UINT64_MAX / share;
+    return set & UINT64_MAX / vector_bits;
 }
 
 VH_INLINE void measure_strip(const vh_lattice *lattice, vh_strip strip, void *scratch) {

@@ -1,6 +1,6 @@
-/* Competing labels (kernels/geodesic.h). A thread settles a copy of one tile, which fits its cache,
- * by Dijkstra's method, and tells the neighbouring tiles the least claim that it offers them. Tiles
- * with the least offers go first, so few voxels are settled twice. */
+/* Geodesic labels (kernels/geodesic.h). A thread runs Dijkstra's algorithm on a copy of one tile,
+ * which fits its cache, and sends each neighbouring tile the cheapest path that enters it. Tiles
+ * with the cheapest incoming paths go first, so few voxels are processed twice. */
 #include "cpu/radix_heap.h"
 #include "cpu/tiles.h"
 
@@ -24,7 +24,7 @@ typedef struct geodesic_work {
     const vh_geodesic *geodesic;
     vh_tiling tiling;
     int halo[3], width[3], cells;
-    int jumps[SIDES];  /* each move, in cells */
+    int move_offsets[SIDES]; /* each move, in cells */
     uint8_t *sides;    /* for each cell: which of the 27 tiles around this one it belongs to */
     int32_t *boundary; /* the tile's cells that have a neighbour in the halo */
     int boundary_count;
@@ -56,8 +56,8 @@ static void seed_tile(void *shared, int64_t tile, int worker) {
     work->has_new_seeds[tile] = least != VH_NO_PATH;
 }
 
-/* Other threads may be lowering the halo's claims. A stale one is still some path's, and whoever
- * lowers it makes this tile an offer. */
+/* Other threads may be lowering the paths in the halo. A stale value is still a valid path, and the
+ * thread that lowers it schedules this tile again. */
 VH_INLINE void copy_tile(const geodesic_work *work, const vh_tile *box, const tile_copy *own,
                          bool back) {
     const int64_t *size = work->tiling.size;
@@ -109,7 +109,7 @@ static void queue_improved(const geodesic_work *work, tile_copy *own, bool has_n
         const int cell = work->boundary[index];
         bool improved = false;
         for (int move = 0; move < geodesic->move_count; move++) {
-            const int from = cell + work->jumps[move];
+            const int from = cell + work->move_offsets[move];
             if (work->sides[from] != OWN_SIDE && own->paths[from] < vh_path_limit(geodesic))
                 improved |= improve(geodesic, own, from, move, cell);
         }
@@ -118,8 +118,9 @@ static void queue_improved(const geodesic_work *work, tile_copy *own, bool has_n
     }
 }
 
-/* Even an offer that is no better is written. A visit that takes the tile's offer afterwards then
- * sees the claims behind this one, and one that took it before leaves this one standing. */
+/* The exchange is done even if the path is no better, for its memory ordering. A later visit then
+ * sees this thread's paths, and an earlier one has reset the value, so the tile is visited
+ * again. */
 static void send_path(const geodesic_work *work, int64_t tile, int side, uint64_t path) {
     const vh_tiling *tiling = &work->tiling;
     const int64_t row = vh_divide_up(tiling->size[0], tiling->tile[0]);
@@ -132,7 +133,7 @@ static void send_path(const geodesic_work *work, int64_t tile, int side, uint64_
         continue;
 }
 
-static void settle_tile(void *shared, int64_t task, int worker) {
+static void relax_tile(void *shared, int64_t task, int worker) {
     const geodesic_work *work = shared;
     const vh_geodesic geodesic = *work->geodesic;
     tile_copy *own = &work->copies[worker];
@@ -151,7 +152,7 @@ static void settle_tile(void *shared, int64_t task, int worker) {
         if (next.cost != own->paths[next.item] >> geodesic.label_bits)
             continue;
         for (int move = 0; move < geodesic.move_count; move++) {
-            const int to = next.item + work->jumps[move];
+            const int to = next.item + work->move_offsets[move];
             if (!improve(&geodesic, own, next.item, move, to))
                 continue;
             if (work->sides[to] == OWN_SIDE)
@@ -171,7 +172,7 @@ static int cheaper_first(const void *a, const void *b) {
            (((const visit *)a)->incoming < ((const visit *)b)->incoming);
 }
 
-static vh_status settle(vh_context *context, geodesic_work *work, int workers) {
+static vh_status relax_all(vh_context *context, geodesic_work *work, int workers) {
     for (;;) {
         int64_t waiting = 0;
         for (int64_t tile = 0, tiles = vh_tile_count(&work->tiling); tile < tiles; tile++)
@@ -181,7 +182,7 @@ static vh_status settle(vh_context *context, geodesic_work *work, int workers) {
             return VH_OK;
         qsort(work->visits, waiting, sizeof *work->visits, cheaper_first);
         const int64_t batch = vh_min(waiting, vh_max(4 * (int64_t)workers, waiting / 8));
-        VH_TRY(vh_parallel(context, batch, settle_tile, work));
+        VH_TRY(vh_parallel(context, batch, relax_tile, work));
         for (int worker = 0; worker < workers; worker++)
             if (work->copies[worker].heap.out_of_memory)
                 return vh_fail_memory(context);
@@ -197,7 +198,7 @@ static vh_status map_cells(vh_context *context, geodesic_work *work) {
         work->halo[axis] = size[axis] > 1;
         work->width[axis] = (int)work->tiling.tile[axis] + 2 * work->halo[axis];
         for (int move = 0; move < work->geodesic->move_count; move++)
-            work->jumps[move] += work->geodesic->moves[move].by[axis] * work->cells;
+            work->move_offsets[move] += work->geodesic->moves[move].by[axis] * work->cells;
         work->cells *= work->width[axis];
     }
     VH_TRY(vh_scratch(context, VH_MEMORY_HOST, work->cells, &work->sides));
@@ -255,7 +256,7 @@ vh_status VH_CPU(geodesic_labels)(vh_context *context, const vh_geodesic *geodes
     const int workers = vh_workers(context, vh_tile_count(&work.tiling));
     VH_TRY(take_scratch(context, &work, workers));
     VH_TRY(vh_parallel(context, vh_tile_count(&work.tiling), seed_tile, &work));
-    const vh_status status = settle(context, &work, workers);
+    const vh_status status = relax_all(context, &work, workers);
     for (int worker = 0; worker < workers; worker++)
         vh_heap_free(&work.copies[worker].heap);
     VH_TRY(status);

@@ -1,4 +1,4 @@
-/* The CPU primitives. This folder is compiled once for each instruction set, named by VH_ISA. */
+/* These are the CPU primitives. This folder is compiled once for each instruction set (VH_ISA). */
 #ifndef VH_CPU_KERNELS_H
 #define VH_CPU_KERNELS_H
 
@@ -14,15 +14,15 @@
 VH_PRIMITIVES(VH_DECLARE)
 __typeof__(VH_CPU(median)) VH_CPU(median8), VH_CPU(median16), VH_CPU(median32);
 
-/* Work on the rows from `first` up to `end`; a row is the voxels that share y and z. */
+/* This callback processes the rows [first, end). A row is the voxels that share y and z. */
 typedef void (*vh_rows_fn)(void *shared, int64_t first, int64_t end, int worker);
 
-/* For work that keeps a state for each slab of rows, whose number `run` gets as its worker. A
- * slab's rows come in order, `round_rows` at a time, so that the work can be cancelled between. */
+/* Splits the rows into parts that each keep a state, and passes the part's number as `worker`. Each
+ * part gets its rows in order, `round_rows` at a time, so that the work can be cancelled. */
 vh_status VH_CPU(for_parts)(vh_context *context, int64_t rows, int64_t part_rows,
                             int64_t round_rows, vh_rows_fn run, void *shared);
 
-/* Shares out rows of nx voxels, in tasks that are worth a thread. */
+/* Distributes rows of nx voxels among threads, in tasks large enough to be worth a thread. */
 vh_status VH_CPU(for_rows)(vh_context *context, int64_t nx, int64_t rows, vh_rows_fn run,
                            void *shared);
 int VH_CPU(row_workers)(const vh_context *context, int64_t nx, int64_t rows);
@@ -30,7 +30,7 @@ int VH_CPU(row_workers)(const vh_context *context, int64_t nx, int64_t rows);
 /* Zeroes memory, with threads. */
 vh_status VH_CPU(clear)(vh_context *context, void *data, size_t bytes);
 
-/* Scratch with a copy of `value` for each worker. */
+/* Allocates scratch memory that holds a copy of `value` for each worker. */
 vh_status VH_CPU(worker_copies)(vh_context *context, int64_t workers, const void *value,
                                 size_t size, void *pointer);
 

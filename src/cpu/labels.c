@@ -1,5 +1,5 @@
-/* Labels from components. A root's label is its rank among the roots, which a bit for each run and
- * a count for each 64 of them give to any thread. */
+/* Labels from components. A root's label is its rank among the roots, which any thread can compute
+ * from a bit for each run and a prefix count for every 64 runs. */
 #include "cpu/pieces.h"
 #include "cpu/simd.h"
 
@@ -59,8 +59,8 @@ VH_INLINE void write_burst(uint32_t *labels, uint32_t label) {
         labels[at] = label;
 }
 
-/* Pieces are painted in bursts, so that short ones take no branch. Each then clears its excess,
- * which may reach BURST labels past the word. */
+/* Pieces are written in fixed-size bursts, so that short ones take no branch. The excess is then
+ * cleared, which may write BURST labels past the word. */
 VH_INLINE void write_word(vh_pieces pieces, uint32_t *labels) {
     const uint32_t background = pieces.left == UINT64_MAX ? *pieces.root : 0;
     for (int at = 0; at < 64; at++)
@@ -82,7 +82,7 @@ static void write_rows(void *shared, int64_t first, int64_t end, int worker) {
     for (int64_t row = first; row < end; row++) {
         for (int64_t x = 0; x < nx; x += 64) {
             const vh_pieces pieces = vh_pieces_at(&components, row, x / 64);
-            /* What spills over is painted again, as long as it stays within these rows. */
+            /* Writing past the word is safe within these rows, since later words overwrite it. */
             if (row * nx + x + 64 + BURST <= end * nx) {
                 write_word(pieces, work->out + row * nx + x);
                 continue;

@@ -65,7 +65,7 @@ typedef struct logic_work {
     vh_bits out;
 } logic_work;
 
-/* The kind comes apart from the rest so that a loop can make it a constant. */
+/* The kind is a separate argument so that a loop can have it as a constant. */
 VH_INLINE void combine_as(vh_logic_kind kind, logic_work work, int64_t first, int64_t end) {
     work.logic.kind = kind;
     int64_t y = first % work.out.ny, z = first / work.out.ny;

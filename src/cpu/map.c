@@ -1,4 +1,4 @@
-/* Voxels from voxels, one by one. A word's worth at a time passes through doubles, so that loading,
+/* Pointwise functions of voxel values. Each 64 voxels are converted to doubles, so that loading,
  * mapping and storing are each a short loop that is vectorised. */
 #include "cpu/kernels.h"
 
@@ -39,14 +39,14 @@ static void map_values(const vh_mapping *restrict mapping, double *restrict valu
         map_as(VH_MAP_COPY, mapping, values, count);
 }
 
-static void map_word(const mapping_work *work, int64_t first, int count, uint64_t admitted) {
+static void map_word(const mapping_work *work, int64_t first, int count, uint64_t inside) {
     double values[64];
     vh_read_values(work->in, first, count, values);
     map_values(work->mapping, values, count);
     const double outside = work->mapping->outside;
-    if (admitted != UINT64_MAX)
+    if (inside != UINT64_MAX)
         for (int64_t at = 0; at < count; at++)
-            values[at] = admitted >> at & 1 ? values[at] : outside;
+            values[at] = inside >> at & 1 ? values[at] : outside;
     VH_FOR_TYPE(work->out->type, T, {
         T *to = (T *)work->out->data + first;
         for (int at = 0; at < count; at++)

@@ -1,5 +1,6 @@
-/* A median's task copies a tile and its halo into a brick of keys, so that the inner loops know
- * nothing of voxel types or borders. The includer provides `brick_key`, as wide as the voxels. */
+/* A median task copies a tile and its halo into a brick, which is a packed array of keys, so that
+ * the inner loops need not handle voxel types or borders. The including file defines `brick_key`,
+ * an integer as wide as the voxels. */
 #include "cpu/simd.h"
 #include "cpu/tiles.h"
 
@@ -17,7 +18,7 @@ typedef struct median_job {
     vh_border border;
 } median_job;
 
-/* Keys in memory, with those along x side by side. */
+/* This is a strided array of keys that is contiguous along x. */
 typedef struct key_grid {
     brick_key *keys;
     int64_t pitch[3];

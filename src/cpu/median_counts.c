@@ -1,15 +1,16 @@
 /* Medians of bytes, by Perreault and Hebert's method. Each column of the window has a histogram
- * that slides down the brick, and the window's is a sliding sum of those. A coarse histogram finds
- * the median's high digit of four bits, and that digit's part of the fine one finds the low. */
+ * that slides down the brick, and the window's histogram is a sliding sum of those. A coarse
+ * histogram finds the median's high four bits, and the matching part of the fine one finds the low
+ * four. */
 #include "cpu/median_digits.h"
 #include "cpu/median_histograms.h"
 #include "cpu/tiles.h"
 
-/* The vector to spare in each fine histogram spreads them over the cache's sets. */
+/* One spare vector in each fine histogram spreads them over the cache's sets. */
 enum { FINE_PITCH = DIGITS + 1 };
 
-/* Below this width, summing a window afresh costs less than the branch for catching up. */
-enum { LEAST_CATCHING_UP = 16 };
+/* Below this width, summing a window again is cheaper than the branch for an incremental update. */
+enum { MIN_INCREMENTAL_WIDTH = 16 };
 
 /* The coarse histogram of one voxel is a row of the identity matrix. */
 #define ONE(digit) [(digit) * (DIGITS + 1)] = 1
@@ -33,7 +34,7 @@ typedef struct sweep {
     size_t bytes;
 } sweep;
 
-/* A column pays for each voxel of its depth, so that is the window's shortest side. */
+/* The cost grows with a column's depth, so the window's shortest side is used as the depth. */
 static sweep lay_out(const vh_brick *brick, void *scratch) {
     side sides[3];
     int64_t voxel_pitch = 1, output_pitch = 1;
@@ -86,7 +87,7 @@ VH_INLINE void slide_columns(const sweep work, const uint8_t *row, bool drops) {
     }
 }
 
-/* Of all the window's columns but the last. */
+/* Sums all the window's columns but the last. */
 VH_INLINE void start_sum(counts *sum, const counts *columns, int64_t pitch, int64_t window) {
     counts total = {0};
     for (int64_t x = 0; x < window - 1; x += 2)
@@ -106,7 +107,7 @@ static void sum_coarse(const sweep work) {
     }
 }
 
-/* A high digit's sum slides only while the median has that digit, and catches up on its return. */
+/* A high digit's sum is updated lazily: only while the median has that digit. */
 static void sum_fine(const sweep work) {
     const int64_t window = work.across.window;
     counts sums[DIGITS];
@@ -117,7 +118,7 @@ static void sum_fine(const sweep work) {
         const int high = work.highs[x];
         const counts *first = work.fine + high, *last = first + (window - 1) * FINE_PITCH;
         counts sum;
-        if (2 * (x - summed_at[high]) > window || window < LEAST_CATCHING_UP) {
+        if (2 * (x - summed_at[high]) > window || window < MIN_INCREMENTAL_WIDTH) {
             start_sum(&sum, first + x * FINE_PITCH, FINE_PITCH, window);
         } else {
             sum = sums[high];

@@ -1,4 +1,4 @@
-/* Histograms of a digit of four bits, a vector each, and which digit has a given place in them. */
+/* These functions select by rank from histograms of four-bit digits, each held in one vector. */
 #ifndef VH_CPU_MEDIAN_DIGITS_H
 #define VH_CPU_MEDIAN_DIGITS_H
 
@@ -6,7 +6,7 @@
 
 enum { DIGITS = 16, BATCH = 16 };
 
-/* A count for each digit. No window holds more than INT16_MAX voxels. */
+/* This holds a count for each digit. No window has more than INT16_MAX voxels. */
 typedef int16_t counts __attribute__((vector_size(DIGITS * sizeof(int16_t))));
 
 #if defined(VH_ISA_AVX2) || defined(VH_ISA_AVX512)
@@ -22,8 +22,8 @@ VH_INLINE void interleave(__m256i rows[8]) {
         rows[row] = mixed[row];
 }
 
-/* For a BATCH of histograms: the digit of the voxel that has `places` others before it. That then
- * becomes its place among the voxels of this digit. */
+/* For each of BATCH histograms, finds the digit of the voxel whose rank is places[i]. That rank is
+ * then replaced by its rank among the voxels with the same digit. */
 VH_INLINE void find_digits(const counts *histograms, uint16_t *places, uint16_t *digits) {
     __m256i left = _mm256_loadu_si256((const void *)places), place = left;
     __m256i digit = _mm256_set1_epi16(DIGITS);

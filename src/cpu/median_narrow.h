@@ -1,6 +1,6 @@
-/* The median of a small window, by merge networks on vectors of outputs along x. They walk along y
- * or z through a sheet of outputs, and the brick is a ring of the layers that this sheet reads. The
- * includer provides what median_walk.h needs. */
+/* Merge networks give the median of a small window, on vectors of outputs along x. They walk along
+ * y or z through a sheet, which is a 2D slice of outputs. The brick is a ring buffer of the layers
+ * that the sheet reads. The including file defines what median_walk.h needs. */
 #include "kernels/median_choice.h"
 #include "kernels/median_walk.h"
 
@@ -16,13 +16,13 @@ typedef struct narrow_work {
 } narrow_work;
 
 typedef struct sheet {
-    /* A slice's vectors are at starts[i] + (position & masks[i]). One with fewer voxels than its
-     * network is filled up with as many least keys as greatest, which stay in one place. */
+    /* A slice's vectors are at starts[i] + (position & masks[i]). A slice that is smaller than its
+     * network is padded equally with least and greatest keys, whose mask is 0. */
     const brick_key *starts[VH_MAX_SLICE];
     int64_t masks[VH_MAX_SLICE];
     int64_t columns, rows, pitch;
     brick_key *medians;
-    /* The voxels that will be copied next, in and out, which are fetched during the walk. */
+    /* The next input and output voxels, which are prefetched during the walk. */
     const brick_key *next_in, *next_out;
     int64_t volume_pitch;
 } sheet;
@@ -52,7 +52,7 @@ VH_INLINE void walk_sheet(const sheet *restrict part, int width, int n) {
             load_slice(slice, part, row + 1, x, n);
             vh_sort_lanes(slice, n);
             const lane odd = vh_walk_odd(&walk, slice, width, n);
-            /* Rows 0 and 1 take the meaningless first outputs, and then the real ones. */
+            /* Rows 0 and 1 get the invalid first outputs, which the real ones then overwrite. */
             brick_key *to = part->medians + vh_max(row - (width - 1), 0) * part->pitch + x;
             memcpy(to, &even, sizeof even);
             memcpy(to + part->pitch, &odd, sizeof odd);
@@ -110,7 +110,7 @@ static vh_tile layer_of(vh_tile box, int axis, int64_t layer) {
     return box;
 }
 
-/* The voxel nearest to the box's first. */
+/* Returns the voxel of the volume that is nearest to the box's first corner. */
 static const brick_key *corner_of(const vh_volume *volume, const vh_tile *box) {
     const int64_t y = vh_max(0, vh_min(box->start[1], volume->ny - 1));
     const int64_t z = vh_max(0, vh_min(box->start[2], volume->nz - 1));
@@ -118,7 +118,7 @@ static const brick_key *corner_of(const vh_volume *volume, const vh_tile *box) {
            vh_max(0, box->start[0]);
 }
 
-/* Lanes and rows past the band's end read stale keys, and their outputs go nowhere. */
+/* Lanes and rows past the band's end read stale keys, and their outputs are discarded. */
 static void filter_band(const narrow_work *work, const vh_tile *band, brick_key *ring) {
     const median_job *job = &work->job;
     const int axis = work->network.axis, across = 3 - axis;
@@ -159,7 +159,7 @@ static void filter_narrow_tile(const void *shared, const vh_tile *box, void *scr
     }
 }
 
-/* An odd number of cache lines, so that a walk's rows do not share cache sets. */
+/* Returns an odd number of cache lines, so that a walk's rows do not share cache sets. */
 static int64_t spread_pitch(int64_t keys) {
     return (vh_divide_up(keys, LINE_KEYS) | 1) * LINE_KEYS;
 }
@@ -167,7 +167,7 @@ static int64_t spread_pitch(int64_t keys) {
 static vh_status narrow_median(vh_context *context, const median_job *job, vh_network network) {
     const int64_t *radius = job->radius;
     const int axis = network.axis, across = 3 - axis;
-    /* Long bands repay the start of a walk. The least networks gain more from staying in cache. */
+    /* Long bands amortise the start of a walk. The smallest networks gain more from the cache. */
     narrow_work work = {.job = *job,
                         .network = network,
                         .band = network.n > 3 ? 48 : 16,

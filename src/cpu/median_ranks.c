@@ -1,6 +1,7 @@
-/* Medians of wide values. Sorting the brick gives each voxel a rank of its own, and the ranks are
- * cut into at most 256 buckets. The median of the buckets' numbers tells the bucket of the median
- * and its place among the window's voxels there, which sets of ranks then pick out. */
+/* Medians of values wider than a byte. Sorting the brick gives each voxel a unique rank, and the
+ * ranks are divided into at most 256 buckets. The byte median of the bucket numbers gives the
+ * median's bucket and its rank among the window's voxels in that bucket. Bit sets of ranks then
+ * identify the voxel. */
 #include "cpu/median_histograms.h"
 #include "cpu/simd.h"
 #include "cpu/tiles.h"
@@ -14,8 +15,8 @@ typedef struct ranking {
     uint32_t *ranks;                 /* for each voxel */
     uint32_t *starts;                /* for each digit of the sort */
     uint8_t *buckets;                /* for each voxel */
-    uint64_t *passed;                /* a set */
-    uint64_t *within[3];             /* for each output along the axis: the set in its reach */
+    uint64_t *passed;                /* the set of ranks passed so far along an axis */
+    uint64_t *within[3];             /* for each output along the axis: the set in its window */
     uint8_t *median_buckets;
     uint16_t *places;
     void *count_scratch;
@@ -84,7 +85,7 @@ static void rank_voxels(const ranking *work, const uint32_t *values, uint32_t gr
         }
 }
 
-/* The ranks in a window's reach are those passed at its far end but not at its near one. */
+/* The ranks in a window are those passed at its far end but not at its near end. */
 static void list_ranks_within(const ranking *work, const vh_brick *brick, int axis) {
     const int64_t words = work->set_words, length = vh_brick_length(brick, axis);
     uint64_t *restrict passed = work->passed, *restrict within = work->within[axis];
@@ -124,7 +125,7 @@ VH_INLINE int nth_bit(uint64_t word, int n) {
 #endif
 }
 
-/* Which word holds the median is a matter of chance, so it is found without a branch. */
+/* Which word holds the median is unpredictable, so it is found without a branch. */
 VH_INLINE int64_t nth_rank(const uint64_t *const sets[3], int64_t first_word, int64_t words,
                            int place) {
     int64_t word = first_word;

@@ -1,4 +1,4 @@
-/* The median for one width of key. */
+/* This is the median for one width of key. */
 #include "cpu/median_brick.h"
 #include "cpu/median_narrow.h"
 #include "cpu/median_wide.h"

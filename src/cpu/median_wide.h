@@ -1,4 +1,4 @@
-/* The median of any window: bytes are counted as they are, and wider keys are ranked first. */
+/* This is the median of any window. Bytes are counted directly, and wider keys are ranked first. */
 #include "cpu/median_histograms.h"
 
 enum { IS_RANKED = sizeof(brick_key) > 1, MAX_RANKED_VOXELS = 1 << 19 };
@@ -27,7 +27,7 @@ static void count_near_keys(const wide_work *work, const vh_brick *brick, const 
         medians[at] = (brick_key)(least + middles[at]);
 }
 
-/* Keys are sorted as their distance from the least, which often has fewer digits. */
+/* Keys are sorted relative to their minimum, which often takes fewer radix passes. */
 static void rank_keys(const wide_work *work, const vh_brick *brick, const brick_key *keys,
                       char *scratch, brick_key *restrict medians) {
     const int64_t voxels = vh_brick_voxels(brick), outputs = vh_brick_outputs(brick);
@@ -70,15 +70,15 @@ static void filter_wide_tile(const void *shared, const vh_tile *box, void *memor
     store_medians(&work->job, box, (key_grid){medians, {1, outputs[0], outputs[0] * outputs[1]}});
 }
 
-/* Halos are dear, but ranks get dearer with the size of the brick, so a ranked one is about 32 or
- * 96 voxels each way unless its window is long. */
+/* Small tiles spend more on halos, and large ones more on ranking. So a ranked brick has about 32
+ * (3D) or 96 (2D) voxels on a side, unless its window is long. */
 static int64_t tile_length(int64_t halo, bool solid) {
     if (!IS_RANKED)
         return solid ? vh_max(64, 4 * halo) : vh_min(vh_max(256, 6 * halo), 1024);
     return vh_min(vh_max((solid ? 32 : 96) - halo, 3 * halo / 2), 256);
 }
 
-/* Sets of ranks grow faster than the brick. Halves the side that is longest for its halo. */
+/* Halves the side that is longest for its halo, since sets of ranks grow faster than the brick. */
 static void limit_brick(const int64_t radius[3], int64_t tile[3]) {
     while ((tile[0] + 2 * radius[0]) * (tile[1] + 2 * radius[1]) * (tile[2] + 2 * radius[2]) >
            MAX_RANKED_VOXELS) {
@@ -98,7 +98,7 @@ static vh_tile_hints wide_tiles(const int64_t radius[3]) {
         hints.halo[axis] = 2 * radius[axis];
         hints.most[axis] = radius[axis] > 0 ? tile_length(hints.halo[axis], solid) : 1;
     }
-    /* Rows stay long enough to fetch well, and a window that is a line gets several to work on. */
+    /* Keep rows long enough to fetch efficiently, and give a 1D window several rows. */
     hints.most[0] = vh_max(hints.most[0], 32);
     hints.halo[0] += 4;
     if (radius[1] == 0 && radius[2] == 0)

@@ -1,11 +1,11 @@
-/* Taking slabs of rows through their work side by side, a round at a time. */
+/* Processes parts of the rows in parallel, one round at a time. */
 #include "cpu/kernels.h"
 
 typedef struct part_work {
     vh_rows_fn run;
     void *shared;
     int64_t rows, part_rows, round_rows;
-    int64_t done; /* rows of each slab */
+    int64_t done; /* rows of each part */
 } part_work;
 
 static void run_round(void *shared, int64_t part, int worker) {

@@ -1,11 +1,11 @@
-/* Walking the runs of components. A piece is the part of a run that lies in one word. */
+/* These iterate over the runs of components. A piece is the part of a run that lies in one word. */
 #ifndef VH_CPU_PIECES_H
 #define VH_CPU_PIECES_H
 
 #include "cpu/kernels.h"
 #include "kernels/runs.h"
 
-/* The pieces of a word that are still to come, and the root or label of the next one. */
+/* This holds the remaining pieces of a word, and the root or label of the next one. */
 typedef struct vh_pieces {
     uint64_t left;
     const uint32_t *root;
@@ -28,10 +28,10 @@ VH_INLINE bool vh_next_piece(vh_pieces *pieces, uint64_t *piece, uint32_t *root)
     return true;
 }
 
-/* As much work as so many voxels of a row. */
+/* A group of 64 runs costs about as much as a row of this many voxels. */
 enum { VH_RUN_GROUP_COST = 256 };
 
-/* Shares out the runs as rows of 64, of which the last may be short. */
+/* Distributes the runs among threads in groups of 64, of which the last may be short. */
 static inline vh_status vh_for_runs(vh_context *context, const vh_components *components,
                                     vh_rows_fn run, void *shared) {
     return VH_CPU(for_rows)(context, VH_RUN_GROUP_COST, vh_divide_up(components->run_count, 64),

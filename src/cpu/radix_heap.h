@@ -1,5 +1,5 @@
-/* A queue for costs that never fall below the last one taken. An entry is filed by the highest bit
- * in which its cost differs from that one. */
+/* A radix heap is a priority queue for costs that never fall below the last one taken. An entry's
+ * bucket is the highest bit in which its cost differs from that last cost. */
 #ifndef VH_CPU_RADIX_HEAP_H
 #define VH_CPU_RADIX_HEAP_H
 
@@ -17,7 +17,7 @@ typedef struct vh_heap_bucket {
     size_t count, capacity;
 } vh_heap_bucket;
 
-/* Start as {0}. Once it has been emptied, it takes any cost again. */
+/* A heap starts as {0}. Once it has been emptied, it accepts any cost again. */
 typedef struct vh_heap {
     uint64_t last_cost;
     uint64_t occupied;  /* a bit for each bucket */
@@ -41,7 +41,7 @@ static inline void vh_heap_add(vh_heap *heap, vh_heap_entry entry) {
     heap->occupied |= UINT64_C(1) << index;
 }
 
-/* Takes one of the cheapest few: a small bucket is not worth putting in order. */
+/* Takes one of the cheapest entries, not always the cheapest: small buckets are not sorted. */
 static inline bool vh_heap_take(vh_heap *heap, vh_heap_entry *entry) {
     enum { FEW = 32 };
     while (heap->occupied) {

@@ -1,4 +1,4 @@
-/* Sharing rows among threads. */
+/* Distributes rows among threads. */
 #include "cpu/kernels.h"
 
 enum { TASK_VOXELS = 1 << 17 };
@@ -45,7 +45,7 @@ vh_status VH_CPU(worker_copies)(vh_context *context, int64_t workers, const void
     char *copies;
     VH_TRY(vh_scratch(context, VH_MEMORY_HOST, workers * size, &copies));
     for (int64_t worker = 0; worker < workers; worker++) {
-        if ((worker + 1) % TASK_VOXELS == 0) /* A tally has a copy for each label. */
+        if ((worker + 1) % TASK_VOXELS == 0) /* sum_labels has a copy for each label. */
             VH_TRY(vh_progress(context, (double)worker / (double)workers));
         memcpy(copies + worker * size, value, size);
     }

@@ -1,4 +1,4 @@
-/* The few operations that differ between instruction sets. Plain C has vectors of one. */
+/* These operations differ between instruction sets. In plain C, a vector has one element. */
 #ifndef VH_CPU_SIMD_H
 #define VH_CPU_SIMD_H
 
@@ -22,7 +22,7 @@ typedef __m256i vh_int32s;
 #endif
 
 #define VH_LANES(element) ((int)(sizeof(vh_floats) / sizeof(element)))
-/* Else the compiler loads the value again for each use. */
+/* Without this, the compiler loads the value again for each use. */
 #define VH_KEEP_IN_REGISTER(value) __asm__("" : "+v"(value))
 #define vh_load VH_X86(loadu_ps)
 #define vh_store VH_X86(storeu_ps)
@@ -60,7 +60,7 @@ typedef int32_t vh_int32s;
 #endif
 
 /* Gives every NaN the same bits. */
-VH_INLINE vh_floats vh_one_nan(vh_floats values) {
+VH_INLINE vh_floats vh_canonical_nan(vh_floats values) {
     const vh_floats nan = vh_broadcast(vh_key_float(VH_NAN_BITS));
 #if defined(VH_ISA_AVX512)
     return _mm512_mask_mov_ps(values, _mm512_cmp_ps_mask(values, values, _CMP_UNORD_Q), nan);
@@ -104,13 +104,13 @@ VH_INLINE void vh_transpose_square(size_t size, const char *from, char *to, size
 #endif
 }
 
-/* Asks for memory that will be read soon. It need not exist. */
+/* Prefetches memory that will be read soon. The address need not be valid. */
 VH_INLINE void vh_prefetch(const void *start, size_t bytes) {
     for (size_t at = 0; at < bytes; at += 64)
         __builtin_prefetch((const char *)start + at);
 }
 
-/* 64 bytes, each 0 or 1, to bits. */
+/* Packs 64 bytes, each 0 or 1, into bits. */
 VH_INLINE uint64_t vh_pack_bits(const uint8_t *flags) {
 #if defined(VH_ISA_AVX512)
     const __m512i bytes = _mm512_loadu_si512(flags);

@@ -32,60 +32,62 @@ static void collect_chunk(void *shared, const void *voxels, int count, int worke
     memcpy(work->keys + atomic_fetch_add(&work->count, count), voxels, count * sizeof *keys);
 }
 
-/* One digit's pass. Each share of the keys moves to places of its own, so their order holds. */
+/* One pass of the radix sort. Each part of the keys has its own offsets, so the sort is stable. */
 typedef struct pass {
     const int32_t *from;
     int32_t *to;
-    int64_t count, share;
+    int64_t count, part_keys;
     int shift;
     bool to_floats;
-    int64_t (*places)[DIGITS]; /* for each share */
+    int64_t (*offsets)[DIGITS]; /* for each part */
 } pass;
 
 static int digit(int32_t key, int shift) {
     return (int)(((uint32_t)key ^ 0x80000000U) >> shift & (DIGITS - 1));
 }
 
-static void count_digits(void *shared, int64_t first, int64_t end, int share) {
+static void count_digits(void *shared, int64_t first, int64_t end, int part) {
     const pass work = *(const pass *)shared;
-    int64_t *counts = work.places[share];
+    int64_t *counts = work.offsets[part];
     for (int64_t index = first; index < end; index++)
         counts[digit(work.from[index], work.shift)]++;
 }
 
-static void move_keys(void *shared, int64_t first, int64_t end, int share) {
+static void move_keys(void *shared, int64_t first, int64_t end, int part) {
     const pass work = *(const pass *)shared;
-    int64_t *places = work.places[share];
+    int64_t *offsets = work.offsets[part];
     for (int64_t index = first; index < end; index++) {
         const int32_t key = work.from[index];
-        int32_t *to = &work.to[places[digit(key, work.shift)]++];
+        int32_t *to = &work.to[offsets[digit(key, work.shift)]++];
         const float value = vh_key_float(key);
         memcpy(to, work.to_floats ? (const void *)&value : &key, sizeof key);
-        __builtin_prefetch(to + 16, 1); /* Too many streams for the processor to follow. */
+        __builtin_prefetch(to + 16, 1); /* Too many streams for the hardware prefetcher. */
     }
 }
 
-static vh_status sort_by_digit(vh_context *context, pass *work, int shares) {
-    memset(work->places, 0, shares * sizeof *work->places);
-    VH_TRY(VH_CPU(for_parts)(context, work->count, work->share, ROUND_KEYS, count_digits, work));
-    int64_t place = 0;
+static vh_status sort_by_digit(vh_context *context, pass *work, int parts) {
+    memset(work->offsets, 0, parts * sizeof *work->offsets);
+    VH_TRY(
+        VH_CPU(for_parts)(context, work->count, work->part_keys, ROUND_KEYS, count_digits, work));
+    int64_t offset = 0;
     for (int value = 0; value < DIGITS; value++) {
-        for (int share = 0; share < shares; share++) {
-            const int64_t count = work->places[share][value];
-            work->places[share][value] = place;
-            place += count;
+        for (int part = 0; part < parts; part++) {
+            const int64_t count = work->offsets[part][value];
+            work->offsets[part][value] = offset;
+            offset += count;
         }
     }
-    return VH_CPU(for_parts)(context, work->count, work->share, ROUND_KEYS, move_keys, work);
+    return VH_CPU(for_parts)(context, work->count, work->part_keys, ROUND_KEYS, move_keys, work);
 }
 
 vh_status VH_CPU(sort)(vh_context *context, const vh_volume *in, const vh_bits *within,
                        const vh_volume *out) {
-    const int shares = VH_CPU(chunk_workers)(context, out, NULL);
-    pass work = {.count = vh_voxel_count(out), .share = vh_divide_up(vh_voxel_count(out), shares)};
+    const int parts = VH_CPU(chunk_workers)(context, out, NULL);
+    pass work = {.count = vh_voxel_count(out),
+                 .part_keys = vh_divide_up(vh_voxel_count(out), parts)};
     int32_t *sides[2] = {NULL, out->data};
     VH_TRY(vh_scratch(context, VH_MEMORY_HOST, work.count * sizeof(int32_t), &sides[0]));
-    VH_TRY(vh_scratch(context, VH_MEMORY_HOST, shares * sizeof *work.places, &work.places));
+    VH_TRY(vh_scratch(context, VH_MEMORY_HOST, parts * sizeof *work.offsets, &work.offsets));
     VH_TRY(VH_CPU(for_chunks)(context, in, within, collect_chunk,
                               &(collect_work){.type = in->type, .keys = sides[0]}));
     for (int round = 0; round < 3; round++) {
@@ -93,7 +95,7 @@ vh_status VH_CPU(sort)(vh_context *context, const vh_volume *in, const vh_bits *
         work.to = sides[1 - round % 2];
         work.shift = round * DIGIT_BITS;
         work.to_floats = round == 2 && in->type == VH_FLOAT32;
-        VH_TRY(sort_by_digit(context, &work, shares));
+        VH_TRY(sort_by_digit(context, &work, parts));
     }
     return VH_OK;
 }

@@ -1,13 +1,13 @@
-/* Exact sums of squares, in loops that are vectorised. */
+/* These functions sum squares exactly, in loops that can be vectorised. */
 #ifndef VH_CPU_SQUARES_H
 #define VH_CPU_SQUARES_H
 
 #include "core/voxel.h"
 
-/* Added to a number from 0 to 2^32, this rounds it to a whole one, which shows in the low bits. */
+/* Adding this to a double from 0 to 2^32 rounds it, and leaves the integer in the low bits. */
 #define VH_ROUNDING_BIAS 0x1p52
 
-/* A sum of squares of 32-bit numbers, in a form that vectors can keep. */
+/* This is a sum of squares of 32-bit numbers, in a form that needs only 64-bit lanes. */
 typedef struct vh_square_sum {
     uint64_t wrapped, high_halves;
 } vh_square_sum;

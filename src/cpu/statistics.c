@@ -1,4 +1,4 @@
-/* Extremes and counts of values. Each worker has its own, and integers add up in any order. */
+/* Value ranges and histograms. Each worker has its own, and integers add up in any order. */
 #include "cpu/chunks.h"
 
 /* On a cache line of its own. */
@@ -56,24 +56,24 @@ vh_status VH_CPU(value_range)(vh_context *context, const vh_volume *in, const vh
     return VH_OK;
 }
 
-/* Neighbours are often equal, and one counter would make each wait for the last. So unless the bins
- * are very many, voxels take turns among a worker's tables. */
-enum { TURNS = 4, MAX_BINS_FOR_TURNS = 1 << 13 };
+/* Neighbouring voxels are often equal, and increments of one counter would run serially. So unless
+ * there are very many bins, consecutive voxels use different copies of the histogram. */
+enum { COPIES = 4, MAX_BINS_FOR_COPIES = 1 << 13 };
 
 typedef struct count_work {
     vh_type type;
     const vh_bins *bins;
-    float max_error; /* how far from a whole number the guess of an edge's own bin can be */
+    float max_error; /* bound on the error of guess_bin at the bin edges */
     uint64_t *counts;
     int64_t pitch, tables;
 } count_work;
 
-#define COUNT_IN_TURNS(counts, stride, keys, count, first)                          \
+#define COUNT_INTERLEAVED(counts, stride, keys, count, first)                       \
     do {                                                                            \
         int at = 0;                                                                 \
-        for (; at + TURNS <= (count); at += TURNS)                                  \
-            for (int turn = 0; turn < TURNS; turn++)                                \
-                (counts)[turn * (stride) + (int64_t)(keys)[at + turn] - (first)]++; \
+        for (; at + COPIES <= (count); at += COPIES)                                \
+            for (int copy = 0; copy < COPIES; copy++)                               \
+                (counts)[copy * (stride) + (int64_t)(keys)[at + copy] - (first)]++; \
         for (; at < (count); at++)                                                  \
             (counts)[(int64_t)(keys)[at] - (first)]++;                              \
     } while (0)
@@ -82,7 +82,7 @@ static float guess_bin(const vh_bins *bins, float value) {
     return (value - bins->edges[0]) * bins->bins_per_unit;
 }
 
-/* The guess never falls as the value rises, so one that is clear of all edges' guesses is right. */
+/* The guess is monotonic in the value, so it is right if it is not near an edge's guess. */
 static float find_max_error(const vh_bins *bins) {
     float max_error = 0x1p-20F;
     for (int edge = 0; edge <= VH_FLOAT_BINS; edge++) {
@@ -98,7 +98,7 @@ VH_INLINE int32_t clamp(int32_t number, int32_t greatest) {
     return number;
 }
 
-/* What is not finite goes to the spare bin, VH_FLOAT_BINS. */
+/* Values that are not finite go to the spare bin, VH_FLOAT_BINS. */
 static void find_bins(const count_work *work, const float *voxels, int count,
                       int32_t *restrict found) {
     const vh_bins *bins = work->bins;
@@ -129,9 +129,10 @@ static void count_chunk(void *shared, const void *voxels, int count, int worker)
     int32_t found[VH_CHUNK];
     if (work->type == VH_FLOAT32) {
         find_bins(work, voxels, count, found);
-        COUNT_IN_TURNS(counts, stride, found, count, 0);
+        COUNT_INTERLEAVED(counts, stride, found, count, 0);
     } else {
-        VH_FOR_TYPE(work->type, T, COUNT_IN_TURNS(counts, stride, (const T *)voxels, count, first));
+        VH_FOR_TYPE(work->type, T,
+                    COUNT_INTERLEAVED(counts, stride, (const T *)voxels, count, first));
     }
 }
 
@@ -141,7 +142,7 @@ vh_status VH_CPU(histogram)(vh_context *context, const vh_volume *in, const vh_b
                        .bins = bins,
                        .max_error = in->type == VH_FLOAT32 ? find_max_error(bins) : 0,
                        .pitch = vh_round_up(bins->count + 1, 8) | 8,
-                       .tables = bins->count <= MAX_BINS_FOR_TURNS ? TURNS : 1};
+                       .tables = bins->count <= MAX_BINS_FOR_COPIES ? COPIES : 1};
     const int64_t tables = VH_CPU(chunk_workers)(context, in, within) * work.tables;
     const size_t bytes = tables * work.pitch * sizeof *counts;
     VH_TRY(vh_scratch(context, VH_MEMORY_HOST, bytes, &work.counts));

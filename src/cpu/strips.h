@@ -1,6 +1,5 @@
-/* What the two routes of the distance transform share. A strip is the 64 columns of a word, along y
- * or z; its rows pass through a tile in the cache, and the background costs a test for each word.
- */
+/* Both CPU methods of the distance transform work on strips. A strip is the 64 columns of one word,
+ * along y or z. Its rows are copied into a tile in the cache, and empty words are skipped. */
 #ifndef VH_CPU_STRIPS_H
 #define VH_CPU_STRIPS_H
 
@@ -8,11 +7,11 @@
 #include "kernels/lattice.h"
 #include "kernels/runs.h"
 
-/* Its pointers are to its first row. */
+/* A strip's pointers point to its first row. */
 typedef struct vh_strip {
     const uint64_t *words;
     const vh_nearest_unset *nearest_unset;
-    uint32_t *between; /* what the pass along y leaves for that along z */
+    uint32_t *between; /* the output of the pass along y, and input of that along z */
     float *out;
     int64_t word_stride, voxel_stride;
     int32_t length, first_x;
@@ -20,7 +19,7 @@ typedef struct vh_strip {
     bool is_last, negated;
 } vh_strip;
 
-/* Each route needs a worker's `room` of so many bytes, for strips of that size. */
+/* Each method says how many scratch bytes a worker needs for strips of that size. */
 size_t VH_CPU(envelope_scratch)(int lanes, int64_t length);
 void VH_CPU(envelope_strip)(const vh_distance_params *params, const vh_strip *strip, void *scratch);
 
@@ -31,7 +30,7 @@ VH_INLINE uint64_t vh_strip_word(const vh_strip *strip, int64_t at) {
     return at < strip->length ? strip->words[at * strip->word_stride] : 0;
 }
 
-/* The rows of a strip lie too far apart for the processor to foresee them. */
+/* The rows of a strip lie too far apart for the hardware prefetcher. */
 VH_INLINE void vh_strip_prefetch(const vh_strip *strip, const void *voxels, int64_t at) {
     const int64_t later = at + 6;
     if (vh_strip_word(strip, later))
@@ -41,8 +40,8 @@ VH_INLINE void vh_strip_prefetch(const vh_strip *strip, const void *voxels, int6
 
 enum { VH_OFFSET_BURST = 8, VH_ROW_OFFSETS = 64 + VH_OFFSET_BURST };
 
-/* From each lane to the row's nearest unset voxel. Runs are written in bursts, whose excess is 0.
- */
+/* Finds the distance from each lane to the row's nearest unset voxel. Runs are written in
+ * fixed-size bursts, whose excess is 0. */
 VH_INLINE void vh_strip_row_offsets(const vh_strip *strip, int64_t at,
                                     uint32_t offsets[restrict VH_ROW_OFFSETS]) {
     const vh_nearest_unset nearest_unset = strip->nearest_unset[at * strip->word_stride];

@@ -15,8 +15,8 @@ typedef struct sum_work {
     own_sums *sums;
 } sum_work;
 
-/* Values of 16 bits or less, moved into int16 by `shift`. Each is multiplied by its high and its
- * low byte, since vectors add up such products fastest, and 256 of them fit 32 bits. */
+/* Sums values of 16 bits or less, moved into int16 by `shift`. A square is split into products with
+ * the high and the low byte, since vectors sum those fastest, and 256 of them fit 32 bits. */
 VH_INLINE vh_sums sum_narrow(vh_type type, const void *voxels, int count) {
     const int32_t shift = type == VH_UINT16 ? 1 << 15 : 0;
     int16_t low = INT16_MAX, high = INT16_MIN;
@@ -45,15 +45,15 @@ VH_INLINE vh_sums sum_narrow(vh_type type, const void *voxels, int count) {
 VH_INLINE vh_sums sum_wide(const sum_work *work, bool is_float, const void *voxels, int count) {
     const vh_scale scale = work->scale;
     const int32_t limit = work->greatest;
-    int32_t low = INT32_MAX, high = INT32_MIN, admitted = 0;
-    uint32_t sizes[VH_CHUNK];
+    int32_t low = INT32_MAX, high = INT32_MIN, included = 0;
+    uint32_t magnitudes[VH_CHUNK];
     int64_t sum = 0;
     for (int at = 0; at < count; at++) {
         const float value = is_float ? ((const float *)voxels)[at] : 0;
         const vh_float_class kind = vh_classify_float(value);
         const int32_t key = is_float ? kind.key : ((const int32_t *)voxels)[at];
         const int32_t in = -(key <= limit) & kind.finite;
-        admitted -= in;
+        included -= in;
         VH_LOWER_TO(low, (key & in) | (INT32_MAX & ~in));
         VH_RAISE_TO(high, (key & in) | (INT32_MIN & ~in));
         if (is_float) {
@@ -61,18 +61,18 @@ VH_INLINE vh_sums sum_wide(const sum_work *work, bool is_float, const void *voxe
                 trunc((value - scale.origin) * scale.factor + 0.5) + VH_ROUNDING_BIAS;
             uint64_t bits;
             memcpy(&bits, &biased, sizeof bits);
-            sizes[at] = (uint32_t)bits & in;
+            magnitudes[at] = (uint32_t)bits & in;
         } else {
-            sizes[at] = (key < 0 ? -(uint32_t)key : (uint32_t)key) & in;
+            magnitudes[at] = (key < 0 ? -(uint32_t)key : (uint32_t)key) & in;
             sum += key & in;
         }
     }
     vh_square_sum squares = {0, 0};
     for (int at = 0; at < count; at++) {
-        sum += is_float ? sizes[at] : 0;
-        vh_add_square(&squares, sizes[at]);
+        sum += is_float ? magnitudes[at] : 0;
+        vh_add_square(&squares, magnitudes[at]);
     }
-    return (vh_sums){sum, vh_square_total(squares), admitted, low, high};
+    return (vh_sums){sum, vh_square_total(squares), included, low, high};
 }
 
 static vh_sums sum_chunk(const sum_work *work, const void *voxels, int count) {
@@ -143,13 +143,13 @@ vh_status VH_CPU(sum_boxes)(vh_context *context, const vh_volume *in, const vh_b
 
 typedef struct label_work {
     const vh_label_query *query;
-    vh_label_sums *label_sums; /* a table for each slab */
+    vh_label_sums *label_sums; /* a table for each part */
 } label_work;
 
 /* Shorter runs of a label are not worth the vectors. */
 enum { LONG_RUN = 16 };
 
-/* How many voxels from `index` on, and `most` at most, equal the first. */
+/* Counts the voxels from `index` on that equal the first, up to `most`. */
 static int run_length(const vh_volume *labels, int64_t index, int most) {
     VH_FOR_TYPE(labels->type, T, {
         const char *first = (const char *)labels->data + index * sizeof(T);
@@ -228,7 +228,7 @@ vh_status VH_CPU(sum_labels)(vh_context *context, const vh_label_query *query,
     const vh_label_sums empty = VH_EMPTY_LABEL_SUMS;
     label_work work = {query, NULL};
     VH_TRY(VH_CPU(worker_copies)(context, parts * count, &empty, sizeof empty, &work.label_sums));
-    /* Tables that leave the cache make each voxel a hundred times as slow. */
+    /* Tables that do not fit the cache make each voxel about 100 times slower. */
     const int64_t round_rows = vh_divide_up(count > 1 << 14 ? 1 << 18 : 1 << 22, labels->nx);
     VH_TRY(VH_CPU(for_parts)(context, rows, part_rows, round_rows, sum_label_rows, &work));
     memcpy(label_sums, work.label_sums, count * sizeof *label_sums);

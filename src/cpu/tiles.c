@@ -2,7 +2,7 @@
 
 enum { TASKS_PER_THREAD = 8, PAGE = 4096 };
 
-/* The length that covers the axis in so many tiles. */
+/* The tile length that covers the axis in that many tiles. */
 static int64_t even_length(int64_t size, int64_t tiles, int64_t multiple) {
     return vh_round_up(vh_divide_up(size, tiles), multiple);
 }
@@ -25,8 +25,8 @@ static bool halve_tile(vh_tiling *tiling, const vh_tile_hints *hints) {
     return best >= 0;
 }
 
-/* In voxels, for the last thread to finish. Threads never keep quite in step, so half a tile is
- * added. */
+/* Estimates the time until the last thread finishes, in voxels. Half a tile is added for
+ * imbalance. */
 static double time_for(const vh_tiling *tiling, const vh_tile_hints *hints, int threads) {
     double time = (double)vh_divide_up(vh_tile_count(tiling), threads) + 0.5;
     for (int axis = 0; axis < 3; axis++)
@@ -60,7 +60,7 @@ typedef struct tile_work {
     int64_t tasks, workers;
 } tile_work;
 
-/* Tiles that run at once lie far apart, so threads do not wait on the first touch of one page. */
+/* Concurrent tiles lie far apart, so that threads do not wait for the same page fault. */
 static void run_task(void *shared, int64_t task, int worker) {
     const tile_work *work = shared;
     const int64_t part = task % work->workers;
@@ -72,7 +72,7 @@ static void run_task(void *shared, int64_t task, int worker) {
 
 vh_status VH_CPU(for_tiles)(vh_context *context, const vh_tiling *tiling, size_t scratch_bytes,
                             vh_tile_fn run, const void *shared) {
-    /* Whole pages, since prefetchers run on to the end of one. */
+    /* Whole pages, since hardware prefetchers run on to the end of a page. */
     tile_work work = {.tiling = tiling,
                       .run = run,
                       .shared = shared,

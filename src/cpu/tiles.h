@@ -1,10 +1,11 @@
-/* Tiles of a volume, and sharing among threads those of a filter, which each redo their halo. */
+/* These functions divide a volume into tiles for threads. Each tile of a filter repeats its
+ * halo. */
 #ifndef VH_CPU_TILES_H
 #define VH_CPU_TILES_H
 
 #include "cpu/kernels.h"
 
-/* Boxes that cover a volume, x fastest. */
+/* A tiling covers a volume with boxes, numbered x fastest. */
 typedef struct vh_tiling {
     int64_t size[3];
     int64_t tile[3];
@@ -35,12 +36,12 @@ static inline vh_tile vh_tile_at(const vh_tiling *tiling, int64_t index) {
 
 typedef struct vh_tile_hints {
     int64_t most[3];      /* the tile that suits the caches */
-    int64_t multiple[3];  /* of the lengths of a tile */
+    int64_t multiple[3];  /* a tile's lengths are multiples of these */
     int64_t halo[3];      /* what a cut across the axis costs, in voxels along it */
-    int64_t least_voxels; /* that are worth a thread */
+    int64_t least_voxels; /* the fewest voxels that are worth a thread */
 } vh_tile_hints;
 
-/* Tiles of even sizes, smaller than the wish if the threads would otherwise have too few. */
+/* Chooses tiles of equal size, smaller than hints->most if threads would otherwise have too few. */
 vh_tiling VH_CPU(choose_tiles)(const vh_context *context, const vh_volume *volume,
                                const vh_tile_hints *hints);
 
@@ -57,13 +58,13 @@ static inline size_t vh_layout_offset(size_t *total, size_t bytes) {
     return start;
 }
 
-/* The same as a pointer. Without scratch, it only measures. */
+/* Works like vh_layout_offset, but returns a pointer. With NULL scratch, it only measures. */
 static inline void *vh_layout_pointer(void *scratch, size_t *total, size_t bytes) {
     const size_t start = vh_layout_offset(total, bytes);
     return scratch ? (char *)scratch + start : NULL;
 }
 
-/* to[i] = CONVERT(T, voxel at first + i) for i below count, from a row of nx with its border. */
+/* Sets to[i] = CONVERT(T, row[first + i]) for i below `count`, applying the border rule. */
 #define VH_LOAD_ROW(T, CONVERT, to, row, nx, first, count, border)                \
     do {                                                                          \
         const int64_t inside_ = vh_min(vh_max(-(first), 0), count);               \

@@ -1,5 +1,5 @@
-/* Components reach anywhere, so their bit mask and runs stay whole on the GPU, and vh_components
- * points there. Only the labels are painted in slabs. */
+/* A component can span the volume, so the bit mask and the runs stay whole on the GPU, and
+ * vh_components points there. Only the labels are written in slabs. */
 #include "core/memory.h"
 #include "gpu_slabs/pass.h"
 #include "gpu_slabs/primitives.h"
@@ -8,10 +8,10 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-/* Bounds on the GPU memory that each primitive takes for a run, for the error's figure. */
+/* Upper bounds on each primitive's GPU bytes per run, for the out-of-memory message. */
 enum { FIND_BYTES = 4, NUMBER_BYTES = 5, FILTER_BYTES = 9, RANK_BYTES = 27 };
 
-/* For scans, and for the smallest slabs that the step goes on to. */
+/* Memory for prefix sums, and for the smallest slabs of the step's later passes. */
 static const size_t spare_bytes = 2 << 20;
 
 static vh_status refuse(vh_context *context, const vh_block *mark, const vh_bits *bits,
@@ -49,7 +49,7 @@ vh_status vh_slabs_find_components(vh_context *context, const vh_bits *bits,
         status = vh_backend_cuda()->find_components(context, &uploaded, connectivity, components);
     if (status != VH_ERROR_MEMORY)
         return status;
-    /* This mask, its index of runs and a second mask, with whichever primitive comes next. */
+    /* This mask, its run index, a second mask, and the needs of whichever primitive comes next. */
     const uint64_t runs = count_runs(bits);
     return refuse(context, mark, bits, runs,
                   vh_bits_bytes(bits) * 21 / 8 + runs * (FIND_BYTES + RANK_BYTES));
@@ -67,7 +67,7 @@ vh_status vh_slabs_keep_seeded(vh_context *context, const vh_components *compone
                                const vh_bits *seeds, const vh_bits *out) {
     const vh_block *mark = context->scratch;
     return finish_call(context, keep_seeded(context, components, seeds, out), mark, components,
-                       RANK_BYTES); /* `keep` sifts next */
+                       RANK_BYTES); /* `keep` calls filter_components next */
 }
 
 static vh_status filter_components(vh_context *context, const vh_components *components,

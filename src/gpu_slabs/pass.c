@@ -5,8 +5,8 @@
 #include "core/transfer.h"
 #include "gpu_slabs/primitives.h"
 
-/* Slabs are this many halos thick if memory allows, since halos are sent and worked on twice. */
-enum { AMPLE_HALOS = 16 };
+/* Slabs are this many halos thick if memory allows, since halos are processed twice. */
+enum { PREFERRED_HALOS = 16 };
 
 /* Covers the smallest slabs of any other pass of the step, and a histogram's 8 MiB of bins. */
 static const size_t other_passes_bytes = 16 << 20;
@@ -15,7 +15,7 @@ typedef struct box {
     int64_t start[3], length[3];
 } box;
 
-/* A pass with a size of slab, and the GPU memory for it. Slabs take turns at the pairs. */
+/* A pass with its slab size and GPU buffers. Consecutive slabs alternate between two buffers. */
 typedef struct slab_layout {
     const vh_pass *pass;
     const int64_t *whole;
@@ -75,10 +75,10 @@ static box largest_input(const slab_layout *layout) {
     return part;
 }
 
-/* What a slab takes of each array. */
+/* The bytes of each array in one slab. */
 typedef struct slab_bytes {
     size_t in, other, out, haloed_out;
-    int turns;
+    int buffer_count;
 } slab_bytes;
 
 static slab_bytes bytes_of(const slab_layout *layout) {
@@ -98,7 +98,7 @@ static size_t moved_bytes(slab_bytes each) {
 }
 
 static size_t buffer_bytes(slab_bytes each) {
-    return each.turns * moved_bytes(each) + each.haloed_out;
+    return each.buffer_count * moved_bytes(each) + each.haloed_out;
 }
 
 static vh_status take_buffer(vh_context *context, size_t bytes, void **buffer) {
@@ -110,10 +110,10 @@ static vh_status take_buffers(vh_context *context, slab_layout *layout) {
     const slab_bytes each = bytes_of(layout);
     if (buffer_bytes(each) > vh_gpu_memory_left(context))
         return VH_ERROR_MEMORY;
-    for (int turn = 0; turn < each.turns; turn++) {
-        VH_TRY(take_buffer(context, each.in, &layout->in[turn]));
-        VH_TRY(take_buffer(context, each.other, &layout->other[turn]));
-        VH_TRY(take_buffer(context, each.out, &layout->out[turn]));
+    for (int buffer_index = 0; buffer_index < each.buffer_count; buffer_index++) {
+        VH_TRY(take_buffer(context, each.in, &layout->in[buffer_index]));
+        VH_TRY(take_buffer(context, each.other, &layout->other[buffer_index]));
+        VH_TRY(take_buffer(context, each.out, &layout->out[buffer_index]));
     }
     return take_buffer(context, each.haloed_out, &layout->haloed_out);
 }
@@ -133,7 +133,7 @@ static vh_volume to_crop(const vh_array *array) {
     return volume;
 }
 
-static vh_status work_on(vh_context *context, const slab_layout *layout, int64_t index) {
+static vh_status process_slab(vh_context *context, const slab_layout *layout, int64_t index) {
     const vh_pass *pass = layout->pass;
     const box input = input_of(layout, index), core = core_of(layout, &pass->out, index);
     const vh_array result = on_gpu(&pass->out, core, layout->out[index % 2]);
@@ -195,18 +195,19 @@ static vh_status run_slabs(vh_context *context, slab_layout *layout) {
     VH_TRY(take_buffers(context, layout));
     const int64_t count = slab_count(layout);
     for (int64_t index = -1; index <= count; index++) {
-        /* Transfers do not wait for kernels, and this round's touch the last round's buffers. */
+        /* Transfers do not wait for kernels, and these reuse the buffers of the previous round. */
         VH_TRY(vh_gpu_wait(context));
         if (index >= 0 && index < count) {
             VH_TRY(vh_progress(context, (double)index / (double)count));
-            VH_TRY(work_on(context, layout, index));
+            VH_TRY(process_slab(context, layout, index));
         }
         VH_TRY(exchange_around(context, layout, index));
     }
     return VH_OK;
 }
 
-/* Halves the slabs along the slowest axis that stays so many halos thick. Rows part at words. */
+/* Halves the slabs along the slowest axis that stays `halos` halos thick. Rows are split at
+ * words. */
 static bool halve(const vh_context *context, slab_layout *layout, int halos) {
     if (layout->size[0] * layout->size[1] * layout->size[2] <= context->tuning.least_slab_voxels)
         return false;
@@ -222,7 +223,7 @@ static bool halve(const vh_context *context, slab_layout *layout, int halos) {
 }
 
 static bool shrink(const vh_context *context, slab_layout *layout) {
-    for (int halos = AMPLE_HALOS; halos > 0; halos /= 2)
+    for (int halos = PREFERRED_HALOS; halos > 0; halos /= 2)
         if (halve(context, layout, halos))
             return true;
     return false;
@@ -251,10 +252,10 @@ vh_status vh_pass_run(vh_context *context, const vh_pass *pass) {
     if (pass->in.is_bits)
         layout.halo[0] = vh_divide_up(layout.halo[0], 64) * 64;
     while (moved_bytes(bytes_of(&layout)) > context->tuning.slab_bytes &&
-           halve(context, &layout, AMPLE_HALOS))
+           halve(context, &layout, PREFERRED_HALOS))
         continue;
 
-    /* Only trying shows what the card has free, and how much scratch the primitive takes. */
+    /* Free memory and the primitive's scratch needs are unknown, so retry with smaller slabs. */
     const vh_block *mark = context->scratch;
     vh_status status;
     do {

@@ -1,11 +1,11 @@
-/* A pass takes arrays in host memory through the GPU a slab at a time. While one slab is worked on,
- * the next goes up and the last comes down. */
+/* A pass streams host arrays through the GPU one slab at a time. While one slab is processed, the
+ * next is uploaded and the previous one is downloaded. */
 #ifndef VH_GPU_SLABS_PASS_H
 #define VH_GPU_SLABS_PASS_H
 
 #include "kernels/backend.h"
 
-/* A volume or a bit mask. It is absent if `data` is NULL. */
+/* An array is a volume or a bit mask. It is absent if `data` is NULL. */
 typedef struct vh_array {
     void *data;
     vh_type type;
@@ -13,24 +13,24 @@ typedef struct vh_array {
     int64_t size[3];
 } vh_array;
 
-/* The parts of a pass's arrays that are on the GPU. `in` has its halo, except beyond the edges of
- * the whole, and `out` has as much; `other` has none. */
+/* A slab is the part of a pass's arrays that is on the GPU. `in` and `out` include the halo, except
+ * beyond the edges of the whole array. `other` has no halo. */
 typedef struct vh_slab {
     vh_array in, other, out;
     const int64_t *whole; /* the size of what the slabs cover */
     int64_t start[3];     /* where in that the slab lies, without its halo */
     int64_t inset[3];     /* and where in `in` */
-    bool is_first;        /* a pass starts again, with smaller slabs, if memory runs out */
+    bool is_first;        /* reset any totals; a pass restarts if memory runs out */
 } vh_slab;
 
-/* The slabs cover `out`, or failing that `other`, or failing that `in`. */
+/* The slabs cover the first of `out`, `other` and `in` that is present. */
 typedef struct vh_pass {
     vh_array in, other, out; /* `out` may be one of the others if there is no halo */
     int64_t halo[3];
     int64_t origin[3];  /* where in `in` the covered array begins */
-    int whole_axes;     /* so many axes, from x, are never cut; arrays may differ along them */
-    size_t fixed_bytes; /* GPU memory that `run` takes however small the slab, for the error */
-    /* Scratch that it takes lasts for that slab. */
+    int whole_axes;     /* this many axes, from x, are never cut; arrays may differ along them */
+    size_t fixed_bytes; /* GPU memory that `run` needs for any slab, for the error message */
+    /* Processes one slab. Its scratch memory is released afterwards. */
     vh_status (*run)(vh_context *context, const vh_slab *slab, void *shared);
     void *shared;
 } vh_pass;
@@ -56,7 +56,8 @@ static inline vh_bits vh_bits_in(const vh_array *array) {
                      vh_divide_up(array->size[0], 64)};
 }
 
-/* An array as a primitive's argument, until the end of the block. Absent bits are NULL. */
+/* These convert an array to an argument that lasts for the enclosing block. Absent bits are
+ * NULL. */
 #define VH_AS_VOLUME(array) ((const vh_volume[]){vh_volume_in(&(array))})
 #define VH_AS_BITS(array) ((array).data ? (const vh_bits[]){vh_bits_in(&(array))} : NULL)
 

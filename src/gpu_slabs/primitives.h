@@ -1,4 +1,4 @@
-/* The primitives of vh_backend_slabs, and what they share. */
+/* This declares the primitives of vh_backend_slabs, and their helpers. */
 #ifndef VH_GPU_SLABS_PRIMITIVES_H
 #define VH_GPU_SLABS_PRIMITIVES_H
 
@@ -7,10 +7,10 @@
 #define VH_DECLARE(entry) __typeof__(*((vh_backend *)0)->entry) vh_slabs_##entry;
 VH_PRIMITIVES(VH_DECLARE)
 
-/* The VH_ERROR_MEMORY for `what`, which `bytes` more than are in use now would be enough for. */
+/* Fails with VH_ERROR_MEMORY, saying that `what` needs `bytes` more than are in use now. */
 vh_status vh_slabs_refuse(vh_context *context, size_t bytes, const char *what);
 
-/* GPU scratch that holds a copy of those host bytes. */
+/* Copies host bytes to new GPU scratch memory, whose address it stores at `pointer`. */
 vh_status vh_slabs_upload(vh_context *context, const void *from, size_t bytes, void *pointer);
 vh_status vh_slabs_download(vh_context *context, void *to, const void *from, size_t bytes);
 

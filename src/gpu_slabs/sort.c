@@ -1,5 +1,5 @@
-/* Sorting more than the GPU holds, in two passes. The first sorts each slab into a pile. The second
- * takes the lowest keys that are left in all piles, as many as fit, and sorts those. */
+/* An external merge sort, for more voxels than the GPU holds. The first pass sorts each slab into a
+ * run. The second takes the lowest remaining keys of all runs, as many as fit, and sorts those. */
 #include "core/memory.h"
 #include "gpu_slabs/pass.h"
 #include "gpu_slabs/primitives.h"
@@ -72,7 +72,8 @@ static int64_t find_last_key(const sort_work *work, int64_t count) {
     return key;
 }
 
-/* Moves the lowest `count` voxels out of the piles: all below the last key, then some at it. */
+/* Moves the lowest `count` voxels out of the runs: all below the last key, then some equal to
+ * it. */
 static void take_lowest(const sort_work *work, int64_t count, int32_t *to) {
     const int64_t last = find_last_key(work, count);
     for (int64_t key = last; key <= last + 1; key++) {
@@ -86,7 +87,7 @@ static void take_lowest(const sort_work *work, int64_t count, int32_t *to) {
     }
 }
 
-/* A batch is no larger than a pile, so it fits where the first pass did. */
+/* A batch is no larger than the longest run, so it fits wherever the first pass did. */
 static vh_status merge_runs(vh_context *context, const sort_work *work, const vh_volume *out) {
     const int64_t total = vh_voxel_count(out);
     const vh_block *mark = context->scratch;

@@ -1,4 +1,4 @@
-/* Counts and sums. All are integers or extremes, so those of the slabs join to the same bits. */
+/* Counts and sums. All are integers or extremes, so combining the slabs' results is exact. */
 #include "core/memory.h"
 #include "gpu_slabs/pass.h"
 #include "gpu_slabs/primitives.h"

@@ -1,5 +1,5 @@
-/* Filters and other primitives whose every output depends on a few inputs nearby. The border rule
- * is applied at a slab's cut faces too, but spoils only the halo there. */
+/* Filters and other local primitives. The border rule is applied at a slab's cut faces too, but
+ * there it affects only the halo, which is discarded. */
 #include "gpu_slabs/pass.h"
 #include "gpu_slabs/primitives.h"
 
@@ -132,7 +132,7 @@ vh_status vh_slabs_dilate(vh_context *context, const vh_bits *bits, const vh_bal
     return vh_pass_run(context, &pass);
 }
 
-/* These cost less on the host, where their data is, than a transfer would. */
+/* These are faster on the host, where their data is, than a transfer would be. */
 vh_status vh_slabs_reindex(vh_context *context, const vh_volume *in, const vh_index_map *map,
                            double outside, const vh_volume *out) {
     return vh_backend_for(context, VH_MEMORY_HOST)->reindex(context, in, map, outside, out);

@@ -1,4 +1,4 @@
-/* Distances and competing labels, which cannot be cut: their volumes go to the GPU whole. */
+/* Distances and geodesic labels cannot run in slabs, so their whole volumes go to the GPU. */
 #include "core/memory.h"
 #include "gpu_slabs/primitives.h"
 
@@ -49,5 +49,5 @@ vh_status vh_slabs_geodesic_labels(vh_context *context, const vh_geodesic *geode
     const vh_block *mark = context->scratch;
     return finish_call(context, geodesic_labels(context, *geodesic, out, overflowed), mark,
                        VH_GEODESIC_GPU_BYTES * vh_voxel_count(out),
-                       "competing labels, which cannot grow in slabs");
+                       "geodesic labels, which cannot be computed in slabs");
 }

@@ -121,7 +121,7 @@ static const struct {
     {"keep --largest 1 --not-touching left", " runs", 4 * MIB},
     {"fill", " runs", MIB},
     {"distance --signed", "distances", MIB},
-    {"grow-labels --seeds @input", "competing labels", 2 * MIB},
+    {"grow-labels --seeds @input", "geodesic labels", 2 * MIB},
     {"gaussian --sigma 6vox", "halos", MIB},
     {"threshold --method otsu", "slabs", KIB},
 };

@@ -3,7 +3,7 @@
 #include "core/memory.h"
 #include "steps/common/seeds.h"
 
-static vh_status add_points(vh_region *region, vh_interval admitted) {
+static vh_status add_points(vh_region *region, vh_interval allowed) {
     const vh_job *job = region->job;
     const vh_grow_options *options = job->options;
     const vh_bits *seeds = &region->seeds;
@@ -15,7 +15,7 @@ static vh_status add_points(vh_region *region, vh_interval admitted) {
     for (size_t index = 0; index < count; index++) {
         int64_t voxel[3];
         double value;
-        VH_TRY(vh_accept_seed(job, &options->seed[index], admitted, vh_region_within(region), voxel,
+        VH_TRY(vh_accept_seed(job, &options->seed[index], allowed, vh_region_within(region), voxel,
                               &value));
         region->point_values[index] = value;
         region->point_places[index] =
@@ -27,7 +27,7 @@ static vh_status add_points(vh_region *region, vh_interval admitted) {
                                   (int64_t)count);
 }
 
-vh_status vh_region_start(const vh_job *job, vh_interval admitted, vh_region *region) {
+vh_status vh_region_start(const vh_job *job, vh_interval allowed, vh_region *region) {
     const vh_grow_options *options = job->options;
     *region = (vh_region){.job = job, .point_range = {INFINITY, -INFINITY}};
     const vh_bits *given;
@@ -36,7 +36,7 @@ vh_status vh_region_start(const vh_job *job, vh_interval admitted, vh_region *re
     if (!given)
         VH_TRY(vh_job_bits(job, &region->seeds));
     if (options->seed_count > 0)
-        VH_TRY(add_points(region, admitted));
+        VH_TRY(add_points(region, allowed));
     return vh_job_bits(job, &region->bits);
 }
 

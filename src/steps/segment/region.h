@@ -19,8 +19,8 @@ static inline const vh_bits *vh_region_within(const vh_region *region) {
     return region->within_bits.words ? &region->within_bits : NULL;
 }
 
-/* Gathers the seeds, and refuses a point whose value is outside `admitted`. */
-vh_status vh_region_start(const vh_job *job, vh_interval admitted, vh_region *region);
+/* Gathers the seeds, and refuses a point whose value is outside `allowed`. */
+vh_status vh_region_start(const vh_job *job, vh_interval allowed, vh_region *region);
 vh_status vh_region_grow(vh_region *region, vh_interval interval);
 
 /* Grows the region with intervals from its own mean and deviation, for --confidence. */
