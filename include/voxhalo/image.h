@@ -110,6 +110,8 @@ VH_API vh_status vh_image_set_affine(vh_context *context, vh_image *image, const
  * The call fails for an image with a NIfTI header or an affine. Setting either of those later
  * resets the index order. */
 VH_API vh_status vh_image_set_index_order(vh_context *context, vh_image *image, const int order[3]);
+/* Gives that order, which is {0, 1, 2} unless it was set. */
+VH_API void vh_image_index_order(const vh_image *image, int order[3]);
 
 /* Gives `image` the geometry of `source`, including its NIfTI header. The two images must have the
  * same size along i, j and k. */

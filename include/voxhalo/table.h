@@ -12,6 +12,7 @@ typedef struct vh_column_info {
     const char *name;
     bool exact;     /* it holds counts, indices or voxel values, so all its digits matter */
     bool secondary; /* the command leaves it out of CSV, and gives it only in JSON */
+    bool integer;   /* it holds whole numbers in every table, as a count or an index does */
 } vh_column_info;
 
 /* Columns count from 0. The result is NULL past the last one. */

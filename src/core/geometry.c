@@ -246,6 +246,11 @@ vh_status vh_image_set_index_order(vh_context *context, vh_image *image, const i
     return VH_OK;
 }
 
+void vh_image_index_order(const vh_image *image, int order[3]) {
+    for (int axis = 0; axis < 3; axis++)
+        order[axis] = vh_index_axis(&image->geometry, axis);
+}
+
 vh_status vh_image_copy_geometry(vh_context *context, vh_image *image, const vh_image *source) {
     if (memcmp(image->size, source->size, 3 * sizeof *image->size) != 0)
         return vh_fail(context, VH_ERROR_DATA, "images of different sizes cannot share a grid");

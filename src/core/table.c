@@ -56,5 +56,5 @@ double vh_table_value(const vh_table *table, size_t row, size_t column) {
     if (!found || row >= table->row_count)
         return NAN;
     const void *field = (const char *)table->rows + row * table->layout->row_bytes + found->offset;
-    return found->is_integer ? (double)*(const int64_t *)field : *(const double *)field;
+    return found->info.integer ? (double)*(const int64_t *)field : *(const double *)field;
 }

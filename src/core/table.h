@@ -7,15 +7,14 @@
 
 typedef struct vh_column {
     vh_column_info info;
-    size_t offset;
-    bool is_integer; /* the field is an int64_t, or else a double */
-    unsigned needs;  /* feature bits that the table needs to have this column */
+    size_t offset;  /* of an int64_t if info.integer, or else of a double */
+    unsigned needs; /* feature bits that the table needs to have this column */
 } vh_column;
 
 /* clang-format off */
 #define VH_COLUMN(row, field, features, ...) \
-    {{__VA_ARGS__}, offsetof(row, field), \
-     _Generic(((row *)0)->field, int64_t: true, double: false), (features)}
+    {{__VA_ARGS__, .integer = _Generic(((row *)0)->field, int64_t: true, double: false)}, \
+     offsetof(row, field), (features)}
 /* clang-format on */
 
 typedef struct vh_table_layout {

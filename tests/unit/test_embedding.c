@@ -45,6 +45,9 @@ static vh_image *stored_as(const vh_image *image, const int order[3]) {
     ASSERT_OK(vh_image_create(context, image->type, 3, lengths, VH_MEMORY_HOST, &stored));
     ASSERT_OK(vh_image_set_spacing(context, stored, spacing));
     ASSERT_OK(vh_image_set_index_order(context, stored, order));
+    int kept[3];
+    vh_image_index_order(stored, kept);
+    ck_assert_mem_eq(kept, order, sizeof kept);
     const size_t bytes = vh_type_size(image->type);
     for (int64_t at = 0; at < vh_image_voxel_count(image); at++) {
         const int64_t index[3] = {at % size[0], at / size[0] % size[1], at / size[0] / size[1]};
