@@ -1,7 +1,8 @@
-// Building, asking about and running chains.
+// Parses, plans and runs chains.
 #include "context.h"
 
 #include <nanobind/stl/array.h>
+#include <nanobind/stl/optional.h>
 #include <nanobind/stl/vector.h>
 
 // `steps` is text, or a list of words. `images` holds what they take as @name.
@@ -24,10 +25,31 @@ static Chain parse(Context &context, nb::handle steps, const nb::dict &images) {
     return chain;
 }
 
-static const char *result_type(Context &context, const Chain &chain, const Image &input) {
+static const vh_step_info *first_step(const Chain &chain, vh_step_kind kind) {
+    const vh_step_info *step = nullptr;
+    for (size_t index = 0; (step = vh_chain_step(chain.get(), index)); index++)
+        if (step->kind == kind)
+            break;
+    return step;
+}
+
+static std::optional<const char *> table_step(const Chain &chain) {
+    const vh_step_info *step = first_step(chain, VH_STEP_TABLE);
+    return step ? std::optional(step->name) : std::nullopt;
+}
+
+static bool saves_or_measures(const Chain &chain) {
+    return first_step(chain, VH_STEP_WRITE) || first_step(chain, VH_STEP_TABLE);
+}
+
+// The size is empty if only the voxels can tell it.
+static nb::tuple result_size(Context &context, const Chain &chain, const Image &input) {
     vh_type type = VH_UINT8;
-    context.check(vh_chain_result_type(context.get(), chain.get(), input.get(), &type));
-    return vh_type_name(type);
+    int64_t size[4];
+    context.check(vh_chain_result_size(context.get(), chain.get(), input.get(), &type, size));
+    return nb::make_tuple(vh_type_name(type),
+                          size[0] ? nb::make_tuple(size[0], size[1], size[2], size[3])
+                                  : nb::make_tuple());
 }
 
 static std::array<int64_t, 3> halo(Context &context, const Chain &chain, const Image &input) {
@@ -36,7 +58,8 @@ static std::array<int64_t, 3> halo(Context &context, const Chain &chain, const I
     return reach;
 }
 
-static nb::tuple report_of(const Context &context) {
+// `current` is the image that the step has left.
+static nb::tuple report_of(const Context &context, const vh_image *current) {
     const vh_report &report = *vh_context_report(context.get());
     nb::dict figures;
     for (size_t index = 0; index < report.result_count; index++) {
@@ -44,42 +67,55 @@ static nb::tuple report_of(const Context &context) {
         const std::vector<double> values(result.values, result.values + result.count);
         figures[result.name] = nb::make_tuple(values, result.per_volume);
     }
-    return nb::make_tuple(report.device,
-                          nb::make_tuple(report.compute_ms, report.upload_ms, report.download_ms),
-                          figures);
+    return nb::make_tuple(
+        report.device, nb::make_tuple(report.compute_ms, report.upload_ms, report.download_ms),
+        figures, report.table ? nb::object(rows_of(report.table, current)) : nb::none());
 }
 
-static void run(Context &context, const Chain &chain, const Image &input, Image &output) {
-    vh_image *out = output.get();
-    context.work([&] { return vh_chain_run(context.get(), chain.get(), input.get(), &out); });
-}
-
-// As `run`, but takes the GIL back for each step's report.
-static nb::list run_with_reports(Context &context, const Chain &chain, const Image &input,
-                                 Image &output) {
+// This takes the GIL back after each step but the last, to add its report to the list.
+static void run_in_steps(Context &context, const Chain &chain, const Image &input, vh_image **out,
+                         nb::list &reports) {
     vh_run *started = nullptr;
     context.work(
         [&] { return vh_run_start(context.get(), chain.get(), input.get(), 0, &started); });
     const Owned<vh_run> owner(started, vh_run_free);
     const size_t length = vh_chain_length(chain.get());
-    nb::list reports;
     for (size_t step = 1; step < length; step++) {
         context.work([&] { return vh_run_step(started); });
-        reports.append(report_of(context));
+        reports.append(report_of(context, vh_run_image(started)));
     }
-    vh_image *out = output.get();
-    context.work([&] { return vh_run_finish(started, &out); });
-    if (length > 0)
-        reports.append(report_of(context));
-    return reports;
+    context.work([&] { return vh_run_finish(started, out); });
+}
+
+// Without an `output`, this returns a new image.
+static std::optional<Image> run(Context &context, const Chain &chain, const Image &input,
+                                Image *output, std::optional<nb::list> reports) {
+    vh_image *out = output ? output->get() : nullptr;
+    if (reports)
+        run_in_steps(context, chain, input, &out, *reports);
+    else
+        context.work([&] { return vh_chain_run(context.get(), chain.get(), input.get(), &out); });
+    std::optional<Image> made;
+    if (!output)
+        made = Image{{}, {}, {out, vh_image_free}};
+    if (reports && vh_chain_length(chain.get()) > 0)
+        reports->append(report_of(context, out));
+    return made;
+}
+
+// The chain is one step that gives a table.
+static nb::list measure(Context &context, const Chain &chain, const Image &input) {
+    context.work([&] { return vh_chain_run(context.get(), chain.get(), input.get(), nullptr); });
+    return rows_of(vh_context_report(context.get())->table, input.get());
 }
 
 void bind_chains(nb::module_ &module) {
-    // NOLINTNEXTLINE(bugprone-unused-raii): constructing it registers the class
-    nb::class_<Chain>(module, "Chain");
+    nb::class_<Chain>(module, "Chain")
+        .def_prop_ro("table_step", table_step)
+        .def_prop_ro("saves_or_measures", saves_or_measures);
     module.def("parse", parse);
-    module.def("result_type", result_type);
+    module.def("result_size", result_size);
     module.def("halo", halo);
-    module.def("run", run);
-    module.def("run_with_reports", run_with_reports);
+    module.def("measure", measure);
+    module.def("run", run, nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg().none());
 }

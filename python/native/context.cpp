@@ -1,6 +1,7 @@
 #include "context.h"
 
 #include <unistd.h>
+#include <utility>
 
 // Taking the GIL can mean waiting for another thread's time slice.
 static constexpr std::chrono::milliseconds poll_interval{100};
@@ -71,9 +72,9 @@ void Context::check(vh_status status) const {
 }
 
 // When Python exits, it ends a daemon thread here by unwinding, through code that needs the GIL.
-void Context::take_gil() const {
+void Context::take_gil() {
     try {
-        PyEval_RestoreThread(thread);
+        PyEval_RestoreThread(std::exchange(thread, nullptr));
     } catch (...) {
         for (;;)
             pause();
@@ -82,6 +83,8 @@ void Context::take_gil() const {
 
 bool Context::poll_signals(void *user, const char *task, double done) {
     Context &context = *static_cast<Context *>(user);
+    if (!context.thread) // The call has kept the GIL.
+        return true;
     const auto now = std::chrono::steady_clock::now();
     if (!context.interrupted && now - context.last_poll >= poll_interval) {
         context.take_gil();

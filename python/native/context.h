@@ -1,4 +1,4 @@
-// The C objects with owners, and the way from a status to an exception.
+// Owners for the C objects, and the conversion of a status to an exception.
 #pragma once
 
 #include <nanobind/nanobind.h>
@@ -15,7 +15,7 @@ namespace nb = nanobind;
 
 template <typename T> using Owned = std::unique_ptr<T, void (*)(T *)>;
 
-// Slowest axis first, on any device.
+// An array on any device, with its slowest axis first.
 using Voxels = nb::ndarray<nb::ro, nb::c_contig>;
 
 struct Image {
@@ -62,7 +62,7 @@ class Context {
         check(status);
     }
 
-    // The same, without the notes that it makes.
+    // Does the same, but drops the notes that the call makes.
     template <typename Call> void work_quietly(Call call) {
         const size_t count = notes.size();
         work(call);
@@ -70,7 +70,7 @@ class Context {
     }
 
   private:
-    void take_gil() const;
+    void take_gil();
     static bool poll_signals(void *user, const char *task, double done);
     static void keep_note(void *user, const char *note) noexcept;
 
@@ -86,13 +86,16 @@ class Context {
 // Raises the package's exception for that status.
 [[noreturn]] void raise_error(vh_status status, const char *message);
 
-// A str or a path as the file system spells it.
+// Encodes a str or a path as the file system does.
 nb::bytes encoded(nb::handle text);
 
 // The array's last `dimensions` axes are k, j and i; those before them count volumes.
 std::array<int64_t, 4> sizes_of(const Voxels &voxels, size_t dimensions);
 
+// Returns a dictionary for each row of a table that describes `image`.
+nb::list rows_of(const vh_table *table, const vh_image *image);
+
 void bind_conversion(nb::module_ &module);
 void bind_images(nb::module_ &module);
 void bind_chains(nb::module_ &module);
-void bind_measures(nb::module_ &module);
+void bind_step_words(nb::module_ &module);

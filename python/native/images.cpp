@@ -1,10 +1,11 @@
-// Images around arrays, their geometry, and files.
+// Wraps arrays as images, gives and takes their geometry, and reads and writes files.
 #include "context.h"
 
 #include <nanobind/stl/array.h>
 #include <nanobind/stl/optional.h>
 
 #include <cmath>
+#include <tuple>
 
 using Affine = std::array<double, 12>;
 using Spacing = std::array<double, 3>;
@@ -47,7 +48,7 @@ static Image wrap(Context &context, Voxels voxels, size_t dimensions, vh_content
     return {std::move(voxels), {}, {image, vh_image_free}};
 }
 
-// For questions of geometry alone, which look at no voxel.
+// This image serves only questions of geometry, which read no voxel.
 static Image grid(Context &context, std::array<int64_t, 3> size) {
     static uint8_t unused;
     vh_image *image = nullptr;
@@ -86,15 +87,51 @@ static void set_geometry(Context &context, Image &image, std::array<int, 3> orde
         context.check(vh_image_set_orientation(in, image.get(), encoded(orientation).c_str()));
 }
 
+// All that the library tells about an image's geometry.
+struct Grid {
+    Spacing spacing = {};
+    Affine affine = {};
+    std::array<int, 3> order = {};
+    std::array<unsigned char, VH_NIFTI_HEADER_BYTES> header = {};
+    bool placed, has_header;
+
+    explicit Grid(const Image &image)
+        : placed(vh_image_affine(image.get(), affine.data())),
+          has_header(vh_image_nifti_header(image.get(), header.data())) {
+        vh_image_spacing(image.get(), spacing.data());
+        vh_image_index_order(image.get(), order.data());
+    }
+};
+
 static nb::tuple geometry_of(const Image &image) {
-    Spacing spacing;
-    Affine affine;
-    unsigned char header[VH_NIFTI_HEADER_BYTES];
-    vh_image_spacing(image.get(), spacing.data());
-    const bool placed = vh_image_affine(image.get(), affine.data());
-    const bool has_header = vh_image_nifti_header(image.get(), header);
-    return nb::make_tuple(spacing, placed ? nb::cast(affine) : nb::none(),
-                          has_header ? nb::object(nb::bytes(header, sizeof header)) : nb::none());
+    const Grid grid(image);
+    const nb::bytes header(grid.header.data(), grid.header.size());
+    return nb::make_tuple(grid.spacing, grid.placed ? nb::cast(grid.affine) : nb::none(),
+                          grid.has_header ? nb::object(header) : nb::none());
+}
+
+static nb::tuple type_and_size(const Image &image) {
+    const auto size = [&](int axis) { return vh_image_size(image.get(), axis); };
+    return nb::make_tuple(vh_type_name(vh_image_type(image.get())),
+                          nb::make_tuple(size(0), size(1), size(2), size(3)));
+}
+
+static nb::tuple index_order(const Image &image) {
+    int order[3];
+    vh_image_index_order(image.get(), order);
+    return nb::make_tuple(order[0], order[1], order[2]);
+}
+
+static bool has_grid_of(const Image &image, const Image &other) {
+    const Grid ours(image), theirs(other);
+    return std::tie(ours.spacing, ours.affine, ours.placed, ours.order, ours.header) ==
+           std::tie(theirs.spacing, theirs.affine, theirs.placed, theirs.order, theirs.header);
+}
+
+static void copy(Context &context, const Image &image, Image &output) {
+    vh_image *out = output.get();
+    context.work(
+        [&] { return vh_image_copy(context.get(), image.get(), vh_image_memory(out), &out); });
 }
 
 static nb::object metadata_of(const Image &image) {
@@ -108,7 +145,7 @@ static void set_metadata(Context &context, Image &image, const nb::bytes &metada
         vh_image_set_metadata(context.get(), image.get(), metadata.data(), metadata.size()));
 }
 
-// Slowest axis first, for an image that was read.
+// The image must be on the host. The array has its slowest axis first.
 static nb::ndarray<nb::numpy> voxels_of(const Image &image) {
     size_t shape[4];
     for (int axis = 0; axis < 4; axis++)
@@ -142,7 +179,10 @@ void bind_images(nb::module_ &module) {
 
     nb::class_<Image>(module, "Image")
         .def("content", [](const Image &image) { return vh_image_content(image.get()); })
+        .def("type_and_size", type_and_size)
         .def("geometry", geometry_of)
+        .def("index_order", index_order)
+        .def("has_grid_of", has_grid_of)
         .def("holds_components",
              [](const Image &image) { return vh_image_holds_components(image.get()); })
         .def("mark_components", [](Image &image) { vh_image_mark_components(image.get()); })
@@ -155,6 +195,7 @@ void bind_images(nb::module_ &module) {
                nb::arg().none(), nb::arg().none(), nb::arg().none());
     module.def("set_metadata", set_metadata);
     module.def("grid", grid);
+    module.def("copy", copy);
     module.def("read", read_file);
     module.def("write", write_file);
 }

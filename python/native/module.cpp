@@ -1,4 +1,4 @@
-// voxhalo._native: the C API, one call for one call. _native.pyi describes it.
+// voxhalo._native: a thin wrapper of the C API. _native.pyi describes it.
 #include "context.h"
 
 NB_MODULE(_native, module) {
@@ -20,5 +20,5 @@ NB_MODULE(_native, module) {
     bind_images(module);
     bind_conversion(module);
     bind_chains(module);
-    bind_measures(module);
+    bind_step_words(module);
 }

@@ -10,7 +10,6 @@ index order:
 """
 
 from . import _native, _steps
-from ._call import ImageLike
 from ._chains import halo, recipe, run
 from ._errors import (
     ArgumentError,
@@ -22,6 +21,7 @@ from ._errors import (
     OutOfMemoryError,
 )
 from ._image import Image
+from ._inputs import ImageLike
 from ._measure import compare, stats
 from ._read import read
 from ._session import Settings, StepSettings, release_memory

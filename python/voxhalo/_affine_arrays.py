@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 from . import _native
 from ._errors import ArgumentError
 from ._geometry import Geometry, rows_of
-from ._layout import file_layout
+from ._layout import Layout, file_layout
 from ._libraries import library_of
 from ._source import Source
 
@@ -25,6 +26,8 @@ _SPACES = {
 }
 _MILLIMETRES = {1: 1000, 3: 0.001}  # in NIfTI's metre and micron
 _MOST_COLOURS = 4
+# The entries of a 4x4 affine that one of each size holds. A 3x3 affine is for a 2D image.
+_ENTRIES = {3: np.ix_([0, 1, 3], [0, 1, 3]), 4: np.ix_(range(4), range(4))}
 
 
 def carries_affine(given: Any) -> bool:
@@ -34,12 +37,12 @@ def carries_affine(given: Any) -> bool:
 
 
 def _numbers(value: Any) -> NDArray[np.float64]:
-    """From any device."""
+    """The value may be on any device."""
     return np.array(value.tolist() if hasattr(value, "tolist") else value, float)
 
 
 def _to_ras_millimetres(meta: Mapping[str, Any]) -> NDArray[np.float64]:
-    """The factor for each row of the affine. A batch has a list in place of each entry."""
+    """Returns the factor for each row of the affine. A batch has a list in place of each entry."""
     space = meta.get("space", "RAS")
     names = {str(each).lower() for each in (space if isinstance(space, list) else [space])}
     if len(names) > 1 or not names <= _SPACES.keys():
@@ -56,7 +59,7 @@ def _to_ras_millimetres(meta: Mapping[str, Any]) -> NDArray[np.float64]:
 class AffineArray(Source):
     """Its channels, and a batch's items, come before the axes in space."""
 
-    has_channels = True
+    has_channels = volumes_come_first = True
 
     def __init__(self, given: Any) -> None:
         self._given = given
@@ -72,7 +75,6 @@ class AffineArray(Source):
             )
         self._to_ras = _to_ras_millimetres(self._meta)
         side = self._affines.shape[-1]
-        self._used = np.ix_(*[[0, 1, 2, 3] if side == 4 else [0, 1, 3]] * 2)
         first, *others = self._affines.reshape(-1, side, side)
         if not all(np.array_equal(first, other) for other in others):
             raise ArgumentError(
@@ -80,7 +82,7 @@ class AffineArray(Source):
                 "or give batch.as_tensor() with `spacing` and volume_axis=(0, 1)"
             )
         affine = np.eye(4)
-        affine[self._used] = first
+        affine[_ENTRIES[side]] = first
         if not (np.array_equal(affine, np.eye(4)) and self._defaults_to_identity()):
             self.geometry = Geometry(affine=rows_of(affine * self._to_ras))
 
@@ -116,7 +118,7 @@ class AffineArray(Source):
             f"the shape {self.shape} does not show which axis counts channels; give {choices}"
         )
 
-    def rebuild(self, array: Any, result: _native.Image, geometry: Geometry) -> Any:
+    def rebuild(self, array: Any, layout: Layout, result: _native.Image, geometry: Geometry) -> Any:
         array = self.library.ordered_like(self.array, array)
         if self._is_wrapper:
             rebuilt = copy.copy(self._given)
@@ -125,17 +127,33 @@ class AffineArray(Source):
             rebuilt = self.library.as_subclass(array, type(self._given))
             vars(rebuilt).update(copy.deepcopy(vars(self._given)))
         if geometry != (self.geometry or Geometry()):
-            rebuilt.affine = self._as_own_affine(result)
+            rebuilt.affine = self._as_own_affine(result, layout)
+        if array.shape != self.shape and not self._is_wrapper:
+            self._record_space(rebuilt, layout)
         return rebuilt
 
-    def _as_own_affine(self, result: _native.Image) -> Any:
+    def _as_own_affine(self, result: _native.Image, layout: Layout) -> Any:
         spacing, rows, _ = result.geometry()
         affine = np.reshape([*rows, 0, 0, 0, 1], (4, 4)) if rows else np.diag([*spacing, 1])
-        affines = np.broadcast_to((affine / self._to_ras)[self._used], self._affines.shape)
+        stays_flat = layout.dimensions == 2 and not affine[2, [0, 1, 3]].any()
+        side = self._affines.shape[-1] if stays_flat else 4
+        own = (affine / self._to_ras)[_ENTRIES[side]]
+        affines = np.broadcast_to(own, (*self._affines.shape[:-2], side, side))
         return library_of(self._given.affine).module.asarray(affines.copy())
 
+    def _record_space(self, rebuilt: Any, layout: Layout) -> None:
+        """Records the new grid as the original one, if the next call would mistake its axes."""
+        with suppress(ArgumentError):
+            if AffineArray(rebuilt).volume_axes() == layout.volume_axes:
+                return
+        space = np.tile(layout.space_of(rebuilt.shape), (*self._affines.shape[:-2], 1))
+        meta = getattr(rebuilt, "meta", None) or {}
+        rebuilt.meta = {**meta, "spatial_shape": space}
+        if "original_affine" in meta or (self.geometry and not meta):
+            rebuilt.meta["original_affine"] = _numbers(rebuilt.affine)
+
     def in_file_order(self) -> Any:
-        """A view that is indexed [i, j, k, volume], less the axis of a single channel."""
+        """Returns a view that is indexed [i, j, k, volume], with no axis for a single channel."""
         layout = file_layout(self.shape, self.volume_axes())
         space, volumes = layout.space_of(self.shape), layout.volumes_of(self.shape)
         axes = (*layout.axes[::-1][: len(space)], *layout.volume_axes)

@@ -1,56 +1,42 @@
 """Bounds for floats that are coarser than float32.
 
-The library rounds a bound to float32, so that a voxel of 0.7 meets `--lower 0.7`. It never sees
-that voxels were float16, whose 0.7 is another number, so that rounding is done here, on the words.
+The library rounds a bound to float32, so that a voxel of 0.7 meets `--lower 0.7`. It never learns
+that the voxels were float16, where 0.7 is another number. So this module rounds such bounds itself.
 """
 
 import math
-import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
-from ._read import Path
+from ._native import StepKind
+from ._step_words import Words, read_words, replace_words
 
-_BOUNDS = ("--lower", "--upper", "--low", "--high")
-_MAKE_NEW_VALUES = ("gaussian", "rescale", "window", "distance", "recipe")
-
-
-class _Rounder:
-    """Takes a chain's words in turn, and knows whether the current image has the input's values."""
-
-    def __init__(self, rounded: Callable[[float], float]) -> None:
-        self._rounded = rounded
-        self._is_coarse = True
-        self._coarse_names = {"input"}
-        self._previous = ""
-
-    def __call__(self, word: str) -> str:
-        previous, self._previous = self._previous, word
-        option, equals, value = word.partition("=")
-        if previous == "as":
-            (self._coarse_names.add if self._is_coarse else self._coarse_names.discard)(word)
-        elif previous == "use":
-            self._is_coarse = word.removeprefix("@") in self._coarse_names
-        elif word in _MAKE_NEW_VALUES:
-            self._is_coarse = False
-        elif self._is_coarse and previous in _BOUNDS:
-            return self._bound(word)
-        elif self._is_coarse and equals and option in _BOUNDS:
-            return f"{option}={self._bound(value)}"
-        return word
-
-    def _bound(self, text: str) -> str:
-        try:
-            bound = self._rounded(float(text))
-        except ValueError:
-            return text  # for the library to refuse
-        return repr(bound) if math.isfinite(bound) else text
+_BOUNDS = ("lower", "upper", "low", "high")
+_STEPS_THAT_KEEP_VALUES = ("median", "nan", "mask", "crop", "pad", "reorient")
 
 
-def with_rounded_bounds(
-    steps: str | Sequence[Path], rounded: Callable[[float], float]
-) -> str | Sequence[Path]:
-    rounder = _Rounder(rounded)
-    if not isinstance(steps, str):
-        return [rounder(word) if isinstance(word, str) else word for word in steps]
-    # A comment, or a quoted name, is one match that no rule applies to.
-    return re.sub(r"""#.*|'[^']*'|"[^"]*"|[^\s\\]+""", lambda word: rounder(word[0]), steps)
+def _round_text(text: str, rounded: Callable[[float], float]) -> str:
+    try:
+        bound = rounded(float(text))
+    except ValueError:
+        return text  # The library will refuse it.
+    return repr(bound) if math.isfinite(bound) else text
+
+
+def with_rounded_bounds(steps: Words, rounded: Callable[[float], float]) -> Words:
+    """Rounds the bounds of each step whose image still has the input's values."""
+    coarse_names = {"input"}
+    takes_coarse = gives_coarse = True  # of the step that is being read
+    words = []
+    for word, text in read_words(steps):
+        if word.is_step:
+            takes_coarse = gives_coarse
+            if word.step_kind in (StepKind.image, StepKind.recipe):
+                gives_coarse = takes_coarse and text.lower() in _STEPS_THAT_KEEP_VALUES
+        elif word.is_operand and word.step_kind is StepKind.naming:
+            (coarse_names.add if takes_coarse else coarse_names.discard)(text.removeprefix("@"))
+        elif word.is_operand and word.step_kind is StepKind.recall:
+            gives_coarse = text.removeprefix("@") in coarse_names
+        elif word.is_value and word.option_name in _BOUNDS and takes_coarse:
+            text = text[: word.value_at] + _round_text(text[word.value_at :], rounded)
+        words.append(text)
+    return replace_words(steps, words)

@@ -1,8 +1,6 @@
 """Running steps, one or many."""
 
 import os
-import re
-from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any, overload
@@ -14,95 +12,74 @@ from typing_extensions import Unpack
 from . import _native
 from ._affine_arrays import carries_affine
 from ._bounds import with_rounded_bounds
-from ._call import ImageLike, Kind, check_keywords, placed, source_of
-from ._components import holds_components, mark_components
+from ._components import holds_components
 from ._conversion import is_narrow_float
-from ._errors import ArgumentError, DataError
+from ._errors import ArgumentError
 from ._image import Image
+from ._inputs import ImageLike, Kind, check_keywords, open_inputs, source_of
+from ._keywords import Options, keywords_in_errors, step_words
+from ._native import Role
 from ._nibabel import is_nibabel
 from ._read import Path
+from ._results import run_chain
 from ._session import Settings, StepSettings
-from ._words import Options, spell
+from ._step_words import Words, usage_of
 
 Steps = str | Sequence[str | os.PathLike[str] | float]
 
 _KEYWORDS = StepSettings.__optional_keys__
-_ANY_CONTENT = _native.Content.values  # A run sets that of its result.
 
 
-def _spelled(steps: Steps) -> str | list[Path]:
+def _as_words(steps: Steps) -> Words:
     if isinstance(steps, str):
         return steps
-    return [word if isinstance(word, os.PathLike) else str(word) for word in steps]
-
-
-def _figure(name: str, values: list[float]) -> Any:
-    numbers = [int(value) if value.is_integer() else value for value in values]
-    return numbers if numbers[1:] or name == "thresholds" else numbers[0]
-
-
-def _gather(results: dict[str, Any], reports: list[Any], has_volumes: bool) -> None:
-    volumes: defaultdict[int, dict[str, Any]] = defaultdict(dict)
-    results.update(compute_ms=0.0, upload_ms=0.0, download_ms=0.0)
-    for device, times, figures in reports:
-        results["device"] = device.name
-        for name, ms in zip(("compute_ms", "upload_ms", "download_ms"), times, strict=True):
-            results[name] += ms
-        for name, (values, count) in figures.items():
-            for volume, at in enumerate(range(0, len(values), count)):
-                volumes[volume][name] = _figure(name, values[at : at + count])
-    results.update({"per_volume": [*volumes.values()]} if has_volumes and volumes else volumes[0])
+    return tuple(
+        os.fsdecode(word) if isinstance(word, os.PathLike) else str(word) for word in steps
+    )
 
 
 def _execute(
     image: ImageLike,
-    steps: str | Sequence[Path],
+    steps: Words,
     images: Mapping[str, ImageLike],
     settings: StepSettings,
+    exact: bool = False,
 ) -> Any:
     source = source_of(image)
-    sources = [source, *(source_of(argument, labels=True) for argument in images.values())]
-    library = source.library
+    sources, words = [source], steps
+    for name, argument in images.items():
+        sources.append(source_of(argument, usage_of(steps).roles.get(name, Role.labels)))
     if is_narrow_float(source.type_name):
-        steps = with_rounded_bounds(steps, partial(library.rounded, dtype=source.array.dtype))
-    with placed(sources, settings, exact="save" in steps) as (context, (first, *others)):
+        words = with_rounded_bounds(
+            steps, partial(source.library.rounded, dtype=source.array.dtype)
+        )
+    with open_inputs(sources, settings, exact) as (context, (first, *others)):
         if holds_components(image):
             first.image.mark_components()
         named = {name: other.image for name, other in zip(images, others, strict=True)}
-        chain = _native.parse(context, steps, named)
-        # The caller's library allocates the result, and so knows when its memory may be reused.
-        layout = first.layout
-        result_type = _native.result_type(context, chain, first.image)
-        voxels = library.empty(source.array, [source.shape[at] for at in layout.axes], result_type)
-        out = _native.wrap(context, library.export(voxels), layout.dimensions, _ANY_CONTENT)
+        chain = _native.parse(context, words, named)
         results = settings.get("results")
-        if results is None:
-            _native.run(context, chain, first.image, out)
-        else:
-            reports = _native.run_with_reports(context, chain, first.image, out)
-            _gather(results, reports, first.has_volumes)
-        result = source.rebuild(layout.restore(library, voxels), out, first.geometry)
-    if out.holds_components():
-        mark_components(result)
-    return result
+        if results is None and chain.table_step:
+            raise ArgumentError(
+                f"the rows of `{chain.table_step}` would be lost; give a dictionary as `results`, "
+                'and find them in results["tables"]'
+            )
+        if exact or not chain.saves_or_measures:
+            return run_chain(context, chain, source, first, results)
+        context.take_notes()  # The second attempt gives them again.
+    # A recipe's file has brought in a step that the words did not show.
+    return _execute(image, steps, images, settings, exact=True)
 
 
 def apply_step(
     function: str, step: str, image: Kind, options: Options, settings: StepSettings
 ) -> Kind:
-    """The body of each step's function. Its errors name keywords in place of options."""
+    """This is the body of each step's function. Its errors name keywords instead of options."""
     check_keywords(function, settings, _KEYWORDS)
-    words, images = spell(step, options)
-    try:
+    words, images = step_words(step, options)
+    with keywords_in_errors():
         result: Kind = _execute(image, words, images, settings)
-    except (ArgumentError, DataError) as error:
-        error.args = (re.sub(r"(?<!\S)--([a-z-]+)", _keyword, str(error)),)
-        raise
     return result
-
-
-def _keyword(option: re.Match[str]) -> str:
-    return f"`{option[1].replace('-', '_')}`"
 
 
 @overload
@@ -131,15 +108,17 @@ def run(
         image: An array or an image, or a file to `read`.
         steps: Text like "median --size 3 grow --seed 6,35,108 --upper -500", or its words.
             Seeds, per-axis options and the letters i, j, k follow the array's index order.
-        images: What the steps take as @name.
+        images: The images that the steps take as @name.
         **settings: See `StepSettings`. In `results`, later steps replace the figures of earlier
-            ones, and times add up.
+            ones, and times add up. A chain with `stats` or `compare` needs `results`, whose
+            "tables" then holds a list of rows for each such step.
 
     Returns:
-        The last step's result, of the kind that was given.
+        The last step's result, of the kind that was given, and with the result's own geometry.
     """
     check_keywords("run", settings, _KEYWORDS)
-    return _execute(image, _spelled(steps), images or {}, settings)
+    words = _as_words(steps)
+    return _execute(image, words, images or {}, settings, usage_of(words).is_exact)
 
 
 def recipe(image: Kind, name: Path, **settings: Unpack[StepSettings]) -> Kind:
@@ -167,7 +146,7 @@ def halo(
     orientation: str | None = None,
     volume_axis: int | Sequence[int] | None = None,
 ) -> tuple[int, ...]:
-    """How many voxels the steps look beyond a block, along each of the array's axes.
+    """Says how many voxels the steps look beyond a block, along each of the array's axes.
 
     Blocks that overlap by so much give the bits of the whole image, if they are in its memory
     order. It is the `depth` for Dask's `map_overlap`, with `boundary="none"`.
@@ -181,7 +160,8 @@ def halo(
         volume_axis: See `Settings`.
 
     Raises:
-        ArgumentError: A step looks at the whole image, as `grow` and `label` do, or names a file.
+        ArgumentError: A step looks at the whole image, as `grow` and `label` do, changes the
+            grid, or names a file.
     """
     if isinstance(image, Image | str | os.PathLike) or is_nibabel(image) or carries_affine(image):
         probe = source_of(image)
@@ -194,8 +174,8 @@ def halo(
         "orientation": orientation,
         "volume_axis": volume_axis,
     }
-    with placed([probe], settings) as (context, (first,)):
-        chain = _native.parse(context, _spelled(steps), dict.fromkeys(images, first.image))
+    with open_inputs([probe], settings) as (context, (first,)):
+        chain = _native.parse(context, _as_words(steps), dict.fromkeys(images, first.image))
         reach = _native.halo(context, chain, first.image)
     by_axis = dict(zip(reversed(first.layout.axes), reach[: first.layout.dimensions], strict=False))
     return tuple(by_axis.get(axis, 0) for axis in range(len(probe.shape)))

@@ -1,4 +1,4 @@
-"""From an array of any type to an image of one that the library works in."""
+"""Converts an array of any type to an image of a type that the library works in."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -17,19 +17,23 @@ _WIDE_INTEGERS = ("uint32", "int64", "uint64")
 _WIDE_FLOATS = ("float64", "float128")
 _WORKS_AS = {name: name for name in (*INTEGER_TYPES, "float32")} | {"int8": "int16"}
 _CONTENTS = dict(_native.Content.__members__)
+_LABELS, _GRID_ONLY = _native.Role.labels, _native.Role.grid_only
 _WHOLE_IN_FLOAT32 = 2**24
 _LEAST_NORMAL_FLOAT32 = 2.0**-126
 
 
-def first_type_holding(extent: tuple[float, float], candidates: Sequence[str]) -> str | None:
+def first_type_holding(value_range: tuple[float, float], candidates: Sequence[str]) -> str | None:
     for name in candidates:
-        if np.iinfo(name).min <= float(extent[0]) and float(extent[1]) <= np.iinfo(name).max:
+        if (
+            np.iinfo(name).min <= float(value_range[0])
+            and float(value_range[1]) <= np.iinfo(name).max
+        ):
             return name
     return None
 
 
 def is_narrow_float(name: str) -> bool:
-    """float16, bfloat16 and the like, whose values lie further apart than float32's."""
+    """Whether the type is less precise than float32, as float16 and bfloat16 are."""
     return "float" in name and name != "float32" and name not in _WIDE_FLOATS
 
 
@@ -40,7 +44,7 @@ def _only_loses_digits(array: Any) -> bool:
 
 
 def _cast(library: NumPy, array: Any, name: str, exact: bool) -> Any:
-    """In C order and a working type, on its own device; None if the library has to judge it."""
+    """Casts to a working type in C order, or returns None if the library must choose the type."""
     if name in _WORKS_AS:
         return library.dense(array, _WORKS_AS[name])
     if name == "bool":
@@ -49,9 +53,9 @@ def _cast(library: NumPy, array: Any, name: str, exact: bool) -> Any:
         return library.dense(array, "float32")
     library.refuse_capture(array)
     if name in _WIDE_INTEGERS:
-        fits = first_type_holding(library.extent(array), ["int32"])
+        fits = first_type_holding(library.value_range(array), ["int32"])
         return library.dense(array, fits) if fits else None
-    stays_on_gpu = not exact and library.queue(array) and _only_loses_digits(array)
+    stays_on_gpu = not exact and library.stream(array) and _only_loses_digits(array)
     return library.dense(array, "float32") if stays_on_gpu else None
 
 
@@ -60,6 +64,10 @@ def working_image(
 ) -> _native.Image:
     """The voxels are copied only if they must be. With `exact`, it keeps what float32 rounds."""
     library, name = source.library, source.type_name
+    if source.role is _GRID_ONLY:  # These zeros are never touched, and so take no memory.
+        unused = np.zeros([source.shape[axis] for axis in layout.axes], np.uint8)
+        return _native.wrap(context, unused, layout.dimensions, _CONTENTS["values"])
+    is_labels = source.role is _LABELS
     if name not in _WORKS_AS and name not in ("bool", *_WIDE_INTEGERS) and "float" not in name:
         raise ArgumentError(f"an image holds real numbers or booleans, not {name}")
     array = layout.arrange(library, source.array)
@@ -70,9 +78,9 @@ def working_image(
         if name == "float128":
             numbers = numbers.astype(np.float64)
         return _native.convert(
-            context, numbers, *source.scaling, source.is_labels, layout.dimensions, content
+            context, numbers, *source.scaling, is_labels, layout.dimensions, content
         )
     image = _native.wrap(context, library.export(voxels), layout.dimensions, content)
-    if source.stored and (exact or source.is_labels):
+    if source.stored and (exact or is_labels):
         _native.set_stored_values(context, image, *source.stored)
     return image

@@ -1,4 +1,4 @@
-"""What places an image, kept as it was given so that the library alone interprets it."""
+"""An image's geometry. It is kept as it was given, and only the library interprets it."""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -13,7 +13,7 @@ from ._session import Session
 
 
 class Placement(NamedTuple):
-    """What the library makes of a `Geometry`."""
+    """The spacing, affine and header that the library finds for a `Geometry`."""
 
     spacing: tuple[float, ...]
     rows: tuple[float, ...] | None
@@ -47,7 +47,7 @@ class Geometry(NamedTuple):
             raise ArgumentError(f"the image has been given the orientation {self.orientation}")
         return geometry._replace(orientation=orientation.upper())
 
-    def give_to(
+    def apply_to(
         self, context: _native.Context, image: _native.Image, order: Sequence[int] = (0, 1, 2)
     ) -> None:
         """`order` is where a bare array's axes in memory stand in its index."""
@@ -57,12 +57,22 @@ class Geometry(NamedTuple):
         )
 
 
+def geometry_of(result: _native.Image, states_spacing: bool) -> Geometry:
+    """Takes a geometry from the library. A spacing of 1 counts as none, unless it was stated."""
+    spacing, rows, header = result.geometry()
+    if header:
+        return Geometry(header=header)
+    if rows:
+        return Geometry(affine=tuple(rows))
+    return Geometry(spacing=tuple(spacing) if states_spacing or spacing != [1, 1, 1] else None)
+
+
 @lru_cache
 def placement(geometry: Geometry, space: tuple[int, ...]) -> Placement:
     """`space` holds the sizes along i, j and perhaps k."""
     with Session({"device": "cpu"}) as context:
         grid = _native.grid(context, (*space, 1)[:3])
-        geometry.give_to(context, grid)
+        geometry.apply_to(context, grid)
         context.take_notes()  # They are given when the image is read or used.
     spacing, rows, header = grid.geometry()
     return Placement(tuple(spacing), tuple(rows) if rows else None, header)

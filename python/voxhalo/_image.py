@@ -9,7 +9,7 @@ from . import _native
 from ._affine_arrays import AffineArray, carries_affine
 from ._errors import ArgumentError, DataError
 from ._geometry import Geometry, placement, require_place, rows_of, same_space
-from ._layout import file_layout
+from ._layout import Layout, file_layout
 from ._source import Content, Source, Stored
 
 
@@ -27,7 +27,7 @@ class Image:
         content: How the voxels are stored: a mask is 0 and 255 in a PNG.
     """
 
-    # What `read` found besides, for `write` and `compare`. No result inherits it.
+    # `read` sets these for `write` and `compare`. No result inherits them.
     _metadata: bytes | None = None
     _stored: Stored | None = None
     _why_no_labels: str | None = None
@@ -55,12 +55,12 @@ class Image:
 
     def _place(self, geometry: Geometry) -> None:
         if geometry != Geometry():
-            placement(geometry, self.shape[:3])  # which refuses a wrong one now
+            placement(geometry, self.shape[:3])  # This refuses a wrong geometry at once.
         self._geometry = geometry
 
     @property
     def array(self) -> Any:
-        """The voxels themselves: `array[seed]` is a seed's value."""
+        """The voxels, without a copy. `array[seed]` is a seed's value."""
         return self._array
 
     @property
@@ -86,7 +86,7 @@ class Image:
         return self._content
 
     def with_array(self, array: Any, content: Content = "values") -> "Image":
-        """Other voxels on this image's grid, with its NIfTI header if it has one."""
+        """Puts other voxels on this image's grid, with its NIfTI header if it has one."""
         image = Image(array, content=content)
         if not same_space(image.shape, self.shape):
             raise DataError(f"the array's shape, {image.shape}, is not the image's, {self.shape}")
@@ -95,7 +95,7 @@ class Image:
         return image
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
-        if copy is None:  # which NumPy 1 does not take
+        if copy is None:  # NumPy 1 does not accept None.
             return np.asarray(self._array, dtype)
         return np.array(self._array, dtype, copy=copy)
 
@@ -115,7 +115,9 @@ class ImageSource(Source):
     def metadata(self) -> bytes | None:
         return self._metadata
 
-    def rebuild(self, array: Any, result: _native.Image, geometry: Geometry) -> Image:
+    def rebuild(
+        self, array: Any, layout: Layout, result: _native.Image, geometry: Geometry
+    ) -> Image:
         image = Image(array, content=cast(Content, result.content().name))
         image._geometry = geometry
         return image

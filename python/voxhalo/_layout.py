@@ -1,4 +1,4 @@
-"""Which of an array's axes are the library's i, j and k, and which count volumes."""
+"""A layout says which axes of an array are the library's i, j and k, and which count volumes."""
 
 import math
 from collections.abc import Sequence
@@ -55,7 +55,7 @@ def _check(shape: tuple[int, ...], dimensions: int) -> None:
 
 
 def _split(shape: tuple[int, ...], volume_axes: tuple[int, ...]) -> tuple[list[int], list[int]]:
-    """The axes that count volumes, and those in space."""
+    """Returns the axes that count volumes, and the axes in space."""
     rank = len(shape)
     volumes = sorted({axis % rank for axis in volume_axes if -rank <= axis < rank})
     if len(volumes) != len(volume_axes):
@@ -67,7 +67,7 @@ def _split(shape: tuple[int, ...], volume_axes: tuple[int, ...]) -> tuple[list[i
 
 @lru_cache
 def file_layout(shape: tuple[int, ...], volume_axes: tuple[int, ...] | None = None) -> Layout:
-    """That of an image, whose axes in space are i, j and k. By default its volumes follow them."""
+    """An image's axes in space are i, j and k, in that order. By default its volumes come last."""
     if volume_axes is not None:
         return _arrange(*_split(shape, volume_axes))
     if sum(length > 1 for length in shape[3:]) > 1:
@@ -81,8 +81,40 @@ def file_layout(shape: tuple[int, ...], volume_axes: tuple[int, ...] | None = No
 def memory_layout(
     shape: tuple[int, ...], strides: tuple[int, ...], volume_axes: tuple[int, ...]
 ) -> Layout:
-    """That of a bare array, which follows its strides so that no copy is needed."""
+    """A bare array's layout follows its strides, so that no copy is needed."""
     volumes, space = _split(shape, volume_axes)
     # An axis of length 1 has no place in memory. As k, it makes the image 2D.
     space.sort(key=lambda a: (1, a) if shape[a] == 1 else (0, abs(strides[a]), -a))
     return _arrange(volumes, space)
+
+
+@lru_cache
+def result_layout(
+    shape: tuple[int, ...],
+    layout: Layout,
+    size: tuple[int, ...],
+    order: tuple[int, ...],
+    keeps_volume_axes: bool,
+    volumes_come_first: bool,
+) -> tuple[tuple[int, ...], Layout]:
+    """Returns the shape of a result in memory, and the layout that gives it the input's axes.
+
+    `shape` and `layout` are the input's. `size` (i, j, k and volumes) and `order` are the result's.
+    """
+    # This has the length of each axis that counts volumes, and 0 for each axis in space.
+    axes = [length if axis in layout.volume_axes else 0 for axis, length in enumerate(shape)]
+    if size[3] != layout.volumes_of(shape):
+        volumes = [size[3]] if size[3] > 1 else []
+        if keeps_volume_axes and layout.volume_axes:
+            axes = [min(length, 1) for length in axes]
+            axes[max(layout.volume_axes)] = size[3]
+        elif volumes_come_first:
+            axes = [*volumes, *[0] * layout.dimensions]
+        else:
+            axes = [0, 0, 0, *volumes] if volumes else [0] * layout.dimensions
+    if axes.count(0) == 2 and (size[2] > 1 or order[2] != 2):
+        axes.insert(len(axes) - axes[::-1].index(0), 0)
+    space = [axis for axis, length in enumerate(axes) if not length]
+    volume_axes = [axis for axis, length in enumerate(axes) if length]
+    in_memory = (*filter(None, axes), *reversed(size[: len(space)]))
+    return in_memory, _arrange(volume_axes, [space[index] for index in order[: len(space)]])

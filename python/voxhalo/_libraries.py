@@ -1,4 +1,4 @@
-"""The few things that are asked of NumPy, CuPy and PyTorch. Only NumPy is ever imported here."""
+"""The few operations that we need from NumPy, CuPy and PyTorch. Only NumPy is imported here."""
 
 import sys
 from collections.abc import Sequence
@@ -10,14 +10,14 @@ import numpy as np
 
 from ._errors import ArgumentError, DeviceError
 
-_STAY = nullcontext()
+_NO_CHANGE = nullcontext()
 
 
-class Queue(NamedTuple):
-    """Where the caller's GPU work is going."""
+class Stream(NamedTuple):
+    """The CUDA stream on which the caller's library queues its work."""
 
     gpu: int
-    stream: int
+    handle: int
 
 
 class NumPy:
@@ -42,7 +42,7 @@ class NumPy:
         return np.asarray(array)
 
     def plain(self, array: Any) -> Any:
-        """The same memory, without what a subclass adds."""
+        """Returns a view without the attributes that a subclass adds."""
         return self.as_subclass(array, self.module.ndarray)
 
     def as_subclass(self, array: Any, kind: type) -> Any:
@@ -58,15 +58,16 @@ class NumPy:
         return array.transpose(axes)
 
     def dense(self, array: Any, type_name: str) -> Any:
-        """In C order and of that type; a copy only if it must be."""
+        """Returns the array in C order and of that type. It is copied only if it must be."""
         array = self.module.ascontiguousarray(array, type_name)
         return array if getattr(array.flags, "aligned", True) else array.copy()
 
     def ordered_like(self, like: Any, array: Any) -> Any:
-        """A copy whose axes lie in memory as those of `like` do."""
-        copy = self.module.empty_like(like, dtype=array.dtype)
-        copy[...] = array
-        return copy
+        """Orders the axes in memory as those of `like`, or in C order if their number differs."""
+        strides = self.strides(like) if like.ndim == array.ndim else (0,) * array.ndim
+        axes = sorted(range(array.ndim), key=lambda axis: -abs(strides[axis]))
+        dense = self.dense(self.permute(array, axes), self.type_name(array))
+        return self.permute(dense, [axes.index(axis) for axis in range(array.ndim)])
 
     def bytes_of(self, booleans: Any) -> Any:
         stored = booleans.view(self.module.uint8)
@@ -74,32 +75,32 @@ class NumPy:
         return np.minimum(stored, 1) if self.module is np and stored.max() > 1 else stored
 
     def rounded(self, number: float, dtype: Any) -> float:
-        """The nearest value of a float type."""
+        """Returns the nearest value of a float type."""
         with np.errstate(over="ignore"):
             return float(np.array(number).astype(dtype))
 
-    def extent(self, array: Any) -> tuple[float, float]:
+    def value_range(self, array: Any) -> tuple[float, float]:
         return array.min().item(), array.max().item()
 
     def empty(self, like: Any, shape: Sequence[int], type_name: str) -> Any:
-        """In C order, on the device of `like`."""
+        """The new array is in C order, and on the device of `like`."""
         return self.module.empty(shape, type_name)
 
     def export(self, array: Any) -> object:
-        """Something that the binding can take by DLPack, without waiting for a stream."""
+        """Returns an object that the binding can take by DLPack, without waiting for a stream."""
         return array
 
     def to_host(self, array: Any) -> Any:
         return array
 
-    def queue(self, array: Any) -> Queue | None:
+    def stream(self, array: Any) -> Stream | None:
         return None
 
     def is_capturing(self, array: Any) -> bool:
         return False
 
     def refuse_capture(self, array: Any) -> None:
-        """Comes before any wait for the array's stream, which would spoil the caller's graph."""
+        """Call this before any wait for the stream, which would invalidate the caller's graph."""
         if self.is_capturing(array):
             raise DeviceError(
                 "a CUDA graph is being captured, and voxhalo cannot be part of one; call it "
@@ -108,7 +109,7 @@ class NumPy:
 
     def device(self, array: Any) -> AbstractContextManager[Any]:
         """Makes the array's GPU the current one, and then the caller's again."""
-        return _STAY
+        return _NO_CHANGE
 
     def wait(self, array: Any) -> None:
         """Returns when the work that is queued on the array is done."""
@@ -125,19 +126,19 @@ class CuPy(NumPy):
         return array.get()
 
     def is_capturing(self, array: Any) -> bool:
-        stream = self._stream(array)
+        stream = self._current_stream(array)
         return bool(stream.ptr and stream.is_capturing())
 
-    def queue(self, array: Any) -> Queue:
-        return Queue(array.device.id, self._stream(array).ptr)
+    def stream(self, array: Any) -> Stream:
+        return Stream(array.device.id, self._current_stream(array).ptr)
 
     def device(self, array: Any) -> Any:
         return array.device
 
     def wait(self, array: Any) -> None:
-        self._stream(array).synchronize()
+        self._current_stream(array).synchronize()
 
-    def _stream(self, array: Any) -> Any:
+    def _current_stream(self, array: Any) -> Any:
         # Before CuPy 13, only the current GPU's stream can be asked for.
         with array.device:
             return self.module.cuda.get_current_stream()
@@ -174,9 +175,9 @@ class PyTorch(NumPy):
     def rounded(self, number: float, dtype: Any) -> float:
         return float(self.module.tensor(number, dtype=dtype, device="cpu"))
 
-    def extent(self, array: Any) -> tuple[float, float]:
+    def value_range(self, array: Any) -> tuple[float, float]:
         # PyTorch has no reductions for its wide unsigned types.
-        return super().extent(array if array.dtype.is_signed else array.double())
+        return super().value_range(array if array.dtype.is_signed else array.double())
 
     def empty(self, like: Any, shape: Sequence[int], type_name: str) -> Any:
         return like.new_empty(shape, dtype=getattr(self.module, type_name))
@@ -190,13 +191,13 @@ class PyTorch(NumPy):
     def is_capturing(self, array: Any) -> bool:
         return bool(array.is_cuda and self.module.cuda.is_current_stream_capturing())
 
-    def queue(self, array: Any) -> Queue | None:
+    def stream(self, array: Any) -> Stream | None:
         gpu = array.get_device()
-        return Queue(gpu, self.module.cuda.current_stream(gpu).cuda_stream) if gpu >= 0 else None
+        return Stream(gpu, self.module.cuda.current_stream(gpu).cuda_stream) if gpu >= 0 else None
 
     def device(self, array: Any) -> Any:
         gpu, cuda = array.get_device(), self.module.cuda
-        return _STAY if gpu < 0 or gpu == cuda.current_device() else cuda.device(gpu)
+        return _NO_CHANGE if gpu < 0 or gpu == cuda.current_device() else cuda.device(gpu)
 
     def wait(self, array: Any) -> None:
         self.module.cuda.current_stream(array.get_device()).synchronize()
@@ -204,7 +205,7 @@ class PyTorch(NumPy):
 
 @cache
 def _name_of(dtype: np.dtype[Any]) -> str:
-    """Cached, since NumPy takes microseconds to spell it."""
+    """This is cached, since NumPy takes microseconds to build the name."""
     return dtype.name
 
 

@@ -5,9 +5,21 @@ from typing import Any, Literal
 from typing_extensions import Unpack
 
 from . import _native
-from ._call import ImageLike, check_keywords, placed, source_of
-from ._errors import ArgumentError
+from ._inputs import ImageLike, check_keywords, open_inputs, source_of
+from ._keywords import keywords_in_errors
+from ._native import Role
 from ._session import Settings
+from ._source import Source
+
+
+def _measure(
+    words: list[str], sources: list[Source], settings: Settings, exact: bool
+) -> tuple[list[dict[str, Any]], bool]:
+    """Returns the rows of one table step, and whether its images have an axis of volumes."""
+    with keywords_in_errors(), open_inputs(sources, settings, exact) as (context, inputs):
+        chain = _native.parse(context, words, {"image": inputs[-1].image})
+        rows = _native.measure(context, chain, inputs[0].image)
+    return rows, any(each.has_volumes for each in inputs)
 
 
 def stats(
@@ -27,12 +39,12 @@ def stats(
         is NaN.
     """
     check_keywords("stats", settings, Settings.__optional_keys__)
-    sources = [source_of(labels, labels=True), *([] if image is None else [source_of(image)])]
-    with placed(sources, settings) as (context, images):
-        axes = [images[0].layout.order.index(index) for index in range(3)]
-        values = images[1].image if images[1:] else None
-        has_volumes = any(each.has_volumes for each in images)
-        return _native.stats(context, images[0].image, values, axes, has_volumes)
+    sources = [source_of(labels, Role.labels), *([] if image is None else [source_of(image)])]
+    words = ["stats"] if image is None else ["stats", "--image=@image"]
+    rows, has_volumes = _measure(words, sources, settings, exact=False)
+    for row in rows if has_volumes else ():
+        row["volume_index"] = row.pop("volume_index", 0)
+    return rows
 
 
 def compare(
@@ -57,12 +69,18 @@ def compare(
         figures are in `per_volume`, a dictionary for each.
     """
     check_keywords("compare", settings, Settings.__optional_keys__)
-    if kind not in _native.CompareKind.__members__:
-        raise ArgumentError(f"kind cannot be {kind!r}; choose from auto, images and labels")
-    sources = [source_of(each, labels=kind != "images") for each in (a, b)]
-    with placed(sources, settings, exact=True) as (context, (first, second)):
-        volumes = _native.compare(context, first.image, second.image, _native.CompareKind[kind])
-    as_labels = "labels" in volumes[0]
-    has_volumes = first.has_volumes or second.has_volumes
+    sources = [source_of(each, Role.values if kind == "images" else Role.labels) for each in (a, b)]
+    words = ["compare", "@image", f"--kind={kind}"]
+    rows, has_volumes = _measure(words, sources, settings, exact=True)
+    as_labels = "label" in rows[0]
+    volumes: list[dict[str, Any]] = []
+    for row in rows:
+        row.pop("volume_index", None)
+        if row.get("label"):
+            del row["max_abs_diff"], row["rmse"]
+            volumes[-1]["labels"].append(row)
+        else:  # This row is for a whole volume.
+            row.pop("label", None)
+            volumes.append({**row, "labels": []} if as_labels else row)
     figures = {"per_volume": volumes} if has_volumes else volumes[0]
     return {"kind": "labels" if as_labels else "images", **figures}

@@ -1,4 +1,4 @@
-"""nibabel's images, in and out. nibabel is not imported here: whoever has one has done that."""
+"""nibabel's images as arguments and results. A caller who has one has imported nibabel already."""
 
 import io
 import os
@@ -12,9 +12,13 @@ from . import _native
 from ._conversion import INTEGER_TYPES, first_type_holding
 from ._errors import ArgumentError
 from ._geometry import Geometry, placement, rows_of
+from ._layout import Layout
 from ._source import Content, Source
 
-_FORM_FIELDS = [
+# The fields of a NIfTI header that describe its grid.
+_GRID_FIELDS = [
+    *("xyzt_units", "toffset", "dim_info", "slice_start", "slice_end", "slice_code"),
+    "slice_duration",
     *("pixdim", "qform_code", "sform_code", "srow_x", "srow_y", "srow_z"),
     *("quatern_b", "quatern_c", "quatern_d", "qoffset_x", "qoffset_y", "qoffset_z"),
 ]
@@ -34,7 +38,7 @@ def _is_nifti(image: Any) -> bool:
 
 
 def _voxels_of(image: Any) -> tuple[Any, tuple[float, float]]:
-    """With their slope and intercept. As in `read`, a file's scaled integers stay integers."""
+    """Returns the voxels with their slope and intercept. As in `read`, integers stay integers."""
     nibabel, voxels = sys.modules["nibabel"], image.dataobj
     if not nibabel.is_proxy(voxels):
         return np.asanyarray(voxels), (1, 0)
@@ -63,7 +67,7 @@ def _zooms(image: Any) -> Any:
 
 
 def _header_of(image: Any, affine: Any) -> Any:
-    """NIfTI's or Analyze's, as nibabel would save it: an affine that was edited counts."""
+    """Returns the NIfTI or Analyze header that nibabel would save, with any edited affine."""
     header = type(image)(image.dataobj, affine, image.header).header
     # Without an sform, the zooms may be what was edited. The library refuses two spacings.
     if affine is None or not image.header["sform_code"] or _has_affine(image.header, affine):
@@ -72,7 +76,7 @@ def _header_of(image: Any, affine: Any) -> Any:
 
 
 def _affine_of(header: Any) -> Any:
-    """From a copy, since nibabel 5.5 moves SPM's origin each time that it is asked."""
+    """This uses a copy, since nibabel 5.5 moves SPM's origin each time that it is asked."""
     return header.copy().get_best_affine()
 
 
@@ -110,8 +114,8 @@ def _holds(header: Any, dtype: np.dtype[Any]) -> bool:
     return True
 
 
-def _describe(header: Any, content: str) -> None:
-    """A NIfTI header loses what described the input's values."""
+def _set_content(header: Any, content: str) -> None:
+    """Sets a NIfTI header's intent, and clears the fields that described the input's values."""
     header.set_intent("label" if content == "labels" else "none")
     header["intent_name"] = "mask" if content == "mask" else ""
     header["descrip"] = header["aux_file"] = ""
@@ -119,22 +123,39 @@ def _describe(header: Any, content: str) -> None:
     header.extensions.clear()
 
 
+def _set_nifti_grid(header: Any, stated: bytes | None, affine: Any, spacing: list[float]) -> None:
+    """Copies the grid from the library's header. An image from another format has none."""
+    source = sys.modules["nibabel"].Nifti2Header(stated, check=False)
+    if stated is None:
+        source["pixdim"][1:4] = spacing
+        source.set_sform(affine, "unknown" if affine is None else "scanner")
+        source.set_xyzt_units("mm")
+    for field in _GRID_FIELDS:
+        header[field] = source[field]
+    # The library marks an orientation there that is only assumed.
+    header["db_name" if "db_name" in header else "unused_str"] = source["unused_str"]
+
+
 class NibabelSource(Source):
+    geometry: Geometry
     takes_volume_axis = False
 
-    def __init__(self, image: Any) -> None:
+    def __init__(self, image: Any, needs_voxels: bool) -> None:
         if _is(image, "ecat", "EcatImage"):
             raise ArgumentError(
                 "nibabel cannot make an ECAT image of other voxels, and only assumes its "
                 "orientation; give voxhalo.Image(image.get_fdata(), spacing=..., orientation=...)"
             )
-        numbers, self.scaling = _voxels_of(image)
+        numbers: Any = np.broadcast_to(np.uint8(0), image.shape)
+        if needs_voxels:
+            numbers, self.scaling = _voxels_of(image)
         super().__init__(numbers)
         self._given = image
+        self.volumes_come_first = _is(image, "minc1", "Minc1Image")
         self.geometry, self.content = _geometry_of(image), _content_of(image)
 
     def volume_axes(self) -> tuple[int, ...] | None:
-        if not _is(self._given, "minc1", "Minc1Image") or len(self.shape) <= 3:
+        if not self.volumes_come_first or len(self.shape) <= 3:
             return None
         axes = tuple(range(len(self.shape) - 3))
         names = getattr(getattr(self._given.dataobj, "minc_file", None), "_dim_names", ())
@@ -145,7 +166,7 @@ class NibabelSource(Source):
             )
         return axes
 
-    def meet(self, others: Sequence[Source]) -> None:
+    def adapt_to(self, others: Sequence[Source]) -> None:
         """An image that was made with the affine that nibabel assumes for Analyze lies on it."""
         if _is_nifti(self._given) or self._given.affine is None or self._is_placed(self):
             return
@@ -165,35 +186,52 @@ class NibabelSource(Source):
         header.write_to(file)
         return file.getvalue()
 
-    def rebuild(self, array: Any, result: _native.Image, geometry: Geometry) -> Any:
-        given = self._given
-        header = _header_of(given, given.affine) if _is_nifti(given) else given.header.copy()
-        affine = given.affine if geometry == self.geometry else self._move(header, result, geometry)
+    def rebuild(self, array: Any, layout: Layout, result: _native.Image, geometry: Geometry) -> Any:
+        given, kind = self._given, type(self._given)
+        if _is_nifti(given):
+            header = _header_of(given, given.affine)
+        elif _is(given, "analyze", "AnalyzeImage") and self._has_new_form(result, geometry):
+            # Analyze can store neither a new position, nor that the orientation is only assumed.
+            kind = sys.modules["nibabel"].Nifti1Pair
+            header = kind.header_class()
+        else:
+            header = given.header.copy()
+        if array.shape != self.shape:
+            header.set_data_shape(array.shape)
+        affine = given.affine
+        if geometry != self.geometry:
+            affine = self._store_geometry(header, result, geometry)
         if not _holds(header, array.dtype):
             array = array.astype(np.int32)  # Analyze has no uint16.
-        image = type(given)(array, affine, header)
+        image = kind(array, affine, header)
         image.set_data_dtype(array.dtype)
-        # nibabel's constructor has made a pixdim of 0 into 1, and has moved SPM's origin.
-        if _is(given, "spm99analyze", "Spm99AnalyzeImage"):
+        # nibabel's constructor has changed a pixdim of 0 to 1, and has moved SPM's origin.
+        if _is(image, "spm99analyze", "Spm99AnalyzeImage"):
             image.header["origin"] = header["origin"]
-        if _is_nifti(given):
+        if _is_nifti(image):
             image.header["pixdim"][1:4] = header["pixdim"][1:4]
-            _describe(image.header, result.content().name)
+            _set_content(image.header, result.content().name)
         return image
 
-    def _move(self, header: Any, result: _native.Image, geometry: Geometry) -> Any:
-        """Puts a given spacing or orientation into the header, and returns the affine for it."""
-        spacing, rows, written = result.geometry()
-        if _is_nifti(self._given):
-            stated = sys.modules["nibabel"].Nifti2Header(written, check=False)
-            for field in _FORM_FIELDS:
-                header[field] = stated[field]
-            if geometry.orientation:  # It replaces one that the library has marked as assumed.
-                header["db_name" if "db_name" in header else "unused_str"] = b""
-        elif rows and (geometry.affine or geometry.orientation):
-            return np.reshape([*rows, 0, 0, 0, 1], (4, 4))
+    def _is_new(self, geometry: Geometry) -> bool:
+        """Whether the steps have changed the grid, beyond a given spacing or orientation."""
+        return (geometry.header, geometry.affine) != (self.geometry.header, self.geometry.affine)
+
+    def _has_new_form(self, result: _native.Image, geometry: Geometry) -> bool:
+        """Whether the result has a NIfTI header with another position than the input's."""
+        return bool(geometry.header and self._is_new(geometry) and result.geometry()[1])
+
+    def _store_geometry(self, header: Any, result: _native.Image, geometry: Geometry) -> Any:
+        """Puts the result's geometry into the header, and returns the affine that goes with it."""
+        spacing, rows, stated = result.geometry()
+        affine = np.reshape([*rows, 0, 0, 0, 1], (4, 4)) if rows else None
+        has_new_place = geometry.orientation or self._is_new(geometry)
+        if _is(header, "nifti1", "Nifti1Header"):
+            _set_nifti_grid(header, stated, affine, spacing)
+        elif rows and (has_new_place or geometry.affine):
+            return affine
         else:
             zooms = header.get_zooms()
             header.set_zooms([*spacing, *zooms[3:]][: len(zooms)])
-        is_placed = self._given.affine is not None or geometry.orientation
+        is_placed = rows if has_new_place else self._given.affine is not None
         return _affine_of(header) if is_placed else None

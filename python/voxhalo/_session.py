@@ -1,4 +1,4 @@
-"""Contexts, lent to one call at a time and kept for their threads and scratch memory."""
+"""A pool of contexts. Each serves one call at a time, and keeps its threads and scratch memory."""
 
 import operator
 import os
@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from . import _native
 from ._errors import ArgumentError, DataError, note
-from ._libraries import Queue
+from ._libraries import Stream
 
 
 class Settings(TypedDict, total=False):
@@ -47,7 +47,8 @@ class StepSettings(Settings, total=False):
     Attributes:
         results: A dictionary that receives what the steps report, such as "threshold" or
             "voxels", and the "device", "compute_ms", "upload_ms" and "download_ms". With an axis
-            of volumes, the steps' figures are in "per_volume", a dictionary for each.
+            of volumes, the steps' figures are in "per_volume", a dictionary for each. The rows
+            of the steps `stats` and `compare` are in "tables", a list for each step.
     """
 
     results: dict[str, Any] | None
@@ -89,21 +90,21 @@ def _as_keywords(message: str) -> str:
 class Session:
     """`with Session(...) as context` borrows a context, and turns its notes into warnings."""
 
-    def __init__(self, settings: Settings, queue: Queue | None = None, keep: bool = True) -> None:
+    def __init__(self, settings: Settings, stream: Stream | None = None, keep: bool = True) -> None:
         device, named_gpu = _parse_device(str(settings.get("device", "auto")))
-        gpu, stream = queue or (_native.current_gpu() if named_gpu is None else named_gpu, 0)
+        gpu, handle = stream or (_native.current_gpu() if named_gpu is None else named_gpu, 0)
         if named_gpu not in (None, gpu):
             raise ArgumentError(f"device is cuda:{named_gpu}, but an array is on cuda:{gpu}")
-        if queue and device is _native.Device.auto:
+        if stream and device is _native.Device.auto:
             device = _native.Device.cuda
         threads = _count("threads", settings.get("threads"), 1024)
         gpu_memory = _count("gpu_memory", settings.get("gpu_memory"), 2**63)
-        self.home = _idle[gpu] if keep else []
+        self.pool = _idle[gpu] if keep else []
         try:
-            self.context = self.home.pop()
+            self.context = self.pool.pop()
         except IndexError:
             self.context = _native.Context()
-        self.context.configure(device, gpu, stream, threads, gpu_memory)
+        self.context.configure(device, gpu, handle, threads, gpu_memory)
 
     def __enter__(self) -> _native.Context:
         return self.context
@@ -112,6 +113,6 @@ class Session:
         if error and isinstance(error, ArgumentError | DataError):
             error.args = (_as_keywords(str(error)),)
         notes = self.context.take_notes()
-        self.home.append(self.context)
+        self.pool.append(self.context)
         for text in notes:
             note(text)

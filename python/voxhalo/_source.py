@@ -1,4 +1,4 @@
-"""An argument, taken apart into its voxels and what it says about them."""
+"""An argument of a call: its voxels, and what it says about them."""
 
 from collections.abc import Sequence
 from typing import Any, Literal
@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from . import _native
 from ._geometry import Geometry
+from ._layout import Layout
 from ._libraries import library_of
 
 Content = Literal["values", "mask", "labels"]
@@ -21,8 +22,9 @@ class Source:
     content: Content = "values"
     scaling = (1.0, 0.0)  # the slope and intercept that make values of the array's numbers
     stored: Stored | None = None
-    is_labels = False  # whether the call takes it as a mask or labels
+    role = _native.Role.values  # what the call takes from it
     takes_volume_axis = True
+    volumes_come_first = False
     has_channels = False
 
     def __init__(self, array: Any) -> None:
@@ -32,16 +34,16 @@ class Source:
         self.shape: tuple[int, ...] = tuple(self.array.shape)
 
     def volume_axes(self) -> tuple[int, ...] | None:
-        """The axes that count volumes, if the kind puts them elsewhere than a file does."""
+        """Returns the axes that count volumes, or None if they come last, as in a file."""
         return None
 
-    def meet(self, others: Sequence["Source"]) -> None:
-        """Tells it of the call's other images, before their grids are matched."""
+    def adapt_to(self, others: Sequence["Source"]) -> None:
+        """Lets it adjust its geometry to the call's other images, before grids are matched."""
 
     def metadata(self) -> bytes | None:
-        """Label names and whatever else a plain conversion keeps, as the library holds them."""
+        """Returns label names and whatever else `write` keeps, in the library's format."""
         return None
 
-    def rebuild(self, array: Any, result: _native.Image, geometry: Geometry) -> Any:
-        """A result's array as the kind that was given. `geometry` is what the call worked with."""
+    def rebuild(self, array: Any, layout: Layout, result: _native.Image, geometry: Geometry) -> Any:
+        """Makes a result of the kind that was given. `layout` and `geometry` are the result's."""
         return array

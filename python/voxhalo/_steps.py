@@ -4,16 +4,17 @@ from typing import Literal
 
 from typing_extensions import Unpack
 
-from . import _words
-from ._call import ImageLike, Kind
+from . import _keywords
 from ._chains import apply_step
+from ._inputs import ImageLike, Kind
+from ._keywords import Amount, Integer, Integers, Lengths, Number, Points, Sides
 from ._session import StepSettings
-from ._words import Amount, Integer, Lengths, Number, Points, Sides, Widths
 
 __all__ = [
     "and_",
     "binarize",
     "close",
+    "crop",
     "dilate",
     "distance",
     "erode",
@@ -30,6 +31,8 @@ __all__ = [
     "nan",
     "open",
     "or_",
+    "pad",
+    "reorient",
     "rescale",
     "subtract",
     "threshold",
@@ -47,48 +50,48 @@ def gaussian(
 ) -> Kind:
     """Blur with a Gaussian.
 
-    Gives float32. The kernel is sampled at the voxels, out to a radius of int(truncate * sigma +
-    0.5) of them (a million at most), and scaled to a sum of 1. A sigma of 0 skips that axis. NaN
-    spreads as far as the kernel reaches. It agrees with SciPy's gaussian_filter in float64 to 1e-5
-    of the range of values.
+    The result is float32. The kernel is sampled at the voxels, up to a radius of int(truncate *
+    sigma + 0.5) voxels (at most a million), and normalised to a sum of 1. A sigma of 0 skips that
+    axis. NaN spreads as far as the kernel reaches. The result agrees with SciPy's gaussian_filter
+    in float64 to 1e-5 of the range of values.
 
     Args:
         image: An array or an image. The result is a new one of the same kind.
         sigma: Standard deviation in mm, or in voxels as "2vox"; one value or one for each axis.
         truncate: The kernel's radius in sigmas.
-        border: What lies beyond the edge, as in SciPy; constant is 0.
+        border: Border mode, as in SciPy; constant pads with 0.
         **settings: `spacing`, `device`, `results` and the rest of `StepSettings`.
     """
-    options: _words.Options = [
-        (_words.values, "sigma", sigma),
-        (_words.values, "truncate", truncate),
-        (_words.values, "border", border),
+    options: _keywords.Options = [
+        (_keywords.values, "sigma", sigma),
+        (_keywords.values, "truncate", truncate),
+        (_keywords.values, "border", border),
     ]
     return apply_step("gaussian", "gaussian", image, options, settings)
 
 
 def median(
     image: Kind,
-    size: Widths = 3,
+    size: Integers = 3,
     *,
     border: Literal["reflect", "nearest", "mirror", "constant"] = "reflect",
     **settings: Unpack[StepSettings],
 ) -> Kind:
     """Remove noise and keep edges with a median.
 
-    Each voxel becomes the middle value of the box around it, in the input's type. The box holds up
-    to 32768 voxels. Widths of 3 and 5, and 7,7,1, are the fastest, and the time grows slowly past
-    them. NaN sorts last. It equals SciPy's median_filter.
+    Each voxel becomes the median of the box around it, in the input's type. The box holds up to
+    32768 voxels. Widths of 3 and 5, and 7,7,1, are the fastest, and the time grows slowly for
+    larger boxes. NaN sorts last. The result equals SciPy's median_filter.
 
     Args:
         image: An array or an image. The result is a new one of the same kind.
         size: Odd width of the box in voxels; one value or one for each axis.
-        border: What lies beyond the edge, as in SciPy; constant is 0.
+        border: Border mode, as in SciPy; constant pads with 0.
         **settings: `spacing`, `device`, `results` and the rest of `StepSettings`.
     """
-    options: _words.Options = [
-        (_words.values, "size", size),
-        (_words.values, "border", border),
+    options: _keywords.Options = [
+        (_keywords.values, "size", size),
+        (_keywords.values, "border", border),
     ]
     return apply_step("median", "median", image, options, settings)
 
@@ -100,21 +103,21 @@ def rescale(
     offset: Number = 0,
     **settings: Unpack[StepSettings],
 ) -> Kind:
-    """Multiply the values and add to them.
+    """Scale and shift the values.
 
-    A * v + B, computed in double. With whole A and B, an 8- or 16-bit image gets the smallest
-    integer type that any image of its type would fit, and an int32 image stays int32 if A is -1, 0
-    or 1. Everything else gives float32.
+    Each value v becomes A * v + B, computed in double precision. With whole A and B, an 8- or
+    16-bit image gets the smallest integer type that holds every possible result, and an int32 image
+    stays int32 if A is -1, 0 or 1. Everything else gives float32.
 
     Args:
         image: An array or an image. The result is a new one of the same kind.
-        slope: A. The factor.
-        offset: B. What is then added.
+        slope: A. The factor to multiply by.
+        offset: B. The value to add after multiplying.
         **settings: `spacing`, `device`, `results` and the rest of `StepSettings`.
     """
-    options: _words.Options = [
-        (_words.values, "slope", slope),
-        (_words.values, "offset", offset),
+    options: _keywords.Options = [
+        (_keywords.values, "slope", slope),
+        (_keywords.values, "offset", offset),
     ]
     return apply_step("rescale", "rescale", image, options, settings)
 
@@ -125,10 +128,10 @@ def window(
     upper: Number,
     **settings: Unpack[StepSettings],
 ) -> Kind:
-    """Stretch an interval of values over 0 to 255.
+    """Map an interval of values to 0 to 255.
 
-    Gives uint8, as a PNG for the eye wants it: 255 * (v - L) / (U - L), rounded with halves to even
-    and held within 0 to 255. NaN becomes 0.
+    The result is uint8, which suits a PNG for viewing. Each value v becomes 255 * (v - L) / (U -
+    L), rounded with halves to even and clipped to 0 to 255. NaN becomes 0.
 
     Args:
         image: An array or an image. The result is a new one of the same kind.
@@ -136,9 +139,9 @@ def window(
         upper: U. The value that becomes 255.
         **settings: `spacing`, `device`, `results` and the rest of `StepSettings`.
     """
-    options: _words.Options = [
-        (_words.values, "lower", lower),
-        (_words.values, "upper", upper),
+    options: _keywords.Options = [
+        (_keywords.values, "lower", lower),
+        (_keywords.values, "upper", upper),
     ]
     return apply_step("window", "window", image, options, settings)
 
@@ -150,16 +153,16 @@ def nan(
 ) -> Kind:
     """Replace NaN voxels.
 
-    Every NaN becomes V. Other voxels stay, infinite ones too, so an integer image is unchanged.
-    Reports how many were `replaced`.
+    Every NaN becomes V. All other voxels are kept, including infinite ones, so an integer image is
+    unchanged. Reports how many were `replaced`.
 
     Args:
         image: An array or an image. The result is a new one of the same kind.
-        to: V. The value that takes their place.
+        to: V. The value that replaces NaN.
         **settings: `spacing`, `device`, `results` and the rest of `StepSettings`.
     """
-    options: _words.Options = [
-        (_words.values, "to", to),
+    options: _keywords.Options = [
+        (_keywords.values, "to", to),
     ]
     return apply_step("nan", "nan", image, options, settings)
 
@@ -176,34 +179,35 @@ def threshold(
 ) -> Kind:
     """Mask the voxels in an interval, or above an automatic threshold.
 
-    With bounds, the mask of L <= v <= U; either may be left out. With a method, the mask of v > t,
-    with t as scikit-image finds it, but from exact counts and without CT padding. The histogram has
-    a bin for each integer value, or 256 bins over the finite floats, and the first best split wins;
-    li needs no bins, and uses floats as they are. Where a few outliers squeeze the other floats
-    into under 16 bins, the bins are made so narrow that those get 256. A constant image gives an
-    empty mask. With `classes`, a voxel's class is the number of thresholds that it exceeds, and NaN
-    is in class 0; the thresholds are the exact optimum, which scikit-image often misses by a bin.
-    Padding is a least value of -1500 or less that lies 400 or more below all others and is in a
-    corner of the volume, if two other values remain. Where a filter has blurred it, a threshold
-    below -1000 is found again from the voxels above -1100. Reports `threshold`, or with `classes`
-    the list `thresholds`, the non-zero `voxels`, and the value of any `padding`, which is NaN for a
-    volume that has none while another has.
+    With bounds, the result is the mask of L <= v <= U; either bound may be left out. With a method,
+    it is the mask of v > t, with t as scikit-image finds it, but from exact counts and without CT
+    padding. The histogram has a bin for each integer value, or 256 bins over the finite floats, and
+    the first best split wins; li needs no bins, and uses floats as they are. If a few outliers
+    leave the other floats in fewer than 16 bins, the bins are narrowed so that those floats span
+    256. A constant image gives an empty mask. With `classes`, a voxel's class is the number of
+    thresholds that it exceeds, and NaN is in class 0; the thresholds are the exact optimum, which
+    scikit-image often misses by a bin. The least value counts as padding if it is -1500 or less,
+    lies at least 400 below all others, occurs in a corner of the volume, and at least two other
+    values exist. If a filter has blurred it, a threshold below -1000 is found again from the voxels
+    above -1100. Reports `threshold`, or with `classes` the list `thresholds`, the non-zero
+    `voxels`, and the value of any `padding`. If only some volumes have padding, it is NaN for the
+    others.
 
     Args:
         image: An array or an image. The result is a new one of the same kind.
-        lower: L. The least value in the interval.
-        upper: U. The greatest value in the interval.
+        lower: L. Lower bound, inclusive.
+        upper: U. Upper bound, inclusive.
         method: Use the given interval, or find a threshold.
-        classes: Instead of a mask, so many Otsu classes, numbered from 0.
+        classes: Give N Otsu classes, numbered from 0, instead of a mask.
         within: A mask that limits the histogram and result.
         **settings: `spacing`, `device`, `results` and the rest of `StepSettings`.
     """
-    options: _words.Options = [
-        (_words.values, "lower", lower),
-        (_words.values, "upper", upper),
-        (_words.values, "method", method),
-        (_words.values, "classes", classes),
-        (_words.argument, "within", within),
+    options: _keywords.Options = [
+        (_keywords.values, "lower", lower),
+        (_keywords.values, "upper", upper),
+        (_keywords.values, "method", method),
+        (_keywords.values, "classes", classes),
+        (_keywords.argument, "within", within),
     ]
     return apply_step("threshold", "threshold", image, options, settings)
 
@@ -214,14 +218,14 @@ def binarize(
 ) -> Kind:
     """Mask the voxels that are not 0.
 
-    The mask of v != 0, with NaN unset. It merges all labels into one mask, which the steps on masks
-    will not do unasked. Reports `voxels`.
+    The result is the mask of v != 0, with NaN unset. This merges all labels into one mask, which
+    other steps never do to their input. Reports `voxels`.
 
     Args:
         image: An array or an image. The result is a new one of the same kind.
         **settings: `spacing`, `device`, `results` and the rest of `StepSettings`.
     """
-    options: _words.Options = []
+    options: _keywords.Options = []
     return apply_step("binarize", "binarize", image, options, settings)
 
 
@@ -234,25 +238,25 @@ def hysteresis(
     within: ImageLike | None = None,
     **settings: Unpack[StepSettings],
 ) -> Kind:
-    """Mask what is above a low threshold and joined to a high one.
+    """Mask the components above a low threshold that reach a high one.
 
-    The components of v > L in which some voxel has v > H, as in scikit-image's
-    apply_hysteresis_threshold. Faint parts of a bright structure stay, and faint noise on its own
-    goes. Reports `voxels`.
+    The result is the mask of the components of v > L in which some voxel has v > H, as in
+    scikit-image's apply_hysteresis_threshold. Faint parts of a bright structure are kept, and
+    isolated faint noise is removed. Reports `voxels`.
 
     Args:
         image: An array or an image. The result is a new one of the same kind.
-        low: L. Every voxel of the mask exceeds this.
-        high: H. Some voxel of each component exceeds this.
+        low: L. Low threshold, which every voxel of the mask exceeds.
+        high: H. High threshold, which some voxel of each component exceeds.
         connectivity: Neighbours of a voxel: 6, 18 or 26; in 2D, 4 (as 6) or 8.
         within: A mask that the components cannot leave.
         **settings: `spacing`, `device`, `results` and the rest of `StepSettings`.
     """
-    options: _words.Options = [
-        (_words.values, "low", low),
-        (_words.values, "high", high),
-        (_words.values, "connectivity", connectivity),
-        (_words.argument, "within", within),
+    options: _keywords.Options = [
+        (_keywords.values, "low", low),
+        (_keywords.values, "high", high),
+        (_keywords.values, "connectivity", connectivity),
+        (_keywords.argument, "within", within),
     ]
     return apply_step("hysteresis", "hysteresis", image, options, settings)
 
@@ -278,15 +282,15 @@ def grow(
 ) -> Kind:
     """Grow a region from seeds through an interval of values.
 
-    The mask of the voxels with L <= v <= U that are connected to a seed, as ITK's
-    ConnectedThreshold gives it; one bound may be left out. Point seeds may be repeated and mixed,
-    and a world position means its nearest voxel. A point outside the image, the interval or
-    `within` is an error; such voxels of `seeds` are passed over. `confidence` follows ITK's
-    ConfidenceConnected: the first mean and sample deviation come from the boxes around all seeds,
-    with the image's edge repeated, and later ones from the region, until it is uniform; a point
-    that is given twice counts twice in both. Each interval is widened to hold every seed, and on
-    integers its bounds are cut toward zero. `tighten` then moves a bound by as little as it must,
-    but never past a point seed's value. Reports `voxels`, and the final `lower` and `upper`.
+    The result is the mask of the voxels with L <= v <= U that are connected to a seed, as in ITK's
+    ConnectedThreshold; one bound may be left out. Point seeds may be repeated and mixed, and a
+    world position means its nearest voxel. A point outside the image, the interval or `within` is
+    an error; such voxels of `seeds` are ignored. `confidence` follows ITK's ConfidenceConnected:
+    the first mean and sample deviation come from the boxes around all seeds, with the image's edge
+    repeated, and later ones from the region, until it is uniform; a point that is given twice
+    counts twice in both. Each interval is widened to hold every seed, and on integers its bounds
+    are rounded toward zero. `tighten` then moves a bound as little as possible, but never past a
+    point seed's value. Reports `voxels`, and the final `lower` and `upper`.
 
     Args:
         image: An array or an image. The result is a new one of the same kind.
@@ -294,33 +298,33 @@ def grow(
         seed_ras: A seed in RAS mm (NIfTI, 3D Slicer). One point, or a list of them.
         seed_lps: A seed in LPS mm (DICOM, ITK). One point, or a list of them.
         seeds: A mask of seeds.
-        lower: L. The least value in the interval.
-        upper: U. The greatest value in the interval.
+        lower: L. Lower bound, inclusive.
+        upper: U. Upper bound, inclusive.
         tolerance: Instead of bounds: the first point seed's value, plus or minus T.
         confidence: Instead of bounds: the region's mean, plus or minus K standard deviations.
-        iterations: For `confidence`: how often the region gives a new interval.
-        radius: For `confidence`: how many voxels around each seed give the first interval.
-        max_volume: A larger region is an error; millilitres, or like "50vox".
-        tighten: In place of that error, move this bound until the region fits.
+        iterations: For `confidence`: how many times the interval is estimated again.
+        radius: For `confidence`: radius in voxels of the box around each seed.
+        max_volume: Fail if the region is larger than V ml, or voxels as "50vox".
+        tighten: Move this bound until the region fits `max_volume`, instead of failing.
         connectivity: Neighbours of a voxel: 6, 18 or 26; in 2D, 4 (as 6) or 8.
         within: A mask that the region cannot leave.
         **settings: `spacing`, `device`, `results` and the rest of `StepSettings`.
     """
-    options: _words.Options = [
-        (_words.points, "seed", seed),
-        (_words.points, "seed-ras", seed_ras),
-        (_words.points, "seed-lps", seed_lps),
-        (_words.argument, "seeds", seeds),
-        (_words.values, "lower", lower),
-        (_words.values, "upper", upper),
-        (_words.values, "tolerance", tolerance),
-        (_words.values, "confidence", confidence),
-        (_words.values, "iterations", iterations),
-        (_words.values, "radius", radius),
-        (_words.values, "max-volume", max_volume),
-        (_words.values, "tighten", tighten),
-        (_words.values, "connectivity", connectivity),
-        (_words.argument, "within", within),
+    options: _keywords.Options = [
+        (_keywords.points, "seed", seed),
+        (_keywords.points, "seed-ras", seed_ras),
+        (_keywords.points, "seed-lps", seed_lps),
+        (_keywords.argument, "seeds", seeds),
+        (_keywords.values, "lower", lower),
+        (_keywords.values, "upper", upper),
+        (_keywords.values, "tolerance", tolerance),
+        (_keywords.values, "confidence", confidence),
+        (_keywords.values, "iterations", iterations),
+        (_keywords.values, "radius", radius),
+        (_keywords.values, "max-volume", max_volume),
+        (_keywords.values, "tighten", tighten),
+        (_keywords.values, "connectivity", connectivity),
+        (_keywords.argument, "within", within),
     ]
     return apply_step("grow", "grow", image, options, settings)
 
@@ -333,18 +337,18 @@ def grow_labels(
     within: ImageLike | None = None,
     **settings: Unpack[StepSettings],
 ) -> Kind:
-    """Let labelled seeds compete for the voxels.
+    """Grow several labels from seeds along the cheapest paths.
 
-    Gives int32: each voxel takes the label of the seed with the cheapest path to it, and of equally
-    cheap ones the lower label. Seed the background too, or one label takes everything. Paths use
-    the finite voxels inside `within`; all others, and those that no path reaches, get 0. Their
-    values are rounded to levels, of which 4095 span the least to the greatest value that is no
-    outlier. A move to a neighbour costs the square of the change in level, plus 8 times its length
-    over the least spacing, rounded and at most 65535. Outliers, such as metal, hot voxels or
-    padding, lie over 4 times the range of the middle 98% of the voxels away from it. They keep
-    their contrast on the same scale, and are clipped 7.5 spans out. If that would blur a label
-    whose seeds all lie there with other voxels, the levels are widened to reach it. Reports the
-    labelled `voxels`.
+    The result is int32. Each voxel takes the label of the seed with the cheapest path to it, and
+    the lower label wins a tie. Seed the background too, or one label takes everything. Paths use
+    the finite voxels inside `within`; all others, and those that no path reaches, get 0. Values are
+    rounded to levels, with 4095 levels for the range of the values that are not outliers. A move to
+    a neighbour costs the square of the change in level, plus a length cost: 8 times its length
+    divided by the least spacing, rounded and at most 65535. Outliers, such as metal, hot voxels or
+    padding, are values whose distance from the middle 98% of the voxels is over 4 times the width
+    of that middle. They keep their contrast on the same scale for 7.5 times 4095 more levels on
+    each side, and are then clipped. If clipping would merge all the seeds of a label with other
+    voxels, the levels are widened to include them. Reports the labelled `voxels`.
 
     Args:
         image: An array or an image. The result is a new one of the same kind.
@@ -353,10 +357,10 @@ def grow_labels(
         within: A mask that no path can leave.
         **settings: `spacing`, `device`, `results` and the rest of `StepSettings`.
     """
-    options: _words.Options = [
-        (_words.argument, "seeds", seeds),
-        (_words.values, "connectivity", connectivity),
-        (_words.argument, "within", within),
+    options: _keywords.Options = [
+        (_keywords.argument, "seeds", seeds),
+        (_keywords.values, "connectivity", connectivity),
+        (_keywords.argument, "within", within),
     ]
     return apply_step("grow_labels", "grow-labels", image, options, settings)
 
@@ -369,16 +373,16 @@ def label(
 ) -> Kind:
     """Number the connected components of a mask.
 
-    Gives int32. Components are numbered from 1 in the order of their first voxels in memory, as in
-    ITK, and in SciPy's label on a [k, j, i] array. Reports `components`.
+    The result is int32. Components are numbered from 1 in the order of their first voxels in
+    memory, as in ITK, and in SciPy's label on a [k, j, i] array. Reports `components`.
 
     Args:
         image: An array or an image. The result is a new one of the same kind.
         connectivity: Neighbours of a voxel: 6, 18 or 26; in 2D, 4 (as 6) or 8.
         **settings: `spacing`, `device`, `results` and the rest of `StepSettings`.
     """
-    options: _words.Options = [
-        (_words.values, "connectivity", connectivity),
+    options: _keywords.Options = [
+        (_keywords.values, "connectivity", connectivity),
     ]
     return apply_step("label", "label", image, options, settings)
 
@@ -394,26 +398,26 @@ def keep(
 ) -> Kind:
     """Keep a mask's components by size, or away from the image's faces.
 
-    The mask of the components that pass every given test. `largest` ranks those that the other
-    tests leave; of equal sizes, the one that starts earlier in memory wins. AXES is letters, like
-    ij, for both faces across each of those axes, or sides of the patient, like
-    left,right,anterior,posterior,inferior,superior, which mean the same in any storage order. A
-    single slice has no faces across its thickness. Reports `voxels`, and the `components` kept.
+    The result is the mask of the components that pass every given test. `largest` is applied after
+    the other tests; among equal sizes, it keeps the component that starts earlier in memory. AXES
+    is letters, like ij, for both faces across each of those axes, or sides of the patient, like
+    left,right,anterior,posterior,inferior,superior, which mean the same in any storage order. In a
+    single slice, only the four edges count as faces. Reports `voxels`, and the `components` kept.
 
     Args:
         image: An array or an image. The result is a new one of the same kind.
-        largest: Keep at most so many, the largest.
-        min_volume: Drop smaller ones; millilitres, or like "50vox".
-        not_touching: Drop those that reach these faces of the image. 0, 1 and 2 stand for i, j and
-            k.
+        largest: Keep only the N largest components.
+        min_volume: Remove components smaller than V ml, or voxels as "50vox".
+        not_touching: Remove components that touch these faces of the image. 0, 1 and 2 stand for i,
+            j and k.
         connectivity: Neighbours of a voxel: 6, 18 or 26; in 2D, 4 (as 6) or 8.
         **settings: `spacing`, `device`, `results` and the rest of `StepSettings`.
     """
-    options: _words.Options = [
-        (_words.values, "largest", largest),
-        (_words.values, "min-volume", min_volume),
-        (_words.axes, "not-touching", not_touching),
-        (_words.values, "connectivity", connectivity),
+    options: _keywords.Options = [
+        (_keywords.values, "largest", largest),
+        (_keywords.values, "min-volume", min_volume),
+        (_keywords.axes, "not-touching", not_touching),
+        (_keywords.values, "connectivity", connectivity),
     ]
     return apply_step("keep", "keep", image, options, settings)
 
@@ -427,20 +431,21 @@ def fill(
 ) -> Kind:
     """Fill a mask's holes.
 
-    Sets the unset voxels from which no path of unset voxels leads to the image's edge, as SciPy's
+    This fills every region of unset voxels that is not connected to the image's edge, as SciPy's
     binary_fill_holes does; a single slice is filled as a 2D image. `per_slice` fills each slice on
     its own, which also fills tubes that are open at an end, such as airways and marrow. Sagittal,
     coronal and axial mean the image's axis nearest to the patient's. Reports `voxels`.
 
     Args:
         image: An array or an image. The result is a new one of the same kind.
-        per_slice: Fill in 2D, in the slices across this axis. 0, 1 and 2 stand for i, j and k.
+        per_slice: Fill in 2D, in each slice perpendicular to this axis. 0, 1 and 2 stand for i, j
+            and k.
         connectivity: Neighbours of a voxel: 6, 18 or 26; in 2D, 4 (as 6) or 8.
         **settings: `spacing`, `device`, `results` and the rest of `StepSettings`.
     """
-    options: _words.Options = [
-        (_words.axes, "per-slice", per_slice),
-        (_words.values, "connectivity", connectivity),
+    options: _keywords.Options = [
+        (_keywords.axes, "per-slice", per_slice),
+        (_keywords.values, "connectivity", connectivity),
     ]
     return apply_step("fill", "fill", image, options, settings)
 
@@ -452,17 +457,18 @@ def dilate(
 ) -> Kind:
     """Widen a mask by a ball.
 
-    Sets every voxel whose centre is within R of a set voxel's, give or take the rounding of a
-    float32 spacing. In millimetres the ball is round in the patient, whatever the voxels' shape or
-    shear, so it does not reach along an axis whose spacing is above R. Reports `voxels`.
+    This sets every voxel whose centre is within R of a set voxel's centre, allowing for the
+    rounding of a float32 spacing. In millimetres the ball is round in the patient, whatever the
+    voxels' shape or shear, so it does not reach along an axis whose spacing is above R. Reports
+    `voxels`.
 
     Args:
         image: An array or an image. The result is a new one of the same kind.
-        radius: R. In mm, or like "2vox"; one for each axis gives an ellipsoid.
+        radius: R. Radius in mm, or in voxels as "2vox"; one for each axis gives an ellipsoid.
         **settings: `spacing`, `device`, `results` and the rest of `StepSettings`.
     """
-    options: _words.Options = [
-        (_words.values, "radius", radius),
+    options: _keywords.Options = [
+        (_keywords.values, "radius", radius),
     ]
     return apply_step("dilate", "dilate", image, options, settings)
 
@@ -474,16 +480,16 @@ def erode(
 ) -> Kind:
     """Narrow a mask by a ball.
 
-    Unsets every voxel within R of an unset voxel, with the ball of `dilate`. The image's edge takes
-    nothing away. Reports `voxels`.
+    This unsets every voxel within R of an unset voxel, with the ball of `dilate`. The mask is not
+    eroded from the image's edge. Reports `voxels`.
 
     Args:
         image: An array or an image. The result is a new one of the same kind.
-        radius: R. In mm, or like "2vox"; one for each axis gives an ellipsoid.
+        radius: R. Radius in mm, or in voxels as "2vox"; one for each axis gives an ellipsoid.
         **settings: `spacing`, `device`, `results` and the rest of `StepSettings`.
     """
-    options: _words.Options = [
-        (_words.values, "radius", radius),
+    options: _keywords.Options = [
+        (_keywords.values, "radius", radius),
     ]
     return apply_step("erode", "erode", image, options, settings)
 
@@ -495,16 +501,16 @@ def open(
 ) -> Kind:
     """Remove the parts of a mask that a ball does not fit into.
 
-    `erode`, then `dilate`. Specks, thin sheets and bridges go, and the rest keeps its size. Reports
-    `voxels`.
+    This is `erode`, then `dilate`. Specks, thin sheets and bridges are removed, and the rest keeps
+    its size. Reports `voxels`.
 
     Args:
         image: An array or an image. The result is a new one of the same kind.
-        radius: In mm, or like "2vox"; one for each axis gives an ellipsoid.
+        radius: Radius in mm, or in voxels as "2vox"; one for each axis gives an ellipsoid.
         **settings: `spacing`, `device`, `results` and the rest of `StepSettings`.
     """
-    options: _words.Options = [
-        (_words.values, "radius", radius),
+    options: _keywords.Options = [
+        (_keywords.values, "radius", radius),
     ]
     return apply_step("open", "open", image, options, settings)
 
@@ -516,16 +522,16 @@ def close(
 ) -> Kind:
     """Fill the gaps of a mask that a ball does not fit into.
 
-    `dilate`, then `erode`, as if the image were padded with unset voxels. So no set voxel is lost,
-    and a gap between the mask and the image's edge stays open. Reports `voxels`.
+    This is `dilate`, then `erode`, as if the image were padded with unset voxels. So no set voxel
+    is lost, and a gap between the mask and the image's edge stays open. Reports `voxels`.
 
     Args:
         image: An array or an image. The result is a new one of the same kind.
-        radius: In mm, or like "2vox"; one for each axis gives an ellipsoid.
+        radius: Radius in mm, or in voxels as "2vox"; one for each axis gives an ellipsoid.
         **settings: `spacing`, `device`, `results` and the rest of `StepSettings`.
     """
-    options: _words.Options = [
-        (_words.values, "radius", radius),
+    options: _keywords.Options = [
+        (_keywords.values, "radius", radius),
     ]
     return apply_step("close", "close", image, options, settings)
 
@@ -536,20 +542,20 @@ def distance(
     signed: bool = False,
     **settings: Unpack[StepSettings],
 ) -> Kind:
-    """Measure each set voxel's depth inside a mask.
+    """Compute the Euclidean distance transform of a mask.
 
-    Gives float32: the exact Euclidean distance in millimetres, between centres, to the nearest
-    unset voxel, as SciPy's distance_transform_edt does. Unset voxels get 0, or with `signed` minus
-    their distance to the nearest set voxel. Nothing lies beyond the image's edge, so if there is no
-    such voxel the distance is infinite. A sheared grid is refused.
+    The result is float32: the exact distance in millimetres from the centre of each set voxel to
+    that of the nearest unset voxel, as in SciPy's distance_transform_edt. Unset voxels get 0, or
+    with `signed` minus their distance to the nearest set voxel. Only voxels inside the image count,
+    so if there is no such voxel the distance is infinite. A sheared grid is refused.
 
     Args:
         image: An array or an image. The result is a new one of the same kind.
         signed: Also measure the outside, as negative distances.
         **settings: `spacing`, `device`, `results` and the rest of `StepSettings`.
     """
-    options: _words.Options = [
-        (_words.flag, "signed", signed),
+    options: _keywords.Options = [
+        (_keywords.flag, "signed", signed),
     ]
     return apply_step("distance", "distance", image, options, settings)
 
@@ -559,17 +565,18 @@ def and_(
     other: ImageLike,
     **settings: Unpack[StepSettings],
 ) -> Kind:
-    """Keep the voxels that another mask has too.
+    """Keep the voxels that are also in another mask.
 
-    The mask of the voxels that are non-zero both here and in `other`. Reports `voxels`.
+    The result is the mask of the voxels that are non-zero both here and in `other`. Reports
+    `voxels`.
 
     Args:
         image: An array or an image. The result is a new one of the same kind.
-        other: A mask on the same grid.
+        other: A mask on the same grid, or on a part of it.
         **settings: `spacing`, `device`, `results` and the rest of `StepSettings`.
     """
-    options: _words.Options = [
-        (_words.operand, "other", other),
+    options: _keywords.Options = [
+        (_keywords.operand, "other", other),
     ]
     return apply_step("and_", "and", image, options, settings)
 
@@ -581,15 +588,16 @@ def or_(
 ) -> Kind:
     """Add the voxels of another mask.
 
-    The mask of the voxels that are non-zero here, in `other` or in both. Reports `voxels`.
+    The result is the mask of the voxels that are non-zero here, in `other` or in both. Reports
+    `voxels`.
 
     Args:
         image: An array or an image. The result is a new one of the same kind.
-        other: A mask on the same grid.
+        other: A mask on the same grid, or on a part of it.
         **settings: `spacing`, `device`, `results` and the rest of `StepSettings`.
     """
-    options: _words.Options = [
-        (_words.operand, "other", other),
+    options: _keywords.Options = [
+        (_keywords.operand, "other", other),
     ]
     return apply_step("or_", "or", image, options, settings)
 
@@ -599,18 +607,18 @@ def subtract(
     other: ImageLike,
     **settings: Unpack[StepSettings],
 ) -> Kind:
-    """Take away the voxels of another mask.
+    """Remove the voxels of another mask.
 
-    The mask of the voxels that are non-zero here and 0 in `other`. It is no arithmetic on values.
-    Reports `voxels`.
+    The result is the mask of the voxels that are non-zero here and 0 in `other`. It does not
+    subtract intensities. Reports `voxels`.
 
     Args:
         image: An array or an image. The result is a new one of the same kind.
-        other: A mask on the same grid.
+        other: A mask on the same grid, or on a part of it.
         **settings: `spacing`, `device`, `results` and the rest of `StepSettings`.
     """
-    options: _words.Options = [
-        (_words.operand, "other", other),
+    options: _keywords.Options = [
+        (_keywords.operand, "other", other),
     ]
     return apply_step("subtract", "subtract", image, options, settings)
 
@@ -621,13 +629,13 @@ def invert(
 ) -> Kind:
     """Exchange set and unset voxels.
 
-    The mask of the voxels that are 0. Reports `voxels`.
+    The result is the mask of the voxels that are 0. Reports `voxels`.
 
     Args:
         image: An array or an image. The result is a new one of the same kind.
         **settings: `spacing`, `device`, `results` and the rest of `StepSettings`.
     """
-    options: _words.Options = []
+    options: _keywords.Options = []
     return apply_step("invert", "invert", image, options, settings)
 
 
@@ -640,18 +648,109 @@ def mask(
 ) -> Kind:
     """Keep the values under a mask.
 
-    Voxels that are set in `other` keep their values, and the others get V. The type stays if it can
-    hold V, and otherwise widens just enough; a fraction or nan makes it float32, and is refused if
-    that would change the values.
+    Voxels that are set in `other` keep their values, and the others get V. The type is kept if it
+    can hold V, and otherwise becomes the smallest one that can. A fraction or nan makes it float32,
+    and is refused if that would change the values.
 
     Args:
         image: An array or an image. The result is a new one of the same kind.
-        other: A mask on the same grid.
+        other: A mask on the same grid, or on a part of it.
         outside: V. The value outside the mask; may be nan.
         **settings: `spacing`, `device`, `results` and the rest of `StepSettings`.
     """
-    options: _words.Options = [
-        (_words.operand, "other", other),
-        (_words.values, "outside", outside),
+    options: _keywords.Options = [
+        (_keywords.operand, "other", other),
+        (_keywords.values, "outside", outside),
     ]
     return apply_step("mask", "mask", image, options, settings)
+
+
+def crop(
+    image: Kind,
+    *,
+    first: Integers | None = None,
+    last: Integers | None = None,
+    around: ImageLike | None = None,
+    margin: Lengths | None = None,
+    **settings: Unpack[StepSettings],
+) -> Kind:
+    """Cut out a box, or the bounding box of a mask.
+
+    With `first` and `last`, the result is that box, both ends included, as `stats` reports it.
+    Otherwise it is the bounding box of `around`, or of the image's own non-zero voxels, over all
+    volumes. `margin` widens that box by whole voxels, as far as the image reaches, and an empty
+    mask is an error. Every voxel stays where it was in the patient. For a bounding box, it reports
+    `first_i` to `last_k`.
+
+    Args:
+        image: An array or an image. The result is a new one of the same kind.
+        first: The first voxel of the box.
+        last: The last voxel of the box.
+        around: A mask whose bounding box is kept.
+        margin: Margin around the bounding box in mm, or in voxels as "2vox"; one value or one for
+            each axis.
+        **settings: `spacing`, `device`, `results` and the rest of `StepSettings`.
+    """
+    options: _keywords.Options = [
+        (_keywords.values, "first", first),
+        (_keywords.values, "last", last),
+        (_keywords.argument, "around", around),
+        (_keywords.values, "margin", margin),
+    ]
+    return apply_step("crop", "crop", image, options, settings)
+
+
+def pad(
+    image: Kind,
+    *,
+    margin: Lengths | None = None,
+    size: Integers | None = None,
+    like: ImageLike | None = None,
+    outside: Number | None = None,
+    **settings: Unpack[StepSettings],
+) -> Kind:
+    """Add voxels around the image.
+
+    Give one of `margin`, `size` and `like`. A margin is rounded up to whole voxels, and is not
+    added along an axis of length 1. With `size`, an odd number of new voxels puts the extra one at
+    the end of the axis. V defaults to the least finite value of all volumes, which is air in a CT,
+    and to 0 for a mask or labels. The type widens as for `mask` if it cannot hold V. Every voxel
+    stays where it was in the patient. Reports `outside`.
+
+    Args:
+        image: An array or an image. The result is a new one of the same kind.
+        margin: Margin to add on each side in mm, or in voxels as "2vox"; one value or one for each
+            axis.
+        size: The size in which to centre the image.
+        like: The image that this one was cropped from; the result gets its grid.
+        outside: V. The value of the new voxels; may be nan.
+        **settings: `spacing`, `device`, `results` and the rest of `StepSettings`.
+    """
+    options: _keywords.Options = [
+        (_keywords.values, "margin", margin),
+        (_keywords.values, "size", size),
+        (_keywords.grid, "like", like),
+        (_keywords.values, "outside", outside),
+    ]
+    return apply_step("pad", "pad", image, options, settings)
+
+
+def reorient(
+    image: Kind,
+    to: str = "RAS",
+    **settings: Unpack[StepSettings],
+) -> Kind:
+    """Flip and permute the axes to an orientation.
+
+    The axes are put in the nearest such orientation, as by nibabel's `as_reoriented`. Nothing is
+    interpolated, so an oblique image stays oblique. Every voxel stays where it was in the patient.
+
+    Args:
+        image: An array or an image. The result is a new one of the same kind.
+        to: Directions of i, j and k: one each of L or R, A or P, and I or S.
+        **settings: `spacing`, `device`, `results` and the rest of `StepSettings`.
+    """
+    options: _keywords.Options = [
+        (_keywords.values, "to", to),
+    ]
+    return apply_step("reorient", "reorient", image, options, settings)

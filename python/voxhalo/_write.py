@@ -1,9 +1,9 @@
 """Writing files."""
 
 from . import _native
-from ._call import ImageLike, file_layouts, placed, source_of
 from ._errors import ArgumentError
 from ._geometry import Geometry, require_place
+from ._inputs import ImageLike, file_layouts, open_inputs, source_of
 from ._read import Path
 from ._session import Settings
 
@@ -35,5 +35,5 @@ def write(
         source.geometry = grid.geometry
         settings["volume_axis"] = layout.volume_axes
     source.geometry = source.geometry or Geometry()
-    with placed([source], settings, exact=True) as (context, (first,)):
+    with open_inputs([source], settings, exact=True) as (context, (first,)):
         _native.write(context, first.image, path)

@@ -12,6 +12,7 @@ class Option(TypedDict):
     kind: str  # this and the next two only for a step's option
     required: bool
     choices: list[str] | None
+    role: str | None  # only for an image
     placeholder: str | None
     summary: str
     default: str | None
@@ -23,6 +24,7 @@ class Recipe(TypedDict):
 
 class Step(TypedDict):
     name: str
+    kind: str
     operand: str | None
     summary: str
     details: str

@@ -13,20 +13,20 @@ from typing import Literal
 
 from typing_extensions import Unpack
 
-from . import _words
-from ._call import ImageLike, Kind
+from . import _keywords
 from ._chains import apply_step
+from ._inputs import ImageLike, Kind
+from ._keywords import Amount, Integer, Integers, Lengths, Number, Points, Sides
 from ._session import StepSettings
-from ._words import Amount, Integer, Lengths, Number, Points, Sides, Widths
 '''
 
-# For each kind of option: its type, the function in _words.py that spells it, and what a Python
-# caller has to know.
+# For each kind of option: its type, the function in _keywords.py that converts it to words, and
+# what a Python caller has to know.
 KINDS = {
     "number": ("Number", "values", ""),
     "integer": ("Integer", "values", ""),
     "choice": ("", "values", ""),
-    "axis_integers": ("Widths", "values", ""),
+    "axis_integers": ("Integers", "values", ""),
     "axis_lengths": ("Lengths", "values", ""),
     "voxel_point": ("Points", "points", "An index into the array, or a list of them."),
     "ras_point": ("Points", "points", "One point, or a list of them."),
@@ -34,6 +34,8 @@ KINDS = {
     "image": ("ImageLike", "argument", ""),
     "flag": ("bool", "flag", ""),
     "amount": ("Amount", "values", ""),
+    "indices": ("Integers", "values", ""),
+    "orientation": ("str", "values", ""),
     "sides": ("Sides", "axes", "0, 1 and 2 stand for i, j and k."),
 }
 
@@ -73,17 +75,19 @@ def parameter(option: Option) -> str:
         return f"{declared} = False"
     if option["default"] is None:
         return f"{declared} | None = None"
-    return f"{declared} = {json.dumps(option['default']) if choices else option['default']}"
+    is_text = choices or annotation == "str"
+    return f"{declared} = {json.dumps(option['default']) if is_text else option['default']}"
 
 
 def has_function(step: Step) -> bool:
-    """The other steps name an image or a file, which only means something in a chain."""
-    return step["operand"] in (None, "IMAGE")
+    """Steps of the other kinds belong in a chain, or have a function that is written by hand."""
+    return step["kind"] == "image"
 
 
 def positional_options(step: Step) -> list[Option]:
-    """What is required, and a window's size, may also be given by position."""
-    return [o for o in step["options"] if o["required"] or o["kind"] == "axis_integers"]
+    """What is required, a window's size and an orientation may also be given by position."""
+    kinds = ("axis_integers", "orientation")
+    return [o for o in step["options"] if o["required"] or o["kind"] in kinds]
 
 
 def positional_names(step: Step) -> list[str]:
@@ -114,7 +118,7 @@ def argument_help(step: Step, option: Option) -> str:
 def docstring(step: Step) -> str:
     arguments = [
         "image: An array or an image. The result is a new one of the same kind.",
-        *(["other: A mask on the same grid."] if step["operand"] else []),
+        *(["other: A mask on the same grid, or on a part of it."] if step["operand"] else []),
         *(argument_help(step, option) for option in step["options"]),
         "**settings: `spacing`, `device`, `results` and the rest of `StepSettings`.",
     ]
@@ -124,13 +128,15 @@ def docstring(step: Step) -> str:
 
 
 def body(step: Step) -> str:
-    rows = ['(_words.operand, "other", other)'] if step["operand"] else []
+    rows = ['(_keywords.operand, "other", other)'] if step["operand"] else []
     for option in step["options"]:
-        speller = "axes" if names_an_axis(option) else KINDS[option["kind"]][1]
-        rows.append(f'(_words.{speller}, "{option["name"]}", {identifier(option["name"])})')
+        converter = "axes" if names_an_axis(option) else KINDS[option["kind"]][1]
+        if option.get("role") == "grid_only":
+            converter = "grid"
+        rows.append(f'(_keywords.{converter}, "{option["name"]}", {identifier(option["name"])})')
     listed = "[\n" + "".join(f"        {row},\n" for row in rows) + "    ]" if rows else "[]"
     return (
-        f"    options: _words.Options = {listed}\n"
+        f"    options: _keywords.Options = {listed}\n"
         f'    return apply_step("{identifier(step["name"])}", '
         f'"{step["name"]}", image, options, settings)'
     )

@@ -13,6 +13,7 @@ import voxhalo
 ROOT = Path(__file__).resolve().parents[2]
 DATA = Path(os.environ.get("VOXHALO_DATA", ROOT.parent / "shared/data")).resolve()
 CHEST = ROOT / "sample_data/chest.nii.gz"
+AFFINE = np.array([[0, -3, 0, 30], [2, 0, 0, -12], [0, 0, 4, 7], [0, 0, 0, 1]], float)
 
 
 @pytest.fixture
@@ -62,6 +63,14 @@ def on_host(array):
     if hasattr(array, "cpu"):
         return array.cpu().numpy()
     return array.get() if hasattr(array, "get") else array
+
+
+def stand_in(array, affine=AFFINE, **meta):
+    """A subclass of the array's own class, with the attributes that MONAI's has."""
+    kind = type("WithAffine", (type(array),), {})
+    result = array.as_subclass(kind) if hasattr(array, "as_subclass") else array.view(type=kind)
+    result.affine, result.meta = affine, meta
+    return result
 
 
 HOST_FORMS = {

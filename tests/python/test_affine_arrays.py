@@ -2,22 +2,13 @@
 
 import numpy as np
 import pytest
-from conftest import CHEST, on_host
+from conftest import AFFINE, CHEST, on_host, stand_in
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import ndimage
 
 import voxhalo
 
-AFFINE = np.array([[0, -3, 0, 30], [2, 0, 0, -12], [0, 0, 4, 7], [0, 0, 0, 1]], float)
 VOXEL_ML = 0.024
-
-
-def stand_in(array, affine=AFFINE, **meta):
-    """A subclass of the array's own class, with the attributes that MONAI's has."""
-    kind = type("WithAffine", (type(array),), {})
-    result = array.as_subclass(kind) if hasattr(array, "as_subclass") else array.view(type=kind)
-    result.affine, result.meta = affine, meta
-    return result
 
 
 @pytest.fixture

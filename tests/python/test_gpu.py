@@ -14,6 +14,12 @@ import voxhalo
 from voxhalo._libraries import CuPy
 
 CHAIN = "gaussian --sigma 1,2,1 median threshold --method otsu fill distance"
+GRID_CHAINS = [
+    "crop --first 2,3,5 --last 9,17,30",
+    "pad --margin 2vox,1vox,3vox",
+    "reorient --to RAS",
+    "threshold --lower 700 keep --largest 1 crop --margin 1vox",
+]
 BUSY_CYCLES = 200_000_000
 
 
@@ -49,6 +55,37 @@ def test_nothing_passes_through_the_host(request, noise, name):
     on_cpu = voxhalo.run(given, CHAIN + " mask @m", {"m": noise > 0}, device="cpu", results=results)
     assert (results["device"], on_cpu.device) == ("cpu", given.device)
     assert on_host(found).tobytes() == on_host(on_cpu).tobytes()
+
+
+@pytest.mark.parametrize("name", ["torch cuda", "torch cuda Fortran", "cupy cuda"])
+@pytest.mark.parametrize("steps", GRID_CHAINS)
+def test_a_new_grid_stays_on_the_gpu(request, noise, name, steps):
+    given, results = foreign_form(request, name)(noise), {}
+    found = voxhalo.run(given, steps, orientation="SPL", results=results)
+    assert (results["device"], results["upload_ms"], results["download_ms"]) == ("cuda", 0, 0)
+    assert (type(found), found.device) == (type(given), given.device)
+    expected = voxhalo.run(noise, steps, orientation="SPL", device="cpu")
+    assert expected.shape != noise.shape
+    assert_array_equal(on_host(found), expected)
+    assert_array_equal(
+        on_host(voxhalo.run(given, steps, orientation="SPL", device="cpu")), expected
+    )
+
+
+def test_a_result_of_unknown_size_comes_from_pytorchs_allocator_and_stream(torch):
+    source = torch.zeros(64, 128, 256, device="cuda")
+    source[8:40, 16:80, 32:160] = 1
+    given = torch.zeros_like(source)
+    with torch.cuda.stream(torch.cuda.Stream()):
+        torch.cuda.synchronize()
+        voxhalo.crop(source)  # Loading a kernel and allocating memory wait for all streams.
+        before = torch.cuda.memory_allocated()
+        torch.cuda._sleep(BUSY_CYCLES)
+        given.copy_(source)
+        found = voxhalo.crop(given)
+    assert torch.cuda.memory_allocated() - before == found.nbytes
+    assert found.shape == (32, 64, 128)
+    assert found.all()
 
 
 def test_a_tensor_is_not_copied(torch):
@@ -192,5 +229,5 @@ def test_cupy_12_is_asked_for_a_stream_on_the_arrays_own_gpu():
     device.__enter__.side_effect = lambda: current.append(3)
     device.__exit__.side_effect = lambda *failure: current.remove(3)
     cuda = SimpleNamespace(get_current_stream=lambda: SimpleNamespace(ptr=100 + current[-1]))
-    assert CuPy(SimpleNamespace(cuda=cuda)).queue(SimpleNamespace(device=device)) == (3, 103)
+    assert CuPy(SimpleNamespace(cuda=cuda)).stream(SimpleNamespace(device=device)) == (3, 103)
     assert current == [0]

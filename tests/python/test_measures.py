@@ -6,7 +6,8 @@ import warnings
 
 import numpy as np
 import pytest
-from conftest import CHEST
+from conftest import CHEST, on_host
+from numpy.testing import assert_array_equal, assert_equal
 from scipy import ndimage
 
 import voxhalo
@@ -89,3 +90,51 @@ def test_a_palette_is_compared_as_the_command_does(command, tmp_path):
             warnings.simplefilter("ignore", voxhalo.Note)
             found = voxhalo.compare(tmp_path / "grey.png", tmp_path / "palette.png")
         assert found.items() <= expected.items()
+
+
+def test_table_steps_give_their_rows_and_pass_the_image_on(form, noise):
+    labels, results = ndimage.label(noise > 700)[0], {}
+    images = {"ct": form(noise), "truth": form(labels * (noise > 800))}
+    steps = "stats --image @ct compare @truth --kind labels binarize"
+    found = voxhalo.run(form(labels), steps, images, spacing=(1, 2, 5), results=results)
+    assert_array_equal(on_host(found), labels > 0)
+    stats, comparison = results["tables"]
+    assert_equal(stats, voxhalo.stats(form(labels), images["ct"], spacing=(1, 2, 5)))
+    expected = voxhalo.compare(form(labels), images["truth"], kind="labels", spacing=(1, 2, 5))
+    for row, figures in zip(comparison, [expected, *expected["labels"]], strict=True):
+        names = ["differing_voxels", "voxels_both", "dice", "hd95_mm"]
+        assert_equal([row[name] for name in names], [figures[name] for name in names])
+
+
+def test_rows_are_not_lost_without_results(noise, tmp_path):
+    (tmp_path / "steps.txt").write_text("version 1\nbinarize stats\n")
+    with pytest.raises(voxhalo.ArgumentError, match=r"`stats` would be lost.*results"):
+        voxhalo.run(noise > 0, "stats")
+    with pytest.raises(voxhalo.ArgumentError, match="would be lost"):
+        voxhalo.recipe(noise > 0, tmp_path / "steps.txt")
+
+
+def test_a_compare_step_uses_all_digits_even_in_a_recipe(form, tmp_path):
+    a = np.linspace(0.1, 1, 24).reshape(2, 3, 4)
+    (tmp_path / "steps.txt").write_text("version 1\ncompare @b\n")
+    for steps in ("compare @b", ["recipe", tmp_path / "steps.txt"]):
+        results = {}
+        voxhalo.run(form(a), steps, {"b": form(a + 1e-10)}, results=results)
+        assert results["tables"][0][0]["differing_voxels"] == 24
+
+
+def test_an_argument_is_read_by_its_role(tmp_path):
+    """Colours of one brightness are sound as values, but would merge as labels."""
+    image = pytest.importorskip("PIL.Image")
+    colours = np.array([[[255, 0, 0], [76, 76, 76]]] * 2, np.uint8)
+    image.fromarray(colours).save(tmp_path / "a.png")
+    ones, results = np.ones((2, 2), np.uint8), {}
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", voxhalo.Note)
+        for given in (tmp_path / "a.png", voxhalo.read(tmp_path / "a.png")):
+            voxhalo.run(ones, "stats --image '@a' # mask @a", {"a": given}, results=results)
+            assert results["tables"][0][0]["mean"] == 76
+            voxhalo.run(ones, "compare @a --kind images", {"a": given}, results=results)
+            assert results["tables"][0][0]["max_abs_diff"] == 75
+            with pytest.raises(voxhalo.DataError, match="merge"):
+                voxhalo.run(ones, "stats --image=@a mask @a", {"a": given}, results=results)

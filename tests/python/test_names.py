@@ -78,7 +78,8 @@ def test_results_have_the_commands_keys(command, steps):
     results = {}
     voxhalo.run(CHEST, steps, results=results)
     assert results.items() >= step["results"].items()
-    assert set(results) - set(step["results"]) == set(step) - {"name", "recipe", "results"}
+    own = {"name", "recipe", "results", "table"}
+    assert set(results) - set(step["results"]) == set(step) - own
 
 
 def test_compare_has_the_commands_keys(command):

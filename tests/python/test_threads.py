@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+from conftest import CHEST
 from numpy.testing import assert_array_equal
 from scipy import ndimage
 
@@ -93,3 +94,10 @@ lingering = Lingering()
 threading.Thread(target=work, daemon=True).start()
 time.sleep(0.1)"""
     assert subprocess.run([sys.executable, "-c", script], timeout=60).returncode == 0
+
+
+def test_a_header_is_read_while_the_chain_is_planned():
+    """Planning keeps the GIL, so the check for Ctrl-C must not wait for it."""
+    ct = voxhalo.read(CHEST)
+    voxhalo.release_memory()
+    assert voxhalo.run(ct, ["mask", CHEST.with_name("chest_lungs.nii.gz")]).shape == ct.shape

@@ -69,6 +69,7 @@ def test_a_voxel_meets_a_bound_of_its_own_value(form, dtype, value):
         voxhalo.grow(given, seed=(0, 0), lower=value, upper=value),
         voxhalo.invert(voxhalo.hysteresis(given, -1, value)),
         voxhalo.run(given, f"median # not a gaussian\nthreshold {between}"),
+        voxhalo.run(given, f"pad --margin 1 crop \\\n threshold --lower '{value}'"),
         voxhalo.run(given, f"as a gaussian --sigma 1 use a threshold {between}".split()),
     ):
         assert on_host(found).all()

@@ -1,12 +1,15 @@
-"""A step's keywords as the words that the library parses, so that it alone judges them."""
+"""Turns a step's keywords into the words that the library parses, so that it alone checks them."""
 
-from collections.abc import Callable, Sequence
+import os
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ._errors import ArgumentError
+from ._errors import ArgumentError, DataError
 
 Number = float | np.floating[Any] | np.integer[Any]
 Integer = int | np.integer[Any]
@@ -14,7 +17,7 @@ Numbers = Sequence[Number] | NDArray[Any]
 # A string carries a unit, like "2vox" or "2.5ml".
 Amount = Number | str
 Lengths = Number | str | Sequence[Number | str] | NDArray[Any]
-Widths = Integer | Sequence[Integer] | NDArray[Any]
+Integers = Integer | Sequence[Integer] | NDArray[Any]
 Points = Numbers | Sequence[Numbers]
 Sides = int | str | Sequence[int | str]
 
@@ -22,12 +25,16 @@ _SCALARS = (int, float, str)
 
 
 def _plain(value: Any) -> Any:
-    """Arrays, tensors and their scalars, as lists and Python's numbers."""
+    """Converts arrays, tensors and their scalars to lists and Python's numbers."""
     return value.tolist() if hasattr(value, "tolist") else value
 
 
 def _is_list(value: Any) -> bool:
     return hasattr(value, "__len__") and not isinstance(value, str)
+
+
+def _is_file(value: Any) -> bool:
+    return isinstance(value, str | os.PathLike)
 
 
 def _joined(value: Any) -> str:
@@ -48,7 +55,7 @@ def flag(name: str, value: Any) -> list[str]:
 
 
 def points(name: str, value: Any) -> list[str]:
-    """One point, or a list of them."""
+    """The value is one point, or a list of points."""
     if isinstance(value, tuple) and value and getattr(value[0], "ndim", 0) > 0:
         raise ArgumentError(
             f"`{name.replace('-', '_')}` takes a list of points, as from argwhere, and not a tuple "
@@ -76,6 +83,11 @@ def argument(name: str, value: Any) -> list[str]:
     return [f"--{name}=@{name}"]
 
 
+def grid(name: str, value: Any) -> list[str]:
+    """A file is left to the library, which reads only its header."""
+    return [f"--{name}={os.path.join('.', value)}"] if _is_file(value) else argument(name, value)
+
+
 def operand(name: str, value: Any) -> list[str]:
     return [f"@{name}"]
 
@@ -84,12 +96,30 @@ def operand(name: str, value: Any) -> list[str]:
 Options = Sequence[tuple[Callable[[str, Any], list[str]], str, Any]]
 
 
-def spell(step: str, options: Options) -> tuple[list[str], dict[str, Any]]:
-    """The step's words, and the images that they name."""
+def step_words(step: str, options: Options) -> tuple[tuple[str, ...], dict[str, Any]]:
+    """Returns the step's words, and the images that they name."""
     words, images = [step], {}
-    for speller, name, value in options:
+    for convert, name, value in options:
         if value is not None:
-            words += speller(name, value)
-            if speller is argument or speller is operand:
+            words += convert(name, value)
+            if (
+                convert is argument
+                or convert is operand
+                or (convert is grid and not _is_file(value))
+            ):
                 images[name] = value
-    return words, images
+    return tuple(words), images
+
+
+@contextmanager
+def keywords_in_errors() -> Iterator[None]:
+    """Makes errors name a function's keywords, where the library names the command's options."""
+    try:
+        yield
+    except (ArgumentError, DataError) as error:
+        error.args = (re.sub(r"(?<!\S)--([a-z-]+)", _keyword, str(error)),)
+        raise
+
+
+def _keyword(option: re.Match[str]) -> str:
+    return f"`{option[1].replace('-', '_')}`"

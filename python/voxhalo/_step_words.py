@@ -1,0 +1,72 @@
+"""What the words of a chain say about its images, which must be known before they are converted."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from functools import lru_cache
+from typing import NamedTuple
+
+from ._native import Role, StepKind, StepWord
+
+Words = str | tuple[str, ...]  # text, or its words
+
+# A comment or a word of text. A backslash at the end of a line belongs to neither.
+_TOKEN = re.compile(r"""#[^\r\n]*|(?P<word>(?:'[^']*'|"[^"]*"|\\(?![ \t]*[\r\n])|[^\s\\'"])+)""")
+_QUOTED = re.compile(r"""(['"])(.*?)\1""")
+
+
+class Usage(NamedTuple):
+    roles: Mapping[str, Role]  # of the images that are named, by their name without the @
+    is_exact: bool  # whether a step needs the metadata and the unrounded values
+
+
+def _unquoted(token: str) -> str:
+    return _QUOTED.sub(r"\2", token)
+
+
+def read_words(steps: Words) -> Iterator[tuple[StepWord, str]]:
+    """Yields each word with the library's reader, which then describes that word."""
+    if isinstance(steps, str):
+        steps = tuple(_unquoted(token) for token in _TOKEN.findall(steps) if token)
+    reader = StepWord()
+    for text in steps:
+        reader.read(text)
+        yield reader, text
+
+
+def replace_words(steps: Words, words: list[str]) -> Words:
+    """Text keeps its comments and lines, so that the library's messages still fit it."""
+    if not isinstance(steps, str):
+        return tuple(words)
+    remaining = iter(words)
+
+    def replace(token: re.Match[str]) -> str:
+        if not token["word"]:
+            return token[0]
+        word = next(remaining)
+        return token[0] if word == _unquoted(token[0]) else word
+
+    return _TOKEN.sub(replace, steps)
+
+
+@lru_cache
+def usage_of(steps: Words) -> Usage:
+    kinds, name = set(), ""
+    uses = defaultdict(list)
+    for word, text in read_words(steps):
+        kinds.add(word.step_kind)
+        value = text[word.value_at :]
+        if word.is_operand or (word.is_value and word.image_role):
+            name = value.removeprefix("@")
+            uses[name].append(word.image_role or Role.labels)
+        elif (word.option_name, value.lower()) == ("kind", "images") and uses[name]:
+            uses[name][-1] = Role.values  # `compare` then takes its operand as values.
+    # The steps of a recipe are not seen here, and may need the voxels of any image.
+    roles = {name: _strictest(found, StepKind.recipe in kinds) for name, found in uses.items()}
+    return Usage(roles, is_exact=bool(kinds & {StepKind.write, StepKind.table}))
+
+
+def _strictest(roles: list[Role], needs_voxels: bool) -> Role:
+    if Role.labels in roles:
+        return Role.labels
+    return Role.grid_only if set(roles) == {Role.grid_only} and not needs_voxels else Role.values
