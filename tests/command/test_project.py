@@ -55,7 +55,11 @@ def test_each_merge_network_merges_all_zeros_and_ones(lengths):
 
 
 def test_the_step_in_the_guide_for_contributors_compiles():
-    blocks = re.findall(r"```c\n(.*?)```", (ROOT / "CONTRIBUTING.md").read_text(), re.S)
-    source = '#include "voxhalo/steps.h"\n' + "".join(blocks)
-    compiler = ["cc", "-fsyntax-only", "-Wall", "-Werror", "-Iinclude", "-Isrc", "-xc", "-"]
+    guide = (ROOT / "CONTRIBUTING.md").read_text()
+    header, step, test = re.findall(r"```c\n(.*?)```", guide, re.S)
+    if "vh_outside(" in (ROOT / "include/voxhalo/steps.h").read_text():
+        header = ""  # Someone is following the guide.
+    source = f'#include "voxhalo/steps.h"\n{header}{step}{test}'
+    folders = ["-Iinclude", "-Isrc", "-Itests/unit"]
+    compiler = ["cc", "-fsyntax-only", "-Wall", "-Werror", "-D_GNU_SOURCE", *folders, "-xc", "-"]
     subprocess.run(compiler, input=source, text=True, cwd=ROOT, check=True)
