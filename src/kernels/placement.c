@@ -1,11 +1,13 @@
 #include "kernels/placement.h"
 
 #include "core/gpu.h"
+#include "core/memory.h"
 #include "kernels/backend.h"
 
 static vh_status copy_volumes(vh_context *context, const vh_image *from, const vh_index_map *map,
                               double outside, vh_image *to) {
     const vh_backend *backend = vh_backend_for(context, to->memory);
+    const vh_block *mark = context->scratch;
     vh_status status = VH_OK;
     for (int64_t volume = 0; status == VH_OK && volume < to->size[3]; volume++) {
         const vh_volume in = vh_image_volume(from, volume), out = vh_image_volume(to, volume);
@@ -13,6 +15,7 @@ static vh_status copy_volumes(vh_context *context, const vh_image *from, const v
     }
     /* The source may be freed next, also after a failure. */
     const vh_status waited = to->memory == VH_MEMORY_CUDA ? vh_gpu_wait(context) : VH_OK;
+    vh_scratch_release(context, mark);
     return status == VH_OK ? waited : status;
 }
 
