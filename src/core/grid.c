@@ -87,7 +87,14 @@ static bool same_affine(const vh_geometry *a, const vh_geometry *b) {
     return true;
 }
 
-/* Tries each flip and permutation, with the first voxel of `other` on the nearest lattice point. */
+static bool are_opposed(const vh_image *a, int axis_of_a, const vh_image *b, int axis_of_b) {
+    double product = 0;
+    for (int row = 0; row < 3; row++)
+        product += a->geometry.affine[row][axis_of_a] * b->geometry.affine[row][axis_of_b];
+    return product < 0;
+}
+
+/* Tries each permutation, with the first voxel of `other` on the nearest lattice point. */
 static bool match_positions(const vh_image *reference, const vh_image *other, vh_index_map *map) {
     static const int orders[6][3] = {{0, 1, 2}, {0, 2, 1}, {1, 0, 2},
                                      {1, 2, 0}, {2, 0, 1}, {2, 1, 0}};
@@ -97,15 +104,13 @@ static bool match_positions(const vh_image *reference, const vh_image *other, vh
         vh_norm(first[0], first[1], first[2]) > 0x1p48)
         return false;
     for (size_t order = 0; order < VH_COUNT(orders); order++) {
-        for (int flips = 0; flips < 8; flips++) {
-            for (int axis = 0; axis < 3; axis++) {
-                map->from[axis] = orders[order][axis];
-                map->flipped[axis] = flips >> axis & 1;
-                map->start[axis] = llround(first[axis]) * (map->flipped[axis] ? 1 : -1);
-            }
-            if (corners_match(reference, other, map))
-                return true;
+        for (int axis = 0; axis < 3; axis++) {
+            map->from[axis] = orders[order][axis];
+            map->flipped[axis] = are_opposed(reference, axis, other, map->from[axis]);
+            map->start[axis] = llround(first[axis]) * (map->flipped[axis] ? 1 : -1);
         }
+        if (corners_match(reference, other, map))
+            return true;
     }
     return false;
 }
