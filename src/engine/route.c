@@ -43,7 +43,9 @@ static vh_status try_gpu(vh_context *context, routing *work, bool prefers_slabs)
     VH_TRY(vh_gpu_wait(context));
     if (context->evict_images)
         VH_TRY(context->evict_images(context->evict_user));
-    return try_backend(context, work, vh_backend_slabs(), VH_DEVICE_CUDA);
+    const vh_backend slabs =
+        vh_backend_complete(*vh_backend_slabs(), vh_backend_for(context, VH_MEMORY_HOST));
+    return try_backend(context, work, &slabs, VH_DEVICE_CUDA);
 }
 
 /* Returns whether to retry on the CPU, and emits a note if so. */

@@ -131,19 +131,3 @@ vh_status vh_slabs_dilate(vh_context *context, const vh_bits *bits, const vh_bal
     }
     return vh_pass_run(context, &pass);
 }
-
-/* These are faster on the host, where their data is, than a transfer would be. */
-vh_status vh_slabs_reindex(vh_context *context, const vh_volume *in, const vh_index_map *map,
-                           double outside, const vh_volume *out) {
-    return vh_backend_for(context, VH_MEMORY_HOST)->reindex(context, in, map, outside, out);
-}
-
-vh_status vh_slabs_bounding_box(vh_context *context, const vh_bits *bits, vh_box *box) {
-    return vh_backend_for(context, VH_MEMORY_HOST)->bounding_box(context, bits, box);
-}
-
-vh_status vh_slabs_set_bits(vh_context *context, const vh_bits *bits, bool clear_first,
-                            const int64_t *places, int64_t count) {
-    return vh_backend_for(context, VH_MEMORY_HOST)
-        ->set_bits(context, bits, clear_first, places, count);
-}

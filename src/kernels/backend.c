@@ -15,6 +15,13 @@ const vh_backend *vh_backend_for(const vh_context *context, vh_memory memory) {
     return vh_backend_scalar();
 }
 
+#define FILL_ENTRY(name) table.name = table.name ? table.name : fallback->name;
+
+vh_backend vh_backend_complete(vh_backend table, const vh_backend *fallback) {
+    VH_PRIMITIVES(FILL_ENTRY)
+    return table;
+}
+
 vh_volume vh_image_volume(const vh_image *image, int64_t index) {
     const size_t bytes = vh_voxels_per_volume(image) * vh_type_size(image->type);
     return (vh_volume){(char *)image->data + index * bytes, image->type, image->size[0],

@@ -207,8 +207,12 @@ const vh_backend *vh_backend_scalar(void);
 const vh_backend *vh_backend_avx2(void);
 const vh_backend *vh_backend_avx512(void);
 const vh_backend *vh_backend_cuda(void);
-/* Keeps volumes and bit masks in host memory, and takes them through vh_backend_cuda in slabs. */
+/* Keeps volumes and bit masks in host memory, and takes them through vh_backend_cuda in slabs.
+ * An entry is NULL for a primitive that has no such version. */
 const vh_backend *vh_backend_slabs(void);
+
+/* Fills the NULL entries of a table from one whose primitives can work on the same memory. */
+vh_backend vh_backend_complete(vh_backend table, const vh_backend *fallback);
 
 /* Returns the back end for that memory and the context's instruction set. */
 const vh_backend *vh_backend_for(const vh_context *context, vh_memory memory);

@@ -202,9 +202,27 @@ static vh_status simulated_geodesic_labels(vh_context *context, const vh_geodesi
     return CPU(geodesic_labels, geodesic, voxels(out), overflowed);
 }
 
+/* A new primitive need not be listed: plain C then stands in, without the checks of its memory. */
+/* clang-format off */
+#define SIMULATED_PRIMITIVES(X) \
+    X(convolve) X(median) X(value_range) X(histogram) X(sort) X(tabulate) X(sum) X(sum_boxes) \
+    X(sum_labels) X(sum_differences) X(map) X(reindex) X(select) X(select_non_zero) X(set_bits) \
+    X(expand) X(count) X(bounding_box) X(logic) X(dilate) X(distance) X(find_components) \
+    X(keep_seeded) X(filter_components) X(number_components) X(write_labels) X(geodesic_labels)
+/* clang-format on */
+
 #define ENTRY(name) .name = simulated_##name,
 
+static vh_backend table;
+
+void simulate_with(const vh_backend *versions) {
+    table = vh_backend_complete(*versions, vh_backend_scalar());
+}
+
+__attribute__((constructor)) static void fill_table(void) {
+    simulate_with(&(vh_backend){.memory = VH_MEMORY_CUDA, SIMULATED_PRIMITIVES(ENTRY)});
+}
+
 const vh_backend *vh_backend_cuda(void) {
-    static const vh_backend table = {.memory = VH_MEMORY_CUDA, VH_PRIMITIVES(ENTRY)};
     return &table;
 }

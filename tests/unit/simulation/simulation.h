@@ -28,6 +28,10 @@ extern simulated_card card;
 /* What cudaSetDevice would have chosen. */
 extern _Thread_local int current_gpu;
 
+/* Replaces the primitives. Plain C stands in for those that are NULL. */
+struct vh_backend;
+void simulate_with(const struct vh_backend *versions);
+
 /* Notes that a primitive is working on those bytes of the card's memory. */
 void simulate_use(const void *data, size_t bytes);
 
