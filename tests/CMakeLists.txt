@@ -65,6 +65,9 @@ foreach(function allocate release pin unpin open_queue close_queue)
   target_link_options(test_simulated_faults PRIVATE LINKER:--wrap=vh_gpu_${function})
 endforeach()
 
+target_link_options(test_cuda_fallbacks PRIVATE LINKER:--wrap=vh_backend_slabs)
+target_link_options(test_simulated_fallbacks PRIVATE LINKER:--wrap=vh_backend_slabs)
+
 # The command on the stand-in, for the tests of a batch that shares a GPU.
 add_executable(voxhalo_simulated command/simulated_card.c
   $<TARGET_OBJECTS:voxhalo> $<TARGET_OBJECTS:test_simulation>)

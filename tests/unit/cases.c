@@ -24,6 +24,10 @@ bool input_is_mask(const step_case *each) {
     return each->step->takes_mask && !each->test->takes_any_values;
 }
 
+bool is_shifted(const step_case *each, const vh_option *option) {
+    return each->mode && mode_says(each->mode, "shifted") && option->info.role == VH_ROLE_LABELS;
+}
+
 bool is_hashed(case_key key) {
     return key.rank % 3 == 0;
 }
@@ -102,7 +106,10 @@ static void try_case(series *run, const int64_t size[4], int turn, int variant) 
              each.step->info.name, mode->options, run->number, vh_type_name(type), (int)size[0],
              (int)size[1], (int)size[2], each.variant, kind);
     each.input = make_image(type, size, kind, &each.random);
-    (mode_says(mode, "sheared") ? place_sheared : place_anywhere)(each.input, &each.random);
+    if (mode_says(mode, "sheared"))
+        place_sheared(each.input, &each.random);
+    else
+        (mode_says(mode, "shifted") ? place_in_patient : place_anywhere)(each.input, &each.random);
     if (input_is_mask(&each))
         prepare_mask(&each);
     if (each.test->prepare)

@@ -56,6 +56,8 @@ void for_case_of_size(const step_mode *mode, const int64_t size[4], void (*visit
 vh_status run_plain_c(step_case *each);
 
 bool input_is_mask(const step_case *each);
+/* Whether the case gives that image option another extent than the input. */
+bool is_shifted(const step_case *each, const vh_option *option);
 
 /* Axes of 1, 2 and 3, primes, sizes on and past the edges of words and tiles, 2D and 4D. The last
  * BLOCK_SHAPES are thick along every axis. */

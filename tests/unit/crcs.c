@@ -24,6 +24,10 @@ uint32_t crc_of_results(uint32_t sum, const vh_context *where) {
     for (size_t index = 0; index < report->result_count; index++)
         sum = crc_of_bytes(sum, report->results[index].values,
                            report->results[index].count * sizeof(double));
+    const vh_table *table = report->table;
+    for (size_t row = 0; table && row < vh_table_row_count(table); row++)
+        for (size_t column = 0; vh_table_column_at(table, column); column++)
+            sum = crc_of_bytes(sum, &(double){vh_table_value(table, row, column)}, sizeof(double));
     return sum;
 }
 

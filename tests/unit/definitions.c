@@ -20,12 +20,8 @@ bool is_refused(const volume *v, bool unfit) {
     return !v->result;
 }
 
-void expect_voxels(const volume *v, vh_type type, const double *wanted) {
-    expect_resized_voxels(v, type, v->size, wanted);
-}
-
-void expect_resized_voxels(const volume *v, vh_type type, const int64_t size[3],
-                           const double *wanted) {
+static void expect_resized_voxels(const volume *v, vh_type type, const int64_t size[3],
+                                  const double *wanted) {
     for (int axis = 0; axis < 3; axis++)
         EXPECT(v->each->expected->size[axis] == size[axis], v->each, axis);
     ck_assert_msg(v->each->expected->type == type, "%s gives %s, not %s", v->each->name,
@@ -35,6 +31,58 @@ void expect_resized_voxels(const volume *v, vh_type type, const int64_t size[3],
         if (!is_same(v->result[index], wanted[index]))
             ck_abort_msg("%s: voxel %ld is %.17g, not %.17g", v->each->name, (long)index,
                          v->result[index], wanted[index]);
+}
+
+void expect_voxels(const volume *v, vh_type type, const double *wanted) {
+    expect_resized_voxels(v, type, v->size, wanted);
+}
+
+static double value_at(const volume *v, const int64_t at[3], double outside) {
+    const int64_t index = index_of(v->size, at);
+    return index < 0 ? outside : v->values[index];
+}
+
+static void expect_moved_grid(const volume *v, const extent *box) {
+    const vh_image *input = v->each->input, *result = v->each->expected;
+    EXPECT(result->geometry.placed == input->geometry.placed, v->each, 0);
+    for (int axis = 0; axis < 3; axis++) {
+        EXPECT(result->geometry.spacing[axis] == v->spacing[axis], v->each, axis);
+        for (int row = 0; row < 3; row++)
+            EXPECT(result->geometry.affine[row][axis] == input->geometry.affine[row][axis], v->each,
+                   axis);
+    }
+    int64_t first[3];
+    map_position(result, (int64_t[]){0, 0, 0}, input, first);
+    for (int axis = 0; axis < 3; axis++)
+        EXPECT(first[axis] == (input->geometry.placed ? box->first[axis] : 0), v->each, axis);
+}
+
+void expect_extent(const volume *v, vh_type type, const extent *box, double outside) {
+    expect_moved_grid(v, box);
+    const int64_t count = box->size[0] * box->size[1] * box->size[2];
+    double *wanted = calloc(count, sizeof *wanted);
+    for (int64_t index = 0; index < count; index++) {
+        int64_t at[3];
+        position_of(box->size, index, at);
+        for (int axis = 0; axis < 3; axis++)
+            at[axis] += box->first[axis];
+        wanted[index] = value_at(v, at, outside);
+    }
+    expect_resized_voxels(v, type, box->size, wanted);
+    free(wanted);
+}
+
+void expect_by_position(const volume *v, vh_type type, const int64_t size[3], double outside) {
+    const int64_t count = size[0] * size[1] * size[2];
+    double *wanted = calloc(count, sizeof *wanted);
+    for (int64_t index = 0; index < count; index++) {
+        int64_t at[3], in_input[3];
+        position_of(size, index, at);
+        map_position(v->each->expected, at, v->each->input, in_input);
+        wanted[index] = value_at(v, in_input, outside);
+    }
+    expect_resized_voxels(v, type, size, wanted);
+    free(wanted);
 }
 
 void expect_mask(const volume *v, const double *wanted) {
@@ -78,12 +126,6 @@ int compare_doubles(const void *a, const void *b) {
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
-void position_of(const int64_t size[3], int64_t index, int64_t at[3]) {
-    at[0] = index % size[0];
-    at[1] = index / size[0] % size[1];
-    at[2] = index / size[0] / size[1];
-}
-
 int flat_axis(const int64_t size[3]) {
     int axis = 2;
     while (axis >= 0 && size[axis] > 1)
@@ -95,6 +137,14 @@ double voxels_in(const volume *v, vh_amount amount) {
     const double voxel_ml = v->spacing[0] * v->spacing[1] * v->spacing[2] / 1000;
     const double voxels = amount.value / (amount.unit == VH_AMOUNT_ML ? voxel_ml : 1);
     return fabs(voxels - rint(voxels)) <= 2e-7 * voxels ? rint(voxels) : voxels;
+}
+
+int64_t margin_in_voxels(const volume *v, const vh_length margin[3], int axis) {
+    const double voxel = margin[axis].unit == VH_LENGTH_MM ? v->spacing[axis] : 1;
+    int64_t voxels = 0;
+    while (v->size[axis] > 1 && (double)voxels * voxel * (1 + 1e-6) < margin[axis].value)
+        voxels++;
+    return voxels;
 }
 
 bool is_whole(double value) {
@@ -141,10 +191,23 @@ vh_type type_that_also_holds(vh_type type, double value) {
                            : VH_FLOAT32;
 }
 
+/* Puts copies on the input's grid in place of the masks and labels that have another extent. */
+static void place_arguments(const step_case *each, vh_any_options *options, vh_image **copies) {
+    for (size_t index = 0; index < each->step->option_count; index++) {
+        const vh_option *option = &each->step->options[index];
+        const vh_image **image = vh_option_image(option, options);
+        if (image && *image && is_shifted(each, option))
+            *image = copies[index] = copy_by_position(*image, each->input);
+    }
+}
+
 void assert_meets_definition(const step_case *each) {
+    vh_any_options options = each->options;
+    vh_image *copies[VH_MAX_OPTIONS] = {0};
+    place_arguments(each, &options, copies);
     bool unfit = false;
     volume v = {.each = each,
-                .options = &each->options,
+                .options = &options,
                 .type = each->input->type,
                 .size = each->input->size,
                 .spacing = each->input->geometry.spacing,
@@ -157,6 +220,8 @@ void assert_meets_definition(const step_case *each) {
         free(v.values);
         free(v.result);
     }
+    for (size_t index = 0; index < VH_MAX_OPTIONS; index++)
+        vh_image_free(copies[index]);
     ck_assert_msg(each->expected || unfit, "%s is refused without cause: %s", each->name,
                   each->refusal);
 }

@@ -3,6 +3,7 @@
 #define VH_TESTS_DEFINITIONS_H
 
 #include "measure_cases.h"
+#include "positions.h"
 
 #include <stdlib.h>
 
@@ -16,7 +17,7 @@
 /* One volume of a case. */
 typedef struct volume {
     const step_case *each;
-    const void *options;
+    const void *options; /* the masks and labels among them are on the input's grid */
     vh_type type;
     const int64_t *size;
     const double *spacing;
@@ -39,9 +40,10 @@ bool is_set(const volume *v, const vh_image *mask, int64_t index);
 bool is_refused(const volume *v, bool unfit);
 /* Exact values, with NaN equal to NaN. */
 void expect_voxels(const volume *v, vh_type type, const double *wanted);
-/* The same for a step that changes the grid, whose result must have that size. */
-void expect_resized_voxels(const volume *v, vh_type type, const int64_t size[3],
-                           const double *wanted);
+/* For steps that change the grid: the result has that box of the input, or has that size and the
+ * input's value at each position in the patient. It is `outside` where the input has no voxel. */
+void expect_extent(const volume *v, vh_type type, const extent *box, double outside);
+void expect_by_position(const volume *v, vh_type type, const int64_t size[3], double outside);
 /* A mask of the non-zero ones, and their number as "voxels". */
 void expect_mask(const volume *v, const double *wanted);
 /* This volume's values of a result that must have `count` of them. */
@@ -65,11 +67,12 @@ vh_type type_that_also_holds(vh_type type, double value);
 /* Turns values into 0 and 1, and returns false if they are no mask. */
 bool make_mask(double *values, int64_t count, bool may_hold_labels);
 
-void position_of(const int64_t size[3], int64_t index, int64_t at[3]);
 /* The axis that has no faces because the image is one slice thick, or -1. */
 int flat_axis(const int64_t size[3]);
 
 /* An amount in voxels, which need not be whole. */
 double voxels_in(const volume *v, vh_amount amount);
+/* The fewest voxels that span a margin. It is 0 if none is given, and on an axis of one voxel. */
+int64_t margin_in_voxels(const volume *v, const vh_length margin[3], int axis);
 
 #endif

@@ -1,5 +1,7 @@
 #include "draws.h"
 
+#include "positions.h"
+
 enum { MAX_CHECKS = 200 };
 
 size_t field_size(vh_option_kind kind) {
@@ -10,8 +12,10 @@ size_t field_size(vh_option_kind kind) {
     case VH_OPTION_CHOICE:
     case VH_OPTION_FLAG:
     case VH_OPTION_SIDES:
+    case VH_OPTION_ORIENTATION:
         return sizeof(int32_t);
     case VH_OPTION_AXIS_INTEGERS:
+    case VH_OPTION_INDICES:
         return 3 * sizeof(int32_t);
     case VH_OPTION_AXIS_LENGTHS:
         return 3 * sizeof(vh_length);
@@ -54,6 +58,26 @@ static double draw_number(step_case *each, const vh_option *option) {
 void draw_fill_value(step_case *each, const vh_option *option, void *field) {
     const double value = ONE_OF(each, 7, -1, 256, -1024, 40000, 70000, -3e9, 0.1);
     *(double *)field = option->takes_nan && draw_below(each, 6) == 0 ? NAN : value;
+}
+
+void draw_margin(step_case *each, const vh_option *option, void *field) {
+    vh_length *margin = field;
+    for (int axis = 0; axis < 3; axis++) {
+        const double voxels = ONE_OF(each, 0, 0.3, 1, 1, 2, 2.01);
+        /* As a user would work it out, to the digits of a float. */
+        const float mm = (float)(voxels * each->input->geometry.spacing[axis]);
+        margin[axis] = draw_below(each, 2) ? (vh_length){mm, VH_LENGTH_MM}
+                                           : (vh_length){voxels, VH_LENGTH_VOXELS};
+    }
+}
+
+void draw_orientation(uint64_t *random, char letters[4]) {
+    const uint32_t first = random_below(random, 3), turn = 1 + random_below(random, 2);
+    for (uint32_t axis = 0; axis < 3; axis++) {
+        const char *choices = (const char *[]){"RLrl", "APap", "SIsi"}[(first + turn * axis) % 3];
+        letters[axis] = choices[random_below(random, 4)];
+    }
+    letters[3] = 0;
 }
 
 static int32_t draw_connectivity(const step_case *each) {
@@ -162,6 +186,9 @@ static void draw_by_kind(step_case *each, const vh_option *option, void *field) 
     case VH_OPTION_SIDES:
         *(int32_t *)field = draw_sides(each);
         break;
+    case VH_OPTION_ORIENTATION:
+        draw_orientation(&each->random, field);
+        break;
     case VH_OPTION_AMOUNT:
         *(vh_amount *)field = draw_amount(each, draw_below(each, 1001) / 1000.0);
         break;
@@ -187,6 +214,16 @@ static draw_fn draw_for(const step_test *test, const vh_option *option) {
     return draw_by_kind;
 }
 
+/* Takes the image. A step that adds a mask refuses voxels beyond its grid, so it gets them seldom.
+ */
+static vh_image *shift_image(step_case *each, const vh_option *option, vh_image *image) {
+    const extent box = draw_extent(image, false, &each->random);
+    const bool repeats = !option->is_added || draw_below(each, 5) == 0;
+    vh_image *shifted = copy_extent_reoriented(image, &box, repeats, &each->random);
+    vh_image_free(image);
+    return shifted;
+}
+
 static void draw_option(step_case *each, size_t index) {
     const vh_option *option = &each->step->options[index];
     const vh_image **image = vh_option_image(option, &each->options);
@@ -195,6 +232,8 @@ static void draw_option(step_case *each, size_t index) {
         return;
     }
     draw_for(each->test, option)(each, option, vh_option_field(option, &each->options));
+    if (image && is_shifted(each, option))
+        *image = shift_image(each, option, (vh_image *)*image);
     if (image)
         each->arguments[index] = (vh_image *)*image;
 }

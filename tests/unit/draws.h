@@ -23,6 +23,10 @@ vh_image *draw_image(step_case *each, pattern (*draw_pattern)(step_case *each));
 /* Draws that several steps name. A fill value often lies outside the input's type. */
 void draw_fill_value(step_case *each, const vh_option *option, void *field);
 void draw_seed_labels(step_case *each, const vh_option *option, void *field);
+void draw_margin(step_case *each, const vh_option *option, void *field);
+
+/* Three letters like "RAS", in either case. */
+void draw_orientation(uint64_t *random, char letters[4]);
 
 /* The bytes that an option of that kind takes in its struct. */
 size_t field_size(vh_option_kind kind);

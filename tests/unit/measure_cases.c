@@ -1,8 +1,33 @@
 #include "measure_cases.h"
 
+#include "positions.h"
+
 #include <stdio.h>
 
-enum { PASSES = TYPE_COUNT, LARGE_CASES = 2, SHEARED_MODE = 5 };
+enum { PASSES = TYPE_COUNT, LARGE_CASES = 2 };
+
+typedef struct measure_mode {
+    bool compares;
+    vh_compare_kind kind;
+    void (*place)(vh_image *image, uint64_t *random);
+    bool is_shifted;
+} measure_mode;
+
+/* A mode's index is its seed and its name in hashes.txt, so new ones go last. Only the first has no
+ * second image. */
+static const measure_mode modes[MEASURE_MODES] = {
+    {.place = place_anywhere},
+    {.place = place_anywhere},
+    {.compares = true, .kind = VH_COMPARE_AUTO, .place = place_anywhere},
+    {.compares = true, .kind = VH_COMPARE_IMAGES, .place = place_anywhere},
+    {.compares = true, .kind = VH_COMPARE_LABELS, .place = place_anywhere},
+    {.compares = true, .kind = VH_COMPARE_LABELS, .place = place_sheared},
+    {.place = place_in_patient, .is_shifted = true},
+    {.compares = true, .kind = VH_COMPARE_LABELS, .place = place_in_patient, .is_shifted = true}};
+
+bool mode_compares(int mode) {
+    return modes[mode].compares;
+}
 
 vh_status measure(vh_context *where, const measure_case *each, const vh_image *first,
                   const vh_image *second, vh_stats_table **table, vh_comparison **comparison) {
@@ -59,12 +84,18 @@ static void make_images(measure_case *each, int mode, const int64_t size[4], int
              each->compares ? "compare" : "stats", mode, turn, (int)size[0], (int)size[1],
              (int)size[2], vh_type_name(type), kinds[0], vh_type_name(second_type), kinds[1]);
     each->first = make_image(type, first_size, kinds[0], &each->random);
-    (mode == SHEARED_MODE ? place_sheared : place_anywhere)(each->first, &each->random);
+    modes[mode].place(each->first, &each->random);
     if (mode > 0) {
         each->second = make_image(second_type, second_size, kinds[1], &each->random);
         ASSERT_OK(vh_image_copy_geometry(context, each->second, each->first));
         if (!each->compares && second_type == VH_FLOAT32 && turn % 2)
             blank_low_labels(each->first, each->second);
+    }
+    if (each->is_shifted) {
+        vh_image *unshifted = each->second;
+        const extent box = draw_extent(unshifted, !each->compares, &each->random);
+        each->second = copy_extent_reoriented(unshifted, &box, true, &each->random);
+        vh_image_free(unshifted);
     }
 }
 
@@ -94,10 +125,9 @@ static void try_case(series *run, const int64_t size[4], int turn) {
     if (run->wanted && !run->wanted(key))
         return;
     vh_context *plain = run->plain;
-    measure_case each = {.compares = mode >= STATS_MODES,
-                         .kind = mode == SHEARED_MODE
-                                     ? VH_COMPARE_LABELS
-                                     : (vh_compare_kind)vh_max(0, mode - STATS_MODES),
+    measure_case each = {.compares = modes[mode].compares,
+                         .kind = modes[mode].kind,
+                         .is_shifted = modes[mode].is_shifted,
                          .key = key,
                          .random = (uint64_t)mode << 32 | number};
     make_images(&each, mode, size, turn);
@@ -123,7 +153,7 @@ double for_measure_cases(int mode, case_filter wanted, void (*visit)(measure_cas
             try_case(&run, shapes[shape], pass + shape);
         try_case(&run, (int64_t[]){21, 13, 5, 3}, pass);
     }
-    for (int large = 0; large < LARGE_CASES; large++)
+    for (int large = 0; large < LARGE_CASES && !modes[mode].is_shifted; large++)
         try_case(&run, large_shape, mode * LARGE_CASES + large);
     vh_context_free(run.plain);
     return (double)run.nontrivial / run.tried;

@@ -7,6 +7,7 @@
 typedef struct measure_case {
     bool compares;
     vh_compare_kind kind;
+    bool is_shifted; /* the second image has another extent, and any orientation */
     vh_image *first;
     vh_image *second; /* for vh_stats the values, or NULL */
     case_key key;
@@ -19,9 +20,10 @@ typedef struct measure_case {
     char refusal[VH_MESSAGE_SIZE];
 } measure_case;
 
-/* Stats without and with values, then a comparison as each vh_compare_kind, and one of labels on
- * sheared grids. */
-enum { STATS_MODES = 2, MEASURE_MODES = 6 };
+enum { MEASURE_MODES = 8 };
+
+/* Whether that mode is one of vh_compare, and not of vh_stats. */
+bool mode_compares(int mode);
 
 /* Gives the share of the cases whose result has several labels, or a difference. */
 double for_measure_cases(int mode, case_filter wanted, void (*visit)(measure_case *each));

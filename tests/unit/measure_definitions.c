@@ -263,6 +263,19 @@ static void check_compare(const measure_case *each) {
     EXPECT(!found || !vh_comparison_difference(found, volumes_of(each)), each, 0);
 }
 
+/* A comparison takes place in a box that holds both images, and statistics on the labels' grid. */
+static void check_by_position(measure_case each) {
+    const extent box = extent_of_both(each.first, each.compares ? each.second : each.first);
+    each.first = copy_extent(each.first, &box, false);
+    each.second = copy_by_position(each.second, each.first);
+    (each.compares ? check_compare : check_stats)(&each);
+    vh_image_free(each.first);
+    vh_image_free(each.second);
+}
+
 void assert_measure_meets_definition(const measure_case *each) {
-    (each->compares ? check_compare : check_stats)(each);
+    if (each->is_shifted)
+        check_by_position(*each);
+    else
+        (each->compares ? check_compare : check_stats)(each);
 }

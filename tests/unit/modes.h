@@ -3,8 +3,8 @@
 #ifndef VH_TESTS_MODES_H
 #define VH_TESTS_MODES_H
 
-#include "engine/step.h"
 #include "patterns.h"
+#include "steps/list.h"
 
 enum { MAX_MODES = 24 };
 
@@ -28,8 +28,9 @@ typedef struct workload {
 /* One way to use a step. It has a line in hashes.txt. */
 typedef struct step_mode {
     /* The options that are given, like "seed lower tighten=upper". An option that no mode of the
-     * step names is free: it is given in some cases of every mode, or in all if it is required. Two
-     * other words change the images: "sheared" their grid, and "disturbed" the values of masks. */
+     * step names is free: it is given in some cases of every mode, or in all if it is required.
+     * Three other words change the images: "sheared" their grid, "disturbed" the values of masks,
+     * and "shifted" the extent and orientation of the masks among the options. */
     const char *options;
     const workload *load; /* NULL takes the step's */
     /* Leave it 0 in a new mode, whose seed then comes from its name. Another seed gives other

@@ -131,15 +131,14 @@ vh_image *make_image(vh_type type, const int64_t size[4], pattern kind, uint64_t
     return image;
 }
 
-void place_anywhere(vh_image *image, uint64_t *random) {
+static const double *draw_spacing(uint64_t *random) {
     /* The last is uneven enough to reach the cap on the cost of a step in grow-labels. */
     static const double spacings[][3] = {
         {0.7, 1, 2.5}, {1, 1, 1}, {3, 0.4883, 0.4883}, {0.9, 1.7, 0.6}, {0.05, 0.4, 500}};
-    const double *spacing = spacings[random_below(random, VH_COUNT(spacings))];
-    if (random_below(random, 4) == 0) {
-        ASSERT_OK(vh_image_set_spacing(context, image, spacing));
-        return;
-    }
+    return spacings[random_below(random, VH_COUNT(spacings))];
+}
+
+static void set_any_affine(vh_image *image, const double spacing[3], uint64_t *random) {
     const uint32_t first_row = random_below(random, 3), turn = 1 + random_below(random, 2);
     /* Of 0.3 radians. libm's own might differ between machines, and the hashes with them. */
     const bool tilted = random_below(random, 2);
@@ -154,6 +153,18 @@ void place_anywhere(vh_image *image, uint64_t *random) {
         affine[1][axis] = x * sine + y * cosine;
     }
     ASSERT_OK(vh_image_set_affine(context, image, (const double *)affine));
+}
+
+void place_anywhere(vh_image *image, uint64_t *random) {
+    const double *spacing = draw_spacing(random);
+    if (random_below(random, 4) == 0)
+        ASSERT_OK(vh_image_set_spacing(context, image, spacing));
+    else
+        set_any_affine(image, spacing, random);
+}
+
+void place_in_patient(vh_image *image, uint64_t *random) {
+    set_any_affine(image, draw_spacing(random), random);
 }
 
 void place_sheared(vh_image *image, uint64_t *random) {

@@ -26,6 +26,8 @@ vh_image *make_image(vh_type type, const int64_t size[4], pattern kind, uint64_t
 /* Gives the image one of a few spacings and, more often than not, a slightly tilted affine with its
  * axes in any order and direction. */
 void place_anywhere(vh_image *image, uint64_t *random);
+/* The same, but always with an affine. */
+void place_in_patient(vh_image *image, uint64_t *random);
 
 /* Gives the image an affine whose axes meet at slants: one pair of them, or all. */
 void place_sheared(vh_image *image, uint64_t *random);

@@ -1,6 +1,7 @@
 #include "streaming.h"
 
 #include "patterns.h"
+#include "steps/list.h"
 #include "typed_chain.h"
 
 #include <glob.h>

@@ -78,7 +78,10 @@ START_TEST(descriptors_fit_their_structs) {
         ck_assert_ptr_eq(vh_step_named(step->info.name), &step->info);
         ck_assert_uint_le(step->option_count, VH_MAX_OPTIONS);
         for (size_t at = 0; at < step->option_count; at++) {
-            const size_t struct_size = *(const size_t *)step->defaults;
+            /* A step that only recalls an image has no defaults. */
+            ck_assert(step->defaults || step->info.kind == VH_STEP_RECALL);
+            const size_t struct_size =
+                step->defaults ? *(const size_t *)step->defaults : sizeof(vh_any_options);
             ck_assert_uint_le(struct_size, sizeof(vh_any_options));
             ck_assert_uint_le(step->options[at].offset + field_size(step->options[at].info.kind),
                               struct_size);

@@ -3,6 +3,7 @@
 #include "core/gpu.h"
 #include "core/memory.h"
 #include "core/transfer.h"
+#include "crcs.h"
 #include "faults/injector.h"
 #include "parity.h"
 #include "streaming.h"
@@ -122,10 +123,11 @@ static bool is_refused(const char *name, vh_status status) {
     return status != VH_OK;
 }
 
-static void fail_each_request(const char *name, const vh_image *input, job_fn job,
-                              const void *shared, int sampled_stride) {
+/* Gives the number of times that the job was refused. */
+static int fail_each_request(const char *name, const vh_image *input, job_fn job,
+                             const void *shared, int sampled_stride) {
     const int stride = (is_exhaustive() ? 1 : sampled_stride) * case_stride();
-    int refusals = 0;
+    int refusals = 0, faults = 0;
     for (size_t index = 0; index < VH_COUNT(failure_plans); index++) {
         reached = true;
         /* Each plan samples other requests. Those that last begin with the first. */
@@ -135,6 +137,7 @@ static void fail_each_request(const char *name, const vh_image *input, job_fn jo
             reached = false;
             vh_image *placed = start_afresh(input);
             refusals += is_refused(name, job(placed, shared));
+            faults += reached;
             planned = (failure_plan){0};
             ASSERT_OK(job(placed, shared));
             vh_image_free(placed);
@@ -144,7 +147,8 @@ static void fail_each_request(const char *name, const vh_image *input, job_fn jo
     vh_memory_close(context);
     vh_transfer_close(context);
     ck_assert_int_eq(held, 0);
-    ck_assert_msg(refusals > 0, "%s never ran out of memory", name);
+    ck_assert_msg(faults > 0, "%s made no request", name);
+    return refusals;
 }
 
 static bool has_case;
@@ -173,8 +177,11 @@ static vh_status run_step(const vh_image *input, const void *shared) {
 
 static void check_step(step_case *each) {
     has_case = each->expected != NULL;
-    if (has_case)
-        fail_each_request(each->name, each->input, run_step, each, 2);
+    if (!has_case)
+        return;
+    const int refusals = fail_each_request(each->name, each->input, run_step, each, 2);
+    /* Voxels are moved on the host if the GPU has no room for them. */
+    ck_assert_msg(refusals > 0 || each->step->changes_grid, "%s was never refused", each->name);
 }
 
 START_TEST(a_step_is_right_or_refused_and_then_works) {
@@ -206,7 +213,7 @@ static void check_measure(measure_case *each) {
     const bool has_few_labels = !each->comparison || !vh_comparison_overlap(each->comparison, 0, 6);
     has_case = !each->refusal[0] && has_few_labels;
     if (has_case)
-        fail_each_request(each->name, each->first, run_measure, each, 3);
+        ck_assert_int_gt(fail_each_request(each->name, each->first, run_measure, each, 3), 0);
 }
 
 START_TEST(a_measure_is_right_or_refused_and_then_works) {
@@ -215,6 +222,24 @@ START_TEST(a_measure_is_right_or_refused_and_then_works) {
     ck_assert(has_case);
 }
 END_TEST
+
+static const char *const chains[] = {
+    "median save smooth.nii as smooth threshold --method otsu keep --largest 1 as body use smooth "
+    "mask @body save out.nii",
+    "threshold --method otsu save smooth.nii keep --largest 1 crop --margin 1 stats --image @input "
+    "compare smooth.nii as body load in.nii.gz crop --around @body pad --margin 2 save out.nii"};
+
+static uint32_t expected_results;
+
+/* Gives the CRC of what the stages report. */
+static vh_status run_stages(vh_run *run, const vh_chain *chain, uint32_t *results) {
+    *results = 0;
+    for (size_t stage = 0; stage < vh_chain_length(chain); stage++) {
+        VH_TRY(vh_run_step(run));
+        *results = crc_of_results(*results, context);
+    }
+    return vh_run_finish(run, NULL);
+}
 
 /* Under VH_DEVICE_CUDA the chain begins on slabs, while its file is read. Pinning is slow, so only
  * this job fills the ring anew. */
@@ -225,14 +250,16 @@ static vh_status run_chain(const vh_image *input, const void *chain) {
     if (planned.failures)
         vh_transfer_close(context);
     vh_run *run = NULL;
+    uint32_t results = 0;
     begin_failures();
     vh_status status = context->device == VH_DEVICE_CUDA
                            ? vh_run_open(context, chain, "in.nii.gz", NULL, 0, &run)
                            : vh_run_start(context, chain, input, 0, &run);
     if (status == VH_OK)
-        status = vh_run_finish(run, NULL);
+        status = run_stages(run, chain, &results);
     vh_run_free(run);
     if (end_failures(status) == VH_OK) {
+        ck_assert_uint_eq(results, expected_results);
         size_t size, expected_size;
         uint8_t *found = load_bytes("out.nii", &size);
         uint8_t *expected = load_bytes("expected.nii", &expected_size);
@@ -248,13 +275,15 @@ static vh_status run_chain(const vh_image *input, const void *chain) {
 START_TEST(a_chain_writes_all_its_files_or_none) {
     save_tissue("in.nii.gz", VH_INT16, 40);
     vh_chain *chain = vh_chain_create();
-    append_typed(chain, "median save smooth.nii as smooth threshold --method otsu keep --largest 1 "
-                        "as body use smooth mask @body save out.nii");
+    append_typed(chain, chains[_i]);
     vh_image *input = NULL;
     ASSERT_OK(vh_read(context, "in.nii.gz", NULL, &input));
-    ASSERT_OK(vh_chain_run(context, chain, input, NULL));
+    vh_run *run;
+    ASSERT_OK(vh_run_start(context, chain, input, 0, &run));
+    ASSERT_OK(run_stages(run, chain, &expected_results));
+    vh_run_free(run);
     ck_assert(rename("out.nii", "expected.nii") == 0 && unlink("smooth.nii") == 0);
-    fail_each_request("a chain", input, run_chain, chain, 7);
+    ck_assert_int_gt(fail_each_request(chains[_i], input, run_chain, chain, 7), 0);
     vh_image_free(input);
     vh_chain_free(chain);
 }
@@ -268,6 +297,6 @@ int main(void) {
     tcase_add_checked_fixture(tests, enter_memory_folder, remove_folder);
     tcase_add_loop_test(tests, a_step_is_right_or_refused_and_then_works, 0, mode_count());
     tcase_add_loop_test(tests, a_measure_is_right_or_refused_and_then_works, 0, MEASURE_MODES);
-    tcase_add_test(tests, a_chain_writes_all_its_files_or_none);
+    tcase_add_loop_test(tests, a_chain_writes_all_its_files_or_none, 0, VH_COUNT(chains));
     return run_case(tests);
 }

@@ -134,10 +134,10 @@ START_TEST(an_added_image_is_an_argument_until_its_name_is_given_again) {
     ASSERT_OK(vh_chain_add_image(context, chain, "h", high));
     vh_image_free(high);
     ck_assert_int_eq(vh_chain_add_image(context, chain, "input", input), VH_ERROR_ARGUMENT);
-    ck_assert_int_eq(vh_chain_append_text(context, chain, "use h"), VH_ERROR_ARGUMENT);
-    ASSERT_OK(vh_chain_append_text(context, chain,
-                                   "mask @h as h # now the chain's own\n"
-                                   "use input threshold --upper 80 and '@h'"));
+    ASSERT_OK(vh_chain_append_text(
+        context, chain,
+        "use h as kept use input mask @h mask @kept as h # now the chain's own\n"
+        "use input threshold --upper 80 and '@h'"));
     ASSERT_OK(vh_chain_run(context, chain, input, &found));
     assert_same(found, expected);
     vh_chain_free(chain);

@@ -155,7 +155,14 @@ static const chain_job chains[] = {
      "--upper 9",
      false},
     {"in.hdr.gz", "threshold --method li save out/b.nii keep --largest 1", false},
-    {"in.png", "median save out/1.png", false}};
+    {"in.png", "median save out/1.png", false},
+    {NULL,
+     "reorient --to LPS pad --margin 1 crop --first 2,2,2 --last 9,9,9 mask @given save out/a.nii",
+     true},
+    {"in.nii",
+     "crop --around mask.nii --margin 1 mask mask.nii pad --like in.nii.gz save out/b.nii", false},
+    {"in.nii.gz", "as scan load mask.nii crop stats --image @scan compare mask.nii save out/a.nii",
+     false}};
 
 static vh_status run_chain(const chain_job *job, vh_chain *chain, vh_image **result) {
     VH_TRY(vh_chain_add_image(context, chain, "given", mask));

@@ -118,7 +118,7 @@ static bool has_mode_for(const vh_step *step, const vh_option *option, int choic
 START_TEST(every_step_has_a_definition_and_every_choice_a_mode) {
     for (size_t index = 0; vh_step_at(index); index++) {
         const vh_step *step = vh_step_of(vh_step_at(index));
-        if (!step->run)
+        if (step->info.kind != VH_STEP_IMAGE)
             continue;
         ck_assert_msg(test_of(step) && test_of(step)->definition,
                       "%s needs a STEP_TEST with a definition and a mode, in tests/unit/steps",
@@ -156,13 +156,13 @@ static unsigned possible_checks(unsigned wanted) {
 
 /* False if there is no such step. */
 static bool add_tests_of(TCase *tests, const char *name) {
-    const bool is_stats = strcmp(name, "stats") == 0, is_compare = strcmp(name, "compare") == 0;
-    if (is_stats || is_compare) {
-        tcase_add_loop_test(tests, a_measure_passes_every_check, is_stats ? 0 : STATS_MODES,
-                            is_stats ? STATS_MODES : MEASURE_MODES);
-        return true;
-    }
     bool found = false;
+    for (int mode = 0; mode < MEASURE_MODES; mode++) {
+        if (strcmp(mode_compares(mode) ? "compare" : "stats", name) == 0) {
+            tcase_add_loop_test(tests, a_measure_passes_every_check, mode, mode + 1);
+            found = true;
+        }
+    }
     for (int index = 0; index < mode_count(); index++) {
         if (strcmp(mode_at(index)->step->info.name, name) == 0) {
             tcase_add_loop_test(tests, a_step_passes_every_check, index, index + 1);

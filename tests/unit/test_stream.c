@@ -330,7 +330,8 @@ START_TEST(wrong_arguments_are_refused) {
     vh_run *run;
     ASSERT_FAILS(vh_run_open(context, NULL, "a", NULL, 0, &run), VH_ERROR_ARGUMENT, "chain");
     ASSERT_FAILS(vh_run_open(context, chain, NULL, NULL, 0, &run), VH_ERROR_ARGUMENT, "path");
-    ASSERT_FAILS(vh_run_open(context, chain, "a", NULL, 4, &run), VH_ERROR_ARGUMENT, "flags");
+    ASSERT_FAILS(vh_run_open(context, chain, "a", NULL, 1U << 31, &run), VH_ERROR_ARGUMENT,
+                 "flags");
     ASSERT_FAILS(vh_run_open(context, chain, "a", NULL, 0, NULL), VH_ERROR_ARGUMENT, "place");
     ASSERT_FAILS(vh_run_open(context, chain, "a", NULL, 0, &run), VH_ERROR_FILE, "opened");
     vh_chain_free(chain);

@@ -2,6 +2,7 @@
 
 #include "core/image.h"
 #include "core/memory.h"
+#include "crcs.h"
 
 #include <dirent.h>
 #include <ftw.h>
@@ -27,13 +28,12 @@ void digest_image(const vh_image *image) {
     digest_bytes(&image->type, sizeof image->type);
     digest_bytes(&image->content, sizeof image->content);
     digest_bytes(image->geometry.spacing, sizeof image->geometry.spacing);
+    digest_bytes(image->geometry.affine, sizeof image->geometry.affine);
     digest_bytes(image->data, vh_image_bytes(image));
 }
 
 void digest_results(void) {
-    const vh_report *report = vh_context_report(context);
-    for (size_t index = 0; index < report->result_count; index++)
-        digest_bytes(report->results[index].values, report->results[index].count * sizeof(double));
+    results_digest = crc_of_results((uint32_t)results_digest, context);
 }
 
 /* A sum, since entries come in any order; of inflated bytes, since deflated ones may vary. */

@@ -20,7 +20,7 @@ typedef struct trial {
 void digest_bytes(const void *bytes, size_t size);
 /* Of a host image. */
 void digest_image(const vh_image *image);
-/* The figures in the context's report. */
+/* The results and the table in the context's report. */
 void digest_results(void);
 
 /* How many calls of that kind the job makes on a fresh context. */

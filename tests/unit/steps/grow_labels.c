@@ -143,10 +143,12 @@ static const workload load = {.passes = 10,
                               .large_cases = 2,
                               PATTERNS(TISSUE, BLOBS, EXTREMES, SERPENTINE, PINHOLES, PERCOLATION)};
 
+static const workload brief = {.passes = 2, .skips_blocks = true, PATTERNS(TISSUE)};
+
 STEP_TEST(grow_labels) = {
     .definition = check_grow_labels,
     .load = &load,
-    .modes = {{.options = "", .seed = 38}},
+    .modes = {{.options = "", .seed = 38}, {.options = "shifted", .load = &brief}},
     .draws = {{"seeds", draw_seed_labels}},
     .may_refuse = true,
     .is_slow = true,

@@ -25,7 +25,8 @@ STEP_TEST(mask) = {
     .definition = check_mask,
     .modes = {{.options = "", .seed = 13},
               {.options = "outside", .seed = 14},
-              {.options = "disturbed", .load = &disturbed, .seed = 64}},
+              {.options = "disturbed", .load = &disturbed, .seed = 64},
+              {.options = "outside shifted"}},
     .draws = {{"outside", draw_fill_value}},
     .may_refuse = true,
 };

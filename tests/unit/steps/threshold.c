@@ -360,6 +360,7 @@ STEP_TEST(threshold) = {
               {.options = "method=li", .load = &automatic, .seed = 19},
               {.options = "method=yen", .load = &automatic, .seed = 20},
               {.options = "method=triangle", .load = &automatic, .seed = 21},
-              {.options = "classes", .load = &automatic, .seed = 22}},
+              {.options = "classes", .load = &automatic, .seed = 22},
+              {.options = "lower shifted"}},
     .may_refuse = true,
 };
