@@ -94,6 +94,11 @@ static void wake_workers(vh_thread_pool *pool, task_list *work, int woken) {
 }
 
 vh_status vh_parallel(vh_context *context, int64_t tasks, vh_task_fn run, void *shared) {
+    return vh_parallel_part(context, 0, 1, tasks, run, shared);
+}
+
+vh_status vh_parallel_part(vh_context *context, double from, double to, int64_t tasks,
+                           vh_task_fn run, void *shared) {
     task_list work = {.run = run, .shared = shared, .tasks = tasks, .next_worker = 1};
     int woken = start_workers(context, vh_workers(context, tasks) - 1);
     if (woken > 0)
@@ -104,7 +109,7 @@ vh_status vh_parallel(vh_context *context, int64_t tasks, vh_task_fn run, void *
     fesetenv(FE_DFL_ENV); /* as in the workers, so that results do not depend on the thread */
     vh_status status = VH_OK;
     for (int64_t task = work.next_task++; task < tasks; task = work.next_task++) {
-        status = vh_progress(context, (double)task / (double)tasks);
+        status = vh_progress(context, from + (to - from) * (double)task / (double)tasks);
         if (status == VH_OK)
             run(shared, task, 0);
         else

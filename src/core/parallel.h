@@ -19,6 +19,9 @@ int vh_workers(const vh_context *context, int64_t tasks);
 /* Runs tasks 0 to tasks - 1 and reports progress between them. Fails only when cancelled. A task
  * must not use the context for another parallel for. */
 vh_status vh_parallel(vh_context *context, int64_t tasks, vh_task_fn run, void *shared);
+/* The same for one part of a longer task, whose progress goes from `from` to `to`. */
+vh_status vh_parallel_part(vh_context *context, double from, double to, int64_t tasks,
+                           vh_task_fn run, void *shared);
 
 /* Ends the context's threads. */
 void vh_parallel_close(vh_context *context);

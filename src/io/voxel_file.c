@@ -1,7 +1,5 @@
 #include "io/voxel_file.h"
 
-#include "io/convert/luma.h"
-
 #include <inttypes.h>
 #include <nifti2_io.h>
 #include <stdlib.h>

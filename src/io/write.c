@@ -3,7 +3,6 @@
 #include "core/grid.h"
 #include "core/unrounded.h"
 #include "io/formats.h"
-#include "io/output/collisions.h"
 #include "io/output/outputs.h"
 #include "io/output/writer.h"
 #include "kernels/placement.h"
@@ -36,7 +35,7 @@ static vh_status check_series(vh_context *context, const char *pattern, const vh
     char name[PATH_MAX];
     vh_folder_name(pattern, name);
     if (is_missing(name))
-        return vh_check_new_folder(context, name);
+        return vh_check_parent(context, name, name);
     if (grid)
         VH_TRY(vh_check_other_slices(context, pattern, grid->size[2]));
     return vh_slice_name(pattern, 0, name) ? vh_check_file(context, name)

@@ -5,13 +5,13 @@
 
 #include <stdint.h>
 
-typedef struct vh_colour {
+typedef struct vh_rgb {
     uint8_t red, green, blue;
-} vh_colour;
+} vh_rgb;
 
 typedef struct vh_canvas {
     int width, height;
-    vh_colour *pixels; /* row after row, from the top */
+    vh_rgb *pixels; /* row after row, from the top */
 } vh_canvas;
 
 typedef struct vh_area {
@@ -21,13 +21,13 @@ typedef struct vh_area {
 enum { VH_TEXT_HEIGHT = 14 };
 
 /* Interpolates linearly: a `fraction` of 0 gives `from`, and 1 gives `to`. */
-vh_colour vh_colour_mix(vh_colour from, vh_colour to, double fraction);
+vh_rgb vh_rgb_mix(vh_rgb from, vh_rgb to, double fraction);
 
-void vh_canvas_blend(const vh_canvas *canvas, int x, int y, vh_colour colour, double opacity);
-void vh_canvas_fill(const vh_canvas *canvas, vh_area area, vh_colour colour);
+void vh_canvas_blend(const vh_canvas *canvas, int x, int y, vh_rgb colour, double opacity);
+void vh_canvas_fill(const vh_canvas *canvas, vh_area area, vh_rgb colour);
 
 /* Draws text from its top left corner. The font has capitals, digits and + - . , = only. */
-void vh_canvas_text(const vh_canvas *canvas, int left, int top, vh_colour colour, const char *text);
+void vh_canvas_text(const vh_canvas *canvas, int left, int top, vh_rgb colour, const char *text);
 int vh_text_width(const char *text);
 
 #endif

@@ -1,7 +1,6 @@
-#include "view/layout.h"
-
+/* Arranges panels, letters and captions into a picture. */
 #include "core/memory.h"
-#include "view/overlay.h"
+#include "view/panel.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -20,7 +19,7 @@ enum {
     CAPTION_SIZE = 96
 };
 
-static const vh_colour backdrop = {24, 26, 31}, dim_text = {150, 155, 165};
+static const vh_rgb backdrop = {24, 26, 31}, dim_text = {150, 155, 165};
 
 typedef struct layout {
     const vh_scene *scene;
@@ -106,7 +105,7 @@ static void draw_side_letters(const vh_canvas *canvas, vh_area area, const vh_pa
     const int width = vh_text_width("R");
     const int x = area.left + (area.width - width) / 2;
     const int y = area.top + (area.height - VH_TEXT_HEIGHT) / 2;
-    const vh_colour ink = VH_TEXT_COLOUR;
+    const vh_rgb ink = VH_TEXT_COLOUR;
     vh_canvas_text(canvas, area.left - LETTER_GAP - width, y, ink, starts[panel->across]);
     vh_canvas_text(canvas, area.left + area.width + LETTER_GAP, y, ink, ends[panel->across]);
     vh_canvas_text(canvas, x, area.top - LETTER_GAP - VH_TEXT_HEIGHT, ink, starts[panel->down]);
@@ -205,7 +204,7 @@ vh_status vh_draw_scene(vh_context *context, const vh_scene *scene, const int64_
     *canvas = (vh_canvas){.width = draw_rows(&(vh_canvas){0}, &plan),
                           .height = row_top(&plan, 1 + scene->second_row)};
     const int count = canvas->width * canvas->height;
-    VH_TRY(vh_scratch(context, VH_MEMORY_HOST, count * sizeof(vh_colour), &canvas->pixels));
+    VH_TRY(vh_scratch(context, VH_MEMORY_HOST, count * sizeof(vh_rgb), &canvas->pixels));
     for (int at = 0; at < count; at++)
         canvas->pixels[at] = backdrop;
     draw_rows(canvas, &plan);

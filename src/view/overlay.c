@@ -1,11 +1,12 @@
-#include "view/overlay.h"
+/* The colours on the slices, and the legend that explains them. */
+#include "view/panel.h"
 
 #include <stdio.h>
 
 enum { ORANGE, SKY_BLUE, GREEN, YELLOW, VERMILION, PURPLE, BLUE };
 
 /* Okabe and Ito's colours, which stay distinct under the common kinds of colour blindness. */
-static const vh_colour palette[VH_PALETTE_SIZE] = {
+static const vh_rgb palette[VH_MARK_COLOURS] = {
     [ORANGE] = {230, 159, 0},  [SKY_BLUE] = {86, 180, 233}, [GREEN] = {0, 158, 115},
     [YELLOW] = {240, 228, 66}, [VERMILION] = {213, 94, 0},  [PURPLE] = {204, 121, 167},
     [BLUE] = {0, 114, 178}};
@@ -27,7 +28,7 @@ static void add_mark(vh_overlay *overlay, double mark) {
     int at = 0;
     while (at < overlay->count && overlay->marks[at] < mark)
         at++;
-    if (overlay->count > VH_PALETTE_SIZE || (at < overlay->count && overlay->marks[at] == mark))
+    if (overlay->count > VH_MARK_COLOURS || (at < overlay->count && overlay->marks[at] == mark))
         return;
     for (int later = overlay->count++; later > at; later--)
         overlay->marks[later] = overlay->marks[later - 1];
@@ -40,16 +41,16 @@ static bool is_plain_mask(const vh_overlay *overlay) {
 }
 
 static int usual_colour(double label) {
-    return (int)(label - 1) % VH_PALETTE_SIZE;
+    return (int)(label - 1) % VH_MARK_COLOURS;
 }
 
 /* If there are enough colours, a label whose usual colour is taken gets the next free one. */
 static void assign_colours(vh_overlay *overlay) {
-    bool taken[VH_PALETTE_SIZE] = {false};
+    bool taken[VH_MARK_COLOURS] = {false};
     for (int at = 0; at < overlay->count; at++) {
         int colour = is_plain_mask(overlay) ? ORANGE : usual_colour(overlay->marks[at]);
         while (taken[colour])
-            colour = (colour + 1) % VH_PALETTE_SIZE;
+            colour = (colour + 1) % VH_MARK_COLOURS;
         taken[colour] = true;
         overlay->colours[at] = palette[colour];
     }
@@ -61,7 +62,7 @@ vh_overlay vh_overlay_for(const vh_scene *scene, const vh_panel *panels, int pan
         for (int at = 0; panel->marks && at < panel->width * panel->height; at++)
             if (panel->marks[at].greatest != 0)
                 add_mark(&overlay, panel->marks[at].greatest);
-    if (scene->marks == VH_MARKS_LABELS && overlay.count <= VH_PALETTE_SIZE)
+    if (scene->marks == VH_MARKS_LABELS && overlay.count <= VH_MARK_COLOURS)
         assign_colours(&overlay);
     return overlay;
 }
@@ -73,20 +74,21 @@ static bool shows(const vh_overlay *overlay, double mark) {
     return false;
 }
 
-static vh_colour label_colour(const vh_overlay *overlay, double label) {
-    for (int at = 0; overlay->count <= VH_PALETTE_SIZE && at < overlay->count; at++)
+static vh_rgb label_colour(const vh_overlay *overlay, double label) {
+    for (int at = 0; overlay->count <= VH_MARK_COLOURS && at < overlay->count; at++)
         if (overlay->marks[at] == label)
             return overlay->colours[at];
     return palette[usual_colour(label)];
 }
 
-static vh_colour ramp(double fraction) {
-    return fraction < 0.5 ? vh_colour_mix(palette[BLUE], palette[VERMILION], 2 * fraction)
-                          : vh_colour_mix(palette[VERMILION], palette[YELLOW], 2 * fraction - 1);
+static vh_rgb ramp(double fraction) {
+    return fraction < 0.5 ? vh_rgb_mix(palette[BLUE], palette[VERMILION], 2 * fraction)
+                          : vh_rgb_mix(palette[VERMILION], palette[YELLOW], 2 * fraction - 1);
 }
 
-static void draw_gap(const vh_canvas *canvas, int x, int y, double gap, double largest) {
-    const double fraction = isinf(gap) ? 1 : gap / largest;
+static void draw_difference(const vh_canvas *canvas, int x, int y, double difference,
+                            double largest) {
+    const double fraction = isinf(difference) ? 1 : difference / largest;
     vh_canvas_blend(canvas, x, y, ramp(fraction), fmin(0.4 + 2 * fraction, 1));
 }
 
@@ -98,8 +100,8 @@ void vh_overlay_draw(const vh_canvas *canvas, int left, int top, const vh_overla
         const double mark = panel->marks[at].greatest;
         if (mark == 0)
             continue;
-        if (scene->marks == VH_MARKS_GAPS)
-            draw_gap(canvas, left + x, top + y, mark, scene->largest_gap);
+        if (scene->marks == VH_MARKS_DIFFERENCES)
+            draw_difference(canvas, left + x, top + y, mark, scene->largest_difference);
         else if (scene->marks == VH_MARKS_AGREEMENT)
             vh_canvas_blend(canvas, left + x, top + y, palette[agreements[(int)mark].colour],
                             mark == VH_IN_BOTH ? 2 * tint : 1);
@@ -114,7 +116,7 @@ static int draw_words(const vh_canvas *canvas, int left, int top, const char *te
     return left + vh_text_width(text);
 }
 
-static int draw_entry(const vh_canvas *canvas, int right, int top, vh_colour colour,
+static int draw_entry(const vh_canvas *canvas, int right, int top, vh_rgb colour,
                       const char *text) {
     const int left = right + VH_LEGEND_GAP;
     vh_canvas_fill(canvas, (vh_area){left, top, SWATCH, SWATCH}, colour);
@@ -125,7 +127,7 @@ static int draw_label_legend(const vh_canvas *canvas, int right, int top,
                              const vh_overlay *overlay) {
     if (overlay->count == 0)
         return draw_words(canvas, right + VH_LEGEND_GAP, top, "no mask in these slices");
-    if (is_plain_mask(overlay) || overlay->count > VH_PALETTE_SIZE)
+    if (is_plain_mask(overlay) || overlay->count > VH_MARK_COLOURS)
         return right;
     for (int at = 0; at < overlay->count; at++) {
         char number[16];
@@ -144,7 +146,7 @@ static int draw_agreement_legend(const vh_canvas *canvas, int right, int top,
     return right;
 }
 
-static int draw_gap_legend(const vh_canvas *canvas, int right, int top, double largest) {
+static int draw_difference_legend(const vh_canvas *canvas, int right, int top, double largest) {
     if (largest == 0)
         return draw_entry(canvas, right, top, ramp(1), "not finite");
     const int left = draw_words(canvas, right + VH_LEGEND_GAP, top, "difference 0") + SWATCH_GAP;
@@ -164,8 +166,8 @@ int vh_overlay_draw_legend(const vh_canvas *canvas, int right, int top, const vh
         return draw_label_legend(canvas, right, top, overlay);
     case VH_MARKS_AGREEMENT:
         return draw_agreement_legend(canvas, right, top, overlay);
-    case VH_MARKS_GAPS:
-        return draw_gap_legend(canvas, right, top, scene->largest_gap);
+    case VH_MARKS_DIFFERENCES:
+        return draw_difference_legend(canvas, right, top, scene->largest_difference);
     default:
         return right;
     }

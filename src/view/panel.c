@@ -92,7 +92,7 @@ void vh_panel_draw_grey(const vh_canvas *canvas, int left, int top, const vh_fra
             if (under.count == 0)
                 continue;
             const uint8_t grey = image ? grey_of(image, &under, window) : 0;
-            vh_canvas_blend(canvas, left + x, top + y, (vh_colour){grey, grey, grey}, 1);
+            vh_canvas_blend(canvas, left + x, top + y, (vh_rgb){grey, grey, grey}, 1);
         }
     }
 }

@@ -1,8 +1,7 @@
-/* A panel is one slice of a picture, in pixels. */
+/* A panel is one slice of a picture, in pixels. An overlay gives the panels their colours. */
 #ifndef VH_VIEW_PANEL_H
 #define VH_VIEW_PANEL_H
 
-#include "view/canvas.h"
 #include "view/scene.h"
 
 /* The greatest mark of the voxels under one pixel, and whether their marks differ. */
@@ -31,5 +30,24 @@ void vh_panel_draw_grey(const vh_canvas *canvas, int left, int top, const vh_fra
 
 /* Whether the pixel is in the outline of its mark, which lies just inside the marked voxels. */
 bool vh_panel_is_outline(const vh_frame *frame, const vh_panel *panel, int x, int y);
+
+enum { VH_MARK_COLOURS = 7, VH_LEGEND_GAP = 28 };
+
+#define VH_TEXT_COLOUR ((vh_rgb){226, 228, 232})
+
+typedef struct vh_overlay {
+    const vh_scene *scene;
+    int count; /* distinct marks in the panels; VH_MARK_COLOURS + 1 means "too many" */
+    double marks[VH_MARK_COLOURS + 1]; /* ascending */
+    vh_rgb colours[VH_MARK_COLOURS];
+} vh_overlay;
+
+vh_overlay vh_overlay_for(const vh_scene *scene, const vh_panel *panels, int panel_count);
+
+void vh_overlay_draw(const vh_canvas *canvas, int left, int top, const vh_overlay *overlay,
+                     const vh_panel *panel);
+
+/* Draws the legend after text that ends at `right`, and returns where the legend ends. */
+int vh_overlay_draw_legend(const vh_canvas *canvas, int right, int top, const vh_overlay *overlay);
 
 #endif

@@ -5,8 +5,6 @@
 #include <float.h>
 #include <string.h>
 
-enum { ROWS_BETWEEN_REPORTS = 4096 };
-
 typedef struct search {
     const vh_scene *scene;
     double least_mark;
@@ -18,12 +16,13 @@ typedef struct search {
 } search;
 
 static double least_mark(const vh_scene *scene) {
-    if (scene->marks == VH_MARKS_GAPS) /* Often every voxel differs a little. */
-        return fmax(scene->largest_gap / 2, DBL_MIN);
+    if (scene->marks == VH_MARKS_DIFFERENCES) /* Often every voxel differs a little. */
+        return fmax(scene->largest_difference / 2, DBL_MIN);
     return scene->marks == VH_MARKS_AGREEMENT ? VH_RELABELLED : 1;
 }
 
-static void count_run(search *job, const int64_t start[3], int count, const double *marks) {
+static void count_run(void *user, const int64_t start[3], int count, const double *marks) {
+    search *job = user;
     int64_t marked = 0;
     for (int at = 0; at < count; at++) {
         job->counts[0][start[0] + at] += marks[at] >= job->least_mark;
@@ -65,26 +64,11 @@ static void consider(search *job, const int64_t index[3]) {
     }
 }
 
-static void consider_run(search *job, const int64_t start[3], int count, const double *marks) {
+static void consider_run(void *user, const int64_t start[3], int count, const double *marks) {
+    search *job = user;
     for (int at = 0; at < count; at++)
         if (marks[at] >= job->least_mark)
             consider(job, (int64_t[]){start[0] + at, start[1], start[2]});
-}
-
-static vh_status walk(vh_context *context, search *job, __typeof__(count_run) *visit) {
-    const int64_t *size = job->scene->subject->size;
-    const int64_t rows = size[1] * size[2];
-    for (int64_t row = 0; row < rows; row++) {
-        if (row % ROWS_BETWEEN_REPORTS == 0)
-            VH_TRY(vh_progress(context, (double)row / (double)rows));
-        for (int64_t i = 0; i < size[0]; i += VH_SCENE_RUN) {
-            const int count = (int)vh_min(VH_SCENE_RUN, size[0] - i);
-            double marks[VH_SCENE_RUN];
-            vh_read_marks(job->scene, row * size[0] + i, count, marks);
-            visit(job, (int64_t[]){i, row % size[1], row / size[1]}, count, marks);
-        }
-    }
-    return VH_OK;
 }
 
 static void find_centroid(search *job) {
@@ -110,13 +94,13 @@ vh_status vh_choose_place(vh_context *context, const vh_scene *scene, int64_t pl
         VH_TRY(vh_scratch(context, VH_MEMORY_HOST, bytes, &job.counts[axis]));
         memset(job.counts[axis], 0, bytes);
     }
-    VH_TRY(walk(context, &job, count_run));
+    VH_TRY(vh_visit_marks(context, scene, count_run, &job));
     /* A result of values decides the slices only if most of it is 0, as in a distance map. */
     if (job.marked == 0 ||
         (scene->second_row && job.marked > vh_voxels_per_volume(scene->subject) / 2))
         return VH_OK;
     find_centroid(&job);
-    VH_TRY(walk(context, &job, consider_run));
+    VH_TRY(vh_visit_marks(context, scene, consider_run, &job));
     memcpy(place, job.best, sizeof job.best);
     return VH_OK;
 }

@@ -4,11 +4,8 @@
 #include "core/grid.h"
 #include "kernels/placement.h"
 #include "util/orientation.h"
-#include "view/mask_values.h"
 
 #include <inttypes.h>
-
-enum { RUNS_BETWEEN_REPORTS = 4096 };
 
 typedef struct source {
     const char *name;
@@ -18,41 +15,6 @@ typedef struct source {
 } source;
 
 enum { SOURCES = 3 };
-
-static bool same_value(double a, double b) {
-    return a == b || (isnan(a) && isnan(b));
-}
-
-static double agreement_of(double a, double b) {
-    if (a == 0)
-        return b == 0 ? 0 : VH_ONLY_B;
-    if (b == 0)
-        return VH_ONLY_A;
-    return a == b ? VH_IN_BOTH : VH_RELABELLED;
-}
-
-static double gap_of(double a, double b) {
-    if (same_value(a, b))
-        return 0;
-    return isfinite(a - b) ? fabs(a - b) : INFINITY;
-}
-
-void vh_read_marks(const vh_scene *scene, int64_t offset, int count, double *marks) {
-    const vh_volume subject = vh_image_volume(scene->subject, 0);
-    vh_read_values(&subject, offset, count, marks);
-    if (scene->marks == VH_MARKS_LABELS || scene->second_row) {
-        for (int at = 0; at < count; at++)
-            marks[at] = scene->second_row ? fabs(marks[at]) > 0 : vh_shown_label(marks[at]);
-        return;
-    }
-    double others[VH_SCENE_RUN];
-    const vh_volume versus = vh_image_volume(scene->versus, 0);
-    vh_read_values(&versus, offset, count, others);
-    for (int at = 0; at < count; at++)
-        marks[at] = scene->marks == VH_MARKS_GAPS
-                        ? gap_of(marks[at], others[at])
-                        : agreement_of(vh_mask_value(marks[at]), vh_mask_value(others[at]));
-}
 
 static vh_frame frame_of(const vh_image *grid) {
     vh_orientation axes = {.axis = {0, 1, 2}};
@@ -135,33 +97,25 @@ static vh_status count_volumes(vh_context *context, const source *sources, int64
     return VH_OK;
 }
 
-static vh_status scan_differences(vh_context *context, vh_scene *scene) {
+static void add_differences(void *user, const int64_t start[3], int count, const double *marks) {
+    vh_scene *scene = user;
     const double agreed = scene->marks == VH_MARKS_AGREEMENT ? VH_IN_BOTH : 0;
-    const int64_t voxels = vh_voxels_per_volume(scene->subject);
-    scene->identical = true;
-    for (int64_t offset = 0; offset < voxels; offset += VH_SCENE_RUN) {
-        if (offset / VH_SCENE_RUN % RUNS_BETWEEN_REPORTS == 0)
-            VH_TRY(vh_progress(context, (double)offset / (double)voxels));
-        const int count = (int)vh_min(VH_SCENE_RUN, voxels - offset);
-        double marks[VH_SCENE_RUN];
-        vh_read_marks(scene, offset, count, marks);
-        for (int at = 0; at < count; at++) {
-            scene->identical = scene->identical && marks[at] <= agreed;
-            if (marks[at] > scene->largest_gap && isfinite(marks[at]))
-                scene->largest_gap = marks[at];
-        }
+    for (int at = 0; at < count; at++) {
+        scene->identical = scene->identical && marks[at] <= agreed;
+        if (marks[at] > scene->largest_difference && isfinite(marks[at]))
+            scene->largest_difference = marks[at];
     }
-    return VH_OK;
 }
 
 /* Leaves the scene on the first volume up to `last` that differs, or as it was if none does. */
 static vh_status find_differences(vh_context *context, const vh_image *grid, const source *sources,
                                   int64_t last, vh_scene *scene) {
     const int64_t first = scene->volume;
-    VH_TRY(scan_differences(context, scene));
+    scene->identical = true;
+    VH_TRY(vh_visit_marks(context, scene, add_differences, scene));
     while (scene->identical && scene->volume < last) {
         VH_TRY(take_volumes(context, grid, sources, ++scene->volume));
-        VH_TRY(scan_differences(context, scene));
+        VH_TRY(vh_visit_marks(context, scene, add_differences, scene));
     }
     if (!scene->identical || scene->volume == first)
         return VH_OK;
@@ -209,7 +163,7 @@ vh_status vh_scene_open(vh_context *context, const vh_image *image, const vh_vie
     VH_TRY(take_volumes(context, grid, sources, scene->volume));
 
     if (options->versus) {
-        scene->marks = options->mask ? VH_MARKS_AGREEMENT : VH_MARKS_GAPS;
+        scene->marks = options->mask ? VH_MARKS_AGREEMENT : VH_MARKS_DIFFERENCES;
         VH_TRY(find_differences(context, grid, sources,
                                 chooses_volume ? volumes - 1 : scene->volume, scene));
     }

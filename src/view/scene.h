@@ -4,6 +4,7 @@
 
 #include "core/image.h"
 #include "kernels/backend.h"
+#include "view/canvas.h"
 #include "voxhalo/view.h"
 
 /* The grid as pictures run: towards the patient's left, posterior and inferior, or else as stored.
@@ -22,8 +23,8 @@ typedef struct vh_frame {
 typedef enum vh_marks {
     VH_MARKS_NONE,
     VH_MARKS_LABELS,
-    VH_MARKS_AGREEMENT, /* a vh_agreement */
-    VH_MARKS_GAPS       /* how far two values lie apart; infinite if only one is finite */
+    VH_MARKS_AGREEMENT,  /* a vh_agreement */
+    VH_MARKS_DIFFERENCES /* how far two values lie apart; infinite if only one is finite */
 } vh_marks;
 
 typedef enum vh_agreement { VH_IN_BOTH = 1, VH_RELABELLED, VH_ONLY_B, VH_ONLY_A } vh_agreement;
@@ -35,31 +36,40 @@ typedef struct vh_scene {
     vh_frame frame;
     int64_t volume;
     vh_marks marks;
-    bool identical;     /* two were compared, and the scene shows the first alone */
-    bool second_row;    /* the subject has a row of its own */
-    double largest_gap; /* of the finite ones */
+    bool identical;            /* two were compared, and the scene shows the first alone */
+    bool second_row;           /* the subject has a row of its own */
+    double largest_difference; /* of the finite ones */
 } vh_scene;
 
 typedef struct vh_grey_window {
     double lower, upper;
 } vh_grey_window;
 
-enum { VH_SCENE_RUN = 512 };
-
 /* `scene` starts as {0}, and is closed after a failure too. */
 vh_status vh_scene_open(vh_context *context, const vh_image *image, const vh_view_options *options,
                         vh_scene *scene);
 void vh_scene_close(vh_scene *scene);
 
-/* Up to VH_SCENE_RUN consecutive voxels. The values of a second row are marked 1 unless they are 0
- * or NaN. */
+/* Reads the marks of up to 512 consecutive voxels. The values of a second row are marked 1 unless
+ * they are 0 or NaN. */
 void vh_read_marks(const vh_scene *scene, int64_t offset, int count, double *marks);
+/* Visits all marks, in runs along i. `start` is the stored index of a run's first voxel. */
+typedef void (*vh_marks_fn)(void *user, const int64_t start[3], int count, const double *marks);
+vh_status vh_visit_marks(vh_context *context, const vh_scene *scene, vh_marks_fn visit, void *user);
+
+/* Refuses a scan or a probability map as a mask, since nearly all of it would be outlined. `mask`
+ * is one volume on the host. */
+vh_status vh_check_shown_mask(vh_context *context, const char *name, const vh_image *mask);
 
 /* The place on the frame's axes where the slices should meet. */
 vh_status vh_choose_place(vh_context *context, const vh_scene *scene, int64_t place[3]);
 
 /* The windows of the image and of a second row. The first is kept unless it is NaN. */
 vh_status vh_choose_windows(vh_context *context, const vh_scene *scene, vh_grey_window windows[2]);
+
+/* Draws the three slices through the voxel `place`, on a new canvas in scratch memory. */
+vh_status vh_draw_scene(vh_context *context, const vh_scene *scene, const int64_t place[3],
+                        const vh_grey_window windows[2], vh_canvas *canvas);
 
 /* Between an index along one of the frame's axes and the stored one, either way. */
 static inline int64_t vh_frame_turn(const vh_frame *frame, int axis, int64_t index) {

@@ -1,11 +1,11 @@
 #include "view/view.h"
 
 #include "core/memory.h"
-#include "view/layout.h"
+#include "view/scene.h"
 
 #include <inttypes.h>
 
-_Static_assert(sizeof(vh_colour) == 3, "a canvas is written as packed RGB");
+_Static_assert(sizeof(vh_rgb) == 3, "a canvas is written as packed RGB");
 
 vh_status vh_view_take_options(vh_context *context, const vh_view_options *given,
                                vh_view_options *options) {
@@ -91,8 +91,6 @@ vh_status vh_view(vh_context *context, const vh_image *image, const vh_view_opti
     VH_TRY(vh_report_begin(context, "view", 1));
     vh_outputs outputs = {0};
     vh_status status = vh_view_add(context, &outputs, image, &taken, path);
-    if (status == VH_OK) /* The last chance to cancel. */
-        status = vh_progress(context, 1);
     if (status == VH_OK)
         status = vh_outputs_commit(context, &outputs);
     vh_outputs_discard(&outputs);

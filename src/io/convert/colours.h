@@ -5,6 +5,8 @@
 
 #include "core/image.h"
 
+#define VH_COLOUR_NOTE "%s: colour was converted to grey (luma)"
+
 typedef struct vh_colour {
     uint16_t red, green, blue;
     uint16_t alpha; /* 0 is transparent */
@@ -21,5 +23,11 @@ void vh_colours_add(vh_colours *colours, uint32_t value, vh_colour colour);
  * which regions have merged or transparent pixels would count as set, unless it is a photograph. */
 vh_status vh_colours_check(vh_context *context, const char *path, const vh_colours *colours,
                            const vh_image *image, bool labels);
+
+/* These are the BT.601 weights in 65536ths, for 8 or 16 bits. They sum to 1, so grey keeps its
+ * value. */
+static inline uint32_t vh_luma(uint32_t red, uint32_t green, uint32_t blue) {
+    return (19595 * red + 38470 * green + 7471 * blue + 32768) >> 16;
+}
 
 #endif

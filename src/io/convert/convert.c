@@ -4,9 +4,7 @@
 #include "core/parallel.h"
 #include "core/unrounded.h"
 #include "core/voxel.h"
-#include "io/convert/float128.h"
-#include "io/convert/float32.h"
-#include "io/convert/luma.h"
+#include "io/convert/parts.h"
 
 #include <nifti1.h>
 
@@ -49,52 +47,58 @@ int vh_nifti_code(vh_type type) {
     return datatypes[type].code;
 }
 
-typedef struct conversion {
-    const vh_stored_values *stored;
-    vh_image *image;
-    int64_t count;
-    atomic_uint too_narrow;
-} conversion;
-
-/* Loads the scaled values of the block that starts at `first`, and returns their number. */
-static int load(const conversion *job, int64_t first, double values[VH_VALUE_BLOCK]) {
-    const int count = (int)vh_min(VH_VALUE_BLOCK, job->count - first);
-    vh_stored_load(job->stored, first, count, values);
-    return count;
+static int64_t task_end(const vh_value_pass *job, int64_t task) {
+    return vh_min((task + 1) * TASK_VOXELS, vh_image_voxel_count(job->image));
 }
 
-static int64_t task_end(const conversion *job, int64_t task) {
-    return vh_min((task + 1) * TASK_VOXELS, job->count);
+static vh_status run_tasks(vh_context *context, vh_value_pass *job, vh_task_fn run) {
+    return vh_parallel(context, vh_divide_up(vh_image_voxel_count(job->image), TASK_VOXELS), run,
+                       job);
 }
 
-static void rule_out_types(conversion *job, double least, double greatest, bool whole) {
+static void visit_blocks(void *shared, int64_t task, int worker) {
+    vh_value_pass *job = shared;
+    const int64_t end = task_end(job, task);
+    double values[VH_VALUE_BLOCK];
+    for (int64_t first = task * TASK_VOXELS; first < end && !(job->found & job->stop_at);
+         first += VH_VALUE_BLOCK) {
+        const int count = (int)vh_min(VH_VALUE_BLOCK, end - first);
+        vh_stored_load(job->stored, first, count, values);
+        const unsigned found = job->visit(job, first, values, count);
+        if (found & ~job->found)
+            job->found |= found;
+    }
+}
+
+vh_status vh_visit_values(vh_context *context, vh_value_pass *job, __typeof__(job->visit) visit) {
+    job->visit = visit;
+    return run_tasks(context, job, visit_blocks);
+}
+
+/* Returns a bit for each integer type that cannot hold such values. */
+static unsigned types_too_narrow(double least, double greatest, bool whole) {
+    unsigned types = 0;
     for (size_t at = 0; at < VH_COUNT(ranges); at++)
         if (!whole || least < ranges[at].least || greatest > ranges[at].greatest)
-            job->too_narrow |= 1U << ranges[at].type;
+            types |= 1U << ranges[at].type;
+    return types;
 }
 
 static bool has_whole_scaling(const vh_stored_values *stored) {
     return stored->slope == trunc(stored->slope) && stored->intercept == trunc(stored->intercept);
 }
 
-static void find_range(void *shared, int64_t task, int worker) {
-    conversion *job = shared;
-    const bool whole_scaling = has_whole_scaling(job->stored);
-    double values[VH_VALUE_BLOCK];
-    double least = INFINITY;
-    double greatest = -INFINITY;
-    bool whole = true;
-    for (int64_t first = task * TASK_VOXELS; first < task_end(job, task) && whole;
-         first += VH_VALUE_BLOCK) {
-        const int count = load(job, first, values);
-        for (int at = 0; at < count; at++) {
-            least = values[at] < least ? values[at] : least;
-            greatest = values[at] > greatest ? values[at] : greatest;
-        }
-        for (int at = 0; at < count && whole && !whole_scaling; at++)
-            whole = values[at] == trunc(values[at]);
+static unsigned find_range(const vh_value_pass *job, int64_t first, const double *values,
+                           int count) {
+    double least = INFINITY, greatest = -INFINITY;
+    for (int at = 0; at < count; at++) {
+        least = values[at] < least ? values[at] : least;
+        greatest = values[at] > greatest ? values[at] : greatest;
     }
-    rule_out_types(job, least, greatest, whole);
+    bool whole = true;
+    for (int at = has_whole_scaling(job->stored) ? count : 0; at < count && whole; at++)
+        whole = values[at] == trunc(values[at]);
+    return types_too_narrow(least, greatest, whole);
 }
 
 /* Most CT is stored like this. It can be converted without doubles, twenty times as fast. */
@@ -105,7 +109,7 @@ static bool is_16_bits_with_whole_scaling(const vh_stored_values *stored) {
 }
 
 static void find_range_16(void *shared, int64_t task, int worker) {
-    conversion *job = shared;
+    vh_value_pass *job = shared;
     const vh_stored_values *stored = job->stored;
     const uint16_t *from = stored->data;
     const int bias = stored->type == VH_STORED_UINT16 ? 32768 : 0;
@@ -118,12 +122,12 @@ static void find_range_16(void *shared, int64_t task, int worker) {
     }
     const double one_end = (least + bias) * stored->slope + stored->intercept;
     const double other_end = (greatest + bias) * stored->slope + stored->intercept;
-    rule_out_types(job, fmin(one_end, other_end), fmax(one_end, other_end), true);
+    job->found |= types_too_narrow(fmin(one_end, other_end), fmax(one_end, other_end), true);
 }
 
 /* The results fit 16 bits, so wrapping on the way does no harm. */
 static void store_16(void *shared, int64_t task, int worker) {
-    const conversion *job = shared;
+    const vh_value_pass *job = shared;
     const uint16_t *restrict from = job->stored->data;
     uint16_t *restrict to = job->image->data;
     const uint32_t slope = (uint32_t)(int32_t)job->stored->slope;
@@ -133,17 +137,14 @@ static void store_16(void *shared, int64_t task, int worker) {
         to[at] = (uint16_t)(from[at] * slope + intercept);
 }
 
-static void store_integers(void *shared, int64_t task, int worker) {
-    const conversion *job = shared;
-    double values[VH_VALUE_BLOCK];
-    for (int64_t first = task * TASK_VOXELS; first < task_end(job, task); first += VH_VALUE_BLOCK) {
-        const int count = load(job, first, values);
-        VH_FOR_TYPE(job->image->type, T, {
-            T *to = (T *)job->image->data + first;
-            for (int at = 0; at < count; at++)
-                to[at] = (T)values[at];
-        });
-    }
+static unsigned store_integers(const vh_value_pass *job, int64_t first, const double *values,
+                               int count) {
+    VH_FOR_TYPE(job->image->type, T, {
+        T *to = (T *)job->image->data + first;
+        for (int at = 0; at < count; at++)
+            to[at] = (T)values[at];
+    });
+    return 0;
 }
 
 static vh_type narrowest_type(unsigned too_narrow) {
@@ -156,18 +157,18 @@ static vh_type narrowest_type(unsigned too_narrow) {
 /* If no integer type holds the values, the image gets the type float32 and no voxels. */
 static vh_status convert_integers(vh_context *context, vh_stored_voxels *stored,
                                   const vh_stored_values *values, vh_image *image) {
-    conversion job = {.stored = values, .image = image, .count = vh_image_voxel_count(image)};
-    const int64_t tasks = vh_divide_up(job.count, TASK_VOXELS);
+    vh_value_pass job = {.stored = values, .image = image, .stop_at = 1U << VH_INT32};
     const bool in_16_bits = is_16_bits_with_whole_scaling(values);
-    VH_TRY(vh_parallel(context, tasks, in_16_bits ? find_range_16 : find_range, &job));
-    stored->too_narrow |= job.too_narrow;
+    VH_TRY(in_16_bits ? run_tasks(context, &job, find_range_16)
+                      : vh_visit_values(context, &job, find_range));
+    stored->too_narrow |= job.found;
     image->type = narrowest_type(stored->too_narrow);
     if (image->type == VH_FLOAT32)
         return VH_OK;
     VH_TRY(vh_image_allocate(context, image, VH_MEMORY_HOST));
-    return vh_parallel(context, tasks,
-                       in_16_bits && vh_type_size(image->type) == 2 ? store_16 : store_integers,
-                       &job);
+    return in_16_bits && vh_type_size(image->type) == 2
+               ? run_tasks(context, &job, store_16)
+               : vh_visit_values(context, &job, store_integers);
 }
 
 static vh_status convert_numbers(vh_context *context, const char *path, vh_stored_voxels *stored,
@@ -248,10 +249,13 @@ vh_status vh_image_set_stored_values(vh_context *context, vh_image *image,
     if (image->unrounded && image->unrounded->block &&
         image->unrounded->values.data == stored->data)
         return vh_fail(context, VH_ERROR_ARGUMENT, "these are the image's own stored values");
-    const conversion job = {.stored = stored, .count = vh_image_voxel_count(image)};
+    const int64_t all = vh_image_voxel_count(image);
     bool lost_digits = image->type == VH_INT32;
     double values[VH_VALUE_BLOCK];
-    for (int64_t first = 0; first < job.count && !lost_digits; first += VH_VALUE_BLOCK)
-        lost_digits = vh_stored_loses_digits(stored, values, load(&job, first, values));
+    for (int64_t first = 0; first < all && !lost_digits; first += VH_VALUE_BLOCK) {
+        const int count = (int)vh_min(VH_VALUE_BLOCK, all - first);
+        vh_stored_load(stored, first, count, values);
+        lost_digits = vh_stored_loses_digits(stored, values, count);
+    }
     return vh_image_keep_unrounded(context, image, stored, lost_digits);
 }

@@ -4,8 +4,6 @@
 
 #include "core/image.h"
 
-#define VH_COLOUR_NOTE "%s: colour was converted to grey (luma)"
-
 typedef struct vh_datatype {
     const char *name;
     int code; /* NIfTI's */
@@ -34,10 +32,8 @@ int vh_nifti_code(vh_type type);
 vh_status vh_convert(vh_context *context, const char *path, vh_stored_voxels *stored,
                      vh_block *block, vh_image *image);
 
-/* These are the BT.601 weights in 65536ths, for 8 or 16 bits. They sum to 1, so grey keeps its
- * value. */
-static inline uint32_t vh_luma(uint32_t red, uint32_t green, uint32_t blue) {
-    return (19595 * red + 38470 * green + 7471 * blue + 32768) >> 16;
-}
+/* Tells whether the conversion must check that it loses no mask or labels. That check needs all the
+ * voxels at once. */
+bool vh_checks_colours(const vh_stored_voxels *stored);
 
 #endif

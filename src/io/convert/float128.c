@@ -1,4 +1,7 @@
-#include "io/convert/float128.h"
+/* NIfTI's float128 is whatever its writer's long double was: IEEE binary128, or the 80 bits of x87
+ * and 48 of padding, which may hold anything. The layout can only be told from all the values
+ * together. */
+#include "io/convert/parts.h"
 
 #include <math.h>
 #include <string.h>

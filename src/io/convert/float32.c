@@ -1,11 +1,8 @@
-#include "io/convert/float32.h"
-
-#include "core/parallel.h"
+/* Converts stored values that no integer type holds to float32, if that keeps their meaning. */
 #include "core/unrounded.h"
+#include "io/convert/parts.h"
 
 #include <string.h>
-
-enum { TASK_VOXELS = 128 * VH_VALUE_BLOCK };
 
 /* Each type holds every whole number up to here. */
 #define EXACT_IN_FLOAT 0x1p24F
@@ -25,32 +22,6 @@ enum {
     BEYOND_FLOAT32 = 1 << 8,
     NOT_A_NUMBER = 1 << 9
 };
-
-typedef struct rounding {
-    const vh_stored_values *stored;
-    vh_image *image;
-    unsigned (*visit)(const struct rounding *job, int64_t first, const double *values, int count);
-    atomic_uint found;
-} rounding;
-
-static void visit_blocks(void *shared, int64_t task, int worker) {
-    rounding *job = shared;
-    const int64_t end = vh_min((task + 1) * TASK_VOXELS, vh_image_voxel_count(job->image));
-    double values[VH_VALUE_BLOCK];
-    for (int64_t first = task * TASK_VOXELS; first < end; first += VH_VALUE_BLOCK) {
-        const int count = (int)vh_min(VH_VALUE_BLOCK, end - first);
-        vh_stored_load(job->stored, first, count, values);
-        const unsigned found = job->visit(job, first, values, count);
-        if (found & ~job->found)
-            job->found |= found;
-    }
-}
-
-static vh_status visit_all(vh_context *context, rounding *job, __typeof__(job->visit) visit) {
-    job->visit = visit;
-    return vh_parallel(context, vh_divide_up(vh_image_voxel_count(job->image), TASK_VOXELS),
-                       visit_blocks, job);
-}
 
 /* Tells whether any value lies between 0 and FLT_MIN. Magnitudes order as their bits do, and so the
  * loop is vectorised. */
@@ -77,7 +48,8 @@ static bool has_long_value(const double *values, int count) {
     return all & ((UINT64_C(1) << (DBL_MANT_DIG - FLT_MANT_DIG)) - 1);
 }
 
-static unsigned store_floats(const rounding *job, int64_t first, const double *values, int count) {
+static unsigned store_floats(const vh_value_pass *job, int64_t first, const double *values,
+                             int count) {
     float *to = (float *)job->image->data + first;
     int large = 0, small = 0;
     for (int at = 0; at < count; at++) {
@@ -113,7 +85,7 @@ static unsigned flags_of(double value, double exact_up_to) {
            (isinf((float)whole) ? BEYOND_FLOAT32 : 0);
 }
 
-static unsigned classify(const rounding *job, int64_t first, const double *values, int count) {
+static unsigned classify(const vh_value_pass *job, int64_t first, const double *values, int count) {
     /* A 64-bit integer may have been changed already, on its way into a double. */
     const double exact_up_to =
         vh_stored_is_integer(job->stored) ? EXACT_IN_DOUBLE * fabs(job->stored->slope) : INFINITY;
@@ -123,7 +95,8 @@ static unsigned classify(const rounding *job, int64_t first, const double *value
     return found;
 }
 
-static unsigned store_labels(const rounding *job, int64_t first, const double *values, int count) {
+static unsigned store_labels(const vh_value_pass *job, int64_t first, const double *values,
+                             int count) {
     int32_t *to = (int32_t *)job->image->data + first;
     for (int at = 0; at < count; at++)
         to[at] = (int32_t)vh_round_to_label(values[at]);
@@ -142,7 +115,7 @@ static bool must_stay_whole(const vh_stored_voxels *stored, unsigned found) {
 }
 
 static vh_status keep_whole(vh_context *context, const char *path, vh_stored_voxels *stored,
-                            rounding *job) {
+                            vh_value_pass *job) {
     if (job->found & BEYOND_INT32)
         return vh_fail(context, VH_ERROR_DATA,
                        "%s: its %s values are whole numbers that float32 would change and int32 "
@@ -156,7 +129,7 @@ static vh_status keep_whole(vh_context *context, const char *path, vh_stored_vox
                        path, stored->type->name);
     stored->too_narrow |= 1U << VH_FLOAT32;
     job->image->type = VH_INT32;
-    VH_TRY(visit_all(context, job, store_labels));
+    VH_TRY(vh_visit_values(context, job, store_labels));
     return job->found & (NEARLY_WHOLE | NOT_A_NUMBER)
                ? vh_image_keep_unrounded(context, job->image, job->stored, true)
                : VH_OK;
@@ -164,11 +137,11 @@ static vh_status keep_whole(vh_context *context, const char *path, vh_stored_vox
 
 vh_status vh_convert_to_float32(vh_context *context, const char *path, vh_stored_voxels *stored,
                                 const vh_stored_values *values, vh_image *image) {
-    rounding job = {.stored = values, .image = image};
+    vh_value_pass job = {.stored = values, .image = image};
     VH_TRY(vh_image_allocate(context, image, VH_MEMORY_HOST));
-    VH_TRY(visit_all(context, &job, store_floats));
+    VH_TRY(vh_visit_values(context, &job, store_floats));
     if (job.found & LARGE || stored->too_narrow >> VH_FLOAT32 & 1)
-        VH_TRY(visit_all(context, &job, classify));
+        VH_TRY(vh_visit_values(context, &job, classify));
     const unsigned found = job.found;
     if (found & BEYOND_FLOAT32 || (found & TINY && !(found & NORMAL)))
         return vh_fail(context, VH_ERROR_DATA,

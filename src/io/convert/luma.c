@@ -1,7 +1,7 @@
-#include "io/convert/luma.h"
-
+/* Converts RGB and RGBA voxels to grey. */
 #include "core/parallel.h"
 #include "io/convert/colours.h"
+#include "io/convert/parts.h"
 
 #include <stdlib.h>
 

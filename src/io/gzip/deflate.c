@@ -3,9 +3,9 @@
 #include "io/gzip/deflate.h"
 
 #include "core/memory.h"
+#include "core/parallel.h"
 #include "io/gzip/deflate_chunk.h"
 #include "io/output/destination.h"
-#include "io/rounds.h"
 #include "util/sync.h"
 
 #include <endian.h>
@@ -87,7 +87,8 @@ static void queue(vh_deflater *gzip, vh_bytes plain) {
 }
 
 static vh_status pack_queued(vh_deflater *gzip, double done) {
-    VH_TRY(vh_parallel_round(gzip->context, done, gzip->packing.count + 1, write_or_pack, gzip));
+    VH_TRY(
+        vh_parallel_part(gzip->context, done, done, gzip->packing.count + 1, write_or_pack, gzip));
     const batch written = {gzip->packed.chunks, 0};
     gzip->packed = gzip->packing;
     gzip->packing = written;

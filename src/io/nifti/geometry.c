@@ -206,6 +206,7 @@ void vh_nifti_read_geometry(vh_context *context, const char *path, const nifti_2
         geometry->orientation_assumed |=
             axis < header->dim[0] && header->pixdim[axis + 1] < 0 && qform.placed && !sform.placed;
     }
+    geometry->orientation_assumed |= geometry->placed && vh_nifti_is_assumed(header);
     geometry->is_registration = sform.placed && is_registration(header);
     if (sform.placed && !geometry->is_registration)
         take_sform_spacing(header, geometry);

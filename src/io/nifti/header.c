@@ -134,34 +134,27 @@ static void parse_version_1(const uint8_t *start, vh_nifti_file *file) {
     file->header.vox_offset = sane ? (int64_t)header.vox_offset : -1;
 }
 
-static vh_status read_version_1(vh_input *input, const uint8_t *start, vh_nifti_file *file) {
-    nifti_1_header header;
-    memcpy(&header, start, sizeof header);
-    if (NIFTI_VERSION(header) > 1)
-        return vh_fail_file(input->context, input->path,
-                            "the NIfTI-1 header is damaged (wrong magic); export the image again");
-    parse_version_1(start, file);
-    return VH_OK;
-}
-
-static void order_version_2(vh_nifti_file *file) {
+static void parse_version_2(const uint8_t *bytes, vh_nifti_file *file) {
+    memcpy(&file->header, bytes, sizeof file->header);
     file->version = 2;
     file->swapped = file->header.sizeof_hdr != sizeof file->header;
     if (file->swapped)
         swap_nifti_header(&file->header, 2);
+    file->paired = memcmp(file->header.magic, "ni2", 4) == 0;
 }
 
-static vh_status read_version_2(vh_input *input, const uint8_t *start, vh_nifti_file *file) {
-    nifti_2_header *header = &file->header;
-    memcpy(header, start, VH_START_BYTES);
-    VH_TRY(vh_input_read(input, (char *)header + VH_START_BYTES, sizeof *header - VH_START_BYTES));
-    order_version_2(file);
-    file->paired = memcmp(header->magic, "ni2", 4) == 0;
-    if (!file->paired && memcmp(header->magic, "n+2", 4) != 0)
+static vh_status check_magic(const vh_input *input, const uint8_t *bytes,
+                             const vh_nifti_file *file) {
+    nifti_1_header narrow;
+    memcpy(&narrow, bytes, sizeof narrow);
+    const char *magic = file->header.magic;
+    if (file->version == 2 ? !file->paired && memcmp(magic, "n+2", 4) != 0
+                           : NIFTI_VERSION(narrow) > 1)
         return vh_fail_file(input->context, input->path,
-                            "the NIfTI-2 header is damaged (wrong magic); export the image again");
+                            "the NIfTI-%d header is damaged (wrong magic); export the image again",
+                            file->version == 2 ? 2 : 1);
     /* These bytes exist to show that a transfer changed line ends. Some writers leave them 0. */
-    if (header->magic[4] != 0 && memcmp(header->magic + 4, "\r\n\032\n", 4) != 0)
+    if (magic[4] != 0 && memcmp(magic + 4, "\r\n\032\n", 4) != 0)
         return vh_fail_file(input->context, input->path,
                             "the file was damaged by a transfer as text; copy it again as binary");
     return VH_OK;
@@ -214,9 +207,11 @@ static vh_status check_sizes(const vh_input *input, const nifti_2_header *header
 
 vh_status vh_nifti_read_header(vh_input *input, const uint8_t *start, vh_nifti_file *file) {
     const int header_bytes = vh_nifti_header_bytes(start);
-    VH_TRY(header_bytes == sizeof(nifti_2_header) ? read_version_2(input, start, file)
-                                                  : read_version_1(input, start, file));
-    settle_sizes(file);
+    uint8_t bytes[sizeof(nifti_2_header)];
+    memcpy(bytes, start, VH_START_BYTES);
+    VH_TRY(vh_input_read(input, bytes + input->position, header_bytes - input->position));
+    VH_TRY(vh_nifti_parse_header(input->context, bytes, header_bytes, file));
+    VH_TRY(check_magic(input, bytes, file));
     VH_TRY(check_sizes(input, &file->header));
     /* The standard reads a smaller offset, 0 included, as the least possible one. */
     const int least_offset = file->paired ? 0 : header_bytes + VH_NIFTI_EXTENDER_BYTES;
@@ -233,12 +228,10 @@ vh_status vh_nifti_parse_header(vh_context *context, const void *bytes, size_t s
     *file = (vh_nifti_file){0};
     if (stated == 0 || stated > size)
         return vh_fail(context, VH_ERROR_ARGUMENT, "these bytes are no whole NIfTI header");
-    if (stated == sizeof file->header) {
-        memcpy(&file->header, bytes, stated);
-        order_version_2(file);
-    } else {
+    if (stated == sizeof file->header)
+        parse_version_2(bytes, file);
+    else
         parse_version_1(bytes, file);
-    }
     settle_sizes(file);
     return VH_OK;
 }
@@ -255,8 +248,6 @@ vh_status vh_image_set_nifti_header(vh_context *context, vh_image *image, const 
     if (!fits)
         return vh_fail(context, VH_ERROR_DATA, "the header's sizes are not the image's");
     vh_nifti_read_geometry(context, "the header", &file.header, &image->geometry);
-    image->geometry.orientation_assumed |=
-        image->geometry.placed && vh_nifti_is_assumed(&file.header);
     return VH_OK;
 }
 

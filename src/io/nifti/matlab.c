@@ -1,4 +1,5 @@
-#include "io/nifti/matlab.h"
+/* Finds a 4x4 matrix in a MATLAB file of version 4 or 5, in either byte order. */
+#include "io/nifti/spm.h"
 
 #include <string.h>
 #include <zlib.h>

@@ -18,8 +18,7 @@ typedef struct nifti_reading {
     vh_nifti_file file;
     vh_stored_voxels stored;
     vh_metadata *metadata; /* until the image takes it */
-    bool gzipped_header;
-    int64_t end; /* of the voxels, in their file */
+    int64_t end;           /* of the voxels, in their file */
 } nifti_reading;
 
 static vh_status refuse_type(vh_context *context, const char *path, int code) {
@@ -122,8 +121,6 @@ static vh_status make_grid(const nifti_reading *nifti) {
     VH_TRY(vh_image_create_grid(request->context, nifti->stored.type->working, 4, size,
                                 &request->image));
     vh_nifti_read_geometry(request->context, request->path, &header, &request->image->geometry);
-    request->image->geometry.orientation_assumed |=
-        request->image->geometry.placed && vh_nifti_is_assumed(&header);
     return VH_OK;
 }
 
@@ -133,7 +130,7 @@ static vh_status open_voxels(nifti_reading *nifti, vh_input *input) {
     nifti->request->image->metadata = nifti->metadata;
     nifti->metadata = NULL;
     vh_reading *request = nifti->request;
-    describe_source(nifti, input->gzip || nifti->gzipped_header, request->image);
+    describe_source(nifti, input->gzip || request->input->gzip, request->image);
     vh_voxel_file *file = request->voxels = malloc(sizeof *file);
     if (!file)
         return vh_fail_memory(request->context);
@@ -188,9 +185,10 @@ static vh_status read_pair(nifti_reading *nifti, vh_input *header_input) {
     return status;
 }
 
-static vh_status open_nifti(nifti_reading *nifti, vh_input *input, const uint8_t *start) {
+static vh_status open_nifti(nifti_reading *nifti) {
     const vh_reading *reading = nifti->request;
-    VH_TRY(vh_nifti_read_header(input, start, &nifti->file));
+    vh_input *input = reading->input;
+    VH_TRY(vh_nifti_read_header(input, reading->start, &nifti->file));
     VH_TRY(describe_voxels(nifti, input->path));
     nifti->end =
         nifti->file.header.vox_offset + (int64_t)fmin(claimed_bytes(nifti), MAX_VOXEL_BYTES);
@@ -205,12 +203,8 @@ static vh_status open_nifti(nifti_reading *nifti, vh_input *input, const uint8_t
 }
 
 vh_status vh_nifti_read(vh_reading *reading) {
-    vh_input *input = reading->input;
-    /* This fails if the file is shorter than a header. */
-    VH_TRY(vh_input_read(input, reading->start + reading->start_bytes,
-                         VH_START_BYTES - reading->start_bytes));
-    nifti_reading nifti = {.request = reading, .gzipped_header = input->gzip != NULL};
-    const vh_status status = open_nifti(&nifti, input, reading->start);
+    nifti_reading nifti = {.request = reading};
+    const vh_status status = open_nifti(&nifti);
     vh_metadata_free(nifti.metadata);
     return status;
 }

@@ -1,7 +1,6 @@
 /* The rules are nibabel's, so that it puts an output where it puts the input. */
 #include "io/nifti/spm.h"
 
-#include "io/nifti/matlab.h"
 #include "util/matrix_file.h"
 
 #include <math.h>

@@ -12,4 +12,8 @@ void vh_spm_place_by_origin(const uint8_t *start, vh_nifti_file *file);
 vh_status vh_spm_place_by_matrix(vh_context *context, const char *header_path,
                                  nifti_2_header *header);
 
+/* Finds the real matrix of that name in a MATLAB file, or the first of a stack of matrices. Returns
+ * false if there is none, as in a file of any other kind. */
+bool vh_matlab_matrix(const uint8_t *file, size_t bytes, const char *name, double matrix[4][4]);
+
 #endif

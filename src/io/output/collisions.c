@@ -1,5 +1,5 @@
-#include "io/output/collisions.h"
-
+/* These checks look at the files themselves, so they find what a vh_path_list cannot tell from
+ * names alone. */
 #include "io/output/outputs.h"
 #include "util/names.h"
 

@@ -1,7 +1,6 @@
 /* Renames either all of a run's files or none, and syncs them so that they survive a power cut. */
-#include "io/output/collisions.h"
+#include "core/parallel.h"
 #include "io/output/outputs.h"
-#include "io/rounds.h"
 #include "util/names.h"
 #include "util/sync.h"
 
@@ -13,12 +12,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { FILES_PER_ROUND = 64, COPY_BYTES = 1 << 30 };
-
-typedef struct sync_round {
-    const vh_pending_file *files;
-    int errors[FILES_PER_ROUND];
-} sync_round;
+enum { COPY_BYTES = 1 << 30 };
 
 typedef struct changed_folder {
     const char *entry; /* a file or folder in it, for messages */
@@ -35,27 +29,22 @@ typedef struct commit {
 } commit;
 
 static void sync_one(void *shared, int64_t at, int worker) {
-    sync_round *round = shared;
-    round->errors[at] = vh_sync_file(round->files[at].temporary);
+    vh_pending_file *entry = (vh_pending_file *)shared + at;
+    entry->sync_error = vh_sync_file(entry->temporary);
 }
 
 /* Syncs that wait at the same time share the disk's flushes. */
-static vh_status sync_files(const commit *job) {
-    const vh_outputs *outputs = job->outputs;
-    for (size_t first = 0; first < outputs->count; first += FILES_PER_ROUND) {
-        const int64_t count = vh_min(FILES_PER_ROUND, (int64_t)(outputs->count - first));
-        sync_round round = {.files = outputs->files + first};
-        VH_TRY(vh_parallel_round(job->context, 1, count, sync_one, &round));
-        for (int64_t at = 0; at < count; at++)
-            if (round.errors[at])
-                return vh_fail_writing(job->context, round.files[at].target, round.errors[at]);
-    }
+static vh_status sync_files(vh_context *context, const vh_outputs *outputs) {
+    vh_pending_file *files = outputs->files;
+    VH_TRY(vh_parallel_part(context, 1, 1, (int64_t)outputs->count, sync_one, files));
+    for (size_t at = 0; at < outputs->count; at++)
+        if (files[at].sync_error)
+            return vh_fail_writing(context, files[at].target, files[at].sync_error);
     return VH_OK;
 }
 
 /* Opens the folder that holds `entry`, unless it is open already. A folder without read permission
- * cannot be synced, and is skipped.
- */
+ * cannot be synced, and is skipped. */
 static vh_status open_folder(commit *job, const char *entry) {
     char path[PATH_MAX];
     vh_folder_name(entry, path);
@@ -173,7 +162,7 @@ static vh_status prepare(commit *job) {
     vh_context *context = job->context;
     vh_outputs *outputs = job->outputs;
     VH_TRY(vh_check_targets_differ(context, outputs));
-    VH_TRY(sync_files(job));
+    VH_TRY(sync_files(context, outputs));
     VH_TRY(open_folders(job));
     for (vh_staging *staging = outputs->stagings; staging; staging = staging->next) {
         VH_TRY(vh_staging_lock(context, staging));

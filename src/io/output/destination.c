@@ -39,8 +39,7 @@ int vh_follow_links(const char *path, vh_destination *place) {
     return ELOOP;
 }
 
-/* Checks that `entry` can be made in its folder. Messages name `path`, which the user wrote. */
-static vh_status check_parent(vh_context *context, const char *path, const char *entry) {
+vh_status vh_check_parent(vh_context *context, const char *path, const char *entry) {
     char folder[PATH_MAX];
     vh_folder_name(entry, folder);
     if (faccessat(AT_FDCWD, folder, W_OK | X_OK, AT_EACCESS) == 0)
@@ -61,14 +60,10 @@ vh_status vh_find_destination(vh_context *context, const char *path, vh_destinat
     /* A rename would replace a file that its owner has protected. */
     if (place->exists && faccessat(AT_FDCWD, place->path, W_OK, AT_EACCESS) != 0)
         return vh_fail_writing(context, path, errno);
-    return check_parent(context, path, place->path);
+    return vh_check_parent(context, path, place->path);
 }
 
 vh_status vh_check_file(vh_context *context, const char *path) {
     vh_destination place;
     return vh_find_destination(context, path, &place);
-}
-
-vh_status vh_check_new_folder(vh_context *context, const char *folder) {
-    return check_parent(context, folder, folder);
 }

@@ -21,8 +21,8 @@ int vh_follow_links(const char *path, vh_destination *place);
 /* Both refuse a path at which no regular file can be made or replaced. */
 vh_status vh_find_destination(vh_context *context, const char *path, vh_destination *place);
 vh_status vh_check_file(vh_context *context, const char *path);
-/* Refuses a missing folder that cannot be made. */
-vh_status vh_check_new_folder(vh_context *context, const char *folder);
+/* Checks that `entry` can be made in its folder. Messages name `path`, which the user wrote. */
+vh_status vh_check_parent(vh_context *context, const char *path, const char *entry);
 
 /* Sets the error for a system call on an output that failed with this errno. */
 vh_status vh_fail_writing(vh_context *context, const char *path, int error);

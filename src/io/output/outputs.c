@@ -42,8 +42,11 @@ static const vh_pending_file *add_file(vh_outputs *outputs, vh_staging *staging,
     return entry->target && entry->temporary ? entry : NULL;
 }
 
-static vh_status open_file(vh_context *context, vh_outputs *outputs, const char *output,
-                           int64_t slices, const char *path, FILE **file) {
+vh_status vh_outputs_open(vh_context *context, vh_outputs *outputs, const char *output, int64_t k,
+                          int64_t slices, FILE **file) {
+    char path[PATH_MAX];
+    if (!vh_slice_name(output, k, path))
+        return vh_fail_writing(context, output, ENAMETOOLONG);
     vh_destination place;
     VH_TRY(vh_find_destination(context, path, &place));
     vh_staging *staging;
@@ -67,18 +70,6 @@ static vh_status open_file(vh_context *context, vh_outputs *outputs, const char 
         return VH_OK;
     close(descriptor);
     return vh_fail_memory(context);
-}
-
-vh_status vh_outputs_open(vh_context *context, vh_outputs *outputs, const char *path, FILE **file) {
-    return open_file(context, outputs, path, 0, path, file);
-}
-
-vh_status vh_outputs_open_slice(vh_context *context, vh_outputs *outputs, const char *pattern,
-                                int64_t k, int64_t slices, FILE **file) {
-    char path[PATH_MAX];
-    if (!vh_slice_name(pattern, k, path))
-        return vh_fail_writing(context, pattern, ENAMETOOLONG);
-    return open_file(context, outputs, pattern, slices, path, file);
 }
 
 void vh_outputs_discard(vh_outputs *outputs) {

@@ -138,10 +138,11 @@ vh_status vh_staging_join(vh_context *context, vh_staging **list, const char *ou
     vh_folder_name(target, path);
     if (stat(path, &folder) != 0)
         return vh_fail_writing(context, output, errno);
-    const vh_staging wanted = {.slices = slices,
+    const bool is_series = vh_is_series(output);
+    const vh_staging wanted = {.slices = is_series ? slices : 0,
                                .device = folder.st_dev,
                                .inode = folder.st_ino,
-                               .hash = hash_of(slices > 0 ? output : target)};
+                               .hash = hash_of(is_series ? output : target)};
     while (*list && compare(*list, &wanted) < 0)
         list = &(*list)->next;
     *out = *list;

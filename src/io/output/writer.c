@@ -1,8 +1,8 @@
 #include "io/output/writer.h"
 
 #include "core/memory.h"
+#include "core/parallel.h"
 #include "core/unrounded.h"
-#include "io/convert/convert.h"
 #include "io/output/outputs.h"
 #include "util/names.h"
 #include "util/sync.h"
@@ -14,11 +14,39 @@ enum { STEP_BYTES = 8 << 20 };
 /* This many float64 values are prepared at a time, enough for many threads to deflate. */
 enum { PIECE_VALUES = 1024 * VH_VALUE_BLOCK };
 
+static void *sync_file(void *shared) {
+    vh_writer *writer = shared;
+    writer->sync_error = vh_sync(writer->descriptor);
+    writer->is_syncing = false;
+    return NULL;
+}
+
+/* Returns 0, or an errno that no later sync would repeat. */
+static int join_sync(vh_writer *writer) {
+    if (writer->has_sync_thread)
+        pthread_join(writer->sync_thread, NULL);
+    writer->has_sync_thread = false;
+    return writer->sync_error;
+}
+
+/* Starting the write-back does not empty the disk's own cache, so without this the last sync would
+ * wait for all of it. */
+static void sync_early(vh_writer *writer) {
+    const int64_t written = ftello(writer->file);
+    if (writer->context->threads == 1 || written - writer->synced_bytes < STEP_BYTES ||
+        writer->is_syncing || join_sync(writer))
+        return;
+    writer->descriptor = fileno(writer->file);
+    writer->synced_bytes = written;
+    writer->is_syncing = true; /* It stays so if no thread starts, and the last sync does it all. */
+    writer->has_sync_thread = vh_start_thread(&writer->sync_thread, sync_file, writer);
+}
+
 static vh_status write_plain(vh_writer *writer, vh_bytes piece) {
     for (int64_t done = 0; done < piece.size; done += STEP_BYTES) {
         VH_TRY(vh_progress(writer->context, (double)done / (double)piece.size));
         if (done > 0)
-            vh_early_sync_offer(writer->context, &writer->sync, writer->file);
+            sync_early(writer);
         const int64_t size = vh_min(STEP_BYTES, piece.size - done);
         const int error = vh_put_bytes(writer->file, (const char *)piece.data + done, size);
         if (error)
@@ -29,10 +57,10 @@ static vh_status write_plain(vh_writer *writer, vh_bytes piece) {
 
 static vh_status close_if_complete(vh_writer *writer) {
     if (writer->bytes_left > 0) {
-        vh_early_sync_offer(writer->context, &writer->sync, writer->file);
+        sync_early(writer);
         return VH_OK;
     }
-    const int sync_error = vh_early_sync_finish(&writer->sync);
+    const int sync_error = join_sync(writer);
     const int close_error = vh_close_written(writer->file);
     const int error = sync_error ? sync_error : close_error;
     writer->file = NULL;
@@ -44,7 +72,7 @@ vh_status vh_writer_open(vh_context *context, vh_outputs *outputs, const char *p
     *writer = (vh_writer){.context = context, .path = strdup(path), .bytes_left = body_bytes};
     if (!writer->path)
         return vh_fail_memory(context);
-    VH_TRY(vh_outputs_open(context, outputs, path, &writer->file));
+    VH_TRY(vh_outputs_open(context, outputs, path, 0, 1, &writer->file));
     VH_TRY(vh_name_ends(path, ".gz") ? vh_deflater_start(context, writer->file, writer->path, head,
                                                          body_bytes, &writer->gzip)
                                      : write_plain(writer, head));
@@ -78,7 +106,7 @@ vh_status vh_writer_add_voxels(vh_writer *writer, const vh_image *image) {
 }
 
 void vh_writer_free(vh_writer *writer) {
-    vh_early_sync_finish(&writer->sync);
+    join_sync(writer);
     vh_deflater_free(writer->gzip);
     if (writer->file)
         fclose(writer->file);

@@ -4,7 +4,9 @@
 
 #include "io/files.h"
 #include "io/gzip/deflate.h"
-#include "io/output/early_sync.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
 
 struct vh_writer {
     vh_context *context;
@@ -13,11 +15,16 @@ struct vh_writer {
     vh_deflater *gzip; /* NULL for a plain file */
     int64_t bytes_left;
     bool is_float64; /* the voxels are written as float64, since their type would lose digits */
-    vh_early_sync sync;
+
+    /* A large file is synced on another thread while it is still being written. */
+    pthread_t sync_thread;
+    bool has_sync_thread;
+    atomic_bool is_syncing;
+    int descriptor, sync_error;
+    int64_t synced_bytes;
 };
 
-/* Adds the file to `outputs` and writes its head. Free the writer even after a failure.
- */
+/* Adds the file to `outputs` and writes its head. Free the writer even after a failure. */
 vh_status vh_writer_open(vh_context *context, vh_outputs *outputs, const char *path, vh_bytes head,
                          int64_t body_bytes, vh_writer *writer);
 /* The piece that completes the body closes the file. */

@@ -1,11 +1,13 @@
 /* Decodes or encodes one PNG file with libpng. Slices are handled on several threads, so these
- * functions use a context only to report progress, and leave any failure in the vh_png. */
+ * functions use a context only to report progress, and leave any failure in the vh_png.
+ * libpng's simplified API applies gamma and alpha, so they use the classic one, which reports
+ * errors by longjmp. */
 #ifndef VH_IO_PNG_CODEC_H
 #define VH_IO_PNG_CODEC_H
 
 #include "io/png/palette.h"
 
-#include <stdio.h>
+#include <png.h>
 
 typedef struct vh_png {
     int64_t width;
@@ -19,10 +21,13 @@ typedef struct vh_png {
     bool became_luma;
     vh_palette *palette; /* decoding fills this in */
 
+    FILE *file;        /* NULL once it is closed */
+    png_structp state; /* NULL if there was no memory for it */
+    png_infop info;
     vh_context *progress; /* NULL, or the context of the calling thread */
     vh_status status;
-    int write_error; /* an errno */
-    char problem[200];
+    int write_error;   /* an errno */
+    char problem[200]; /* for VH_ERROR_FILE */
 } vh_png;
 
 /* Fills in the size and the kind of pixels. */
@@ -31,9 +36,23 @@ void vh_png_decode_header(vh_png *png, const char *path);
  * are added to `colours`, unless it is NULL. */
 void vh_png_decode(vh_png *png, const char *path, vh_colours *colours, vh_type type, void *voxels);
 
-/* Encodes voxels that fit the size and bits as grey, and closes the file. */
-void vh_png_encode(vh_png *png, FILE *file, vh_type type, bool is_mask, const void *voxels);
-/* Encodes packed 8-bit RGB, and closes the file. */
-void vh_png_encode_rgb(vh_png *png, FILE *file, const void *pixels);
+typedef enum vh_png_content { VH_PNG_GREY, VH_PNG_MASK, VH_PNG_RGB } vh_png_content;
+
+/* Encodes voxels that fit the size and bits into `png->file`, and closes it. For RGB, three voxels
+ * make a pixel. */
+void vh_png_encode(vh_png *png, vh_png_content content, vh_type type, const void *voxels);
+
+/* Returns the status of any of those calls, and after a failure sets the context's error. */
+vh_status vh_png_status(vh_context *context, const vh_png *png, const char *path);
+
+/* The decoder and the encoder share the rest. */
+
+/* Records a failure, unless there is one already. `format` takes `detail` as its one string. */
+void vh_png_record(vh_png *png, vh_status status, const char *format, const char *detail);
+/* Calls `work`, and catches its longjmp. */
+void vh_png_guard(vh_png *png, void (*work)(void *job), void *job);
+/* These two may leave `work` by longjmp. */
+_Noreturn void vh_png_stop(vh_png *png, vh_status status, const char *problem);
+void vh_png_report_row(vh_png *png, int64_t row, double done);
 
 #endif

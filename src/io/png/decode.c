@@ -1,7 +1,6 @@
 /* Each row becomes voxels as libpng inflates it, so no copy of the image is held. */
-#include "io/convert/convert.h"
 #include "io/input.h"
-#include "io/png/session.h"
+#include "io/png/codec.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -13,7 +12,7 @@
 enum { MAX_BYTES_PAST_PIXELS = 32 << 10, FRAME_CHUNK = 'f' << 24 | 'd' << 16 | 'A' << 8 | 'T' };
 
 typedef struct decoder {
-    vh_png_session session;
+    vh_png *png;
     vh_type type;
     void *voxels; /* NULL to read only the header */
     vh_colours *colours;
@@ -27,8 +26,8 @@ typedef struct decoder {
 
 static _Noreturn void on_error(png_structp state, const char *message) {
     const decoder *job = png_get_error_ptr(state);
-    vh_png_record(job->session.png, VH_ERROR_FILE,
-                  "the PNG is damaged (%s); copy or export it again", message);
+    vh_png_record(job->png, VH_ERROR_FILE, "the PNG is damaged (%s); copy or export it again",
+                  message);
     png_longjmp(state, 1);
 }
 
@@ -54,18 +53,18 @@ static void read_bytes(png_structp state, png_bytep to, size_t size) {
     decoder *job = png_get_io_ptr(state);
     if (png_get_io_chunk_type(state) == FRAME_CHUNK)
         vh_png_stop(
-            &job->session, VH_ERROR_FILE,
+            job->png, VH_ERROR_FILE,
             "is an animated PNG; save its frames as slices, as `ffmpeg -i IN slices/%d.png` does");
     if (job->past_pixels && (job->bytes_past_pixels += size) > MAX_BYTES_PAST_PIXELS)
         png_error(state, "IDAT: Too much image data");
-    if (fread(to, 1, size, job->session.file) != size)
-        png_error(state, feof(job->session.file) ? "truncated" : strerror(errno));
+    if (fread(to, 1, size, job->png->file) != size)
+        png_error(state, feof(job->png->file) ? "truncated" : strerror(errno));
 }
 
 static void read_colours(decoder *job) {
-    vh_png *png = job->session.png;
-    png_structp state = job->session.state;
-    png_infop info = job->session.info;
+    vh_png *png = job->png;
+    png_structp state = png->state;
+    png_infop info = png->info;
     const int kind = png_get_color_type(state, info);
     png_bytep alphas = NULL;
     int alpha_count = 0;
@@ -90,9 +89,9 @@ static void read_header(void *shared) {
                                          [PNG_COLOR_TYPE_GRAY_ALPHA] = "grey and alpha",
                                          [PNG_COLOR_TYPE_RGB_ALPHA] = "RGBA"};
     decoder *job = shared;
-    vh_png *png = job->session.png;
-    png_structp state = job->session.state;
-    png_infop info = job->session.info;
+    vh_png *png = job->png;
+    png_structp state = png->state;
+    png_infop info = png->info;
     png_set_read_fn(state, job, read_bytes);
     png_set_user_limits(state, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
     /* Text and profiles are passed over without being inflated or kept, so any size will do. */
@@ -104,7 +103,7 @@ static void read_header(void *shared) {
     const int64_t height = png_get_image_height(state, info);
     const int bits = png_get_bit_depth(state, info);
     if (job->voxels && (width != png->width || height != png->height || bits != png->bits))
-        vh_png_stop(&job->session, VH_ERROR_FILE, "the file changed while it was read; try again");
+        vh_png_stop(job->png, VH_ERROR_FILE, "the file changed while it was read; try again");
     png->width = width;
     png->height = height;
     png->bits = bits;
@@ -114,7 +113,7 @@ static void read_header(void *shared) {
 
     struct stat facts;
     const double claimed = (double)png_get_rowbytes(state, info) * (double)height;
-    if (fstat(fileno(job->session.file), &facts) == 0 &&
+    if (fstat(fileno(job->png->file), &facts) == 0 &&
         claimed > (double)facts.st_size * VH_MAX_DEFLATE_RATIO)
         png_error(state, "truncated: the header claims more pixels than the file can hold");
 }
@@ -133,7 +132,7 @@ static uint16_t sample(const png_row_info *row, const uint8_t *bytes, int64_t at
 static vh_colour colour_at(const decoder *job, const png_row_info *row, const uint8_t *bytes,
                            int64_t at) {
     if (row->color_type == PNG_COLOR_TYPE_PALETTE)
-        return job->session.png->palette->colours[bytes[at]];
+        return job->png->palette->colours[bytes[at]];
     const int64_t first = at * row->channels, step = row->color_type & PNG_COLOR_MASK_COLOR ? 1 : 0;
     vh_colour colour = {sample(row, bytes, first), sample(row, bytes, first + step),
                         sample(row, bytes, first + 2 * step),
@@ -149,7 +148,7 @@ static vh_colour colour_at(const decoder *job, const png_row_info *row, const ui
 }
 
 static uint32_t to_grey(const decoder *job, vh_colour colour) {
-    job->session.png->became_luma |= colour.red != colour.green || colour.green != colour.blue;
+    job->png->became_luma |= colour.red != colour.green || colour.green != colour.blue;
     const uint32_t value = vh_luma(colour.red, colour.green, colour.blue);
     if (job->colours)
         vh_colours_add(job->colours, value, colour);
@@ -160,15 +159,15 @@ static void check_indices(const decoder *job, const uint8_t *indices, int64_t co
     uint8_t greatest = 0;
     for (int64_t at = 0; at < count; at++)
         greatest = indices[at] > greatest ? indices[at] : greatest;
-    if (greatest >= job->session.png->palette->count)
-        png_error(job->session.state, "a pixel is outside the palette");
+    if (greatest >= job->png->palette->count)
+        png_error(job->png->state, "a pixel is outside the palette");
 }
 
 static void store_row(png_structp state, png_row_infop row, png_bytep bytes) {
     decoder *job = png_get_user_transform_ptr(state);
-    const int64_t width = job->session.png->width, j = png_get_current_row_number(state);
+    const int64_t width = job->png->width, j = png_get_current_row_number(state);
     int64_t first = j * width, step = 1;
-    if (png_get_interlace_type(state, job->session.info) == PNG_INTERLACE_ADAM7) {
+    if (png_get_interlace_type(state, job->png->info) == PNG_INTERLACE_ADAM7) {
         const int pass = png_get_current_pass_number(state);
         first = PNG_ROW_FROM_PASS_ROW(j, pass) * width + PNG_PASS_START_COL(pass);
         step = PNG_PASS_COL_OFFSET(pass);
@@ -176,8 +175,7 @@ static void store_row(png_structp state, png_row_infop row, png_bytep bytes) {
     const int64_t count = row->width;
     if (row->color_type == PNG_COLOR_TYPE_PALETTE)
         check_indices(job, bytes, count);
-    if (job->session.png->gives_indices ||
-        (row->color_type == PNG_COLOR_TYPE_GRAY && !job->colours))
+    if (job->png->gives_indices || (row->color_type == PNG_COLOR_TYPE_GRAY && !job->colours))
         for (int64_t at = 0; at < count; at++)
             store(job, first + at * step, sample(row, bytes, at));
     else
@@ -189,41 +187,42 @@ static void store_row(png_structp state, png_row_infop row, png_bytep bytes) {
 
 static void read_pixels(void *shared) {
     decoder *job = shared;
-    const vh_png_session *session = &job->session;
-    png_structp state = session->state;
+    vh_png *png = job->png;
+    png_structp state = png->state;
     read_header(job);
     png_set_packing(state);
     png_set_read_user_transform_fn(state, store_row);
     png_set_user_transform_info(state, job, 0, 0);
-    const int64_t count = job->pixels_left = session->png->width * session->png->height;
+    const int64_t count = job->pixels_left = png->width * png->height;
     for (int64_t row = 0; job->pixels_left > 0; row++) {
-        vh_png_report_row(session, row, 1 - (double)job->pixels_left / (double)count);
+        vh_png_report_row(png, row, 1 - (double)job->pixels_left / (double)count);
         png_read_row(state, NULL, NULL);
     }
     job->past_pixels = false;
-    png_read_end(state, session->info);
+    png_read_end(state, png->info);
 }
 
 static void read_file(decoder *job, const char *path, void (*work)(void *)) {
-    vh_png_session *session = &job->session;
-    session->file = fopen(path, "rbe");
-    if (!session->file) {
-        vh_png_record(session->png, errno == ENOMEM ? VH_ERROR_MEMORY : VH_ERROR_FILE,
+    vh_png *png = job->png;
+    png->file = fopen(path, "rbe");
+    if (!png->file) {
+        vh_png_record(png, errno == ENOMEM ? VH_ERROR_MEMORY : VH_ERROR_FILE,
                       "cannot be opened: %s", strerror(errno));
         return;
     }
-    session->state = png_create_read_struct_2(PNG_LIBPNG_VER_STRING, job, on_error, on_warning,
-                                              session->png, allocate, NULL);
-    vh_png_guard(session, work);
-    png_destroy_read_struct(&session->state, &session->info, NULL);
-    fclose(session->file);
+    png->state = png_create_read_struct_2(PNG_LIBPNG_VER_STRING, job, on_error, on_warning, png,
+                                          allocate, NULL);
+    vh_png_guard(png, work, job);
+    png_destroy_read_struct(&png->state, &png->info, NULL);
+    fclose(png->file);
+    png->file = NULL;
 }
 
 void vh_png_decode_header(vh_png *png, const char *path) {
-    read_file(&(decoder){.session.png = png}, path, read_header);
+    read_file(&(decoder){.png = png}, path, read_header);
 }
 
 void vh_png_decode(vh_png *png, const char *path, vh_colours *colours, vh_type type, void *voxels) {
-    read_file(&(decoder){.session.png = png, .colours = colours, .type = type, .voxels = voxels},
-              path, read_pixels);
+    read_file(&(decoder){.png = png, .colours = colours, .type = type, .voxels = voxels}, path,
+              read_pixels);
 }

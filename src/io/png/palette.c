@@ -1,7 +1,6 @@
 #include "io/png/palette.h"
 
 #include "core/voxel.h"
-#include "io/convert/convert.h"
 
 #include <stdlib.h>
 

@@ -20,11 +20,8 @@ vh_status vh_check_picture(vh_context *context, const char *path) {
 
 vh_status vh_outputs_add_picture(vh_context *context, vh_outputs *outputs, int width, int height,
                                  const void *pixels, const char *path) {
-    FILE *file;
-    VH_TRY(vh_outputs_open(context, outputs, path, &file));
     vh_png png = {.width = width, .height = height, .bits = 8, .progress = context};
-    vh_png_encode_rgb(&png, file, pixels);
-    if (png.write_error)
-        return vh_fail_writing(context, path, png.write_error);
-    return png.status == VH_OK ? VH_OK : vh_fail(context, png.status, "%s: %s", path, png.problem);
+    VH_TRY(vh_outputs_open(context, outputs, path, 0, 1, &png.file));
+    vh_png_encode(&png, VH_PNG_RGB, VH_UINT8, pixels);
+    return vh_png_status(context, &png, path);
 }

@@ -1,6 +1,5 @@
 /* Reads one PNG, or a folder of them as the slices of a volume. */
 #include "core/parallel.h"
-#include "io/convert/convert.h"
 #include "io/png/codec.h"
 #include "io/png/format.h"
 #include "io/png/slice_folder.h"
@@ -57,13 +56,8 @@ static vh_status decode_slices(stack *job) {
     vh_context *context = job->request->context;
     job->needed = job->count;
     VH_TRY(vh_parallel(context, job->count, decode_slice, job));
-    for (const slice *one = job->slices; one < job->slices + job->count; one++) {
-        if (one->png.status == VH_ERROR_FILE)
-            return vh_fail_file(context, one->path, "%s", one->png.problem);
-        if (one->png.status == VH_ERROR_MEMORY)
-            return vh_fail_memory(context);
-        VH_TRY(one->png.status);
-    }
+    for (const slice *one = job->slices; one < job->slices + job->count; one++)
+        VH_TRY(vh_png_status(context, &one->png, one->path));
     return VH_OK;
 }
 

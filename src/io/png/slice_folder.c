@@ -2,7 +2,6 @@
 
 #include "io/output/staging.h"
 #include "io/png/format.h"
-#include "io/png/slice_order.h"
 #include "util/names.h"
 
 #include <dirent.h>
@@ -89,15 +88,7 @@ vh_status vh_slice_folder_order(vh_context *context, const char *folder, vh_slic
                             "the folder holds other folders and only one PNG, so it is no stack of "
                             "slices; name a file, like %s",
                             found->paths[0]);
-    /* Each name is the end of its path, and all paths start alike. */
-    const ptrdiff_t start = vh_base_name(found->paths[0]) - found->paths[0];
-    for (int k = 0; k < found->count; k++)
-        found->paths[k] += start;
-    const vh_status status =
-        vh_order_slices(context, folder, (const char **)found->paths, found->count);
-    for (int k = 0; k < found->count; k++)
-        found->paths[k] -= start;
-    return status;
+    return vh_order_slices(context, folder, found->paths, found->count);
 }
 
 void vh_slice_folder_free(vh_slice_folder *found) {

@@ -20,4 +20,8 @@ vh_status vh_slice_folder_list(vh_context *context, const char *folder, vh_slice
 vh_status vh_slice_folder_order(vh_context *context, const char *folder, vh_slice_folder *found);
 void vh_slice_folder_free(vh_slice_folder *found);
 
+/* Sorts the paths of a folder's files. Their names must differ only in numbers, of which one rises
+ * in even steps, or in one letter that rises in the same way. */
+vh_status vh_order_slices(vh_context *context, const char *folder, char **paths, int count);
+
 #endif

@@ -1,4 +1,6 @@
-#include "io/png/slice_order.h"
+/* Finds the order of slices from the numbers in their names. */
+#include "io/png/slice_folder.h"
+#include "util/names.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -19,6 +21,7 @@ typedef struct field {
 } field;
 
 typedef struct slice {
+    char *path;
     const char *name;
     const char *rest; /* what is not yet parsed */
     field last;
@@ -42,8 +45,7 @@ static bool is_letter(char letter) {
     return (letter >= 'a' && letter <= 'z') || (letter >= 'A' && letter <= 'Z');
 }
 
-/* Parses the next number. If there is none, it returns false, and `last` holds the remaining text.
- */
+/* Parses the next number. Returns false if there is none, with the remaining text in `last`. */
 static bool parse_field(slice *one, bool decimals) {
     const char *at = one->rest + strcspn(one->rest, DIGITS);
     field *found = &one->last;
@@ -163,7 +165,7 @@ static finding check_field(slice *slices, int count) {
 
 /* The first number that rises evenly gives `order`. Other numbers, such as a time or a position,
  * may vary in any way. But they may not repeat, since that would mean several series. */
-static finding order_by_numbers(slice *slices, int count, bool decimals, const char **order) {
+static finding order_by_numbers(slice *slices, int count, bool decimals, char **order) {
     finding best = {NO_NUMBER, slices[0].name, slices[1].name, 0}, repeat = {.verdict = EVEN};
     for (slice *one = slices; one < slices + count; one++)
         one->rest = one->name;
@@ -182,12 +184,12 @@ static finding order_by_numbers(slice *slices, int count, bool decimals, const c
             continue;
         best = found;
         for (int k = 0; k < count; k++)
-            order[k] = slices[k].name;
+            order[k] = slices[k].path;
     }
 }
 
 /* Orders names like a.png, b.png and c.png. */
-static bool order_by_letter(slice *slices, int count, const char **order) {
+static bool order_by_letter(slice *slices, int count, char **order) {
     const char *first = slices[0].name;
     size_t at = 0;
     while (first[at] && strncasecmp(first + at, slices[1].name + at, 1) == 0)
@@ -201,7 +203,7 @@ static bool order_by_letter(slice *slices, int count, const char **order) {
     }
     const finding found = check_steps(slices, count);
     for (int k = 0; k < count; k++)
-        order[k] = slices[k].name;
+        order[k] = slices[k].path;
     return found.verdict == EVEN && found.step == 1;
 }
 
@@ -210,7 +212,7 @@ static int by_name(const void *a, const void *b) {
 }
 
 /* A dot may be a decimal point, as in s1.25, or separate two numbers, as in 1.9 before 1.10. */
-static finding find_order(slice *slices, int count, const char **order) {
+static finding find_order(slice *slices, int count, char **order) {
     /* Sorting makes the messages name the same files each time. */
     qsort(slices, count, sizeof *slices, by_name);
     const bool differ_in_length = strlen(slices[0].name) != strlen(slices[1].name);
@@ -250,15 +252,15 @@ static vh_status refuse(vh_context *context, const char *folder, finding found) 
                         found.a, found.b);
 }
 
-vh_status vh_order_slices(vh_context *context, const char *folder, const char **names, int count) {
+vh_status vh_order_slices(vh_context *context, const char *folder, char **paths, int count) {
     if (count < 2)
         return VH_OK;
     slice *slices = calloc(count, sizeof *slices);
     if (!slices)
         return vh_fail_memory(context);
     for (int k = 0; k < count; k++)
-        slices[k].name = names[k];
-    const finding found = find_order(slices, count, names);
+        slices[k] = (slice){.path = paths[k], .name = vh_base_name(paths[k])};
+    const finding found = find_order(slices, count, paths);
     free(slices);
     return found.verdict == EVEN ? VH_OK : refuse(context, folder, found);
 }

@@ -1,9 +1,9 @@
 /* Writes one PNG, or one for each slice. */
+#include "core/parallel.h"
 #include "core/voxel.h"
 #include "io/output/outputs.h"
 #include "io/png/codec.h"
 #include "io/png/format.h"
-#include "io/rounds.h"
 #include "util/names.h"
 
 #include <inttypes.h>
@@ -24,7 +24,6 @@ typedef struct value_range {
 typedef struct slice_batch {
     const vh_image *image;
     int64_t first;
-    FILE *files[MAX_OPEN_FILES]; /* NULL once closed */
     vh_png pngs[MAX_OPEN_FILES];
 } slice_batch;
 
@@ -34,7 +33,7 @@ vh_status vh_png_check_grid(vh_context *context, const char *path, const vh_imag
                        "%s: PNG cannot hold %" PRId64
                        " volumes; choose one with --volume, or write NIfTI",
                        path, grid->size[3]);
-    if (grid->size[2] > 1 && !strstr(path, VH_SLICE_FIELD))
+    if (grid->size[2] > 1 && !vh_is_series(path))
         return vh_fail(context, VH_ERROR_DATA,
                        "%s: one PNG cannot hold %" PRId64
                        " slices; put {k} in the name, like 'out/{k}.png', or write NIfTI",
@@ -112,59 +111,43 @@ static vh_status choose_bits(vh_context *context, const vh_image *image, const c
 static void encode_slice(void *shared, int64_t at, int worker) {
     slice_batch *batch = shared;
     const vh_image *image = batch->image;
-    vh_png_encode(&batch->pngs[at], batch->files[at], image->type,
-                  image->content == VH_CONTENT_MASK, slice_voxels(image, batch->first + at));
-    batch->files[at] = NULL;
+    vh_png_encode(&batch->pngs[at], image->content == VH_CONTENT_MASK ? VH_PNG_MASK : VH_PNG_GREY,
+                  image->type, slice_voxels(image, batch->first + at));
 }
 
 static vh_status write_batch(vh_context *context, vh_outputs *outputs, const char *pattern,
                              slice_batch *batch, int count) {
-    char path[PATH_MAX];
+    const int64_t slices = batch->image->size[2], first = batch->first;
     for (int at = 0; at < count; at++)
-        VH_TRY(strstr(pattern, VH_SLICE_FIELD)
-                   ? vh_outputs_open_slice(context, outputs, pattern, batch->first + at,
-                                           batch->image->size[2], &batch->files[at])
-                   : vh_outputs_open(context, outputs, pattern, &batch->files[at]));
-    if (batch->image->size[2] == 1) { /* A single slice may take long, so it reports progress. */
+        VH_TRY(
+            vh_outputs_open(context, outputs, pattern, first + at, slices, &batch->pngs[at].file));
+    if (slices == 1) /* A single task runs on this thread, and may be a long one. */
         batch->pngs[0].progress = context;
-        encode_slice(batch, 0, 0);
-    } else {
-        VH_TRY(vh_parallel_round(context, (double)batch->first / (double)batch->image->size[2],
-                                 count, encode_slice, batch));
-    }
+    VH_TRY(vh_parallel_part(context, (double)first / (double)slices,
+                            (double)(first + count) / (double)slices, count, encode_slice, batch));
     for (int at = 0; at < count; at++) {
-        const vh_png *png = &batch->pngs[at];
-        if (png->status == VH_OK)
-            continue;
-        vh_slice_name(pattern, batch->first + at, path);
-        if (png->write_error)
-            return vh_fail_writing(context, path, png->write_error);
-        return vh_fail(context, png->status, "%s: %s", path, png->problem);
-    }
-    return VH_OK;
-}
-
-static vh_status write_slices(vh_context *context, vh_outputs *outputs, const vh_image *image,
-                              const char *pattern, int bits) {
-    const int batch_size = (int)vh_min(MAX_OPEN_FILES, SLICES_PER_WORKER * context->threads);
-    for (int64_t first = 0; first < image->size[2]; first += batch_size) {
-        const int count = (int)vh_min(batch_size, image->size[2] - first);
-        slice_batch batch = {.image = image, .first = first};
-        for (int at = 0; at < count; at++)
-            batch.pngs[at] =
-                (vh_png){.width = image->size[0], .height = image->size[1], .bits = bits};
-        const vh_status status = write_batch(context, outputs, pattern, &batch, count);
-        for (int at = 0; at < count; at++)
-            if (batch.files[at])
-                fclose(batch.files[at]);
-        VH_TRY(status);
+        char path[PATH_MAX];
+        vh_slice_name(pattern, first + at, path);
+        VH_TRY(vh_png_status(context, &batch->pngs[at], path));
     }
     return VH_OK;
 }
 
 vh_status vh_png_write(vh_context *context, vh_outputs *outputs, const vh_image *image,
                        const char *path) {
-    int bits;
-    VH_TRY(choose_bits(context, image, path, &bits));
-    return write_slices(context, outputs, image, path, bits);
+    vh_png png = {.width = image->size[0], .height = image->size[1]};
+    VH_TRY(choose_bits(context, image, path, &png.bits));
+    const int batch_size = (int)vh_min(MAX_OPEN_FILES, SLICES_PER_WORKER * context->threads);
+    for (int64_t first = 0; first < image->size[2]; first += batch_size) {
+        const int count = (int)vh_min(batch_size, image->size[2] - first);
+        slice_batch batch = {.image = image, .first = first};
+        for (int at = 0; at < count; at++)
+            batch.pngs[at] = png;
+        const vh_status status = write_batch(context, outputs, path, &batch, count);
+        for (int at = 0; at < count; at++)
+            if (batch.pngs[at].file)
+                fclose(batch.pngs[at].file);
+        VH_TRY(status);
+    }
+    return VH_OK;
 }

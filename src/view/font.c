@@ -106,7 +106,7 @@ static double distance_to_strokes(point here, const char *path) {
     return least;
 }
 
-static void draw_letter(const vh_canvas *canvas, int left, int top, vh_colour colour, char letter) {
+static void draw_letter(const vh_canvas *canvas, int left, int top, vh_rgb colour, char letter) {
     const char *path = strokes[letter >= 'a' && letter <= 'z' ? letter - 'a' + 'A' : letter & 127];
     for (int y = -1; path && y <= VH_TEXT_HEIGHT; y++) {
         for (int x = -1; x < ADVANCE - 1; x++) {
@@ -116,8 +116,7 @@ static void draw_letter(const vh_canvas *canvas, int left, int top, vh_colour co
     }
 }
 
-void vh_canvas_text(const vh_canvas *canvas, int left, int top, vh_colour colour,
-                    const char *text) {
+void vh_canvas_text(const vh_canvas *canvas, int left, int top, vh_rgb colour, const char *text) {
     for (; *text && left < canvas->width; text++, left += ADVANCE)
         draw_letter(canvas, left, top, colour, *text);
 }
