@@ -85,7 +85,8 @@ const vh_recipe_info *vh_chain_recipe(const vh_chain *chain, size_t index) {
 
 const char *vh_chain_needed_file(const vh_chain *chain, size_t index) {
     const char *recipe = "";
-    for (const vh_stage *stage = chain->stages; stage < chain->stages + chain->length; stage++) {
+    for (size_t at = 0; at < chain->length; at++) {
+        const vh_stage *stage = &chain->stages[at];
         if (stage->recipe_file && strcmp(stage->recipe_file, recipe) != 0) {
             recipe = stage->recipe_file;
             if (index-- == 0)

@@ -163,9 +163,11 @@ static vh_status plan_stages(planner *work) {
     const vh_chain *chain = work->chain;
     vh_slot_plan *slots = work->plan->slots;
     VH_TRY(vh_check_previews(work->context, chain, NULL));
-    for (const vh_stage *stage = chain->stages; stage < chain->stages + chain->length; stage++)
+    for (size_t index = 0; index < chain->length; index++) {
+        const vh_source *sources = chain->stages[index].sources;
         for (size_t option = 0; option < VH_MAX_OPTIONS; option++)
-            slots[stage->sources[option].slot].uses += vh_source_is_slot(&stage->sources[option]);
+            slots[sources[option].slot].uses += vh_source_is_slot(&sources[option]);
+    }
     for (size_t index = 0; index < chain->length; index++) {
         const vh_stage *stage = &chain->stages[index];
         if (stage->begins_built_in)
