@@ -267,5 +267,5 @@ vh_status vh_require_cover(vh_context *context, const vh_image *reference, const
     if (vh_box_within(needed, &covered))
         return VH_OK;
     return vh_refuse_grid(context, reference, other, "lacks values that are needed on",
-                          "use an image that covers it, or `crop` the image to the values");
+                          "take the values from an image that covers it, such as the whole scan");
 }
