@@ -35,6 +35,9 @@ foreach(source ${programs})
   endif()
 endforeach()
 
+# CTest starts the costliest test first, so that no core waits for it at the end.
+set_tests_properties(test_steps PROPERTIES COST 1000)
+
 # CTest hides what a passing test prints. These brief runs show as skipped what test_steps skips.
 foreach(back_end avx2 avx512 cuda)
   add_test(NAME test_steps_${back_end} COMMAND test_steps ${back_end}
