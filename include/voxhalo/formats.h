@@ -14,8 +14,6 @@ typedef struct vh_format_info {
     bool is_unsigned; /* it cannot hold negative values */
 } vh_format_info;
 
-/* Returns the formats that have endings, counted from 0, and NULL after the last. */
-VH_API const vh_format_info *vh_format_at(size_t index);
 /* Returns the format whose ending the name has, in any letter case, or NULL. */
 VH_API const vh_format_info *vh_format_of_name(const char *path);
 /* Returns the length of the name without that ending. */

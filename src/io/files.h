@@ -1,4 +1,4 @@
-/* Files, as chains need them: headers before voxels, and outputs that appear together. */
+/* What chains need from files: headers before voxels, and outputs that appear together. */
 #ifndef VH_IO_FILES_H
 #define VH_IO_FILES_H
 
@@ -10,13 +10,13 @@
 typedef struct vh_voxel_file vh_voxel_file;
 typedef struct vh_writer vh_writer;
 
-/* vh_read without the voxels and without notes: an image with size and geometry but no data. Its
- * type is provisional, since the values may decide it. */
+/* Reads an image's size and geometry, without its voxels and without notes. The type is
+ * provisional, since the values may decide it. */
 vh_status vh_read_grid(vh_context *context, const char *path, const vh_read_options *options,
                        vh_image **out);
 
-/* The same with the header's notes. `*voxels` is the open file, or NULL if the format reads the
- * voxels itself. */
+/* Does the same with the header's notes. `*voxels` is the open file, or NULL if the format reads
+ * the voxels itself. */
 vh_status vh_read_header(vh_context *context, const char *path, const vh_read_options *options,
                          vh_image **grid, vh_voxel_file **voxels);
 
@@ -25,13 +25,12 @@ vh_status vh_read_header(vh_context *context, const char *path, const vh_read_op
  * only the name is checked. */
 vh_status vh_check_output(vh_context *context, const char *path, const vh_image *grid);
 
-/* The same for a picture, which is one PNG. */
+/* Does the same for a picture, which is one PNG. */
 vh_status vh_check_picture(vh_context *context, const char *path);
 
 typedef enum vh_path_overlap {
     VH_OVERLAP_NONE,
-    VH_OVERLAP_WHOLE, /* the output's file, the other half of its pair, or the folder of its slices
-                       */
+    VH_OVERLAP_WHOLE, /* the output's file, its other half, or the folder of its slices */
     VH_OVERLAP_SLICE, /* one of the output's slices */
     VH_OVERLAP_FOLDER /* a folder, to whose slices the output would add one */
 } vh_path_overlap;
@@ -40,7 +39,7 @@ typedef enum vh_path_overlap {
 vh_status vh_find_overlap(vh_context *context, const char *output, const char *path,
                           vh_path_use use, vh_path_overlap *overlap);
 
-/* Files written under temporary names. Start as {0}. */
+/* A list of files that are written under temporary names. It starts as {0}. */
 typedef struct vh_outputs {
     struct vh_pending_file *files; /* in the order of adding */
     size_t count, room;
@@ -60,7 +59,7 @@ bool vh_output_takes_slabs(const char *path);
  * vh_writer_add_voxels. `voxels` starts as {0}, and must be freed even after a failure. */
 vh_status vh_outputs_begin(vh_context *context, vh_outputs *outputs, const vh_image *grid,
                            const char *path, vh_writer *voxels);
-/* The same for packed 8-bit RGB pixels. */
+/* Writes packed 8-bit RGB pixels as a PNG that stays hidden until the commit. */
 vh_status vh_outputs_add_picture(vh_context *context, vh_outputs *outputs, int width, int height,
                                  const void *pixels, const char *path);
 /* Syncs every file and gives it its name, or none if it fails, and empties the list. It can be

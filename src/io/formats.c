@@ -13,13 +13,6 @@ static const char *const foreign_endings[] = {".dcm", ".ima",  ".nrrd", ".nhdr",
                                               ".mgh", ".mgz",  ".mnc",  ".jpg",  ".jpeg", ".jp2",
                                               ".tif", ".tiff", ".bmp",  ".pgm",  ".webp", NULL};
 
-const vh_format_info *vh_format_at(size_t index) {
-    for (const vh_format *const *format = vh_formats; *format; format++)
-        if ((*format)->info.endings && index-- == 0)
-            return &(*format)->info;
-    return NULL;
-}
-
 /* Returns the longest of the format's endings that the name has, or 0. */
 static size_t ending_length(const vh_format *format, const char *path) {
     size_t longest = 0;
@@ -114,10 +107,9 @@ static const char *finish_list(char text[VH_LIST_SIZE]) {
 
 const char *vh_list_endings(bool only_of_slices, char text[VH_LIST_SIZE]) {
     text[0] = '\0';
-    const vh_format_info *format;
-    for (size_t index = 0; (format = vh_format_at(index)); index++)
-        for (const char *const *ending = format->endings; *ending; ending++)
-            if (format->has_slices || !only_of_slices)
+    for (const vh_format *const *format = vh_formats; *format; format++)
+        for (const char *const *ending = (*format)->info.endings; ending && *ending; ending++)
+            if ((*format)->info.has_slices || !only_of_slices)
                 add_to_list(text, *ending);
     return finish_list(text);
 }

@@ -17,11 +17,9 @@ typedef struct vh_reading {
     vh_read_options options;
     bool grid_only; /* the voxels are not wanted */
 
-    /* Unless `path` is a folder, `input` is the file with the header, read to the end of `start`.
-     */
+    /* Unless `path` is a folder, `input` is the header's file, read to the end of `start`. */
     vh_input *input;
     uint8_t start[VH_START_BYTES]; /* padded with zeros */
-    int64_t start_bytes;
 
     /* The format makes these, and its caller frees them after a failure. */
     vh_image *image;

@@ -21,8 +21,7 @@ typedef struct vh_input {
 
 /* `path` must outlive the input, which must be closed only after a success. A file of voxels alone
  * can start like gzip by chance. So a file of exactly `plain_bytes` is taken as plain, unless its
- * name says gzip.
- */
+ * name says gzip. */
 vh_status vh_input_open(vh_context *context, const char *path, int64_t plain_bytes,
                         vh_input *input);
 void vh_input_close(vh_input *input);

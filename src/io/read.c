@@ -35,8 +35,8 @@ static vh_status read_folder(vh_reading *reading) {
 static vh_status read_by_content(vh_reading *reading, const char *missing_header) {
     vh_context *context = reading->context;
     const char *path = reading->input->path;
-    VH_TRY(
-        vh_input_read_some(reading->input, reading->start, VH_START_BYTES, &reading->start_bytes));
+    int64_t got;
+    VH_TRY(vh_input_read_some(reading->input, reading->start, VH_START_BYTES, &got));
     for (const vh_format *const *format = vh_formats; *format; format++)
         if ((*format)->probe(reading))
             return (*format)->read(reading);
@@ -44,7 +44,7 @@ static vh_status read_by_content(vh_reading *reading, const char *missing_header
         return vh_fail_file(context, path,
                             "its header %s is missing; keep both halves of a pair together",
                             missing_header);
-    if (reading->start_bytes == 0)
+    if (got == 0)
         return vh_fail_file(context, path, "the file is empty; copy or download it again");
     char names[VH_LIST_SIZE];
     return vh_fail_file(context, path, "is not a %s image; convert it to one of those",

@@ -26,11 +26,11 @@ static vh_status check_rest(vh_voxel_file *file) {
     VH_TRY(vh_input_skip_to(input, file->end));
     VH_TRY(vh_input_finish(input));
     file->surplus = input->position - file->end;
-    if (file->surplus > 0 && file->doubt)
+    if (file->surplus > 0 && file->anomaly)
         return vh_fail_file(input->context, file->name,
                             "the header is damaged (%s, and %" PRId64
                             " bytes are left over); export the image again",
-                            file->doubt, file->surplus);
+                            file->anomaly, file->surplus);
     if (file->surplus > 0 && file->surplus % file->slice_bytes == 0)
         return vh_fail_file(input->context, file->name,
                             "%" PRId64 " bytes follow the voxels, as many as whole slices have, so "

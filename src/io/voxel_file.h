@@ -23,12 +23,12 @@ struct vh_voxel_file {
     int64_t start, bytes; /* of the volumes that are wanted */
     int64_t end;          /* of all volumes */
     int64_t slice_bytes;
-    const char *doubt; /* as in vh_nifti_file */
-    int64_t surplus;   /* bytes after `end`, known once the last voxel is read */
-    int64_t decoded;   /* bytes */
+    const char *anomaly; /* as in vh_nifti_file */
+    int64_t surplus;     /* bytes after `end`, known once the last voxel is read */
+    int64_t decoded;     /* bytes */
 };
 
-/* Whether it may be read a piece at a time. */
+/* Tells whether it may be read a piece at a time. */
 bool vh_voxel_file_has_pieces(const vh_voxel_file *file);
 
 /* Reads the next bytes as they are stored, into memory of the input's context. After the last of
@@ -41,7 +41,7 @@ vh_status vh_voxel_file_read(vh_voxel_file *file, int64_t bytes, vh_block **out)
 vh_status vh_voxel_file_decode(vh_context *context, vh_voxel_file *file, vh_block *stored,
                                vh_image *image);
 
-/* Both, for all the voxels. */
+/* Reads and decodes all the voxels. */
 vh_status vh_voxel_file_read_all(vh_voxel_file *file, vh_image *image);
 
 /* For a grid, this is what the header claims. */

@@ -4,27 +4,23 @@
 
 #include <limits.h>
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 #define VH_SLICE_FIELD "{k}"
 
-/* Whether the name ends so, in any letter case. */
+/* Tells whether the name has that ending, in any letter case. */
 bool vh_name_ends(const char *path, const char *ending);
-/* The same, with or without a further ".gz". */
+/* Does the same, but allows a further ".gz". */
 bool vh_name_has_format(const char *path, const char *ending);
+size_t vh_length_without_gz(const char *path);
 
-/* What follows the last slash. */
+/* Returns what follows the last slash. */
 const char *vh_base_name(const char *path);
-/* What comes before it, or ".". Like every path below, it must be shorter than PATH_MAX. */
+/* Gives what comes before the last slash, or ".". The path must be shorter than PATH_MAX. */
 void vh_folder_name(const char *path, char folder[PATH_MAX]);
 
-/* x.img for x.hdr and the reverse, with the same letter case and ".gz". */
-void vh_other_half_name(const char *path, char other[PATH_MAX]);
-/* The other half as it exists, in any letter case, gzipped or not. If there is none, the result is
- * false and `other` is the expected name. */
-bool vh_find_other_half(const char *path, char other[PATH_MAX]);
-
-/* Replaces each {k}; false if the result is too long. */
+/* Replaces each {k}. Returns false if the result is too long. */
 bool vh_slice_name(const char *pattern, int64_t k, char path[PATH_MAX]);
 
 #endif

@@ -348,3 +348,9 @@ def test_a_failed_sync_while_a_large_file_is_written_fails_the_run(faulty):
     assert "Input/output error" in faulty.fails(*line, status=3, env=lacking)
     faulty(*line)
     assert load(faulty.folder / "out/a.nii").all()
+
+
+def test_a_hard_link_is_another_file_since_replacing_one_leaves_the_other(voxhalo, tmp_path):
+    (tmp_path / "twin.nii").hardlink_to(tmp_path / "old.nii")
+    voxhalo("run", "new.nii", "save", "twin.nii", "load", "old.nii", "-o", "loaded.nii")
+    assert (values_of(voxhalo, "twin.nii"), values_of(voxhalo, "loaded.nii")) == ([2], [1])

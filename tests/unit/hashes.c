@@ -77,7 +77,7 @@ static void write_scaled_file(FILE *file, int type, const double scaling[2], uin
     header.quatern_b = random_below(random, 500) / 1000.0;
     header.quatern_c = random_below(random, 500) / -1000.0;
     header.quatern_d = random_below(random, 500) / 1000.0;
-    vh_nifti_seal_version_2(&header, false);
+    vh_nifti_complete_version_2(&header, false);
     fwrite(&header, sizeof header, 1, file);
     fwrite((char[VH_NIFTI_EXTENDER_BYTES]){0}, VH_NIFTI_EXTENDER_BYTES, 1, file);
     for (int left = EDGE * EDGE * EDGE; left > 0; left--) {

@@ -2,14 +2,14 @@
 #include "../json.h"
 #include "../work.h"
 #include "chest.h"
-#include "util/names.h"
 
 #include <stdio.h>
 
-enum { PNG_OFFSET = 1024 };
+enum { UNSIGNED_OFFSET = 1024 };
 
 static int value_offset(const char *path) {
-    return vh_name_ends(path, ".png") ? PNG_OFFSET : 0;
+    const vh_format_info *format = vh_format_of_name(path);
+    return format && format->is_unsigned ? UNSIGNED_OFFSET : 0;
 }
 
 /* One chain saves the phantom and its true mask, so that both files appear or neither does. */

@@ -140,7 +140,7 @@ static void store_16(void *shared, int64_t task, int worker) {
 static unsigned store_integers(const vh_value_pass *job, int64_t first, const double *values,
                                int count) {
     VH_FOR_TYPE(job->image->type, T, {
-        T *to = (T *)job->image->data + first;
+        T *restrict to = (T *)job->image->data + first;
         for (int at = 0; at < count; at++)
             to[at] = (T)values[at];
     });

@@ -1,7 +1,5 @@
 /* NIfTI-1, NIfTI-2 and Analyze 7.5 in the table of formats. */
 #include "io/nifti/format.h"
-#include "io/nifti/header.h"
-#include "util/matrix_file.h"
 #include "util/names.h"
 
 static bool is_half(const char *path) {

@@ -83,7 +83,7 @@ nifti_1_header vh_nifti_narrow(const nifti_2_header *from) {
     return to;
 }
 
-void vh_nifti_seal_version_2(nifti_2_header *header, bool paired) {
+void vh_nifti_complete_version_2(nifti_2_header *header, bool paired) {
     header->sizeof_hdr = sizeof *header;
     header->vox_offset = paired ? 0 : sizeof *header + VH_NIFTI_EXTENDER_BYTES;
     memcpy(header->magic, paired ? "ni2\0\r\n\032\n" : "n+2\0\r\n\032\n", sizeof header->magic);
@@ -171,15 +171,15 @@ int vh_nifti_component_axis(const nifti_2_header *header) {
 
 /* Some writers give an unused axis the length 0, and vector images count their components along
  * dim[5]. Both become what any other file has: lengths from 1, and volumes along dim[4]. */
-static void settle_sizes(vh_nifti_file *file) {
-    static const char *const doubts[] = {"dim[3] is 0", "dim[4] is 0", "dim[5] is 0", "dim[6] is 0",
-                                         "dim[7] is 0"};
+static void normalise_sizes(vh_nifti_file *file) {
+    static const char *const anomalies[] = {"dim[3] is 0", "dim[4] is 0", "dim[5] is 0",
+                                            "dim[6] is 0", "dim[7] is 0"};
     int64_t *dim = file->header.dim;
     for (int64_t at = dim[0] <= 7 ? dim[0] : 0; at >= 3; at--) {
         if (dim[at] == 0) {
             dim[at] = 1;
             dim[0] -= at == dim[0];
-            file->doubt = doubts[at - 3];
+            file->anomaly = anomalies[at - 3];
         }
     }
     memcpy(file->stated_dim, dim, sizeof file->stated_dim);
@@ -217,7 +217,7 @@ vh_status vh_nifti_read_header(vh_input *input, const uint8_t *start, vh_nifti_f
     const int least_offset = file->paired ? 0 : header_bytes + VH_NIFTI_EXTENDER_BYTES;
     if (file->header.vox_offset < least_offset) {
         file->header.vox_offset = least_offset;
-        file->doubt = "vox_offset is inside the header";
+        file->anomaly = "vox_offset is inside the header";
     }
     return VH_OK;
 }
@@ -232,7 +232,7 @@ vh_status vh_nifti_parse_header(vh_context *context, const void *bytes, size_t s
         parse_version_2(bytes, file);
     else
         parse_version_1(bytes, file);
-    settle_sizes(file);
+    normalise_sizes(file);
     return VH_OK;
 }
 
@@ -256,7 +256,7 @@ bool vh_image_nifti_header(const vh_image *image, unsigned char header[VH_NIFTI_
         return false;
     nifti_2_header whole = vh_nifti_header_for(image);
     vh_nifti_mark_assumed(&whole, image->geometry.orientation_assumed);
-    vh_nifti_seal_version_2(&whole, false);
+    vh_nifti_complete_version_2(&whole, false);
     memcpy(header, &whole, sizeof whole);
     return true;
 }

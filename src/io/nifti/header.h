@@ -20,7 +20,7 @@ typedef struct vh_nifti_file {
     bool swapped;
     bool paired;
     int64_t stated_dim[8]; /* `dim` before components were made volumes */
-    const char *doubt;     /* NULL, or a fault that is excused if the voxels end with their file */
+    const char *anomaly;   /* NULL, or a fault that is excused if the voxels end with their file */
 } vh_nifti_file;
 
 /* The size of the header that a file starts with, or 0 if it starts with none. */
@@ -51,7 +51,7 @@ nifti_2_header vh_nifti_widen(const nifti_1_header *from);
 nifti_1_header vh_nifti_narrow(const nifti_2_header *from);
 
 /* Sets what those leave out, for a file with no extensions. */
-void vh_nifti_seal_version_2(nifti_2_header *header, bool paired);
+void vh_nifti_complete_version_2(nifti_2_header *header, bool paired);
 
 /* Fills the geometry and keeps the header in it. The notes name `path`. */
 void vh_nifti_read_geometry(vh_context *context, const char *path, const nifti_2_header *header,

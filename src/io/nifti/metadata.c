@@ -1,4 +1,5 @@
-#include "io/nifti/metadata.h"
+/* Carries what a NIfTI file says besides its voxels and geometry from the input to the output. */
+#include "io/nifti/format.h"
 
 #include <byteswap.h>
 #include <stdlib.h>
@@ -108,7 +109,7 @@ static vh_status read_metadata(metadata_reader *work, vh_nifti_file *file) {
     if (file->version > 0)
         VH_TRY(read_some(work, start.extender, sizeof start.extender, &got));
     if (start.extender[0] && work->left == 0 && !file->paired)
-        file->doubt = "vox_offset leaves no room for the extensions";
+        file->anomaly = "vox_offset leaves no room for the extensions";
     bool too_large = !work->input && start.extender[1] == TOO_LARGE;
     if (start.extender[0] && !too_large)
         VH_TRY(read_extensions(work, file->swapped, &too_large));
@@ -116,7 +117,7 @@ static vh_status read_metadata(metadata_reader *work, vh_nifti_file *file) {
     const size_t size = work->metadata->size = too_large ? sizeof start : work->metadata->size;
     start = (metadata_start){file->header, {size > sizeof start, too_large ? TOO_LARGE : 0}};
     memcpy(start.header.dim, file->stated_dim, sizeof start.header.dim);
-    vh_nifti_seal_version_2(&start.header, false);
+    vh_nifti_complete_version_2(&start.header, false);
     start.header.vox_offset = (int64_t)size;
     memcpy(work->metadata->bytes, &start, sizeof start);
     return VH_OK;

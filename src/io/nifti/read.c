@@ -1,6 +1,5 @@
 /* Opens NIfTI-1, NIfTI-2 and Analyze 7.5, as one file or a pair. */
 #include "io/nifti/format.h"
-#include "io/nifti/metadata.h"
 #include "io/nifti/spm.h"
 #include "util/names.h"
 
@@ -17,6 +16,7 @@ typedef struct nifti_reading {
     vh_reading *request;
     vh_nifti_file file;
     vh_stored_voxels stored;
+    bool is_scaled;
     vh_metadata *metadata; /* until the image takes it */
     int64_t end;           /* of the voxels, in their file */
 } nifti_reading;
@@ -48,7 +48,7 @@ static vh_status describe_voxels(nifti_reading *nifti, const char *path) {
                                 axis + 1, vh_nifti_size(header, axis));
 
     if (header->bitpix != 8 * type->bytes)
-        nifti->file.doubt = "bitpix does not suit the datatype";
+        nifti->file.anomaly = "bitpix does not suit the datatype";
     nifti->stored =
         (vh_stored_voxels){.type = type, .slope = 1, .labels = nifti->request->options.labels};
     const double slope = header->scl_slope, intercept = header->scl_inter;
@@ -64,11 +64,8 @@ static vh_status describe_voxels(nifti_reading *nifti, const char *path) {
             slope, intercept);
     nifti->stored.slope = slope;
     nifti->stored.intercept = intercept;
+    nifti->is_scaled = slope != 1 || intercept != 0;
     return VH_OK;
-}
-
-static bool is_scaled(const vh_stored_voxels *stored) {
-    return stored->slope != 1 || stored->intercept != 0;
 }
 
 /* As a double, since a damaged header's product can overflow any integer. */
@@ -102,7 +99,7 @@ static void describe_source(const nifti_reading *nifti, bool gzipped, vh_image *
     snprintf(image->format, sizeof image->format, "%s%s%s%s, %s%s", formats[file->version],
              file->paired && file->version > 0 ? " pair" : "", gzipped ? ", gzip" : "",
              big_endian ? ", big-endian" : "", nifti->stored.type->name,
-             is_scaled(&nifti->stored) ? ", scaled" : "");
+             nifti->is_scaled ? ", scaled" : "");
 }
 
 static vh_status make_grid(const nifti_reading *nifti) {
@@ -141,7 +138,7 @@ static vh_status open_voxels(nifti_reading *nifti, vh_input *input) {
         .input = vh_input_take(input),
         .name = request->path,
         .stored = nifti->stored,
-        .converts = !type->is_working || is_scaled(&nifti->stored),
+        .converts = !type->is_working || nifti->is_scaled,
         .swaps = nifti->file.swapped && type->bytes > 1 && !type->is_colour,
         .says_labels = header->intent_code == NIFTI_INTENT_LABEL,
         .says_mask = memcmp(header->intent_name, VH_MASK_INTENT, sizeof VH_MASK_INTENT) == 0,
@@ -149,7 +146,7 @@ static vh_status open_voxels(nifti_reading *nifti, vh_input *input) {
         .bytes = bytes,
         .end = nifti->end,
         .slice_bytes = request->image->size[0] * request->image->size[1] * type->bytes,
-        .doubt = nifti->file.doubt};
+        .anomaly = nifti->file.anomaly};
     snprintf(file->path, sizeof file->path, "%s", input->path);
     file->input.path = file->path;
     request->image->content = vh_voxel_file_content(file, request->image);

@@ -1,7 +1,7 @@
 /* The rules are nibabel's, so that it puts an output where it puts the input. */
 #include "io/nifti/spm.h"
 
-#include "util/matrix_file.h"
+#include "io/nifti/format.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,9 +1,6 @@
 /* Writes NIfTI, as one file or a pair. */
 #include "core/unrounded.h"
-#include "io/convert/convert.h"
 #include "io/nifti/format.h"
-#include "io/nifti/metadata.h"
-#include "io/output/outputs.h"
 #include "io/output/writer.h"
 #include "util/names.h"
 
@@ -54,7 +51,7 @@ static encoded_header encode(const vh_image *image, bool paired, int64_t extensi
         memcpy(narrow.magic, paired ? "ni1" : "n+1", sizeof narrow.magic);
         memcpy(encoded.bytes, &narrow, sizeof narrow);
     } else {
-        vh_nifti_seal_version_2(&wide, paired);
+        vh_nifti_complete_version_2(&wide, paired);
         wide.vox_offset += paired ? 0 : extension_bytes;
         encoded.size += sizeof wide;
         memcpy(encoded.bytes, &wide, sizeof wide);

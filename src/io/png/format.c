@@ -10,7 +10,7 @@ enum { SIGNATURE_BYTES = 8, LETTER_BYTES = 4 };
 
 /* The rest of the signature holds line endings, which a transfer as text changes. */
 static bool probe(const vh_reading *reading) {
-    return reading->input->path == reading->path && reading->start_bytes >= SIGNATURE_BYTES &&
+    return reading->input->path == reading->path && reading->input->position >= SIGNATURE_BYTES &&
            png_sig_cmp(reading->start, 0, LETTER_BYTES) == 0;
 }
 

@@ -2,6 +2,7 @@
 #include "io/png/slice_folder.h"
 #include "util/names.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -37,10 +38,6 @@ typedef struct finding {
     long double step;
 } finding;
 
-static bool is_digit(char letter) {
-    return letter >= '0' && letter <= '9';
-}
-
 static bool is_letter(char letter) {
     return (letter >= 'a' && letter <= 'z') || (letter >= 'A' && letter <= 'Z');
 }
@@ -54,12 +51,12 @@ static bool parse_field(slice *one, bool decimals) {
         return false;
     if (found->text_length > 0 && (at[-1] == '-' || at[-1] == '+'))
         found->sign = found->text[--found->text_length];
-    found->is_padded = at[0] == '0' && is_digit(at[1]);
-    for (; is_digit(*at); at++)
+    found->is_padded = at[0] == '0' && isdigit((unsigned char)at[1]);
+    for (; isdigit((unsigned char)*at); at++)
         found->size = 10 * found->size + (*at - '0');
-    if (decimals && (*at == '.' || *at == ',') && is_digit(at[1])) {
+    if (decimals && (*at == '.' || *at == ',') && isdigit((unsigned char)at[1])) {
         long double scale = 1;
-        for (at++; is_digit(*at); at++) {
+        for (at++; isdigit((unsigned char)*at); at++) {
             found->size = 10 * found->size + (*at - '0');
             scale *= 10;
         }
