@@ -7,10 +7,9 @@
 enum { PASSES = TYPE_COUNT, LARGE_CASES = 2 };
 
 typedef struct measure_mode {
-    bool compares;
-    vh_compare_kind kind;
     void (*place)(vh_image *image, uint64_t *random);
-    bool is_shifted;
+    vh_compare_kind kind;
+    bool compares, is_shifted;
 } measure_mode;
 
 /* A mode's index is its seed and its name in hashes.txt, so new ones go last. Only the first has no

@@ -1,12 +1,12 @@
 /* Long work must ask often whether to go on. Each job here is seconds or minutes long on a large
- * scan, so no stretch between two questions may be a large part of it. */
+ * scan, so no interval between two checks may be a large part of it. */
 #include "core/context.h"
 #include "folder.h"
 
 #include <math.h>
 #include <sys/resource.h>
 
-/* A stretch as short as this is lost in the clock's ticks. */
+/* An interval as short as this is lost in the clock's ticks. */
 static const double negligible_s = 0.06;
 
 typedef struct long_job {
@@ -48,11 +48,11 @@ static double work_s(void) {
     return (double)used.ru_utime.tv_sec + (double)used.ru_utime.tv_usec / 1e6;
 }
 
-static bool time_stretch(void *user, const char *task, double done) {
-    watch *stretches = user;
+static bool time_interval(void *user, const char *task, double done) {
+    watch *intervals = user;
     const double now_s = work_s();
-    stretches->longest_s = fmax(stretches->longest_s, now_s - stretches->last_s);
-    stretches->last_s = now_s;
+    intervals->longest_s = fmax(intervals->longest_s, now_s - intervals->last_s);
+    intervals->last_s = now_s;
     return true;
 }
 
@@ -95,20 +95,19 @@ static void perform(const char *steps, const vh_image *image, const vh_image *ot
     }
 }
 
-START_TEST(no_stretch_is_a_large_part_of_the_work) {
+START_TEST(no_interval_is_a_large_part_of_the_work) {
     const long_job *job = &jobs[_i];
     vh_image *image = make_noise(job, 1);
     vh_image *other = strcmp(job->steps, "compare") == 0 ? make_noise(job, 2) : NULL;
     ASSERT_OK(vh_context_set_threads(context, 1)); /* Tasks are longest then. */
     const double start_s = work_s();
-    watch stretches = {start_s, 0};
-    vh_context_set_progress(context, time_stretch, &stretches);
+    watch intervals = {start_s, 0};
+    vh_context_set_progress(context, time_interval, &intervals);
     perform(job->steps, image, other);
-    time_stretch(&stretches, "", 1);
-    const double all_s = stretches.last_s - start_s;
-    ck_assert_msg(stretches.longest_s < negligible_s + all_s / 3,
-                  "%s: %.2f s of %.2f s without a question", job->steps, stretches.longest_s,
-                  all_s);
+    time_interval(&intervals, "", 1);
+    const double all_s = intervals.last_s - start_s;
+    ck_assert_msg(intervals.longest_s < negligible_s + all_s / 3,
+                  "%s: %.2f s of %.2f s without a check", job->steps, intervals.longest_s, all_s);
     vh_image_free(image);
     vh_image_free(other);
 }
@@ -120,6 +119,6 @@ int main(void) {
 #endif
     TCase *tests = new_case("cancelling");
     tcase_add_checked_fixture(tests, enter_folder, remove_folder);
-    tcase_add_loop_test(tests, no_stretch_is_a_large_part_of_the_work, 0, VH_COUNT(jobs));
+    tcase_add_loop_test(tests, no_interval_is_a_large_part_of_the_work, 0, VH_COUNT(jobs));
     return run_case(tests);
 }

@@ -115,7 +115,7 @@ START_TEST(narrow_sums_hold_the_extremes_of_their_types) {
 }
 END_TEST
 
-static void check_gaps(const subject *s) {
+static void check_differences(const subject *s) {
     double factor = 0;
     for (int pass = 0; pass < 2; pass++) {
         vh_difference_sums found, expected = VH_EMPTY_DIFFERENCE_SUMS;
@@ -137,7 +137,7 @@ START_TEST(gaps_see_each_pair) {
     vh_image *a = make_image(_i, size, EXTREMES, &random),
              *b = make_image(VH_FLOAT32, size, EXTREMES, &random);
     for_settings((subject){.in = vh_image_volume(a, 0), .other = vh_image_volume(b, 0)},
-                 check_gaps);
+                 check_differences);
     vh_image_free(b);
     vh_image_free(a);
 }

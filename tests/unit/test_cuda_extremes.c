@@ -104,7 +104,7 @@ START_TEST(thresholds) {
 }
 END_TEST
 
-START_TEST(competing_labels) {
+START_TEST(grown_labels) {
     vh_grow_labels_options options = VH_GROW_LABELS_OPTIONS;
     vh_image *seeds = make_seeds((flaw)(_i % FLAW_COUNT));
     options.seeds = seeds;
@@ -148,7 +148,7 @@ int main(void) {
         return skipped;
     TCase *tests = new_case("extremes");
     tcase_add_loop_test(tests, thresholds, 0, VH_COUNT(types) * FLAW_COUNT);
-    tcase_add_loop_test(tests, competing_labels, 0, VH_COUNT(types) * FLAW_COUNT);
+    tcase_add_loop_test(tests, grown_labels, 0, VH_COUNT(types) * FLAW_COUNT);
     tcase_add_loop_test(tests, a_recipe_judges_units_in_any_memory, 0, VH_COUNT(types));
     return run_case(tests);
 }
