@@ -39,7 +39,7 @@ static std::optional<const char *> table_step(const Chain &chain) {
 }
 
 static bool saves_or_measures(const Chain &chain) {
-    return first_step(chain, VH_STEP_WRITE) || first_step(chain, VH_STEP_TABLE);
+    return first_step(chain, VH_STEP_WRITE) != nullptr || table_step(chain).has_value();
 }
 
 // The size is empty if only the voxels can tell it.

@@ -14,7 +14,7 @@ static const char *option_name(const Word &word) {
 }
 
 static std::optional<vh_image_role> image_role(const Word &word) {
-    const bool is_image = word.option && word.option->kind == VH_OPTION_IMAGE;
+    const bool is_image = word.option != nullptr && word.option->kind == VH_OPTION_IMAGE;
     return is_image ? std::optional(word.option->role) : std::nullopt;
 }
 
