@@ -45,7 +45,7 @@ def _execute(
     settings: StepSettings,
     exact: bool = False,
 ) -> Any:
-    source = source_of(image)
+    source = source_of(image, usage_of(steps).input_role)
     sources, words = [source], steps
     for name, argument in images.items():
         sources.append(source_of(argument, usage_of(steps).roles.get(name, Role.labels)))

@@ -18,6 +18,7 @@ _QUOTED = re.compile(r"""(['"])(.*?)\1""")
 class Usage(NamedTuple):
     roles: Mapping[str, Role]  # of the images that are named, by their name without the @
     is_exact: bool  # whether a step needs the metadata and the unrounded values
+    input_role: Role  # labels if the first step measures them
 
 
 def _unquoted(token: str) -> str:
@@ -51,19 +52,23 @@ def replace_words(steps: Words, words: list[str]) -> Words:
 
 @lru_cache
 def usage_of(steps: Words) -> Usage:
-    kinds, name = set(), ""
+    kinds: list[StepKind | None] = []
+    name, input_role = "", Role.values
     uses = defaultdict(list)
     for word, text in read_words(steps):
-        kinds.add(word.step_kind)
+        if word.is_step and word.step_kind is not StepKind.naming:
+            kinds.append(word.step_kind)
+            input_role = Role.labels if kinds == [StepKind.table] else input_role
         value = text[word.value_at :]
         if word.is_operand or (word.is_value and word.image_role):
             name = value.removeprefix("@")
             uses[name].append(word.image_role or Role.labels)
         elif (word.option_name, value.lower()) == ("kind", "images") and uses[name]:
-            uses[name][-1] = Role.values  # `compare` then takes its operand as values.
+            uses[name][-1] = Role.values  # `compare` then takes both images as values.
+            input_role = Role.values if len(kinds) == 1 else input_role
     # The steps of a recipe are not seen here, and may need the voxels of any image.
     roles = {name: _strictest(found, StepKind.recipe in kinds) for name, found in uses.items()}
-    return Usage(roles, is_exact=bool(kinds & {StepKind.write, StepKind.table}))
+    return Usage(roles, StepKind.write in kinds or StepKind.table in kinds, input_role)
 
 
 def _strictest(roles: list[Role], needs_voxels: bool) -> Role:

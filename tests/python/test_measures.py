@@ -138,3 +138,6 @@ def test_an_argument_is_read_by_its_role(tmp_path):
             assert results["tables"][0][0]["max_abs_diff"] == 75
             with pytest.raises(voxhalo.DataError, match="merge"):
                 voxhalo.run(ones, "stats --image=@a mask @a", {"a": given}, results=results)
+            voxhalo.run(given, "compare @a --kind images", {"a": ones}, results=results)
+            with pytest.raises(voxhalo.DataError, match="merge"):
+                voxhalo.run(given, "as colours stats", results=results)
