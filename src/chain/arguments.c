@@ -129,7 +129,7 @@ static vh_status parse_operand(vh_parser *in, vh_stage *stage) {
 
 static vh_status refuse_option(vh_context *context, const vh_step *step, const char *word) {
     char name[64];
-    snprintf(name, sizeof name, "%.*s", (int)vh_min(strcspn(word + 2, "="), sizeof name - 1),
+    snprintf(name, sizeof name, "%.*s", (int)vh_min_size(strcspn(word + 2, "="), sizeof name - 1),
              word + 2);
     vh_spelling spelling = {.typed = name};
     for (size_t index = 0; vh_step_option_at(&step->info, index); index++)

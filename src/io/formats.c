@@ -6,6 +6,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+extern const vh_format vh_format_nifti, vh_format_png, vh_format_dicom;
 const vh_format *const vh_formats[] = {&vh_format_nifti, &vh_format_png, &vh_format_dicom, NULL};
 
 /* The endings of image formats that the table lacks. */

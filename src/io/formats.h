@@ -1,5 +1,5 @@
-/* The table of file formats. A format defines one vh_format in its own folder, and is declared here
- * and listed in formats.c. Code outside that folder never tests a name for the format's endings. */
+/* The table of file formats. A format defines one vh_format in its own folder, and is listed in
+ * formats.c. Code outside that folder never tests a name for the format's endings. */
 #ifndef VH_IO_FORMATS_H
 #define VH_IO_FORMATS_H
 
@@ -55,8 +55,6 @@ typedef struct vh_format {
     vh_status (*write)(vh_context *context, vh_outputs *outputs, const vh_image *image,
                        const char *path);
 } vh_format;
-
-extern const vh_format vh_format_nifti, vh_format_png, vh_format_dicom;
 
 /* All formats, in the order in which they are probed. A NULL ends the list. */
 extern const vh_format *const vh_formats[];
