@@ -132,7 +132,7 @@ static void check_differences(const subject *s) {
     }
 }
 
-START_TEST(gaps_see_each_pair) {
+START_TEST(differences_see_each_pair) {
     uint64_t random = 1 + _i;
     vh_image *a = make_image(_i, size, EXTREMES, &random),
              *b = make_image(VH_FLOAT32, size, EXTREMES, &random);
@@ -309,7 +309,7 @@ int main(void) {
     TCase *tests = new_case("CPU primitives");
     tcase_add_loop_test(tests, totals_and_sorts_see_each_admitted_voxel, 0, TYPE_COUNT);
     tcase_add_loop_test(tests, narrow_sums_hold_the_extremes_of_their_types, 0, 5);
-    tcase_add_loop_test(tests, gaps_see_each_pair, 0, TYPE_COUNT);
+    tcase_add_loop_test(tests, differences_see_each_pair, 0, TYPE_COUNT);
     tcase_add_loop_test(tests, tallies_see_long_and_short_runs, 0, TYPE_COUNT);
     tcase_add_loop_test(tests, floats_at_and_beside_an_edge_find_their_bins, 0, 4);
     tcase_add_loop_test(tests, components_are_joined_across_seams, 0, 2 * VH_COUNT(masks));
