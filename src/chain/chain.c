@@ -9,10 +9,15 @@ vh_chain *vh_chain_create(void) {
 }
 
 vh_stage *vh_chain_add_stage(vh_chain *chain, const vh_step *step) {
-    vh_stage *stages = reallocarray(chain->stages, chain->length + 1, sizeof *stages);
-    if (!stages)
-        return NULL;
-    chain->stages = stages;
+    vh_stage *stages = chain->stages;
+    if (chain->length == chain->capacity) {
+        const size_t capacity = 2 * chain->capacity + 1;
+        stages = reallocarray(stages, capacity, sizeof *stages);
+        if (!stages)
+            return NULL;
+        chain->stages = stages;
+        chain->capacity = capacity;
+    }
     chain->saves += step->stores_image;
     const bool makes_image = step->info.kind == VH_STEP_IMAGE;
     stages[chain->length] =

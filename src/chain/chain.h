@@ -38,6 +38,7 @@ typedef struct vh_added_image {
 struct vh_chain {
     vh_stage *stages;
     size_t length;
+    size_t capacity;
     size_t saves; /* among the stages */
     bool has_preview;
     vh_added_image *added; /* the latest first */
