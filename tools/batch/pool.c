@@ -145,11 +145,11 @@ void pool_release(context_pool *pool, pooled_context *entry) {
     pthread_mutex_unlock(&pool->lock);
 }
 
+/* The lock is held meanwhile, so that no item starts on memory that is still in use. */
 void pool_shrink(context_pool *pool) {
     pthread_mutex_lock(&pool->lock);
-    pooled_context *spare = pop_idle(&pool->idle);
+    free_entry(pop_idle(&pool->idle));
     pthread_mutex_unlock(&pool->lock);
-    free_entry(spare);
 }
 
 static void *start_gpu(void *argument) {
