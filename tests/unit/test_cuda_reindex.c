@@ -121,7 +121,7 @@ START_TEST(the_bounding_box_just_holds_the_set_bits) {
     }
     bits.words = uploaded(bits.words, vh_bits_bytes(&bits));
     ASSERT_OK(vh_backend_cuda()->bounding_box(context, &bits, &found));
-    ck_assert_mem_eq(&found, &expected, sizeof found);
+    ck_assert(memcmp(&found, &expected, sizeof found) == 0);
     vh_scratch_release(context, NULL);
 }
 
