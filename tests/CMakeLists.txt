@@ -101,7 +101,10 @@ foreach(name ${targets})
   target_link_libraries(${name} PRIVATE test_injector)
 endforeach()
 
-add_executable(voxhalo_faulty command/planned_fault.c $<TARGET_OBJECTS:voxhalo>)
+# It is run thousands of times, and starts twice as fast without CUDA, which it never uses.
+add_executable(voxhalo_faulty command/planned_fault.c
+  ${PROJECT_SOURCE_DIR}/src/kernels/gpu_absent.c $<TARGET_OBJECTS:voxhalo>)
 add_dependencies(voxhalo_faulty voxhalo)
-target_link_libraries(voxhalo_faulty PRIVATE test_injector voxhalo_static PkgConfig::JANSSON m)
-target_link_options(voxhalo_faulty PRIVATE LINKER:--wrap=main)
+target_link_libraries(voxhalo_faulty PRIVATE
+  test_injector voxhalo_static voxhalo_base PkgConfig::JANSSON)
+target_link_options(voxhalo_faulty PRIVATE LINKER:--wrap=main,--as-needed)

@@ -176,7 +176,11 @@ int run_contexts_at_once(vh_device where) {
     TCase *tests = new_case("concurrency");
     tcase_add_checked_fixture(tests, enter_folder, remove_folder);
     tcase_add_checked_fixture(tests, create_users, free_users);
-    tcase_add_loop_test(tests, steps, 0, mode_count());
+    /* ThreadSanitizer must see each mode of each CPU kernel. */
+    if (where == VH_DEVICE_CPU)
+        tcase_add_loop_test(tests, steps, 0, mode_count());
+    else
+        add_slow_loop_test(tests, steps, mode_count());
     tcase_add_loop_test(tests, measures, 0, MEASURE_MODES);
     tcase_add_test(tests, one_chain_on_one_image_and_one_file);
     tcase_add_loop_test(tests, files, 0, VH_COUNT(endings));

@@ -57,6 +57,11 @@ int case_stride(void) {
     return every > 1 ? every : 1;
 }
 
+void add_slow_loop_test(TCase *tests, const TTest *test, int count) {
+    for (int index = 0; index < count; index += case_stride())
+        tcase_add_loop_test(tests, test, index, index + 1);
+}
+
 bool is_exhaustive(void) {
     return number_in("VOXHALO_TEST_EXHAUSTIVE") > 0;
 }

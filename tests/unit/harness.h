@@ -36,6 +36,8 @@ bool may_fork_threads(const char *test);
 
 /* VOXHALO_TEST_EVERY=n keeps one case in n of each slow loop, for slow tools. It is 1 if unset. */
 int case_stride(void);
+/* Adds a loop test from 0 to `count`, but only the one case in case_stride(). */
+void add_slow_loop_test(TCase *tests, const TTest *test, int count);
 /* VOXHALO_TEST_EXHAUSTIVE=1 asks for all of what is otherwise sampled. */
 bool is_exhaustive(void);
 /* The stride that visits about `samples` of `count` cases, or all in an exhaustive run. It is then

@@ -297,9 +297,9 @@ int main(void) {
     tcase_add_test(tests, a_chain_uploads_once_and_downloads_once);
     tcase_add_test(tests, an_input_that_is_also_an_argument_is_uploaded_once);
     tcase_add_test(tests, no_step_of_a_chain_brings_the_volume_back);
-    tcase_add_loop_test(tests, a_step_fails_cleanly_until_the_memory_limit_is_enough, 0,
-                        VH_COUNT(examples));
-    tcase_add_loop_test(tests, a_measure_fails_cleanly_until_the_memory_limit_is_enough, 0, 2);
+    add_slow_loop_test(tests, a_step_fails_cleanly_until_the_memory_limit_is_enough,
+                       VH_COUNT(examples));
+    add_slow_loop_test(tests, a_measure_fails_cleanly_until_the_memory_limit_is_enough, 2);
     tcase_add_test(tests, a_gpu_image_gives_its_range_and_outlives_its_context);
     tcase_add_test(tests, host_memory_and_missing_gpus_are_refused);
     tcase_add_test(tests, a_path_too_dear_for_its_label_is_refused_as_on_the_cpu);

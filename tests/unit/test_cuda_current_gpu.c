@@ -129,6 +129,6 @@ int main(void) {
     tcase_add_test(tests, auto_takes_the_current_gpu_and_keeps_it);
     tcase_add_test(tests, an_index_that_is_given_holds);
     tcase_add_test(tests, an_index_that_is_refused_leaves_the_default);
-    tcase_add_loop_test(tests, the_thread_that_starts_cuda_starts_the_callers_gpu, 0, 2);
+    add_slow_loop_test(tests, the_thread_that_starts_cuda_starts_the_callers_gpu, 2);
     return run_case(tests);
 }

@@ -281,11 +281,11 @@ int main(void) {
         return skipped;
     TCase *tests = new_case("slabs");
     tcase_add_checked_fixture(tests, start_afresh, clean_up);
-    tcase_add_loop_test(tests, filters_and_thresholds_work_at_any_size, 0, 3 * VH_COUNT(unbounded));
+    add_slow_loop_test(tests, filters_and_thresholds_work_at_any_size, 3 * VH_COUNT(unbounded));
     tcase_add_loop_test(tests, component_steps_need_room_only_for_masks_and_runs, 0,
                         VH_COUNT(on_components));
-    tcase_add_loop_test(tests, cuda_says_how_much_is_enough_and_auto_takes_the_cpu, 0,
-                        VH_COUNT(too_large));
+    add_slow_loop_test(tests, cuda_says_how_much_is_enough_and_auto_takes_the_cpu,
+                       VH_COUNT(too_large));
     tcase_add_test(tests, waiting_images_make_way_for_a_step);
     tcase_add_loop_test(tests, a_chain_holds_only_what_it_still_needs, 0, 2);
     tcase_add_test(tests, a_step_that_starts_again_gives_its_notes_once);
