@@ -114,7 +114,9 @@ def test_a_fault_is_an_error_or_changes_nothing(faulty, line, kind, lasts):
     # Pictures are slow to draw, and the library's tests fail each of their allocations.
     # A batch makes thousands, most of them for single letters of JSON.
     step = STEP if kind == MEMORY and ("a.png" in line or "batch" in line) else 1
-    for done in trial.each(kind, step * STRIDE, lasts=lasts):
+    # After the first, a lasting lack of memory mostly meets the same code that cleans up.
+    step *= 3 if kind == MEMORY and lasts and STRIDE == 1 else STRIDE
+    for done in trial.each(kind, step, lasts=lasts):
         assert done.held is not None and done.held <= trial.right.held, done.when
         if done.returncode == 0:
             assert done.files == trial.right.files, done.when

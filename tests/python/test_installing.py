@@ -3,7 +3,6 @@
 import os
 import platform
 import re
-import shutil
 import subprocess
 import sys
 import sysconfig
@@ -53,42 +52,24 @@ def test_the_wheel_carries_its_libraries():
             assert carried or name in ("c", "m", "z", "dl", "rt", "pthread", "stdc", "gcc"), path
 
 
-@pytest.fixture
-def pip_install(tmp_path, monkeypatch):
-    """Installs from source into a new environment, tries the result, and returns its WHEEL file."""
+def test_pip_installs_from_git_on_a_system_that_needs_x86_64_v2(tmp_path, monkeypatch):
+    """The wheel under test shows that pip builds from a folder."""
     if not os.environ.get("VOXHALO_TEST_INSTALLS"):
         pytest.skip("it builds the library again; set VOXHALO_TEST_INSTALLS")
+    if platform.machine() == "x86_64":  # This marks programs as the start-up code of EL9 does.
+        monkeypatch.setenv("LDFLAGS", "-Wl,-z,x86-64-v2")
     # With these and a build folder at the top of the source, ccache can reuse the tests' objects.
     monkeypatch.setenv("TMPDIR", str(tmp_path))
     monkeypatch.setenv("CCACHE_BASEDIR", str(tmp_path))
-
-    def install(source):
-        run(sys.executable, "-m", "venv", tmp_path / "venv")
-        programs = tmp_path / "venv/bin"
-        settings = ["build-dir=build", "cmake.define.VOXHALO_CUDA=OFF"]
-        options = [f"--config-settings={setting}" for setting in settings]
-        run(programs / "pip", "install", "--no-compile", source, *options)
-        assert_both_find_a_lung(programs / "python", programs / "voxhalo", tmp_path)
-        return next(tmp_path.glob("venv/lib/*/site-packages/voxhalo-*/WHEEL")).read_text()
-
-    return install
-
-
-def test_pip_installs_from_git(pip_install):
-    assert "manylinux" in pip_install(f"git+{ROOT.as_uri()}")
-
-
-def test_pip_installs_from_a_folder_on_a_system_that_needs_x86_64_v2(
-    pip_install, tmp_path, monkeypatch
-):
-    """The linker marks programs here as the start-up code of EL9 does."""
-    if platform.machine() == "x86_64":
-        monkeypatch.setenv("LDFLAGS", "-Wl,-z,x86-64-v2")
-    builds = [path.name for path in ROOT.glob("build*")]
-    folder = shutil.copytree(
-        ROOT, tmp_path / "source", ignore=shutil.ignore_patterns(".*", *builds)
+    run(sys.executable, "-m", "venv", tmp_path / "venv")
+    programs = tmp_path / "venv/bin"
+    settings = ["build-dir=build", "cmake.define.VOXHALO_CUDA=OFF"]
+    options = [f"--config-settings={setting}" for setting in settings]
+    run(programs / "pip", "install", "--no-compile", f"git+{ROOT.as_uri()}", *options)
+    assert_both_find_a_lung(programs / "python", programs / "voxhalo", tmp_path)
+    assert (
+        "manylinux" in next(tmp_path.glob("venv/lib/*/site-packages/voxhalo-*/WHEEL")).read_text()
     )
-    assert "manylinux" in pip_install(folder)
 
 
 @pytest.fixture

@@ -66,6 +66,10 @@ bool is_exhaustive(void) {
     return number_in("VOXHALO_TEST_EXHAUSTIVE") > 0;
 }
 
+bool takes_costly_cases(void) {
+    return number_in("VOXHALO_TEST_COSTLY") > 0;
+}
+
 long sampling_stride(long count, long samples) {
     return (is_exhaustive() || count <= samples ? 1 : (count + samples - 1) / samples) *
            case_stride();

@@ -38,8 +38,10 @@ bool may_fork_threads(const char *test);
 int case_stride(void);
 /* Adds a loop test from 0 to `count`, but only the one case in case_stride(). */
 void add_slow_loop_test(TCase *tests, const TTest *test, int count);
-/* VOXHALO_TEST_EXHAUSTIVE=1 asks for all of what is otherwise sampled. */
+/* VOXHALO_TEST_EXHAUSTIVE=1 asks for every fault, where otherwise a sample is tried. */
 bool is_exhaustive(void);
+/* VOXHALO_TEST_COSTLY=1 asks for every check of every seeded case, also of the largest. */
+bool takes_costly_cases(void);
 /* The stride that visits about `samples` of `count` cases, or all in an exhaustive run. It is then
  * multiplied by case_stride(). */
 long sampling_stride(long count, long samples);

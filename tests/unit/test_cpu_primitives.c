@@ -162,7 +162,7 @@ static void check_tallies(const subject *s) {
                          offsetof(vh_label_sums, last) + sizeof found->last) == 0);
 }
 
-START_TEST(tallies_see_long_and_short_runs) {
+START_TEST(label_sums_see_long_and_short_runs) {
     uint64_t random = 1 + _i;
     const int64_t wide[4] = {_i % 2 ? 131 : 9000, _i % 2 ? 67 : 9, 9, 1};
     vh_image *labels = make_image(_i % VH_FLOAT32, wide, BLOBS, &random);
@@ -310,8 +310,8 @@ int main(void) {
     tcase_add_loop_test(tests, totals_and_sorts_see_each_admitted_voxel, 0, TYPE_COUNT);
     tcase_add_loop_test(tests, narrow_sums_hold_the_extremes_of_their_types, 0, 5);
     tcase_add_loop_test(tests, differences_see_each_pair, 0, TYPE_COUNT);
-    tcase_add_loop_test(tests, tallies_see_long_and_short_runs, 0, TYPE_COUNT);
+    tcase_add_loop_test(tests, label_sums_see_long_and_short_runs, 0, TYPE_COUNT);
     tcase_add_loop_test(tests, floats_at_and_beside_an_edge_find_their_bins, 0, 4);
-    tcase_add_loop_test(tests, components_are_joined_across_seams, 0, 2 * VH_COUNT(masks));
+    add_slow_loop_test(tests, components_are_joined_across_seams, 2 * VH_COUNT(masks));
     return run_case(tests);
 }

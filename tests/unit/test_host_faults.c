@@ -149,7 +149,7 @@ static const chain_job chains[] = {
     {NULL, "grow --seed 3,3,3 --seed 4,4,4 --tolerance 500 or mask.nii subtract mask.nii", false},
     {"in.nii.gz", "gaussian --sigma 0.3 save out/b.nii.gz threshold --lower 5 save out/a.hdr label",
      false},
-    {NULL, "save out/a.nii", true},
+    {NULL, "crop --first 1,1,1 save out/a.nii", true},
     {"in.nii",
      "median as m save out/b.nii threshold --lower 5 as t use m window --lower 0 "
      "--upper 9",
@@ -158,7 +158,7 @@ static const chain_job chains[] = {
     {"in.png", "median save out/1.png", false},
     {NULL,
      "reorient --to LPS pad --margin 1 crop --first 2,2,2 --last 9,9,9 mask @given save out/a.nii",
-     true},
+     false},
     {"in.nii",
      "crop --around mask.nii --margin 1 mask mask.nii pad --like in.nii.gz save out/b.nii", false},
     {"in.nii.gz", "as scan load mask.nii crop stats --image @scan compare mask.nii save out/a.nii",

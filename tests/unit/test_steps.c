@@ -45,7 +45,7 @@ static bool is_one_in(uint32_t count, case_key key) {
 static bool is_wanted(case_key key) {
     if (key.rank % (CASE_STRIDE * case_stride()) != 0)
         return false;
-    return key.voxels < LARGE_VOXELS || is_exhaustive() ||
+    return key.voxels < LARGE_VOXELS || takes_costly_cases() ||
            (is_hashed(key) && is_one_in(CASE_STRIDE, key));
 }
 
@@ -53,13 +53,13 @@ static bool checks_definition(case_key key, bool is_slow) {
     if (!(checks & DEFINITION))
         return false;
     if (key.voxels >= LARGE_VOXELS)
-        return is_exhaustive() && !is_slow;
-    return key.voxels < MEDIUM_VOXELS || is_exhaustive() || is_one_in(3, key);
+        return takes_costly_cases() && !is_slow;
+    return key.voxels < MEDIUM_VOXELS || takes_costly_cases() || is_one_in(3, key);
 }
 
 /* Scalar code on several threads differs little from plain C and from the other threaded runs. */
 static bool checks_back_end(case_key key, back_end where) {
-    if (where == ON_SCALAR && !is_exhaustive() && !is_one_in(4, key))
+    if (where == ON_SCALAR && !takes_costly_cases() && !is_one_in(4, key))
         return false;
     return checks >> where & 1 && (where != IN_SLABS || is_one_in(SLAB_STRIDE, key));
 }
