@@ -7,6 +7,8 @@ macro(add_instruction_set name)
   target_compile_definitions(voxhalo_${name} PRIVATE VH_ISA=${name} VH_ISA_${upper_name})
   # Without errno and traps, roots, roundings and choices can be vectorised; no value changes.
   target_compile_options(voxhalo_${name} PRIVATE -fno-math-errno -fno-trapping-math ${ARGN})
+  # Otherwise the order of linking changes the speed of some loops by a fifth.
+  target_compile_options(voxhalo_${name} PRIVATE -falign-functions=64)
 endmacro()
 
 add_instruction_set(scalar)
