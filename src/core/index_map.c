@@ -63,12 +63,16 @@ bool vh_boxes_overlap(const vh_box *a, const vh_box *b) {
 }
 
 vh_grid_change vh_change_to_box(const vh_box *box) {
-    vh_grid_change change = {.map = VH_IDENTITY_MAP};
-    for (int axis = 0; axis < 3; axis++) {
-        change.map.start[axis] = box->first[axis];
+    vh_grid_change change = {.map = vh_shift_map(box->first)};
+    for (int axis = 0; axis < 3; axis++)
         change.size[axis] = box->last[axis] - box->first[axis] + 1;
-    }
     return change;
+}
+
+vh_grid_change vh_change_to_union(const int64_t size[3], const vh_index_map *map,
+                                  const int64_t other_size[3]) {
+    const vh_box both = vh_box_join(vh_whole_box(size), vh_map_preimage(map, other_size));
+    return vh_change_to_box(&both);
 }
 
 bool vh_change_is_identity(const vh_grid_change *change, const int64_t size[3]) {

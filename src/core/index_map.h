@@ -26,6 +26,9 @@ bool vh_boxes_overlap(const vh_box *a, const vh_box *b);
 
 /* Returns the change that crops or pads a grid to the box, which may extend beyond the image. */
 vh_grid_change vh_change_to_box(const vh_box *box);
+/* Returns the change that widens a grid until it also holds the one into which the map leads. */
+vh_grid_change vh_change_to_union(const int64_t size[3], const vh_index_map *map,
+                                  const int64_t other_size[3]);
 /* Returns whether the change leaves every voxel of a grid of that size where it is. */
 bool vh_change_is_identity(const vh_grid_change *change, const int64_t size[3]);
 

@@ -133,9 +133,7 @@ static vh_status choose_grid(vh_context *context, const vh_image *image,
     if (options->grid || image || !options->versus ||
         vh_grid_match(context, grid, options->versus, &map) != VH_OK)
         return VH_OK;
-    const vh_box both =
-        vh_box_join(vh_whole_box(grid->size), vh_map_preimage(&map, options->versus->size));
-    const vh_grid_change change = vh_change_to_box(&both);
+    const vh_grid_change change = vh_change_to_union(grid->size, &map, options->versus->size);
     if (!vh_change_is_identity(&change, grid->size))
         vh_grid_move(grid, &change);
     return VH_OK;

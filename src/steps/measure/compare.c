@@ -33,9 +33,7 @@ static vh_status plan(vh_context *context, const void *given, const vh_image *gr
     const compare_options *options = given;
     vh_index_map map;
     VH_TRY(vh_grid_match(context, grid, options->other, &map));
-    const vh_box both =
-        vh_box_join(vh_whole_box(grid->size), vh_map_preimage(&map, options->other->size));
-    plan->grid = vh_change_to_box(&both);
+    plan->grid = vh_change_to_union(grid->size, &map, options->other->size);
     plan->type = options->other->type;
     plan->cpu_ns = options->kind == VH_COMPARE_LABELS ? 25 : 3;
     return VH_OK;
