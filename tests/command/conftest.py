@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("conversions", "headers", "images")
+pytest.register_assert_rewrite("conversions", "grids", "headers", "images")
 
 ROOT = Path(__file__).resolve().parents[2]
 # Resolved now, since a test may change the working directory.

@@ -1,269 +1,26 @@
-"""crop, pad, reorient and load: every voxel stays where it was in the patient."""
+"""What crop, pad, reorient and load give and refuse, alone and in chains."""
 
-import itertools
 import re
-import shutil
 
 import nibabel as nib
 import numpy as np
 import pytest
 from conftest import ROOT
-from headers import encode, raw_header
+from grids import (
+    BOX,
+    FILES,
+    IN_BOX,
+    OBLIQUE,
+    SCANS,
+    SHAPE,
+    UPRIGHT,
+    assert_in_place,
+    by_nibabel,
+    shift,
+    write,
+)
 from images import AFFINE, assert_mask, blobs, commas, load, noise, refusal, run, save
-from nibabel import orientations
-from nibabel.affines import apply_affine, from_matvec
-from nibabel.eulerangles import euler2mat
-
-SHAPE = (13, 11, 7)
-OBLIQUE = from_matvec(euler2mat(0.3, -0.2, 0.15) * [0.8, -1.25, 3], [-90.5, 71.25, 33.1])
-UPRIGHT = from_matvec(euler2mat(0, 0, 0.3) * [-0.5, 0.5, 4], [120, -110, -20])
-TILTED = UPRIGHT @ from_matvec(np.array([[1, 0, 0], [0, 1, 2.5], [0, 0, 1]]))
-# ITK drops the third coordinate of a 2D image, so this one turns only within the axial plane.
-IN_PLANE = from_matvec(euler2mat(0.3) * [-0.5, 0.75, 4], [120, -110, -20])
-# Radiological storage makes the qform a half turn, whose angle a header holds only roughly.
-HALF_TURN = from_matvec(euler2mat(0.002, 0.001, 0.004) * [-1, 1, 2], [80, -90, -40])
-IN_METRES = np.diag([1e-3, 1e-3, 1e-3, 1]) @ OBLIQUE
-IN_MICRONS = np.diag([1e3, 1e3, 1e3, 1]) @ OBLIQUE
-TIMING = {"xyzt_units": 2 | 16, "toffset": 12.5, "slice_duration": 0.25}
-FILES = {
-    "oblique": {"qform": OBLIQUE, "sform": OBLIQUE, "sform_code": 2},
-    "tilted": {"qform": UPRIGHT, "sform": TILTED, "sform_code": 1},
-    "permuted": {"qform": AFFINE, "sform": AFFINE, "sform_code": 1},
-    "registered": {"qform": OBLIQUE, "sform": AFFINE},
-    "half-turn": {"qform": HALF_TURN},
-    "qform": {"qform": OBLIQUE},
-    "sform": {"qform": OBLIQUE, "qform_code": 0, "sform": OBLIQUE, "sform_code": 1},
-    "nifti-2": {"qform": OBLIQUE, "sform": OBLIQUE, "sform_code": 1, "kind": nib.Nifti2Header},
-    "metres": {"qform": IN_METRES, "sform": IN_METRES, "sform_code": 1, "xyzt_units": 1},
-    "microns": {"qform": IN_MICRONS, "sform": IN_MICRONS, "sform_code": 1, "xyzt_units": 3},
-    "scaled": {"qform": OBLIQUE, "scl_slope": 0.5, "scl_inter": -3, "order": ">"},
-    "2D": {"qform": IN_PLANE, "sform": IN_PLANE, "sform_code": 1, "shape": SHAPE[:2]},
-    "4D": {"qform": OBLIQUE, "sform": OBLIQUE, "sform_code": 1, "shape": (*SHAPE, 3), **TIMING},
-}
-SCANS = [
-    "mri/t1_oblique.nii.gz",
-    "ct/head_tilted.nii.gz",
-    "mri/t1_head.nii.gz",
-    "mri/fmri_4d.nii",
-    "nifti-forms/nifti2_4d.nii.gz",
-    "nifti-forms/scaled_4d.nii",
-]
-ORIENTATIONS = [
-    "".join(letters)
-    for pairs in itertools.permutations(["LR", "PA", "IS"])
-    for letters in itertools.product(*pairs)
-]
-UNCHANGED = ["qform_code", "sform_code", "xyzt_units", "toffset", "slice_duration"]
-# A qform holds an angle near a half turn only this well, in radians, and its readers disagree.
-HALF_TURN_ERROR = 1.5e-3
-BOX = ["--first", "2,3,1", "--last", "9,8,5"]
-IN_BOX = np.s_[2:10, 3:9, 1:6]
-
-
-def write(path, shape=SHAPE, **fields):
-    path.write_bytes(encode(noise(shape), **fields))
-    return path
-
-
-def voxels_of(path):
-    """The values as a step sees them, with four axes."""
-    voxels = load(path)
-    voxels = voxels.astype("float32") if voxels.dtype == "float64" else voxels
-    return voxels.reshape((*voxels.shape, 1, 1)[:4])
-
-
-def by_nibabel(path, form):
-    return getattr(raw_header(path), f"get_{form}")(coded=True)[0]
-
-
-def by_simpleitk(path, form):
-    """ITK chooses between the forms, so it gets a copy of the header that has only this one."""
-    sitk = pytest.importorskip("SimpleITK")
-    header = raw_header(path)
-    affine = by_nibabel(path, form)
-    if affine is None or isinstance(header, nib.Nifti2Header):
-        return None
-    axes = affine[:3, :3] / nib.affines.voxel_sizes(affine)
-    if not np.allclose(axes.T @ axes, np.eye(3), atol=1e-4):
-        return None
-    header["sform_code" if form == "qform" else "qform_code"] = 0
-    header["dim"][0] = 3
-    header["pixdim"][1:4] = nib.affines.voxel_sizes(affine)
-    copy = path.with_name("one_form.nii")
-    copy.write_bytes(header.binaryblock + bytes(4))
-    reader = sitk.ImageFileReader()
-    reader.SetFileName(copy)
-    reader.ReadImageInformation()
-    axes = np.reshape(reader.GetDirection(), (3, 3)) * reader.GetSpacing()
-    return from_matvec(axes, reader.GetOrigin())
-
-
-@pytest.fixture(params=[by_nibabel, by_simpleitk], ids=["nibabel", "SimpleITK"])
-def reader(request):
-    return request.param
-
-
-def is_rough_qform(header):
-    """Near a half turn, the real part depends on the rounding of the others. Readers agree that
-    it is 0 only for a NIfTI-1 file that turns about an axis in one of the patient's planes."""
-    parts = np.array([header[f"quatern_{part}"] for part in "bcd"], float)
-    is_general = isinstance(header, nib.Nifti2Header) or (np.abs(parts) > 1e-6).all()
-    return parts @ parts > 1 - 1e-4 and is_general
-
-
-def assert_in_place(reader, source, result, to_source):
-    """`to_source` is the affine from the result's indices to the source's."""
-    before, after = raw_header(source), raw_header(result)
-    for field in UNCHANGED:
-        assert after[field] == before[field], field
-    assert after["dim"][4] == before["dim"][4]
-    assert after["pixdim"][4] == before["pixdim"][4]
-    assert isinstance(before, nib.Nifti2Header) or not isinstance(after, nib.Nifti2Header)
-    moves = np.abs(to_source[:3, :3])
-    np.testing.assert_allclose(after["pixdim"][1:4], before["pixdim"][1:4] @ moves, rtol=1e-6)
-
-    corners = np.array(list(itertools.product(*[(0, n - 1) for n in after["dim"][1:4]])))
-    for form in ["qform", "sform"]:
-        old = reader(source, form)
-        if old is None:
-            continue
-        expected = apply_affine(old @ to_source, corners)
-        error = np.linalg.norm(apply_affine(reader(result, form), corners) - expected, axis=1)
-        allowed = 2e-3 * nib.affines.voxel_sizes(old).min()
-        if form == "qform" and is_rough_qform(before):
-            allowed += HALF_TURN_ERROR * np.linalg.norm(np.ptp(expected, axis=0))
-        assert error.max() <= allowed, form
-
-
-def shift(first):
-    return from_matvec(np.eye(3), first)
-
-
-def reoriented(path, to):
-    """nibabel's voxels, and the affine from their indices to the file's."""
-    voxels = voxels_of(path)
-    image = nib.Nifti1Image(voxels, nib.load(path).affine)
-    own = orientations.io_orientation(image.affine)
-    change = orientations.ornt_transform(own, orientations.axcodes2ornt(to))
-    expected = np.asarray(image.as_reoriented(change).dataobj)
-    return expected, orientations.inv_ornt_aff(change, voxels.shape)
-
-
-def check_all_steps(voxhalo, reader, source):
-    voxels = voxels_of(source)
-    size = np.array(voxels.shape[:3])
-    first, last = size // 4, size - 1 - size // 3
-    margin = np.array([3, 1, 2]) * (size > 1)
-    chain = f"""crop --first {commas(first)} --last {commas(last)} save cropped.nii
-        reorient --to PIL save both.nii
-        use input reorient --to SLA save turned.nii
-        use input pad --margin 3vox,1vox,2vox save padded.nii
-        crop --first {commas(margin)} --last {commas(margin + size - 1)}"""
-    voxhalo("run", source, *chain.split(), "-o", "back.nii")
-
-    both, to_cropped = reoriented(voxhalo.folder / "cropped.nii", "PIL")
-    widths = [*zip(margin, margin, strict=True), (0, 0)]
-    for name, (expected, to_source) in {
-        "cropped.nii": (voxels[tuple(map(slice, first, last + 1))], shift(first)),
-        "both.nii": (both, shift(first) @ to_cropped),
-        "turned.nii": reoriented(source, "SLA"),
-        "padded.nii": (np.pad(voxels, widths, constant_values=voxels.min()), shift(-margin)),
-        "back.nii": (voxels, np.eye(4)),
-    }.items():
-        assert np.array_equal(voxels_of(voxhalo.folder / name), expected), name
-        assert_in_place(reader, source, voxhalo.folder / name, to_source)
-
-
-@pytest.mark.parametrize("name", FILES)
-def test_voxels_stay_in_place(voxhalo, tmp_path, reader, name):
-    check_all_steps(voxhalo, reader, write(tmp_path / "in.nii", **FILES[name]))
-
-
-@pytest.mark.parametrize("name", SCANS)
-def test_voxels_of_real_scans_stay_in_place(voxhalo, tmp_path, data, reader, name):
-    source = tmp_path / "scan.nii"
-    with nib.openers.ImageOpener(data / name) as scan, source.open("wb") as copy:
-        shutil.copyfileobj(scan, copy)
-    check_all_steps(voxhalo, reader, source)
-
-
-@pytest.mark.parametrize("name", ["tilted", "permuted", "half-turn", "2D", "4D"])
-def test_every_orientation_is_nibabels(voxhalo, tmp_path, reader, name):
-    source = write(tmp_path / "in.nii", **FILES[name])
-    chain = " ".join(f"use input reorient --to {to} save {to}.nii" for to in ORIENTATIONS)
-    voxhalo("run", source, *chain.split(), "use", "input", "reorient", "-o", "default.nii")
-
-    for to in ORIENTATIONS:
-        result = tmp_path / f"{to}.nii"
-        expected, to_source = reoriented(source, to)
-        assert np.array_equal(voxels_of(result), expected), to
-        assert "".join(nib.aff2axcodes(nib.load(result).affine)) == to
-        assert_in_place(reader, source, result, to_source)
-    assert (tmp_path / "default.nii").read_bytes() == (tmp_path / "RAS.nii").read_bytes()
-
-
-@pytest.mark.parametrize("name", ["oblique", "tilted", "permuted", "2D", "4D"])
-def test_simpleitk_finds_each_value_at_its_point(voxhalo, tmp_path, name):
-    """Here ITK opens the files as they are, and chooses a form itself."""
-    sitk = pytest.importorskip("SimpleITK")
-    source = write(tmp_path / "in.nii", **FILES[name])
-    turn = "" if name == "2D" else "reorient --to ASL"
-    chain = f"pad --margin 2 crop --first 4,3,0 {turn} -o out.nii"
-    voxhalo("run", source, *chain.split())
-    before, after = sitk.ReadImage(source), sitk.ReadImage(tmp_path / "out.nii")
-
-    for step in range(3):
-        index = [size // 2 - step // 2 + step % 2 for size in before.GetSize()]
-        point = before.TransformIndexToPhysicalPoint(index)
-        found = after.TransformPhysicalPointToContinuousIndex(point)
-        np.testing.assert_allclose(found, np.round(found), atol=1e-3)
-        assert after[[round(at) for at in found]] == before[index]
-
-
-def test_a_file_without_a_position_gets_none(voxhalo, tmp_path):
-    source = write(tmp_path / "in.nii", pixdim=[1, 0.5, 2, 3, 1, 1, 1, 1])
-    voxhalo("run", source, "crop", *BOX, "pad", "--margin", 2, "-o", "out.nii")
-    header = raw_header(tmp_path / "out.nii")
-    assert (header["qform_code"], header["sform_code"]) == (0, 0)
-    assert header.get_zooms() == (0.5, 2, 3)
-    np.testing.assert_array_equal(
-        load(tmp_path / "out.nii")[4:-4, 1:-1, 1:-1], noise(SHAPE)[IN_BOX]
-    )
-
-
-def test_a_given_spacing_and_orientation_move_too(voxhalo, tmp_path):
-    source = write(tmp_path / "in.nii")
-    given = ["--spacing", "0.5,2,3", "--orientation", "LIP"]
-    voxhalo("run", source, *given, "-o", "whole.nii")
-    voxhalo("run", source, *given, "crop", *BOX, "save", "cut.nii", "reorient", "-o", "out.nii")
-    expected, to_cut = reoriented(tmp_path / "cut.nii", "RAS")
-    np.testing.assert_array_equal(voxels_of(tmp_path / "out.nii"), expected)
-    to_whole = shift([2, 3, 1]) @ to_cut
-    assert_in_place(by_nibabel, tmp_path / "whole.nii", tmp_path / "out.nii", to_whole)
-
-
-def slice_times(path):
-    header = raw_header(path)
-    return list(header.get_slice_times()) if header["slice_code"] else None
-
-
-@pytest.mark.parametrize("code", range(1, 7))
-def test_slice_times_follow_their_slices(voxhalo, tmp_path, code):
-    fields = {"dim_info": 2 | 1 << 2 | 3 << 4, "slice_code": code, "slice_start": 1, "slice_end": 4}
-    write(tmp_path / "in.nii", qform=np.eye(4), **fields, **TIMING)
-    chain = """reorient --to IRA save turned.nii
-        use input pad --margin 2 --outside 0 save padded.nii
-        use input crop --first 3,3,1 save all_timed.nii
-        use input crop --first 0,0,2 -o some_timed.nii"""
-    voxhalo("run", "in.nii", *chain.split())
-
-    times = slice_times(tmp_path / "in.nii")
-    assert raw_header(tmp_path / "turned.nii").get_dim_info() == (2, 1, 0)
-    assert slice_times(tmp_path / "turned.nii") == times[::-1]
-    assert slice_times(tmp_path / "padded.nii") == [None, None, *times, None, None]
-    assert slice_times(tmp_path / "all_timed.nii") == times[1:]
-    assert slice_times(tmp_path / "some_timed.nii") is None
-    assert raw_header(tmp_path / "some_timed.nii").get_dim_info() == (1, 0, 2)
+from nibabel.affines import apply_affine
 
 
 def island(shape=SHAPE):
@@ -352,17 +109,6 @@ def test_all_volumes_are_padded_with_one_value(on_device):
     np.testing.assert_array_equal(
         found, np.pad(voxels, [(1, 1)] * 3 + [(0, 0)], constant_values=-5)
     )
-
-
-@pytest.mark.parametrize("name", ["oblique", "tilted", "half-turn", "registered", "4D"])
-def test_pad_like_undoes_crop_and_reorient(voxhalo, tmp_path, reader, name):
-    source = write(tmp_path / "in.nii", **FILES[name])
-    voxhalo("run", source, "crop", *BOX, "reorient", "--to", "SPR", "-o", "piece.nii")
-    voxhalo("run", "piece.nii", "pad", "--like", source, "--outside", 0, "-o", "out.nii")
-    expected = np.zeros_like(load(source))
-    expected[IN_BOX] = load(source)[IN_BOX]
-    np.testing.assert_array_equal(load(tmp_path / "out.nii"), expected, strict=True)
-    assert_in_place(reader, source, tmp_path / "out.nii", np.eye(4))
 
 
 @pytest.mark.parametrize(
