@@ -16,7 +16,7 @@ typedef struct vh_transfer {
     size_t row_stride, slice_stride; /* on the host, in bytes */
 } vh_transfer;
 
-enum { VH_MAX_TRANSFERS = 3 };
+enum { VH_MAX_TRANSFERS = 4 };
 
 /* Runs the transfers concurrently, and adds their time to the report. They do not wait for the
  * context's stream, so work that is queued there must not touch their memory. */

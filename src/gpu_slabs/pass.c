@@ -20,7 +20,7 @@ typedef struct slab_layout {
     const vh_pass *pass;
     const int64_t *whole;
     int64_t halo[3], size[3];
-    void *in[2], *other[2], *out[2];
+    void *in[2], *other[2], *out[2], *more[VH_MORE_INPUTS][2];
     void *haloed_out; /* NULL unless results have a halo to be cropped off */
 } slab_layout;
 
@@ -79,6 +79,7 @@ static box largest_input(const slab_layout *layout) {
 typedef struct slab_bytes {
     size_t in, other, out, haloed_out;
     int buffer_count;
+    size_t more[VH_MORE_INPUTS];
 } slab_bytes;
 
 static slab_bytes bytes_of(const slab_layout *layout) {
@@ -86,15 +87,22 @@ static slab_bytes bytes_of(const slab_layout *layout) {
     bool cuts_halo = false;
     for (int axis = 0; axis < 3; axis++)
         cuts_halo |= layout->halo[axis] > 0 && layout->size[axis] < layout->whole[axis];
-    return (slab_bytes){box_bytes(&pass->in, largest_input(layout)),
-                        box_bytes(&pass->other, core_of(layout, &pass->other, 0)),
-                        box_bytes(&pass->out, core_of(layout, &pass->out, 0)),
-                        cuts_halo ? box_bytes(&pass->out, largest_input(layout)) : 0,
-                        slab_count(layout) > 1 ? 2 : 1};
+    slab_bytes each = {box_bytes(&pass->in, largest_input(layout)),
+                       box_bytes(&pass->other, core_of(layout, &pass->other, 0)),
+                       box_bytes(&pass->out, core_of(layout, &pass->out, 0)),
+                       cuts_halo ? box_bytes(&pass->out, largest_input(layout)) : 0,
+                       slab_count(layout) > 1 ? 2 : 1,
+                       {0}};
+    for (int input = 0; input < VH_MORE_INPUTS; input++)
+        each.more[input] = box_bytes(&pass->more[input], core_of(layout, &pass->more[input], 0));
+    return each;
 }
 
 static size_t moved_bytes(slab_bytes each) {
-    return each.in + each.other + each.out;
+    size_t bytes = each.in + each.other + each.out;
+    for (int input = 0; input < VH_MORE_INPUTS; input++)
+        bytes += each.more[input];
+    return bytes;
 }
 
 static size_t buffer_bytes(slab_bytes each) {
@@ -114,6 +122,8 @@ static vh_status take_buffers(vh_context *context, slab_layout *layout) {
         VH_TRY(take_buffer(context, each.in, &layout->in[buffer_index]));
         VH_TRY(take_buffer(context, each.other, &layout->other[buffer_index]));
         VH_TRY(take_buffer(context, each.out, &layout->out[buffer_index]));
+        for (int input = 0; input < VH_MORE_INPUTS; input++)
+            VH_TRY(take_buffer(context, each.more[input], &layout->more[input][buffer_index]));
     }
     return take_buffer(context, each.haloed_out, &layout->haloed_out);
 }
@@ -144,6 +154,9 @@ static vh_status process_slab(vh_context *context, const slab_layout *layout, in
         .out = layout->haloed_out ? on_gpu(&pass->out, input, layout->haloed_out) : result,
         .whole = layout->whole,
         .is_first = index == 0};
+    for (int more = 0; more < VH_MORE_INPUTS; more++)
+        slab.more[more] = on_gpu(&pass->more[more], core_of(layout, &pass->more[more], index),
+                                 layout->more[more][index % 2]);
     for (int axis = 0; axis < 3; axis++) {
         slab.start[axis] = core.start[axis];
         slab.inset[axis] = pass->origin[axis] + core.start[axis] - input.start[axis];
@@ -178,6 +191,7 @@ static vh_status exchange_around(vh_context *context, const slab_layout *layout,
     const vh_pass *pass = layout->pass;
     const int64_t next = index + 1, last = index - 1;
     vh_transfer transfers[VH_MAX_TRANSFERS];
+    _Static_assert(3 + VH_MORE_INPUTS <= VH_MAX_TRANSFERS, "each array needs a transfer");
     int count = 0;
     if (next < slab_count(layout) && pass->in.data)
         transfers[count++] =
@@ -185,6 +199,11 @@ static vh_status exchange_around(vh_context *context, const slab_layout *layout,
     if (next < slab_count(layout) && pass->other.data)
         transfers[count++] = transfer_of(&pass->other, core_of(layout, &pass->other, next),
                                          layout->other[next % 2], true);
+    for (int more = 0; more < VH_MORE_INPUTS; more++)
+        if (next < slab_count(layout) && pass->more[more].data)
+            transfers[count++] =
+                transfer_of(&pass->more[more], core_of(layout, &pass->more[more], next),
+                            layout->more[more][next % 2], true);
     if (last >= 0 && pass->out.data)
         transfers[count++] = transfer_of(&pass->out, core_of(layout, &pass->out, last),
                                          layout->out[last % 2], false);

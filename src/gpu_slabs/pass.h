@@ -13,10 +13,13 @@ typedef struct vh_array {
     int64_t size[3];
 } vh_array;
 
+/* A pointwise function has at most this many inputs after its first. */
+enum { VH_MORE_INPUTS = VH_MAX_MAP_INPUTS - 1 };
+
 /* A slab is the part of a pass's arrays that is on the GPU. `in` and `out` include the halo, except
- * beyond the edges of the whole array. `other` has no halo. */
+ * beyond the edges of the whole array. `other` and `more` have no halo. */
 typedef struct vh_slab {
-    vh_array in, other, out;
+    vh_array in, other, out, more[VH_MORE_INPUTS];
     const int64_t *whole; /* the size of what the slabs cover */
     int64_t start[3];     /* where in that the slab lies, without its halo */
     int64_t inset[3];     /* and where in `in` */
@@ -25,7 +28,8 @@ typedef struct vh_slab {
 
 /* The slabs cover the first of `out`, `other` and `in` that is present. */
 typedef struct vh_pass {
-    vh_array in, other, out; /* `out` may be one of the others if there is no halo */
+    vh_array in, other, out;       /* `out` may be one of the others if there is no halo */
+    vh_array more[VH_MORE_INPUTS]; /* further inputs, of the covered size */
     int64_t halo[3];
     int64_t origin[3];  /* where in `in` the covered array begins */
     int whole_axes;     /* this many axes, from x, are never cut; arrays may differ along them */

@@ -40,17 +40,23 @@ vh_status vh_slabs_median(vh_context *context, const vh_volume *in, const int64_
 }
 
 static vh_status map_slab(vh_context *context, const vh_slab *slab, void *mapping) {
-    return vh_backend_cuda()->map(context, VH_AS_VOLUME(slab->in), mapping, VH_AS_BITS(slab->other),
+    vh_volume in[VH_MAX_MAP_INPUTS] = {vh_volume_in(&slab->in)};
+    for (int input = 1; input < VH_MAX_MAP_INPUTS; input++)
+        in[input] = vh_volume_in(&slab->more[input - 1]);
+    return vh_backend_cuda()->map(context, in, mapping, VH_AS_BITS(slab->other),
                                   VH_AS_VOLUME(slab->out));
 }
 
 vh_status vh_slabs_map(vh_context *context, const vh_volume *in, const vh_mapping *mapping,
                        const vh_bits *within, const vh_volume *out) {
-    return vh_pass_run(context, &(vh_pass){.in = vh_array_of_volume(in),
-                                           .other = vh_array_of_bits(within),
-                                           .out = vh_array_of_volume(out),
-                                           .run = map_slab,
-                                           .shared = (void *)mapping});
+    vh_pass pass = {.in = vh_array_of_volume(in),
+                    .other = vh_array_of_bits(within),
+                    .out = vh_array_of_volume(out),
+                    .run = map_slab,
+                    .shared = (void *)mapping};
+    for (int input = 1; input < vh_map_input_count(mapping->kind); input++)
+        pass.more[input - 1] = vh_array_of_volume(&in[input]);
+    return vh_pass_run(context, &pass);
 }
 
 static vh_status select_slab(vh_context *context, const vh_slab *slab, void *selection) {

@@ -142,6 +142,7 @@ typedef struct vh_backend {
     vh_status (*sum_differences)(vh_context *context, const vh_volume *a, const vh_volume *b,
                                  double factor, vh_difference_sums *differences);
 
+    /* Applies a pointwise function. `in` points to a volume for each of the function's inputs. */
     vh_status (*map)(vh_context *context, const vh_volume *in, const vh_mapping *mapping,
                      const vh_bits *within, const vh_volume *out);
     /* Copies voxels bit for bit, as the map says. Where it points beyond the input, a voxel gets

@@ -99,7 +99,9 @@ static vh_status simulated_sum_differences(vh_context *context, const vh_volume 
 
 static vh_status simulated_map(vh_context *context, const vh_volume *in, const vh_mapping *mapping,
                                const vh_bits *within, const vh_volume *out) {
-    return CPU(map, voxels(in), mapping, words(within), voxels(out));
+    for (int input = 0; input < vh_map_input_count(mapping->kind); input++)
+        voxels(&in[input]);
+    return CPU(map, in, mapping, words(within), voxels(out));
 }
 
 static vh_status simulated_reindex(vh_context *context, const vh_volume *in,
