@@ -16,11 +16,12 @@ typedef enum vh_option_kind {
     VH_OPTION_RAS_POINT = 6,
     VH_OPTION_LPS_POINT = 7,
     VH_OPTION_IMAGE = 8,
-    VH_OPTION_FLAG = 9,        /* takes no value, and has no placeholder */
-    VH_OPTION_AMOUNT = 10,     /* a volume, in millilitres or voxels */
-    VH_OPTION_SIDES = 11,      /* axes like ij, or sides of the patient like left,right */
-    VH_OPTION_INDICES = 12,    /* a whole number for each axis; a 2D image needs only two */
-    VH_OPTION_ORIENTATION = 13 /* three letters like RAS */
+    VH_OPTION_FLAG = 9,         /* takes no value, and has no placeholder */
+    VH_OPTION_AMOUNT = 10,      /* a volume, in millilitres or voxels */
+    VH_OPTION_SIDES = 11,       /* axes like ij, or sides of the patient like left,right */
+    VH_OPTION_INDICES = 12,     /* a whole number for each axis; a 2D image needs only two */
+    VH_OPTION_ORIENTATION = 13, /* three letters like RAS */
+    VH_OPTION_BOUND = 14        /* a number, or a percentile like 99.5% */
 } vh_option_kind;
 
 /* What a step takes from an image argument. docs/grids.md says how the first two are placed on the
@@ -62,6 +63,8 @@ typedef struct vh_step_info {
     const char *details; /* a paragraph that defines the result */
     const char *example; /* steps as they would be typed */
     vh_step_kind kind;
+    bool rounds_stored_values; /* it computes its image from vh_image_stored_values, if there are
+                                  any */
 } vh_step_info;
 
 /* A built-in recipe. */

@@ -27,6 +27,7 @@
 #include "voxhalo/step_info.h"
 #include "voxhalo/steps.h"
 #include "voxhalo/table.h"
+#include "voxhalo/values.h"
 #include "voxhalo/view.h"
 
 #endif

@@ -38,7 +38,10 @@ static std::optional<const char *> table_step(const Chain &chain) {
     return step ? std::optional(step->name) : std::nullopt;
 }
 
-static bool saves_or_measures(const Chain &chain) {
+static bool needs_stored_values(const Chain &chain) {
+    for (size_t index = 0; vh_chain_step(chain.get(), index) != nullptr; index++)
+        if (vh_chain_step(chain.get(), index)->rounds_stored_values)
+            return true;
     return first_step(chain, VH_STEP_WRITE) != nullptr || table_step(chain).has_value();
 }
 
@@ -112,7 +115,7 @@ static nb::list measure(Context &context, const Chain &chain, const Image &input
 void bind_chains(nb::module_ &module) {
     nb::class_<Chain>(module, "Chain")
         .def_prop_ro("table_step", table_step)
-        .def_prop_ro("saves_or_measures", saves_or_measures);
+        .def_prop_ro("needs_stored_values", needs_stored_values);
     module.def("parse", parse);
     module.def("result_size", result_size);
     module.def("halo", halo);

@@ -41,6 +41,10 @@ void bind_step_words(nb::module_ &module) {
         .def_prop_ro("step_kind", step_kind)
         .def_prop_ro("option_name", option_name)
         .def_prop_ro("image_role", image_role)
+        .def_prop_ro("rounds_stored_values",
+                     [](const Word &word) {
+                         return word.step != nullptr && word.step->rounds_stored_values;
+                     })
         .def_prop_ro("is_step", [](const Word &word) { return word.role == VH_WORD_STEP; })
         .def_prop_ro("is_operand", [](const Word &word) { return word.role == VH_WORD_OPERAND; })
         .def_prop_ro("is_value", [](const Word &word) { return word.role == VH_WORD_VALUE; });

@@ -11,7 +11,7 @@ from ._native import StepKind
 from ._step_words import Words, read_words, replace_words
 
 _BOUNDS = ("lower", "upper", "low", "high")
-_STEPS_THAT_KEEP_VALUES = ("median", "nan", "mask", "crop", "pad", "reorient")
+_STEPS_THAT_KEEP_VALUES = ("median", "nan", "clip", "mask", "crop", "pad", "reorient")
 
 
 def _round_text(text: str, rounded: Callable[[float], float]) -> str:

@@ -64,7 +64,7 @@ def _execute(
                 f"the rows of `{chain.table_step}` would be lost; give a dictionary as `results`, "
                 'and find them in results["tables"]'
             )
-        if exact or not chain.saves_or_measures:
+        if exact or not chain.needs_stored_values:
             return run_chain(context, chain, source, first, results)
         context.take_notes()  # The second attempt gives them again.
     # A recipe's file has brought in a step that the words did not show.
@@ -78,7 +78,7 @@ def apply_step(
     check_keywords(function, settings, _KEYWORDS)
     words, images = step_words(step, options)
     with keywords_in_errors():
-        result: Kind = _execute(image, words, images, settings)
+        result: Kind = _execute(image, words, images, settings, usage_of(words).is_exact)
     return result
 
 

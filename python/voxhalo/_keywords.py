@@ -14,12 +14,15 @@ from ._errors import ArgumentError, DataError
 Number = float | np.floating[Any] | np.integer[Any]
 Integer = int | np.integer[Any]
 Numbers = Sequence[Number] | NDArray[Any]
-# A string carries a unit, like "2vox" or "2.5ml".
+# A string carries a unit, like "2vox", "2.5ml" or "99.5%".
 Amount = Number | str
+Bound = Number | str
 Lengths = Number | str | Sequence[Number | str] | NDArray[Any]
 Integers = Integer | Sequence[Integer] | NDArray[Any]
 Points = Numbers | Sequence[Numbers]
 Sides = int | str | Sequence[int | str]
+# A name like "int16", or the dtype of NumPy, CuPy or PyTorch.
+VoxelType = object
 
 _SCALARS = (int, float, str)
 
@@ -76,6 +79,13 @@ def axes(name: str, value: Any) -> list[str]:
             raise ArgumentError(f"`{name.replace('-', '_')}` counts axes from 0 to 2, not {item}")
         letters.append("ijk"[item] if isinstance(item, int) else item)
     return values(name, letters)
+
+
+def voxel_type(name: str, value: Any) -> list[str]:
+    is_numpy = isinstance(value, np.dtype) or (
+        isinstance(value, type) and issubclass(value, np.generic)
+    )
+    return values(name, np.dtype(value).name if is_numpy else str(value).removeprefix("torch."))
 
 
 def argument(name: str, value: Any) -> list[str]:

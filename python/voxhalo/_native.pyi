@@ -43,6 +43,7 @@ class StepWord:
     step_kind: StepKind | None
     option_name: str
     image_role: Role | None
+    rounds_stored_values: bool
     is_step: bool
     is_operand: bool
     is_value: bool
@@ -68,7 +69,7 @@ class Image:
 
 class Chain:
     table_step: str | None
-    saves_or_measures: bool
+    needs_stored_values: bool
 
 def current_gpu() -> int: ...
 def grid(context: Context, size: Sequence[int], /) -> Image: ...

@@ -55,7 +55,9 @@ def usage_of(steps: Words) -> Usage:
     kinds: list[StepKind | None] = []
     name, input_role = "", Role.values
     uses = defaultdict(list)
+    is_exact = False
     for word, text in read_words(steps):
+        is_exact |= word.rounds_stored_values or word.step_kind in (StepKind.write, StepKind.table)
         if word.is_step and word.step_kind is not StepKind.naming:
             kinds.append(word.step_kind)
             input_role = Role.labels if kinds == [StepKind.table] else input_role
@@ -68,7 +70,7 @@ def usage_of(steps: Words) -> Usage:
             input_role = Role.values if len(kinds) == 1 else input_role
     # The steps of a recipe are not seen here, and may need the voxels of any image.
     roles = {name: _strictest(found, StepKind.recipe in kinds) for name, found in uses.items()}
-    return Usage(roles, StepKind.write in kinds or StepKind.table in kinds, input_role)
+    return Usage(roles, is_exact, input_role)
 
 
 def _strictest(roles: list[Role], needs_voxels: bool) -> Role:

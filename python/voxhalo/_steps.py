@@ -7,16 +7,19 @@ from typing_extensions import Unpack
 from . import _keywords
 from ._chains import apply_step
 from ._inputs import ImageLike, Kind
-from ._keywords import Amount, Integer, Integers, Lengths, Number, Points, Sides
+from ._keywords import Amount, Bound, Integer, Integers, Lengths, Number, Points, Sides, VoxelType
 from ._session import StepSettings
 
 __all__ = [
     "and_",
     "binarize",
+    "cast",
+    "clip",
     "close",
     "crop",
     "dilate",
     "distance",
+    "divide",
     "erode",
     "fill",
     "gaussian",
@@ -28,14 +31,18 @@ __all__ = [
     "label",
     "mask",
     "median",
+    "minus",
     "nan",
+    "normalize",
     "open",
     "or_",
     "pad",
+    "plus",
     "reorient",
     "rescale",
     "subtract",
     "threshold",
+    "times",
     "window",
 ]
 
@@ -165,6 +172,172 @@ def nan(
         (_keywords.values, "to", to),
     ]
     return apply_step("nan", "nan", image, options, settings)
+
+
+def clip(
+    image: Kind,
+    *,
+    lower: Bound | None = None,
+    upper: Bound | None = None,
+    within: ImageLike | None = None,
+    **settings: Unpack[StepSettings],
+) -> Kind:
+    """Hold the values within bounds.
+
+    Values below L become L, values above U become U, and NaN stays. A percentile is NumPy's linear
+    one of the finite voxels, and is reported as `lower` or `upper`. An integer image keeps its type
+    if that holds the bounds, and becomes float32 with a fraction or a percentile. That is refused
+    if it would change an int32 value within the bounds.
+
+    Args:
+        image: An array or an image. The result is a new one of the same kind.
+        lower: L. The least value, or a percentile like "0.5%".
+        upper: U. The greatest value, or a percentile like "99.5%".
+        within: Take the percentiles under this mask; the whole image is still clipped.
+        **settings: `spacing`, `device`, `results` and the rest of `StepSettings`.
+    """
+    options: _keywords.Options = [
+        (_keywords.values, "lower", lower),
+        (_keywords.values, "upper", upper),
+        (_keywords.argument, "within", within),
+    ]
+    return apply_step("clip", "clip", image, options, settings)
+
+
+def normalize(
+    image: Kind,
+    *,
+    method: Literal["zscore", "minmax", "max"] = "zscore",
+    within: ImageLike | None = None,
+    **settings: Unpack[StepSettings],
+) -> Kind:
+    """Scale the values by their mean and deviation, or by their range.
+
+    The result is float32. `zscore` gives (v - mean) / std, where std has the divisor N, as in
+    NumPy. `minmax` gives (v - min) / (max - min), and `max` gives v / max. The figures are those of
+    the finite voxels, including any CT padding, and are reported. A constant image is an error. For
+    a fixed mean and std, such as a training set's, use `rescale` with the slope 1 / std and the
+    offset -mean / std.
+
+    Args:
+        image: An array or an image. The result is a new one of the same kind.
+        method: Which figures to scale by.
+        within: Take the figures under this mask; the whole image is still scaled.
+        **settings: `spacing`, `device`, `results` and the rest of `StepSettings`.
+    """
+    options: _keywords.Options = [
+        (_keywords.values, "method", method),
+        (_keywords.argument, "within", within),
+    ]
+    return apply_step("normalize", "normalize", image, options, settings)
+
+
+def cast(
+    image: Kind,
+    type: VoxelType,
+    **settings: Unpack[StepSettings],
+) -> Kind:
+    """Convert to another voxel type.
+
+    Each value is rounded to the nearest one of type T, with halves to even. Nothing wraps around: a
+    value that does not fit is an error, so use `clip` first, and `nan` for NaN. A float64 or scaled
+    image is rounded from its full values, if no other step comes first. Masks and labels stay
+    labels in any integer type, and become plain values as float32.
+
+    Args:
+        image: An array or an image. The result is a new one of the same kind.
+        type: T. The voxel type of the result.
+        **settings: `spacing`, `device`, `results` and the rest of `StepSettings`.
+    """
+    options: _keywords.Options = [
+        (_keywords.voxel_type, "type", type),
+    ]
+    return apply_step("cast", "cast", image, options, settings)
+
+
+def plus(
+    image: Kind,
+    other: ImageLike,
+    **settings: Unpack[StepSettings],
+) -> Kind:
+    """Add the values of another image.
+
+    Two images of 8- or 16-bit integers give the smallest integer type that holds every sum of their
+    types, so nothing overflows. Everything else gives float32, with a note if whole numbers grow
+    too large for its digits. To add a number, use `rescale`.
+
+    Args:
+        image: An array or an image. The result is a new one of the same kind.
+        other: An image on the same grid, with one volume or as many as `image`.
+        **settings: `spacing`, `device`, `results` and the rest of `StepSettings`.
+    """
+    options: _keywords.Options = [
+        (_keywords.operand, "other", other),
+    ]
+    return apply_step("plus", "plus", image, options, settings)
+
+
+def minus(
+    image: Kind,
+    other: ImageLike,
+    **settings: Unpack[StepSettings],
+) -> Kind:
+    """Subtract the values of another image.
+
+    The type is chosen as for `plus`, so the difference of unsigned images may be negative. To
+    remove one mask from another, use `subtract`.
+
+    Args:
+        image: An array or an image. The result is a new one of the same kind.
+        other: An image on the same grid, with one volume or as many as `image`.
+        **settings: `spacing`, `device`, `results` and the rest of `StepSettings`.
+    """
+    options: _keywords.Options = [
+        (_keywords.operand, "other", other),
+    ]
+    return apply_step("minus", "minus", image, options, settings)
+
+
+def times(
+    image: Kind,
+    other: ImageLike,
+    **settings: Unpack[StepSettings],
+) -> Kind:
+    """Multiply by the values of another image.
+
+    The type is chosen as for `plus`, and is float32 for two uint16 images. To multiply by a number,
+    use `rescale`. To apply a mask and keep the type, use `mask`.
+
+    Args:
+        image: An array or an image. The result is a new one of the same kind.
+        other: An image on the same grid, with one volume or as many as `image`.
+        **settings: `spacing`, `device`, `results` and the rest of `StepSettings`.
+    """
+    options: _keywords.Options = [
+        (_keywords.operand, "other", other),
+    ]
+    return apply_step("times", "times", image, options, settings)
+
+
+def divide(
+    image: Kind,
+    other: ImageLike,
+    **settings: Unpack[StepSettings],
+) -> Kind:
+    """Divide by the values of another image.
+
+    The result is float32. It is 0 wherever `other` is 0, and the number of those voxels is reported
+    as `divided_by_zero`.
+
+    Args:
+        image: An array or an image. The result is a new one of the same kind.
+        other: An image on the same grid, with one volume or as many as `image`.
+        **settings: `spacing`, `device`, `results` and the rest of `StepSettings`.
+    """
+    options: _keywords.Options = [
+        (_keywords.operand, "other", other),
+    ]
+    return apply_step("divide", "divide", image, options, settings)
 
 
 def threshold(

@@ -26,6 +26,7 @@ class Step(TypedDict):
     name: str
     kind: str
     operand: str | None
+    role: str | None  # only if the operand is an image
     summary: str
     details: str
     options: list[Option]

@@ -16,7 +16,7 @@ from typing_extensions import Unpack
 from . import _keywords
 from ._chains import apply_step
 from ._inputs import ImageLike, Kind
-from ._keywords import Amount, Integer, Integers, Lengths, Number, Points, Sides
+from ._keywords import Amount, Bound, Integer, Integers, Lengths, Number, Points, Sides, VoxelType
 from ._session import StepSettings
 '''
 
@@ -34,9 +34,16 @@ KINDS = {
     "image": ("ImageLike", "argument", ""),
     "flag": ("bool", "flag", ""),
     "amount": ("Amount", "values", ""),
+    "bound": ("Bound", "values", ""),
     "indices": ("Integers", "values", ""),
     "orientation": ("str", "values", ""),
     "sides": ("Sides", "axes", "0, 1 and 2 stand for i, j and k."),
+}
+
+# What the image that follows a step's name must be, for each role.
+OPERANDS: dict[str | None, str] = {
+    "labels": "A mask on the same grid, or on a part of it.",
+    "values": "An image on the same grid, with one volume or as many as `image`.",
 }
 
 
@@ -47,7 +54,7 @@ def identifier(name: str) -> str:
 def in_python(text: str) -> str:
     text = re.sub(r"--([a-z-]+)", lambda found: f"`{identifier(found[1])}`", text)
     text = text.replace("in the file", "in memory").replace("IMAGE", "`other`")
-    return re.sub(r"\b\d+vox\b", r'"\g<0>"', text)
+    return re.sub(r"\b(\d+vox\b|\d+\.\d+%)", r'"\g<0>"', text)
 
 
 def wrap(text: str, indent: int, hanging: int = 0) -> str:
@@ -65,10 +72,16 @@ def names_an_axis(option: Option) -> bool:
     return "i" in (option["choices"] or [])
 
 
+def names_a_type(option: Option) -> bool:
+    return "float32" in (option["choices"] or [])
+
+
 def parameter(option: Option) -> str:
     choices = [*(option["choices"] or []), *([0, 1, 2] if names_an_axis(option) else [])]
     annotation = f"Literal{json.dumps(choices)}" if choices else KINDS[option["kind"]][0]
-    declared = f"{identifier(option['name'])}: {annotation}"
+    declared = (
+        f"{identifier(option['name'])}: {'VoxelType' if names_a_type(option) else annotation}"
+    )
     if option["required"]:
         return declared
     if option["kind"] == "flag":
@@ -118,7 +131,7 @@ def argument_help(step: Step, option: Option) -> str:
 def docstring(step: Step) -> str:
     arguments = [
         "image: An array or an image. The result is a new one of the same kind.",
-        *(["other: A mask on the same grid, or on a part of it."] if step["operand"] else []),
+        *([f"other: {OPERANDS[step['role']]}"] if step["operand"] else []),
         *(argument_help(step, option) for option in step["options"]),
         "**settings: `spacing`, `device`, `results` and the rest of `StepSettings`.",
     ]
@@ -131,6 +144,8 @@ def body(step: Step) -> str:
     rows = ['(_keywords.operand, "other", other)'] if step["operand"] else []
     for option in step["options"]:
         converter = "axes" if names_an_axis(option) else KINDS[option["kind"]][1]
+        if names_a_type(option):
+            converter = "voxel_type"
         if option.get("role") == "grid_only":
             converter = "grid"
         rows.append(f'(_keywords.{converter}, "{option["name"]}", {identifier(option["name"])})')

@@ -40,19 +40,20 @@ static bool saves_input(const vh_chain *chain, size_t index) {
     return chain->stages[index].step->stores_image && vh_made_at(chain, index) == 0;
 }
 
-static bool measures_input(const vh_chain *chain, size_t index) {
+static bool reads_stored_input(const vh_chain *chain, size_t index) {
     const vh_stage *stage = &chain->stages[index];
     bool takes_input = vh_made_at(chain, index) == 0;
     for (const vh_source *source = stage->sources; source < stage->sources + VH_MAX_OPTIONS;
          source++)
         takes_input |= vh_source_is_slot(source) && vh_made_at(chain, source->slot) == 0;
-    return takes_input && stage->step->info.kind == VH_STEP_TABLE;
+    return takes_input &&
+           (stage->step->info.kind == VH_STEP_TABLE || stage->step->info.rounds_stored_values);
 }
 
 static vh_input_use find_input_use(const vh_chain *chain) {
     bool is_passed_on = vh_made_at(chain, chain->length) == 0;
     for (size_t index = 0; index < chain->length; index++) {
-        if (measures_input(chain, index))
+        if (reads_stored_input(chain, index))
             return VH_INPUT_MEASURED;
         is_passed_on |= saves_input(chain, index);
     }

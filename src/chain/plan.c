@@ -46,6 +46,18 @@ static vh_status find_arguments(planner *work, size_t index) {
     return VH_OK;
 }
 
+/* The type of a step's result may follow from that of an argument which holds values. */
+static bool takes_uncertain_type(const planner *work, const vh_stage *stage) {
+    for (size_t option = 0; option < stage->step->option_count; option++) {
+        const vh_source *source = &stage->sources[option];
+        if (stage->step->options[option].info.role == VH_ROLE_VALUES &&
+            (source->path ||
+             (vh_source_is_slot(source) && work->plan->slots[source->slot].type_may_differ)))
+            return true;
+    }
+    return false;
+}
+
 static vh_status plan_computing(planner *work, const vh_stage *stage, vh_slot_plan *slot) {
     const vh_step *step = stage->step;
     vh_any_options options = stage->options;
@@ -55,6 +67,7 @@ static vh_status plan_computing(planner *work, const vh_stage *stage, vh_slot_pl
     if (step->info.kind == VH_STEP_TABLE)
         return VH_OK;
     slot->grid.type = slot->step.type;
+    slot->type_may_differ |= takes_uncertain_type(work, stage);
     slot->grid.content = slot->step.content;
     slot->grid.is_provisional |= slot->step.is_provisional;
     vh_change_grid(&slot->grid, &slot->step.grid);

@@ -9,7 +9,7 @@
 #include <strings.h>
 
 /* What may follow a number. */
-typedef enum suffix { BARE = 1, MM = 2, VOX = 4, ML = 8 } suffix;
+typedef enum suffix { BARE = 1, MM = 2, VOX = 4, ML = 8, PERCENT = 16 } suffix;
 
 typedef struct number_list {
     int count;
@@ -33,6 +33,8 @@ static suffix scan_suffix(const char **text) {
         return MM;
     if (skip_word(text, "vox"))
         return VOX;
+    if (skip_word(text, "%"))
+        return PERCENT;
     return skip_word(text, "ml") ? ML : BARE;
 }
 
@@ -70,6 +72,8 @@ static unsigned allowed_suffixes(const vh_option *option) {
         return BARE | MM | VOX;
     if (option->info.kind == VH_OPTION_AMOUNT)
         return BARE | ML | VOX;
+    if (option->info.kind == VH_OPTION_BOUND)
+        return BARE | PERCENT;
     return option->counts_voxels ? BARE | VOX : BARE;
 }
 
@@ -96,6 +100,8 @@ static const char *expected_form(const vh_option *option, bool scanned, const nu
         return numbers ? NULL : "lengths like 1.5, 2vox or 1,1,3";
     case VH_OPTION_AMOUNT:
         return single ? NULL : "one volume, like 2.5, 2.5ml or 50vox";
+    case VH_OPTION_BOUND:
+        return single ? NULL : "one number or percentile, like -500 or 99.5%";
     case VH_OPTION_VOXEL_POINT:
         return numbers && list->count > 1 ? NULL : "indices like 6,35,108";
     default:
@@ -218,6 +224,10 @@ vh_status vh_parse_value(vh_context *context, vh_stage *stage, const vh_option *
     case VH_OPTION_AMOUNT:
         ((vh_amount *)field)->value = list.items[0].value;
         ((vh_amount *)field)->unit = list.suffixes == VOX ? VH_AMOUNT_VOXELS : VH_AMOUNT_ML;
+        return VH_OK;
+    case VH_OPTION_BOUND:
+        ((vh_bound *)field)->value = list.items[0].value;
+        ((vh_bound *)field)->unit = list.suffixes == PERCENT ? VH_BOUND_PERCENTILE : VH_BOUND_VALUE;
         return VH_OK;
     case VH_OPTION_INTEGER:
         /* Checked here as well, since in the field a typed 0 may read as "not given". */

@@ -27,6 +27,8 @@ vh_status vh_check_integer(vh_context *context, const vh_option *option, int32_t
 }
 
 static vh_status check_choice(vh_context *context, const vh_option_info *option, int choice) {
+    if (choice == -1 && option->required)
+        return check_number(context, option, NAN);
     for (int index = 0; option->choices[index]; index++)
         if (index == choice)
             return VH_OK;
@@ -61,6 +63,18 @@ static vh_status check_amount(vh_context *context, const vh_option_info *option,
     return check_number(context, option, amount->value);
 }
 
+static vh_status check_bound(vh_context *context, const vh_option_info *option,
+                             const vh_bound *bound) {
+    if ((unsigned)bound->unit > VH_BOUND_PERCENTILE)
+        return vh_fail(context, VH_ERROR_ARGUMENT, "--%s has an unknown unit", option->name);
+    if (bound->unit == VH_BOUND_VALUE)
+        return check_number(context, option, bound->value);
+    if (bound->value < 0 || bound->value > 100)
+        return vh_fail(context, VH_ERROR_ARGUMENT, "--%s must be 0%% to 100%%, not %.10g%%",
+                       option->name, bound->value);
+    return VH_OK;
+}
+
 static vh_status check_bits(vh_context *context, const vh_option_info *option, uint32_t bits,
                             uint32_t known) {
     if (bits & ~known)
@@ -91,6 +105,8 @@ static vh_status check_option(vh_context *context, const vh_option *described, c
         return check_bits(context, option, *integers, 2 * VH_SIDE_SUPERIOR - 1);
     case VH_OPTION_AMOUNT:
         return check_amount(context, option, field);
+    case VH_OPTION_BOUND:
+        return check_bound(context, option, field);
     case VH_OPTION_IMAGE:
         return check_image(context, described, *(const vh_image *const *)field);
     case VH_OPTION_CHOICE:

@@ -102,6 +102,20 @@ vh_status vh_job_loses_digits(const vh_job *job, const vh_bits *within, bool *lo
     return VH_OK;
 }
 
+void vh_note_lost_digits(vh_context *context) {
+    vh_note_step(context, "the result is float32, which loses digits of values beyond %d",
+                 VH_WHOLE_FLOATS);
+}
+
+vh_status vh_job_note_lost_digits(const vh_job *job) {
+    bool loses = false;
+    if (job->context->note)
+        VH_TRY(vh_job_loses_digits(job, NULL, &loses));
+    if (loses)
+        vh_note_lost_digits(job->context);
+    return VH_OK;
+}
+
 vh_status vh_job_check_outside(const vh_job *job, const vh_bits *within, double outside) {
     bool loses;
     VH_TRY(vh_job_loses_digits(job, within, &loses));

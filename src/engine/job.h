@@ -59,6 +59,10 @@ enum { VH_WHOLE_FLOATS = 1 << FLT_MANT_DIG };
 
 /* Finds whether a float32 output would round int32 input voxels. `within` may be NULL. */
 vh_status vh_job_loses_digits(const vh_job *job, const vh_bits *within, bool *loses);
+/* Emits the note that the float32 result has lost digits. */
+void vh_note_lost_digits(vh_context *context);
+/* Emits that note if the job's output would round any of its input voxels. */
+vh_status vh_job_note_lost_digits(const vh_job *job);
 /* Refuses an --outside value that makes the output float32, if that would round the input. */
 vh_status vh_job_check_outside(const vh_job *job, const vh_bits *within, double outside);
 

@@ -8,15 +8,16 @@
 #include "voxhalo/grids.h"
 #include "voxhalo/masks.h"
 #include "voxhalo/step_info.h"
+#include "voxhalo/values.h"
 
 /* An option's field is at `offset` in the step's options struct. Its type depends on the kind:
  *   NUMBER: double                     INTEGER, FLAG (0 or 1), SIDES (vh_side bits): int32_t
  *   CHOICE: an enumeration             AXIS_INTEGERS, INDICES: int32_t[3]
  *   AXIS_LENGTHS: vh_length[3]         points: a vh_point pointer, then a size_t count
  *   IMAGE: a vh_image pointer          AMOUNT: vh_amount
- *   ORIENTATION: char[4]
+ *   ORIENTATION: char[4]               BOUND: vh_bound
  * NaN, NULL, VH_NO_INDEX and a zero count mean "not given". So does 0 as the last of three widths,
- * or in an integer that has no default. */
+ * or in an integer that has no default, and -1 in a required choice. */
 typedef struct vh_option {
     vh_option_info info;
     size_t offset;

@@ -7,7 +7,7 @@
 /* clang-format off */
 #define VH_STEPS(X) \
     X(gaussian) X(median) \
-    X(rescale) X(window) X(nan) \
+    X(rescale) X(window) X(nan) X(clip) X(normalize) X(cast) X(plus) X(minus) X(times) X(divide) \
     X(threshold) X(binarize) X(hysteresis) X(grow) X(grow_labels) \
     X(label) X(keep) X(fill) X(dilate) X(erode) X(open) X(close) X(distance) \
     X(and) X(or) X(subtract) X(invert) X(mask) \

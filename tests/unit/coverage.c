@@ -9,7 +9,8 @@ static bool have_same_size(const vh_image *a, const vh_image *b) {
 }
 
 static bool is_nontrivial(const step_case *each) {
-    bool varies = false, changed = !have_same_size(each->input, each->expected);
+    const bool converts = each->step == &vh_step_cast && each->input->type != each->expected->type;
+    bool varies = false, changed = converts || !have_same_size(each->input, each->expected);
     const int64_t count = vh_image_voxel_count(each->expected);
     for (int64_t index = 0; index < count && !(varies && changed); index++) {
         const double after = voxel_at(each->expected, index);

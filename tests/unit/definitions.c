@@ -14,6 +14,16 @@ bool is_set(const volume *v, const vh_image *mask, int64_t index) {
     return !mask || voxel_at(mask, (mask->size[3] > 1 ? v->number * v->count : 0) + index) != 0;
 }
 
+double *finite_values(const volume *v, const vh_image *mask, int64_t *count) {
+    double *values = malloc(v->count * sizeof *values);
+    ck_assert(values != NULL);
+    *count = 0;
+    for (int64_t index = 0; index < v->count; index++)
+        if (isfinite(v->values[index]) && is_set(v, mask, index))
+            values[(*count)++] = v->values[index];
+    return values;
+}
+
 bool is_refused(const volume *v, bool unfit) {
     ck_assert_msg(!unfit || !v->result, "%s should have been refused", v->each->name);
     *v->unfit |= unfit;

@@ -35,6 +35,8 @@ void assert_measure_meets_definition(const measure_case *each);
 double *read_volume(const vh_image *image, int64_t number);
 /* Whether a mask option has that voxel set; true if there is no mask. */
 bool is_set(const volume *v, const vh_image *mask, int64_t index);
+/* Lists the volume's finite values under a mask option, which may be NULL. To be freed. */
+double *finite_values(const volume *v, const vh_image *mask, int64_t *count);
 
 /* Says whether this volume is cause for a refusal, and returns true if the case was refused. */
 bool is_refused(const volume *v, bool unfit);

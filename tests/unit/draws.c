@@ -27,6 +27,8 @@ size_t field_size(vh_option_kind kind) {
         return sizeof(void *);
     case VH_OPTION_AMOUNT:
         return sizeof(vh_amount);
+    case VH_OPTION_BOUND:
+        return sizeof(vh_bound);
     }
     return 0;
 }
@@ -43,8 +45,7 @@ static double any_value(step_case *each) {
     return voxel_at(each->input, draw_below(each, vh_image_voxel_count(each->input)));
 }
 
-/* A voxel's value, or one close to it. */
-static double draw_level(step_case *each) {
+double draw_level(step_case *each) {
     const double value = any_value(each);
     return (isfinite(value) ? value : 0) +
            (draw_below(each, 2) ? 0 : draw_below(each, 9) / 2.0 - 2);

@@ -15,6 +15,8 @@ uint32_t draw_below(step_case *each, int64_t bound);
 #define ONE_OF(each, ...) \
     ((const double[]){__VA_ARGS__})[draw_below(each, VH_COUNT(((const double[]){__VA_ARGS__})))]
 
+/* A voxel's value, or one close to it. */
+double draw_level(step_case *each);
 /* An amount from one voxel (`part` is 0) to twice the image (1), on a logarithmic scale. */
 vh_amount draw_amount(step_case *each, double part);
 /* A new image of any type on the input's grid, with one volume or as many as the input. */

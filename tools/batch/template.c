@@ -80,6 +80,7 @@ static word_role role_of(const vh_step_word *word) {
         return ROLE_LENGTHS;
     case VH_OPTION_NUMBER:
     case VH_OPTION_AMOUNT:
+    case VH_OPTION_BOUND:
     case VH_OPTION_RAS_POINT:
     case VH_OPTION_LPS_POINT:
         return ROLE_NUMBER;

@@ -9,7 +9,7 @@
 typedef enum vh_input_use {
     VH_INPUT_COMPUTED_FROM, /* only the voxels matter */
     VH_INPUT_PASSED_ON,     /* it is saved or returned, with its metadata and any lost digits */
-    VH_INPUT_MEASURED       /* a table is made from its stored values */
+    VH_INPUT_MEASURED       /* a table or a `cast` is made from its stored values */
 } vh_input_use;
 
 typedef struct vh_stream_input {

@@ -152,7 +152,8 @@ vh_status vh_convert_to_float32(vh_context *context, const char *path, vh_stored
         return keep_whole(context, path, stored, &job);
     if (found & LOST_DIGITS)
         vh_note(context,
-                "%s: %s values lose digits as float32, which keeps about 7; only `compare` and a "
+                "%s: %s values lose digits as float32, which keeps about 7; only `compare`, `cast` "
+                "and a "
                 "plain conversion use them all",
                 path, stored->type->name);
     return found & LOST_DIGITS || vh_stored_is_scaled(values)

@@ -38,15 +38,17 @@ static vh_status count_sorted(const vh_job *job, const vh_bits *within, int64_t 
     return VH_OK;
 }
 
-static vh_status fail_empty(const vh_job *job, const vh_bits *within) {
-    return vh_fail(job->context, VH_ERROR_DATA, "%s, so no threshold can be found",
+static vh_status fail_empty(const vh_job *job, const vh_bits *within, const char *wanted) {
+    return vh_fail(job->context, VH_ERROR_DATA, "%s, so no %s can be found",
                    within ? "--within holds no voxel with a finite value"
-                          : "no voxel has a finite value");
+                          : "no voxel has a finite value",
+                   wanted);
 }
 
-vh_status vh_job_value_range(const vh_job *job, const vh_bits *within, vh_value_range *range) {
+vh_status vh_job_finite_range(const vh_job *job, const vh_bits *within, const char *wanted,
+                              vh_value_range *range) {
     VH_TRY(job->backend->value_range(job->context, &job->in, within, range));
-    return range->finite_count ? VH_OK : fail_empty(job, within);
+    return range->finite_count ? VH_OK : fail_empty(job, within, wanted);
 }
 
 /* Moves the non-zero counts to the front, records their levels, and returns how many there are. */
@@ -89,7 +91,7 @@ vh_status vh_job_histogram_over(const vh_job *job, const vh_bits *within, vh_val
                                 .levels = levels,
                                 .counts = counts,
                                 .edges = is_float ? bins->edges : NULL};
-    return used ? VH_OK : fail_empty(job, within);
+    return used ? VH_OK : fail_empty(job, within, "threshold");
 }
 
 vh_status vh_job_histogram(const vh_job *job, const vh_bits *within, vh_histogram *histogram) {
@@ -100,7 +102,7 @@ vh_status vh_job_histogram(const vh_job *job, const vh_bits *within, vh_histogra
         range.least = (int32_t)vh_type_range(job->in.type).lower;
         range.greatest = (int32_t)vh_type_range(job->in.type).upper;
     } else {
-        VH_TRY(vh_job_value_range(job, within, &range));
+        VH_TRY(vh_job_finite_range(job, within, "threshold", &range));
     }
     return vh_job_histogram_over(job, within, range, histogram);
 }

@@ -15,8 +15,10 @@ typedef struct vh_histogram {
     double first_edge, width;
 } vh_histogram;
 
-/* Finds the range of the job's finite input voxels. It fails if there are none. */
-vh_status vh_job_value_range(const vh_job *job, const vh_bits *within, vh_value_range *range);
+/* Finds the range of the job's finite input voxels. If there are none, it fails, and the message
+ * names what is `wanted` of them, such as "threshold". */
+vh_status vh_job_finite_range(const vh_job *job, const vh_bits *within, const char *wanted,
+                              vh_value_range *range);
 
 /* Makes a histogram of the same voxels, in scratch memory. It fails if there are none. */
 vh_status vh_job_histogram(const vh_job *job, const vh_bits *within, vh_histogram *histogram);

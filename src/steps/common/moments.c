@@ -11,15 +11,20 @@ vh_scale vh_scale_for(int32_t least, int32_t greatest) {
     return (vh_scale){origin, vh_fixed_point_factor(vh_key_float(greatest) - origin)};
 }
 
-vh_status vh_job_moments(const vh_job *job, const vh_bits *within, vh_moments *moments) {
+vh_status vh_job_moments_over(const vh_job *job, const vh_bits *within, vh_value_range range,
+                              vh_moments *moments) {
     *moments = (vh_moments){.type = job->in.type};
-    if (job->in.type == VH_FLOAT32) {
-        vh_value_range range;
-        VH_TRY(job->backend->value_range(job->context, &job->in, within, &range));
+    if (job->in.type == VH_FLOAT32)
         moments->scale = vh_scale_for(range.least, range.greatest);
-    }
     return job->backend->sum(job->context, &job->in, within, INT32_MAX, moments->scale,
                              &moments->sums);
+}
+
+vh_status vh_job_moments(const vh_job *job, const vh_bits *within, vh_moments *moments) {
+    vh_value_range range = VH_EMPTY_VALUE_RANGE;
+    if (job->in.type == VH_FLOAT32)
+        VH_TRY(job->backend->value_range(job->context, &job->in, within, &range));
+    return vh_job_moments_over(job, within, range, moments);
 }
 
 static double unscaled(const vh_moments *moments, double amount) {

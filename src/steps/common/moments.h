@@ -21,6 +21,9 @@ typedef struct vh_moments {
 
 /* Sums the job's finite input voxels. */
 vh_status vh_job_moments(const vh_job *job, const vh_bits *within, vh_moments *moments);
+/* Works like vh_job_moments when the range is already known. */
+vh_status vh_job_moments_over(const vh_job *job, const vh_bits *within, vh_value_range range,
+                              vh_moments *moments);
 
 /* These need at least one voxel. The variance has the divisor N - 1, and is 0 for one voxel. */
 double vh_mean(const vh_moments *moments);

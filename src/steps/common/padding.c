@@ -65,8 +65,9 @@ static vh_status drop_from_floats(const vh_job *job, vh_unpadded *voxels) {
 
 static vh_status measure_values(const vh_job *job, const vh_bits *within, vh_unpadded *voxels) {
     voxels->within = within;
-    return job->in.type == VH_FLOAT32 ? vh_job_value_range(job, within, &voxels->range)
-                                      : vh_job_histogram(job, within, &voxels->histogram);
+    return job->in.type == VH_FLOAT32
+               ? vh_job_finite_range(job, within, "threshold", &voxels->range)
+               : vh_job_histogram(job, within, &voxels->histogram);
 }
 
 vh_status vh_job_unpadded(const vh_job *job, const vh_bits *within, vh_unpadded *voxels) {

@@ -37,7 +37,7 @@ static vh_status check_int32(const vh_job *job) {
     if (vh_type_holding(results) != VH_FLOAT32)
         return VH_OK;
     return vh_fail(job->context, VH_ERROR_DATA,
-                   "the results, %.0f to %.0f, do not fit int32; `gaussian --sigma 0` first makes "
+                   "the results, %.0f to %.0f, do not fit int32; `cast --type float32` first makes "
                    "the image float32",
                    results.lower, results.upper);
 }
@@ -46,12 +46,7 @@ static vh_status run(const vh_job *job) {
     const vh_rescale_options *options = job->options;
     if (job->in.type == VH_INT32 && job->out.type == VH_INT32)
         VH_TRY(check_int32(job));
-    bool loses = false;
-    if (job->context->note)
-        VH_TRY(vh_job_loses_digits(job, NULL, &loses));
-    if (loses)
-        vh_note_step(job->context, "the result is float32, which loses digits of values beyond %d",
-                     VH_WHOLE_FLOATS);
+    VH_TRY(vh_job_note_lost_digits(job));
     const vh_mapping mapping = {
         .kind = VH_MAP_LINE, .slope = options->slope, .offset = options->offset, .for_nan = NAN};
     return job->backend->map(job->context, &job->in, &mapping, NULL, &job->out);
