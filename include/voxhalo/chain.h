@@ -100,7 +100,7 @@ VH_API vh_status vh_run_finish(vh_run *run, vh_image **out);
 
 /* The current image, in either memory, valid until the next vh_run_step or vh_run_free. After
  * vh_run_open it is NULL if it never existed whole. The chain's result always does, unless the last
- * step is `save`. */
+ * step is `save`. A `resample` that is followed by `argmax` does both, and gives the labels. */
 VH_API const vh_image *vh_run_image(const vh_run *run);
 
 /* An unfinished run leaves no file behind. */

@@ -24,6 +24,7 @@
 #include "voxhalo/image.h"
 #include "voxhalo/masks.h"
 #include "voxhalo/measure.h"
+#include "voxhalo/resample.h"
 #include "voxhalo/step_info.h"
 #include "voxhalo/steps.h"
 #include "voxhalo/table.h"

@@ -12,6 +12,7 @@ from ._session import StepSettings
 
 __all__ = [
     "and_",
+    "argmax",
     "binarize",
     "cast",
     "clip",
@@ -39,6 +40,7 @@ __all__ = [
     "pad",
     "plus",
     "reorient",
+    "resample",
     "rescale",
     "subtract",
     "threshold",
@@ -927,3 +929,68 @@ def reorient(
         (_keywords.values, "to", to),
     ]
     return apply_step("reorient", "reorient", image, options, settings)
+
+
+def resample(
+    image: Kind,
+    *,
+    voxel_size: Lengths | None = None,
+    size: Integers | None = None,
+    like: ImageLike | None = None,
+    interpolation: Literal["auto", "nearest", "linear", "cubic", "labels"] = "auto",
+    outside: Number | None = None,
+    antialias: bool = False,
+    argmax: bool = False,
+    **settings: Unpack[StepSettings],
+) -> Kind:
+    """Interpolate the image on another grid.
+
+    Give one of `voxel_size`, `size` and `like`. `voxel_size` keeps the centre and the directions,
+    straightens a sheared grid, and leaves an axis of one voxel alone. `like` reads only the header
+    of its image, which may have any rotation. `linear` and `cubic`, a B-spline, give float32.
+    `nearest` keeps the type, and so does `labels`, which takes the label with the greatest summed
+    linear weight. `auto` is `labels` for an image that a step or a header marks as a mask or
+    labels, and otherwise `linear`; it refuses an unmarked image that looks like labels. V defaults
+    to 0 for labels, and otherwise as for `pad`. Reports `outside` if the new grid reaches beyond
+    the image.
+
+    Args:
+        image: An array or an image. The result is a new one of the same kind.
+        voxel_size: The new spacing in mm, or in voxels as "2vox"; one value or one for each axis.
+        size: The new size, within the same outer faces.
+        like: The image whose grid the result gets, by position in the patient.
+        interpolation: How to get the values between voxels.
+        outside: V. The value beyond the image; may be nan.
+        antialias: First blur the axes that shrink, as scikit-image's resize does.
+        argmax: Give the labels that the step `argmax` would make of the result.
+        **settings: `spacing`, `device`, `results` and the rest of `StepSettings`.
+    """
+    options: _keywords.Options = [
+        (_keywords.values, "voxel-size", voxel_size),
+        (_keywords.values, "size", size),
+        (_keywords.grid, "like", like),
+        (_keywords.values, "interpolation", interpolation),
+        (_keywords.values, "outside", outside),
+        (_keywords.flag, "antialias", antialias),
+        (_keywords.flag, "argmax", argmax),
+    ]
+    return apply_step("resample", "resample", image, options, settings)
+
+
+def argmax(
+    image: Kind,
+    **settings: Unpack[StepSettings],
+) -> Kind:
+    """Turn a volume for each class into labels.
+
+    Each voxel gets the index of the volume in which it is greatest, counted from 0, and the lowest
+    such index on a tie. NaN is greater than any number, as in NumPy and PyTorch. The result has one
+    volume, and is uint8 for up to 256 classes. Straight after `resample`, the two run as one step,
+    which gives the same labels and never holds the resampled volumes.
+
+    Args:
+        image: An array or an image. The result is a new one of the same kind.
+        **settings: `spacing`, `device`, `results` and the rest of `StepSettings`.
+    """
+    options: _keywords.Options = []
+    return apply_step("argmax", "argmax", image, options, settings)

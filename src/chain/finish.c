@@ -44,7 +44,7 @@ static vh_status finish(vh_run *run, vh_image **out) {
     const bool committed = run->length > 0 && run->stages_done == run->length;
     while (run->stages_done < run->length) {
         /* The last step may write straight into the caller's image. */
-        if (out && run->stages_done + 1 == run->length) {
+        if (out && !run->into && run->stages_done + 1 + vh_run_does_next_too(run) == run->length) {
             run->into = *out ? vh_image_retain(*out) : NULL;
             run->for_host = run->input_memory == VH_MEMORY_HOST;
         }

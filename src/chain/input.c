@@ -18,7 +18,9 @@ static bool is_taken_as_mask(const vh_chain *chain, size_t slot) {
         if (!vh_step_computes(stage->step) || vh_made_at(chain, index) != slot)
             continue;
         /* A step that only moves the voxels leaves the question to those after it. */
-        if (stage->step->changes_grid)
+        if (stage->step->takes_labels && stage->step->takes_labels(&stage->options))
+            taken = true;
+        else if (stage->step->changes_grid)
             slot = index + 1;
         else if (!stage->step->takes_mask || takes_values(stage))
             return false;

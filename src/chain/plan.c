@@ -58,19 +58,19 @@ static bool takes_uncertain_type(const planner *work, const vh_stage *stage) {
     return false;
 }
 
-static vh_status plan_computing(planner *work, const vh_stage *stage, vh_slot_plan *slot) {
+static vh_status plan_computing(planner *work, size_t index, vh_slot_plan *slot) {
+    const vh_stage *stage = &work->chain->stages[index];
     const vh_step *step = stage->step;
     vh_any_options options = stage->options;
     const char *paths[VH_MAX_OPTIONS];
     vh_stage_bind(stage, work->arguments, &options, paths);
+    if (step->fuse && index + 1 < work->chain->length)
+        slot[1].is_fused = step->fuse(&options, stage[1].step);
     VH_TRY(vh_step_plan(work->context, step, &options, paths, &slot->grid, &slot->step));
     if (step->info.kind == VH_STEP_TABLE)
         return VH_OK;
-    slot->grid.type = slot->step.type;
+    slot->grid = vh_result_grid(work->context, step, &options, &slot->step, &slot->grid);
     slot->type_may_differ |= takes_uncertain_type(work, stage);
-    slot->grid.content = slot->step.content;
-    slot->grid.is_provisional |= slot->step.is_provisional;
-    vh_change_grid(&slot->grid, &slot->step.grid);
     for (int axis = 0; axis < 3; axis++) {
         for (size_t option = 0; option < step->option_count; option++)
             if (vh_source_is_slot(&stage->sources[option]))
@@ -88,6 +88,7 @@ static vh_status plan_slot(planner *work, size_t index) {
     vh_slot_plan *slots = work->plan->slots, *slot = &slots[index + 1];
     vh_status status = find_arguments(work, index);
     const size_t uses = slot->uses;
+    const bool is_fused = slot->is_fused;
     if (status == VH_OK && recalled && !vh_source_is_slot(recalled))
         *slot = (vh_slot_plan){.grid = vh_grid_like(work->arguments[0]),
                                .type_may_differ = recalled->path != NULL};
@@ -95,9 +96,12 @@ static vh_status plan_slot(planner *work, size_t index) {
         *slot = slots[recalled ? recalled->slot : index];
     slot->step = (vh_plan){.type = slot->grid.type, .content = slot->grid.content};
     slot->uses = uses;
+    slot->is_fused = is_fused;
 
-    if (status == VH_OK && vh_step_computes(stage->step))
-        status = plan_computing(work, stage, slot);
+    if (status == VH_OK && vh_step_computes(stage->step) && !is_fused)
+        status = plan_computing(work, index, slot);
+    if (status == VH_OK && stage->step->info.kind == VH_STEP_WRITE)
+        status = vh_refuse_encoding(work->context, &slot->grid);
     if (status != VH_OK)
         vh_prefix_error(work->context, "%s", stage->step->info.name);
     if (status != VH_OK || !stage->step->stores_image)

@@ -8,6 +8,7 @@
 typedef struct vh_slot_plan {
     vh_plan step;         /* of the stage that leads to the slot, if it computes */
     vh_image grid;        /* the slot's image, without voxels */
+    bool is_fused;        /* the stage before has done the work of the one that leads here */
     bool type_may_differ; /* it depends on a file whose values decide its type */
     int64_t reach[3];     /* how far from a voxel lie the inputs that it depends on */
     size_t uses;          /* by later stages that name the slot */

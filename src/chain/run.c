@@ -4,7 +4,6 @@
 #include "chain/hounsfield.h"
 #include "chain/input.h"
 #include "core/gpu.h"
-#include "core/grid.h"
 #include "engine/device_choice.h"
 
 #include <stdlib.h>
@@ -121,11 +120,17 @@ static vh_status evict_images(void *user) {
     return vh_image_evict(run->context, run->current);
 }
 
+bool vh_run_does_next_too(const vh_run *run) {
+    return run->stages_done + 1 < run->length && run->plan->slots[run->stages_done + 2].is_fused;
+}
+
 static vh_status execute(vh_run *run, const vh_stage *stage) {
     vh_context *context = run->context;
     vh_any_options options = stage->options;
     const char *paths[VH_MAX_OPTIONS];
     vh_stage_bind(stage, (const vh_image *const *)run->arguments, &options, paths);
+    if (vh_run_does_next_too(run))
+        stage->step->fuse(&options, stage[1].step);
     vh_execution execution = {.step = stage->step,
                               .options = &options,
                               .paths = paths,
@@ -187,31 +192,21 @@ static vh_status recall(vh_run *run, const vh_stage *stage) {
     return VH_OK;
 }
 
-static const vh_image *find_background(const vh_run *run) {
-    for (size_t index = 0; index < VH_COUNT(run->backgrounds); index++) {
-        const vh_image *scan = run->backgrounds[index];
-        vh_index_map map;
-        const int64_t volumes = run->current->size[3];
-        if (scan && (scan->size[3] == volumes || scan->size[3] == 1 || volumes == 1) &&
-            vh_grid_match(run->context, run->current, scan, &map) == VH_OK &&
-            vh_require_overlap(run->context, run->current, scan, &map) == VH_OK)
-            return scan;
-    }
-    return NULL;
-}
-
 static vh_status write_file(vh_run *run, const vh_stage *stage) {
     vh_context *context = run->context;
     vh_writing writing = {&run->outputs, stage->operand, &stage->options, run->current, NULL};
+    vh_image *background = NULL;
     if (!stage->step->stores_image)
-        writing.background = find_background(run);
+        VH_TRY(vh_run_background(run, &background));
+    writing.background = background;
     /* The input is shown once, also if the current image is its copy on the GPU. */
-    if (writing.background && vh_made_at(run->chain, run->stages_done) == 0)
-        writing.image = writing.background;
+    if (background && vh_made_at(run->chain, run->stages_done) == 0)
+        writing.image = background;
     const double start = vh_now_ms();
-    VH_TRY(stage->step->write(context, &writing));
+    const vh_status status = stage->step->write(context, &writing);
     context->report.compute_ms = vh_now_ms() - start - context->report.download_ms;
-    return VH_OK;
+    vh_image_free(background);
+    return status;
 }
 
 bool vh_run_needs_whole(const vh_run *run, size_t slot, size_t streamed) {
@@ -265,7 +260,7 @@ static vh_status run_stage(vh_run *run, const vh_stage *stage) {
     switch (stage->step->info.kind) {
     case VH_STEP_IMAGE:
     case VH_STEP_TABLE:
-        return compute(run, stage);
+        return run->plan->slots[run->stages_done + 1].is_fused ? VH_OK : compute(run, stage);
     case VH_STEP_RECALL:
         return recall(run, stage);
     case VH_STEP_WRITE:

@@ -60,4 +60,10 @@ bool vh_run_needs_whole(const vh_run *run, size_t slot, size_t streamed);
 
 void vh_streamed_clear(vh_streamed *streamed);
 
+/* Returns whether the stage at hand also does the work of the one after it. */
+bool vh_run_does_next_too(const vh_run *run);
+
+/* Gives a reference to the scan that a picture shows under the current image, or NULL. */
+vh_status vh_run_background(const vh_run *run, vh_image **out);
+
 #endif

@@ -34,6 +34,15 @@ void vh_move_affine(double affine[3][4], const vh_index_map *map) {
     }
 }
 
+void vh_transform_affine(double affine[3][4], const double matrix[3][4]) {
+    for (int row = 0; row < 3; row++) {
+        const double a[4] = {affine[row][0], affine[row][1], affine[row][2], affine[row][3]};
+        for (int column = 0; column < 4; column++)
+            affine[row][column] = a[0] * matrix[0][column] + a[1] * matrix[1][column] +
+                                  a[2] * matrix[2][column] + (column == 3 ? a[3] : 0);
+    }
+}
+
 bool vh_world_to_voxel(const vh_geometry *geometry, const double world[3], double voxel[3]) {
     const double(*a)[4] = geometry->affine;
     for (int column = 0; column < 3; column++) {

@@ -57,6 +57,8 @@ vh_status vh_check_orientation(vh_context *context, const char *letters);
 
 /* Updates an affine for the grid that `map` produces, so that each voxel keeps its position. */
 void vh_move_affine(double affine[3][4], const vh_index_map *map);
+/* Does the same for a grid whose voxels `matrix` maps to the former ones. */
+void vh_transform_affine(double affine[3][4], const double matrix[3][4]);
 
 void vh_voxel_to_world(const vh_geometry *geometry, const double voxel[3], double world[3]);
 /* Returns false if the affine has no inverse. */

@@ -22,12 +22,56 @@ void vh_grid_move(vh_image *grid, const vh_grid_change *change) {
     const vh_index_map back = vh_map_inverse(map);
     geometry->original.map = vh_map_compose(&geometry->original.map, &back);
     geometry->is_moved = true;
+    memset(geometry->path, 0, sizeof geometry->path);
     for (int axis = 0; axis < 3; axis++) {
         grid->size[axis] = change->size[axis];
         geometry->spacing[axis] = before.spacing[map->from[axis]];
         geometry->spacing_state[axis] = before.spacing_state[map->from[axis]];
         geometry->pixdim[axis] = before.pixdim[map->from[axis]];
     }
+}
+
+vh_source_box vh_source_box_of(const vh_image *grid) {
+    const vh_geometry *geometry = &grid->geometry;
+    vh_source_box box = geometry->source;
+    for (int axis = 0; axis < 3; axis++) {
+        const int64_t size = geometry->is_moved ? geometry->original.size[axis] : grid->size[axis];
+        const int64_t start = geometry->is_moved ? -geometry->original.map.start[axis] : 0;
+        const double voxel = geometry->is_resampled ? box.length[axis] / (double)size : 1;
+        box.size[axis] = geometry->is_resampled ? box.size[axis] : size;
+        box.first[axis] += voxel * (double)start;
+        box.length[axis] = voxel * (double)grid->size[axis];
+    }
+    return box;
+}
+
+/* Without a position, an affine holds only the spacing. */
+static void transform(bool placed, double affine[3][4], const vh_lattice_change *change) {
+    vh_transform_affine(affine, change->matrix);
+    for (int row = 0; !placed && row < 3; row++)
+        affine[row][3] = 0;
+}
+
+void vh_grid_transform(vh_image *grid, const vh_lattice_change *change) {
+    vh_geometry *geometry = &grid->geometry;
+    vh_source_box box = vh_source_box_of(grid);
+    transform(geometry->placed, geometry->affine, change);
+    if (geometry->former.exists)
+        transform(geometry->former.placed, geometry->former.affine, change);
+    for (int axis = 0; axis < 3; axis++) {
+        const double *row = change->matrix[axis];
+        const double voxel = box.length[axis] / (double)grid->size[axis];
+        box.first[axis] += voxel * (row[3] - row[axis] / 2 + 0.5);
+        box.length[axis] = voxel * row[axis] * (double)change->size[axis];
+        geometry->pixdim[axis] *= change->spacing[axis] / geometry->spacing[axis];
+        geometry->spacing[axis] = change->spacing[axis];
+        grid->size[axis] = change->size[axis];
+    }
+    geometry->source = box;
+    geometry->is_resampled = true;
+    geometry->is_moved = false;
+    geometry->forms_differ &= !change->straightens;
+    memset(geometry->path, 0, sizeof geometry->path);
 }
 
 static double distance_mm(const vh_geometry *geometry, const double voxel[3]) {
@@ -226,30 +270,72 @@ vh_status vh_refuse_grid(vh_context *context, const vh_image *reference, const v
                    fault, ours, advice);
 }
 
-static const char *advice_for(const vh_image *reference, const vh_image *other) {
+/* Gives the file that has the image's grid as a shell would need it, or returns false. */
+static bool file_word(const vh_image *image, char *word, size_t size) {
+    const char *path = image->geometry.path;
+    const char *quote = strpbrk(path, " \t\n\"\\$`!&|;<>()[]{}*?#~") ? "'" : "";
+    snprintf(word, size, "%s%s%s%s", quote, path[0] == '-' || path[0] == '@' ? "./" : "", path,
+             quote);
+    return path[0] && !strchr(path, '\'') && !image->geometry.former.exists;
+}
+
+static void advise_resampling(const vh_image *reference, const vh_image *other, bool holds_values,
+                              char *text, size_t size) {
+    char like[sizeof other->geometry.path + 8], file[sizeof like];
+    const bool is_unclear = !holds_values && other->content == VH_CONTENT_VALUES;
+    const char *method = is_unclear ? " --interpolation labels" : "";
+    const char *remark = is_unclear ? " (for a scan, `--interpolation linear`)" : "";
+    if (!file_word(reference, like, sizeof like))
+        snprintf(text, size,
+                 "name the image with `as NAME`, and put `resample --like @NAME%s` after the steps "
+                 "that make or load the other%s",
+                 method, remark);
+    else if (!file_word(other, file, sizeof file))
+        snprintf(text, size, "put it on that grid with `resample --like %s%s`%s", like, method,
+                 remark);
+    else
+        snprintf(text, size,
+                 "put it on that grid with `voxhalo run %s resample --like %s%s -o "
+                 "resampled.nii.gz`%s",
+                 file, like, method, remark);
+}
+
+static vh_status refuse_lattice(vh_context *context, const vh_image *reference,
+                                const vh_image *other, bool holds_values) {
     const vh_image ours = former_grid(reference), theirs = former_grid(other);
-    if (ours.geometry.placed != theirs.geometry.placed)
-        return "keep both as NIfTI, with the same header";
+    char resampling[768];
+    advise_resampling(reference, other, holds_values, resampling, sizeof resampling);
     vh_index_map map;
-    if (ours.geometry.placed && match_positions(&ours, &theirs, &map))
-        return "it may have lost its origin; if both were cut from one scan, first put each back "
-               "with `pad --like SCAN`";
-    return "resample it onto the image first";
+    const char *advice =
+        ours.geometry.placed != theirs.geometry.placed ? "keep both as NIfTI, with the same header"
+        : ours.geometry.placed && match_positions(&ours, &theirs, &map)
+            ? "it may have lost its origin; if both were cut from one scan, first put each back "
+              "with `pad --like SCAN`, and if its position is right, use `resample --like SCAN`"
+            : resampling;
+    return vh_refuse_grid(context, reference, other, "is not", advice);
+}
+
+bool vh_grids_match(const vh_image *reference, const vh_image *other, vh_index_map *map) {
+    if (match_originals(reference, other, map))
+        return true;
+    if (!match_present_or_former(reference, other, map))
+        return false;
+    /* A crop must not let in an image that was refused for a lost origin. */
+    const vh_box whole = vh_whole_box(reference->size), covered = vh_map_preimage(map, other->size);
+    return !(reference->geometry.is_moved || other->geometry.is_moved) ||
+           vh_box_within(&covered, &whole);
 }
 
 vh_status vh_grid_match(vh_context *context, const vh_image *reference, const vh_image *other,
                         vh_index_map *map) {
-    if (match_originals(reference, other, map))
-        return VH_OK;
-    const vh_geometry *ours = &reference->geometry, *theirs = &other->geometry;
-    if (match_present_or_former(reference, other, map)) {
-        /* A crop must not let in an image that was refused for a lost origin. */
-        const vh_box whole = vh_whole_box(reference->size);
-        const vh_box covered = vh_map_preimage(map, other->size);
-        if (!(ours->is_moved || theirs->is_moved) || vh_box_within(&covered, &whole))
-            return VH_OK;
-    }
-    return vh_refuse_grid(context, reference, other, "is not", advice_for(reference, other));
+    return vh_grids_match(reference, other, map) ? VH_OK
+                                                 : refuse_lattice(context, reference, other, false);
+}
+
+vh_status vh_grid_match_values(vh_context *context, const vh_image *reference,
+                               const vh_image *other, vh_index_map *map) {
+    return vh_grids_match(reference, other, map) ? VH_OK
+                                                 : refuse_lattice(context, reference, other, true);
 }
 
 vh_status vh_require_overlap(vh_context *context, const vh_image *reference, const vh_image *other,

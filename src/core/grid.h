@@ -9,10 +9,28 @@
  * the NIfTI header, so steps use vh_change_grid (engine/step.h) for their results. */
 void vh_grid_move(vh_image *grid, const vh_grid_change *change);
 
+/* This describes a grid on another lattice, in terms of the present one. */
+typedef struct vh_lattice_change {
+    double matrix[3][4]; /* from the new voxels to the old ones */
+    int64_t size[3];
+    double spacing[3];
+    bool straightens; /* the old grid is sheared, and the new one is not */
+} vh_lattice_change;
+
+/* Does the same for another lattice. Steps use vh_change_lattice (engine/step.h). */
+void vh_grid_transform(vh_image *grid, const vh_lattice_change *change);
+/* Returns where a grid without a position lies in the one that steps have made it from. */
+vh_source_box vh_source_box_of(const vh_image *grid);
+
 /* Gives the map from the reference's voxels to those of `other`, which may have another extent. It
- * refuses an image on another lattice, and shows both grids. Volumes are not compared. */
+ * returns false for an image on another lattice. Volumes are not compared. */
+bool vh_grids_match(const vh_image *reference, const vh_image *other, vh_index_map *map);
+/* These do the same, but refuse such an image. They show both grids, and how to resample a mask or
+ * values. */
 vh_status vh_grid_match(vh_context *context, const vh_image *reference, const vh_image *other,
                         vh_index_map *map);
+vh_status vh_grid_match_values(vh_context *context, const vh_image *reference,
+                               const vh_image *other, vh_index_map *map);
 
 /* Returns whether two images related by `map` cover the same voxels, in any order. */
 bool vh_same_extent(const vh_image *reference, const vh_image *other, const vh_index_map *map);

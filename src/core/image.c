@@ -51,6 +51,8 @@ vh_status vh_image_create_grid(vh_context *context, vh_type type, int rank, cons
 vh_image vh_grid_like(const vh_image *like) {
     return (vh_image){.type = like->type,
                       .content = like->content,
+                      .encoding = like->encoding,
+                      .memory = like->memory,
                       .is_provisional = like->is_provisional,
                       .size = {like->size[0], like->size[1], like->size[2], like->size[3]},
                       .geometry = like->geometry,
@@ -143,6 +145,7 @@ static vh_status assign(vh_context *context, vh_image *to, const vh_image *from)
     VH_TRY(vh_memory_copy(context, to->data, to->memory, from->data, from->memory,
                           vh_image_bytes(from)));
     to->content = from->content;
+    to->encoding = from->encoding;
     to->holds_components = from->holds_components;
     to->geometry = from->geometry;
     vh_image_forget_source(to);
@@ -262,6 +265,13 @@ vh_content vh_image_content(const vh_image *image) {
 void vh_image_set_content(vh_image *image, vh_content content) {
     image->content = content;
     image->holds_components = false;
+}
+
+vh_status vh_image_set_encoding(vh_context *context, vh_image *image, vh_encoding encoding) {
+    if (!image || (unsigned)encoding > VH_ENCODING_BFLOAT16 || image->type != VH_UINT16)
+        return vh_fail(context, VH_ERROR_ARGUMENT, "give a uint16 image and a known encoding");
+    image->encoding = encoding;
+    return VH_OK;
 }
 
 bool vh_image_holds_components(const vh_image *image) {

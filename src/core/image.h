@@ -4,6 +4,7 @@
 
 #include "core/index_map.h"
 #include "voxhalo/files.h"
+#include "voxhalo/resample.h"
 
 #include <stdatomic.h>
 
@@ -25,6 +26,13 @@ typedef struct vh_former_grid {
     double affine[3][4];
 } vh_former_grid;
 
+/* This says where an image's outer faces lie in the grid that it was made from, in voxels of that
+ * grid. It takes the place of a position for an image that has none. */
+typedef struct vh_source_box {
+    int64_t size[3]; /* of that grid */
+    double first[3], length[3];
+} vh_source_box;
+
 typedef struct vh_geometry {
     double spacing[3];   /* millimetres, positive: the lengths of the affine's columns */
     double affine[3][4]; /* voxel to RAS millimetres; only the spacings unless `placed` */
@@ -42,6 +50,9 @@ typedef struct vh_geometry {
     vh_former_grid former;
     bool is_moved;           /* a step has changed the grid */
     vh_grid_change original; /* if so, the change back to the original grid */
+    bool is_resampled;       /* that original was itself made by resampling */
+    vh_source_box source;    /* if so, where it lies */
+    char path[256];          /* for messages: the file that has this grid, or "" */
 } vh_geometry;
 
 /* This holds a file's metadata for vh_image_metadata. Only src/io interprets the bytes. */
@@ -57,6 +68,7 @@ struct vh_image {
     atomic_int references;
     vh_type type;
     vh_content content;
+    vh_encoding encoding;
     vh_memory memory;
     int gpu;
     bool is_private;       /* a running chain made it, and no caller holds it */

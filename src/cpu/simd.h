@@ -2,7 +2,7 @@
 #ifndef VH_CPU_SIMD_H
 #define VH_CPU_SIMD_H
 
-#include "core/voxel.h"
+#include "kernels/scores.h"
 
 #if defined(VH_ISA_AVX2) || defined(VH_ISA_AVX512)
 #include <immintrin.h>
@@ -68,6 +68,56 @@ VH_INLINE vh_floats vh_canonical_nan(vh_floats values) {
     return _mm256_blendv_ps(values, nan, _mm256_cmp_ps(values, values, _CMP_UNORD_Q));
 #else
     return isnan(values) ? nan : values;
+#endif
+}
+
+/* Loads the 32-bit values from[index[0]], from[index[1]] and so on, bit for bit. */
+VH_INLINE vh_floats vh_gather_floats(const void *from, const int32_t *index) {
+#if defined(VH_ISA_AVX512)
+    return _mm512_i32gather_ps(_mm512_loadu_si512(index), from, sizeof(float));
+#elif defined(VH_ISA_AVX2)
+    return _mm256_i32gather_ps(from, _mm256_loadu_si256((const void *)index), sizeof(float));
+#else
+    float value;
+    memcpy(&value, (const float *)from + *index, sizeof value);
+    return value;
+#endif
+}
+
+/* Does the same much faster, for indices within two vectors. It may read both of them. */
+VH_INLINE vh_floats vh_permute(const void *from, const int32_t *index) {
+#if defined(VH_ISA_AVX512)
+    return _mm512_permutex2var_ps(vh_load(from), _mm512_loadu_si512(index),
+                                  vh_load((const float *)from + 16));
+#elif defined(VH_ISA_AVX2)
+    const __m256i indices = _mm256_loadu_si256((const void *)index);
+    return _mm256_blendv_ps(_mm256_permutevar8x32_ps(vh_load(from), indices),
+                            _mm256_permutevar8x32_ps(vh_load((const float *)from + 8), indices),
+                            _mm256_castsi256_ps(_mm256_slli_epi32(indices, 28)));
+#else
+    return vh_gather_floats(from, index);
+#endif
+}
+
+/* Stores the scores that beat `best` by vh_score_wins, and their label. */
+VH_INLINE void vh_keep_winners(vh_floats scores, int32_t label, float *best, int32_t *labels) {
+    const vh_floats old = vh_load(best);
+#if defined(VH_ISA_AVX512)
+    const __mmask16 wins =
+        _mm512_mask_cmp_ps_mask(_mm512_cmp_ps_mask(old, old, _CMP_ORD_Q), scores, old, _CMP_NLE_UQ);
+    _mm512_mask_storeu_ps(best, wins, scores);
+    _mm512_mask_storeu_epi32(labels, wins, _mm512_set1_epi32(label));
+#elif defined(VH_ISA_AVX2)
+    const __m256 wins =
+        _mm256_and_ps(_mm256_cmp_ps(old, old, _CMP_ORD_Q), _mm256_cmp_ps(scores, old, _CMP_NLE_UQ));
+    const __m256 own = _mm256_castsi256_ps(_mm256_set1_epi32(label));
+    vh_store(best, _mm256_blendv_ps(old, scores, wins));
+    vh_store((float *)labels, _mm256_blendv_ps(vh_load((const float *)labels), own, wins));
+#else
+    if (vh_score_wins(scores, old)) {
+        *best = scores;
+        *labels = label;
+    }
 #endif
 }
 

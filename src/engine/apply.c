@@ -61,11 +61,15 @@ static bool overlaps_an_input(const vh_execution *execution, const vh_image *out
     return overlaps;
 }
 
+static int64_t job_count(const attempt *work) {
+    return work->plan.joins_volumes ? 1 : work->execution->input->size[3];
+}
+
 static vh_status create_result(vh_context *context, attempt *work, vh_memory memory) {
     const vh_execution *execution = work->execution;
     const int64_t *size = work->plan.grid.size;
     const vh_image shape = {.type = work->plan.type,
-                            .size = {size[0], size[1], size[2], execution->input->size[3]}};
+                            .size = {size[0], size[1], size[2], job_count(work)}};
     vh_image *into = execution->into;
     if (into)
         VH_TRY(vh_image_check_output(context, into, &shape));
@@ -107,7 +111,7 @@ static vh_status place_and_run(vh_context *context, const vh_backend *backend, a
                   .given_image = execution->input,
                   .given_options = execution->options,
                   .state = state,
-                  .volumes = execution->input->size[3]};
+                  .volumes = job_count(work)};
     job.in = vh_job_volume(&job, job.image);
     if (step->table)
         VH_TRY(vh_report_begin_table(context, step->table));
@@ -137,14 +141,15 @@ static vh_status try_backend(vh_context *context, const vh_backend *backend, voi
         return status;
     }
     if (work.result) {
-        vh_image grid = vh_grid_like(work.placed);
-        vh_change_grid(&grid, &work.plan.grid);
+        const vh_image grid =
+            vh_result_grid(context, execution->step, execution->options, &work.plan, work.placed);
         vh_image_forget_source(work.result);
-        work.result->content = work.plan.content;
+        work.result->content = grid.content;
+        work.result->encoding = grid.encoding;
         work.result->holds_components =
             work.plan.numbers_components ||
             (execution->step->changes_grid && work.placed->holds_components &&
-             work.plan.content == VH_CONTENT_LABELS);
+             work.plan.content == VH_CONTENT_LABELS && !work.plan.joins_volumes);
         work.result->geometry = grid.geometry;
     }
     vh_image_free(execution->input);

@@ -8,7 +8,8 @@
 
 static const vh_image *image_of(const vh_option *option, const void *options) {
     const vh_image **image = vh_option_image(option, options);
-    return image && option->info.role != VH_ROLE_OWN_GRID ? *image : NULL;
+    return image && option->info.role != VH_ROLE_OWN_GRID && !option->takes_any_grid ? *image
+                                                                                     : NULL;
 }
 
 static vh_status name_argument(vh_context *context, const vh_option *option, const char *path,
@@ -33,7 +34,8 @@ static vh_status check_argument(vh_context *context, const vh_step *step, const 
                        "; it needs one, or as many as the image",
                        image->size[3], grid->size[3]);
     vh_index_map map;
-    VH_TRY(vh_grid_match(context, grid, image, &map));
+    VH_TRY((option->info.role == VH_ROLE_LABELS ? vh_grid_match : vh_grid_match_values)(
+        context, grid, image, &map));
     /* Two cropped masks can be compared even if their grids do not overlap. */
     return measures && option->info.role == VH_ROLE_LABELS
                ? VH_OK

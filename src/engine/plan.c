@@ -4,6 +4,10 @@
 #include "engine/arguments.h"
 #include "engine/space.h"
 #include "io/nifti/geometry.h"
+#include "util/cgroup.h"
+
+/* Reading the limit takes longer than a small step on a GPU. */
+enum { LEAST_CHECKED_BYTES = 1 << 28 };
 
 static bool lacks_third_axis(const vh_option *option, const void *options) {
     const int32_t *integers = vh_option_field(option, options);
@@ -26,6 +30,9 @@ static vh_status check_option(vh_context *context, const vh_option *option, cons
         return vh_fail(context, VH_ERROR_ARGUMENT,
                        "--%s has two values but the image is 3D; give %s", option->info.name,
                        option->info.kind == VH_OPTION_INDICES ? "three" : "one or three");
+    const vh_image **image = vh_option_image(option, options);
+    if (image && *image && option->info.role != VH_ROLE_GRID_ONLY)
+        VH_TRY(vh_refuse_encoding(context, *image));
     return vh_require_units(context, grid, option, options);
 }
 
@@ -37,6 +44,64 @@ void vh_change_grid(vh_image *grid, const vh_grid_change *change) {
     vh_grid_move(grid, change);
 }
 
+void vh_change_lattice(vh_image *grid, const vh_lattice_change *change) {
+    if (grid->geometry.has_header)
+        vh_nifti_transform_header(grid, change);
+    vh_grid_transform(grid, change);
+}
+
+void vh_take_grid(vh_image *grid, const vh_image *like) {
+    const vh_image before = vh_grid_like(grid);
+    memcpy(grid->size, like->size, 3 * sizeof *grid->size);
+    grid->geometry = like->geometry;
+    if (like->geometry.has_header || (before.geometry.has_header && like->geometry.placed))
+        vh_nifti_take_timing(grid, &before);
+}
+
+vh_image vh_result_grid(vh_context *context, const vh_step *step, const void *options,
+                        const vh_plan *plan, const vh_image *input) {
+    vh_image grid = vh_grid_like(input);
+    if (step->place_result)
+        step->place_result(context, options, &grid);
+    else
+        vh_change_grid(&grid, &plan->grid);
+    grid.type = plan->type;
+    grid.content = plan->content;
+    grid.encoding = VH_ENCODING_PLAIN;
+    grid.size[3] = plan->joins_volumes ? 1 : grid.size[3];
+    grid.is_provisional |= plan->is_provisional;
+    return grid;
+}
+
+vh_status vh_refuse_encoding(vh_context *context, const vh_image *image) {
+    if (image->encoding == VH_ENCODING_PLAIN)
+        return VH_OK;
+    return vh_fail(context, VH_ERROR_ARGUMENT,
+                   "only `argmax` and `resample --argmax` take 16-bit floats; convert the image to "
+                   "float32");
+}
+
+/* Linux grants more memory than a control group may use, and kills the process that then does. */
+static vh_status check_result_size(vh_context *context, const vh_image *grid, const vh_plan *plan) {
+    const int64_t *size = plan->grid.size;
+    const double voxels = (double)size[0] * (double)size[1] * (double)size[2] *
+                          (plan->joins_volumes ? 1 : (double)grid->size[3]);
+    if (voxels > VH_MAX_VOXELS)
+        return vh_fail(context, VH_ERROR_ARGUMENT,
+                       "the result would have over 2^48 voxels, which is too large");
+    const double bytes = voxels * (double)vh_type_size(plan->type);
+    if (voxels <= (double)vh_image_voxel_count(grid) || bytes < LEAST_CHECKED_BYTES ||
+        grid->is_provisional || plan->is_provisional || grid->memory == VH_MEMORY_CUDA)
+        return VH_OK;
+    const double limit = vh_memory_limit();
+    if (bytes <= limit)
+        return VH_OK;
+    return vh_fail(context, VH_ERROR_MEMORY,
+                   "out of memory: the result would have %.0f voxels and take %.1f GiB, but this "
+                   "process may use %.1f GiB; check the sizes and their units, or `crop` first",
+                   voxels, bytes / 0x1p30, limit / 0x1p30);
+}
+
 vh_status vh_step_plan(vh_context *context, const vh_step *step, const void *options,
                        const char *const *paths, const vh_image *grid, vh_plan *plan) {
     for (size_t index = 0; index < step->option_count; index++)
@@ -46,9 +111,7 @@ vh_status vh_step_plan(vh_context *context, const vh_step *step, const void *opt
                       .content = grid->content,
                       .grid = {VH_IDENTITY_MAP, {grid->size[0], grid->size[1], grid->size[2]}}};
     VH_TRY(step->plan(context, options, grid, plan));
-    const int64_t *size = plan->grid.size;
-    if ((double)size[0] * (double)size[1] * (double)size[2] * (double)grid->size[3] > VH_MAX_VOXELS)
-        return vh_fail(context, VH_ERROR_ARGUMENT,
-                       "the result would have over 2^48 voxels, which is too large");
-    return VH_OK;
+    if (!plan->joins_volumes)
+        VH_TRY(vh_refuse_encoding(context, grid));
+    return check_result_size(context, grid, plan);
 }

@@ -2,7 +2,7 @@
 #ifndef VH_ENGINE_STEP_H
 #define VH_ENGINE_STEP_H
 
-#include "core/image.h"
+#include "core/grid.h"
 #include "core/table.h"
 #include "kernels/backend.h"
 #include "voxhalo/grids.h"
@@ -23,8 +23,9 @@ typedef struct vh_option {
     size_t offset;
     bool is_operand; /* an image typed as a bare word after the step; it comes last in the list */
     bool takes_nan;  /* a number for which NaN is a value like any other */
-    bool counts_voxels; /* integers that may have the suffix vox */
-    bool is_added;      /* a mask that is added to the result, so it must fit in the grid */
+    bool counts_voxels;  /* integers that may have the suffix vox */
+    bool is_added;       /* a mask that is added to the result, so it must fit in the grid */
+    bool takes_any_grid; /* a grid-only image that need not be on the input's lattice */
     vh_status (*check)(vh_context *context, int value); /* replaces an integer's range check */
 } vh_option;
 
@@ -51,6 +52,7 @@ typedef struct vh_plan {
     vh_content content;
     vh_grid_change grid; /* of the result; for a table, the grid on which to measure */
     bool is_provisional; /* the grid is an estimate until `prepare` has run */
+    bool joins_volumes;  /* one job reads all volumes, in any encoding, and the result has one */
     vh_cut cut;
     int64_t halo[3];         /* a filter's radius along each axis */
     double cpu_ns;           /* rough cost per voxel on one SIMD core, to choose a device */
@@ -94,19 +96,28 @@ typedef struct vh_step {
     const void *defaults;         /* the public options struct */
     const vh_table_layout *table; /* for VH_STEP_TABLE, unless it only reports results */
     bool takes_mask;              /* its input is a mask or labels, so files are read as labels */
-    bool changes_grid;            /* it only moves voxels to another grid, so labels are kept */
+    bool changes_grid;            /* it takes the image to another grid, and keeps any labels */
     bool stores_image; /* it writes the image itself, so that later steps can read the file */
     bool host_only;    /* it gets the CPU back end, whatever the device of the other steps */
 
     /* This optional function says whether the options override `takes_mask`, so that the input and
      * the image arguments are read as values. */
     bool (*takes_values)(const void *options);
+    /* This optional function says whether the options make a step that changes the grid take its
+     * input as labels. Otherwise the steps after it decide how a file is read. */
+    bool (*takes_labels)(const void *options);
     /* This optional function checks the rules between options, after each has passed its own check.
      * It may only test whether an image is NULL. */
     vh_status (*check)(vh_context *context, const void *options);
     /* This sees the grid but no voxels. It may run more than once, so it must not emit notes. */
     vh_status (*plan)(vh_context *context, const void *options, const vh_image *grid,
                       vh_plan *plan);
+    /* This optional function gives the input's grid the result's geometry, if that is on another
+     * lattice. The plan's grid then only says its size. */
+    void (*place_result)(vh_context *context, const void *options, vh_image *grid);
+    /* This optional function may change the options so that the step also does the work of the one
+     * that follows it in a chain. It returns whether it has. */
+    bool (*fuse)(void *options, const struct vh_step *next);
     /* This optional function sees all volumes before the result is allocated, and may change the
      * plan's grid. */
     vh_status (*prepare)(const vh_job *job, vh_plan *plan);
@@ -147,9 +158,19 @@ vh_status vh_step_check(vh_context *context, const vh_step *step, const void *op
 vh_status vh_step_plan(vh_context *context, const vh_step *step, const void *options,
                        const char *const *paths, const vh_image *grid, vh_plan *plan);
 
+/* Refuses an image of 16-bit floats. */
+vh_status vh_refuse_encoding(vh_context *context, const vh_image *image);
+
 /* Applies a change to a grid. The affine, the qform and the sform are updated together, so that
  * every voxel stays where it was in the patient. */
 void vh_change_grid(vh_image *grid, const vh_grid_change *change);
+/* Does the same for a grid on another lattice. */
+void vh_change_lattice(vh_image *grid, const vh_lattice_change *change);
+/* Gives a grid the size and geometry of `like`. It keeps its own volumes and their timing. */
+void vh_take_grid(vh_image *grid, const vh_image *like);
+/* Returns the grid, type and content of a planned step's result. */
+vh_image vh_result_grid(vh_context *context, const vh_step *step, const void *options,
+                        const vh_plan *plan, const vh_image *input);
 
 /* An execution is one application of a checked step to an image. */
 typedef struct vh_execution {

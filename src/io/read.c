@@ -122,6 +122,9 @@ static vh_status read_image(vh_context *context, const char *path, const vh_read
         return status;
     }
     reading.image->file_volume = reading.options.volume;
+    vh_geometry *geometry = &reading.image->geometry;
+    if (strlen(path) < sizeof geometry->path)
+        memcpy(geometry->path, path, strlen(path) + 1);
     *out = reading.image;
     return VH_OK;
 }

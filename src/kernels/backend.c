@@ -28,6 +28,10 @@ vh_volume vh_image_volume(const vh_image *image, int64_t index) {
                        image->size[1], image->size[2]};
 }
 
+vh_stack vh_image_stack(const vh_image *image) {
+    return (vh_stack){vh_image_volume(image, 0), image->size[3], image->encoding};
+}
+
 vh_status vh_scratch_bits(vh_context *context, vh_memory memory, const vh_volume *like,
                           vh_bits *bits) {
     *bits = (vh_bits){NULL, like->nx, like->ny, like->nz, vh_divide_up(like->nx, 64)};

@@ -9,6 +9,7 @@
 
 #include "kernels/envelope.h"
 #include "kernels/geodesic.h"
+#include "kernels/interpolation.h"
 #include "kernels/logic.h"
 #include "kernels/mapping.h"
 #include "kernels/sums.h"
@@ -193,6 +194,21 @@ typedef struct vh_backend {
      * invalid if `*overflowed` is set. */
     vh_status (*geodesic_labels)(vh_context *context, const vh_geodesic *geodesic,
                                  const vh_volume *out, bool *overflowed);
+
+    /* These three interpolate as kernels/interpolation.h says. Linear and cubic give float32, and
+     * cubic takes the spline's float32 coefficients. The others keep the type. Here the stack has
+     * one volume, and may have an encoding only for linear interpolation. */
+    vh_status (*resample)(vh_context *context, const vh_stack *in, const vh_separable *how,
+                          const vh_volume *out);
+    /* Writes the argmax of the linearly resampled volumes, without holding any of them. */
+    vh_status (*resample_argmax)(vh_context *context, const vh_stack *in, const vh_separable *how,
+                                 const vh_volume *out);
+    vh_status (*resample_affine)(vh_context *context, const vh_volume *in, const vh_affine *how,
+                                 const vh_volume *out);
+    /* Writes the first class with the greatest VH_SCORE_KEY. `running.keys` is in the back end's
+     * memory. */
+    vh_status (*argmax)(vh_context *context, const vh_stack *in, vh_running_argmax running,
+                        const vh_volume *out);
 } vh_backend;
 
 /* This lists the members of vh_backend, in order. */
@@ -201,7 +217,7 @@ typedef struct vh_backend {
     X(convolve) X(median) X(value_range) X(histogram) X(sort) X(tabulate) X(sum) X(sum_boxes) X(sum_labels) \
     X(sum_differences) X(map) X(reindex) X(select) X(select_non_zero) X(set_bits) X(expand) X(count) \
     X(bounding_box) X(logic) X(dilate) X(distance) X(find_components) X(keep_seeded) X(filter_components) X(number_components) \
-    X(write_labels) X(geodesic_labels)
+    X(write_labels) X(geodesic_labels) X(resample) X(resample_argmax) X(resample_affine) X(argmax)
 /* clang-format on */
 
 const vh_backend *vh_backend_scalar(void);
@@ -227,6 +243,7 @@ static inline size_t vh_bits_bytes(const vh_bits *bits) {
 }
 
 vh_volume vh_image_volume(const vh_image *image, int64_t index);
+vh_stack vh_image_stack(const vh_image *image);
 
 /* Allocates an uninitialised scratch bit mask with the size of `like`. */
 vh_status vh_scratch_bits(vh_context *context, vh_memory memory, const vh_volume *like,

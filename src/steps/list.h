@@ -11,7 +11,7 @@
     X(threshold) X(binarize) X(hysteresis) X(grow) X(grow_labels) \
     X(label) X(keep) X(fill) X(dilate) X(erode) X(open) X(close) X(distance) \
     X(and) X(or) X(subtract) X(invert) X(mask) \
-    X(crop) X(pad) X(reorient) \
+    X(crop) X(pad) X(reorient) X(resample) X(argmax) \
     X(stats) X(compare) \
     X(as) X(use) X(load) X(save) X(recipe)
 /* clang-format on */

@@ -6,6 +6,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
 typedef double (*limit_fn)(const char *folder, bool is_v2);
 
@@ -83,4 +85,12 @@ double vh_cgroup_memory_bytes(const char *memberships, const char *mount) {
 
 double vh_cgroup_cores(const char *memberships, const char *mount) {
     return least_limit(memberships, mount, "cpu", cores);
+}
+
+double vh_memory_limit(void) {
+    double least = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
+    struct rlimit space;
+    if (getrlimit(RLIMIT_AS, &space) == 0)
+        least = fmin(least, (double)space.rlim_cur);
+    return fmin(least, vh_cgroup_memory_bytes(VH_CGROUP_MEMBERSHIPS, VH_CGROUP_MOUNT));
 }

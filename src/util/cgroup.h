@@ -10,4 +10,7 @@
 double vh_cgroup_memory_bytes(const char *memberships, const char *mount);
 double vh_cgroup_cores(const char *memberships, const char *mount);
 
+/* Returns the bytes that this process may use, by the machine's memory and all its limits. */
+double vh_memory_limit(void);
+
 #endif

@@ -44,7 +44,7 @@ static vh_frame frame_of(const vh_image *grid) {
 static vh_status place(vh_context *context, const vh_image *grid, const source *one,
                        const vh_image *part) {
     vh_index_map map;
-    VH_TRY(vh_grid_match(context, grid, part, &map));
+    VH_TRY((one->role == MASK ? vh_grid_match : vh_grid_match_values)(context, grid, part, &map));
     const vh_box whole = vh_whole_box(grid->size), covered = vh_map_preimage(&map, part->size);
     VH_TRY(one->role == VALUES ? vh_require_cover(context, grid, part, &map, &whole)
                                : vh_require_overlap(context, grid, part, &map));
@@ -130,8 +130,7 @@ static vh_status choose_grid(vh_context *context, const vh_image *image,
         return vh_fail(context, VH_ERROR_ARGUMENT, "a picture needs an image or a mask");
     *grid = vh_grid_like(options->grid ? options->grid : image ? image : options->mask);
     vh_index_map map;
-    if (options->grid || image || !options->versus ||
-        vh_grid_match(context, grid, options->versus, &map) != VH_OK)
+    if (options->grid || image || !options->versus || !vh_grids_match(grid, options->versus, &map))
         return VH_OK;
     const vh_grid_change change = vh_change_to_union(grid->size, &map, options->versus->size);
     if (!vh_change_is_identity(&change, grid->size))

@@ -201,6 +201,26 @@ vh_type type_that_also_holds(vh_type type, double value) {
                            : VH_FLOAT32;
 }
 
+/* One value from 1 up is taken for a mask that fills its grid. */
+double default_outside(const vh_image *image) {
+    if (image->content != VH_CONTENT_VALUES)
+        return 0;
+    double least = NAN, greatest = NAN;
+    for (int64_t index = 0; index < vh_image_voxel_count(image); index++) {
+        const double value = voxel_at(image, index);
+        least = isfinite(value) ? fmin(least, value) : least;
+        greatest = isfinite(value) ? fmax(greatest, value) : greatest;
+    }
+    return least == greatest && least >= 1 ? 0 : least;
+}
+
+bool would_lose_digits(const volume *v, vh_type type) {
+    for (int64_t index = 0; type != v->type && type == VH_FLOAT32 && index < v->count; index++)
+        if (fabs(v->values[index]) > 0x1p24)
+            return true;
+    return false;
+}
+
 /* Puts copies on the input's grid in place of the masks and labels that have another extent. */
 static void place_arguments(const step_case *each, vh_any_options *options, vh_image **copies) {
     for (size_t index = 0; index < each->step->option_count; index++) {

@@ -66,6 +66,10 @@ double as_float(double value);
 vh_type smallest_type(vh_type first, double least, double greatest);
 /* The first type that holds all values of `type`, and that value too. */
 vh_type type_that_also_holds(vh_type type, double value);
+/* Whether a result of that type would round this volume's values. */
+bool would_lose_digits(const volume *v, vh_type type);
+/* The value that `pad` and `resample` put beyond the image, or NaN if it has no finite one. */
+double default_outside(const vh_image *image);
 /* Turns values into 0 and 1, and returns false if they are no mask. */
 bool make_mask(double *values, int64_t count, bool may_hold_labels);
 

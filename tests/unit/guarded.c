@@ -23,6 +23,7 @@ guarded guard(const vh_image *like, bool with_voxels, vh_memory memory, uint64_t
     if (with_voxels) {
         ASSERT_OK(vh_image_copy_geometry(context, made.image, like));
         made.image->content = like->content;
+        made.image->encoding = like->encoding;
     }
     return made;
 }

@@ -57,6 +57,8 @@ static const struct {
     {"invert", 0, 1, "voxels", 1301.0 * 1300 * 1290 - 729},
     {"mask @input --outside 7", 100, 7, NULL, 0},
     {"window --lower 0 --upper 100", 255, 0, NULL, 0},
+    {"resample --size 1301,1300,1290 --interpolation linear", 100, 0, NULL, 0},
+    {"resample --size 1301,1300,1291 --interpolation labels", 100, 0, NULL, 0},
     {"rescale --offset -1", 99, -1, NULL, 0},
 };
 

@@ -17,22 +17,13 @@ enum { MMAP_THRESHOLD_BYTES = 1 << 20 };
  * starting and stopping it add to the whole batch. */
 static const double gpu_start_ms = 500, gpu_overhead_ms = 200;
 
-/* Slurm and containers set their limits through control groups. */
-static size_t memory_limit(void) {
-    double least = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
-    struct rlimit space;
-    if (getrlimit(RLIMIT_AS, &space) == 0)
-        least = fmin(least, (double)space.rlim_cur);
-    return (size_t)fmin(least, vh_cgroup_memory_bytes(VH_CGROUP_MEMBERSHIPS, VH_CGROUP_MOUNT));
-}
-
 void pool_open(context_pool *pool, const arguments *args, int jobs, int threads) {
     /* By default, malloc would keep freed images of up to 32 MiB in each thread's arena. */
     mallopt(M_MMAP_THRESHOLD, MMAP_THRESHOLD_BYTES);
     *pool = (context_pool){.args = args,
                            .jobs = jobs,
                            .threads = threads,
-                           .memory = args->memory ? args->memory : memory_limit() / 2,
+                           .memory = args->memory ? args->memory : (size_t)vh_memory_limit() / 2,
                            .lock = PTHREAD_MUTEX_INITIALIZER,
                            .changed = PTHREAD_COND_INITIALIZER};
 }

@@ -17,7 +17,7 @@
 /* A quaternion that was rounded to three decimals is no longer than this. */
 #define LONGEST_QUATERNION 1.001
 
-static double millimetres_per_unit(const nifti_2_header *header) {
+double vh_nifti_unit_mm(const nifti_2_header *header) {
     switch (XYZT_TO_SPACE(header->xyzt_units)) {
     case NIFTI_UNITS_METER:
         return 1000;
@@ -30,7 +30,7 @@ static double millimetres_per_unit(const nifti_2_header *header) {
 
 /* 0 if the header gives none. */
 static double stated_spacing(const nifti_2_header *header, int axis) {
-    const double spacing = fabs(header->pixdim[axis + 1]) * millimetres_per_unit(header);
+    const double spacing = fabs(header->pixdim[axis + 1]) * vh_nifti_unit_mm(header);
     return isfinite(spacing) ? spacing : 0;
 }
 
@@ -75,7 +75,7 @@ static void set_rotation(const nifti_2_header *header, double matrix[3][4]) {
 
 vh_geometry vh_nifti_qform(const nifti_2_header *header) {
     vh_geometry geometry = from_pixdim(header);
-    const double unit = millimetres_per_unit(header);
+    const double unit = vh_nifti_unit_mm(header);
     const double offset[3] = {header->qoffset_x, header->qoffset_y, header->qoffset_z};
     set_rotation(header, geometry.affine);
     for (int row = 0; row < 3; row++) {
@@ -106,7 +106,7 @@ static void point_k_out_of_plane(vh_geometry *geometry) {
 
 vh_geometry vh_nifti_sform(const nifti_2_header *header) {
     vh_geometry geometry = from_pixdim(header);
-    const double unit = millimetres_per_unit(header);
+    const double unit = vh_nifti_unit_mm(header);
     for (int column = 0; column < 4; column++) {
         geometry.affine[0][column] = header->srow_x[column] * unit;
         geometry.affine[1][column] = header->srow_y[column] * unit;
@@ -153,7 +153,7 @@ static double sform_spacing(const nifti_2_header *header, const vh_geometry *sfo
     bool floats = length >= FLT_MIN && length <= FLT_MAX;
     for (int row = 0; floats && row < 3; row++)
         floats = (float)column[row] == column[row];
-    return floats ? (float)length * millimetres_per_unit(header) : vh_column_length(sform, axis);
+    return floats ? (float)length * vh_nifti_unit_mm(header) : vh_column_length(sform, axis);
 }
 
 static bool lacks_spacing(const nifti_2_header *header, int axis) {
@@ -220,7 +220,7 @@ nifti_2_header vh_nifti_rounded(const nifti_2_header *header) {
 }
 
 void vh_nifti_set_sform(nifti_2_header *header, const vh_geometry *geometry) {
-    const double unit = millimetres_per_unit(header);
+    const double unit = vh_nifti_unit_mm(header);
     for (int column = 0; column < 4; column++) {
         header->srow_x[column] = geometry->affine[0][column] / unit;
         header->srow_y[column] = geometry->affine[1][column] / unit;
@@ -229,7 +229,7 @@ void vh_nifti_set_sform(nifti_2_header *header, const vh_geometry *geometry) {
 }
 
 void vh_nifti_set_qform(nifti_2_header *header, const vh_geometry *geometry, bool with_rotation) {
-    const double unit = millimetres_per_unit(header);
+    const double unit = vh_nifti_unit_mm(header);
     header->qoffset_x = geometry->affine[0][3] / unit;
     header->qoffset_y = geometry->affine[1][3] / unit;
     header->qoffset_z = geometry->affine[2][3] / unit;
@@ -251,7 +251,7 @@ static void set_spacing(nifti_2_header *header, const vh_geometry *geometry) {
         vh_nifti_set_sform(header, geometry);
     for (int axis = 0; axis < 3; axis++)
         if (!vh_spacing_is_unreliable(geometry, axis))
-            header->pixdim[axis + 1] = geometry->spacing[axis] / millimetres_per_unit(header);
+            header->pixdim[axis + 1] = geometry->spacing[axis] / vh_nifti_unit_mm(header);
 }
 
 static void set_forms(nifti_2_header *header, const vh_geometry *geometry) {

@@ -2,7 +2,11 @@
 #ifndef VH_IO_NIFTI_GEOMETRY_H
 #define VH_IO_NIFTI_GEOMETRY_H
 
+#include "core/grid.h"
 #include "io/nifti/header.h"
+
+/* Returns the header's unit of length in millimetres. */
+double vh_nifti_unit_mm(const nifti_2_header *header);
 
 /* The result is `placed` only if the header has that form, and it is usable. */
 vh_geometry vh_nifti_qform(const nifti_2_header *header);
@@ -19,5 +23,9 @@ bool vh_nifti_survives_rounding(const nifti_2_header *header, double voxels);
 
 /* Moves the header of a grid that has one, before the grid itself gets the change. */
 void vh_nifti_move_header(vh_image *grid, const vh_grid_change *change);
+/* Does the same for a grid on another lattice. */
+void vh_nifti_transform_header(vh_image *grid, const vh_lattice_change *change);
+/* Gives `result`, which has the geometry of another image, the timing of `input`. */
+void vh_nifti_take_timing(vh_image *result, const vh_image *input);
 
 #endif

@@ -1,10 +1,7 @@
 #include "core/geometry.h"
-#include "core/memory.h"
 #include "engine/options.h"
 #include "engine/space.h"
-#include "util/elementary.h"
-
-#include <stdlib.h>
+#include "steps/common/kernel.h"
 
 enum { MAX_RADIUS = 1000000 };
 
@@ -32,51 +29,13 @@ static vh_status plan(vh_context *context, const void *given, const vh_image *gr
     return VH_OK;
 }
 
-/* A tap further than the axis's length n reads the same voxel, for every output, as a nearer one.
- * Moving its weight there keeps the work and the rounding error bounded by n. */
-static int64_t folded_offset(int64_t offset, int64_t n, vh_border border) {
-    if (llabs(offset) <= n)
-        return offset;
-    if (border == VH_BORDER_NEAREST || border == VH_BORDER_CONSTANT || n == 1)
-        return offset < 0 ? -n : n;
-    const int64_t period = border == VH_BORDER_REFLECT ? 2 * n : 2 * n - 2;
-    const int64_t folded = offset % period;
-    if (llabs(folded) <= period / 2)
-        return folded;
-    return folded < 0 ? folded + period : folded - period;
-}
-
-static vh_status make_kernel(const vh_job *job, int axis, vh_kernel *kernel) {
-    const vh_gaussian_options *options = job->options;
-    const double sigma = vh_length_in_voxels(job->image, options->sigma, axis);
-    const int64_t n = job->image->size[axis];
-    const int64_t reach = job->plan->halo[axis];
-    const int64_t radius = vh_min(reach, n);
-    const int64_t taps = 2 * radius + 1;
-
-    double *sums;
-    float *weights;
-    VH_TRY(vh_scratch(job->context, VH_MEMORY_HOST, taps * sizeof *sums, &sums));
-    VH_TRY(vh_scratch(job->context, VH_MEMORY_HOST, taps * sizeof *weights, &weights));
-    memset(sums, 0, taps * sizeof *sums);
-    double total = 0;
-    for (int64_t offset = -reach; offset <= reach; offset++) {
-        const double sigmas = offset ? (double)offset / sigma : 0;
-        const double weight = vh_exp(-0.5 * sigmas * sigmas);
-        sums[radius + folded_offset(offset, n, options->border)] += weight;
-        total += weight;
-    }
-    for (int64_t tap = 0; tap < taps; tap++)
-        weights[tap] = (float)(sums[tap] / total);
-    *kernel = (vh_kernel){weights, radius};
-    return VH_OK;
-}
-
 static vh_status run(const vh_job *job) {
     const vh_gaussian_options *options = job->options;
     vh_kernel kernels[3];
     for (int axis = 0; axis < 3; axis++)
-        VH_TRY(make_kernel(job, axis, &kernels[axis]));
+        VH_TRY(vh_make_kernel(
+            job->context, vh_gaussian_weight, vh_length_in_voxels(job->image, options->sigma, axis),
+            job->plan->halo[axis], job->image->size[axis], options->border, &kernels[axis]));
     return job->backend->convolve(job->context, &job->in, kernels, options->border, &job->out);
 }
 

@@ -1,8 +1,7 @@
 #include "core/geometry.h"
 #include "core/grid.h"
-#include "engine/job.h"
-#include "engine/options.h"
 #include "engine/space.h"
+#include "steps/geometry/outside.h"
 
 #include <inttypes.h>
 
@@ -12,11 +11,7 @@ static vh_status check(vh_context *context, const void *given) {
     if (!isnan(options->margin[0].value) + (options->size[0] != VH_NO_INDEX) + !!options->like != 1)
         return vh_fail(context, VH_ERROR_ARGUMENT,
                        "give one of --margin M, --size X,Y,Z and --like IMAGE");
-    const double outside = options->outside;
-    if (outside != VH_LEAST_VALUE && isfinite(outside) && fabs(outside) > FLT_MAX)
-        return vh_fail(context, VH_ERROR_ARGUMENT, "--outside %g is more than float32 holds",
-                       outside);
-    return VH_OK;
+    return vh_check_outside(context, options->outside);
 }
 
 static vh_status plan_box(vh_context *context, const vh_pad_options *options, const vh_image *grid,
@@ -70,35 +65,15 @@ static vh_status plan(vh_context *context, const void *given, const vh_image *gr
                          : plan_box(context, options, grid, plan);
 }
 
-/* A mask that fills its grid, as after `crop`, has no 0 left. A file need not say that it is a
- * mask, so one positive value everywhere counts as one too. */
 static vh_status find_outside(const vh_job *job, vh_plan *plan) {
-    double *outside = job->state, greatest;
-    *outside = ((const vh_pad_options *)job->options)->outside;
-    if (*outside != VH_LEAST_VALUE)
-        return VH_OK;
-    *outside = 0;
-    if (job->image->content != VH_CONTENT_VALUES)
-        return VH_OK;
-    VH_TRY(vh_image_range(job->context, job->image, outside, &greatest, NULL));
-    if (isnan(*outside))
-        return vh_fail(job->context, VH_ERROR_DATA,
-                       "the image has no finite value to pad with; give --outside V");
-    if (*outside == greatest && greatest >= 1)
-        *outside = 0;
-    return VH_OK;
+    return vh_find_outside(job, ((const vh_pad_options *)job->options)->outside, job->state);
 }
 
 static vh_status run(const vh_job *job) {
     const double outside = *(const double *)job->state;
     vh_report_add(job->context, "outside", outside);
     vh_volume in = job->in;
-    if (in.type != job->out.type) {
-        const vh_mapping copy = {.kind = VH_MAP_COPY, .for_nan = NAN};
-        VH_TRY(vh_job_check_outside(job, NULL, outside));
-        VH_TRY(vh_scratch_volume(job->context, job->backend->memory, &job->in, job->out.type, &in));
-        VH_TRY(job->backend->map(job->context, &job->in, &copy, NULL, &in));
-    }
+    VH_TRY(vh_widen_for_outside(job, outside, job->out.type, &in));
     return job->backend->reindex(job->context, &in, &job->plan->grid.map, outside, &job->out);
 }
 
@@ -113,13 +88,7 @@ static const vh_option option_list[] = {
       .summary = "The image that this one was cropped from; the result gets its grid",
       .role = VH_ROLE_GRID_ONLY},
      .offset = offsetof(vh_pad_options, like)},
-    {{.name = "outside",
-      .kind = VH_OPTION_NUMBER,
-      .placeholder = "V",
-      .summary = "The value of the new voxels; may be nan",
-      VH_ANY_NUMBER},
-     .offset = offsetof(vh_pad_options, outside),
-     .takes_nan = true},
+    VH_OUTSIDE_OPTION(vh_pad_options, "The value of the new voxels; may be nan"),
 };
 
 static const vh_pad_options defaults = VH_PAD_OPTIONS;

@@ -13,9 +13,8 @@ static vh_status plan(vh_context *context, const void *given, const vh_image *gr
     if (vh_grid_is_sheared(grid))
         return vh_fail(context, VH_ERROR_DATA,
                        "the grid is sheared, as by a CT's gantry tilt, and this step needs a "
-                       "straight one; resample the image first, for a mask with nibabel's "
-                       "`resample_to_output(mask, voxel_sizes, order=0)`, or use "
-                       "the `_Tilt_1` file that dcm2niix writes");
+                       "straight one; put `resample --voxel-size 1vox --interpolation labels` "
+                       "before it");
     plan->type = VH_FLOAT32;
     plan->content = VH_CONTENT_VALUES;
     plan->cpu_ns = vh_distance_cpu_ns(grid->size, grid->geometry.spacing) *

@@ -3,10 +3,10 @@
 #include "engine/labels.h"
 #include "engine/options.h"
 #include "engine/space.h"
+#include "steps/common/detect_labels.h"
+#include "steps/common/label_table.h"
 #include "steps/measure/comparison.h"
-#include "steps/measure/detect_labels.h"
 #include "steps/measure/difference.h"
-#include "steps/measure/label_table.h"
 #include "steps/measure/overlap.h"
 
 typedef struct compare_options {

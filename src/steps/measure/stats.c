@@ -3,8 +3,8 @@
 #include "engine/labels.h"
 #include "engine/options.h"
 #include "engine/space.h"
+#include "steps/common/label_table.h"
 #include "steps/common/moments.h"
-#include "steps/measure/label_table.h"
 #include "voxhalo/measure.h"
 
 enum { ROWS_BETWEEN_REPORTS = 1 << 16 };

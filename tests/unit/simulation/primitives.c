@@ -204,13 +204,41 @@ static vh_status simulated_geodesic_labels(vh_context *context, const vh_geodesi
     return CPU(geodesic_labels, geodesic, voxels(out), overflowed);
 }
 
+static const vh_stack *stack(const vh_stack *in) {
+    simulate_use(in->first.data, vh_volume_bytes(&in->first) * in->count);
+    return in;
+}
+
+static vh_status simulated_resample(vh_context *context, const vh_stack *in,
+                                    const vh_separable *how, const vh_volume *out) {
+    VH_TRY(take(context, (out->nx + out->ny + out->nz) * sizeof(vh_taps)));
+    return CPU(resample, stack(in), how, voxels(out));
+}
+
+static vh_status simulated_resample_argmax(vh_context *context, const vh_stack *in,
+                                           const vh_separable *how, const vh_volume *out) {
+    VH_TRY(take(context, (out->nx + out->ny + out->nz) * sizeof(vh_taps)));
+    return CPU(resample_argmax, stack(in), how, voxels(out));
+}
+
+static vh_status simulated_resample_affine(vh_context *context, const vh_volume *in,
+                                           const vh_affine *how, const vh_volume *out) {
+    return CPU(resample_affine, voxels(in), how, voxels(out));
+}
+
+static vh_status simulated_argmax(vh_context *context, const vh_stack *in,
+                                  vh_running_argmax running, const vh_volume *out) {
+    return CPU(argmax, stack(in), running, voxels(out));
+}
+
 /* A new primitive need not be listed: plain C then stands in, without the checks of its memory. */
 /* clang-format off */
 #define SIMULATED_PRIMITIVES(X) \
     X(convolve) X(median) X(value_range) X(histogram) X(sort) X(tabulate) X(sum) X(sum_boxes) \
     X(sum_labels) X(sum_differences) X(map) X(reindex) X(select) X(select_non_zero) X(set_bits) \
     X(expand) X(count) X(bounding_box) X(logic) X(dilate) X(distance) X(find_components) \
-    X(keep_seeded) X(filter_components) X(number_components) X(write_labels) X(geodesic_labels)
+    X(keep_seeded) X(filter_components) X(number_components) X(write_labels) X(geodesic_labels) \
+    X(resample) X(resample_argmax) X(resample_affine) X(argmax)
 /* clang-format on */
 
 #define ENTRY(name) .name = simulated_##name,

@@ -1,26 +1,6 @@
 #include "definitions.h"
 #include "draws.h"
 
-/* NaN if there is no finite value. One value from 1 up is taken for a mask that fills its grid. */
-static double default_outside(const vh_image *image) {
-    if (image->content != VH_CONTENT_VALUES)
-        return 0;
-    double least = NAN, greatest = NAN;
-    for (int64_t index = 0; index < vh_image_voxel_count(image); index++) {
-        const double value = voxel_at(image, index);
-        least = isfinite(value) ? fmin(least, value) : least;
-        greatest = isfinite(value) ? fmax(greatest, value) : greatest;
-    }
-    return least == greatest && least >= 1 ? 0 : least;
-}
-
-static bool would_lose_digits(const volume *v, vh_type type) {
-    for (int64_t index = 0; type != v->type && type == VH_FLOAT32 && index < v->count; index++)
-        if (fabs(v->values[index]) > 0x1p24)
-            return true;
-    return false;
-}
-
 static extent padded_extent(const volume *v) {
     const vh_pad_options *options = v->options;
     if (options->like)

@@ -1,4 +1,4 @@
-#include "steps/measure/label_table.h"
+#include "steps/common/label_table.h"
 
 #include "core/memory.h"
 #include "steps/common/histogram.h"

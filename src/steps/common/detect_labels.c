@@ -1,11 +1,13 @@
-#include "steps/measure/detect_labels.h"
+#include "steps/common/detect_labels.h"
 
 #include "core/memory.h"
 #include "engine/labels.h"
+#include "steps/common/label_table.h"
 #include "steps/common/moments.h"
-#include "steps/measure/label_table.h"
 
-enum { FEW_LABELS = 32, MAX_BOX_COVERAGE = 64 };
+enum { FEW_LABELS = 32, MAX_BOX_COVERAGE = 64, SAMPLE_VOXELS = 1 << 18 };
+/* nnU-Net marks ignored voxels with -1, and PyTorch with -100. */
+enum { LEAST_LABEL = -128 };
 
 static double box_voxels(const vh_label_sums *sums) {
     double voxels = 1;
@@ -61,6 +63,43 @@ vh_status vh_looks_like_labels(const vh_job *job, const vh_image *image, bool *l
     VH_TRY(detect_labels(job, all_volumes(image), likely));
     vh_scratch_release(job->context, mark);
     return VH_OK;
+}
+
+static vh_status find_least(const vh_job *job, const vh_volume *voxels, double *least) {
+    vh_value_range range;
+    VH_TRY(job->backend->value_range(job->context, voxels, NULL, &range));
+    *least = range.finite_count ? vh_key_value(voxels->type, range.least) : 0;
+    return VH_OK;
+}
+
+/* A few rows from the middle rule out most scans, at almost no cost. */
+static vh_status sample_rules_out(const vh_job *job, bool *rules_out) {
+    vh_volume sample = job->in;
+    const int64_t rows = vh_min(sample.ny * sample.nz, vh_divide_up(SAMPLE_VOXELS, sample.nx));
+    const int64_t first = (sample.ny * sample.nz - rows) / 2 * sample.nx;
+    sample = (vh_volume){(char *)sample.data + first * vh_type_size(sample.type), sample.type,
+                         sample.nx, rows, 1};
+    double least;
+    VH_TRY(find_least(job, &sample, &least));
+    *rules_out = least < LEAST_LABEL || !vh_is_nearly_whole(least);
+    return VH_OK;
+}
+
+vh_status vh_may_be_label_map(const vh_job *job, bool *likely) {
+    bool is_ruled_out;
+    double least = 0;
+    const vh_volume all = all_volumes(job->image);
+    VH_TRY(sample_rules_out(job, &is_ruled_out));
+    if (!is_ruled_out)
+        VH_TRY(find_least(job, &all, &least));
+    *likely = !is_ruled_out && least >= LEAST_LABEL && vh_is_nearly_whole(least);
+    if (!*likely || least > -0.5)
+        return *likely ? vh_looks_like_labels(job, job->image, likely) : VH_OK;
+    const vh_mapping from_0 = {.kind = VH_MAP_LINE, .slope = 1, .offset = -rint(least)};
+    vh_volume shifted;
+    VH_TRY(vh_scratch_volume(job->context, job->backend->memory, &all, VH_FLOAT32, &shifted));
+    VH_TRY(job->backend->map(job->context, &all, &from_0, NULL, &shifted));
+    return detect_labels(job, shifted, likely);
 }
 
 /* Programs store a set voxel as 1, or as the maximum of their type. */

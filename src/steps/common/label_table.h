@@ -1,6 +1,6 @@
 /* A label table lists the labels that occur in a volume, with the sums for each. */
-#ifndef VH_STEPS_MEASURE_LABEL_TABLE_H
-#define VH_STEPS_MEASURE_LABEL_TABLE_H
+#ifndef VH_STEPS_COMMON_LABEL_TABLE_H
+#define VH_STEPS_COMMON_LABEL_TABLE_H
 
 #include "engine/step.h"
 
