@@ -12,16 +12,20 @@ def determines(xp: ArrayModule, labels: Array, others: Array) -> bool:
     return bool((renamed[labels] == others).all())
 
 
+def interior(method: Method, output: Array) -> tuple[slice, ...]:
+    margins = (
+        min(margin, (n - 1) // 2) for margin, n in zip(method.margins, output.shape, strict=False)
+    )
+    return tuple(slice(margin, -margin or None) for margin in margins)
+
+
 def agrees(
     xp: ArrayModule, operation: Operation, method: Method, ours: Array, theirs: Array
 ) -> bool:
     if ours.shape != theirs.shape:
         return False
-    margins = (
-        min(margin, (n - 1) // 2) for margin, n in zip(method.margins, ours.shape, strict=False)
-    )
-    interior = tuple(slice(margin, -margin or None) for margin in margins)
-    ours, theirs = xp.asarray(ours)[interior], xp.asarray(theirs)[interior]
+    inside = interior(method, ours)
+    ours, theirs = xp.asarray(ours)[inside], xp.asarray(theirs)[inside]
     if method.renumbers:
         return determines(xp, ours, theirs) and determines(xp, theirs, ours)
     tolerance = method.tolerance or TOLERANCES.get(operation.name)

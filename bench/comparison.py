@@ -11,15 +11,17 @@ from checks import agrees
 from images import Array, Image
 from library import Library
 from machine import Cost, Machine
-from operations import Operation, Peer
+from operations import Method, Operation, Peer
 from report import FAILED, OK, UNCHECKED, WRONG, Cell, Report, Row, suite_parser, warn
 from workloads import OTSU, Workload, on_scan
 
 
-def comparison_parser(description: str | None) -> argparse.ArgumentParser:
+def comparison_parser(
+    description: str | None, scan_help: str = "a real CT to time as well"
+) -> argparse.ArgumentParser:
     parser = suite_parser(description)
     parser.add_argument("library", type=Path, nargs="+", help="libvoxhalo.so; several to compare")
-    parser.add_argument("--scan", metavar="FILE", type=Path, help="a real CT to time as well")
+    parser.add_argument("--scan", metavar="FILE", type=Path, help=scan_help)
     parser.add_argument(
         "--no-peers", action="store_true", help="only check later builds against the first"
     )
@@ -77,8 +79,8 @@ class Comparison:
 
     def measure_own(self, library: Library, workload: Workload) -> tuple[Cost, Array]:
         image = self.array(workload.image)
-        steps = workload.operation.steps(image)
-        return self.machine.measure(self.machine.voxhalo(library, steps, image))
+        steps, images = workload.operation.steps(image), workload.operation.arguments(image)
+        return self.machine.measure(self.machine.voxhalo(library, steps, image, images))
 
     def to_baseline(self, workload: Workload, ms: float) -> float | None:
         if not (baseline := workload.baseline):
@@ -89,6 +91,9 @@ class Comparison:
         voxels = math.prod(workload.image.shape) / math.prod(baseline.image.shape)
         return ms / self.own_ms[key] / voxels
 
+    def agrees(self, workload: Workload, method: Method, ours: Array, theirs: Array) -> bool:
+        return agrees(self.machine.xp, workload.operation, method, ours, theirs)
+
     def measure_peer(self, name: str, workload: Workload, ours: Array) -> PeerResult:
         result = PeerResult()
         try:
@@ -96,7 +101,7 @@ class Comparison:
                 if self.machine.compiles_on_first_call:
                     method.run()
                 cost, theirs = self.machine.measure(method)
-                if agrees(self.machine.xp, workload.operation, method, ours, theirs):
+                if self.agrees(workload, method, ours, theirs):
                     result.confirms |= method.is_exact
                     if not result.cost or cost.ms < result.cost.ms:
                         result.cost, result.approximates = cost, bool(method.tolerance)

@@ -8,13 +8,14 @@ from pathlib import Path
 from typing import Any
 
 import numpy
-from images import Array, Shape
-from operations import OTSU_VALUE, Method
+from images import Array
+from operations import OTSU_VALUE, Arguments, Method
 
 TYPES = ("uint8", "int16", "uint16", "int32", "float32")
 DEVICES = ("auto", "cpu", "cuda")
 MEMORY_HOST, MEMORY_CUDA = 0, 1
 METHOD_OTSU = 1
+ENCODING_FLOAT16 = 1
 HANDLE_OUT = POINTER(c_void_p)
 SIGNATURES: dict[str, tuple[Any, ...]] = {
     "vh_context_create": (c_void_p,),
@@ -27,12 +28,15 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
     "vh_find_threshold": (c_int, c_void_p, c_void_p, c_void_p),
     "vh_read": (c_int, c_void_p, c_char_p, c_void_p, HANDLE_OUT),
     "vh_image_wrap": (c_int, c_void_p, c_int, c_int, POINTER(c_int64), c_int, c_void_p, HANDLE_OUT),
+    "vh_image_set_affine": (c_int, c_void_p, c_void_p, POINTER(c_double)),
+    "vh_image_set_encoding": (c_int, c_void_p, c_void_p, c_int),
     "vh_image_type": (c_int, c_void_p),
     "vh_image_memory": (c_int, c_void_p),
     "vh_image_size": (c_int64, c_void_p, c_int),
     "vh_image_data": (c_void_p, c_void_p),
     "vh_image_free": (None, c_void_p),
     "vh_chain_create": (c_void_p,),
+    "vh_chain_add_image": (c_int, c_void_p, c_void_p, c_char_p, c_void_p),
     "vh_chain_append": (c_int, c_void_p, c_void_p, POINTER(c_char_p), c_size_t),
     "vh_chain_run": (c_int, c_void_p, c_void_p, c_void_p, HANDLE_OUT),
     "vh_chain_free": (None, c_void_p),
@@ -54,6 +58,7 @@ class Handle:
     def __init__(self, free: Callable[[c_void_p], None], address: int | None = None) -> None:
         self.pointer = c_void_p(address)
         self.free = free
+        self.needs: list[Array] = []  # arrays whose memory the object uses
 
     def __del__(self) -> None:
         self.free(self.pointer)
@@ -66,8 +71,8 @@ class Library:
         self.path = path
         self.c = ctypes.CDLL(str(path.resolve()))
         for name, (result, *arguments) in SIGNATURES.items():
-            getattr(self.c, name).restype = result
-            getattr(self.c, name).argtypes = arguments
+            if function := getattr(self.c, name, None):  # An earlier build may lack some.
+                function.restype, function.argtypes = result, arguments
 
     def new_context(self) -> Handle:
         return Handle(self.c.vh_context_free, self.c.vh_context_create())
@@ -80,11 +85,16 @@ class Library:
         """The first volume of a file."""
         image = Handle(self.c.vh_image_free)
         self.call(self.c.vh_read, self.new_context(), bytes(path), None, byref(image.pointer))
-        shape = tuple(self.c.vh_image_size(image.pointer, axis) for axis in (2, 1, 0))
-        return self.view(image, shape)
+        return self.view(image)
 
     def prepare(
-        self, steps: str, array: Array, device: str, threads: int = 0, gpu_memory: int = 0
+        self,
+        steps: str,
+        array: Array,
+        device: str,
+        threads: int = 0,
+        gpu_memory: int = 0,
+        images: Arguments | None = None,
     ) -> Method:
         """The call to time, on a context of its own, whose memory pool starts empty."""
         context = self.new_context()
@@ -96,6 +106,15 @@ class Library:
             return Method(self.otsu_finder(context, image), lambda value: array > value)
         words = steps.encode().split()
         chain = Handle(self.c.vh_chain_free, self.c.vh_chain_create())
+        for name, argument in (images or {}).items():
+            other = self.wrap(context, argument.voxels)
+            if argument.affine is not None:
+                self.set_affine(context, image, numpy.eye(3, 4))
+                self.set_affine(context, other, argument.affine)
+            self.call(
+                self.c.vh_chain_add_image, context, chain.pointer, name.encode(), other.pointer
+            )
+            chain.needs.append(argument.voxels)
         texts = (c_char_p * len(words))(*words)
         self.call(self.c.vh_chain_append, context, chain.pointer, texts, len(words))
 
@@ -105,7 +124,7 @@ class Library:
             self.call(self.c.vh_chain_run, context, chain.pointer, image.pointer, out)
             return result
 
-        return Method(run, lambda result: self.view(result, array.shape))
+        return Method(run, lambda result: self.view(result, min(array.ndim, 3)))
 
     def otsu_finder(self, context: Handle, image: Handle) -> Callable[[], float]:
         options = OtsuOptions()
@@ -120,13 +139,26 @@ class Library:
         on_host = isinstance(array, numpy.ndarray)
         place = (MEMORY_HOST, array.ctypes.data) if on_host else (MEMORY_CUDA, array.data.ptr)
         size = (c_int64 * array.ndim)(*reversed(array.shape))
-        layout = (TYPES.index(array.dtype.name), array.ndim, size, *place)
+        is_float16 = array.dtype.name == "float16"
+        layout = (
+            TYPES.index("uint16" if is_float16 else array.dtype.name),
+            array.ndim,
+            size,
+            *place,
+        )
         image = Handle(self.c.vh_image_free)
         self.call(self.c.vh_image_wrap, context, *layout, byref(image.pointer))
+        if is_float16:
+            self.call(self.c.vh_image_set_encoding, context, image.pointer, ENCODING_FLOAT16)
         return image
 
-    def view(self, image: Handle, shape: Shape) -> Array:
-        """An array of the image's voxels, which keeps the image alive."""
+    def set_affine(self, context: Handle, image: Handle, affine: Array) -> None:
+        numbers = (c_double * 12)(*affine.ravel())
+        self.call(self.c.vh_image_set_affine, context, image.pointer, numbers)
+
+    def view(self, image: Handle, rank: int = 3) -> Array:
+        """An array of the image's first volume, which keeps the image alive."""
+        shape = tuple(self.c.vh_image_size(image.pointer, axis) for axis in reversed(range(rank)))
         dtype = numpy.dtype(TYPES[self.c.vh_image_type(image.pointer)])
         address = self.c.vh_image_data(image.pointer)
         size = int(numpy.prod(shape)) * dtype.itemsize

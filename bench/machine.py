@@ -14,7 +14,7 @@ from typing import Any
 import numpy
 from images import Array, ArrayModule, Image
 from library import Library
-from operations import Method
+from operations import Arguments, Method
 
 MIB = 2**20
 MAX_RUNS, BUDGET_MS = 31, 150
@@ -36,7 +36,7 @@ class Machine(ABC):
     def make(self, image: Image, scan: Array = None) -> Array: ...
 
     @abstractmethod
-    def voxhalo(self, library: Library, steps: str, array: Array) -> Method: ...
+    def voxhalo(self, library: Library, steps: str, array: Array, images: Arguments) -> Method: ...
 
     @abstractmethod
     def timed(self, call: Callable[[], Any]) -> tuple[float, Any]: ...
@@ -80,8 +80,8 @@ class Cpu(Machine):
     def make(self, image: Image, scan: Array = None) -> Array:
         return image.make(numpy, scan)
 
-    def voxhalo(self, library: Library, steps: str, array: Array) -> Method:
-        return library.prepare(steps, array, "cpu", self.threads)
+    def voxhalo(self, library: Library, steps: str, array: Array, images: Arguments) -> Method:
+        return library.prepare(steps, array, "cpu", self.threads, images=images)
 
     def timed(self, call: Callable[[], Any]) -> tuple[float, Any]:
         start = time.perf_counter()

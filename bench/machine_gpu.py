@@ -1,5 +1,6 @@
 """Measuring on the first GPU, with arrays that live there or on the host."""
 
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -8,7 +9,7 @@ import cupyx
 from images import Array, Image
 from library import Library
 from machine import MIB, Machine
-from operations import Method
+from operations import Arguments, Method
 
 
 def describe_gpu() -> str:
@@ -25,8 +26,8 @@ class Gpu(Machine):
         with cupy.cuda.using_allocator(None):
             return values.copy()
 
-    def voxhalo(self, library: Library, steps: str, array: Array) -> Method:
-        return library.prepare(steps, array, "cuda")
+    def voxhalo(self, library: Library, steps: str, array: Array, images: Arguments) -> Method:
+        return library.prepare(steps, array, "cuda", images=images)
 
     def timed(self, call: Callable[[], Any]) -> tuple[float, Any]:
         start, end = cupy.cuda.Event(), cupy.cuda.Event()
@@ -38,8 +39,10 @@ class Gpu(Machine):
         return cupy.cuda.get_elapsed_time(start, end), output
 
     def watch_memory(self) -> Callable[[], float | None]:
-        """Both CuPy and voxhalo pool what they free, so what they hold afterwards is their peak."""
+        """Each library pools what it frees, so what it holds afterwards is its peak."""
         cupy.get_default_memory_pool().free_all_blocks()
+        if torch := sys.modules.get("torch"):
+            torch.cuda.empty_cache()
         free_before = cupy.cuda.runtime.memGetInfo()[0]
         return lambda: float(free_before - cupy.cuda.runtime.memGetInfo()[0]) / MIB
 
@@ -58,8 +61,8 @@ class GpuFromHost(Gpu):
     def make(self, image: Image, scan: Array = None) -> Array:
         return cupy.asnumpy(image.make(cupy, scan))
 
-    def voxhalo(self, library: Library, steps: str, array: Array) -> Method:
-        return library.prepare(steps, array, "cuda", gpu_memory=self.gpu_memory)
+    def voxhalo(self, library: Library, steps: str, array: Array, images: Arguments) -> Method:
+        return library.prepare(steps, array, "cuda", gpu_memory=self.gpu_memory, images=images)
 
     def copier(self, input_bytes: int, output_bytes: int) -> Callable[[], object]:
         size = max(input_bytes, output_bytes)  # The two directions can overlap.

@@ -1,6 +1,6 @@
 """What is done to an image, and how voxhalo is told to do it. Lengths are voxels along i, j, k."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -10,6 +10,17 @@ STRONG = 100  # the upper threshold of hysteresis
 CONFIDENCE, ITERATIONS = 2.5, 4
 OTSU_VALUE = "vh_find_threshold"  # in place of steps, which would make a mask too
 TOLERANCES = {"gaussian": 1e-5, "distance": 1e-6}  # of the largest output; the others are exact
+
+
+@dataclass(frozen=True)
+class Argument:
+    """An image that the steps take as @name."""
+
+    voxels: Array
+    affine: Array = None  # 3x4, from its i, j, k to the input's, if the grids differ
+
+
+Arguments: TypeAlias = Mapping[str, Argument]
 
 
 @dataclass(frozen=True)
@@ -39,6 +50,9 @@ class Operation:
         if self.name == "gaussian":
             return tuple(int(4 * sigma + 0.5) for sigma in self.per_axis(image))
         return tuple(width // 2 for width in self.per_axis(image))
+
+    def arguments(self, image: Array) -> Arguments:
+        return {}
 
     def steps(self, image: Array) -> str:
         bounds = "--lower {} --upper {}".format(*interval(image))

@@ -59,7 +59,7 @@ def size_table(
     array = lru_cache(2)(machine.make)
 
     def measure(operation: Operation, image: Array) -> tuple[Cost, bool]:
-        cost, ours = machine.measure(machine.voxhalo(library, operation.steps(image), image))
+        cost, ours = machine.measure(machine.voxhalo(library, operation.steps(image), image, {}))
         method = reference(operation, image)
         return cost, agrees(machine.xp, operation, method, ours, method.to_array(method.run()))
 
@@ -82,7 +82,7 @@ def thread_table(report: Report, table: str, library: Library, rows: list[Worklo
         image = array(workload.image)
         steps = workload.operation.steps(image)
         machines = map(Cpu, counts)
-        runs = [each.measure(each.voxhalo(library, steps, image)) for each in machines]
+        runs = [each.measure(each.voxhalo(library, steps, image, {})) for each in machines]
         costs, outputs = zip(*runs, strict=True)
         cells: Row = {f"{count}, ms": cost.ms for count, cost in zip(counts, costs, strict=True)}
         cells |= {"Speed-up": costs[0].ms / costs[-1].ms, "MiB": costs[-1].peak_mib}
