@@ -109,7 +109,10 @@ static void find_bins(const count_work *work, const float *voxels, int count,
             const int32_t key = vh_classify_float(guess_bin(bins, voxels[at])).key;
             const float held = vh_key_float(clamp(key, vh_float_key(VH_FLOAT_BINS)));
             const int32_t whole = (int32_t)held;
-            found[at] = fabsf(held - (float)whole - 0.5F) < 0.5F - max_error ? whole : -1;
+            /* No bin lies below the first edge, which is where a scan's background often is. */
+            const bool is_first = (key >= 0) & (held < 1 - max_error);
+            found[at] =
+                is_first | (fabsf(held - (float)whole - 0.5F) < 0.5F - max_error) ? whole : -1;
         }
         int32_t unsure = 0;
         for (int at = first; at < end; at++)
