@@ -127,9 +127,10 @@ def keywords_in_errors() -> Iterator[None]:
     try:
         yield
     except (ArgumentError, DataError) as error:
-        error.args = (re.sub(r"(?<!\S)--([a-z-]+)", _keyword, str(error)),)
+        error.args = (re.sub(r"`[a-z-]+ [^`]*`|(?<!\S)--([a-z-]+)", _keyword, str(error)),)
         raise
 
 
 def _keyword(option: re.Match[str]) -> str:
-    return f"`{option[1].replace('-', '_')}`"
+    """A step that is quoted with its options stays as it is, since `run` takes that text."""
+    return f"`{option[1].replace('-', '_')}`" if option[1] else option[0]

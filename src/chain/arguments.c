@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
+#include <unistd.h>
 
 /* Comparing a pair of names asks the file system. Later saves are left to the commit, which sorts.
  */
@@ -107,6 +108,10 @@ static vh_status check_output_name(const vh_parser *in, const vh_stage *stage) {
     return VH_OK;
 }
 
+static bool is_number(const char *text) {
+    return strpbrk(text, "0123456789") && strspn(text, "0123456789+-.e") == strlen(text);
+}
+
 static vh_status parse_operand(vh_parser *in, vh_stage *stage) {
     const vh_step *step = stage->step;
     const bool is_image = in->word.option != NULL;
@@ -116,6 +121,12 @@ static vh_status parse_operand(vh_parser *in, vh_stage *stage) {
                                       : vh_fail(in->context, VH_ERROR_ARGUMENT, "a %s must follow",
                                                 step->info.operand);
     const char *operand = vh_take_word(in);
+    if (is_image && in->word.option->role == VH_ROLE_VALUES && is_number(operand) &&
+        access(operand, F_OK) != 0)
+        return vh_fail(in->context, VH_ERROR_ARGUMENT,
+                       "an IMAGE must follow, not the number %s; `rescale --slope A --offset B` "
+                       "multiplies by a number and adds one",
+                       operand);
     if (is_image)
         return parse_image(in, stage, step->option_count - 1, operand);
     if (step->info.kind == VH_STEP_RECALL)

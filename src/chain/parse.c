@@ -5,10 +5,27 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <strings.h>
 
 /* Stored recipes rely on these, so they may only grow. Each save is compared with every other
  * file that the chain names, which takes the file system's time. */
 enum { MAX_STEPS = 10000, MAX_SAVES = 1000 };
+
+/* Other tools have these names for steps. By spelling alone, `add` would be taken for `and`. */
+static const char *step_meant_by(const char *word) {
+    static const char *const names[][2] = {{"add", "plus"},
+                                           {"mul", "times"},
+                                           {"multiply", "times"},
+                                           {"clamp", "clip"},
+                                           {"astype", "cast"}};
+    for (size_t index = 0; index < VH_COUNT(names); index++)
+        if (strcasecmp(word, names[index][0]) == 0)
+            return names[index][1];
+    vh_spelling spelling = {.typed = word};
+    for (size_t index = 0; vh_step_at(index); index++)
+        vh_spelling_offer(&spelling, vh_step_at(index)->name);
+    return spelling.best;
+}
 
 static vh_status refuse_word(vh_context *context, vh_word_role role, const char *word) {
     if (role != VH_WORD_UNKNOWN_STEP)
@@ -17,12 +34,10 @@ static vh_status refuse_word(vh_context *context, vh_word_role role, const char 
     if (vh_recipe_named(word))
         return vh_fail(context, VH_ERROR_ARGUMENT, "'%s' is a recipe; write `recipe %s`", word,
                        word);
-    vh_spelling spelling = {.typed = word};
-    for (size_t index = 0; vh_step_at(index); index++)
-        vh_spelling_offer(&spelling, vh_step_at(index)->name);
-    if (spelling.best)
+    const char *meant = step_meant_by(word);
+    if (meant)
         return vh_fail(context, VH_ERROR_ARGUMENT, "unknown step '%s'; did you mean '%s'?", word,
-                       spelling.best);
+                       meant);
     if (word[0] && strspn(word, "0123456789+-.,") == strlen(word))
         return vh_fail(context, VH_ERROR_ARGUMENT,
                        "'%s' belongs to no option; write values as --name 1,2,3, without spaces",

@@ -137,7 +137,8 @@ static vh_status parse_choice(vh_context *context, const vh_option_info *option,
         snprintf(known + used, sizeof known - used, "%s%s", index ? ", " : "",
                  option->choices[index]);
     }
-    if (spelling.best)
+    /* A required choice is a voxel type, and the nearest spelling to int8 would be uint8. */
+    if (spelling.best && !option->required)
         return vh_fail(context, VH_ERROR_ARGUMENT, "--%s cannot be '%s'; did you mean '%s'?",
                        option->name, text, spelling.best);
     return vh_fail(context, VH_ERROR_ARGUMENT, "--%s cannot be '%s'; choose from %s", option->name,
