@@ -15,6 +15,7 @@ SPACING = (2, 0.7, 0.1)
         ("", (0, 0, 0)),
         ("rescale --slope 2 window --lower 0 --upper 900 nan --to 0 binarize invert", (0, 0, 0)),
         ("median --size 1,3,7", (0, 1, 3)),
+        ("median --size 3,1,1 as a use input minus @a clip --upper 9 cast --type int16", (1, 0, 0)),
         ("gaussian --sigma 1,1,0.1 --border mirror", (2, 6, 4)),
         ("median gaussian --sigma 1vox --truncate 2 threshold --lower 0", (3, 3, 3)),
         ("threshold --lower 800 dilate --radius 2,1.4,0.3", (1, 2, 3)),
@@ -59,6 +60,8 @@ def test_only_the_shape_and_spacing_are_needed():
     "steps",
     [
         "median threshold --method otsu",
+        "clip --upper 99%",
+        "normalize",
         "grow --seed 0,0,0 --lower 0",
         "hysteresis --low 1 --high 2",
         "as a grow-labels --seeds @a",
