@@ -53,20 +53,10 @@ typedef struct vh_cast_options {
     int32_t reserved; /* leave 0 */
 } vh_cast_options;
 
-/* vh_plus, vh_minus, vh_times and vh_divide combine each voxel with the one at its position in
- * `other`. The result has the smallest integer type that holds every result of the two types, or
- * else float32. A quotient is always float32, and is 0 where `other` is 0. Result of vh_divide:
- * "divided_by_zero". */
-typedef struct vh_arithmetic_options {
-    size_t struct_size;
-    const vh_image *other; /* required; it must cover the image's grid */
-} vh_arithmetic_options;
-
 /* clang-format off */
 #define VH_CLIP_OPTIONS {sizeof(vh_clip_options), {NAN, VH_BOUND_VALUE}, {NAN, VH_BOUND_VALUE}, NULL}
 #define VH_NORMALIZE_OPTIONS {sizeof(vh_normalize_options), VH_NORMALIZE_ZSCORE, NULL}
 #define VH_CAST_OPTIONS {sizeof(vh_cast_options), -1, 0}
-#define VH_ARITHMETIC_OPTIONS {sizeof(vh_arithmetic_options), NULL}
 /* clang-format on */
 
 VH_API vh_status vh_clip(vh_context *context, const vh_image *image, const vh_clip_options *options,
@@ -75,14 +65,19 @@ VH_API vh_status vh_normalize(vh_context *context, const vh_image *image,
                               const vh_normalize_options *options, vh_image **out);
 VH_API vh_status vh_cast(vh_context *context, const vh_image *image, const vh_cast_options *options,
                          vh_image **out);
-VH_API vh_status vh_plus(vh_context *context, const vh_image *image,
-                         const vh_arithmetic_options *options, vh_image **out);
-VH_API vh_status vh_minus(vh_context *context, const vh_image *image,
-                          const vh_arithmetic_options *options, vh_image **out);
-VH_API vh_status vh_times(vh_context *context, const vh_image *image,
-                          const vh_arithmetic_options *options, vh_image **out);
-VH_API vh_status vh_divide(vh_context *context, const vh_image *image,
-                           const vh_arithmetic_options *options, vh_image **out);
+
+/* These combine each voxel with the one at its position in `other`, which must cover the image. The
+ * result has the smallest integer type that holds every result of the two types, or else float32. A
+ * quotient is always float32, and is 0 where `other` is 0. Result of vh_divide: "divided_by_zero".
+ */
+VH_API vh_status vh_plus(vh_context *context, const vh_image *image, const vh_image *other,
+                         vh_image **out);
+VH_API vh_status vh_minus(vh_context *context, const vh_image *image, const vh_image *other,
+                          vh_image **out);
+VH_API vh_status vh_times(vh_context *context, const vh_image *image, const vh_image *other,
+                          vh_image **out);
+VH_API vh_status vh_divide(vh_context *context, const vh_image *image, const vh_image *other,
+                           vh_image **out);
 
 VH_END_C
 #endif

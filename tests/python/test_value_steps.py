@@ -1,4 +1,4 @@
-"""What clip, normalize, cast and arithmetic do in Python alone. tests/command checks their values."""
+"""What the value steps do only in Python. tests/command checks their results."""
 
 import nibabel
 import numpy as np

@@ -82,6 +82,41 @@ START_TEST(values_are_mapped) {
 }
 END_TEST
 
+START_TEST(values_are_clipped_normalized_and_cast) {
+    const vh_image *ramp = drawing("0123458");
+    vh_clip_options clip = VH_CLIP_OPTIONS;
+    clip.lower.value = 1;
+    clip.upper = (vh_bound){75, VH_BOUND_PERCENTILE};
+    ASSERT_OK(vh_clip(context, ramp, &clip, &out));
+    ck_assert_double_eq(vh_context_result(context, "upper"), 4.5);
+    assert_values(VH_FLOAT32, (double[]){1, 1, 2, 3, 4, 4.5, 4.5});
+
+    vh_normalize_options normalize = VH_NORMALIZE_OPTIONS;
+    normalize.within = drawing("0101000");
+    ASSERT_OK(vh_normalize(context, ramp, &normalize, &out));
+    assert_values(VH_FLOAT32, (double[]){-2, -1, 0, 1, 2, 3, 6});
+
+    vh_cast_options cast = VH_CAST_OPTIONS;
+    cast.type = VH_INT32;
+    ASSERT_OK(vh_cast(context, ramp, &cast, &out));
+    assert_drawn(VH_INT32, "0123458");
+}
+END_TEST
+
+START_TEST(values_are_combined) {
+    const vh_image *a = drawing("0123436"), *b = drawing("0402121");
+    ASSERT_OK(vh_plus(context, a, b, &out));
+    assert_drawn(VH_INT16, "0525557");
+    ASSERT_OK(vh_minus(context, a, b, &out));
+    assert_values(VH_INT16, (double[]){0, -3, 2, 1, 3, 1, 5});
+    ASSERT_OK(vh_times(context, a, b, &out));
+    assert_drawn(VH_UINT16, "0406466");
+    ASSERT_OK(vh_divide(context, a, b, &out));
+    ck_assert_double_eq(vh_context_result(context, "divided_by_zero"), 2);
+    assert_values(VH_FLOAT32, (double[]){0, 0.25, 0, 1.5, 4, 1.5, 6});
+}
+END_TEST
+
 START_TEST(masks_are_combined) {
     const vh_image *a = drawing("0022220"), *b = drawing("0501010");
     ASSERT_OK(vh_and(context, a, b, &out));
@@ -296,6 +331,9 @@ START_TEST(what_is_required_must_be_given) {
     ASSERT_WRONG(vh_mask(context, image, NULL, &out), "mask: ");
     ASSERT_WRONG(vh_window(context, image, NULL, &out), "--lower");
     ASSERT_WRONG(vh_nan(context, image, NULL, &out), "--to");
+    ASSERT_WRONG(vh_clip(context, image, NULL, &out), "--lower");
+    ASSERT_WRONG(vh_cast(context, image, NULL, &out), "--type");
+    ASSERT_WRONG(vh_plus(context, image, NULL, &out), "plus: ");
     ASSERT_WRONG(vh_hysteresis(context, image, NULL, &out), "--low");
     ASSERT_WRONG(vh_grow_labels(context, image, NULL, &out), "--seeds");
     ASSERT_WRONG(vh_keep(context, image, NULL, &out), "--largest");
@@ -327,6 +365,11 @@ START_TEST(values_that_no_command_line_can_give_are_refused) {
     ASSERT_REFUSES(vh_keep, keep, not_touching, 2 * VH_SIDE_SUPERIOR, "--not-touching");
     ASSERT_REFUSES(vh_keep, keep, not_touching, -1, "--not-touching");
     ASSERT_REFUSES(vh_keep, keep, largest, -1, "--largest");
+    vh_clip_options clip = VH_CLIP_OPTIONS;
+    clip.lower.value = 1;
+    ASSERT_REFUSES(vh_clip, clip, lower.unit, 2, "--lower");
+    vh_cast_options cast = VH_CAST_OPTIONS;
+    ASSERT_REFUSES(vh_cast, cast, type, VH_FLOAT32 + 1, "--type");
     vh_fill_options fill = VH_FILL_OPTIONS;
     ASSERT_REFUSES(vh_fill, fill, per_slice, VH_SLICES_AXIAL + 1, "--per-slice");
     vh_distance_options distance = VH_DISTANCE_OPTIONS;
@@ -383,6 +426,8 @@ int main(void) {
     TCase *tests = new_case("api calls");
     tcase_add_checked_fixture(tests, NULL, free_images);
     tcase_add_test(tests, values_are_mapped);
+    tcase_add_test(tests, values_are_clipped_normalized_and_cast);
+    tcase_add_test(tests, values_are_combined);
     tcase_add_test(tests, masks_are_combined);
     tcase_add_test(tests, labels_are_one_mask_only_by_binarize_or_straight_from_label);
     tcase_add_test(tests, classes_report_a_list_of_thresholds);

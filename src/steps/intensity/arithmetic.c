@@ -2,6 +2,11 @@
 #include "engine/job.h"
 #include "engine/options.h"
 
+typedef struct arithmetic_options {
+    size_t struct_size;
+    const vh_image *other;
+} arithmetic_options;
+
 /* Returns the range of every result of two integer types. Its ends come from the types' ends. */
 static vh_interval range_of_results(vh_mapping_kind kind, vh_type first, vh_type second) {
     const vh_interval a = vh_type_range(first), b = vh_type_range(second);
@@ -22,7 +27,7 @@ static bool may_lose_digits(vh_mapping_kind kind, vh_type first, vh_type second,
             (kind != VH_MAP_DIVIDE && first != VH_FLOAT32 && second != VH_FLOAT32));
 }
 
-static vh_status plan_arithmetic(vh_mapping_kind kind, const vh_arithmetic_options *options,
+static vh_status plan_arithmetic(vh_mapping_kind kind, const arithmetic_options *options,
                                  const vh_image *grid, vh_plan *plan) {
     const vh_type first = grid->type, second = options->other->type;
     const bool is_whole = kind != VH_MAP_DIVIDE && first != VH_FLOAT32 && second != VH_FLOAT32;
@@ -55,7 +60,7 @@ static vh_status note_lost_digits(const vh_job *job) {
 }
 
 static vh_status run_arithmetic(vh_mapping_kind kind, const vh_job *job) {
-    const vh_arithmetic_options *options = job->options;
+    const arithmetic_options *options = job->options;
     const vh_volume in[] = {job->in, vh_job_volume(job, options->other)};
     if (kind == VH_MAP_DIVIDE)
         VH_TRY(report_zeros(job, &in[1]));
@@ -71,11 +76,11 @@ static const vh_option option_list[] = {
       .placeholder = "IMAGE",
       .required = true,
       .role = VH_ROLE_VALUES},
-     .offset = offsetof(vh_arithmetic_options, other),
+     .offset = offsetof(arithmetic_options, other),
      .is_operand = true},
 };
 
-static const vh_arithmetic_options defaults = VH_ARITHMETIC_OPTIONS;
+static const arithmetic_options defaults = {sizeof defaults, NULL};
 
 #define ARITHMETIC_STEP(step, kind, ...)                                                       \
     static vh_status plan_##step(vh_context *context, const void *given, const vh_image *grid, \
@@ -118,22 +123,26 @@ ARITHMETIC_STEP(divide, VH_MAP_DIVIDE, .summary = "Divide by the values of anoth
                            "those voxels is reported as `divided_by_zero`.",
                 .example = "gaussian --sigma 10 as smooth use input divide @smooth");
 
-vh_status vh_plus(vh_context *context, const vh_image *image, const vh_arithmetic_options *options,
+vh_status vh_plus(vh_context *context, const vh_image *image, const vh_image *other,
                   vh_image **out) {
-    return vh_step_call(context, &vh_step_plus, image, options, out);
+    return vh_step_call(context, &vh_step_plus, image,
+                        &(arithmetic_options){sizeof defaults, other}, out);
 }
 
-vh_status vh_minus(vh_context *context, const vh_image *image, const vh_arithmetic_options *options,
+vh_status vh_minus(vh_context *context, const vh_image *image, const vh_image *other,
                    vh_image **out) {
-    return vh_step_call(context, &vh_step_minus, image, options, out);
+    return vh_step_call(context, &vh_step_minus, image,
+                        &(arithmetic_options){sizeof defaults, other}, out);
 }
 
-vh_status vh_times(vh_context *context, const vh_image *image, const vh_arithmetic_options *options,
+vh_status vh_times(vh_context *context, const vh_image *image, const vh_image *other,
                    vh_image **out) {
-    return vh_step_call(context, &vh_step_times, image, options, out);
+    return vh_step_call(context, &vh_step_times, image,
+                        &(arithmetic_options){sizeof defaults, other}, out);
 }
 
-vh_status vh_divide(vh_context *context, const vh_image *image,
-                    const vh_arithmetic_options *options, vh_image **out) {
-    return vh_step_call(context, &vh_step_divide, image, options, out);
+vh_status vh_divide(vh_context *context, const vh_image *image, const vh_image *other,
+                    vh_image **out) {
+    return vh_step_call(context, &vh_step_divide, image,
+                        &(arithmetic_options){sizeof defaults, other}, out);
 }

@@ -39,7 +39,7 @@ static vh_status plan(vh_context *context, const void *given, const vh_image *gr
     if (has_percentile(options)) {
         plan->type = VH_FLOAT32;
         plan->content = VH_CONTENT_VALUES;
-        plan->cpu_ns = vh_type_size(grid->type) < 4 ? 2 : 5;
+        plan->cpu_ns = vh_type_size(grid->type) < 4 ? 1.2 : 3;
         return VH_OK;
     }
     const vh_interval bounds = vh_interval_of(options->lower.value, options->upper.value);

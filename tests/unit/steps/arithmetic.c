@@ -12,7 +12,7 @@ static vh_type result_type(const vh_step *step, vh_type a, vh_type b) {
 
 static void check_arithmetic(const volume *v) {
     const vh_step *step = v->each->step;
-    const vh_image *other = ((const vh_arithmetic_options *)v->options)->other;
+    const vh_image *other = *vh_option_image(step->options, v->options);
     const vh_type type = result_type(step, v->type, other->type);
     double *others = read_volume(other, v->number), zeros = 0;
     for (int64_t index = 0; index < v->count; index++) {
