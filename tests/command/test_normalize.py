@@ -1,7 +1,10 @@
 """normalize, against SciPy and NumPy."""
 
+import re
+
 import numpy as np
 import pytest
+from conftest import ROOT
 from images import TYPES, by_volume, load, noise, refusal, run, save, speckle, with_gaps
 from numpy.testing import assert_allclose, assert_array_equal
 from scans import SMALL_SCANS
@@ -67,6 +70,22 @@ def test_a_small_spread_about_a_large_mean_keeps_its_digits(voxhalo):
 )
 def test_refusals(voxhalo, values, options, message):
     assert message in refusal(voxhalo, np.float32([[values]]), "normalize", *options.split())
+
+
+def test_the_documented_ways_to_normalise(voxhalo):
+    page = (ROOT / "docs/steps.md").read_text(encoding="utf-8")
+    table = page.partition("## Normalising")[2].partition("<!--")[0]
+    inside = speckle((20, 9, 8), 0.7)
+    a = noise(inside.shape, "float32").astype("int16") * inside
+    set_values = a[a != 0]
+    expected = [
+        METHODS["zscore"](a.clip(*np.percentile(a, [0.5, 99.5]))),
+        np.where(a != 0, (a - set_values.mean()) / set_values.std(), 0),
+        (a.clip(-200, 300) + 200) / 500,
+        (a.clip(-20, 200) - 100) / 40,
+    ]
+    for steps, wanted in zip(re.findall(r"\| `(.*)` \|", table), expected, strict=True):
+        assert_allclose(run(voxhalo, a, *steps.split())[0], wanted, atol=1e-6)
 
 
 @pytest.mark.parametrize("scan", SMALL_SCANS, ids=str)

@@ -56,7 +56,7 @@ def test_each_merge_network_merges_all_zeros_and_ones(lengths):
 
 def test_the_step_in_the_guide_for_contributors_compiles():
     guide = (ROOT / "CONTRIBUTING.md").read_text()
-    header, step, test = re.findall(r"```c\n(.*?)```", guide, re.S)
+    header, step, test = re.findall(r"```c\n(.*?)```", guide, re.S)[:3]
     if "vh_outside(" in (ROOT / "include/voxhalo/steps.h").read_text():
         header = ""  # Someone is following the guide.
     source = f'#include "voxhalo/steps.h"\n{header}{step}{test}'

@@ -64,6 +64,11 @@ def check(theirs, ours, match, as_array=np.asarray, **names):
     assert_match(as_array(eval(theirs, names)), eval(ours, names), match, "distance" in ours)
 
 
+@rows("NumPy")
+def test_numpy(theirs, ours, match):
+    check(theirs, ours, match)
+
+
 @rows("SciPy")
 def test_scipy(theirs, ours, match):
     check(theirs, ours, match, ndi=ndimage)
