@@ -54,9 +54,10 @@ static vh_status run_volumes(vh_job *job, const vh_image *result) {
 static bool overlaps_an_input(const vh_execution *execution, const vh_image *output) {
     bool overlaps = vh_images_overlap(output, execution->input);
     for (size_t index = 0; index < execution->step->option_count; index++) {
-        const vh_image **image =
-            vh_option_image(&execution->step->options[index], execution->options);
-        overlaps |= image && *image && (*image)->data && vh_images_overlap(output, *image);
+        const vh_option *option = &execution->step->options[index];
+        const vh_image **image = vh_option_image(option, execution->options);
+        overlaps |= image && *image && option->info.role != VH_ROLE_GRID_ONLY &&
+                    vh_images_overlap(output, *image);
     }
     return overlaps;
 }
