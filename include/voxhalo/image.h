@@ -105,10 +105,10 @@ VH_API vh_status vh_image_set_affine(vh_context *context, vh_image *image, const
  * i, j and k in the caller's index: it is {2, 1, 0} for C's voxels[z][y][x]. Steps then read seeds,
  * per-axis options and the letters i, j, k in the caller's order, and their messages use that order
  * too. Other images are matched by the caller's indices, and files are written with the caller's
- * first index as i. Sizes, spacing, measurements and pictures keep the order in memory. Results
- * inherit the index order with the geometry.
- * The call fails for an image with a NIfTI header or an affine. Setting either of those later
- * resets the index order. */
+ * first index as i. Sizes, spacing, the affine's columns, measurements and pictures keep the order
+ * in memory. Results inherit the index order with the geometry.
+ * The call fails for an image with a NIfTI header. Setting a header or an affine later resets the
+ * index order. */
 VH_API vh_status vh_image_set_index_order(vh_context *context, vh_image *image, const int order[3]);
 /* Gives that order, which is {0, 1, 2} unless it was set. */
 VH_API void vh_image_index_order(const vh_image *image, int order[3]);

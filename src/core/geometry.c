@@ -238,9 +238,9 @@ vh_status vh_image_set_affine(vh_context *context, vh_image *image, const double
 }
 
 vh_status vh_image_set_index_order(vh_context *context, vh_image *image, const int order[3]) {
-    if (vh_geometry_is_stated(&image->geometry))
+    if (image->geometry.has_header)
         return vh_fail(context, VH_ERROR_ARGUMENT,
-                       "an image with a header or an affine keeps its own i, j and k");
+                       "an image with a header keeps its own i, j and k");
     vh_geometry geometry = {.placed = false};
     unsigned seen = 0;
     for (int axis = 0; axis < 3; axis++) {
@@ -251,6 +251,9 @@ vh_status vh_image_set_index_order(vh_context *context, vh_image *image, const i
         geometry.spacing[axis] = geometry.affine[order[axis]][axis] = image->geometry.spacing[axis];
         geometry.spacing_state[axis] = image->geometry.spacing_state[axis];
     }
+    geometry.placed = image->geometry.placed;
+    if (geometry.placed)
+        memcpy(geometry.affine, image->geometry.affine, sizeof geometry.affine);
     image->geometry = geometry;
     return VH_OK;
 }
