@@ -5,6 +5,8 @@
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/vector.h>
 
+#include <cstring>
+
 // `steps` is text, or a list of words. `images` holds what they take as @name.
 static Chain parse(Context &context, nb::handle steps, const nb::dict &images) {
     Chain chain = {{vh_chain_create(), vh_chain_free}};
@@ -43,6 +45,13 @@ static bool needs_stored_values(const Chain &chain) {
         if (vh_chain_step(chain.get(), index)->rounds_stored_values)
             return true;
     return first_step(chain, VH_STEP_WRITE) != nullptr || table_step(chain).has_value();
+}
+
+static bool has_step(const Chain &chain, const char *name) {
+    for (size_t index = 0; vh_chain_step(chain.get(), index) != nullptr; index++)
+        if (std::strcmp(vh_chain_step(chain.get(), index)->name, name) == 0)
+            return true;
+    return false;
 }
 
 // The size is empty if only the voxels can tell it.
@@ -114,6 +123,7 @@ static nb::list measure(Context &context, const Chain &chain, const Image &input
 
 void bind_chains(nb::module_ &module) {
     nb::class_<Chain>(module, "Chain")
+        .def("has_step", has_step)
         .def_prop_ro("table_step", table_step)
         .def_prop_ro("needs_stored_values", needs_stored_values);
     module.def("parse", parse);

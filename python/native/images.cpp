@@ -8,6 +8,7 @@
 #include <tuple>
 
 using Affine = std::array<double, 12>;
+using Order = std::array<int, 3>;
 using Spacing = std::array<double, 3>;
 
 // In the order of vh_type.
@@ -39,13 +40,27 @@ std::array<int64_t, 4> sizes_of(const Voxels &voxels, size_t dimensions) {
     return size;
 }
 
-static Image wrap(Context &context, Voxels voxels, size_t dimensions, vh_content content) {
+static Image wrap_as(Context &context, Voxels voxels, size_t dimensions, vh_type type) {
     vh_image *image = nullptr;
-    context.check(vh_image_wrap(context.get(), type_of(voxels), 4,
-                                sizes_of(voxels, dimensions).data(), memory_of(voxels),
-                                const_cast<void *>(voxels.data()), &image));
-    vh_image_set_content(image, content);
+    context.check(vh_image_wrap(context.get(), type, 4, sizes_of(voxels, dimensions).data(),
+                                memory_of(voxels), const_cast<void *>(voxels.data()), &image));
     return {std::move(voxels), {}, {image, vh_image_free}};
+}
+
+static Image wrap(Context &context, Voxels voxels, size_t dimensions, vh_content content) {
+    const vh_type type = type_of(voxels);
+    Image image = wrap_as(context, std::move(voxels), dimensions, type);
+    vh_image_set_content(image.get(), content);
+    return image;
+}
+
+// `bits` is a view as int16, since not every library exports 16-bit floats, or has uint16.
+static Image wrap_encoded(Context &context, Voxels bits, size_t dimensions, vh_encoding encoding) {
+    if (type_of(bits) != VH_INT16)
+        throw nb::type_error("the bits are not int16");
+    Image image = wrap_as(context, std::move(bits), dimensions, VH_UINT16);
+    context.check(vh_image_set_encoding(context.get(), image.get(), encoding));
+    return image;
 }
 
 // This image serves only questions of geometry, which read no voxel.
@@ -72,15 +87,24 @@ static void set_spacing(Context &context, Image &image, Spacing spacing) {
     context.check(vh_image_set_spacing(context.get(), image.get(), spacing.data()));
 }
 
-// A header replaces an affine, and either replaces an index order. The rest is applied on top.
-static void set_geometry(Context &context, Image &image, std::array<int, 3> order,
+static void set_affine(Context &context, Image &image, const Affine &indexed, const Order &order) {
+    Affine in_memory = indexed;
+    for (size_t row = 0; row < 12; row += 4)
+        for (size_t axis = 0; axis < 3; axis++)
+            in_memory[row + axis] = indexed.at(row + order[axis]);
+    context.check(vh_image_set_affine(context.get(), image.get(), in_memory.data()));
+}
+
+// A header replaces an affine and an index order. The rest is applied on top.
+static void set_geometry(Context &context, Image &image, Order order,
                          std::optional<Spacing> spacing, std::optional<Affine> affine,
                          const std::optional<nb::bytes> &header, nb::handle orientation) {
     vh_context *const in = context.get();
+    if (affine && !header)
+        set_affine(context, image, *affine, order);
     context.check(header
                       ? vh_image_set_nifti_header(in, image.get(), header->data(), header->size())
-                  : affine ? vh_image_set_affine(in, image.get(), affine->data())
-                           : vh_image_set_index_order(in, image.get(), order.data()));
+                      : vh_image_set_index_order(in, image.get(), order.data()));
     if (spacing)
         set_spacing(context, image, *spacing);
     if (!orientation.is_none())
@@ -91,7 +115,7 @@ static void set_geometry(Context &context, Image &image, std::array<int, 3> orde
 struct Grid {
     Spacing spacing = {};
     Affine affine = {};
-    std::array<int, 3> order = {};
+    Order order = {};
     std::array<unsigned char, VH_NIFTI_HEADER_BYTES> header = {};
     bool placed, has_header;
 
@@ -103,10 +127,18 @@ struct Grid {
     }
 };
 
+// The spacing and the affine's columns are in the caller's index order.
 static nb::tuple geometry_of(const Image &image) {
     const Grid grid(image);
     const nb::bytes header(grid.header.data(), grid.header.size());
-    return nb::make_tuple(grid.spacing, grid.placed ? nb::cast(grid.affine) : nb::none(),
+    Spacing spacing = {};
+    Affine affine = grid.affine;
+    for (size_t axis = 0; axis < 3; axis++) {
+        spacing[grid.order[axis]] = grid.spacing[axis];
+        for (size_t row = 0; row < 12; row += 4)
+            affine[row + grid.order[axis]] = grid.affine[row + axis];
+    }
+    return nb::make_tuple(spacing, grid.placed ? nb::cast(affine) : nb::none(),
                           grid.has_header ? nb::object(header) : nb::none());
 }
 
@@ -177,6 +209,10 @@ void bind_images(nb::module_ &module) {
         .value("mask", VH_CONTENT_MASK)
         .value("labels", VH_CONTENT_LABELS);
 
+    nb::enum_<vh_encoding>(module, "Encoding")
+        .value("float16", VH_ENCODING_FLOAT16)
+        .value("bfloat16", VH_ENCODING_BFLOAT16);
+
     nb::class_<Image>(module, "Image")
         .def("content", [](const Image &image) { return vh_image_content(image.get()); })
         .def("type_and_size", type_and_size)
@@ -191,6 +227,8 @@ void bind_images(nb::module_ &module) {
         .def("voxels", voxels_of);
 
     module.def("wrap", wrap, nb::arg(), nb::arg().noconvert(), nb::arg(), nb::arg());
+    module.def("wrap_encoded", wrap_encoded, nb::arg(), nb::arg().noconvert(), nb::arg(),
+               nb::arg());
     module.def("set_geometry", set_geometry, nb::arg(), nb::arg(), nb::arg(), nb::arg().none(),
                nb::arg().none(), nb::arg().none(), nb::arg().none());
     module.def("set_metadata", set_metadata);

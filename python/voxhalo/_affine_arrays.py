@@ -63,7 +63,7 @@ class AffineArray(Source):
 
     def __init__(self, given: Any) -> None:
         self._given = given
-        self._is_wrapper = not library_of(given).is_array(given)
+        self._is_wrapper = self.keeps_class_axis = not library_of(given).is_array(given)
         super().__init__(given.data if self._is_wrapper else given)
         self.array = self.library.plain(self.array)
         meta = getattr(given, "meta", None)

@@ -32,6 +32,10 @@ def with_rounded_bounds(steps: Words, rounded: Callable[[float], float]) -> Word
             takes_coarse = gives_coarse
             if word.step_kind in (StepKind.image, StepKind.recipe):
                 gives_coarse = takes_coarse and text.lower() in _STEPS_THAT_KEEP_VALUES
+        elif word.option_name == "argmax":
+            takes_coarse = gives_coarse = False
+        elif word.is_value and word.option_name == "interpolation":
+            gives_coarse = takes_coarse and text[word.value_at :].lower() in ("nearest", "labels")
         elif word.is_operand and word.step_kind is StepKind.naming:
             (coarse_names.add if takes_coarse else coarse_names.discard)(text.removeprefix("@"))
         elif word.is_operand and word.step_kind is StepKind.recall:

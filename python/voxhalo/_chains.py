@@ -12,18 +12,18 @@ from typing_extensions import Unpack
 from . import _native
 from ._affine_arrays import carries_affine
 from ._bounds import with_rounded_bounds
-from ._components import holds_components
 from ._conversion import is_narrow_float
-from ._errors import ArgumentError
+from ._errors import ArgumentError, DataError
 from ._image import Image
 from ._inputs import ImageLike, Kind, check_keywords, open_inputs, source_of
 from ._keywords import Options, keywords_in_errors, step_words
+from ._marks import mark_of
 from ._native import Role
 from ._nibabel import is_nibabel
 from ._read import Path
 from ._results import run_chain
 from ._session import Settings, StepSettings
-from ._step_words import Words, usage_of
+from ._step_words import Words, usage_of, with_files
 
 Steps = str | Sequence[str | os.PathLike[str] | float]
 
@@ -38,6 +38,33 @@ def _as_words(steps: Steps) -> Words:
     )
 
 
+def _refuse_other_targets(targets: Iterable[str], images: Mapping[str, ImageLike]) -> None:
+    """An orientation puts a bare array at the origin, which is not where it lies in a scan."""
+    if any(not target.startswith("@") or target[1:] in images for target in targets):
+        raise DataError(
+            "resample: the array has an orientation but no position, so nothing says where it lies "
+            "in `like`; if both cover the same field of view, give `size` instead, and otherwise "
+            "give voxhalo.Image(array, affine=...)"
+        )
+
+
+def _leave_targets_unread(
+    steps: Words, images: Mapping[str, ImageLike]
+) -> tuple[Words, Mapping[str, ImageLike]]:
+    """A file that only gives `resample` its grid is left to the library, which reads the header."""
+    usage = usage_of(steps)
+    files = {
+        name: os.path.join(".", given)
+        for name, given in images.items()
+        if isinstance(given, str | os.PathLike)
+        and f"@{name}" in usage.targets
+        and usage.roles[name] is Role.grid_only
+    }
+    if not files:
+        return steps, images
+    return with_files(steps, files), {name: images[name] for name in images if name not in files}
+
+
 def _execute(
     image: ImageLike,
     steps: Words,
@@ -45,16 +72,25 @@ def _execute(
     settings: StepSettings,
     exact: bool = False,
 ) -> Any:
-    source = source_of(image, usage_of(steps).input_role)
+    usage = usage_of(steps)
+    source = source_of(image, usage.input_role)
+    source.holds_scores = usage.takes_scores
+    if usage.targets and not source.geometry and settings.get("orientation") is not None:
+        _refuse_other_targets(usage.targets, images)
     sources, words = [source], steps
     for name, argument in images.items():
-        sources.append(source_of(argument, usage_of(steps).roles.get(name, Role.labels)))
-    if is_narrow_float(source.type_name):
+        sources.append(source_of(argument, usage.roles.get(name, Role.labels)))
+        sources[-1].is_target = f"@{name}" in usage.targets
+    if is_narrow_float(source.type_name) and not source.holds_scores:
         words = with_rounded_bounds(
             steps, partial(source.library.rounded, dtype=source.array.dtype)
         )
+    mark = mark_of(image)
+    # Other steps treat a bare result as any array with its values.
+    if mark and usage.resamples and source.content == "values":
+        source.content = mark.content
     with open_inputs(sources, settings, exact) as (context, (first, *others)):
-        if holds_components(image):
+        if mark and mark.holds_components:
             first.image.mark_components()
         named = {name: other.image for name, other in zip(images, others, strict=True)}
         chain = _native.parse(context, words, named)
@@ -117,8 +153,8 @@ def run(
         The last step's result, of the kind that was given, and with the result's own geometry.
     """
     check_keywords("run", settings, _KEYWORDS)
-    words = _as_words(steps)
-    return _execute(image, words, images or {}, settings, usage_of(words).is_exact)
+    words, images = _leave_targets_unread(_as_words(steps), images or {})
+    return _execute(image, words, images, settings, usage_of(words).is_exact)
 
 
 def recipe(image: Kind, name: Path, **settings: Unpack[StepSettings]) -> Kind:
@@ -160,8 +196,8 @@ def halo(
         volume_axis: See `Settings`.
 
     Raises:
-        ArgumentError: A step looks at the whole image, as `grow` and `label` do, changes the
-            grid, or names a file.
+        ArgumentError: A step looks at the whole image, as `grow` and `label` do, or at every
+            volume, as `argmax` does; or it changes the grid, or names a file.
     """
     if isinstance(image, Image | str | os.PathLike) or is_nibabel(image) or carries_affine(image):
         probe = source_of(image)
@@ -176,6 +212,11 @@ def halo(
     }
     with open_inputs([probe], settings) as (context, (first,)):
         chain = _native.parse(context, _as_words(steps), dict.fromkeys(images, first.image))
+        if chain.has_step("argmax"):
+            raise ArgumentError(
+                "argmax: it looks at every volume, so no halo lets it run in any block; apply it "
+                "on its own to blocks that hold all the classes"
+            )
         reach = _native.halo(context, chain, first.image)
     by_axis = dict(zip(reversed(first.layout.axes), reach[: first.layout.dimensions], strict=False))
     return tuple(by_axis.get(axis, 0) for axis in range(len(probe.shape)))

@@ -17,6 +17,7 @@ _WIDE_INTEGERS = ("uint32", "int64", "uint64")
 _WIDE_FLOATS = ("float64", "float128")
 _WORKS_AS = {name: name for name in (*INTEGER_TYPES, "float32")} | {"int8": "int16"}
 _CONTENTS = dict(_native.Content.__members__)
+_ENCODINGS = dict(_native.Encoding.__members__)
 _LABELS, _GRID_ONLY = _native.Role.labels, _native.Role.grid_only
 _WHOLE_IN_FLOAT32 = 2**24
 _LEAST_NORMAL_FLOAT32 = 2.0**-126
@@ -64,13 +65,18 @@ def working_image(
 ) -> _native.Image:
     """The voxels are copied only if they must be. With `exact`, it keeps what float32 rounds."""
     library, name = source.library, source.type_name
-    if source.role is _GRID_ONLY:  # These zeros are never touched, and so take no memory.
-        unused = np.zeros([source.shape[axis] for axis in layout.axes], np.uint8)
-        return _native.wrap(context, unused, layout.dimensions, _CONTENTS["values"])
+    if source.role is _GRID_ONLY:
+        space = [source.shape[axis] for axis in layout.axes[::-1][: layout.dimensions]]
+        return _native.grid(context, (*space, 1)[:3])
     is_labels = source.role is _LABELS
     if name not in _WORKS_AS and name not in ("bool", *_WIDE_INTEGERS) and "float" not in name:
         raise ArgumentError(f"an image holds real numbers or booleans, not {name}")
     array = layout.arrange(library, source.array)
+    if source.holds_scores and name in _ENCODINGS and source.content == "values":
+        bits = library.bits_of(library.dense(array, name))
+        return _native.wrap_encoded(
+            context, library.export(bits), layout.dimensions, _ENCODINGS[name]
+        )
     content = _CONTENTS["mask" if name == "bool" else source.content]
     voxels = _cast(library, array, name, exact) if source.scaling == (1, 0) else None
     if voxels is None:

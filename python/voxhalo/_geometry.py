@@ -110,5 +110,5 @@ def require_place(own: Geometry, given: Geometry, shape: tuple[int, ...]) -> Non
     if ours.rows and theirs.rows and not np.allclose(ours.rows, theirs.rows, 1e-6, tolerance):
         raise DataError(
             "the array has an affine of its own, which is not the image's; use it as it is, or "
-            "reorient or resample it onto the image first"
+            "put it on the image's grid with voxhalo.resample(array, like=image)"
         )

@@ -12,7 +12,7 @@ from ._conversion import working_image
 from ._errors import ArgumentError, DataError
 from ._geometry import Geometry, placement, same_space
 from ._image import Image, ImageSource
-from ._layout import Layout, file_layout, memory_layout
+from ._layout import Layout, file_layout, memory_layout, target_layout
 from ._libraries import Stream
 from ._native import Role
 from ._nibabel import NibabelSource, is_nibabel
@@ -132,7 +132,7 @@ def _shared_stream(sources: Sequence[Source]) -> tuple[Stream | None, Source]:
     """Returns the stream of the first array that is on a GPU, and that array."""
     shared, owner = None, sources[0]
     for source in sources:
-        stream = source.library.stream(source.array)
+        stream = source.role is not Role.grid_only and source.library.stream(source.array)
         if stream and not shared:
             shared, owner = stream, source
         elif stream and shared and stream.gpu != shared.gpu:
@@ -140,9 +140,16 @@ def _shared_stream(sources: Sequence[Source]) -> tuple[Stream | None, Source]:
     return shared, owner
 
 
-def _arrange(sources: Sequence[Source], volume_axis: Any) -> tuple[list[Layout], Geometry, int]:
+def _named_axes(volume_axis: Any) -> tuple[int, ...] | None:
+    if type(volume_axis) is int:
+        return (volume_axis,)
+    return None if volume_axis is None else tuple(np.ravel(volume_axis).tolist())
+
+
+def _arrange(
+    sources: Sequence[Source], named: tuple[int, ...] | None
+) -> tuple[list[Layout], Geometry, int]:
     """Returns the layouts, the geometry for bare arrays, and the fewest volumes of a series."""
-    named = None if volume_axis is None else tuple(np.ravel(volume_axis).tolist())
     with_own_axes = [source for source in sources if source.geometry or source.has_channels]
     if not with_own_axes:
         return _memory_layouts(sources, named or ()), _NO_GEOMETRY, 1
@@ -155,7 +162,49 @@ def _arrange(sources: Sequence[Source], volume_axis: Any) -> tuple[list[Layout],
         _require_one_orientation(sources, layouts)
     # The axis of a single channel is only a convention.
     has_channels = named is None and any(source.has_channels for source in with_own_axes)
-    return layouts, reference.geometry or _NO_GEOMETRY, 2 if has_channels else 1
+    first, geometry = sources[0], reference.geometry or _NO_GEOMETRY
+    # Scores are too large to copy into a file's order. Only a header cannot describe another.
+    if first.holds_scores and not (first.geometry or geometry).header:
+        strides = first.library.strides(first.array)
+        layouts[0] = memory_layout(first.shape, strides, layouts[0].volume_axes)
+    return layouts, geometry, 2 if has_channels else 1
+
+
+def _space_of(source: Source, named: tuple[int, ...] | None) -> tuple[int, ...]:
+    volume_axes = named if source.takes_volume_axis and named is not None else source.volume_axes()
+    if volume_axes is None and not source.geometry:
+        return source.shape
+    return file_layout(source.shape, volume_axes).space_of(source.shape)
+
+
+def _stands_apart(source: Source, first: Source, settings: Settings) -> bool:
+    """Whether it is a `like` of `resample` that has no part in the first image's geometry.
+
+    A bare array takes the geometry of its `like` only if it has that shape, and nothing else says
+    what its voxels are.
+    """
+    if not source.is_target or first.geometry or not source.geometry:
+        return source.is_target
+    if settings.get("spacing") is not None or settings.get("orientation") is not None:
+        return True
+    return _space_of(first, _named_axes(settings.get("volume_axis"))) != _space_of(source, None)
+
+
+def _open_target(
+    context: _native.Context, source: Source, shape: tuple[int, ...], first: Input, exact: bool
+) -> Input:
+    """`shape` is the first image's. The result has the target's layout, so that follows `first`."""
+    if source.geometry or source.has_channels:
+        layout = file_layout(source.shape, source.volume_axes())
+        if not (source.geometry and source.geometry.header):
+            layout = layout.in_order_of(first.layout)
+    else:
+        layout = target_layout(source.shape, len(shape), first.layout)
+    has_same_space = layout.space_of(source.shape) == first.layout.space_of(shape)
+    geometry = source.geometry or (first.geometry if has_same_space else _NO_GEOMETRY)
+    image = working_image(context, source, layout, exact)
+    geometry.apply_to(context, image, layout.order)
+    return Input(image, layout, geometry, has_volumes=False)
 
 
 @contextmanager
@@ -166,14 +215,17 @@ def open_inputs(
 
     With `exact`, the images keep their metadata and unrounded values, for saving and comparing.
     """
-    layouts, shared_geometry, fewest_volumes = _arrange(sources, settings.get("volume_axis"))
+    first = sources[0]
+    together = [source for source in sources if not _stands_apart(source, first, settings)]
+    named = _named_axes(settings.get("volume_axis"))
+    layouts, shared_geometry, fewest_volumes = _arrange(together, named)
     spacing, orientation = settings.get("spacing"), settings.get("orientation")
     stream, owner = _shared_stream(sources)
     with owner.library.device(owner.array), Session(settings, stream) as context:
-        inputs = []
-        for source, layout in zip(sources, layouts, strict=True):
+        inputs = {}
+        for source, layout in zip(together, layouts, strict=True):
             # The letters describe the first image. Another one may be flipped against it.
-            letters = orientation if source is sources[0] or not source.geometry else None
+            letters = orientation if source is first or not source.geometry else None
             geometry = source.geometry or shared_geometry
             geometry = geometry.overridden(spacing, letters, layout.dimensions)
             image = working_image(context, source, layout, exact)
@@ -181,11 +233,15 @@ def open_inputs(
             if exact and (metadata := source.metadata()):
                 _native.set_metadata(context, image, metadata)
             volumes = len(layout.axes) > layout.dimensions and layout.volumes_of(source.shape)
-            inputs.append(Input(image, layout, geometry, volumes >= fewest_volumes))
-            if source.library is not owner.library and source.library.stream(source.array):
+            inputs[source] = Input(image, layout, geometry, volumes >= fewest_volumes)
+        for source in sources:
+            if source not in inputs:
+                inputs[source] = _open_target(context, source, first.shape, inputs[first], exact)
+            is_foreign = source.library is not owner.library and source.role is not Role.grid_only
+            if is_foreign and source.library.stream(source.array):
                 source.library.refuse_capture(source.array)
                 source.library.wait(source.array)  # Another library has another stream.
-        yield context, inputs
+        yield context, [inputs[source] for source in sources]
 
 
 def check_keywords(function: str, settings: Settings, known: frozenset[str]) -> None:

@@ -127,10 +127,37 @@ def keywords_in_errors() -> Iterator[None]:
     try:
         yield
     except (ArgumentError, DataError) as error:
-        error.args = (re.sub(r"`[a-z-]+ [^`]*`|(?<!\S)--([a-z-]+)", _keyword, str(error)),)
+        message = str(error)
+        for pattern, replacement in _TRANSLATIONS:
+            message = re.sub(pattern, replacement, message)
+        error.args = (message,)
         raise
 
 
 def _keyword(option: re.Match[str]) -> str:
-    """A step that is quoted with its options stays as it is, since `run` takes that text."""
-    return f"`{option[1].replace('-', '_')}`" if option[1] else option[0]
+    return f"`{option[1].replace('-', '_')}`"
+
+
+def _assignments(options: str) -> str:
+    """Turns "--lower 0.5 --type int16" into keywords. A placeholder in capitals stays as it is."""
+    keywords = []
+    for option in options.split("--")[1:]:
+        name, _, value = option.strip().partition(" ")
+        text = value if re.fullmatch(r"[-+.\deA-Z]+", value) else f'"{value}"' if value else "True"
+        keywords.append(f"{name.replace('-', '_')}={text}")
+    return ", ".join(keywords)
+
+
+_TRANSLATIONS: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
+    (
+        r"name the image with `as NAME`, and put `resample --like @NAME(.*?)` after .*? the other",
+        r"put it on that grid with `resample --like IMAGE\1`",
+    ),
+    (r"`([a-z]+)( --[^`]+)`", lambda step: f"{step[1]}(..., {_assignments(step[2])})"),
+    (r"`?(--interpolation (?:nearest|linear|cubic|labels))`?", lambda it: _assignments(it[1])),
+    (
+        r"--size (\d+),(\d+),(\d+) instead",
+        r"size=(\1, \2, \3), in the image's index order, instead",
+    ),
+    (r"(?<!\S)--([a-z-]+)(?: (?:S|X,Y,Z|IMAGE)\b)?", _keyword),
+]

@@ -34,6 +34,12 @@ class Layout(NamedTuple):
     def of_one_volume(self) -> "Layout":
         return _arrange((), self.order[: self.dimensions])
 
+    def in_order_of(self, other: "Layout") -> "Layout":
+        """Gives the axes in space the order in memory that those of `other` have."""
+        space = sorted(self.axes[-self.dimensions :])
+        fastest_first = [space[index] for index in other.order if index < len(space)]
+        return _arrange(self.volume_axes, fastest_first)
+
 
 def _arrange(volumes: Sequence[int], fastest_first: Sequence[int]) -> Layout:
     axes = (*volumes, *reversed(fastest_first))
@@ -89,6 +95,22 @@ def memory_layout(
 
 
 @lru_cache
+def target_layout(shape: tuple[int, ...], rank: int, first: Layout) -> Layout:
+    """Finds the axes in space of a bare `like`, beside an image with that rank and layout."""
+    extra = len(shape) - first.dimensions
+    if len(shape) == rank:
+        volume_axes = first.volume_axes
+    elif extra >= 0 and shape[:extra] == (1,) * extra:
+        volume_axes = tuple(range(extra))
+    else:
+        raise ArgumentError(
+            f"the image has {first.dimensions} axes in space, and the shape of `like`, {shape}, "
+            "does not show which of its own match them; give those lengths as `size`"
+        )
+    return file_layout(shape, volume_axes).in_order_of(first)
+
+
+@lru_cache
 def result_layout(
     shape: tuple[int, ...],
     layout: Layout,
@@ -96,6 +118,7 @@ def result_layout(
     order: tuple[int, ...],
     keeps_volume_axes: bool,
     volumes_come_first: bool,
+    drops_class_axis: bool,
 ) -> tuple[tuple[int, ...], Layout]:
     """Returns the shape of a result in memory, and the layout that gives it the input's axes.
 
@@ -107,7 +130,8 @@ def result_layout(
         volumes = [size[3]] if size[3] > 1 else []
         if keeps_volume_axes and layout.volume_axes:
             axes = [min(length, 1) for length in axes]
-            axes[max(layout.volume_axes)] = size[3]
+            last = max(layout.volume_axes)
+            axes[last : last + 1] = [] if drops_class_axis else [size[3]]
         elif volumes_come_first:
             axes = [*volumes, *[0] * layout.dimensions]
         else:

@@ -74,6 +74,10 @@ class NumPy:
         # Pillow's booleans hold 255 for True.
         return np.minimum(stored, 1) if self.module is np and stored.max() > 1 else stored
 
+    def bits_of(self, floats: Any) -> Any:
+        """Returns a view of 16-bit floats as integers."""
+        return floats.view(self.module.int16)
+
     def rounded(self, number: float, dtype: Any) -> float:
         """Returns the nearest value of a float type."""
         with np.errstate(over="ignore"):
@@ -85,6 +89,10 @@ class NumPy:
     def empty(self, like: Any, shape: Sequence[int], type_name: str) -> Any:
         """The new array is in C order, and on the device of `like`."""
         return self.module.empty(shape, type_name)
+
+    def gpu_bytes(self, array: Any) -> int | None:
+        """Returns the whole memory of the array's GPU, or None for an array on the host."""
+        return None
 
     def export(self, array: Any) -> object:
         """Returns an object that the binding can take by DLPack, without waiting for a stream."""
@@ -118,6 +126,9 @@ class NumPy:
 class CuPy(NumPy):
     def accept(self, array: Any) -> Any:
         return array
+
+    def gpu_bytes(self, array: Any) -> int:
+        return int(array.device.mem_info[1])
 
     def export(self, array: Any) -> object:
         return array.__dlpack__(stream=-1)
@@ -181,6 +192,10 @@ class PyTorch(NumPy):
 
     def empty(self, like: Any, shape: Sequence[int], type_name: str) -> Any:
         return like.new_empty(shape, dtype=getattr(self.module, type_name))
+
+    def gpu_bytes(self, array: Any) -> int | None:
+        gpu = array.get_device()
+        return self.module.cuda.get_device_properties(gpu).total_memory if gpu >= 0 else None
 
     def export(self, array: Any) -> object:
         return self.module.utils.dlpack.to_dlpack(array)

@@ -1,4 +1,4 @@
-"""The C API, as python/native binds it. Indices and sizes are in the order of memory."""
+"""The C API, as python/native binds it. Indices and sizes are in memory order, affines are not."""
 
 from collections.abc import Sequence
 from enum import Enum
@@ -23,6 +23,10 @@ class Content(Enum):
     values = 0
     mask = 1
     labels = 2
+
+class Encoding(Enum):
+    float16 = 1
+    bfloat16 = 2
 
 class StepKind(Enum):
     image = 0
@@ -70,10 +74,14 @@ class Image:
 class Chain:
     table_step: str | None
     needs_stored_values: bool
+    def has_step(self, name: str, /) -> bool: ...
 
 def current_gpu() -> int: ...
 def grid(context: Context, size: Sequence[int], /) -> Image: ...
 def wrap(context: Context, voxels: object, dimensions: int, content: Content, /) -> Image: ...
+def wrap_encoded(
+    context: Context, bits: object, dimensions: int, encoding: Encoding, /
+) -> Image: ...
 def convert(
     context: Context,
     numbers: NDArray[Any],

@@ -1,16 +1,21 @@
 """Runs a parsed chain, and gives its result and its figures in the caller's terms."""
 
+import math
 from collections import defaultdict
-from typing import Any
+from typing import Any, cast
+
+import numpy as np
 
 from . import _native
-from ._components import mark_components
+from ._errors import ArgumentError, OutOfMemoryError
 from ._geometry import geometry_of
 from ._inputs import Input
 from ._layout import Layout, result_layout
-from ._source import Source
+from ._marks import mark
+from ._source import Content, Source
 
 _ANY_CONTENT = _native.Content.values  # A run sets the content of its result.
+_LEAST_CHECKED_VOXELS = 2**30  # Asking a GPU for its memory takes longer than a small step.
 _TIMES = ("compute_ms", "upload_ms", "download_ms")
 
 
@@ -37,11 +42,46 @@ def _store_reports(results: dict[str, Any], reports: list[Any], has_volumes: boo
 
 
 def _layout_for(
-    source: Source, layout: Layout, size: tuple[int, ...], order: tuple[int, ...]
+    source: Source, layout: Layout, size: tuple[int, ...], order: tuple[int, ...], is_argmax: bool
 ) -> tuple[tuple[int, ...], Layout]:
     return result_layout(
-        source.shape, layout, size, order, source.takes_volume_axis, source.volumes_come_first
+        source.shape,
+        layout,
+        size,
+        order,
+        source.takes_volume_axis,
+        source.volumes_come_first,
+        is_argmax and not source.keeps_class_axis,
     )
+
+
+def _is_argmax(chain: _native.Chain, source: Source, layout: Layout, size: tuple[int, ...]) -> bool:
+    """Refuses to take a batch's items for classes, which the library cannot tell apart."""
+    if size[3] > 1 or len(layout.axes) == layout.dimensions or layout.volumes_of(source.shape) == 1:
+        return False
+    if not (chain.has_step("argmax") or chain.has_step("resample")):
+        return False
+    *items, classes = sorted(layout.volume_axes)
+    if source.takes_volume_axis and any(source.shape[axis] > 1 for axis in items):
+        raise ArgumentError(
+            f"argmax takes the classes along axis {classes}, but the shape {source.shape} has "
+            "several items too; give one at a time, as batch[0]"
+        )
+    return True
+
+
+def _allocate(source: Source, shape: tuple[int, ...], type_name: str) -> Any:
+    """The library's plan has checked the size against the host's memory, but not a GPU's."""
+    library, voxels = source.library, math.prod(shape)
+    if voxels >= _LEAST_CHECKED_VOXELS and (limit := library.gpu_bytes(source.array)):
+        needed = voxels * np.dtype(type_name).itemsize
+        if needed > limit:
+            raise OutOfMemoryError(
+                f"out of memory: the result would have {voxels} voxels and take "
+                f"{needed / 2**30:.1f} GiB, but the GPU has {limit / 2**30:.1f} GiB; check the "
+                "sizes and their units, or `crop` first"
+            )
+    return library.empty(source.array, shape, type_name)
 
 
 def run_chain(
@@ -59,8 +99,9 @@ def run_chain(
     made = None if size else _native.run(context, chain, first.image, None, reports)
     if made:
         type_name, size = made.type_and_size()
-    shape, layout = _layout_for(source, first.layout, size, first.layout.order)
-    voxels = library.empty(source.array, shape, type_name)
+    is_argmax = _is_argmax(chain, source, first.layout, size)
+    shape, layout = _layout_for(source, first.layout, size, first.layout.order, is_argmax)
+    voxels = _allocate(source, shape, type_name)
     out = _native.wrap(context, library.export(voxels), layout.dimensions, _ANY_CONTENT)
     if made:
         _native.copy(context, made, out)
@@ -72,9 +113,10 @@ def run_chain(
     # An unchanged geometry stays as it was given, so that masks on a former spacing still fit it.
     if not out.has_grid_of(first.image):
         geometry = geometry_of(out, states_spacing=geometry.spacing is not None)
-        shape, layout = _layout_for(source, first.layout, size, out.index_order())
-        voxels = voxels.reshape(shape)
+        if (order := out.index_order()) != first.layout.order:
+            shape, layout = _layout_for(source, first.layout, size, order, is_argmax)
+            voxels = voxels.reshape(shape)
     result = source.rebuild(layout.restore(library, voxels), layout, out, geometry)
-    if out.holds_components():
-        mark_components(result)
+    if (content := out.content()) is not _ANY_CONTENT:
+        mark(result, cast(Content, content.name), out.holds_components())
     return result

@@ -84,6 +84,11 @@ def _as_keywords(message: str) -> str:
     """The library names the command's options."""
     message = re.sub(r"--spacing X,Y,Z", "spacing=(X, Y, Z)", message)
     message = re.sub(r"--orientation ([RLAPSI]{3})\b", r'orientation="\1"', message)
+    message = re.sub(
+        r"(volume for each class, and the image has only one;)",
+        r"\1 name an array's axis of classes, as in volume_axis=0, or,",
+        message,
+    )
     return re.sub(r"(?<!\S)--(spacing|orientation)\b", r"`\1`", message)
 
 

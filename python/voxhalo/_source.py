@@ -23,7 +23,10 @@ class Source:
     scaling = (1.0, 0.0)  # the slope and intercept that make values of the array's numbers
     stored: Stored | None = None
     role = _native.Role.values  # what the call takes from it
+    holds_scores = False  # only `argmax` reads it, so it is used in any order and float type
+    is_target = False  # `resample` takes it as `like`, so its grid need not be the first image's
     takes_volume_axis = True
+    keeps_class_axis = False  # with length 1, after `argmax`
     volumes_come_first = False
     has_channels = False
 

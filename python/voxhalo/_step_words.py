@@ -1,6 +1,7 @@
 """What the words of a chain say about its images, which must be known before they are converted."""
 
 import re
+import shlex
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
@@ -19,6 +20,9 @@ class Usage(NamedTuple):
     roles: Mapping[str, Role]  # of the images that are named, by their name without the @
     is_exact: bool  # whether a step needs the metadata and the unrounded values
     input_role: Role  # labels if the first step measures them
+    targets: frozenset[str]  # what `resample` takes as --like: each is a file or an @name
+    resamples: bool
+    takes_scores: bool  # whether the input goes only into `argmax`, perhaps through `resample`
 
 
 def _unquoted(token: str) -> str:
@@ -45,9 +49,20 @@ def replace_words(steps: Words, words: list[str]) -> Words:
         if not token["word"]:
             return token[0]
         word = next(remaining)
-        return token[0] if word == _unquoted(token[0]) else word
+        return token[0] if word == _unquoted(token[0]) else shlex.quote(word)
 
     return _TOKEN.sub(replace, steps)
+
+
+def with_files(steps: Words, files: Mapping[str, str]) -> Words:
+    """Puts files in the place of the options' values that name them as @name."""
+    words = []
+    for word, text in read_words(steps):
+        value = text[word.value_at :]
+        if word.is_value and word.image_role and value.startswith("@"):
+            text = text[: word.value_at] + files.get(value[1:], value)
+        words.append(text)
+    return replace_words(steps, words)
 
 
 @lru_cache
@@ -55,8 +70,17 @@ def usage_of(steps: Words) -> Usage:
     kinds: list[StepKind | None] = []
     name, input_role = "", Role.values
     uses = defaultdict(list)
-    is_exact = False
+    is_exact = may_read_input = False
+    step, targets = "", set()
+    outline = []  # the names of the steps, with `resample --argmax` as two
     for word, text in read_words(steps):
+        if word.is_step:
+            step = text.lower()
+            outline.append(step)
+            # A preview shows the input, and a recipe's file may name it.
+            may_read_input |= word.step_kind in (StepKind.recipe, StepKind.write) and step != "save"
+        elif word.option_name == "argmax":
+            outline.append("argmax")
         is_exact |= word.rounds_stored_values or word.step_kind in (StepKind.write, StepKind.table)
         if word.is_step and word.step_kind is not StepKind.naming:
             kinds.append(word.step_kind)
@@ -65,12 +89,23 @@ def usage_of(steps: Words) -> Usage:
         if word.is_operand or (word.is_value and word.image_role):
             name = value.removeprefix("@")
             uses[name].append(word.image_role or Role.labels)
+            if step == "resample":
+                targets.add(value)
         elif (word.option_name, value.lower()) == ("kind", "images") and uses[name]:
             uses[name][-1] = Role.values  # `compare` then takes both images as values.
             input_role = Role.values if len(kinds) == 1 else input_role
     # The steps of a recipe are not seen here, and may need the voxels of any image.
     roles = {name: _strictest(found, StepKind.recipe in kinds) for name, found in uses.items()}
-    return Usage(roles, is_exact, input_role)
+    may_read_input |= roles.get("input", Role.grid_only) is not Role.grid_only
+    begins_with_argmax = outline[:1] == ["argmax"] or outline[:2] == ["resample", "argmax"]
+    return Usage(
+        roles,
+        is_exact,
+        input_role,
+        frozenset(targets),
+        resamples="resample" in outline,
+        takes_scores=begins_with_argmax and not may_read_input,
+    )
 
 
 def _strictest(roles: list[Role], needs_voxels: bool) -> Role:

@@ -141,6 +141,44 @@ def test_gradients_and_half_floats_are_left_behind(torch, noise):
     assert_array_equal(on_host(found), ndimage.median_filter(on_host(given.detach().float()), 3))
 
 
+@pytest.mark.parametrize("dtype", ["float16", "bfloat16"])
+def test_118_classes_become_labels_in_under_1_gib(torch, dtype):
+    size = (600, 512, 512)
+    if torch.cuda.mem_get_info()[0] < 6 * 2**30:
+        pytest.skip("the GPU has under 6 GiB free")
+    torch.manual_seed(4)
+    logits = torch.randn(118, 200, 256, 256, dtype=getattr(torch, dtype), device="cuda")
+    # Loading the kernels takes memory once, whatever the image.
+    voxhalo.resample(logits[:, :4, :4, :4], size=(8, 8, 8), argmax=True, volume_axis=0)
+    voxhalo.release_memory()
+    torch.cuda.empty_cache()
+    torch.cuda.reset_peak_memory_stats()
+    allocated, free, results = torch.cuda.memory_allocated(), torch.cuda.mem_get_info()[0], {}
+    labels = voxhalo.resample(logits, size=size, argmax=True, volume_axis=0, results=results)
+    assert torch.cuda.max_memory_allocated() - allocated < labels.nbytes + 2**22
+    # Both libraries keep the blocks that they have used, so this is the peak.
+    assert free - torch.cuda.mem_get_info()[0] < 2**30
+    assert (results["device"], results["upload_ms"], results["download_ms"]) == ("cuda", 0, 0)
+    assert (labels.shape, labels.dtype) == (size, torch.uint8)
+
+    # Four slices of the scores give the first nine of the labels.
+    first = logits[None, :, :4].float()
+    volumes = torch.nn.functional.interpolate(first, (12, *size[1:]), mode="trilinear")[0, :, :9]
+    chosen = volumes.gather(0, labels[None, :9].long())[0]
+    assert (volumes.amax(0) - chosen).max() < 1e-4
+
+
+def test_cupys_float16_scores_are_not_copied(cupy):
+    scores = cupy.asarray(np.random.default_rng(6).random((40, 30, 32, 34)).astype(np.float16))
+    pool = cupy.cuda.MemoryPool()
+    with cupy.cuda.using_allocator(pool.malloc):
+        found = voxhalo.resample(scores, size=(50, 40, 30), argmax=True, volume_axis=0)
+    assert pool.total_bytes() < scores.nbytes / 10
+    floats = scores.get().astype(np.float32)
+    expected = voxhalo.resample(floats, size=found.shape, argmax=True, volume_axis=0, device="cpu")
+    assert_array_equal(found.get(), expected)
+
+
 def heavy(array):
     results = {}
     return voxhalo.median(array, 9, threads=1, results=results), results["device"]

@@ -82,5 +82,5 @@ def test_float16_bounds_are_rounded_as_in_numpy():
 
 
 def test_the_advice_of_an_error_can_be_run(noise):
-    with pytest.raises(voxhalo.DataError, match="`clip --lower 0 --upper 255` first"):
+    with pytest.raises(voxhalo.DataError, match=r"clip\(\.\.\., lower=0, upper=255\) first"):
         voxhalo.cast(noise, "uint8")
