@@ -111,8 +111,8 @@ static void find_bins(const count_work *work, const float *voxels, int count,
             const int32_t whole = (int32_t)held;
             /* No bin lies below the first edge, which is where a scan's background often is. */
             const bool is_first = (key >= 0) & (held < 1 - max_error);
-            found[at] =
-                is_first | (fabsf(held - (float)whole - 0.5F) < 0.5F - max_error) ? whole : -1;
+            const bool is_inside = fabsf(held - (float)whole - 0.5F) < 0.5F - max_error;
+            found[at] = (is_first | is_inside) ? whole : -1;
         }
         int32_t unsure = 0;
         for (int at = first; at < end; at++)

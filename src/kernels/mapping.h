@@ -78,7 +78,7 @@ VH_INLINE bool vh_maps_in_float(vh_mapping_kind kind, const vh_volume *in, const
 
 /* Calls the version of a function in math.h for the type `real`. */
 #define VH_REAL_FUNCTION(name, value) \
-    (sizeof(real) == sizeof(float) ? (real)name##f((float)(value)) : (real)name(value))
+    (sizeof(real) == sizeof(float) ? (real)name##f((float)(value)) : (real)name((double)(value)))
 
 #define VH_MAP_FORMULA(name, inputs, exact_in_float, formula)            \
     case VH_MAP_##name: {                                                \

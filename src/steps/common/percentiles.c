@@ -34,9 +34,9 @@ static vh_status keep_bins(const vh_job *job, const vh_histogram *histogram, can
         below += (int64_t)histogram->counts[first++];
     const int64_t last = first + (below + (int64_t)histogram->counts[first] <= left->ranks[1]);
     const int32_t end = histogram->levels[last] + 1;
+    const double edge = histogram->edges[end];
     /* Only the last bin includes its upper edge. */
-    const double upper =
-        end == VH_FLOAT_BINS ? histogram->edges[end] : nextafter(histogram->edges[end], -INFINITY);
+    const double upper = end == VH_FLOAT_BINS ? edge : nextafter(edge, -INFINITY);
     return keep(job, (vh_interval){histogram->edges[histogram->levels[first]], upper}, below, left);
 }
 
@@ -99,10 +99,10 @@ static vh_status find_floats(const vh_job *job, vh_histogram histogram, candidat
     return read_ranks(&ranks, left->ranks, values);
 }
 
-/* NumPy works from the nearer end, so that both ends are exact. */
+/* NumPy works from the nearer end, so that both ends are exact. Adding 0 turns -0 into 0. */
 static double interpolate(const double ends[2], double part) {
     const double step = ends[1] - ends[0];
-    return part < 0.5 ? ends[0] + step * part : ends[1] - step * (1 - part);
+    return (part < 0.5 ? ends[0] + step * part : ends[1] - step * (1 - part)) + 0.0;
 }
 
 vh_status vh_job_percentiles(const vh_job *job, const vh_bits *within, int count, double *values) {
