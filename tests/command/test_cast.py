@@ -70,6 +70,13 @@ def test_float64_is_rounded_only_once(on_device, steps):
     assert_array_equal(found, np.rint(voxels).astype("int32"), strict=True)
 
 
+@pytest.mark.parametrize("steps", ["", "as a median use a"])
+def test_stored_values_are_rounded_for_a_result_on_the_gpu(simulated, steps):
+    voxels = np.arange(1000, 1048).reshape(4, 3, 2, 2) + 0.5 + 1e-9
+    found, _ = run(simulated, voxels, *steps.split(), "cast", "--type=int16", "--device=cuda")
+    assert_array_equal(found, np.ceil(voxels))
+
+
 def test_a_scaled_file_is_rounded_only_once(on_device):
     image = nib.Nifti1Image(
         np.tile(np.arange(30000, dtype="int16"), 5).reshape(50, 60, 50), np.eye(4)

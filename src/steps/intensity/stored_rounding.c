@@ -8,8 +8,9 @@
 enum { TASK_VOXELS = 64 * VH_VALUE_BLOCK };
 
 typedef struct rounding {
-    const vh_image *image;
-    int64_t start; /* the index of the volume's first voxel */
+    const vh_stored_values *stored;
+    int64_t start; /* the index of the volume's first stored value */
+    const float *voxels;
     vh_volume out;
     vh_rounded_values *found; /* for each task */
 } rounding;
@@ -22,9 +23,12 @@ static void round_task(void *shared, int64_t task, int worker) {
     double values[VH_VALUE_BLOCK];
     for (int64_t first = task * TASK_VOXELS; first < end; first += VH_VALUE_BLOCK) {
         const int count = (int)vh_min(VH_VALUE_BLOCK, end - first);
-        vh_image_exact_values(work->image, work->start + first, count, values);
+        vh_stored_load(work->stored, work->start + first, count, values);
         for (int at = 0; at < count; at++) {
-            const double whole = rint(values[at]);
+            /* The caller may have changed a voxel since it was read. */
+            const float voxel = work->voxels[first + at];
+            const double whole =
+                rint(voxel == vh_round_to_float(values[at]) ? values[at] : (double)voxel);
             VH_LOWER_TO(found.range.lower, whole);
             VH_RAISE_TO(found.range.upper, whole);
             found.nan_count += isnan(whole) != 0;
@@ -38,12 +42,26 @@ static void round_task(void *shared, int64_t task, int worker) {
     work->found[task] = found;
 }
 
-static vh_status round_volume(const vh_job *job, const vh_image *on_host,
-                              vh_rounded_values *found) {
+/* Gives the current volume's voxels in host memory. */
+static vh_status voxels_on_host(const vh_job *job, const float **voxels) {
+    vh_volume volume = vh_job_volume(job, job->given_image);
+    if (job->backend->memory == VH_MEMORY_HOST) {
+        volume = job->in;
+    } else if (job->given_image->memory != VH_MEMORY_HOST) {
+        VH_TRY(vh_scratch_volume(job->context, VH_MEMORY_HOST, &job->in, VH_FLOAT32, &volume));
+        VH_TRY(vh_gpu_copy(job->context, volume.data, job->in.data, vh_volume_bytes(&volume)));
+    }
+    *voxels = volume.data;
+    return VH_OK;
+}
+
+vh_status vh_job_round_stored(const vh_job *job, vh_rounded_values *found) {
     vh_context *context = job->context;
     const int64_t voxels = vh_voxel_count(&job->out), tasks = vh_divide_up(voxels, TASK_VOXELS);
     const bool uploads = job->backend->memory == VH_MEMORY_CUDA;
-    rounding work = {on_host, job->volume * voxels, job->out, NULL};
+    rounding work = {&job->given_image->unrounded->values, job->volume * voxels, NULL, job->out,
+                     NULL};
+    VH_TRY(voxels_on_host(job, &work.voxels));
     if (uploads)
         VH_TRY(vh_scratch_volume(context, VH_MEMORY_HOST, &job->out, job->out.type, &work.out));
     VH_TRY(vh_scratch(context, VH_MEMORY_HOST, tasks * sizeof *work.found, &work.found));
@@ -56,12 +74,4 @@ static vh_status round_volume(const vh_job *job, const vh_image *on_host,
     }
     return uploads ? vh_gpu_copy(context, job->out.data, work.out.data, vh_volume_bytes(&job->out))
                    : VH_OK;
-}
-
-vh_status vh_job_round_stored(const vh_job *job, vh_rounded_values *found) {
-    vh_image *on_host;
-    VH_TRY(vh_image_place(job->context, job->given_image, VH_MEMORY_HOST, &on_host));
-    const vh_status status = round_volume(job, on_host, found);
-    vh_image_free(on_host);
-    return status;
 }
