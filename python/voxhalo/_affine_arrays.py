@@ -118,6 +118,19 @@ class AffineArray(Source):
             f"the shape {self.shape} does not show which axis counts channels; give {choices}"
         )
 
+    def place_result(
+        self, context: _native.Context, given: _native.Image, result: _native.Image
+    ) -> None:
+        """A new spacing turns a filled-in identity into a position, which must keep the centre."""
+        (old, _, _), (new, rows, _) = given.geometry(), result.geometry()
+        if rows or old == new:
+            return
+        affine = np.diag([*new, 1.0])
+        for image, spacing, sign in ((given, old, 1), (result, new, -1)):
+            for axis, length in zip(image.index_order(), image.type_and_size()[1], strict=False):
+                affine[axis, 3] += sign * spacing[axis] * (length - 1) / 2
+        Geometry(affine=rows_of(affine)).apply_to(context, result, result.index_order())
+
     def rebuild(self, array: Any, layout: Layout, result: _native.Image, geometry: Geometry) -> Any:
         array = self.library.ordered_like(self.array, array)
         if self._is_wrapper:

@@ -108,10 +108,11 @@ def run_chain(
     else:
         _native.run(context, chain, first.image, out, reports)
     if results is not None and reports is not None:
-        _store_reports(results, reports, first.has_volumes)
+        _store_reports(results, reports, first.has_volumes and not is_argmax)
 
     # An unchanged geometry stays as it was given, so that masks on a former spacing still fit it.
     if not out.has_grid_of(first.image):
+        source.place_result(context, first.image, out)
         geometry = geometry_of(out, states_spacing=geometry.spacing is not None)
         if (order := out.index_order()) != first.layout.order:
             shape, layout = _layout_for(source, first.layout, size, order, is_argmax)

@@ -47,6 +47,11 @@ class Source:
         """Returns label names and whatever else `write` keeps, in the library's format."""
         return None
 
+    def place_result(
+        self, context: _native.Context, given: _native.Image, result: _native.Image
+    ) -> None:
+        """Lets it give a position to a result on a new grid, if its kind must have one."""
+
     def rebuild(self, array: Any, layout: Layout, result: _native.Image, geometry: Geometry) -> Any:
         """Makes a result of the kind that was given. `layout` and `geometry` are the result's."""
         return array

@@ -184,6 +184,14 @@ def test_labels_come_back_with_their_geometry(scores, kind, order):
     assert_allclose(found.affine, affine_for((14, 9, 6), scores.shape[1:]), atol=1e-4)
 
 
+def test_an_identity_that_was_filled_in_is_scaled_about_the_centre(scores):
+    given = stand_in(scores, np.eye(4), space="RAS")
+    for argmax in (False, True):
+        found = voxhalo.resample(given, size=SIZE, argmax=argmax)
+        assert_allclose(found.affine, affine_for(SIZE, scores.shape[1:], np.eye(4)))
+    assert_array_equal(voxhalo.crop(given, first=(1, 1, 1), last=(5, 5, 5)).affine, np.eye(4))
+
+
 def test_scores_in_c_order_go_to_a_turned_grid_and_to_a_file(scores, tmp_path):
     turn = nibabel.affines.from_matvec(nibabel.eulerangles.euler2mat(0.2, 0.1, 1.7))
     like = voxhalo.Image(np.empty(SIZE), affine=AFFINE @ turn @ np.diag([0.5, -0.6, 0.3, 1]))
@@ -204,6 +212,12 @@ def test_argmax_drops_the_class_axis(form, scores, axis):
     found = on_host(voxhalo.argmax(given, volume_axis=axis))
     assert (found.dtype, found.shape) == (np.uint8, scores.shape[1:])
     assert_array_equal(found, scores.argmax(0))
+
+
+def test_the_figures_after_argmax_are_those_of_one_volume(scores):
+    results = {}
+    voxhalo.run(scores, "argmax binarize", volume_axis=0, results=results)
+    assert results["voxels"] == np.count_nonzero(scores.argmax(0))
 
 
 def test_a_batch_of_one_keeps_its_axis_and_a_larger_one_is_refused(scores):
