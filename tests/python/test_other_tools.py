@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 import skimage
 from conftest import ROOT
+from nibabel import eulerangles, processing
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import ndimage
 
@@ -16,6 +17,7 @@ import voxhalo
 PAGE = (ROOT / "docs/from-other-tools.md").read_text(encoding="utf-8")
 SPACING = (2, 1.25, 1)
 SEED = (5, 9, 20)
+TURN = eulerangles.euler2mat(0.3, 0.1, -0.2)
 INSIDE = (slice(8, -8),) * 3  # The widest window on the page reaches 8 voxels.
 
 
@@ -91,10 +93,33 @@ def itk():
 
 
 @rows("SimpleITK")
-def test_simpleitk(itk, theirs, ours, match):
+def test_simpleitk(itk, tmp_path, monkeypatch, theirs, ours, match):
     sitk, image, mask = itk
+    other = sitk.Image((15, 12, 14), sitk.sitkUInt8)
+    other.SetOrigin((14.1, 12.3, 15.2))
+    other.SetDirection(TURN.ravel().tolist())
+    monkeypatch.chdir(tmp_path)
+    for name, each in {"image": image, "mask": mask, "other": other}.items():
+        sitk.WriteImage(each, f"{name}.nii")
     names = {"sitk": sitk, "image": image, "mask": mask, "zyx": image.GetSpacing()[::-1]}
-    check(theirs, ours, match, sitk.GetArrayFromImage, **names)
+    check(theirs, ours, match, sitk.GetArrayFromImage, other=other, **names)
+
+
+@rows("nibabel")
+def test_nibabel(theirs, ours, match):
+    image = nibabel.Nifti1Image(A.astype(np.float32), np.diag([*SPACING, 1]))
+    affine = nibabel.affines.from_matvec(TURN, (14.1, 12.3, 15.2))
+    names = {"image": image, "other": nibabel.Nifti1Image(A[:15, :12, :14], affine)}
+    check(f"{theirs}.dataobj", f"{ours}.dataobj", match, processing=processing, **names)
+
+
+@rows("PyTorch")
+def test_pytorch(theirs, ours, match):
+    torch = pytest.importorskip("torch")
+    tensor = torch.from_numpy(A).float()[None, None]
+    check(
+        f"{theirs}.numpy()", f"{ours}.numpy()", match, torch=torch, F=torch.nn.functional, t=tensor
+    )
 
 
 @pytest.fixture
