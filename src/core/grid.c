@@ -1,6 +1,7 @@
 #include "core/grid.h"
 
 #include "core/geometry.h"
+#include "core/grid_advice.h"
 #include "util/elementary.h"
 
 #include <inttypes.h>
@@ -270,41 +271,11 @@ vh_status vh_refuse_grid(vh_context *context, const vh_image *reference, const v
                    fault, ours, advice);
 }
 
-/* Gives the file that has the image's grid as a shell would need it, or returns false. */
-static bool file_word(const vh_image *image, char *word, size_t size) {
-    const char *path = image->geometry.path;
-    const char *quote = strpbrk(path, " \t\n\"\\$`!&|;<>()[]{}*?#~") ? "'" : "";
-    snprintf(word, size, "%s%s%s%s", quote, path[0] == '-' || path[0] == '@' ? "./" : "", path,
-             quote);
-    return path[0] && !strchr(path, '\'') && !image->geometry.former.exists;
-}
-
-static void advise_resampling(const vh_image *reference, const vh_image *other, bool holds_values,
-                              char *text, size_t size) {
-    char like[sizeof other->geometry.path + 8], file[sizeof like];
-    const bool is_unclear = !holds_values && other->content == VH_CONTENT_VALUES;
-    const char *method = is_unclear ? " --interpolation labels" : "";
-    const char *remark = is_unclear ? " (for a scan, `--interpolation linear`)" : "";
-    if (!file_word(reference, like, sizeof like))
-        snprintf(text, size,
-                 "name the image with `as NAME`, and put `resample --like @NAME%s` after the steps "
-                 "that make or load the other%s",
-                 method, remark);
-    else if (!file_word(other, file, sizeof file))
-        snprintf(text, size, "put it on that grid with `resample --like %s%s`%s", like, method,
-                 remark);
-    else
-        snprintf(text, size,
-                 "put it on that grid with `voxhalo run %s resample --like %s%s -o "
-                 "resampled.nii.gz`%s",
-                 file, like, method, remark);
-}
-
 static vh_status refuse_lattice(vh_context *context, const vh_image *reference,
-                                const vh_image *other, bool holds_values) {
+                                const vh_image *other, vh_remedy remedy) {
     const vh_image ours = former_grid(reference), theirs = former_grid(other);
-    char resampling[768];
-    advise_resampling(reference, other, holds_values, resampling, sizeof resampling);
+    char resampling[VH_ADVICE_BYTES];
+    vh_advise_resampling(reference, other, remedy, resampling);
     vh_index_map map;
     const char *advice =
         ours.geometry.placed != theirs.geometry.placed ? "keep both as NIfTI, with the same header"
@@ -327,15 +298,10 @@ bool vh_grids_match(const vh_image *reference, const vh_image *other, vh_index_m
 }
 
 vh_status vh_grid_match(vh_context *context, const vh_image *reference, const vh_image *other,
-                        vh_index_map *map) {
-    return vh_grids_match(reference, other, map) ? VH_OK
-                                                 : refuse_lattice(context, reference, other, false);
-}
-
-vh_status vh_grid_match_values(vh_context *context, const vh_image *reference,
-                               const vh_image *other, vh_index_map *map) {
-    return vh_grids_match(reference, other, map) ? VH_OK
-                                                 : refuse_lattice(context, reference, other, true);
+                        vh_remedy remedy, vh_index_map *map) {
+    return vh_grids_match(reference, other, map)
+               ? VH_OK
+               : refuse_lattice(context, reference, other, remedy);
 }
 
 vh_status vh_require_overlap(vh_context *context, const vh_image *reference, const vh_image *other,

@@ -25,12 +25,19 @@ vh_source_box vh_source_box_of(const vh_image *grid);
 /* Gives the map from the reference's voxels to those of `other`, which may have another extent. It
  * returns false for an image on another lattice. Volumes are not compared. */
 bool vh_grids_match(const vh_image *reference, const vh_image *other, vh_index_map *map);
-/* These do the same, but refuse such an image. They show both grids, and how to resample a mask or
- * values. */
+
+/* This says which of two images a user should resample, and whether it is taken as labels. */
+typedef enum vh_remedy {
+    VH_RESAMPLE_OTHER,
+    VH_RESAMPLE_OTHER_LABELS,
+    VH_RESAMPLE_REFERENCE,
+    VH_RESAMPLE_REFERENCE_LABELS,
+    VH_RESAMPLE_INSTEAD /* of the step, which would take the reference to the other grid */
+} vh_remedy;
+
+/* Works like vh_grids_match, but refuses such an image with both grids and the remedy. */
 vh_status vh_grid_match(vh_context *context, const vh_image *reference, const vh_image *other,
-                        vh_index_map *map);
-vh_status vh_grid_match_values(vh_context *context, const vh_image *reference,
-                               const vh_image *other, vh_index_map *map);
+                        vh_remedy remedy, vh_index_map *map);
 
 /* Returns whether two images related by `map` cover the same voxels, in any order. */
 bool vh_same_extent(const vh_image *reference, const vh_image *other, const vh_index_map *map);

@@ -53,6 +53,7 @@ typedef struct vh_geometry {
     bool is_resampled;       /* that original was itself made by resampling */
     vh_source_box source;    /* if so, where it lies */
     char path[256];          /* for messages: the file that has this grid, or "" */
+    bool is_computed;        /* the voxels are a step's, and not that file's */
 } vh_geometry;
 
 /* This holds a file's metadata for vh_image_metadata. Only src/io interprets the bytes. */

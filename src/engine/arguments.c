@@ -23,8 +23,20 @@ static vh_status name_argument(vh_context *context, const vh_option *option, con
     return status;
 }
 
-static vh_status check_argument(vh_context *context, const vh_step *step, const vh_option *option,
-                                const vh_image *image, const vh_image *grid) {
+/* A measure should see the scan or the reference as it is, so there the input is to move. */
+static vh_remedy remedy_for(const vh_step *step, const void *options, const vh_option *option) {
+    const bool takes_values = step->takes_values && step->takes_values(options);
+    if (step->table)
+        return step->takes_mask && !takes_values ? VH_RESAMPLE_REFERENCE_LABELS
+                                                 : VH_RESAMPLE_REFERENCE;
+    if (option->info.role == VH_ROLE_GRID_ONLY)
+        return VH_RESAMPLE_INSTEAD;
+    return option->info.role == VH_ROLE_LABELS ? VH_RESAMPLE_OTHER_LABELS : VH_RESAMPLE_OTHER;
+}
+
+static vh_status check_argument(vh_context *context, const vh_step *step, const void *options,
+                                const vh_option *option, const vh_image *image,
+                                const vh_image *grid) {
     const bool measures = step->table != NULL;
     /* For a table, an input with one volume may be paired with every volume of an argument. */
     if (option->info.role != VH_ROLE_GRID_ONLY && image->size[3] != 1 &&
@@ -34,8 +46,7 @@ static vh_status check_argument(vh_context *context, const vh_step *step, const 
                        "; it needs one, or as many as the image",
                        image->size[3], grid->size[3]);
     vh_index_map map;
-    VH_TRY((option->info.role == VH_ROLE_LABELS ? vh_grid_match : vh_grid_match_values)(
-        context, grid, image, &map));
+    VH_TRY(vh_grid_match(context, grid, image, remedy_for(step, options, option), &map));
     /* Two cropped masks can be compared even if their grids do not overlap. */
     return measures && option->info.role == VH_ROLE_LABELS
                ? VH_OK
@@ -49,7 +60,7 @@ vh_status vh_check_arguments(vh_context *context, const vh_step *step, const voi
         const vh_image *image = image_of(option, options);
         if (image)
             VH_TRY(name_argument(context, option, paths ? paths[index] : NULL,
-                                 check_argument(context, step, option, image, grid)));
+                                 check_argument(context, step, options, option, image, grid)));
     }
     return VH_OK;
 }
@@ -93,7 +104,8 @@ static vh_status require_mask_fits(const vh_job *job, const vh_image *mask,
 static vh_status place_argument(const vh_job *job, const vh_option *option, const vh_image *image,
                                 vh_image **placed) {
     vh_index_map map;
-    VH_TRY(vh_grid_match(job->context, job->image, image, &map));
+    VH_TRY(vh_grid_match(job->context, job->image, image,
+                         remedy_for(job->step, job->options, option), &map));
     if (option->info.role == VH_ROLE_VALUES)
         VH_TRY(require_values(job, image, &map));
     if (option->is_added)

@@ -65,6 +65,7 @@ vh_image vh_result_grid(vh_context *context, const vh_step *step, const void *op
         step->place_result(context, options, &grid);
     else
         vh_change_grid(&grid, &plan->grid);
+    grid.geometry.is_computed = true;
     grid.type = plan->type;
     grid.content = plan->content;
     grid.encoding = VH_ENCODING_PLAIN;

@@ -36,7 +36,7 @@ vh_status vh_require_same_lengths(vh_context *context, const vh_image *grid,
         return VH_OK;
     VH_TRY(vh_require_lengths(context, other));
     vh_index_map map;
-    VH_TRY(vh_grid_match(context, grid, other, &map));
+    VH_TRY(vh_grid_match(context, grid, other, VH_RESAMPLE_REFERENCE_LABELS, &map));
     const double *ours = grid->geometry.spacing, *theirs = other->geometry.spacing;
     for (int axis = 0; axis < 3; axis++)
         if (grid->size[axis] > 1 && !vh_is_same_scale(ours[axis], theirs[map.from[axis]]))

@@ -44,7 +44,8 @@ static vh_frame frame_of(const vh_image *grid) {
 static vh_status place(vh_context *context, const vh_image *grid, const source *one,
                        const vh_image *part) {
     vh_index_map map;
-    VH_TRY((one->role == MASK ? vh_grid_match : vh_grid_match_values)(context, grid, part, &map));
+    const vh_remedy remedy = one->role == MASK ? VH_RESAMPLE_OTHER_LABELS : VH_RESAMPLE_OTHER;
+    VH_TRY(vh_grid_match(context, grid, part, remedy, &map));
     const vh_box whole = vh_whole_box(grid->size), covered = vh_map_preimage(&map, part->size);
     VH_TRY(one->role == VALUES ? vh_require_cover(context, grid, part, &map, &whole)
                                : vh_require_overlap(context, grid, part, &map));

@@ -42,7 +42,7 @@ static bool has_own_axes(const vh_image *image) {
 static vh_status plan_like(vh_context *context, const vh_image *like, const vh_image *grid,
                            vh_plan *plan) {
     vh_index_map map;
-    VH_TRY(vh_grid_match(context, grid, like, &map));
+    VH_TRY(vh_grid_match(context, grid, like, VH_RESAMPLE_INSTEAD, &map));
     const vh_box whole = vh_whole_box(grid->size), box = vh_map_preimage(&map, like->size);
     plan->is_provisional = like->is_provisional;
     if (!vh_box_within(&whole, &box) && !grid->is_provisional && !like->is_provisional)

@@ -4,7 +4,7 @@ vh_status vh_plan_argmax(vh_context *context, const vh_image *grid, vh_plan *pla
     const int64_t classes = grid->size[3];
     if (classes == 1)
         return vh_fail(context, VH_ERROR_DATA,
-                       "argmax needs a volume for each class, and the image has only one; for the "
+                       "the image has one volume, but argmax needs one for each class; for the "
                        "probability of one class, use `threshold --lower 0.5`");
     if (classes > INT32_MAX)
         return vh_fail(context, VH_ERROR_DATA, "the image has more volumes than int32 can number");

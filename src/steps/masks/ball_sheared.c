@@ -37,7 +37,8 @@ vh_status vh_plan_sheared_dilation(vh_context *context, const vh_ball_shape *bal
         return VH_OK;
     return vh_fail(context, VH_ERROR_DATA,
                    "on a sheared grid, as from a CT's gantry tilt, a ball may span %d rows, and "
-                   "this one spans %.0f; give a smaller --radius",
+                   "this one spans %.0f; give a smaller --radius, or put `resample --voxel-size "
+                   "1vox --interpolation labels` before this step",
                    MOST_ROWS, rows);
 }
 

@@ -32,7 +32,7 @@ static bool takes_values(const void *options) {
 static vh_status plan(vh_context *context, const void *given, const vh_image *grid, vh_plan *plan) {
     const compare_options *options = given;
     vh_index_map map;
-    VH_TRY(vh_grid_match(context, grid, options->other, &map));
+    VH_TRY(vh_grid_match(context, grid, options->other, VH_RESAMPLE_REFERENCE_LABELS, &map));
     plan->grid = vh_change_to_union(grid->size, &map, options->other->size);
     plan->type = options->other->type;
     plan->cpu_ns = options->kind == VH_COMPARE_LABELS ? 25 : 3;
@@ -147,7 +147,8 @@ static vh_status choose_kind(const vh_job *job, vh_plan *plan) {
     context->table->features = (work->as_labels ? VH_COMPARED_AS_LABELS : 0) |
                                (job->volumes > 1 ? VH_COMPARED_VOLUMES : 0);
     vh_index_map map;
-    VH_TRY(vh_grid_match(context, work->given[0], work->given[1], &map));
+    VH_TRY(
+        vh_grid_match(context, work->given[0], work->given[1], VH_RESAMPLE_REFERENCE_LABELS, &map));
     const bool same_extent = vh_same_extent(work->given[0], work->given[1], &map);
     if (!work->as_labels && !same_extent) {
         vh_refuse_grid(context, work->given[0], work->given[1], "has another extent than",

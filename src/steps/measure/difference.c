@@ -104,7 +104,7 @@ static int64_t volume_start(const vh_image *image, int64_t volume) {
 vh_status vh_find_stored_difference(vh_context *context, const vh_image *a, const vh_image *b,
                                     int64_t volume, vh_difference *difference) {
     vh_index_map map;
-    VH_TRY(vh_grid_match(context, a, b, &map));
+    VH_TRY(vh_grid_match(context, a, b, VH_RESAMPLE_REFERENCE, &map));
     pair_work work = {
         .a = a, .b = b, .a_start = volume_start(a, volume), .b_start = volume_start(b, volume)};
     const int64_t strides[3] = {1, b->size[0], b->size[0] * b->size[1]};
