@@ -4,6 +4,7 @@ import itertools
 
 import nibabel as nib
 import numpy as np
+import pytest
 from headers import encode, raw_header
 from images import AFFINE, load, noise
 from nibabel.affines import apply_affine, from_matvec
@@ -64,6 +65,28 @@ def voxels_of(path):
 
 def by_nibabel(path, form):
     return getattr(raw_header(path), f"get_{form}")(coded=True)[0]
+
+
+def by_simpleitk(path, form):
+    """ITK chooses between the forms, so it gets a copy of the header that has only this one."""
+    sitk = pytest.importorskip("SimpleITK")
+    header = raw_header(path)
+    affine = by_nibabel(path, form)
+    if affine is None or isinstance(header, nib.Nifti2Header):
+        return None
+    axes = affine[:3, :3] / nib.affines.voxel_sizes(affine)
+    if not np.allclose(axes.T @ axes, np.eye(3), atol=1e-4):
+        return None
+    header["sform_code" if form == "qform" else "qform_code"] = 0
+    header["dim"][0] = 3
+    header["pixdim"][1:4] = nib.affines.voxel_sizes(affine)
+    copy = path.with_name("one_form.nii")
+    copy.write_bytes(header.binaryblock + bytes(4))
+    reader = sitk.ImageFileReader()
+    reader.SetFileName(copy)
+    reader.ReadImageInformation()
+    axes = np.reshape(reader.GetDirection(), (3, 3)) * reader.GetSpacing()
+    return from_matvec(axes, reader.GetOrigin())
 
 
 def is_rough_qform(header):

@@ -94,10 +94,12 @@ def test_back_ends_agree_on_every_step(voxhalo, tmp_path, shape, dtype, against)
 
 def test_back_ends_agree_on_the_example_of_each_step(voxhalo, chest, against):
     voxhalo("run", chest, "threshold", "--lower", 0, "-o", "mask.nii.gz")
+    save(voxhalo.folder / "scores.nii", blobs((9, 8, 7, 3), "float32"))
     for step in voxhalo.json("help")["steps"]:
         words = step["example"].split()
         assert step["name"] in words
-        assert voxhalo.json("check", chest, *words, "--against", against)["identical"], words
+        source = "scores.nii" if "argmax" in words else chest
+        assert voxhalo.json("check", source, *words, "--against", against)["identical"], words
 
 
 def test_devices_without_a_gpu(voxhalo, no_gpu):

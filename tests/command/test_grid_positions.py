@@ -15,6 +15,7 @@ from grids import (
     TIMING,
     assert_in_place,
     by_nibabel,
+    by_simpleitk,
     shift,
     voxels_of,
     write,
@@ -22,35 +23,12 @@ from grids import (
 from headers import raw_header
 from images import commas, load, noise
 from nibabel import orientations
-from nibabel.affines import from_matvec
 
 ORIENTATIONS = [
     "".join(letters)
     for pairs in itertools.permutations(["LR", "PA", "IS"])
     for letters in itertools.product(*pairs)
 ]
-
-
-def by_simpleitk(path, form):
-    """ITK chooses between the forms, so it gets a copy of the header that has only this one."""
-    sitk = pytest.importorskip("SimpleITK")
-    header = raw_header(path)
-    affine = by_nibabel(path, form)
-    if affine is None or isinstance(header, nib.Nifti2Header):
-        return None
-    axes = affine[:3, :3] / nib.affines.voxel_sizes(affine)
-    if not np.allclose(axes.T @ axes, np.eye(3), atol=1e-4):
-        return None
-    header["sform_code" if form == "qform" else "qform_code"] = 0
-    header["dim"][0] = 3
-    header["pixdim"][1:4] = nib.affines.voxel_sizes(affine)
-    copy = path.with_name("one_form.nii")
-    copy.write_bytes(header.binaryblock + bytes(4))
-    reader = sitk.ImageFileReader()
-    reader.SetFileName(copy)
-    reader.ReadImageInformation()
-    axes = np.reshape(reader.GetDirection(), (3, 3)) * reader.GetSpacing()
-    return from_matvec(axes, reader.GetOrigin())
 
 
 @pytest.fixture(params=[by_nibabel, by_simpleitk], ids=["nibabel", "SimpleITK"])

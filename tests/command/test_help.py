@@ -2,6 +2,7 @@ import re
 
 import pytest
 from conftest import ROOT
+from images import noise, save
 
 
 @pytest.fixture
@@ -59,8 +60,12 @@ def test_examples_run(voxhalo, described):
         examples += found
     has_gpu = bool(voxhalo.json("devices")["gpus"])
     voxhalo("phantom", "-o", "chest.nii.gz", "--truth", "mask.nii.gz")
-    files = {"INPUT": "chest.nii.gz", "OUTPUT": "out.nii"}
+    save(voxhalo.folder / "scores.nii", noise((9, 8, 7, 3), "float32"))
     for words in examples:
+        files = {
+            "INPUT": "scores.nii" if "argmax" in words else "chest.nii.gz",
+            "OUTPUT": "out.nii",
+        }
         needs_gpu = words[0] == "check" and "scalar" not in words
         status = 4 if needs_gpu and not has_gpu else 0
         voxhalo(*(files.get(word, word) for word in words), status=status)

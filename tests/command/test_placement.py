@@ -72,7 +72,7 @@ def every_step(mask):
 
 
 def test_every_image_option_is_tested(voxhalo):
-    others = {"stats", "compare", "load", "pad"}
+    others = {"stats", "compare", "load", "pad", "resample"}
     for step in voxhalo.json("help")["steps"]:
         names = [f"--{item['name']}" for item in step["options"] if item["kind"] == "image"]
         names += [step["name"]] * (step["operand"] == "IMAGE")
