@@ -119,6 +119,7 @@ static void remember_grid(vh_geometry *geometry) {
         return;
     geometry->former = (vh_former_grid){.exists = true, .placed = geometry->placed};
     memcpy(geometry->former.affine, geometry->affine, sizeof geometry->affine);
+    memcpy(geometry->former.stated, geometry->affine, sizeof geometry->affine);
 }
 
 static void rescale_axis(vh_geometry *geometry, int axis, double spacing) {

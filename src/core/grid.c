@@ -206,6 +206,18 @@ static bool match_present_or_former(const vh_image *reference, const vh_image *o
     return matched;
 }
 
+bool vh_is_on_stated_grid(const vh_image *image, const vh_image *other) {
+    const vh_former_grid *former = &image->geometry.former;
+    if (!former->exists || !former->placed || other->geometry.former.exists)
+        return false;
+    vh_image stated = vh_grid_like(image);
+    const vh_source_box box = vh_source_box_of(image);
+    memcpy(stated.size, box.size, sizeof box.size);
+    memcpy(stated.geometry.affine, former->stated, sizeof former->stated);
+    vh_index_map map;
+    return match_grids(&stated, other, &map) && vh_same_extent(&stated, other, &map);
+}
+
 /* Undoes the moves of a grid, and gives the map from the original's voxels to the image's. */
 static vh_image original_grid(const vh_image *image, vh_index_map *map) {
     vh_image grid = vh_grid_like(image);

@@ -39,6 +39,10 @@ typedef enum vh_remedy {
 vh_status vh_grid_match(vh_context *context, const vh_image *reference, const vh_image *other,
                         vh_remedy remedy, vh_index_map *map);
 
+/* Returns whether `other` is on the grid that the image had before the user overrode its geometry
+ * and before any step changed it, as the image's own file and its masks are. */
+bool vh_is_on_stated_grid(const vh_image *image, const vh_image *other);
+
 /* Returns whether two images related by `map` cover the same voxels, in any order. */
 bool vh_same_extent(const vh_image *reference, const vh_image *other, const vh_index_map *map);
 

@@ -24,6 +24,7 @@ typedef enum vh_spacing_state {
 typedef struct vh_former_grid {
     bool exists, placed;
     double affine[3][4];
+    double stated[3][4]; /* the same, before any step changed the grid */
 } vh_former_grid;
 
 /* This says where an image's outer faces lie in the grid that it was made from, in voxels of that

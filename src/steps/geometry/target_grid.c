@@ -1,6 +1,7 @@
 #include "steps/geometry/target_grid.h"
 
 #include "core/geometry.h"
+#include "engine/space.h"
 #include "util/elementary.h"
 
 #include <inttypes.h>
@@ -96,19 +97,61 @@ static void to_voxel_size(const vh_image *grid, const vh_length sizes[3],
     }
 }
 
-static void by_position(const vh_image *grid, const vh_image *like, double matrix[3][4]) {
-    vh_geometry axes = grid->geometry;
+static void by_affines(const vh_geometry *ours, const vh_geometry *theirs, double matrix[3][4]) {
+    vh_geometry axes = *ours;
     for (int row = 0; row < 3; row++)
         axes.affine[row][3] = 0;
     for (int column = 0; column < 4; column++) {
         double world[3], voxel[3] = {NAN, NAN, NAN};
         for (int row = 0; row < 3; row++)
-            world[row] = like->geometry.affine[row][column] -
-                         (column == 3 ? grid->geometry.affine[row][3] : 0);
+            world[row] = theirs->affine[row][column] - (column == 3 ? ours->affine[row][3] : 0);
         vh_world_to_voxel(&axes, world, voxel);
         for (int row = 0; row < 3; row++)
             matrix[row][column] = voxel[row];
     }
+}
+
+static bool has_state(const vh_image *image, vh_spacing_state state) {
+    bool found = false;
+    for (int axis = 0; axis < 3; axis++)
+        found |= image->size[axis] > 1 && image->geometry.spacing_state[axis] == state;
+    return found;
+}
+
+/* A spacing in doubt puts the positions in doubt, unless both images have it from one scan. A file
+ * with no pixdim cannot record that it was resampled, so that doubt is shared only within a chain.
+ */
+static vh_status require_positions(vh_context *context, const vh_image *grid,
+                                   const vh_image *like) {
+    const bool in_one_chain = grid->geometry.is_resampled || like->geometry.is_resampled;
+    if ((has_state(grid, VH_SPACING_CONFLICT) && has_state(like, VH_SPACING_CONFLICT)) ||
+        (has_state(grid, VH_SPACING_MISSING) && has_state(like, VH_SPACING_MISSING) &&
+         in_one_chain))
+        return VH_OK;
+    VH_TRY(vh_require_lengths(context, grid));
+    if (!has_state(like, VH_SPACING_CONFLICT) && !has_state(like, VH_SPACING_MISSING))
+        return VH_OK;
+    return vh_fail(context, VH_ERROR_DATA,
+                   "the image of --like gives %s, so its position is in doubt; write a copy with "
+                   "the true spacing, by `voxhalo run FILE --spacing X,Y,Z -o COPY`, and use that",
+                   has_state(like, VH_SPACING_MISSING)
+                       ? "no spacing"
+                       : "one spacing in its sform and another in its pixdim");
+}
+
+/* --spacing changes only the input. Its file, and a mask drawn on that, are still where the header
+ * put them. */
+static vh_status by_position(vh_context *context, const vh_image *grid, const vh_image *like,
+                             double matrix[3][4]) {
+    vh_geometry ours = grid->geometry, theirs = like->geometry;
+    if (vh_is_on_stated_grid(grid, like))
+        memcpy(ours.affine, ours.former.affine, sizeof ours.affine);
+    else if (vh_is_on_stated_grid(like, grid))
+        memcpy(theirs.affine, theirs.former.affine, sizeof theirs.affine);
+    else
+        VH_TRY(require_positions(context, grid, like));
+    by_affines(&ours, &theirs, matrix);
+    return VH_OK;
 }
 
 static int same_axis(const vh_image *grid, const vh_image *like, int axis) {
@@ -181,7 +224,7 @@ static vh_status to_grid(vh_context *context, const vh_image *grid, const vh_ima
             matrix[map.from[axis]][3] = (double)map.start[axis];
         }
     } else if (ours->placed && theirs->placed) {
-        by_position(grid, like, matrix);
+        VH_TRY(by_position(context, grid, like, matrix));
     } else if (!may_share_faces(grid, like)) {
         return refuse_like(context, grid, like);
     } else if (vh_geometry_is_stated(theirs) || (!has_spacing(grid) && !ours->has_header)) {
