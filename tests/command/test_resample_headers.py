@@ -8,6 +8,7 @@ from grids import (
     OBLIQUE,
     SHAPE,
     TIMING,
+    UPRIGHT,
     assert_in_place,
     by_nibabel,
     by_simpleitk,
@@ -65,6 +66,15 @@ def test_straightening_gives_both_forms_the_new_grid(voxhalo, tmp_path):
     np.testing.assert_array_equal(header["pixdim"][1:4], np.float32([0.8] * 3))
     for reader in (by_nibabel, by_simpleitk):
         np.testing.assert_allclose(reader(out, "qform"), reader(out, "sform"), atol=1e-3)
+
+
+def test_one_slice_of_a_tilted_scan_keeps_both_forms(voxhalo, tmp_path):
+    """Its pixdim and the sform's columns differ in length, though nothing is left to straighten."""
+    sform = UPRIGHT @ from_matvec(np.array([[1, 0, 0], [0, 1, 0], [0, 0.05, 1]]))
+    source = write(tmp_path / "in.nii", (13, 11, 1), qform=UPRIGHT, sform=sform, sform_code=1)
+    voxhalo("run", source, "resample", "--size", "26,22,1", "-o", "out.nii")
+    to_source = from_matvec(np.diag([0.5, 0.5, 1]), [-0.25, -0.25, 0])
+    assert_in_place(by_nibabel, source, tmp_path / "out.nii", to_source)
 
 
 def test_like_takes_the_space_and_keeps_its_own_time(voxhalo, tmp_path):

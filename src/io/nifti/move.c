@@ -141,13 +141,14 @@ void vh_nifti_transform_header(vh_image *grid, const vh_lattice_change *change) 
     const nifti_2_header before = vh_nifti_header_for(grid);
     const vh_geometry *geometry = &grid->geometry;
     const bool is_version_1 = vh_nifti_fits_version_1(&before);
-    const bool is_straight = change->straightens || !vh_grid_is_sheared(grid);
     nifti_2_header header = before;
     for (int axis = 0; axis < 3; axis++) {
         set_size(&header, axis, change->size[axis]);
         /* A pixdim that is in doubt, or that a shear has made differ, stays so. */
         double *pixdim = &header.pixdim[axis + 1];
-        if (is_straight && !vh_spacing_is_unreliable(geometry, axis))
+        const double stated = fabs(*pixdim) * vh_nifti_unit_mm(&header);
+        const bool agrees = !(stated > 0) || vh_is_same_scale(stated, geometry->spacing[axis]);
+        if ((agrees || change->straightens) && !vh_spacing_is_unreliable(geometry, axis))
             *pixdim = copysign(change->spacing[axis] / vh_nifti_unit_mm(&header), *pixdim);
         else
             *pixdim *= change->spacing[axis] / geometry->spacing[axis];
