@@ -4,6 +4,7 @@ import nibabel as nib
 import numpy as np
 import pytest
 from images import commas, load, refusal, run, save
+from pictures import ORANGE, pixels, where
 from PIL import Image
 from resampling import by_itk, comparable_with_itk, grid_of, patches, random_grid, resampled, zoomed
 
@@ -68,6 +69,13 @@ def test_unmarked_labels_need_the_option(on_device, name):
     assert "give --interpolation labels" in refusal(on_device, labels, *FINER)
     found, _ = run(on_device, labels, *FINER, "--interpolation", "labels")
     np.testing.assert_array_equal(np.unique(found), np.unique(labels))
+
+
+@pytest.mark.parametrize(("name", "intent"), [("118 labels", "label"), ("ignored voxels", "none")])
+def test_the_option_marks_a_result_that_cannot_be_negative(voxhalo, tmp_path, name, intent):
+    run(voxhalo, UNMARKED[name], *FINER, "--interpolation=labels", "--preview", "out.png")
+    assert nib.load(tmp_path / "out.nii").header.get_intent()[0] == intent
+    assert where(pixels(tmp_path / "out.png"), ORANGE).any() == (intent == "label")
 
 
 def test_a_png_mask_needs_the_option(voxhalo, tmp_path):

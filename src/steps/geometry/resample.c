@@ -94,9 +94,14 @@ static vh_status plan(vh_context *context, const void *given, const vh_image *gr
     if (VH_BLENDS(how.interpolation)) {
         plan->type = VH_FLOAT32;
         plan->content = VH_CONTENT_VALUES;
-    } else if (options->outside != VH_LEAST_VALUE) {
-        vh_plan_outside(plan, options->outside);
+        return VH_OK;
     }
+    /* The user has said that these are labels. Other types may hold values that no label has. */
+    if (how.interpolation == VH_INTERPOLATION_LABELS && grid->content == VH_CONTENT_VALUES &&
+        (grid->type == VH_UINT8 || grid->type == VH_UINT16))
+        plan->content = VH_CONTENT_LABELS;
+    if (options->outside != VH_LEAST_VALUE)
+        vh_plan_outside(plan, options->outside);
     return VH_OK;
 }
 
