@@ -25,6 +25,8 @@ STEPS = [
     "grow-labels --seeds {}",
     "grow-labels --seeds bright.nii --within {}",
     "crop --around {} --margin 2",
+    "clip --upper 90% --within {}",
+    "normalize --within {}",
     "threshold --lower 111 and {}",
     "threshold --lower 111 or {}",
     "threshold --lower 111 subtract {}",
@@ -72,7 +74,7 @@ def every_step(mask):
 
 
 def test_every_image_option_is_tested(voxhalo):
-    others = {"stats", "compare", "load", "pad", "resample"}
+    others = {"stats", "compare", "load", "pad", "resample", "plus", "minus", "times", "divide"}
     for step in voxhalo.json("help")["steps"]:
         names = [f"--{item['name']}" for item in step["options"] if item["kind"] == "image"]
         names += [step["name"]] * (step["operand"] == "IMAGE")
