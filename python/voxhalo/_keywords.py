@@ -153,6 +153,11 @@ _TRANSLATIONS: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
         r"name the image with `as NAME`, and put `resample --like @NAME(.*?)` after .*? the other",
         r"put it on that grid with `resample --like IMAGE\1`",
     ),
+    (
+        r"name the other image with `as NAME`, and put (`resample .*?`) before this step",
+        r"put the first image on the other's grid with \1",
+    ),
+    (r"--like @NAME", "--like IMAGE"),
     (r"`([a-z]+)( --[^`]+)`", lambda step: f"{step[1]}(..., {_assignments(step[2])})"),
     (r"`?(--interpolation (?:nearest|linear|cubic|labels))`?", lambda it: _assignments(it[1])),
     (

@@ -85,7 +85,7 @@ def _as_keywords(message: str) -> str:
     message = re.sub(r"--spacing X,Y,Z", "spacing=(X, Y, Z)", message)
     message = re.sub(r"--orientation ([RLAPSI]{3})\b", r'orientation="\1"', message)
     message = re.sub(
-        r"(volume for each class, and the image has only one;)",
+        r"(argmax needs one for each class;)",
         r"\1 name an array's axis of classes, as in volume_axis=0, or,",
         message,
     )

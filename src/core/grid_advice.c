@@ -43,7 +43,7 @@ void vh_advise_resampling(const vh_image *reference, const vh_image *other, vh_r
                  "step, and give it @other",
                  file, method, remark);
     else
-        snprintf(text, VH_ADVICE_BYTES, "%sput `resample --like %s%s`%s %s", naming, target, method,
-                 remark,
-                 moves_other ? "after the steps that make or load the other" : "before this step");
+        snprintf(text, VH_ADVICE_BYTES, "%sput `resample --like %s%s` %s%s", naming, target, method,
+                 moves_other ? "after the steps that make or load the other" : "before this step",
+                 remark);
 }

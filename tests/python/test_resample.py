@@ -352,8 +352,13 @@ def test_errors_name_keywords(noise):
         (lambda: voxhalo.mask(image, mask), r"that grid with resample\(\.\.\., like=IMAGE\)$"),
         (
             lambda: voxhalo.stats(voxhalo.binarize(mask), image),
-            r"that grid with resample\(\.\.\., like=IMAGE",
+            r"first image on the other's grid with resample\(\.\.\., like=IMAGE\)$",
         ),
+        (
+            lambda: voxhalo.mask(image, voxhalo.read(CHEST)),
+            r"that grid with resample\(\.\.\., like",
+        ),
+        (lambda: voxhalo.pad(image, like=mask), r"use resample\(\.\.\., like=IMAGE\) instead$"),
         (
             lambda: voxhalo.distance(sheared),
             r'resample\(\.\.\., voxel_size="1vox", interpolation="labels"\)',
