@@ -1,108 +1,144 @@
-/* Separable resampling. A thread walks a few columns of the output along z, and keeps in registers
- * the planes that consecutive outputs share. Columns are numbered through the whole slice, so that
- * a warp writes one contiguous piece whatever the width. */
+/* Separable resampling. A thread walks its columns of the output along z. It reads a few slices of
+ * the input at once, so that their loads overlap, and then writes all outputs between them. Columns
+ * are numbered through the whole slice, so that a warp writes one contiguous piece at any width. */
 #include "resample.cuh"
 
 namespace vh {
 namespace {
 
-constexpr int THREADS = 128;
+constexpr int THREADS = 256, DEEPEST_WALK = 64, END = INT32_MAX;
 
-struct Walk {
-    unsigned slice_blocks;
-    int depth;
-    bool is_reversed; /* it starts at the last output, so that the input's slices still ascend */
+/* A level is what the columns of a block share for one slice of the output. */
+template <int TAPS> struct alignas(16) Level {
+    int first_tap;  /* before it is reflected; END after the last level */
+    bool is_single; /* all taps take that slice */
+    bool is_inside;
+    float weights[TAPS];
 };
 
 template <typename Method>
-__global__ void __launch_bounds__(THREADS)
-    walk_kernel(const vh_volume in, const __grid_constant__ Tables tables, const Walk walk,
-                const vh_volume out) {
-    constexpr int TAPS = Method::TAPS, COLUMNS = Method::COLUMNS;
+__device__ __forceinline__ Level<Method::TAPS> level_at(const vh_axis_map &axis, int z) {
+    const vh_taps taps = vh_axis_taps(Method::KIND, &axis, z);
+    const bool is_spline = Method::KIND == VH_INTERPOLATION_CUBIC && !axis.copies;
+    Level<Method::TAPS> level = {
+        is_spline ? vh_first_cubic_tap(vh_axis_position(&axis, z), axis.n) : taps.index[0],
+        !is_spline && taps.index[0] == taps.index[Method::TAPS - 1], vh_axis_is_inside(&axis, z)};
+#pragma unroll
+    for (int tap = 0; tap < Method::TAPS; tap++)
+        level.weights[tap] = taps.weight[tap];
+    return level;
+}
+
+/* A thread has COLUMNS columns, and for each holds PLANES consecutive slices of the input. */
+template <typename Method, int COLUMNS, int PLANES>
+__global__ void __launch_bounds__(THREADS, 4)
+    walk_kernel(const typename Method::In *in, const __grid_constant__ vh_separable how,
+                const unsigned slice_blocks, const int depth, const vh_volume out) {
+    constexpr int TAPS = Method::TAPS, KEPT = PLANES > TAPS ? TAPS - 1 : 0;
     using Out = typename Method::Out;
-    const unsigned nx = out.nx, slice = out.nx * out.ny;
-    const unsigned first = blockIdx.x % walk.slice_blocks * (THREADS * COLUMNS) + threadIdx.x;
-    Column<TAPS> columns[COLUMNS];
-    bool is_inside[COLUMNS];
+    /* On a flipped axis the walk goes backwards, so that the input's slices still ascend. */
+    const int nz = out.nz, done = blockIdx.x / slice_blocks * depth, count = min(depth, nz - done);
+    const int direction = how.axes[2].step < 0 ? -1 : 1, z = direction > 0 ? done : nz - 1 - done;
+    __shared__ Level<TAPS> levels[DEEPEST_WALK + 1];
+    if (threadIdx.x <= count)
+        levels[threadIdx.x] =
+            threadIdx.x < count
+                ? level_at<Method>(how.axes[2], z + direction * static_cast<int>(threadIdx.x))
+                : Level<TAPS>{END};
+
+    const unsigned slice = out.nx * out.ny;
+    const unsigned first = blockIdx.x % slice_blocks * (THREADS * COLUMNS) + threadIdx.x;
+    SeparableColumn<Method> columns[COLUMNS];
 #pragma unroll
     for (int column = 0; column < COLUMNS; column++) {
-        const unsigned at = min(first + column * THREADS, slice - 1), y = at / nx, x = at - y * nx;
-        columns[column] = {tables.taps(0, x), tables.taps(1, y), static_cast<unsigned>(in.nx)};
-        is_inside[column] = tables.is_inside(0, x) && tables.is_inside(1, y);
+        const unsigned at = min(first + column * THREADS, slice - 1), nx = out.nx;
+        columns[column] = {how, at % nx, at / nx};
     }
-    const Out outside = VH_TO_VOXEL(Out, tables.outside);
-    const int nz = out.nz, start = blockIdx.x / walk.slice_blocks * walk.depth;
-    const int64_t in_slice = in.nx * in.ny;
+    const Out outside = VH_TO_VOXEL(Out, how.outside);
+    const int in_slice = how.axes[0].n * how.axes[1].n;
+    const int64_t stride = direction * int64_t{slice};
+    Out *to = static_cast<Out *>(out.data) + int64_t{z} * slice + first;
+    __syncthreads();
 
-    typename Method::Plane planes[COLUMNS][TAPS] = {};
-    int held[TAPS];
+    typename Method::Plane planes[PLANES][COLUMNS] = {};
+    const Level<TAPS> *next = levels;
+    Level<TAPS> level = *next;
+    for (int kept_from = END; level.first_tap != END;) {
+        const int base = level.first_tap;
+        const auto read = [&](int plane) {
+            const int n = how.axes[2].n;
+            const int index =
+                TAPS == 4 ? vh_reflected_index(base + plane, n) : min(base + plane, n - 1);
+            const auto *from = hide_sum(in + int64_t{index} * in_slice);
 #pragma unroll
-    for (int tap = 0; tap < TAPS; tap++)
-        held[tap] = -1;
-    for (int step = start; step < min(start + walk.depth, nz); step++) {
-        const int z = walk.is_reversed ? nz - 1 - step : step;
-        const vh_taps along_z = tables.taps(2, z);
+            for (int column = 0; column < COLUMNS; column++)
+                planes[plane][column] = Method::read(columns[column], from);
+        };
+        if (base == kept_from) {
 #pragma unroll
-        for (int tap = 0; tap < TAPS; tap++) {
-            const int index = along_z.index[tap], next = min(tap + 1, TAPS - 1);
-            if (index == held[tap])
-                continue;
-            const auto *from = static_cast<const typename Method::In *>(in.data) + index * in_slice;
-            if (index == held[next]) {
+            for (int at = 0; at != KEPT * COLUMNS; at++)
+                planes[at / COLUMNS][at % COLUMNS] =
+                    planes[PLANES - KEPT + at / COLUMNS][at % COLUMNS];
+        } else {
 #pragma unroll
-                for (int column = 0; column < COLUMNS; column++)
-                    planes[column][tap] = planes[column][next];
-            } else {
-#pragma unroll
-                for (int column = 0; column < COLUMNS; column++)
-                    planes[column][tap] = Method::read(columns[column], from);
-            }
-            held[tap] = index;
+            for (int plane = 0; plane != KEPT; plane++)
+                read(plane);
         }
-        Out *to = static_cast<Out *>(out.data) + int64_t{z} * slice + first;
-        const bool crosses = tables.is_inside(2, z);
 #pragma unroll
-        for (int column = 0; column < COLUMNS; column++) {
-            const Out value = Method::combine(columns[column], planes[column], along_z);
-            if (first + column * THREADS < slice)
-                to[column * THREADS] = crosses && is_inside[column] ? value : outside;
+        for (int plane = KEPT; plane < PLANES; plane++)
+            read(plane);
+        kept_from = base + PLANES - KEPT;
+
+#pragma unroll
+        for (int plane = 0; plane + TAPS <= PLANES; plane++) {
+#pragma unroll 1
+            for (; level.first_tap == base + plane; level = *++next, to += stride) {
+#pragma unroll
+                for (int column = 0; column < COLUMNS; column++) {
+                    typename Method::Plane taps[TAPS];
+#pragma unroll
+                    for (int tap = 0; tap < TAPS; tap++)
+                        taps[tap] =
+                            level.is_single ? planes[plane][column] : planes[plane + tap][column];
+                    const Out value = Method::combine(columns[column], taps, level.weights);
+                    if (first + column * THREADS < slice)
+                        to[column * THREADS] =
+                            level.is_inside && columns[column].is_inside ? value : outside;
+                }
+            }
         }
     }
 }
 
+/* Deep walks read fewer slices twice, but the GPU needs many blocks to stay evenly busy. */
+template <typename Method, int COLUMNS, int PLANES>
+vh_status walk(vh_context *context, const vh_volume &in, const vh_separable &how, int deepest,
+               const vh_volume &out) {
+    const int64_t slice_blocks = vh_divide_up(out.nx * out.ny, THREADS * COLUMNS);
+    const int64_t enough = int64_t{context->multiprocessors} * 32;
+    const int64_t depth = vh_max(4, vh_min(deepest, out.nz * slice_blocks / enough));
+    return launch(context, walk_kernel<Method, COLUMNS, PLANES>,
+                  {slice_blocks * vh_divide_up(out.nz, depth), THREADS},
+                  static_cast<const typename Method::In *>(in.data), how,
+                  static_cast<unsigned>(slice_blocks), static_cast<int>(depth), out);
+}
+
+/* These shapes were the fastest on an H100. */
 template <typename Method>
 vh_status launch_walk(vh_context *context, const vh_volume &in, const vh_separable &how,
                       const vh_volume &out) {
-    Tables tables;
-    VH_TRY(upload_tables(context, how, out, &tables));
-    const int64_t slice_blocks = vh_divide_up(out.nx * out.ny, THREADS * Method::COLUMNS);
-    /* Deep walks read fewer planes twice, but the GPU needs many blocks to stay evenly busy. */
-    const int64_t enough = int64_t{context->multiprocessors} * 64;
-    const int64_t depth = vh_max(4, vh_min(32, out.nz * slice_blocks / enough));
-    const vh_taps *along_z = how.axes[2].taps;
-    const Walk walk = {static_cast<unsigned>(slice_blocks), static_cast<int>(depth),
-                       along_z[0].index[0] > along_z[out.nz - 1].index[0]};
-    return launch(context, walk_kernel<Method>,
-                  {slice_blocks * vh_divide_up(out.nz, depth), THREADS}, in, tables, walk, out);
+    if constexpr (Method::KIND == VH_INTERPOLATION_CUBIC) {
+        return walk<Method, 1, 8>(context, in, how, DEEPEST_WALK, out);
+    } else if constexpr (Method::KIND == VH_INTERPOLATION_LINEAR) {
+        const bool shares_slices = llabs(how.axes[2].step) < VH_POSITION_ONE * 3 / 2 && in.nz > 1;
+        return shares_slices ? walk<Method, 4, 3>(context, in, how, 24, out)
+                             : walk<Method, 1, 2>(context, in, how, 4, out);
+    } else {
+        return walk<Method, 2, Method::TAPS + 1>(context, in, how, 32, out);
+    }
 }
 
 } // namespace
-
-/* One copy takes less time than three. */
-vh_status upload_tables(vh_context *context, const vh_separable &how, const vh_volume &out,
-                        Tables *tables) {
-    const int64_t starts[4] = {0, out.nx, out.nx + out.ny, out.nx + out.ny + out.nz};
-    vh_taps *joined, *on_gpu;
-    VH_TRY(vh_scratch(context, VH_MEMORY_HOST, starts[3] * sizeof *joined, &joined));
-    for (int axis = 0; axis < 3; axis++)
-        memcpy(joined + starts[axis], how.axes[axis].taps,
-               (starts[axis + 1] - starts[axis]) * sizeof *joined);
-    VH_TRY(upload(context, joined, starts[3], &on_gpu));
-    *tables = {how};
-    for (int axis = 0; axis < 3; axis++)
-        tables->axes[axis].taps = on_gpu + starts[axis];
-    return VH_OK;
-}
 
 vh_status resample(vh_context *context, const vh_stack *in, const vh_separable *how,
                    const vh_volume *out) {

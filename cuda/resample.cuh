@@ -27,9 +27,9 @@ template <int TAPS> struct Column {
 };
 
 /* Each method reads a Plane from one slice of the input, and combines those of an output's taps
- * along z into an Out. COLUMNS is how many columns a thread has registers for. */
+ * along z into an Out. */
 template <typename T, int COUNT, vh_encoding ENCODING = VH_ENCODING_PLAIN> struct Blend {
-    static constexpr int TAPS = COUNT, COLUMNS = COUNT == 2 ? 4 : 2;
+    static constexpr int TAPS = COUNT;
     static constexpr vh_interpolation KIND =
         COUNT == 2 ? VH_INTERPOLATION_LINEAR : VH_INTERPOLATION_CUBIC;
     using In = T;
@@ -51,17 +51,17 @@ template <typename T, int COUNT, vh_encoding ENCODING = VH_ENCODING_PLAIN> struc
     }
 
     static __device__ __forceinline__ Out combine(const Column<TAPS> &, const Plane (&planes)[TAPS],
-                                                  const vh_taps &along_z) {
+                                                  const float *along_z) {
         float sum = 0;
 #pragma unroll
         for (int k = 0; k < TAPS; k++)
-            sum = vh_add_tap(k, along_z.weight[k], planes[k], sum);
+            sum = vh_add_tap(k, along_z[k], planes[k], sum);
         return VH_IS_FLOAT(T) || ENCODING != VH_ENCODING_PLAIN ? vh_canonical(sum) : sum;
     }
 };
 
 template <typename T> struct Nearest {
-    static constexpr int TAPS = 1, COLUMNS = 4;
+    static constexpr int TAPS = 1;
     static constexpr vh_interpolation KIND = VH_INTERPOLATION_NEAREST;
     using In = T;
     using Plane = int32_t;
@@ -72,13 +72,13 @@ template <typename T> struct Nearest {
     }
 
     static __device__ __forceinline__ Out combine(const Column<1> &, const Plane (&planes)[1],
-                                                  const vh_taps &) {
+                                                  const float *) {
         return VH_FROM_KEY(T, planes[0]);
     }
 };
 
 template <typename T> struct Labels {
-    static constexpr int TAPS = 2, COLUMNS = 2;
+    static constexpr int TAPS = 2;
     static constexpr vh_interpolation KIND = VH_INTERPOLATION_LABELS;
     using In = T;
     using Plane = int4;
@@ -92,10 +92,10 @@ template <typename T> struct Labels {
     }
 
     static __device__ __forceinline__ Out combine(const Column<2> &column, const Plane (&planes)[2],
-                                                  const vh_taps &along_z) {
+                                                  const float *along_z) {
         const int4 a = planes[0], b = planes[1];
         const vh_cell cell = {{a.x, a.y, a.z, a.w, b.x, b.y, b.z, b.w},
-                              {column.along_x[1], column.along_y[1], along_z.weight[1]}};
+                              {column.along_x[1], column.along_y[1], along_z[1]}};
         int32_t differences = 0;
 #pragma unroll
         for (const int32_t corner : cell.corner)
@@ -123,22 +123,21 @@ inline vh_status check_slices(vh_context *context, const vh_volume &in, const vh
     return check_grid(context, {vh_max(in.nx * in.ny, out.nx * out.ny), 1});
 }
 
-/* This is a separable resampling with its taps on the GPU. */
-struct Tables : vh_separable {
-    __device__ __forceinline__ bool is_inside(int axis, int index) const {
-        return index >= axes[axis].first && index < axes[axis].end;
-    }
+/* This is a column of a separable resampling. */
+template <typename Method> struct SeparableColumn : Column<Method::TAPS> {
+    bool is_inside;
 
-    __device__ __forceinline__ vh_taps taps(int axis, int index) const {
-        vh_taps loaded;
-        const auto *from = reinterpret_cast<const int4 *>(axes[axis].taps + index);
-        const int4 parts[2] = {__ldg(from), __ldg(from + 1)};
-        memcpy(&loaded, parts, sizeof loaded);
-        return loaded;
-    }
+    SeparableColumn() = default;
+    __device__ __forceinline__ SeparableColumn(const vh_separable &how, unsigned x, unsigned y)
+        : Column<Method::TAPS>(vh_axis_taps(Method::KIND, &how.axes[0], x),
+                               vh_axis_taps(Method::KIND, &how.axes[1], y), how.axes[0].n),
+          is_inside(vh_axis_is_inside(&how.axes[0], x) && vh_axis_is_inside(&how.axes[1], y)) {}
 };
 
-vh_status upload_tables(vh_context *context, const vh_separable &how, const vh_volume &out,
-                        Tables *tables);
+/* Otherwise the compiler adds the slice's offset again for each tap, in 64 bits. */
+template <typename T> __device__ __forceinline__ const T *hide_sum(const T *pointer) {
+    asm("" : "+l"(pointer));
+    return pointer;
+}
 
 } // namespace vh

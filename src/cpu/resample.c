@@ -15,6 +15,7 @@ typedef struct resampling {
 /* Rows and planes have a slot for each tap. The scores and classes cover the tile. */
 typedef struct buffers {
     vh_row_taps *row_taps;
+    vh_taps *along_y;
     float *span, *rows, *planes, *scores;
     int32_t *classes;
 } buffers;
@@ -25,6 +26,7 @@ static size_t lay_out(const resampling *work, void *scratch, buffers *at) {
     const size_t tile = work->takes_argmax ? plane * work->tile[2] : 0;
     size_t total = 0;
     at->row_taps = vh_layout_pointer(scratch, &total, sizeof *at->row_taps);
+    at->along_y = vh_layout_pointer(scratch, &total, work->tile[1] * sizeof *at->along_y);
     at->span = vh_layout_pointer(scratch, &total, vh_span_bytes(&work->in.first));
     at->rows = vh_layout_pointer(scratch, &total, taps * row);
     at->planes = vh_layout_pointer(scratch, &total, taps * plane);
@@ -76,7 +78,7 @@ VH_INLINE void interpolate_plane(int count, const resampling *work, const vh_til
     const int64_t width = row->width;
     vh_tap_cache cache = VH_EMPTY_TAP_CACHE;
     for (int64_t y = 0; y < tile->length[1]; y++) {
-        const vh_taps *taps = &work->how->axes[1].taps[tile->start[1] + y];
+        const vh_taps *taps = &at->along_y[y];
         blend rows;
         for (int tap = 0, slot; tap < count; tap++) {
             if (vh_claim_slot(&cache, taps, count, tap, &slot)) {
@@ -96,8 +98,9 @@ VH_INLINE void interpolate_plane(int count, const resampling *work, const vh_til
 }
 
 VH_INLINE void write_plane(int count, const resampling *work, const vh_tile *tile,
-                           const blend *planes, int64_t width, int64_t z) {
+                           const blend *planes, const vh_row_taps *row, int64_t z) {
     const vh_volume *out = &work->out;
+    const int64_t width = row->width;
     const int64_t length = tile->length[0], whole = length / LANES * LANES;
     for (int64_t y = 0; y < tile->length[1]; y++) {
         float *to = (float *)out->data + (z * out->ny + tile->start[1] + y) * out->nx;
@@ -108,7 +111,7 @@ VH_INLINE void write_plane(int count, const resampling *work, const vh_tile *til
             const vh_floats rest = vh_canonical_nan(blend_at(count, planes, y * width + whole));
             memcpy(to + whole, &rest, (length - whole) * sizeof *to);
         }
-        VH_CPU(fill_outside)(work->how, tile, tile->start[1] + y, z, out);
+        VH_CPU(fill_outside)(work->how, tile, row, tile->start[1] + y, z, out);
     }
 }
 
@@ -126,10 +129,12 @@ VH_INLINE void keep_best(const blend *planes, int64_t voxels, int32_t label, flo
 
 VH_INLINE void walk(int count, const resampling *work, const vh_tile *tile, const buffers *at,
                     int32_t label) {
-    const int64_t width = at->row_taps->width, plane = width * tile->length[1];
+    const int64_t plane = at->row_taps->width * tile->length[1];
     vh_tap_cache cache = VH_EMPTY_TAP_CACHE;
     for (int64_t z = 0; z < tile->length[2]; z++) {
-        const vh_taps *taps = &work->how->axes[2].taps[tile->start[2] + z];
+        const vh_taps along_z =
+            vh_axis_taps(work->how->interpolation, &work->how->axes[2], tile->start[2] + z);
+        const vh_taps *taps = &along_z;
         blend planes;
         for (int tap = 0, slot; tap < count; tap++) {
             if (vh_claim_slot(&cache, taps, count, tap, &slot))
@@ -142,7 +147,7 @@ VH_INLINE void walk(int count, const resampling *work, const vh_tile *tile, cons
         if (count == 2 && work->takes_argmax)
             keep_best(&planes, plane, label, at->scores + z * plane, at->classes + z * plane);
         else
-            write_plane(count, work, tile, &planes, width, tile->start[2] + z);
+            write_plane(count, work, tile, &planes, at->row_taps, tile->start[2] + z);
     }
 }
 
@@ -157,7 +162,7 @@ static void write_classes(const resampling *work, const vh_tile *tile, const buf
                 for (int64_t x = 0; x < length; x++)
                     to[x] = (T)classes[x];
             });
-            VH_CPU(fill_outside)(work->how, tile, y, z, out);
+            VH_CPU(fill_outside)(work->how, tile, at->row_taps, y, z, out);
             classes += at->row_taps->width;
         }
     }
@@ -168,6 +173,9 @@ static void resample_tile(const void *shared, const vh_tile *tile, void *scratch
     buffers at;
     lay_out(work, scratch, &at);
     VH_CPU(prepare_row_taps)(work->how, tile, at.row_taps);
+    for (int64_t y = 0; y < tile->length[1]; y++)
+        at.along_y[y] =
+            vh_axis_taps(work->how->interpolation, &work->how->axes[1], tile->start[1] + y);
     if (work->how->interpolation == VH_INTERPOLATION_CUBIC)
         walk(4, work, tile, &at, 0);
     else

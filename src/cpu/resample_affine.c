@@ -1,5 +1,6 @@
-/* Resampling at any rotation. A row of a tile is done in short loops that are each vectorised: one
- * for the taps along each axis, and one for each voxel that an output reads. */
+/* Resampling at any rotation. For a row of a tile, vectorised loops find the taps and combine the
+ * voxels. A scalar loop between them fetches those, as fast as gather instructions would. */
+#include "cpu/simd.h"
 #include "cpu/tiles.h"
 
 enum { WIDTH = 64 };
@@ -13,6 +14,10 @@ typedef struct row_taps {
     int64_t offset[3][VH_MAX_TAPS][WIDTH]; /* in input voxels */
     float weight[3][VH_MAX_TAPS][WIDTH];
     int32_t is_inside[WIDTH];
+    union { /* the voxels of one slice, by tap along y and x */
+        int32_t whole[WIDTH];
+        float real[WIDTH];
+    } voxels[2][VH_MAX_TAPS * VH_MAX_TAPS];
 } row_taps;
 
 /* Outputs beyond the row's end repeat its last position. Returns whether any is inside. */
@@ -42,68 +47,77 @@ VH_INLINE bool find_taps(vh_interpolation interpolation, const resampling *work,
     return any;
 }
 
-#define OFFSET(row, i, j, k, x) \
-    ((row)->offset[0][i][x] + (row)->offset[1][j][x] + (row)->offset[2][k][x])
-
-VH_INLINE void add_taps(int tap, const float *weights, const float *values, float *restrict sums) {
-    for (int x = 0; x < WIDTH; x++)
-        sums[x] = vh_add_tap(tap, weights[x], values[x], tap ? sums[x] : 0);
-}
-
-static void blend_along_x(int count, const vh_volume *in, const row_taps *row, int j, int k,
-                          float *restrict sums) {
-    float values[WIDTH];
-    for (int i = 0; i < count; i++) {
-        VH_FOR_TYPE(in->type, T, {
-            for (int x = 0; x < WIDTH; x++)
-                values[x] = (float)((const T *)in->data)[OFFSET(row, i, j, k, x)];
-        });
-        add_taps(i, row->weight[0][i], values, sums);
-    }
-}
-
-static void blend(int count, const vh_volume *in, const row_taps *row, int32_t *restrict keys) {
-    float along[3][WIDTH] = {0};
-    for (int k = 0; k < count; k++) {
-        for (int j = 0; j < count; j++) {
-            blend_along_x(count, in, row, j, k, along[0]);
-            add_taps(j, row->weight[1][j], along[0], along[1]);
-        }
-        add_taps(k, row->weight[2][k], along[1], along[2]);
-    }
-    for (int x = 0; x < WIDTH; x++)
-        keys[x] = vh_float_key(along[2][x]);
-}
-
-static void choose_labels(const vh_volume *in, const row_taps *row, int32_t *restrict keys) {
-    int32_t corners[8][WIDTH], differences[WIDTH] = {0};
-    for (int corner = 0; corner < 8; corner++) {
-        VH_FOR_TYPE(in->type, T, {
-            const T *from = in->data;
-            for (int x = 0; x < WIDTH; x++) {
-                const T label = from[OFFSET(row, corner & 1, corner >> 1 & 1, corner >> 2, x)];
-                corners[corner][x] = VH_SCORE_KEY(T, VH_ENCODING_PLAIN, label);
-            }
-        });
-        for (int x = 0; x < WIDTH; x++)
-            differences[x] |= corners[corner][x] ^ corners[0][x];
-    }
-    memcpy(keys, corners[0], sizeof corners[0]);
-    for (int x = 0; x < WIDTH; x++) {
-        if (!differences[x])
-            continue;
-        vh_cell cell = {{0}, {row->weight[0][1][x], row->weight[1][1][x], row->weight[2][1][x]}};
-        for (int corner = 0; corner < 8; corner++)
-            cell.corner[corner] = corners[corner][x];
-        keys[x] = vh_heaviest_label(&cell);
-    }
-}
-
-static void choose_nearest(const vh_volume *in, const row_taps *row, int32_t *restrict keys) {
+/* Fetches the voxels of the tap k along z into row->voxels[k % 2]. */
+VH_INLINE void fetch(int count, const vh_volume *in, int k, row_taps *restrict row) {
     VH_FOR_TYPE(in->type, T, {
-        for (int x = 0; x < WIDTH; x++)
-            keys[x] = VH_KEY(T, ((const T *)in->data)[OFFSET(row, 0, 0, 0, x)]);
+        const T *restrict from = in->data;
+        for (int x = 0; x < WIDTH; x++) {
+            for (int tap = 0; tap < count * count; tap++) {
+                const T *line = from + row->offset[2][k][x] + row->offset[1][tap / count][x];
+                const T voxel = line[row->offset[0][tap % count][x]];
+                if (VH_IS_FLOAT(T))
+                    row->voxels[k % 2][tap].real[x] = (float)voxel;
+                else
+                    row->voxels[k % 2][tap].whole[x] = (int32_t)voxel;
+            }
+        }
     });
+}
+
+VH_INLINE void blend(int count, const vh_volume *in, row_taps *row, int32_t *restrict keys) {
+    float sums[WIDTH] = {0};
+    for (int k = 0; k < count; k++) {
+        fetch(count, in, k, row);
+        for (int tap = 0; in->type != VH_FLOAT32 && tap < count * count; tap++)
+            for (int x = 0; x < WIDTH; x++)
+                row->voxels[k % 2][tap].real[x] = (float)row->voxels[k % 2][tap].whole[x];
+        for (int x = 0; x < WIDTH; x++) {
+            float plane = 0;
+            for (int j = 0; j < count; j++) {
+                float line = 0;
+                for (int i = 0; i < count; i++)
+                    line = vh_add_tap(i, row->weight[0][i][x],
+                                      row->voxels[k % 2][j * count + i].real[x], line);
+                plane = vh_add_tap(j, row->weight[1][j][x], line, plane);
+            }
+            sums[x] = vh_add_tap(k, row->weight[2][k][x], plane, sums[x]);
+        }
+    }
+    for (int x = 0; x < WIDTH; x++)
+        keys[x] = vh_float_key(sums[x]);
+}
+
+VH_INLINE vh_cell cell_at(const row_taps *row, int x) {
+    vh_cell cell = {{0}, {row->weight[0][1][x], row->weight[1][1][x], row->weight[2][1][x]}};
+    for (int corner = 0; corner < 8; corner++)
+        cell.corner[corner] = row->voxels[corner / 4][corner % 4].whole[x];
+    return cell;
+}
+
+static void choose_labels(const vh_volume *in, row_taps *row, int32_t *restrict keys) {
+    fetch(2, in, 0, row);
+    fetch(2, in, 1, row);
+    for (int corner = 0; in->type == VH_FLOAT32 && corner < 8; corner++)
+        for (int x = 0; x < WIDTH; x++)
+            row->voxels[corner / 4][corner % 4].whole[x] =
+                VH_SCORE_KEY(float, VH_ENCODING_PLAIN, row->voxels[corner / 4][corner % 4].real[x]);
+    uint8_t is_contested[WIDTH];
+    for (int x = 0; x < WIDTH; x++) {
+        const vh_cell cell = cell_at(row, x);
+        keys[x] = vh_nearest_label(&cell);
+        is_contested[x] = vh_label_weight(&cell, keys[x]) < 0.5F;
+    }
+    for (uint64_t left = vh_pack_bits(is_contested); left; left &= left - 1) {
+        const vh_cell cell = cell_at(row, VH_LOWEST_BIT(left));
+        keys[VH_LOWEST_BIT(left)] = vh_heaviest_label(&cell);
+    }
+}
+
+static void choose_nearest(const vh_volume *in, row_taps *row, int32_t *restrict keys) {
+    fetch(1, in, 0, row);
+    memcpy(keys, row->voxels, WIDTH * sizeof *keys);
+    for (int x = 0; in->type == VH_FLOAT32 && x < WIDTH; x++)
+        keys[x] = vh_float_key(row->voxels[0][0].real[x]);
 }
 
 static void resample_row(const resampling *work, const int64_t start[3], int count, row_taps *row) {

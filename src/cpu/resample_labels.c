@@ -78,29 +78,29 @@ static void write_row(const resampling *work, const vh_tile *tile, int64_t y, in
         for (int64_t x = 0; x < length; x++)
             to[x] = VH_FROM_KEY(T, keys[x]);
     });
-    VH_CPU(fill_outside)(work->how, tile, y, z, out);
 }
 
 static void resample_plane(const resampling *work, const vh_tile *tile, int64_t z, buffers *at) {
     const int count = VH_TAP_COUNT(work->how->interpolation);
-    const vh_taps *along_z = &work->how->axes[2].taps[z];
+    const vh_taps along_z = vh_axis_taps(work->how->interpolation, &work->how->axes[2], z);
     vh_tap_cache cache = VH_EMPTY_TAP_CACHE;
     for (int64_t y = tile->start[1]; y < tile->start[1] + tile->length[1]; y++) {
-        const vh_taps *along_y = &work->how->axes[1].taps[y];
+        const vh_taps along_y = vh_axis_taps(work->how->interpolation, &work->how->axes[1], y);
         const tapped_row *rows[4] = {at->rows[0], at->rows[0], at->rows[1], at->rows[1]};
         for (int tap = 0, slot; tap < count; tap++) {
-            const bool is_new = vh_claim_slot(&cache, along_y, count, tap, &slot);
+            const bool is_new = vh_claim_slot(&cache, &along_y, count, tap, &slot);
             for (int plane = 0; plane < count; plane++) {
                 if (is_new)
-                    read_row(work, at, along_y->index[tap], along_z->index[plane],
+                    read_row(work, at, along_y.index[tap], along_z.index[plane],
                              &at->rows[plane][slot]);
                 rows[2 * plane + tap] = &at->rows[plane][slot];
             }
         }
         if (count == 2)
-            choose_labels(rows, &at->row_taps, along_y->weight[1], along_z->weight[1], at->labels,
+            choose_labels(rows, &at->row_taps, along_y.weight[1], along_z.weight[1], at->labels,
                           at->is_contested);
         write_row(work, tile, y, z, count == 2 ? at->labels : rows[0]->keys[0]);
+        VH_CPU(fill_outside)(work->how, tile, &at->row_taps, y, z, &work->out);
     }
 }
 

@@ -14,8 +14,9 @@ typedef struct vh_row_taps {
     _Alignas(64) float weight[VH_MAX_TAPS][VH_WIDEST_TILE];
     int32_t base[VH_MAX_TAPS][VH_TILE_VECTORS]; /* in the span */
     int64_t width;                              /* rounded up to whole vectors */
-    int64_t first, length; /* the span: the part of an input row that the tile reads */
-    bool is_near;          /* all indices suit vh_permute */
+    int64_t first, length;  /* the span: the part of an input row that the tile reads */
+    int64_t enters, leaves; /* the outputs between these lie inside the input */
+    bool is_near;           /* all indices suit vh_permute */
 } vh_row_taps;
 
 void VH_CPU(prepare_row_taps)(const vh_separable *how, const vh_tile *tile, vh_row_taps *row);
@@ -57,8 +58,8 @@ VH_INLINE bool vh_claim_slot(vh_tap_cache *cache, const vh_taps *taps, int count
 }
 
 /* Writes how->outside to the voxels of a row of the tile that lie beyond the input. */
-void VH_CPU(fill_outside)(const vh_separable *how, const vh_tile *tile, int64_t y, int64_t z,
-                          const vh_volume *out);
+void VH_CPU(fill_outside)(const vh_separable *how, const vh_tile *tile, const vh_row_taps *row,
+                          int64_t y, int64_t z, const vh_volume *out);
 
 /* This is VH_CPU(resample) for the interpolations that keep the type. */
 vh_status VH_CPU(resample_labels)(vh_context *context, const vh_volume *in, const vh_separable *how,

@@ -39,19 +39,14 @@ static vh_status upload_box(vh_context *context, const vh_stack *in, const vh_bo
 static vh_status separable_slab(vh_context *context, const vh_slab *slab, void *shared) {
     const resampling *work = shared;
     vh_separable how = *work->separable;
-    const int tap_count = VH_TAP_COUNT(how.interpolation);
     vh_box box;
     for (int axis = 0; axis < 3; axis++) {
-        const vh_axis_taps whole = how.axes[axis];
-        const int64_t start = slab->start[axis], length = slab->out.size[axis];
-        vh_taps *taps;
-        VH_TRY(vh_scratch(context, VH_MEMORY_HOST, length * sizeof *taps, &taps));
-        memcpy(taps, whole.taps + start, length * sizeof *taps);
-        vh_taps_span(taps, length, tap_count, &box.first[axis], &box.last[axis]);
-        for (int64_t at = 0; at < length; at++)
-            for (int tap = 0; tap < tap_count; tap++)
-                taps[at].index[tap] -= (int32_t)box.first[axis];
-        how.axes[axis] = (vh_axis_taps){taps, whole.first - start, whole.end - start};
+        vh_axis_map *map = &how.axes[axis];
+        vh_axis_span(how.interpolation, map, slab->start[axis], slab->out.size[axis],
+                     &box.first[axis], &box.last[axis]);
+        map->skipped = (int32_t)slab->start[axis];
+        map->start -= box.first[axis] * VH_POSITION_ONE;
+        map->n = (int32_t)(box.last[axis] - box.first[axis] + 1);
     }
     vh_stack part;
     VH_TRY(upload_box(context, &work->in, &box, &part));
@@ -73,8 +68,8 @@ static vh_status affine_slab(vh_context *context, const vh_slab *slab, void *sha
             const int64_t reach = how.matrix[axis][along] * (slab->out.size[along] - 1);
             *(reach < 0 ? &least : &greatest) += reach;
         }
-        box.first[axis] = vh_max(0, vh_min((least >> 32) - 1, size[axis] - 1));
-        box.last[axis] = vh_max(0, vh_min((greatest >> 32) + 2, size[axis] - 1));
+        vh_span_of(how.interpolation, least, greatest, size[axis], &box.first[axis],
+                   &box.last[axis]);
         how.matrix[axis][3] = origin - box.first[axis] * VH_POSITION_ONE;
     }
     vh_stack part;

@@ -15,22 +15,25 @@
 enum { VH_MAX_TAPS = 4, VH_MAX_RESAMPLED_AXIS = 1 << 24 };
 
 /* These are the input voxels that an output voxel reads along one axis, and their weights. */
-typedef struct __attribute__((aligned(16))) vh_taps {
+typedef struct vh_taps {
     int32_t index[VH_MAX_TAPS];
     float weight[VH_MAX_TAPS];
 } vh_taps;
 
-/* This has an entry for each index of the output along an axis. The indices from `first` to before
- * `end` lie inside the input. The others have valid taps too. */
-typedef struct vh_axis_taps {
-    const vh_taps *taps;
-    int64_t first, end;
-} vh_axis_taps;
+/* This gives the position of each output along an axis. `fine` holds 32 more bits of the step, so
+ * that the error stays below the fraction's last bit on any axis. */
+typedef struct vh_axis_map {
+    int64_t start, step;
+    uint32_t fine;
+    int32_t skipped; /* outputs before the first, in a slab */
+    int32_t n;       /* the input's length */
+    bool copies;     /* for cubic: the input has voxels along this axis, and not coefficients */
+} vh_axis_map;
 
 /* In a separable resampling, each axis of the output follows the same axis of the input. */
 typedef struct vh_separable {
     vh_interpolation interpolation;
-    vh_axis_taps axes[3];
+    vh_axis_map axes[3];
     double outside; /* the output's type must hold it */
 } vh_separable;
 
@@ -70,27 +73,42 @@ VH_INLINE float vh_fraction(int64_t position) {
 }
 
 /* On a centre, both taps take that voxel, since a weight of 0 would turn a neighbour's infinity
- * into NaN. The same holds between the last centre and the outer face. */
-VH_INLINE vh_taps vh_linear_taps(int64_t position, int32_t n) {
-    const int32_t below = (int32_t)(position >> 32), index = vh_clamp_index(below, 0, n - 1);
-    const float fraction = vh_fraction(position);
-    const bool is_between = (fraction > 0) & ((uint32_t)below < (uint32_t)(n - 1));
-    const float weight = is_between ? fraction : 0.5F;
-    const vh_taps taps = {{index, index + is_between, 0, 0}, {1 - weight, weight, 0, 0}};
+ * into NaN. */
+VH_INLINE vh_taps vh_taps_after(int32_t index, float fraction) {
+    const float weight = fraction > 0 ? fraction : 0.5F;
+    const vh_taps taps = {{index, index + (fraction > 0), 0, 0}, {1 - weight, weight, 0, 0}};
     return taps;
 }
 
-/* These weights apply to the spline's coefficients, which are reflected about the outer faces. */
+VH_INLINE bool vh_is_between_centres(int64_t position, int32_t n) {
+    return (uint32_t)(position >> 32) < (uint32_t)(n - 1);
+}
+
+/* Beyond the last centre, the taps take that voxel. */
+VH_INLINE vh_taps vh_linear_taps(int64_t position, int32_t n) {
+    const float fraction = vh_fraction(position);
+    return vh_taps_after(vh_clamp_index((int32_t)(position >> 32), 0, n - 1),
+                         vh_is_between_centres(position, n) ? fraction : 0);
+}
+
+/* Reflects an index about the outer faces. That is exact for two voxels beyond them. */
+VH_INLINE int32_t vh_reflected_index(int32_t index, int32_t n) {
+    return vh_clamp_index(index < 0 ? -1 - index : index < n ? index : 2 * n - 1 - index, 0, n - 1);
+}
+
+/* Returns the index of the first cubic tap, before it is reflected. */
+VH_INLINE int32_t vh_first_cubic_tap(int64_t position, int32_t n) {
+    return vh_clamp_index((int32_t)(position >> 32), -1, n - 1) - 1;
+}
+
+/* These weights apply to the spline's coefficients. */
 VH_INLINE vh_taps vh_cubic_taps(int64_t position, int32_t n) {
-    const int32_t below = vh_clamp_index((int32_t)(position >> 32), -1, n - 1);
     const float t = vh_fraction(position), u = 1 - t;
     vh_taps taps = {{0, 0, 0, 0},
                     {u * u * u * (1.0F / 6), fmaf(t * t, fmaf(0.5F, t, -1), 2.0F / 3),
                      fmaf(u * u, fmaf(0.5F, u, -1), 2.0F / 3), t * t * t * (1.0F / 6)}};
-    for (int tap = 0; tap < VH_MAX_TAPS; tap++) {
-        const int32_t at = below - 1 + tap;
-        taps.index[tap] = vh_clamp_index(at < 0 ? -1 - at : at < n ? at : 2 * n - 1 - at, 0, n - 1);
-    }
+    for (int tap = 0; tap < VH_MAX_TAPS; tap++)
+        taps.index[tap] = vh_reflected_index(vh_first_cubic_tap(position, n) + tap, n);
     return taps;
 }
 
@@ -100,6 +118,26 @@ VH_INLINE vh_taps vh_taps_at(vh_interpolation interpolation, int64_t position, i
     return interpolation == VH_INTERPOLATION_NEAREST ? nearest
            : interpolation == VH_INTERPOLATION_CUBIC ? vh_cubic_taps(position, n)
                                                      : vh_linear_taps(position, n);
+}
+
+VH_INLINE int64_t vh_axis_position(const vh_axis_map *axis, int64_t output) {
+    const uint32_t index = (uint32_t)(output + axis->skipped);
+    return axis->start + axis->step * index + (int64_t)((uint64_t)axis->fine * index >> 32);
+}
+
+VH_INLINE bool vh_axis_is_inside(const vh_axis_map *axis, int64_t output) {
+    return vh_position_is_inside(vh_axis_position(axis, output), axis->n);
+}
+
+/* Outputs beyond the input have valid taps too. Four quarters of a voxel add up to it exactly. */
+VH_INLINE vh_taps vh_axis_taps(vh_interpolation interpolation, const vh_axis_map *axis,
+                               int64_t output) {
+    const int64_t position = vh_axis_position(axis, output);
+    const int32_t own = vh_clamp_index(vh_nearest_index(position), 0, axis->n - 1);
+    const vh_taps copy = {{own, own, own, own}, {0.25F, 0.25F, 0.25F, 0.25F}};
+    return interpolation == VH_INTERPOLATION_CUBIC && axis->copies
+               ? copy
+               : vh_taps_at(interpolation, position, axis->n);
 }
 
 VH_INLINE float vh_add_tap(int tap, float weight, float value, float sum) {
@@ -171,16 +209,19 @@ VH_INLINE int32_t vh_heaviest_label(const vh_cell *cell) {
     return own >= greatest - VH_TIED_WEIGHT ? nearest : lowest;
 }
 
-/* Finds the first and last input index that some of an axis's taps read. */
-static inline void vh_taps_span(const vh_taps *taps, int64_t count, int tap_count, int64_t *first,
-                                int64_t *last) {
-    *first = *last = taps->index[0];
-    for (int64_t at = 0; at < count; at++) {
-        for (int tap = 0; tap < tap_count; tap++) {
-            *first = vh_min(*first, taps[at].index[tap]);
-            *last = vh_max(*last, taps[at].index[tap]);
-        }
-    }
+/* Gives the indices of the input that hold the taps of all positions from `least` to `greatest`. */
+static inline void vh_span_of(vh_interpolation interpolation, int64_t least, int64_t greatest,
+                              int64_t n, int64_t *first, int64_t *last) {
+    const int more = interpolation == VH_INTERPOLATION_CUBIC;
+    *first = vh_max(0, vh_min(least >> 32, n - 1) - more);
+    *last = vh_min(n - 1, vh_max(greatest >> 32, -1) + 1 + more);
+}
+
+/* Does the same for some outputs along an axis. */
+static inline void vh_axis_span(vh_interpolation interpolation, const vh_axis_map *axis,
+                                int64_t start, int64_t count, int64_t *first, int64_t *last) {
+    const int64_t a = vh_axis_position(axis, start), b = vh_axis_position(axis, start + count - 1);
+    vh_span_of(interpolation, vh_min(a, b), vh_max(a, b), axis->n, first, last);
 }
 
 #endif

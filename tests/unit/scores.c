@@ -2,6 +2,19 @@
 
 #include "draws.h"
 
+/* As in a network's scores, most classes can then be ruled out over a whole region. */
+static void give_one_class_the_lead(step_case *each) {
+    const vh_image *scores = each->input;
+    const int64_t voxels = vh_voxels_per_volume(scores);
+    const double lead = scores->type == VH_UINT16 ? 0x7000 : fmin(type_greatest(scores->type), 1e6);
+    for (int64_t first = 0, length; first < voxels; first += length) {
+        length = vh_min(1 + draw_below(each, voxels), voxels - first);
+        const int64_t start = draw_below(each, scores->size[3]) * voxels + first;
+        for (int64_t at = start; at < start + length; at++)
+            VH_FOR_TYPE(scores->type, T, ((T *)scores->data)[at] = (T)lead);
+    }
+}
+
 void make_scores(step_case *each) {
     vh_image *one = each->input;
     const int64_t voxels = vh_voxels_per_volume(one);
@@ -10,6 +23,8 @@ void make_scores(step_case *each) {
     const int64_t size[4] = {one->size[0], one->size[1], one->size[2], classes};
     const pattern kind = (pattern)ONE_OF(each, TISSUE, TISSUE, EXTREMES, BLOBS);
     each->input = make_image(one->type, size, kind, &each->random);
+    if (draw_below(each, 2))
+        give_one_class_the_lead(each);
     ASSERT_OK(vh_image_copy_geometry(context, each->input, one));
     if (one->type == VH_UINT16)
         ASSERT_OK(vh_image_set_encoding(context, each->input, (vh_encoding)draw_below(each, 3)));

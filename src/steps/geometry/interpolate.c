@@ -54,7 +54,7 @@ static vh_status find_coefficients(const vh_job *job, const vh_sampling *samplin
                                    vh_volume *volume) {
     vh_kernel kernels[3];
     for (int axis = 0; axis < 3; axis++) {
-        const bool copies = sampling->is_separable && vh_sampling_hits_centres(sampling, axis);
+        const bool copies = sampling->is_separable && vh_sampling_axis(sampling, axis).copies;
         VH_TRY(vh_make_kernel(job->context, spline_weight, spline_pole, copies ? 0 : SPLINE_RADIUS,
                               sampling->in[axis], VH_BORDER_REFLECT, &kernels[axis]));
     }
@@ -67,18 +67,17 @@ static vh_status separable(const vh_job *job, const vh_resampling *how, const vh
     const vh_backend *backend = job->backend;
     const int *follows = how->sampling.follows;
     const int64_t *size = how->sampling.out;
-    vh_separable taps = {.interpolation = how->interpolation, .outside = how->outside};
+    vh_separable maps = {.interpolation = how->interpolation, .outside = how->outside};
     vh_index_map order = VH_IDENTITY_MAP;
     for (int axis = 0; axis < 3; axis++) {
-        VH_TRY(vh_sampling_taps(job->context, &how->sampling, how->interpolation, axis,
-                                &taps.axes[axis]));
+        maps.axes[axis] = vh_sampling_axis(&how->sampling, axis);
         order.from[follows[axis]] = axis;
     }
     const bool permutes = follows[0] != 0 || follows[1] != 1;
     vh_volume made = {out->data, out->type, size[follows[0]], size[follows[1]], size[follows[2]]};
     if (permutes)
         VH_TRY(vh_scratch(job->context, backend->memory, vh_volume_bytes(&made), &made.data));
-    VH_TRY((takes_argmax ? backend->resample_argmax : backend->resample)(job->context, in, &taps,
+    VH_TRY((takes_argmax ? backend->resample_argmax : backend->resample)(job->context, in, &maps,
                                                                          &made));
     return permutes ? backend->reindex(job->context, &made, &order, 0, out) : VH_OK;
 }

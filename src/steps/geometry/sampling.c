@@ -1,6 +1,5 @@
 #include "steps/geometry/sampling.h"
 
-#include "core/memory.h"
 #include "util/elementary.h"
 
 /* In voxels. The float32 numbers of a header move an ordinary scan's corners by less. */
@@ -8,7 +7,8 @@
 /* In voxels. Sums of such positions fit the fixed point. */
 #define FURTHEST_POSITION 0x1p28
 
-/* This rounds a position to its 24 bits of fraction, which are cut off later. */
+/* A position is later cut to 24 bits of fraction. Adding this rounds it, so that thirds and the
+ * like land exactly on the centres and faces that they should. */
 enum { HALF_A_LAST_BIT = 1 << 7 };
 
 static bool snap_to_half(double *position) {
@@ -20,17 +20,15 @@ static bool snap_to_half(double *position) {
 
 /* Snaps a row that follows one axis of m voxels, if both outer faces or both end centres lie on
  * the input's faces or centres. */
-static void snap_row(double row[4], int column, double m, double *divisor) {
+static void snap_row(double row[4], int column, double m) {
     double first_face = row[3] - row[column] / 2, last_face = first_face + row[column] * m;
     double first = row[3], last = first + row[column] * (m - 1);
     if (snap_to_half(&first_face) && snap_to_half(&last_face)) {
-        *divisor = 2 * m;
-        row[column] = 2 * (last_face - first_face);
-        row[3] = 2 * m * first_face + (last_face - first_face);
+        row[column] = (last_face - first_face) / m;
+        row[3] = first_face + row[column] / 2;
     } else if (snap_to_half(&first) && snap_to_half(&last)) {
-        *divisor = m - 1;
-        row[column] = last - first;
-        row[3] = first * (m - 1);
+        row[column] = (last - first) / (m - 1);
+        row[3] = first;
     }
 }
 
@@ -50,7 +48,7 @@ static int drop_slight_turns(double row[4], const int64_t size[3]) {
 }
 
 vh_sampling vh_sampling_of(const vh_image *grid, const vh_lattice_change *change) {
-    vh_sampling made = {.divisors = {1, 1, 1}, .is_separable = true};
+    vh_sampling made = {.is_separable = true};
     memcpy(made.in, grid->size, sizeof made.in);
     memcpy(made.out, change->size, sizeof made.out);
     memcpy(made.rows, change->matrix, sizeof made.rows);
@@ -64,7 +62,7 @@ vh_sampling vh_sampling_of(const vh_image *grid, const vh_lattice_change *change
             continue;
         }
         if (column < 3)
-            snap_row(row, column, (double)made.out[column], &made.divisors[axis]);
+            snap_row(row, column, (double)made.out[column]);
         made.is_separable &= column < 3 && !(taken >> column & 1);
         taken |= 1U << column;
     }
@@ -83,7 +81,7 @@ static double middle_along(const vh_sampling *sampling, const double direction[3
     for (int column = 0; column < 4; column++) {
         double step = 0;
         for (int axis = 0; axis < 3; axis++)
-            step += direction[axis] * sampling->rows[axis][column] / sampling->divisors[axis];
+            step += direction[axis] * sampling->rows[axis][column];
         const double half = column < 3 ? step * ((double)sampling->out[column] - 1) / 2 : 0;
         middle += column < 3 ? half : step;
         *reach += fabs(half);
@@ -108,7 +106,7 @@ bool vh_sampling_overlaps(const vh_sampling *sampling) {
     for (int edge = 0; edge < 3; edge++) {
         for (int axis = 0; axis < 3; axis++) {
             edges[edge][axis] = edge == axis;
-            edges[3 + edge][axis] = sampling->rows[axis][edge] / sampling->divisors[axis];
+            edges[3 + edge][axis] = sampling->rows[axis][edge];
         }
     }
     for (int pair = 0; pair < 36; pair++) {
@@ -126,68 +124,47 @@ bool vh_sampling_overlaps(const vh_sampling *sampling) {
     return true;
 }
 
-static int64_t to_fixed(const vh_sampling *sampling, int axis, double position) {
-    return llrint(position / sampling->divisors[axis] * (double)VH_POSITION_ONE);
+static int64_t to_fixed(double position) {
+    return llrint(position * (double)VH_POSITION_ONE);
 }
 
 void vh_sampling_matrix(const vh_sampling *sampling, int64_t matrix[3][4]) {
     for (int axis = 0; axis < 3; axis++)
         for (int column = 0; column < 4; column++)
-            matrix[axis][column] = to_fixed(sampling, axis, sampling->rows[axis][column]) +
-                                   (column == 3 ? HALF_A_LAST_BIT : 0);
+            matrix[axis][column] =
+                to_fixed(sampling->rows[axis][column]) + (column == 3 ? HALF_A_LAST_BIT : 0);
 }
 
-static int64_t separable_position(const vh_sampling *sampling, int axis, int64_t index) {
-    const double *row = sampling->rows[axis];
-    return to_fixed(sampling, axis, row[3] + row[sampling->follows[axis]] * (double)index) +
-           HALF_A_LAST_BIT;
+vh_axis_map vh_sampling_axis(const vh_sampling *sampling, int axis) {
+    const double start = sampling->rows[axis][3],
+                 step = sampling->rows[axis][sampling->follows[axis]];
+    const double scaled = step * (double)VH_POSITION_ONE;
+    /* The spline passes through the voxels, so an axis that only hits their centres keeps them. */
+    return (vh_axis_map){.start = to_fixed(start) + HALF_A_LAST_BIT,
+                         .step = (int64_t)floor(scaled),
+                         .fine = (uint32_t)fmin((scaled - floor(scaled)) * 0x1p32, UINT32_MAX),
+                         .n = (int32_t)sampling->in[axis],
+                         .copies = sampling->in[axis] == 1 ||
+                                   (start == floor(start) && step == floor(step))};
 }
 
 bool vh_sampling_reaches_outside(const vh_sampling *sampling) {
+    const int64_t *size = sampling->out;
+    bool reaches = false;
+    for (int axis = 0; axis < 3 && sampling->is_separable; axis++) {
+        const vh_axis_map map = vh_sampling_axis(sampling, axis);
+        reaches |= !vh_axis_is_inside(&map, 0) ||
+                   !vh_axis_is_inside(&map, size[sampling->follows[axis]] - 1);
+    }
     vh_affine affine;
     vh_sampling_matrix(sampling, affine.matrix);
-    bool reaches = false;
-    for (int corner = 0; corner < 8; corner++) {
-        int64_t at[3];
-        for (int axis = 0; axis < 3; axis++)
-            at[axis] = corner >> axis & 1 ? sampling->out[axis] - 1 : 0;
+    for (int corner = 0; corner < 8 && !sampling->is_separable; corner++) {
         for (int axis = 0; axis < 3; axis++) {
-            const int64_t position =
-                sampling->is_separable
-                    ? separable_position(sampling, axis, at[sampling->follows[axis]])
-                    : vh_affine_position(&affine, axis, at[0], at[1], at[2]);
+            const int64_t position = vh_affine_position(&affine, axis, (corner & 1) * (size[0] - 1),
+                                                        (corner >> 1 & 1) * (size[1] - 1),
+                                                        (corner >> 2) * (size[2] - 1));
             reaches |= !vh_position_is_inside(position, (int32_t)sampling->in[axis]);
         }
     }
     return reaches;
-}
-
-bool vh_sampling_hits_centres(const vh_sampling *sampling, int axis) {
-    bool hits = true;
-    for (int column = 0; column < 4; column++)
-        hits &= fmod(sampling->rows[axis][column], sampling->divisors[axis]) == 0;
-    return hits || sampling->in[axis] == 1;
-}
-
-vh_status vh_sampling_taps(vh_context *context, const vh_sampling *sampling,
-                           vh_interpolation interpolation, int axis, vh_axis_taps *taps) {
-    const int64_t count = sampling->out[sampling->follows[axis]];
-    const int32_t n = (int32_t)sampling->in[axis];
-    /* The spline passes through the voxels, so such an axis keeps them and has no coefficients. */
-    const bool copies =
-        interpolation == VH_INTERPOLATION_CUBIC && vh_sampling_hits_centres(sampling, axis);
-    vh_taps *table;
-    VH_TRY(vh_scratch(context, VH_MEMORY_HOST, count * sizeof *table, &table));
-    *taps = (vh_axis_taps){table, count, 0};
-    for (int64_t index = 0; index < count; index++) {
-        const int64_t position = separable_position(sampling, axis, index);
-        const int32_t own = vh_clamp_index(vh_nearest_index(position), 0, n - 1);
-        table[index] = copies ? (vh_taps){{own, own, own, own}, {0.25F, 0.25F, 0.25F, 0.25F}}
-                              : vh_taps_at(interpolation, position, n);
-        if (vh_position_is_inside(position, n)) {
-            taps->first = vh_min(taps->first, index);
-            taps->end = index + 1;
-        }
-    }
-    return VH_OK;
 }

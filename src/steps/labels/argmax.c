@@ -36,7 +36,7 @@ const vh_step vh_step_argmax = {
                  "and PyTorch. The result has one volume, and is uint8 for up to 256 classes. "
                  "Straight after `resample`, the two run as one step, which gives the same labels "
                  "and never holds the resampled volumes.",
-             .example = "resample --voxel-size 1 argmax"},
+             .example = "argmax"},
     .defaults = &defaults,
     .plan = plan,
     .run = run,

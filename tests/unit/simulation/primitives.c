@@ -211,13 +211,12 @@ static const vh_stack *stack(const vh_stack *in) {
 
 static vh_status simulated_resample(vh_context *context, const vh_stack *in,
                                     const vh_separable *how, const vh_volume *out) {
-    VH_TRY(take(context, (out->nx + out->ny + out->nz) * sizeof(vh_taps)));
     return CPU(resample, stack(in), how, voxels(out));
 }
 
 static vh_status simulated_resample_argmax(vh_context *context, const vh_stack *in,
                                            const vh_separable *how, const vh_volume *out) {
-    VH_TRY(take(context, (out->nx + out->ny + out->nz) * sizeof(vh_taps)));
+    VH_TRY(take(context, (out->nz + 1) * sizeof(int32_t)));
     return CPU(resample_argmax, stack(in), how, voxels(out));
 }
 
