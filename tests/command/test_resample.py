@@ -1,7 +1,10 @@
 """`resample` gives the values that SciPy, SimpleITK and scikit-image give, in the right place."""
 
+import re
+
 import numpy as np
 import pytest
+from conftest import ROOT
 from grids import TILTED
 from images import TYPES, commas, load, noise, run, save
 from nibabel.affines import apply_affine, voxel_sizes
@@ -170,3 +173,13 @@ def test_check_finds_the_same_bits(voxhalo, tmp_path, chest, against, method):
     assert (
         "identical after every step" in voxhalo("check", chest, *steps, "--against", against).stdout
     )
+
+
+def test_the_examples_in_the_manual(voxhalo, tmp_path, chest):
+    (tmp_path / chest).rename(tmp_path / "ct.nii.gz")
+    manual = (ROOT / "docs/resampling.md").read_text(encoding="utf-8")
+    for command in re.findall(r"^voxhalo (.*)", manual, re.MULTILINE):
+        voxhalo(*command.split())
+    scan, air, fine = (load(tmp_path / f"{name}.nii.gz") for name in ["ct", "air", "fine"])
+    assert ((scan <= -500) == air).mean() > 0.97
+    assert fine.shape == (*scan.shape[:2], 2 * scan.shape[2])
