@@ -1,9 +1,7 @@
 /* Plans one step for a grid, without looking at a voxel. */
 #include "core/geometry.h"
-#include "core/grid.h"
 #include "engine/arguments.h"
 #include "engine/space.h"
-#include "io/nifti/geometry.h"
 #include "util/cgroup.h"
 
 /* Reading the limit takes longer than a small step on a GPU. */
@@ -34,44 +32,6 @@ static vh_status check_option(vh_context *context, const vh_option *option, cons
     if (image && *image && option->info.role != VH_ROLE_GRID_ONLY)
         VH_TRY(vh_refuse_encoding(context, *image));
     return vh_require_units(context, grid, option, options);
-}
-
-void vh_change_grid(vh_image *grid, const vh_grid_change *change) {
-    if (vh_change_is_identity(change, grid->size))
-        return;
-    if (grid->geometry.has_header)
-        vh_nifti_move_header(grid, change);
-    vh_grid_move(grid, change);
-}
-
-void vh_change_lattice(vh_image *grid, const vh_lattice_change *change) {
-    if (grid->geometry.has_header)
-        vh_nifti_transform_header(grid, change);
-    vh_grid_transform(grid, change);
-}
-
-void vh_take_grid(vh_image *grid, const vh_image *like) {
-    const vh_image before = vh_grid_like(grid);
-    memcpy(grid->size, like->size, 3 * sizeof *grid->size);
-    grid->geometry = like->geometry;
-    if (like->geometry.has_header || (before.geometry.has_header && like->geometry.placed))
-        vh_nifti_take_timing(grid, &before);
-}
-
-vh_image vh_result_grid(vh_context *context, const vh_step *step, const void *options,
-                        const vh_plan *plan, const vh_image *input) {
-    vh_image grid = vh_grid_like(input);
-    if (step->place_result)
-        step->place_result(context, options, &grid);
-    else
-        vh_change_grid(&grid, &plan->grid);
-    grid.geometry.is_computed = true;
-    grid.type = plan->type;
-    grid.content = plan->content;
-    grid.encoding = VH_ENCODING_PLAIN;
-    grid.size[3] = plan->joins_volumes ? 1 : grid.size[3];
-    grid.is_provisional |= plan->is_provisional;
-    return grid;
 }
 
 vh_status vh_refuse_encoding(vh_context *context, const vh_image *image) {

@@ -181,7 +181,8 @@ static void check_step(step_case *each) {
         return;
     const int refusals = fail_each_request(each->name, each->input, run_step, each, 2);
     /* Voxels are moved or picked on the host if the GPU has no room for them. */
-    ck_assert_msg(refusals > 0 || each->step->changes_grid || each->step == &vh_step_argmax, "%s was never refused", each->name);
+    ck_assert_msg(refusals > 0 || each->step->changes_grid || each->step == &vh_step_argmax,
+                  "%s was never refused", each->name);
 }
 
 START_TEST(a_step_is_right_or_refused_and_then_works) {

@@ -2,7 +2,7 @@
 #ifndef VH_IO_NIFTI_GEOMETRY_H
 #define VH_IO_NIFTI_GEOMETRY_H
 
-#include "core/grid.h"
+#include "core/grid_change.h"
 #include "io/nifti/header.h"
 
 /* Returns the header's unit of length in millimetres. */

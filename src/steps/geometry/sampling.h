@@ -2,7 +2,7 @@
 #ifndef VH_STEPS_GEOMETRY_SAMPLING_H
 #define VH_STEPS_GEOMETRY_SAMPLING_H
 
-#include "core/grid.h"
+#include "core/grid_change.h"
 #include "kernels/interpolation.h"
 
 typedef struct vh_sampling {
