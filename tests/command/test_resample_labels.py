@@ -18,6 +18,7 @@ UNMARKED = {
     "NaN around": patches(SHAPE, [np.nan, 1, 3]).astype("float32"),
     "118 labels": patches(SHAPE, range(118)).astype("uint8"),
     "atlas": patches(SHAPE, range(1000, 2200, 3)).astype("int32"),
+    "coarse atlas": np.ravel_multi_index(np.indices(SHAPE) * 2 // 3, SHAPE).astype("int32"),
     "ignored voxels": patches(SHAPE, range(-1, 60)).astype("int16"),
     "one-hot": (patches(SHAPE, range(3))[..., None] == np.arange(3)).astype("uint8"),
 }

@@ -8,6 +8,8 @@
 enum { FEW_LABELS = 32, MAX_BOX_COVERAGE = 64, SAMPLE_VOXELS = 1 << 18 };
 /* nnU-Net marks ignored voxels with -1, and PyTorch with -100. */
 enum { LEAST_LABEL = -128 };
+/* Blending labels does more harm than refusing a scan, so a coarse atlas's small patches count. */
+enum { CAUTIOUS_PAIRS = 8 };
 
 static double box_voxels(const vh_label_sums *sums) {
     double voxels = 1;
@@ -16,8 +18,9 @@ static double box_voxels(const vh_label_sums *sums) {
     return voxels;
 }
 
-/* Labels form compact patches, whereas each value of a scan is scattered all over it. */
-static vh_status detect_labels(const vh_job *job, vh_volume voxels, bool *likely) {
+/* Labels form compact patches, whereas each value of a scan is scattered all over it. More than
+ * one pair of neighbours in `pairs` must be equal. */
+static vh_status detect_labels(const vh_job *job, vh_volume voxels, uint64_t pairs, bool *likely) {
     int32_t greatest;
     const char *fault;
     const vh_volume given = voxels;
@@ -39,8 +42,8 @@ static vh_status detect_labels(const vh_job *job, vh_volume voxels, bool *likely
     VH_TRY(vh_job_neighbour_differences(job, &voxels, &differences));
     /* Each row's end pairs with the next row's start, which is no neighbour and may differ. */
     const uint64_t row_ends = voxels.nx > 1 ? voxels.ny * voxels.nz : 0;
-    *likely =
-        2 * differences.both_set_equal > differences.both_set || differences.both_set <= row_ends;
+    *likely = pairs * differences.both_set_equal > differences.both_set ||
+              differences.both_set <= row_ends;
     if (!*likely)
         return VH_OK;
     VH_TRY(vh_sum_labels(job, NULL, &table));
@@ -60,7 +63,7 @@ static vh_volume all_volumes(const vh_image *image) {
 
 vh_status vh_looks_like_labels(const vh_job *job, const vh_image *image, bool *likely) {
     const vh_block *mark = job->context->scratch;
-    VH_TRY(detect_labels(job, all_volumes(image), likely));
+    VH_TRY(detect_labels(job, all_volumes(image), 2, likely));
     vh_scratch_release(job->context, mark);
     return VH_OK;
 }
@@ -94,12 +97,12 @@ vh_status vh_may_be_label_map(const vh_job *job, bool *likely) {
         VH_TRY(find_least(job, &all, &least));
     *likely = !is_ruled_out && least >= LEAST_LABEL && vh_is_nearly_whole(least);
     if (!*likely || least > -0.5)
-        return *likely ? vh_looks_like_labels(job, job->image, likely) : VH_OK;
+        return *likely ? detect_labels(job, all, CAUTIOUS_PAIRS, likely) : VH_OK;
     const vh_mapping from_0 = {.kind = VH_MAP_LINE, .slope = 1, .offset = -rint(least)};
     vh_volume shifted;
     VH_TRY(vh_scratch_volume(job->context, job->backend->memory, &all, VH_FLOAT32, &shifted));
     VH_TRY(job->backend->map(job->context, &all, &from_0, NULL, &shifted));
-    return detect_labels(job, shifted, likely);
+    return detect_labels(job, shifted, CAUTIOUS_PAIRS, likely);
 }
 
 /* Programs store a set voxel as 1, or as the maximum of their type. */

@@ -6,7 +6,8 @@
 
 /* Looks at all volumes of the image together. The image must be in the job's memory. */
 vh_status vh_looks_like_labels(const vh_job *job, const vh_image *image, bool *likely);
-/* Does the same for the job's image, but allows for a negative label that means "ignore". */
+/* Does the same for the job's image, but allows for smaller patches, and for a negative label that
+ * means "ignore". It leaves its scratch memory to the caller. */
 vh_status vh_may_be_label_map(const vh_job *job, bool *likely);
 
 /* Finds whether the job's image and `second` are masks with different values, such as 1 and 255. */
