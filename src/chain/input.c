@@ -17,15 +17,14 @@ static bool is_taken_as_mask(const vh_chain *chain, size_t slot) {
         const vh_stage *stage = &chain->stages[index];
         if (!vh_step_computes(stage->step) || vh_made_at(chain, index) != slot)
             continue;
-        /* A step that only moves the voxels leaves the question to those after it. */
-        if (stage->step->takes_labels && stage->step->takes_labels(&stage->options))
+        const vh_step *step = stage->step;
+        if (step->takes_labels ? step->takes_labels(&stage->options)
+                               : step->takes_mask && !takes_values(stage))
             taken = true;
-        else if (stage->step->changes_grid)
+        else if (step->changes_grid) /* It leaves the question to the steps after it. */
             slot = index + 1;
-        else if (!stage->step->takes_mask || takes_values(stage))
-            return false;
         else
-            taken = true;
+            return false;
     }
     return taken;
 }
