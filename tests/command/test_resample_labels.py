@@ -7,6 +7,7 @@ from images import commas, load, refusal, run, save
 from pictures import ORANGE, pixels, where
 from PIL import Image
 from resampling import by_itk, comparable_with_itk, grid_of, patches, random_grid, resampled, zoomed
+from scipy import ndimage
 
 SHAPE = (30, 26, 22)
 FINER = ["resample", "--voxel-size", 0.7]
@@ -122,3 +123,10 @@ def test_real_labels_are_refused_and_real_scans_are_not(voxhalo, data):
         else:
             voxhalo(*words)
             assert grid_of(voxhalo.folder / "out.nii").shape[:2] == (9, 9)
+
+
+def test_a_smooth_scan_with_few_grey_levels_is_not_taken_for_labels(voxhalo):
+    smooth = ndimage.gaussian_filter(np.random.default_rng(3).normal(size=SHAPE), 4)
+    scan = np.rint(1 + 50 * (smooth - smooth.min()) / np.ptp(smooth)).astype("uint8")
+    assert 1 / 8 < (scan[1:] == scan[:-1]).mean() < 1 / 2
+    assert run(voxhalo, scan, "resample", "--size", "20,20,20")[0].dtype == np.float32

@@ -8,8 +8,9 @@
 enum { FEW_LABELS = 32, MAX_BOX_COVERAGE = 64, SAMPLE_VOXELS = 1 << 18 };
 /* nnU-Net marks ignored voxels with -1, and PyTorch with -100. */
 enum { LEAST_LABEL = -128 };
-/* Blending labels does more harm than refusing a scan, so a coarse atlas's small patches count. */
-enum { CAUTIOUS_PAIRS = 8 };
+/* Blending labels does more harm than refusing a scan, so a coarse atlas's small patches count.
+ * The boxes of atlases cover their union under 4 times, and those of smooth MRIs over 50 times. */
+enum { CAUTIOUS_PAIRS = 8, SMALL_PATCH_COVERAGE = 12 };
 
 static double box_voxels(const vh_label_sums *sums) {
     double voxels = 1;
@@ -42,8 +43,9 @@ static vh_status detect_labels(const vh_job *job, vh_volume voxels, uint64_t pai
     VH_TRY(vh_job_neighbour_differences(job, &voxels, &differences));
     /* Each row's end pairs with the next row's start, which is no neighbour and may differ. */
     const uint64_t row_ends = voxels.nx > 1 ? voxels.ny * voxels.nz : 0;
-    *likely = pairs * differences.both_set_equal > differences.both_set ||
-              differences.both_set <= row_ends;
+    const bool is_patchy =
+        2 * differences.both_set_equal > differences.both_set || differences.both_set <= row_ends;
+    *likely = is_patchy || pairs * differences.both_set_equal > differences.both_set;
     if (!*likely)
         return VH_OK;
     VH_TRY(vh_sum_labels(job, NULL, &table));
@@ -51,7 +53,7 @@ static vh_status detect_labels(const vh_job *job, vh_volume voxels, uint64_t pai
     for (int64_t entry = 0; entry < table.query.count; entry++)
         covered += box_voxels(&table.label_sums[entry]);
     const vh_label_sums total = vh_total_of_labels(&table);
-    *likely = covered <= MAX_BOX_COVERAGE * box_voxels(&total);
+    *likely = covered <= (is_patchy ? MAX_BOX_COVERAGE : SMALL_PATCH_COVERAGE) * box_voxels(&total);
     return VH_OK;
 }
 
