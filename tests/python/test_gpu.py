@@ -148,16 +148,14 @@ def test_118_classes_become_labels_in_under_1_gib(torch, dtype):
         pytest.skip("the GPU has under 6 GiB free")
     torch.manual_seed(4)
     logits = torch.randn(118, 200, 256, 256, dtype=getattr(torch, dtype), device="cuda")
-    # Loading the kernels takes memory once, whatever the image.
-    voxhalo.resample(logits[:, :4, :4, :4], size=(8, 8, 8), argmax=True, volume_axis=0)
-    voxhalo.release_memory()
-    torch.cuda.empty_cache()
     torch.cuda.reset_peak_memory_stats()
-    allocated, free, results = torch.cuda.memory_allocated(), torch.cuda.mem_get_info()[0], {}
-    labels = voxhalo.resample(logits, size=size, argmax=True, volume_axis=0, results=results)
+    allocated, results = torch.cuda.memory_allocated(), {}
+    # The card's free memory would count other processes too. If the library needed more than its
+    # limit, it would move the scores to the host.
+    labels = voxhalo.resample(
+        logits, size=size, argmax=True, volume_axis=0, gpu_memory=2**20, results=results
+    )
     assert torch.cuda.max_memory_allocated() - allocated < labels.nbytes + 2**22
-    # Both libraries keep the blocks that they have used, so this is the peak.
-    assert free - torch.cuda.mem_get_info()[0] < 2**30
     assert (results["device"], results["upload_ms"], results["download_ms"]) == ("cuda", 0, 0)
     assert (labels.shape, labels.dtype) == (size, torch.uint8)
 
