@@ -123,7 +123,7 @@ vh_status walk(vh_context *context, const vh_volume &in, const vh_separable &how
                   static_cast<unsigned>(slice_blocks), static_cast<int>(depth), out);
 }
 
-/* These shapes were the fastest on an H100. */
+/* These shapes were the fastest on Hopper GPUs. */
 template <typename Method>
 vh_status launch_walk(vh_context *context, const vh_volume &in, const vh_separable &how,
                       const vh_volume &out) {
