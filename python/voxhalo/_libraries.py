@@ -208,12 +208,7 @@ class PyTorch(NumPy):
 
     def stream(self, array: Any) -> Stream | None:
         gpu = array.get_device()
-        if gpu < 0:
-            return None
-        # The public function takes microseconds to make an object around this number.
-        if raw_stream := getattr(self.module._C, "_cuda_getCurrentRawStream", None):
-            return Stream(gpu, raw_stream(gpu))
-        return Stream(gpu, self.module.cuda.current_stream(gpu).cuda_stream)
+        return Stream(gpu, self.module.cuda.current_stream(gpu).cuda_stream) if gpu >= 0 else None
 
     def device(self, array: Any) -> Any:
         gpu, cuda = array.get_device(), self.module.cuda
