@@ -77,34 +77,36 @@ static vh_status find_least(const vh_job *job, const vh_volume *voxels, double *
     return VH_OK;
 }
 
+static bool may_be_least_label(double value) {
+    return value >= LEAST_LABEL && vh_is_nearly_whole(value);
+}
+
 /* A few rows from the middle rule out most scans, at almost no cost. */
-static vh_status sample_rules_out(const vh_job *job, bool *rules_out) {
-    vh_volume sample = job->in;
-    const int64_t rows = vh_min(sample.ny * sample.nz, vh_divide_up(SAMPLE_VOXELS, sample.nx));
-    const int64_t first = (sample.ny * sample.nz - rows) / 2 * sample.nx;
-    sample = (vh_volume){(char *)sample.data + first * vh_type_size(sample.type), sample.type,
-                         sample.nx, rows, 1};
-    double least;
-    VH_TRY(find_least(job, &sample, &least));
-    *rules_out = least < LEAST_LABEL || !vh_is_nearly_whole(least);
-    return VH_OK;
+static vh_volume middle_rows(const vh_volume *volume) {
+    const int64_t all_rows = volume->ny * volume->nz;
+    const int64_t rows = vh_min(all_rows, vh_divide_up(SAMPLE_VOXELS, volume->nx));
+    const int64_t first = (all_rows - rows) / 2 * volume->nx;
+    return (vh_volume){(char *)volume->data + first * vh_type_size(volume->type), volume->type,
+                       volume->nx, rows, 1};
 }
 
 vh_status vh_may_be_label_map(const vh_job *job, bool *likely) {
-    bool is_ruled_out;
-    double least = 0;
-    const vh_volume all = all_volumes(job->image);
-    VH_TRY(sample_rules_out(job, &is_ruled_out));
-    if (!is_ruled_out)
-        VH_TRY(find_least(job, &all, &least));
-    *likely = !is_ruled_out && least >= LEAST_LABEL && vh_is_nearly_whole(least);
-    if (!*likely || least > -0.5)
-        return *likely ? detect_labels(job, all, CAUTIOUS_PAIRS, likely) : VH_OK;
-    const vh_mapping from_0 = {.kind = VH_MAP_LINE, .slope = 1, .offset = -rint(least)};
-    vh_volume shifted;
-    VH_TRY(vh_scratch_volume(job->context, job->backend->memory, &all, VH_FLOAT32, &shifted));
-    VH_TRY(job->backend->map(job->context, &all, &from_0, NULL, &shifted));
-    return detect_labels(job, shifted, CAUTIOUS_PAIRS, likely);
+    *likely = false;
+    double least;
+    const vh_volume sample = middle_rows(&job->in), all = all_volumes(job->image);
+    VH_TRY(find_least(job, &sample, &least));
+    if (!may_be_least_label(least))
+        return VH_OK;
+    VH_TRY(find_least(job, &all, &least));
+    if (!may_be_least_label(least))
+        return VH_OK;
+    vh_volume from_0 = all;
+    if (rint(least) < 0) {
+        const vh_mapping shift = {.kind = VH_MAP_LINE, .slope = 1, .offset = -rint(least)};
+        VH_TRY(vh_scratch_volume(job->context, job->backend->memory, &all, VH_FLOAT32, &from_0));
+        VH_TRY(job->backend->map(job->context, &all, &shift, NULL, &from_0));
+    }
+    return detect_labels(job, from_0, CAUTIOUS_PAIRS, likely);
 }
 
 /* Programs store a set voxel as 1, or as the maximum of their type. */

@@ -128,17 +128,16 @@ static vh_status refuse_labels(const vh_job *job) {
 /* Beyond the image all classes tie, so with argmax the value there makes no difference. */
 static vh_status prepare(const vh_job *job, vh_plan *plan) {
     const vh_resample_options *options = job->options;
-    double *outside = job->state;
-    vh_resampling how;
-    VH_TRY(describe(job->context, options, job->image, &how));
     if (options->argmax)
         return VH_OK;
+    vh_resampling how;
+    VH_TRY(describe(job->context, options, job->image, &how));
     if (options->interpolation == VH_INTERPOLATION_AUTO && VH_BLENDS(how.interpolation))
         VH_TRY(refuse_labels(job));
     if (options->outside == VH_LEAST_VALUE && (how.interpolation == VH_INTERPOLATION_LABELS ||
                                                !vh_sampling_reaches_outside(&how.sampling)))
         return VH_OK;
-    return vh_find_outside(job, options->outside, outside);
+    return vh_find_outside(job, options->outside, job->state);
 }
 
 static vh_status run(const vh_job *job) {

@@ -148,23 +148,32 @@ vh_axis_map vh_sampling_axis(const vh_sampling *sampling, int axis) {
                                    (start == floor(start) && step == floor(step))};
 }
 
-bool vh_sampling_reaches_outside(const vh_sampling *sampling) {
+/* These two use the positions that their primitives do, which may differ in the last bit. */
+static bool an_end_is_outside(const vh_sampling *sampling, int axis) {
+    const vh_axis_map map = vh_sampling_axis(sampling, axis);
+    return !vh_axis_is_inside(&map, 0) ||
+           !vh_axis_is_inside(&map, sampling->out[sampling->follows[axis]] - 1);
+}
+
+static bool a_corner_is_outside(const vh_sampling *sampling) {
     const int64_t *size = sampling->out;
-    bool reaches = false;
-    for (int axis = 0; axis < 3 && sampling->is_separable; axis++) {
-        const vh_axis_map map = vh_sampling_axis(sampling, axis);
-        reaches |= !vh_axis_is_inside(&map, 0) ||
-                   !vh_axis_is_inside(&map, size[sampling->follows[axis]] - 1);
-    }
     vh_affine affine;
     vh_sampling_matrix(sampling, affine.matrix);
-    for (int corner = 0; corner < 8 && !sampling->is_separable; corner++) {
+    for (int corner = 0; corner < 8; corner++) {
         for (int axis = 0; axis < 3; axis++) {
             const int64_t position = vh_affine_position(&affine, axis, (corner & 1) * (size[0] - 1),
                                                         (corner >> 1 & 1) * (size[1] - 1),
                                                         (corner >> 2) * (size[2] - 1));
-            reaches |= !vh_position_is_inside(position, (int32_t)sampling->in[axis]);
+            if (!vh_position_is_inside(position, (int32_t)sampling->in[axis]))
+                return true;
         }
     }
-    return reaches;
+    return false;
+}
+
+bool vh_sampling_reaches_outside(const vh_sampling *sampling) {
+    if (!sampling->is_separable)
+        return a_corner_is_outside(sampling);
+    return an_end_is_outside(sampling, 0) || an_end_is_outside(sampling, 1) ||
+           an_end_is_outside(sampling, 2);
 }
