@@ -21,7 +21,8 @@ typedef enum vh_option_kind {
     VH_OPTION_SIDES = 11,       /* axes like ij, or sides of the patient like left,right */
     VH_OPTION_INDICES = 12,     /* a whole number for each axis; a 2D image needs only two */
     VH_OPTION_ORIENTATION = 13, /* three letters like RAS */
-    VH_OPTION_BOUND = 14        /* a number, or a percentile like 99.5% */
+    VH_OPTION_BOUND = 14,       /* a number, or a percentile like 99.5% */
+    VH_OPTION_NUMBERS = 15      /* up to VH_MAX_NUMBERS, with commas between */
 } vh_option_kind;
 
 /* What a step takes from an image argument. docs/grids.md says how the first two are placed on the

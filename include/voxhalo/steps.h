@@ -40,6 +40,14 @@ typedef struct vh_amount {
     vh_amount_unit unit;
 } vh_amount;
 
+enum { VH_MAX_NUMBERS = 16 };
+
+/* This is a short list, like {{5, 15}, 2}. A count of 0 means that the option is not given. */
+typedef struct vh_numbers {
+    double values[VH_MAX_NUMBERS];
+    size_t count;
+} vh_numbers;
+
 typedef enum vh_space {
     VH_SPACE_VOXEL = 0, /* whole indices i, j, k, from 0 */
     VH_SPACE_RAS = 1,   /* millimetres as in NIfTI, FSL and 3D Slicer; the nearest voxel is taken */

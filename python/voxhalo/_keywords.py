@@ -14,6 +14,7 @@ from ._errors import ArgumentError, DataError
 Number = float | np.floating[Any] | np.integer[Any]
 Integer = int | np.integer[Any]
 Numbers = Sequence[Number] | NDArray[Any]
+NumberList = Number | Numbers
 # A string carries a unit, like "2vox", "2.5ml" or "99.5%".
 Amount = Number | str
 Bound = Number | str
@@ -51,6 +52,12 @@ def values(name: str, value: Any) -> list[str]:
     if getattr(value, "ndim", 0) > 1:
         raise ArgumentError(f"`{name.replace('-', '_')}` takes numbers, not a footprint or a table")
     return [f"--{name}={_joined(value)}"]
+
+
+def number_list(name: str, value: Any) -> list[str]:
+    """An empty list is the same as none."""
+    value = value if getattr(value, "ndim", 0) > 1 else _plain(value)
+    return [] if _is_list(value) and len(value) == 0 else values(name, value)
 
 
 def flag(name: str, value: Any) -> list[str]:

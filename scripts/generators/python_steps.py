@@ -24,6 +24,7 @@ from ._session import StepSettings
 # what a Python caller has to know.
 KINDS = {
     "number": ("Number", "values", ""),
+    "numbers": ("_keywords.NumberList", "number_list", "One number, or a sequence of them."),
     "integer": ("Integer", "values", ""),
     "choice": ("", "values", ""),
     "axis_integers": ("Integers", "values", ""),

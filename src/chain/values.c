@@ -13,7 +13,7 @@ typedef enum suffix { BARE = 1, MM = 2, VOX = 4, ML = 8, PERCENT = 16 } suffix;
 
 typedef struct number_list {
     int count;
-    vh_length items[3];
+    vh_length items[VH_MAX_NUMBERS]; /* any further numbers are only counted */
     unsigned suffixes; /* all that were typed; a bare 0, the same in any unit, adds none */
 } number_list;
 
@@ -38,10 +38,10 @@ static suffix scan_suffix(const char **text) {
     return skip_word(text, "ml") ? ML : BARE;
 }
 
-/* One to three numbers with commas between, each perhaps followed by a unit. */
+/* Numbers with commas between, each perhaps followed by a unit. */
 static bool scan_list(const char *text, locale_t locale, bool takes_nan, number_list *list) {
     *list = (number_list){0};
-    while (list->count < 3) {
+    for (;; text++) {
         char *end;
         const double value = strtod_l(text, &end, locale);
         if (end == text || (isnan(value) && !takes_nan))
@@ -49,13 +49,13 @@ static bool scan_list(const char *text, locale_t locale, bool takes_nan, number_
         text = skip_spaces(end);
         const suffix typed = scan_suffix(&text);
         list->suffixes |= typed == BARE && value == 0 ? 0 : typed;
-        list->items[list->count++] =
-            (vh_length){isnan(value) ? NAN : value, typed == VOX ? VH_LENGTH_VOXELS : VH_LENGTH_MM};
+        const vh_length_unit unit = typed == VOX ? VH_LENGTH_VOXELS : VH_LENGTH_MM;
+        if (list->count < VH_MAX_NUMBERS)
+            list->items[list->count] = (vh_length){isnan(value) ? NAN : value, unit};
+        list->count++;
         if (*text != ',')
             return *text == '\0';
-        text++;
     }
-    return false;
 }
 
 static bool all_whole(const number_list *list, double least) {
@@ -79,11 +79,14 @@ static unsigned allowed_suffixes(const vh_option *option) {
 
 /* Returns NULL if the list suits the option, and otherwise describes what the option takes. */
 static const char *expected_form(const vh_option *option, bool scanned, const number_list *list) {
-    const bool numbers = scanned && !(list->suffixes & ~allowed_suffixes(option));
+    const bool any_count = scanned && !(list->suffixes & ~allowed_suffixes(option));
+    const bool numbers = any_count && list->count <= 3;
     const bool single = numbers && list->count == 1;
     switch (option->info.kind) {
     case VH_OPTION_NUMBER:
         return single ? NULL : "one number, like -500 or 1.5";
+    case VH_OPTION_NUMBERS:
+        return any_count ? NULL : "numbers with commas between, like 5 or 2.5,15";
     case VH_OPTION_INTEGER:
         if (single && all_whole(list, INT32_MIN))
             return NULL;
@@ -121,6 +124,13 @@ static vh_status add_point(vh_context *context, vh_stage *stage, const vh_option
     grown[(*count)++] = (vh_point){{at[0].value, at[1].value, list->count == 3 ? at[2].value : NAN},
                                    (vh_space)(option->info.kind - VH_OPTION_VOXEL_POINT)};
     return VH_OK;
+}
+
+/* The count may be too large, which the option's check then refuses. */
+static void store_numbers(const number_list *list, vh_numbers *numbers) {
+    *numbers = (vh_numbers){.count = (size_t)list->count};
+    for (int index = 0; index < list->count && index < VH_MAX_NUMBERS; index++)
+        numbers->values[index] = list->items[index].value;
 }
 
 static vh_status parse_choice(vh_context *context, const vh_option_info *option, const char *text,
@@ -222,6 +232,9 @@ vh_status vh_parse_value(vh_context *context, vh_stage *stage, const vh_option *
     case VH_OPTION_NUMBER:
         *(double *)field = list.items[0].value;
         return VH_OK;
+    case VH_OPTION_NUMBERS:
+        store_numbers(&list, field);
+        return VH_OK;
     case VH_OPTION_AMOUNT:
         ((vh_amount *)field)->value = list.items[0].value;
         ((vh_amount *)field)->unit = list.suffixes == VOX ? VH_AMOUNT_VOXELS : VH_AMOUNT_ML;
@@ -240,7 +253,7 @@ vh_status vh_parse_value(vh_context *context, vh_stage *stage, const vh_option *
             ((int32_t *)field)[axis] = (int32_t)list.items[axis].value;
         return VH_OK;
     case VH_OPTION_AXIS_LENGTHS:
-        memcpy(field, list.items, sizeof list.items);
+        memcpy(field, list.items, 3 * sizeof *list.items);
         return VH_OK;
     default:
         return add_point(context, stage, option, &list);

@@ -26,6 +26,21 @@ vh_status vh_check_integer(vh_context *context, const vh_option *option, int32_t
                          : check_number(context, &option->info, value);
 }
 
+static vh_status check_numbers(vh_context *context, const vh_option_info *option,
+                               const vh_numbers *numbers) {
+    if (numbers->count == 0)
+        return check_number(context, option, NAN);
+    if (numbers->count > VH_MAX_NUMBERS)
+        return vh_fail(context, VH_ERROR_ARGUMENT, "--%s takes at most %d numbers, not %zu",
+                       option->name, VH_MAX_NUMBERS, numbers->count);
+    for (size_t index = 0; index < numbers->count; index++) {
+        if (isnan(numbers->values[index]))
+            return vh_fail(context, VH_ERROR_ARGUMENT, "--%s cannot hold NaN", option->name);
+        VH_TRY(check_number(context, option, numbers->values[index]));
+    }
+    return VH_OK;
+}
+
 static vh_status check_choice(vh_context *context, const vh_option_info *option, int choice) {
     if (choice == -1 && option->required)
         return check_number(context, option, NAN);
@@ -96,6 +111,8 @@ static vh_status check_option(vh_context *context, const vh_option *described, c
     switch (option->kind) {
     case VH_OPTION_NUMBER:
         return check_number(context, option, *(const double *)field);
+    case VH_OPTION_NUMBERS:
+        return check_numbers(context, option, field);
     case VH_OPTION_INTEGER:
         return *integers || option->default_text ? vh_check_integer(context, described, *integers)
                                                  : VH_OK;

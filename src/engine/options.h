@@ -32,6 +32,10 @@ extern const char *const vh_border_names[];
     {{.name = #field, .kind = VH_OPTION_NUMBER, .placeholder = (shown_as), .summary = (text), \
       __VA_ARGS__}, .offset = offsetof(options, field)}
 
+#define VH_NUMBERS_OPTION(options, field, shown_as, text, ...) \
+    {{.name = #field, .kind = VH_OPTION_NUMBERS, .placeholder = (shown_as), .summary = (text), \
+      __VA_ARGS__}, .offset = offsetof(options, field)}
+
 #define VH_INDICES_OPTION(options, field, shown_as, text, least) \
     {{.name = #field, .kind = VH_OPTION_INDICES, .placeholder = (shown_as), .summary = (text), \
       .min = (least), .max = INT32_MAX}, .offset = offsetof(options, field)}

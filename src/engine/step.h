@@ -16,6 +16,7 @@
  *   AXIS_LENGTHS: vh_length[3]         points: a vh_point pointer, then a size_t count
  *   IMAGE: a vh_image pointer          AMOUNT: vh_amount
  *   ORIENTATION: char[4]               BOUND: vh_bound
+ *   NUMBERS: vh_numbers
  * NaN, NULL, VH_NO_INDEX and a zero count mean "not given". So does 0 as the last of three widths,
  * or in an integer that has no default, and -1 in a required choice. */
 typedef struct vh_option {
@@ -31,7 +32,7 @@ typedef struct vh_option {
 
 /* This has room for the options of any step. */
 typedef union vh_any_options {
-    unsigned char bytes[192];
+    unsigned char bytes[256];
     max_align_t alignment;
 } vh_any_options;
 

@@ -83,7 +83,7 @@ def test_lengths_in_a_cell(voxhalo, ramp, separator, cell, mm3):
 @pytest.mark.parametrize("separator", ",\t")
 @pytest.mark.parametrize("words", [["--spacing", "{v}"], ["gaussian", "--sigma", "{v},2"]])
 def test_one_length_or_two_fails_its_row(voxhalo, ramp, separator, words):
-    assert "one length or two" in with_cell(voxhalo, separator, "1,5", *words, status=1)["error"]
+    assert "one number or two" in with_cell(voxhalo, separator, "1,5", *words, status=1)["error"]
 
 
 @pytest.mark.parametrize(

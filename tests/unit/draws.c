@@ -29,6 +29,8 @@ size_t field_size(vh_option_kind kind) {
         return sizeof(vh_amount);
     case VH_OPTION_BOUND:
         return sizeof(vh_bound);
+    case VH_OPTION_NUMBERS:
+        return sizeof(vh_numbers);
     }
     return 0;
 }

@@ -197,6 +197,25 @@ START_TEST(each_kind_of_value_reaches_its_field) {
 }
 END_TEST
 
+START_TEST(a_list_of_numbers_is_parsed_and_checked) {
+    static const vh_option option = {.info = {.name = "at", .kind = VH_OPTION_NUMBERS, .max = 100}};
+    const vh_step step = {.options = &option, .option_count = 1};
+    vh_stage stage = {.step = &step};
+    const vh_numbers *numbers = (void *)&stage.options;
+    ASSERT_OK(vh_step_check(context, &step, numbers));
+    ASSERT_OK(vh_parse_value(context, &stage, &option, "2.5, 0,100,7"));
+    ASSERT_OK(vh_step_check(context, &step, numbers));
+    ck_assert_mem_eq(numbers, (&(vh_numbers){{2.5, 0, 100, 7}, 4}), sizeof *numbers);
+    ASSERT_OK(vh_parse_value(context, &stage, &option, "1,2,3,4,5,6,7,8,9,0,1,2,3,4,5,101"));
+    ASSERT_FAILS(vh_step_check(context, &step, numbers), VH_ERROR_ARGUMENT, "0 to 100, not 101");
+    ASSERT_OK(vh_parse_value(context, &stage, &option, "1,2,3,4,5,6,7,8,9,0,1,2,3,4,5,6,7"));
+    ASSERT_FAILS(vh_step_check(context, &step, numbers), VH_ERROR_ARGUMENT, "16 numbers, not 17");
+    for (const char *const *text = (const char *[]){"5,", "5,nan", "5 15", "5mm", NULL}; *text;
+         text++)
+        ASSERT_FAILS(vh_parse_value(context, &stage, &option, *text), VH_ERROR_ARGUMENT, "commas");
+}
+END_TEST
+
 START_TEST(a_built_in_recipe_is_replaced_by_its_steps) {
     for (size_t index = 0; vh_recipe_at(index); index++) {
         const char *const words[] = {"recipe", vh_recipe_at(index)->name, "label"};
@@ -240,6 +259,7 @@ int main(void) {
     tcase_add_test(tests, the_limit_on_steps_holds_over_all_appends);
     tcase_add_test(tests, the_limits_on_options_hold_without_a_chain);
     tcase_add_test(tests, each_kind_of_value_reaches_its_field);
+    tcase_add_test(tests, a_list_of_numbers_is_parsed_and_checked);
     tcase_add_test(tests, a_built_in_recipe_is_replaced_by_its_steps);
     tcase_add_test(tests, help_and_the_c_initialisers_give_the_same_defaults);
     return run_case(tests);

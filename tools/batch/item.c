@@ -116,7 +116,7 @@ static bool read_numbers(item *one, word_role role, const token *field, char *va
         replace_decimal_comma(value);
     else if (role == ROLE_LENGTHS && may_have_decimal_comma(value))
         return item_fails(one, VH_ERROR_DATA,
-                          "{%.*s} is %s, which may be one length or two; write one with a decimal "
+                          "{%.*s} is %s, which may be one number or two; write one with a decimal "
                           "point, or two in brackets, like [%s]",
                           (int)field->length, field->text, value, value);
     return true;

@@ -77,6 +77,7 @@ static word_role role_of(const vh_step_word *word) {
     case VH_OPTION_IMAGE:
         return ROLE_SOURCE;
     case VH_OPTION_AXIS_LENGTHS:
+    case VH_OPTION_NUMBERS:
         return ROLE_LENGTHS;
     case VH_OPTION_NUMBER:
     case VH_OPTION_AMOUNT:

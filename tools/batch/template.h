@@ -20,7 +20,7 @@ typedef enum word_role {
     ROLE_KEYWORD, /* the name of a step or an option */
     ROLE_VALUE,
     ROLE_NUMBER,  /* a value that may have a fraction */
-    ROLE_LENGTHS, /* one such number for all axes, or one for each */
+    ROLE_LENGTHS, /* one such number, or several */
     ROLE_SOURCE,  /* an image or a recipe to read */
     ROLE_OUTPUT,  /* the file of `save` or -o */
     ROLE_PREVIEW

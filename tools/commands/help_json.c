@@ -51,7 +51,8 @@ static json_t *step_option_json(const vh_option_info *info) {
                                         [VH_OPTION_SIDES] = "sides",
                                         [VH_OPTION_INDICES] = "indices",
                                         [VH_OPTION_ORIENTATION] = "orientation",
-                                        [VH_OPTION_BOUND] = "bound"};
+                                        [VH_OPTION_BOUND] = "bound",
+                                        [VH_OPTION_NUMBERS] = "numbers"};
     json_t *choices = info->choices ? json_array() : json_null();
     for (const char *const *choice = info->choices; choice && *choice; choice++)
         json_array_append_new(choices, json_string(*choice));
