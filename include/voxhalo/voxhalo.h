@@ -22,6 +22,7 @@
 #include "voxhalo/formats.h"
 #include "voxhalo/grids.h"
 #include "voxhalo/image.h"
+#include "voxhalo/label_names.h"
 #include "voxhalo/masks.h"
 #include "voxhalo/measure.h"
 #include "voxhalo/resample.h"

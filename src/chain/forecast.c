@@ -37,7 +37,7 @@ static vh_status estimate(vh_context *context, const vh_chain *chain, const vh_i
     const double bytes =
         POOLED_AND_USED *
         (plan->peak_bytes + (double)converting * (double)vh_image_voxel_count(input));
-    free(plan);
+    vh_chain_plan_free(plan);
     forecast->memory_bytes = (size_t)fmin(bytes, 0x1p62) + BUFFER_BYTES;
     return VH_OK;
 }

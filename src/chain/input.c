@@ -111,7 +111,7 @@ vh_status vh_chain_read(vh_context *context, const vh_chain *chain, const char *
     VH_TRY(status);
     vh_chain_plan *plan = NULL;
     status = vh_plan_chain(context, chain, grid, &plan);
-    free(plan);
+    vh_chain_plan_free(plan);
     vh_image_free(grid);
     VH_TRY(status);
     VH_TRY(vh_read(context, path, &reading, out));

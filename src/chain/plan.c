@@ -100,6 +100,7 @@ static vh_status plan_slot(planner *work, size_t index) {
 
     if (status == VH_OK && vh_step_computes(stage->step) && !is_fused)
         status = plan_computing(work, index, slot);
+    vh_label_names_retain(slot->grid.label_names);
     if (status == VH_OK && stage->step->info.kind == VH_STEP_WRITE)
         status = vh_refuse_encoding(work->context, &slot->grid);
     if (status != VH_OK)
@@ -195,19 +196,27 @@ static vh_status plan_stages(planner *work) {
     return VH_OK;
 }
 
+void vh_chain_plan_free(vh_chain_plan *plan) {
+    for (size_t slot = 0; plan && slot < plan->slot_count; slot++)
+        vh_label_names_free(plan->slots[slot].grid.label_names);
+    free(plan);
+}
+
 static vh_status plan_chain(vh_context *context, const vh_chain *chain, const vh_image *input,
                             bool in_blocks, vh_chain_plan **out) {
     vh_chain_plan *plan = calloc(1, sizeof *plan + (chain->length + 1) * sizeof *plan->slots);
     if (!plan)
         return vh_fail_memory(context);
+    plan->slot_count = chain->length + 1;
     plan->slots[0].grid = vh_grid_like(input);
+    vh_label_names_retain(input->label_names);
     plan->peak_bytes = (double)vh_image_bytes(input);
     planner work = {context, chain, plan, in_blocks, .fits_gpu = true};
     const vh_status status = plan_stages(&work);
     if (status == VH_OK)
         *out = plan;
     else
-        free(plan);
+        vh_chain_plan_free(plan);
     return status;
 }
 
@@ -227,7 +236,7 @@ vh_status vh_chain_result_size(vh_context *context, const vh_chain *chain, const
     for (int axis = 0; axis < 4; axis++)
         size[axis] =
             result->grid.is_provisional || result->type_may_differ ? 0 : result->grid.size[axis];
-    free(plan);
+    vh_chain_plan_free(plan);
     return VH_OK;
 }
 
@@ -244,6 +253,6 @@ vh_status vh_chain_halo(vh_context *context, const vh_chain *chain, const vh_ima
     vh_chain_plan *plan;
     VH_TRY(plan_chain(context, chain, input, true, &plan));
     memcpy(halo, plan->slots[chain->length].reach, sizeof plan->slots->reach);
-    free(plan);
+    vh_chain_plan_free(plan);
     return VH_OK;
 }

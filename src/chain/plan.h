@@ -7,7 +7,7 @@
 
 typedef struct vh_slot_plan {
     vh_plan step;         /* of the stage that leads to the slot, if it computes */
-    vh_image grid;        /* the slot's image, without voxels */
+    vh_image grid;        /* the slot's image, without voxels; it owns its label names */
     bool is_fused;        /* the stage before has done the work of the one that leads here */
     bool type_may_differ; /* it depends on a file whose values decide its type */
     int64_t reach[3];     /* how far from a voxel lie the inputs that it depends on */
@@ -17,13 +17,15 @@ typedef struct vh_slot_plan {
 typedef struct vh_chain_plan {
     /* The result's type, and the work that a GPU could do, counted for a voxel of the input. */
     vh_plan total;
-    double cpu_only_ns;   /* the rest of the work, from the first step too large for the GPU */
-    double peak_bytes;    /* of images and scratch, if each named image were kept to the end */
-    vh_slot_plan slots[]; /* one more than there are stages */
+    double cpu_only_ns; /* the rest of the work, from the first step too large for the GPU */
+    double peak_bytes;  /* of images and scratch, if each named image were kept to the end */
+    size_t slot_count;  /* one more than there are stages */
+    vh_slot_plan slots[];
 } vh_chain_plan;
 
-/* Checks every stage, and the headers and names of the chain's files. The caller frees `*out`. */
+/* Checks every stage, and the headers and names of the chain's files. */
 vh_status vh_plan_chain(vh_context *context, const vh_chain *chain, const vh_image *input,
                         vh_chain_plan **out);
+void vh_chain_plan_free(vh_chain_plan *plan);
 
 #endif

@@ -67,7 +67,7 @@ vh_status vh_run_create(vh_context *context, const vh_chain *chain, const vh_ima
     VH_TRY(vh_plan_chain(context, chain, grid, &plan));
     vh_run *run = calloc(1, sizeof *run + (chain->length + 1) * sizeof(vh_slot));
     if (!run) {
-        free(plan);
+        vh_chain_plan_free(plan);
         return vh_fail_memory(context);
     }
     run->context = context;
@@ -309,6 +309,6 @@ void vh_run_free(vh_run *run) {
     vh_image_free(run->backgrounds[1]);
     vh_image_free(run->into);
     vh_streamed_clear(&run->streamed);
-    free(run->plan);
+    vh_chain_plan_free(run->plan);
     free(run);
 }

@@ -56,7 +56,8 @@ vh_image vh_grid_like(const vh_image *like) {
                       .is_provisional = like->is_provisional,
                       .size = {like->size[0], like->size[1], like->size[2], like->size[3]},
                       .geometry = like->geometry,
-                      .file_volume = like->file_volume};
+                      .file_volume = like->file_volume,
+                      .label_names = like->label_names};
 }
 
 static vh_status attach(vh_context *context, vh_image *image, vh_memory memory, void *voxels) {
@@ -138,6 +139,7 @@ void vh_image_free(vh_image *image) {
     if (image->block)
         vh_block_release(image->block);
     vh_image_forget_source(image);
+    vh_label_names_free(image->label_names);
     free(image);
 }
 
@@ -148,6 +150,7 @@ static vh_status assign(vh_context *context, vh_image *to, const vh_image *from)
     to->encoding = from->encoding;
     to->holds_components = from->holds_components;
     to->geometry = from->geometry;
+    vh_label_names_assign(&to->label_names, from->label_names);
     vh_image_forget_source(to);
     to->metadata = vh_metadata_retain(from->metadata);
     to->unrounded = from->unrounded;

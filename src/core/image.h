@@ -3,6 +3,7 @@
 #define VH_CORE_IMAGE_H
 
 #include "core/index_map.h"
+#include "core/label_names.h"
 #include "voxhalo/files.h"
 #include "voxhalo/resample.h"
 
@@ -86,12 +87,15 @@ struct vh_image {
      * them. */
     vh_metadata *metadata;
     vh_unrounded *unrounded;
+    /* NULL if no label has a name. A grid that is held by value only borrows it. */
+    vh_label_names *label_names;
 };
 
 /* Creates an image with spacing 1 and no voxels. It refuses sizes above VH_MAX_VOXELS. */
 vh_status vh_image_create_grid(vh_context *context, vh_type type, int rank, const int64_t *size,
                                vh_image **out);
-/* Returns the grid, type and content of `like` by value. Do not retain or free the result. */
+/* Returns the grid, type, content and label names of `like` by value. Do not retain or free the
+ * result, and use its names only while `like` has them. */
 vh_image vh_grid_like(const vh_image *like);
 /* Allocates the voxels of an image that is only a grid. */
 vh_status vh_image_allocate(vh_context *context, vh_image *image, vh_memory memory);

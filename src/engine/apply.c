@@ -17,6 +17,7 @@ typedef struct attempt {
     vh_image *measured; /* the input on the plan's grid, for a step that gives a table */
     vh_image *arguments[VH_MAX_OPTIONS];
     vh_image *result;
+    vh_label_names *result_names;
 } attempt;
 
 /* A clock that excludes the time of transfers. */
@@ -112,7 +113,8 @@ static vh_status place_and_run(vh_context *context, const vh_backend *backend, a
                   .given_image = execution->input,
                   .given_options = execution->options,
                   .state = state,
-                  .volumes = job_count(work)};
+                  .volumes = job_count(work),
+                  .result_names = &work->result_names};
     job.in = vh_job_volume(&job, job.image);
     if (step->table)
         VH_TRY(vh_report_begin_table(context, step->table));
@@ -132,10 +134,14 @@ static vh_status try_backend(vh_context *context, const vh_backend *backend, voi
     attempt work = *(const attempt *)planned;
     vh_execution *execution = work.execution;
     context->report.result_count = 0;
+    work.result_names = vh_label_names_retain(vh_planned_names(&work.plan, execution->input));
     const vh_status status = place_and_run(context, backend, &work);
     for (size_t index = 0; index < execution->step->option_count; index++)
         vh_image_free(work.arguments[index]);
     vh_image_free(work.measured);
+    if (status == VH_OK && work.result)
+        vh_label_names_assign(&work.result->label_names, work.result_names);
+    vh_label_names_free(work.result_names);
     if (status != VH_OK) {
         vh_image_free(work.placed);
         vh_image_free(work.result);

@@ -34,6 +34,7 @@ vh_image vh_result_grid(vh_context *context, const vh_step *step, const void *op
     grid.geometry.is_computed = true;
     grid.type = plan->type;
     grid.content = plan->content;
+    grid.label_names = vh_planned_names(plan, input);
     grid.encoding = VH_ENCODING_PLAIN;
     grid.size[3] = plan->joins_volumes ? 1 : grid.size[3];
     grid.is_provisional |= plan->is_provisional;

@@ -59,7 +59,10 @@ typedef struct vh_plan {
     double cpu_ns;           /* rough cost per voxel on one SIMD core, to choose a device */
     int whole_bytes;         /* GPU bytes per voxel, if the step cannot run in slabs */
     bool numbers_components; /* the result is to be marked by vh_image_mark_components */
-    bool counts_voxels;      /* the step reports the "voxels" of its mask */
+    bool keeps_labels;       /* label numbers keep their meaning, so the result keeps their names */
+    /* If the result has the labels of an image option instead, these are that image's names. */
+    vh_label_names *argument_names;
+    bool counts_voxels; /* the step reports the "voxels" of its mask */
     bool one_pass; /* one primitive reads the input and writes the output, so slabs can overlap */
 } vh_plan;
 
@@ -77,6 +80,10 @@ typedef struct vh_job {
     void *state;                 /* VH_STATE_BYTES that start as 0 and last for all volumes */
     int64_t volume, volumes;
     vh_volume in, out;
+    /* The result's label names, which start as planned. A step that renumbers labels replaces them
+     * with vh_label_names_assign, and must not be VH_CUT_FREELY. Later steps are still planned with
+     * the first names, so they can check there that a name exists, but not use its number. */
+    vh_label_names **result_names;
 } vh_job;
 
 enum { VH_STATE_BYTES = 64 };
@@ -169,7 +176,12 @@ void vh_change_grid(vh_image *grid, const vh_grid_change *change);
 void vh_change_lattice(vh_image *grid, const vh_lattice_change *change);
 /* Gives a grid the size and geometry of `like`. It keeps its own volumes and their timing. */
 void vh_take_grid(vh_image *grid, const vh_image *like);
-/* Returns the grid, type and content of a planned step's result. */
+
+static inline vh_label_names *vh_planned_names(const vh_plan *plan, const vh_image *input) {
+    return plan->keeps_labels ? input->label_names : plan->argument_names;
+}
+
+/* Returns the grid, type, content and borrowed label names of a planned step's result. */
 vh_image vh_result_grid(vh_context *context, const vh_step *step, const void *options,
                         const vh_plan *plan, const vh_image *input);
 

@@ -39,6 +39,7 @@ vh_status vh_image_reindex(vh_context *context, const vh_image *image, const vh_
     result->geometry = grid->geometry;
     result->content = image->content;
     result->holds_components = image->holds_components;
+    result->label_names = vh_label_names_retain(image->label_names);
     *out = result;
     return VH_OK;
 }

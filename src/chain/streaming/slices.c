@@ -20,6 +20,7 @@ static vh_status create_grid(vh_context *context, const vh_image *like, vh_type 
     VH_TRY(vh_image_create_grid(context, type, 3, (int64_t[]){like->size[0], like->size[1], count},
                                 out));
     (*out)->content = like->content;
+    (*out)->label_names = vh_label_names_retain(like->label_names);
     (*out)->geometry = like->geometry;
     return VH_OK;
 }

@@ -196,6 +196,7 @@ static vh_status open_stage(stream *flow, size_t index, vh_image *grid) {
                     .device = run->memory == VH_MEMORY_CUDA ? VH_DEVICE_CUDA : VH_DEVICE_CPU};
     grid->type = run->plan->slots[index + 1].grid.type;
     grid->content = run->plan->slots[index + 1].grid.content;
+    grid->label_names = run->plan->slots[index + 1].grid.label_names;
     if (stage->step->info.kind == VH_STEP_IMAGE) {
         grid->metadata = NULL;
         grid->unrounded = NULL;
@@ -229,7 +230,7 @@ static vh_status update_plan(vh_run *run, const vh_image *first) {
     grid.content = first->content;
     vh_chain_plan *plan;
     VH_TRY(vh_plan_chain(run->context, run->chain, &grid, &plan));
-    free(run->plan);
+    vh_chain_plan_free(run->plan);
     run->plan = plan;
     return VH_OK;
 }
@@ -255,6 +256,7 @@ static vh_status next_slab(stream *flow, vh_image **slab) {
     VH_TRY(begin_task(flow, flow->reading, 0));
     const double start = vh_now_ms();
     VH_TRY(vh_read_ahead_next(flow->ahead, slab));
+    vh_label_names_assign(&(*slab)->label_names, flow->input->grid->label_names);
     flow->slices_read += (*slab)->size[2];
     flow->context->report.compute_ms = vh_now_ms() - start;
     return vh_deferred_add_reading(flow->context, flow->reading, *slab);

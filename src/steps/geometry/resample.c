@@ -96,6 +96,7 @@ static vh_status plan(vh_context *context, const void *given, const vh_image *gr
         plan->content = VH_CONTENT_VALUES;
         return VH_OK;
     }
+    plan->keeps_labels = true;
     /* The user has said that these are labels. Other types may hold values that no label has. */
     if (how.interpolation == VH_INTERPOLATION_LABELS && grid->content == VH_CONTENT_VALUES &&
         (grid->type == VH_UINT8 || grid->type == VH_UINT16))

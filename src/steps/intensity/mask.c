@@ -3,6 +3,7 @@
 
 static vh_status plan(vh_context *context, const void *given, const vh_image *grid, vh_plan *plan) {
     vh_plan_outside(plan, ((const vh_mask_options *)given)->outside);
+    plan->keeps_labels = true;
     plan->cut = VH_CUT_VOXELS;
     plan->cpu_ns = 0.9;
     return VH_OK;

@@ -1,6 +1,7 @@
 #include "engine/options.h"
 
 static vh_status plan(vh_context *context, const void *given, const vh_image *grid, vh_plan *plan) {
+    plan->keeps_labels = true;
     plan->cut = VH_CUT_FREELY;
     plan->cpu_ns = 0.9;
     return VH_OK;

@@ -13,6 +13,7 @@ static vh_status plan(vh_context *context, const void *given, const vh_image *gr
     VH_TRY(vh_require_lengths(context, grid));
     plan->type = VH_INT32;
     plan->content = VH_CONTENT_LABELS;
+    plan->argument_names = options->seeds->label_names;
     plan->cpu_ns = 200.0 * vh_connectivity_of(options->connectivity).max_axes;
     plan->whole_bytes = VH_GEODESIC_GPU_BYTES;
     return vh_plan_connectivity(context, options->connectivity, grid);
