@@ -22,7 +22,7 @@ typedef struct command {
     bool operand_is_optional;
     bool takes_inputs; /* It takes any number of inputs, and the steps follow "--". */
     bool takes_steps;
-    unsigned options; /* the OPTION_BIT of each option other than --json and --quiet */
+    uint64_t options; /* the OPTION_BIT of each option other than --json and --quiet */
     command_fn *perform;
 } command;
 

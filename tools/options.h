@@ -35,7 +35,7 @@ typedef enum option_id {
 } option_id;
 
 /* A set of options is a bit mask. */
-#define OPTION_BIT(id) (1U << (id))
+#define OPTION_BIT(id) (UINT64_C(1) << (id))
 
 /* A parsed command line. */
 typedef struct arguments {
