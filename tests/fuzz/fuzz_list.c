@@ -1,6 +1,6 @@
 /* Reads a cohort's list and an earlier report, and writes both as CSV that must read the same. */
-#include "../../tools/batch/cells.h"
 #include "../../tools/batch/report.h"
+#include "../../tools/cells.h"
 #include "support.h"
 
 enum { SEED_COLUMNS = 1, SECOND_SHARD = 2, NO_OUTPUT = 4 };

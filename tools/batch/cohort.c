@@ -1,6 +1,6 @@
 #include "cohort.h"
 
-#include "cells.h"
+#include "../cells.h"
 
 #include <errno.h>
 #include <stdlib.h>

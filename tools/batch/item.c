@@ -1,7 +1,7 @@
 #include "item.h"
 
+#include "../cells.h"
 #include "../picture.h"
-#include "cells.h"
 #include "util/names.h"
 #include "util/paths.h"
 #include "util/sync.h"

@@ -1,8 +1,8 @@
 #include "matching.h"
 
+#include "../cells.h"
 #include "../json.h"
 #include "../signals.h"
-#include "cells.h"
 #include "report.h"
 #include "util/paths.h"
 

@@ -1,7 +1,7 @@
 #include "report.h"
 
+#include "../cells.h"
 #include "../json.h"
-#include "cells.h"
 
 #include <stdlib.h>
 #include <string.h>

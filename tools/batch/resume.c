@@ -1,7 +1,7 @@
 #include "resume.h"
 
+#include "../cells.h"
 #include "../signals.h"
-#include "cells.h"
 #include "matching.h"
 
 #include <stdlib.h>

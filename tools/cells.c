@@ -1,7 +1,7 @@
 #include "cells.h"
 
-#include "../console.h"
-#include "../json.h"
+#include "console.h"
+#include "json.h"
 
 #include <ctype.h>
 #include <float.h>

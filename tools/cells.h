@@ -1,6 +1,6 @@
 /* Writes CSV cells that a spreadsheet will not change, and reads the numbers that one saves. */
-#ifndef VH_TOOLS_BATCH_CELLS_H
-#define VH_TOOLS_BATCH_CELLS_H
+#ifndef VH_TOOLS_CELLS_H
+#define VH_TOOLS_CELLS_H
 
 #include <stdbool.h>
 #include <stdio.h>
