@@ -13,7 +13,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { MESSAGE_SIZE = 8192, PROGRESS_INTERVAL_MS = 100 };
+enum { MESSAGE_SIZE = 8192, PROGRESS_INTERVAL_MS = 100, MAX_NAME_WIDTH = 40 };
 
 static struct {
     bool json;
@@ -179,14 +179,35 @@ void print_name(const char *name) {
     print_text("%s", plain_line(name, line));
 }
 
+static int count_characters(const char *text) {
+    int count = 0;
+    for (; *text && count < MESSAGE_SIZE; text++)
+        count += (*text & 0xC0) != 0x80;
+    return count;
+}
+
+/* One very long name moves only its own line. */
+int widen(int width, const char *name) {
+    const int wanted = name[0] ? (int)fmax(count_characters(name), (double)strlen("name")) : 0;
+    return (int)fmin(fmax(width, wanted), MAX_NAME_WIDTH);
+}
+
+void print_padded(const char *name, int width) {
+    print_name(name);
+    print_text("%*s", (int)fmax(0, width - count_characters(name)), "");
+}
+
 /* An undefined value is an empty field, which spreadsheets, R and pandas all read as missing. */
-static void print_cell(const vh_column_info *column, double value) {
+const char *format_cell(const vh_table *table, size_t row, size_t column,
+                        char digits[NUMBER_SIZE]) {
+    const double value = vh_table_value(table, row, column);
     if (isnan(value))
-        return;
-    if (column->exact)
-        print_number(value);
+        return "";
+    if (vh_table_column_at(table, column)->exact)
+        format_number(value, digits);
     else
-        print_text("%.*g", MEASURED_DIGITS, value + 0);
+        snprintf(digits, NUMBER_SIZE, "%.*g", MEASURED_DIGITS, value + 0);
+    return digits;
 }
 
 void print_table(const vh_table *table) {
@@ -197,8 +218,9 @@ void print_table(const vh_table *table) {
             if (info->secondary)
                 continue;
             print_text("%s%s", separator, line == 0 ? info->name : "");
+            char digits[NUMBER_SIZE];
             if (line > 0)
-                print_cell(info, vh_table_value(table, line - 1, column));
+                print_text("%s", format_cell(table, line - 1, column, digits));
             separator = ",";
         }
         print_text("\n");

@@ -41,8 +41,13 @@ enum { NUMBER_SIZE = 32 };
 void format_number(double value, char text[NUMBER_SIZE]);
 /* A measurement in CSV, such as a volume, has this many significant digits. */
 enum { MEASURED_DIGITS = 10 };
+/* Returns a cell of a table as text, which is not yet escaped for CSV. It may lie in `digits`. */
+const char *format_cell(const vh_table *table, size_t row, size_t column, char digits[NUMBER_SIZE]);
 /* Prints a file name, with '?' in place of each control character. */
 void print_name(const char *name);
+/* These print a column of names. Its width starts as 0, and stays so if all names are empty. */
+int widen(int width, const char *name);
+void print_padded(const char *name, int width);
 /* Prints a table as CSV with a header, without its secondary columns. */
 void print_table(const vh_table *table);
 /* While this is on, text goes to standard error, unless --quiet hides it. */

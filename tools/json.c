@@ -18,7 +18,10 @@ static size_t character_length(const char *text) {
 json_t *text_json(const char *text) {
     if (!text)
         return json_null();
-    json_t *string = json_string("");
+    json_t *string = json_string(text);
+    if (string)
+        return string;
+    string = json_string("");
     while (*text && string) {
         size_t valid = 0;
         for (size_t length; (length = character_length(text + valid)) > 0;)

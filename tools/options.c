@@ -202,6 +202,11 @@ const option options[OPTION_COUNT] = {
                        .expected =
                            "lung, bone, soft, brain, or a lower and an upper value like -1000,400",
                        .parse = parse_window},
+    [OPTION_TABLE] = {.name = "--table",
+                      .placeholder = "CSV",
+                      .summary = "Write the rows of stats and compare to this file. A batch writes "
+                                 "one table for all inputs, with the columns of its list",
+                      FILE_NAME(table)},
     [OPTION_LIST] = {.name = "--list",
                      .placeholder = "CSV",
                      .summary = "Read the inputs from the column named input. Every other column "
@@ -221,7 +226,7 @@ const option options[OPTION_COUNT] = {
         {.name = "--shard",
          .placeholder = "I/N",
          .summary = "Split the inputs into N parts and process only part I, which holds every Nth "
-                    "input. I counts from 1, and replaces {shard} in the name of the report",
+                    "input. I counts from 1, and replaces {shard} in --report and --table",
          .default_text = "1/1",
          .expected = "I/N with I from 1 to N, like 1/8, and N up to 100000",
          .parse = parse_shard},

@@ -8,6 +8,7 @@ typedef enum option_id {
     OPTION_OUTPUT,
     OPTION_PREVIEW,
     OPTION_WINDOW,
+    OPTION_TABLE,
     OPTION_LIST,
     OPTION_REPORT,
     OPTION_RESUME,
@@ -51,6 +52,7 @@ typedef struct arguments {
     const char *output;
     const char *preview;
     double window[2];
+    const char *table;
     const char *list;
     const char *report;
     int shard, shards; /* `shard` counts from 1. */

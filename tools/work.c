@@ -32,6 +32,19 @@ exit_status append_save(vh_context *context, vh_chain *chain, const char *path) 
     return checked(context, vh_chain_append(context, chain, words, VH_COUNT(words)));
 }
 
+bool has_step_of_kind(const vh_chain *chain, vh_step_kind kind) {
+    for (size_t index = 0; index < vh_chain_length(chain); index++)
+        if (vh_chain_step(chain, index)->kind == kind)
+            return true;
+    return false;
+}
+
+vh_status separate_commit(vh_context *context, vh_chain *chain) {
+    return vh_chain_step(chain, vh_chain_length(chain) - 1)->kind == VH_STEP_WRITE
+               ? VH_OK
+               : vh_chain_append_text(context, chain, "as 'the end'");
+}
+
 void note_nan_count(const char *path, int64_t count) {
     if (count > 0)
         note("%s has %" PRId64 " NaN voxel%s", path, count, count > 1 ? "s" : "");

@@ -11,6 +11,11 @@ exit_status configure(vh_context *context, const arguments *args);
 typedef exit_status chain_fn(vh_context *context, const arguments *args, vh_chain *chain);
 exit_status with_chain(vh_context *context, const arguments *args, chain_fn *work);
 exit_status append_save(vh_context *context, vh_chain *chain, const char *path);
+bool has_step_of_kind(const vh_chain *chain, vh_step_kind kind);
+#define NO_TABLE_STEP "--table would get no rows; add the step `stats` or `compare`"
+/* The last step commits a run's files. This makes sure that it computes nothing, so that all
+ * figures are known before the files appear. The chain must not be empty. */
+vh_status separate_commit(vh_context *context, vh_chain *chain);
 
 /* Shows a note if an input has NaN voxels. */
 void note_nan_count(const char *path, int64_t count);

@@ -154,8 +154,10 @@ def test_the_memory_budget_allows_for_padding(voxhalo, tmp_path):
     ],
 )
 @pytest.mark.parametrize("inputs", [["b.nii"], ["a.nii.gz", "b.nii"]])
-def test_a_step_that_makes_a_table_is_refused(voxhalo, tmp_path, others, inputs, steps, name):
+def test_a_step_that_makes_a_table_needs_a_file_for_it(
+    voxhalo, tmp_path, others, inputs, steps, name
+):
     (tmp_path / "r.txt").write_text("binarize stats")
     error = voxhalo.fails("batch", *inputs, "--", *steps.split(), *OUT, *REPORT, status=2)
     assert f"`{name}` makes a table" in error
-    assert f"run `voxhalo {name}` on each" in error
+    assert "add --table" in error

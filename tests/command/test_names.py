@@ -20,18 +20,18 @@ STEPS = """nan --to 0 threshold --classes 2 use input threshold --method otsu ke
 # Every key at any depth of a command's JSON.
 KEYS = {
     f"run a.nii {STEPS} -o b.nii --preview b.png": f"""input preview nan_voxels read_ms write_ms
-        total_ms steps name recipe {TIMES} {RESULTS} {PICTURE}""",
+        total_ms table_file steps name recipe {TIMES} {RESULTS} {PICTURE}""",
     f"check a.nii {STEPS} --against scalar --preview b.png": f"""input identical preview simd
         threads against gpu_name startup_ms nan_voxels read_ms steps name differing_voxels
         max_abs_diff same_results cpu_ms against_ms upload_ms download_ms step_index
         {RESULTS} {PICTURE}""",
     f"batch a.nii gone.nii -- {STEPS} --report r.csv -o out/{{name}}": f"""ok failed skipped report
-        items {REPORT}""",
+        table_file summaries items {REPORT}""",
     "info a.nii --at 0,0,0": """input format size volumes type spacing_mm orientation oblique affine
         min max nan_voxels voxel_mm3 at value ras_mm lps_mm""",
     "view a.nii --mask mask.nii -o b.png": f"input mask {PICTURE}",
-    "stats mask.nii --image a.nii": f"input image labels finite_voxels {TIMES} {STATS}",
-    "compare mask.nii mask.nii --preview b.png": f"""a b kind labels label preview {TIMES}
+    "stats mask.nii --image a.nii": f"input image table_file labels finite_voxels {TIMES} {STATS}",
+    "compare mask.nii mask.nii --preview b.png": f"""a b kind labels label table_file preview {TIMES}
         {DIFFERENCE} {OVERLAP} {PICTURE}""",
     "phantom --size 8 -o b.nii --truth c.nii": "output truth size spacing_mm value_offset",
     "devices": """cpu simd threads gpus no_gpu_reason index name memory_bytes compute_capability
@@ -46,25 +46,25 @@ TYPES = {
     str: """input output report truth mask image a b device name recipe simd against gpu_name status
         error fingerprint output_stamp format type orientation kind no_gpu_reason version usage
         compute_capability summary details short_name placeholder default operand example text
-        notes role""",
+        notes role table_file""",
     bool: "identical same_results oblique required",
     dict: "preview results cpu",
     list: """steps items labels per_volume thresholds lower_bounds upper_bounds at window size gpus
-        spacing_mm affine ras_mm lps_mm commands options examples choices recipes table""",
+        spacing_mm affine ras_mm lps_mm commands options examples choices recipes table summaries""",
 }
 TYPE_OF = {key: kind for kind, keys in TYPES.items() for key in keys.split()}
 
 READING = "json quiet threads spacing orientation volume"
 COMPUTING = f"{READING} simd gpu-memory"
-RUNNING = f"{COMPUTING} device output preview window"
+RUNNING = f"{COMPUTING} device output preview window table"
 OPTIONS = {
     "run": RUNNING,
     "batch": f"{RUNNING} list report resume overwrite shard jobs memory",
     "check": f"{COMPUTING} against preview window",
     "info": f"{READING} at",
     "view": f"{READING} output mask window at",
-    "stats": f"{COMPUTING} device image",
-    "compare": f"{COMPUTING} device image kind preview window",
+    "stats": f"{COMPUTING} device image table",
+    "compare": f"{COMPUTING} device image kind preview window table",
     "phantom": "json quiet threads output truth size",
     "devices": "json quiet",
     "help": "json quiet",

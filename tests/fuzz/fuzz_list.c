@@ -102,7 +102,7 @@ static void try_resuming(unsigned choices) {
     cohort all;
     if (cohort_load(&typed, &all) == STATUS_DONE) {
         previous_run previous;
-        if (previous_load(context, &all, &previous) == STATUS_DONE)
+        if (previous_load(context, &all, NULL, &previous) == STATUS_DONE)
             assert_report_survives(&all, &previous);
         previous_free(&previous);
     }

@@ -1,6 +1,7 @@
 #include "cohort.h"
 
 #include "../cells.h"
+#include "util/names.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -8,6 +9,9 @@
 #include <sys/stat.h>
 
 enum { MAX_TABLE_MIB = 512 };
+
+/* It comes first, so that a pattern for the tables of all shards does not match their reports. */
+#define REPORT_PREFIX "report-"
 
 /* Returns 0 or an errno. The file may be a pipe, whose size is not known in advance. */
 static int read_all(FILE *file, char **bytes, size_t *size) {
@@ -64,8 +68,12 @@ static exit_status load_list(const arguments *args, table *list) {
     return STATUS_DONE;
 }
 
-exit_status report_path(const arguments *args, int shard, char path[PATH_MAX]) {
-    const char *name = args->report, *rest = name;
+exit_status shard_path(const arguments *args, const char *flag, const char *name, int shard,
+                       char path[PATH_MAX]) {
+    const char *rest = name, *noun = flag + strlen("--");
+    path[0] = '\0';
+    if (!name)
+        return STATUS_DONE;
     int length = 0;
     for (token next; length < PATH_MAX && next_token(&rest, &next);) {
         if (next.kind == TOKEN_TEXT)
@@ -74,43 +82,54 @@ exit_status report_path(const arguments *args, int shard, char path[PATH_MAX]) {
         else if (is_field(&next, "shard"))
             length += snprintf(path + length, PATH_MAX - length, "%d", shard);
         else
-            return FAIL(STATUS_USAGE,
-                        "--report %s: one report holds all items, so its only field is {shard}",
-                        name);
+            return FAIL(STATUS_USAGE, "%s %s: one %s holds all items, so its only field is {shard}",
+                        flag, name, noun);
     }
-    if (length >= PATH_MAX)
-        return FAIL(STATUS_USAGE, "--report %.60s...: the path is too long", name);
+    if (length >= PATH_MAX - (int)strlen(REPORT_PREFIX))
+        return FAIL(STATUS_USAGE, "%s %.60s...: the path is too long", flag, name);
     if (vh_format_of_name(path)) /* This happens after --report *.nii. */
-        return FAIL(STATUS_USAGE, "--report %s: that is an image's name; end it with .csv", name);
+        return FAIL(STATUS_USAGE, "%s %s: that is an image's name; end it with .csv", flag, name);
     if (!has_field(name) && args->shards > 1)
         return FAIL(STATUS_USAGE,
-                    "--report %s: every shard would write this file; put {shard} in its name, like "
-                    "'report-{shard}.csv'",
-                    name);
+                    "%s %s: every shard would write this file; put {shard} in its name, like "
+                    "'%s-{shard}.csv'",
+                    flag, name, noun);
+    return STATUS_DONE;
+}
+
+exit_status report_path(const arguments *args, int shard, char path[PATH_MAX]) {
+    if (args->report || !args->table)
+        return shard_path(args, "--report", args->report, shard, path);
+    TRY(shard_path(args, "--table", args->table, shard, path));
+    char *name = path + (vh_base_name(path) - path);
+    memmove(name + strlen(REPORT_PREFIX), name, strlen(name) + 1);
+    memcpy(name, REPORT_PREFIX, sizeof REPORT_PREFIX - 1);
     return STATUS_DONE;
 }
 
 exit_status cohort_load(const arguments *args, cohort *out) {
+    const bool has_report = args->report || args->table;
     *out = (cohort){.args = args,
                     .resumes = args->given[OPTION_RESUME] != NULL,
                     .overwrites = args->given[OPTION_OVERWRITE] != NULL,
-                    .takes_checksums = args->report || wants_json()};
+                    .takes_checksums = has_report || wants_json()};
     if (args->list && args->input_count > 0)
         return FAIL(STATUS_USAGE, "%s is given beside --list; name the inputs in one way only",
                     args->inputs[0]);
     if (!args->list && args->input_count == 0)
         return FAIL(STATUS_USAGE, "no input is given; name files before --, or use --list FILE");
-    if (out->resumes && !args->report)
+    if (out->resumes && !has_report)
         return FAIL(STATUS_USAGE, "--resume needs a report, which shows what made each output; add "
                                   "--report report.csv");
     TRY(template_parse(args, &out->line));
-    if (!out->line.writes && !args->report)
-        return FAIL(STATUS_USAGE, "nothing would be written; add -o TEMPLATE, --report CSV, "
-                                  "--preview TEMPLATE or a save step");
+    if (!out->line.writes && !has_report)
+        return FAIL(STATUS_USAGE,
+                    "nothing would be written; add -o TEMPLATE, --report CSV, --table CSV, "
+                    "--preview TEMPLATE or a save step");
     TRY(load_list(args, &out->list));
     out->items = (out->list.rows + (size_t)(args->shards - args->shard)) / (size_t)args->shards;
-    if (args->report)
-        TRY(report_path(args, args->shard, out->report));
+    TRY(shard_path(args, "--table", args->table, args->shard, out->table));
+    TRY(report_path(args, args->shard, out->report));
     return template_check(&out->line, args, &out->list);
 }
 

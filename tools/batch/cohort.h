@@ -7,18 +7,22 @@
 typedef struct cohort {
     const arguments *args;
     bool resumes, overwrites;
-    bool takes_checksums; /* They cost a read of each file, so only --report and --json get them. */
+    bool takes_checksums; /* They cost a read of each file, so only a report and --json get them. */
     table list;           /* that of --list, or one that is made of the inputs */
     command_template line;
     size_t items;          /* An item is a row of the list that belongs to this shard. */
     char report[PATH_MAX]; /* the path of this shard's report, or "" */
+    char table[PATH_MAX];  /* likewise its table */
 } cohort;
 
 /* The caller calls cohort_free, even after a failure. */
 exit_status cohort_load(const arguments *args, cohort *out);
 void cohort_free(cohort *batch);
 
-/* Gives the path of --report for any shard. */
+/* These give a path for any shard, or "" if the batch has no such file. The first is for an option
+ * that names one file for all items. Without --report, a table has a report beside it. */
+exit_status shard_path(const arguments *args, const char *flag, const char *name, int shard,
+                       char path[PATH_MAX]);
 exit_status report_path(const arguments *args, int shard, char path[PATH_MAX]);
 
 /* Unless `must_parse` is set, a file that is not a table gives a table without columns. */

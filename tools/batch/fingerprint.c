@@ -17,7 +17,7 @@
 
 enum { BLOCK_BYTES = 64 << 10, MAX_FULLY_READ_BYTES = 1 << 20 };
 
-static uint64_t checksum_bytes(uint64_t sum, const void *bytes, size_t size) {
+uint64_t checksum_bytes(uint64_t sum, const void *bytes, size_t size) {
     return crc64_ecma_refl(sum, bytes, size);
 }
 
@@ -69,6 +69,11 @@ static int add_file(uint64_t *sum, const char *path, int (*add)(uint64_t *sum, i
     const int error = add(sum, file);
     close(file);
     return error;
+}
+
+int checksum_file(const char *path, uint64_t *sum) {
+    *sum = 0;
+    return add_file(sum, path, add_content);
 }
 
 bool same_content(const char *first, const char *second) {

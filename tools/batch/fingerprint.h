@@ -9,8 +9,11 @@
 
 enum { PART_LENGTH = 16, FINGERPRINT_SIZE = 1 + 3 * PART_LENGTH + 1, STAMP_LENGTH = 17 };
 
-/* Continues a CRC-64, which starts as 0. */
+/* These continue a CRC-64, which starts as 0. */
+uint64_t checksum_bytes(uint64_t sum, const void *bytes, size_t size);
 uint64_t checksum_text(uint64_t sum, const char *text);
+/* Gives the CRC-64 of a file's content. Returns 0 or an errno. */
+int checksum_file(const char *path, uint64_t *sum);
 /* Tells whether two files hold the same bytes after any gzip is undone. */
 bool same_content(const char *first, const char *second);
 

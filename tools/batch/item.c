@@ -2,6 +2,7 @@
 
 #include "../cells.h"
 #include "../picture.h"
+#include "../work.h"
 #include "util/names.h"
 #include "util/paths.h"
 #include "util/sync.h"
@@ -295,13 +296,11 @@ static bool check_step(item *one, const vh_step_info *step) {
         return item_fails(one, VH_ERROR_ARGUMENT,
                           "a recipe's `save` would write one file for all inputs; move it to the "
                           "command line, where its name can hold {stem}");
-    one->is_usage_error = step->kind == VH_STEP_TABLE;
+    one->is_usage_error = step->kind == VH_STEP_TABLE && !one->batch->table[0];
     return !one->is_usage_error ||
            item_fails(one, VH_ERROR_ARGUMENT,
-                      "`%s` makes a table, which a batch cannot collect; remove it, write the "
-                      "images with -o, and then run `voxhalo %s` on each. --report gives the "
-                      "voxels and millilitres of each mask",
-                      step->name, step->name);
+                      "`%s` makes a table, whose rows would be lost; add --table table.csv",
+                      step->name);
 }
 
 bool item_plan(item *one, vh_context *context) {
@@ -318,6 +317,8 @@ bool item_plan(item *one, vh_context *context) {
     for (size_t index = 0; index < vh_chain_length(one->chain); index++)
         if (!check_step(one, vh_chain_step(one->chain, index)))
             return false;
+    if (one->batch->table[0] && !has_step_of_kind(one->chain, VH_STEP_TABLE))
+        return item_fails(one, VH_ERROR_ARGUMENT, NO_TABLE_STEP);
     for (size_t index = 0; index < one->batch->line.count; index++)
         if (is_written(&one->batch->line.words[index]) && !check_output_name(one, context, index))
             return false;
@@ -336,12 +337,8 @@ bool item_prepare(item *one, vh_context *context) {
     for (size_t index = line->step_words; ok && index < line->count; index++)
         if (is_written(&line->words[index]))
             ok = item_checked(one, context, append_output(one, context, one->chain, index));
-    /* The last step commits the files. If they are rejected, it fails without giving its figures,
-     * so it must not be a step that computes. */
-    if (ok && line->writes &&
-        vh_chain_step(one->chain, vh_chain_length(one->chain) - 1)->kind != VH_STEP_WRITE)
-        ok = item_checked(one, context, vh_chain_append_text(context, one->chain, "as 'the end'"));
-    return ok;
+    return ok &&
+           (!line->writes || item_checked(one, context, separate_commit(context, one->chain)));
 }
 
 void item_free(item *one) {

@@ -8,6 +8,7 @@
 /* The owner of a path is a row of the list, or one of these. */
 #define OWNER_LIST SIZE_MAX
 #define OWNER_REPORT (SIZE_MAX - 1)
+#define OWNER_TABLE (SIZE_MAX - 2)
 
 static vh_status add_paths(vh_context *context, const item *one, vh_path_list **paths) {
     vh_status status = VH_OK;
@@ -46,8 +47,10 @@ static exit_status check_items(vh_context *context, const cohort *batch, vh_path
 }
 
 static const char *describe_owner(const cohort *batch, size_t owner, char text[PATH_MAX]) {
-    if (owner >= OWNER_REPORT)
-        return owner == OWNER_LIST ? "--list" : "--report";
+    if (owner == OWNER_REPORT)
+        return batch->args->report ? "--report" : "the report beside --table";
+    if (owner >= OWNER_TABLE)
+        return owner == OWNER_LIST ? "--list" : "--table";
     if (!batch->args->list)
         return input_cell(batch, owner);
     snprintf(text, PATH_MAX, "%s (line %zu)", input_cell(batch, owner),
@@ -71,6 +74,9 @@ static exit_status refuse_conflict(const cohort *batch, const vh_path_conflict *
     if (found->writer == found->other)
         return FAIL(STATUS_USAGE, "%s would write %s twice; give each output its own name", writer,
                     found->path);
+    if (found->writer >= OWNER_TABLE && found->other >= OWNER_TABLE)
+        return FAIL(STATUS_USAGE, "%s and %s would both write %s; give each its own name", writer,
+                    other, found->path);
     return FAIL(STATUS_USAGE,
                 "%s and %s would both write %s; put {stem}, {parent}, {name}, {row} or a column "
                 "in its name to tell them apart",
@@ -82,11 +88,15 @@ static exit_status check_all(vh_context *context, const cohort *batch, vh_path_l
     if (args->list)
         TRY(checked(context,
                     vh_path_list_add(context, paths, args->list, VH_PATH_READ, OWNER_LIST)));
-    for (int shard = 1; args->report && shard <= args->shards; shard++) {
+    for (int shard = 1; batch->report[0] && shard <= args->shards; shard++) {
         char path[PATH_MAX];
         TRY(report_path(args, shard, path));
         TRY(checked(context,
                     vh_path_list_add(context, paths, path, VH_PATH_WRITTEN, OWNER_REPORT)));
+        TRY(shard_path(args, "--table", args->table, shard, path));
+        if (path[0])
+            TRY(checked(context,
+                        vh_path_list_add(context, paths, path, VH_PATH_WRITTEN, OWNER_TABLE)));
     }
     TRY(check_items(context, batch, paths));
     const vh_path_conflict *found = vh_path_list_conflict(*paths);

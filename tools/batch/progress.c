@@ -125,9 +125,10 @@ void progress_print_totals(const progress *done) {
     if (pending > 0)
         print_text(", %zu left for --resume", pending);
     print_text(" in %.1f s\n", total_ms / 1000);
-    add_json(json_pack("{sI sI sI so sf sO?}", "ok", (json_int_t)done->ok, "failed",
+    add_json(json_pack("{sI sI sI so so sf sO?}", "ok", (json_int_t)done->ok, "failed",
                        (json_int_t)done->failed, "skipped", (json_int_t)done->skipped, "report",
-                       text_json(batch->args->report ? batch->report : NULL), "total_ms", total_ms,
+                       text_json(batch->report[0] ? batch->report : NULL), "table_file",
+                       text_json(batch->table[0] ? batch->table : NULL), "total_ms", total_ms,
                        "items", done->items));
 }
 

@@ -103,7 +103,8 @@ static bool check_outputs(const previous_run *previous, item *one, item_history 
 static bool check_item(const previous_run *previous, item *one, item_history *past) {
     if (is_format_1(past->stamps) && !migrate_stamps(one, &past->stamps))
         return false;
-    if (!one->batch->resumes || !past->fingerprint[0])
+    const bool is_stored = previous->store && row_store_has(previous->store, past->fingerprint);
+    if (!(one->batch->resumes || is_stored) || !past->fingerprint[0])
         return true;
     char now[FINGERPRINT_SIZE];
     if (is_format_1(past->fingerprint)) { /* The results of some steps have changed since then. */
@@ -114,7 +115,11 @@ static bool check_item(const previous_run *previous, item *one, item_history *pa
     }
     if (!take_fingerprint(one, now))
         return false;
-    if (strcmp(now, past->fingerprint) == 0 && past->rival == NO_ROW)
+    const bool is_unchanged = strcmp(now, past->fingerprint) == 0 && past->rival == NO_ROW;
+    past->has_rows = is_unchanged && is_stored;
+    if (!one->batch->resumes)
+        return true;
+    if (is_unchanged && (is_stored || !previous->store))
         return check_outputs(previous, one, past);
     past->needs_recheck = have_same_steps(now, past->fingerprint);
     return true;
@@ -137,8 +142,10 @@ static bool load_history(vh_context *context, previous_run *previous, size_t ind
     return one.status != VH_ERROR_MEMORY && (past->message || !is_unreadable);
 }
 
-exit_status previous_load(vh_context *context, const cohort *batch, previous_run *out) {
-    *out = (previous_run){.batch = batch, .items = calloc(batch->items + 1, sizeof *out->items)};
+exit_status previous_load(vh_context *context, const cohort *batch, const row_store *store,
+                          previous_run *out) {
+    *out = (previous_run){
+        .batch = batch, .store = store, .items = calloc(batch->items + 1, sizeof *out->items)};
     if (!out->items)
         return FAIL_MEMORY();
     for (size_t index = 0; index < batch->items; index++)

@@ -3,6 +3,7 @@
 #define VH_TOOLS_BATCH_RESUME_H
 
 #include "fingerprint.h"
+#include "row_store.h"
 
 #define NO_ROW SIZE_MAX
 #define NO_COLUMN SIZE_MAX
@@ -22,6 +23,7 @@ typedef struct item_history {
     char *stamps;            /* likewise, and migrated if possible */
     bool is_finished;        /* --resume skips the item. */
     bool needs_recheck;      /* --resume runs it to see whether its result has changed. */
+    bool has_rows;           /* The store has its rows for the present steps and sources. */
     bool matches_format_1;   /* Its fingerprint is of format 1, and is still right. */
     /* A note on a changed output if the item is finished, or else a read error, or NULL. */
     char *message;
@@ -29,15 +31,17 @@ typedef struct item_history {
 
 typedef struct previous_run {
     const cohort *batch;
-    table report;        /* empty if there is none */
-    item_history *items; /* one for each item of this batch */
+    const row_store *store; /* NULL without --table */
+    table report;           /* empty if there is none */
+    item_history *items;    /* one for each item of this batch */
     size_t finished;
     bool *is_unmatched;   /* for each row of the report: it is no item's row or rival */
     json_t *merged_cells; /* owns the text of cells that were merged from several rows */
 } previous_run;
 
 /* The caller calls previous_free, even after a failure. */
-exit_status previous_load(vh_context *context, const cohort *batch, previous_run *out);
+exit_status previous_load(vh_context *context, const cohort *batch, const row_store *store,
+                          previous_run *out);
 void previous_free(previous_run *previous);
 
 /* Returns the column of that name, or NO_COLUMN. */

@@ -21,6 +21,7 @@ typedef struct work_queue {
 
     pthread_mutex_t lock; /* guards the rest, and the console */
     batch_report *report;
+    cohort_table *table;
     progress *progress;
     size_t next_item, items_left;
 } work_queue;
@@ -31,6 +32,7 @@ typedef struct job {
     item item;
     vh_forecast forecast;
     replacement files;
+    measurements rows;
     double thread_ms;
     char notes[2 * PATH_MAX];
 } job;
@@ -71,11 +73,12 @@ static void add_figures(figures *found, vh_step_kind kind, const vh_report *step
     const double ms = step->compute_ms + step->upload_ms + step->download_ms;
     if (kind == VH_STEP_WRITE)
         found->write_ms += ms;
-    if (kind != VH_STEP_IMAGE && kind != VH_STEP_RECALL)
+    if (kind == VH_STEP_WRITE || kind == VH_STEP_NAME)
         return;
     *(kind == VH_STEP_RECALL ? &found->read_ms : &found->compute_ms) += ms;
     found->used_gpu |= step->device == VH_DEVICE_CUDA;
-    found->voxels = reported_voxels(step);
+    if (kind != VH_STEP_TABLE)
+        found->voxels = reported_voxels(step);
     for (size_t index = 0; index < step->result_count; index++) {
         const vh_result *result = &step->results[index];
         for (size_t bound = 0; bound < VH_COUNT(bound_names); bound++) {
@@ -89,8 +92,8 @@ static void add_figures(figures *found, vh_step_kind kind, const vh_report *step
 }
 
 /* The result is counted before the last step, which commits the files. */
-static vh_status run_steps(vh_context *context, const vh_chain *chain, vh_run *run,
-                           figures *found) {
+static vh_status run_steps(job *work, vh_context *context, vh_run *run, figures *found) {
+    const vh_chain *chain = work->item.chain;
     found->read_ms = vh_context_report(context)->compute_ms;
     found->nan_voxels = vh_context_result(context, "nan_voxels");
     size_t result_at = vh_chain_length(chain);
@@ -109,7 +112,12 @@ static vh_status run_steps(vh_context *context, const vh_chain *chain, vh_run *r
         status = interrupted() ? VH_ERROR_CANCELLED : vh_run_step(run);
         if (status != VH_OK)
             return status;
-        add_figures(found, vh_chain_step(chain, index)->kind, vh_context_report(context));
+        const vh_report *step = vh_context_report(context);
+        add_figures(found, vh_chain_step(chain, index)->kind, step);
+        if (step->table && !measurements_add(&work->rows, step->step, step->table)) {
+            ITEM_FAILS_MEMORY(&work->item);
+            return VH_ERROR_MEMORY;
+        }
     }
 }
 
@@ -121,6 +129,12 @@ static void note_figures(job *work, const figures *found) {
         add_note(work, text);
     if (found->voxels == 0)
         add_note(work, "the result is empty");
+    for (size_t index = 0; index < work->rows.step_count; index++) {
+        snprintf(text, sizeof text, "%s found no label, so it gave no row",
+                 work->rows.steps[index].step);
+        if (work->rows.steps[index].rows == 0)
+            add_note(work, text);
+    }
     if (!isnan(found->voxels) && isnan(work->forecast.voxel_mm3))
         add_note(work, "its header gives two spacings or none, so it has no volume_ml; give the "
                        "true one with --spacing");
@@ -135,12 +149,13 @@ static json_t *run_chain(job *work, vh_context *context) {
         json_object_set_new(found.bounds, bound_names[bound][1], json_array());
     vh_context_set_progress(context, on_progress, work->queue);
     vh_context_set_notes(context, add_note, work);
+    measurements_free(&work->rows); /* An earlier try may have left some. */
     vh_run *run = NULL;
     vh_status status =
         vh_run_open(context, one->chain, one->input, &one->read, VH_RUN_KEEP_MASK, &run);
     if (status == VH_OK) {
         vh_run_set_approval(run, approve_replacement, &work->files);
-        status = run_steps(context, one->chain, run, &found);
+        status = run_steps(work, context, run, &found);
     }
     vh_run_free(run);
     json_t *outcome = NULL;
@@ -219,10 +234,17 @@ static bool record(job *work, json_t *outcome, bool is_final) {
     work_queue *queue = work->queue;
     pthread_mutex_lock(&queue->lock);
     exit_status status = json_object_get(outcome, "status") ? check_json() : FAIL_MEMORY();
+    const json_t *fingerprint =
+        json_object_get(outcome, "error") ? NULL : json_object_get(outcome, "fingerprint");
+    if (status == STATUS_DONE && is_final)
+        status = cohort_table_set(queue->table, work->index, json_string_value(fingerprint),
+                                  &work->rows);
     if (status == STATUS_DONE)
         status = report_add(queue->report, work->index, outcome);
     if (status == STATUS_DONE && is_final)
         status = progress_add(queue->progress, work->index, outcome, work->thread_ms);
+    if (status == STATUS_DONE && is_final && !must_stop(queue))
+        status = cohort_table_refresh(queue->table);
     if (status != STATUS_DONE)
         queue->status = status;
     progress_show(queue->progress);
@@ -257,6 +279,7 @@ static void do_job(job *work, vh_context *planner) {
         record(work, outcome, true);
     json_decref(outcome);
     free(work->files.stamps);
+    measurements_free(&work->rows);
     item_free(one);
 }
 
@@ -287,11 +310,13 @@ static void *worker(void *argument) {
     return NULL;
 }
 
-exit_status run_workers(const previous_run *previous, batch_report *csv, progress *done) {
+exit_status run_workers(const previous_run *previous, batch_report *csv, cohort_table *rows,
+                        progress *done) {
     const arguments *args = previous->batch->args;
     work_queue queue = {.previous = previous,
                         .lock = PTHREAD_MUTEX_INITIALIZER,
                         .report = csv,
+                        .table = rows,
                         .progress = done,
                         .items_left = previous->batch->items - previous->finished};
     const int most = args->jobs > 0 && args->jobs < done->threads ? args->jobs : done->threads;

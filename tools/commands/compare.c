@@ -2,6 +2,7 @@
 #include "../inputs.h"
 #include "../json.h"
 #include "../picture.h"
+#include "../table_option.h"
 #include "../work.h"
 #include "comparison_report.h"
 
@@ -84,16 +85,18 @@ static exit_status draw_preview(vh_context *context, const arguments *args,
 }
 
 static exit_status compare_files(vh_context *context, const arguments *args, input_file *files,
-                                 vh_comparison **comparison) {
+                                 vh_comparison **comparison, staged_file *table) {
     TRY(read_and_compare(context, args, files, comparison));
     if (args->kind == VH_COMPARE_AUTO)
         note_unexpected_kind(*comparison, files);
     note_unmatched_labels(*comparison);
-    add_json(json_pack("{so so sn}", "a", text_json(files[A].path), "b", text_json(files[B].path),
-                       "preview"));
+    add_json(json_pack("{so so so sn}", "a", text_json(files[A].path), "b",
+                       text_json(files[B].path), "table_file", text_json(args->table), "preview"));
     add_json(timing_json(vh_context_report(context)));
+    TRY(stage_one_table(args, vh_comparison_as_table(*comparison), table));
     if (args->preview)
         TRY(draw_preview(context, args, *comparison, files));
+    TRY(commit_table(args, table));
     report_comparison(*comparison);
     return STATUS_DONE;
 }
@@ -103,13 +106,16 @@ static exit_status perform_compare(vh_context *context, const arguments *args) {
         return FAIL(STATUS_USAGE,
                     "--image is the background of a picture, so it needs --preview PNG");
     TRY(check_picture(context, args, args->preview, NULL));
+    TRY(check_table(context, args, NULL));
     TRY(configure(context, args));
     TRY(checked(context, vh_context_set_device(context, args->device, args->gpu)));
     input_file files[FILES] = {[A] = {.path = args->operand},
                                [B] = {.path = args->second_operand},
                                [IMAGE] = {.path = args->image}};
     vh_comparison *comparison = NULL;
-    const exit_status status = compare_files(context, args, files, &comparison);
+    staged_file table = {0};
+    const exit_status status = compare_files(context, args, files, &comparison, &table);
+    staged_close(&table);
     vh_comparison_free(comparison);
     free_inputs(files, FILES);
     return status;
@@ -127,7 +133,7 @@ const command compare_command = {
                  "lung.nii.gz truth.nii.gz --image chest.nii.gz --preview missed.png"},
     .operand = "A",
     .second_operand = "B",
-    .options = OPTION_BIT(OPTION_KIND) | OPTION_BIT(OPTION_IMAGE) | OPTION_BIT(OPTION_DEVICE) |
-               PREVIEW_OPTIONS | READING_OPTIONS | COMPUTING_OPTIONS,
+    .options = OPTION_BIT(OPTION_KIND) | OPTION_BIT(OPTION_IMAGE) | OPTION_BIT(OPTION_TABLE) |
+               OPTION_BIT(OPTION_DEVICE) | PREVIEW_OPTIONS | READING_OPTIONS | COMPUTING_OPTIONS,
     .perform = perform_compare,
 };

@@ -1,9 +1,23 @@
 /* voxhalo stats */
 #include "../inputs.h"
 #include "../json.h"
+#include "../table_option.h"
 #include "../work.h"
 
 enum { LABELS, IMAGE, FILES };
+
+static exit_status give_rows(const arguments *args, const vh_table *table) {
+    if (wants_json())
+        add_json(json_pack("{so}", "labels", table_json(table)));
+    else if (!args->table)
+        print_table(table);
+    staged_file staged = {0};
+    exit_status status = stage_one_table(args, table, &staged);
+    if (status == STATUS_DONE)
+        status = commit_table(args, &staged);
+    staged_close(&staged);
+    return status;
+}
 
 static exit_status read_and_measure(vh_context *context, const arguments *args, input_file *files) {
     TRY(read_inputs(context, args, files, FILES));
@@ -11,18 +25,16 @@ static exit_status read_and_measure(vh_context *context, const arguments *args, 
     stats.image = files[IMAGE].image;
     vh_stats_table *table;
     TRY(checked_on_pair(context, vh_stats(context, files[LABELS].image, &stats, &table), files));
-    add_json(
-        json_pack("{so so}", "input", text_json(args->operand), "image", text_json(args->image)));
+    add_json(json_pack("{so so so}", "input", text_json(args->operand), "image",
+                       text_json(args->image), "table_file", text_json(args->table)));
     add_json(timing_json(vh_context_report(context)));
-    if (wants_json())
-        add_json(json_pack("{so}", "labels", table_json(vh_stats_as_table(table))));
-    else
-        print_table(vh_stats_as_table(table));
+    const exit_status status = give_rows(args, vh_stats_as_table(table));
     vh_stats_free(table);
-    return STATUS_DONE;
+    return status;
 }
 
 static exit_status perform_stats(vh_context *context, const arguments *args) {
+    TRY(check_table(context, args, NULL));
     TRY(configure(context, args));
     TRY(checked(context, vh_context_set_device(context, args->device, args->gpu)));
     input_file files[FILES] = {
@@ -42,7 +54,7 @@ const command stats_command = {
                "connected component, apply the label step first.",
     .examples = {"truth.nii.gz --image chest.nii.gz"},
     .operand = "LABELS",
-    .options =
-        OPTION_BIT(OPTION_IMAGE) | OPTION_BIT(OPTION_DEVICE) | READING_OPTIONS | COMPUTING_OPTIONS,
+    .options = OPTION_BIT(OPTION_IMAGE) | OPTION_BIT(OPTION_TABLE) | OPTION_BIT(OPTION_DEVICE) |
+               READING_OPTIONS | COMPUTING_OPTIONS,
     .perform = perform_stats,
 };
