@@ -58,7 +58,7 @@ add_library(voxhalo_base INTERFACE)
 target_include_directories(voxhalo_base INTERFACE include src)
 target_include_directories(voxhalo_base SYSTEM INTERFACE ${NIFTI_INCLUDE_DIR})
 target_link_libraries(voxhalo_base INTERFACE
-  Threads::Threads PNG::PNG ZLIB::ZLIB PkgConfig::ISAL ${NIFTI_LIBRARY} m)
+  Threads::Threads PNG::PNG ZLIB::ZLIB PkgConfig::ISAL PkgConfig::JANSSON ${NIFTI_LIBRARY} m)
 
 set(objects "")
 macro(add_part name)

@@ -184,6 +184,33 @@ def list_words() -> Iterator[str]:
     yield from ['""', "\r\n", "\ufeff", "{{", "}}", "{row}", "C:\\", ".nii", "PK\3\4"]
 
 
+NAMES_FILES = [
+    '# ITK-SNAP\n0 0 0 0 0 0 0 "Clear Label"\n1 255 0 51 0.5 1 1 "left lung"\n',
+    "#ctTType 1\n1 rib_1 255 0 51 0 2 # bone\n2 'rib 2' 1 2 3 0\n3\trib 3\t1\t2\t3\t0\t1\n",
+    "1 Leber ä\n2 a]]>b\n1 Leber ä\n",
+    'LabelValue,Name,Color_R,Color_G,Color_B,Type_CodeMeaning\n1,"a, ""b""",1,2,3,\n2,,,,,Rib\n',
+    '{"labels": {"background": 0, "whole": [1, 2], "core": [2], "3": "liver"}}',
+    "NRRD0004\nSegment0_Color:=1 0 0.2\nSegment0_LabelValue:=2\nSegment0_Layer:=0\n"
+    "Segment0_Name:=a\nSegment1_LabelValue:=3\nSegment1_Layer:=0\nSegment1_Name:=b\n\nvoxels",
+]
+LABEL_TABLE = b"""<CaretExtension><LabelTable><!-- two labels -->
+<Label Key="1" Red="1.0" Green="0.5" Blue="0" Alpha="1"><![CDATA[liver]]></Label>
+<Label Key='2'> a &amp; &#233;&#x809d; </Label><Label Key="3"/></LabelTable></CaretExtension>"""
+
+
+def names_seeds() -> Iterator[Seed]:
+    for text, end in itertools.product(NAMES_FILES, ["\n", "\r\n"]):
+        for encoding in ["utf-8", "utf-8-sig", "utf-16"]:
+            yield RANDOM.choice([0, 2]), text.replace("\n", end).encode(encoding)
+    yield from [(1, LABEL_TABLE), (3, LABEL_TABLE)]
+
+
+def names_words() -> Iterator[str]:
+    yield from ["]]>", "<![CDATA[", "</Label>", '<Label Key="', "&#x", "&lt;", "\\u0000", "\\\\"]
+    yield from ["2147483647", "1e-320", '""', " # ", "\N{NO-BREAK SPACE}", "\uffff", "x" * 60]
+    yield from ["TypeModifier_CodeMeaning", "index", "Segment2_Name:=", "\r\n", "\t", ";"]
+
+
 def nifti_words() -> Iterator[bytes]:
     numbers = [float("nan"), float("inf"), 1e-44, 3e38, -1, 1, 65536, 2**31]
     yield from (struct.pack(layout, one) for one in numbers for layout in ("<f", "<d"))
@@ -212,6 +239,7 @@ def main() -> None:
     write(folder / "list", list_seeds(), list_words())
     write(folder / "nifti", nifti_seeds(), nifti_words())
     write(folder / "png", png_seeds(), png_words())
+    write(folder / "names", names_seeds(), names_words())
 
 
 if __name__ == "__main__":

@@ -75,14 +75,14 @@ target_link_options(test_simulated_fallbacks PRIVATE LINKER:--wrap=vh_backend_sl
 add_executable(voxhalo_simulated command/simulated_card.c
   $<TARGET_OBJECTS:voxhalo> $<TARGET_OBJECTS:test_simulation>)
 add_dependencies(voxhalo_simulated voxhalo test_simulation)
-target_link_libraries(voxhalo_simulated PRIVATE voxhalo_static voxhalo_base PkgConfig::JANSSON)
+target_link_libraries(voxhalo_simulated PRIVATE voxhalo_static voxhalo_base)
 target_link_options(voxhalo_simulated PRIVATE LINKER:--wrap=vh_image_copy,--wrap=vh_context_report)
 
 # The command as it inflates on aarch64 with an ISA-L before 2.32.
 add_executable(voxhalo_zlib ${PROJECT_SOURCE_DIR}/src/io/gzip/inflate.c $<TARGET_OBJECTS:voxhalo>)
 add_dependencies(voxhalo_zlib voxhalo)
 target_compile_definitions(voxhalo_zlib PRIVATE VH_INFLATE_WITH_ZLIB=)
-target_link_libraries(voxhalo_zlib PRIVATE voxhalo_static voxhalo_base PkgConfig::JANSSON)
+target_link_libraries(voxhalo_zlib PRIVATE voxhalo_static voxhalo_base)
 
 # Programs named test_*_faults, and voxhalo_faulty, can make calls to the system fail.
 file(GLOB injector CONFIGURE_DEPENDS unit/faults/*.c)
@@ -106,5 +106,5 @@ add_executable(voxhalo_faulty command/planned_fault.c
   ${PROJECT_SOURCE_DIR}/src/kernels/gpu_absent.c $<TARGET_OBJECTS:voxhalo>)
 add_dependencies(voxhalo_faulty voxhalo)
 target_link_libraries(voxhalo_faulty PRIVATE
-  test_injector voxhalo_static voxhalo_base PkgConfig::JANSSON)
+  test_injector voxhalo_static voxhalo_base)
 target_link_options(voxhalo_faulty PRIVATE LINKER:--wrap=main,--as-needed)

@@ -29,7 +29,7 @@ typedef struct command {
 /* Several commands share these sets of options. */
 #define READING_OPTIONS                                                                        \
     (OPTION_BIT(OPTION_SPACING) | OPTION_BIT(OPTION_ORIENTATION) | OPTION_BIT(OPTION_VOLUME) | \
-     OPTION_BIT(OPTION_THREADS))
+     OPTION_BIT(OPTION_NAMES) | OPTION_BIT(OPTION_THREADS))
 #define COMPUTING_OPTIONS (OPTION_BIT(OPTION_SIMD) | OPTION_BIT(OPTION_GPU_MEMORY))
 #define PREVIEW_OPTIONS (OPTION_BIT(OPTION_PREVIEW) | OPTION_BIT(OPTION_WINDOW))
 

@@ -25,6 +25,22 @@ static exit_status read_one(vh_context *context, const arguments *args, input_fi
                 file->path, args->read.volume, volumes);
 }
 
+/* A command that reads no file as labels has its label map first. */
+static exit_status name_labels(vh_context *context, const char *path, input_file *files,
+                               size_t count) {
+    const input_file *first = files, *end = files + count;
+    while (first < end && !(first->image && first->labels))
+        first++;
+    first = first < end ? first : files;
+    if (!first->image)
+        return FAIL(STATUS_USAGE, "--names needs a label map, and none is given");
+    TRY(checked(context, vh_image_read_label_names(context, first->image, path)));
+    for (const input_file *file = first + 1; file < end; file++)
+        if (file->image && file->labels)
+            vh_image_copy_label_names(file->image, first->image);
+    return STATUS_DONE;
+}
+
 exit_status read_inputs(vh_context *context, const arguments *args, input_file *files,
                         size_t count) {
     bool has_volume = false;
@@ -38,7 +54,7 @@ exit_status read_inputs(vh_context *context, const arguments *args, input_file *
     if (!has_volume)
         return FAIL(STATUS_DATA, "%s: there is no volume %" PRId64 "; the file has only one",
                     files[0].path, args->read.volume);
-    return STATUS_DONE;
+    return args->names ? name_labels(context, args->names, files, count) : STATUS_DONE;
 }
 
 void free_inputs(input_file *files, size_t count) {

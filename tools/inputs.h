@@ -10,8 +10,8 @@ typedef struct input_file {
     vh_image *image;
 } input_file;
 
-/* Applies --spacing to every file, and --volume to the files that have several volumes. The caller
- * must call free_inputs, even after a failure. */
+/* Applies --spacing to every file, --volume to the files that have several volumes, and --names to
+ * the label maps. The caller must call free_inputs, even after a failure. */
 exit_status read_inputs(vh_context *context, const arguments *args, input_file *files,
                         size_t count);
 void free_inputs(input_file *files, size_t count);

@@ -326,6 +326,14 @@ const option options[OPTION_COUNT] = {
                        .expected = "a whole number from 0",
                        .parse = parse_volume,
                        .takes_fields = true},
+    [OPTION_NAMES] =
+        {.name = "--names",
+         .placeholder = "FILE",
+         .summary =
+             "Names and colours for the label maps that are read: an ITK-SNAP, 3D Slicer or "
+             "FreeSurfer table, nnU-Net's dataset.json, a .seg.nrrd, or a NIfTI file with names",
+         FILE_NAME(names),
+         .takes_fields = true},
     [OPTION_JSON] = {.name = "--json",
                      .summary = "Print the results as one JSON object on standard output"},
     [OPTION_QUIET] = {.name = "--quiet", .summary = "Do not show progress or notes"},

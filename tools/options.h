@@ -30,6 +30,7 @@ typedef enum option_id {
     OPTION_SPACING,
     OPTION_ORIENTATION,
     OPTION_VOLUME,
+    OPTION_NAMES,
     OPTION_JSON,
     OPTION_QUIET,
     OPTION_COUNT
@@ -72,6 +73,7 @@ typedef struct arguments {
     vh_simd simd;
     size_t gpu_memory;
     vh_read_options read;
+    const char *names;
 } arguments;
 
 typedef struct option {

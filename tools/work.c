@@ -21,6 +21,8 @@ exit_status with_chain(vh_context *context, const arguments *args, chain_fn *wor
         return FAIL_MEMORY();
     exit_status status =
         checked(context, vh_chain_append(context, chain, args->step_words, args->step_word_count));
+    if (status == STATUS_DONE && args->names)
+        status = checked(context, vh_chain_read_label_names(context, chain, args->names));
     if (status == STATUS_DONE)
         status = work(context, args, chain);
     vh_chain_free(chain);

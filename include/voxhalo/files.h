@@ -52,7 +52,9 @@ VH_API bool vh_image_nifti_header(const vh_image *image,
  * last until the image is freed or overwritten. NULL if the image has none. */
 VH_API const void *vh_image_metadata(const vh_image *image, size_t *bytes);
 /* Gives the image the metadata of a NIfTI-1 or NIfTI-2 header in either byte order, which
- * extensions may follow as in a file. The bytes are copied. NULL takes the metadata away. */
+ * extensions may follow as in a file. The bytes are copied. NULL takes the metadata away. If an
+ * extension holds label names, they replace the image's. vh_write stores the names that the image
+ * then has. */
 VH_API vh_status vh_image_set_metadata(vh_context *context, vh_image *image, const void *metadata,
                                        size_t bytes);
 

@@ -7,7 +7,8 @@
 VH_BEGIN_C
 
 /* The files that the chain needs beside its input, counted from 0: image arguments and recipes, in
- * the order of its steps. A file may come more than once. NULL past the end. */
+ * the order of its steps, and then any names file. A file may come more than once. NULL past the
+ * end. */
 VH_API const char *vh_chain_needed_file(const vh_chain *chain, size_t index);
 
 /* Times are rough, and for one thread. None holds CUDA's start-up, nor the writing of files. */

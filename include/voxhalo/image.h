@@ -45,8 +45,8 @@ VH_API vh_status vh_image_create(vh_context *context, vh_type type, int rank, co
 VH_API vh_status vh_image_wrap(vh_context *context, vh_type type, int rank, const int64_t *size,
                                vh_memory memory, void *voxels, vh_image **out);
 
-/* Copies the voxels and the geometry. If `*out` is NULL, the copy is a new image in `memory`.
- * Otherwise `*out` is overwritten, and `memory` is ignored. */
+/* Copies the voxels, the geometry and any label names. If `*out` is NULL, the copy is a new image
+ * in `memory`. Otherwise `*out` is overwritten, and `memory` is ignored. */
 VH_API vh_status vh_image_copy(vh_context *context, const vh_image *image, vh_memory memory,
                                vh_image **out);
 

@@ -6,7 +6,7 @@
 #ifndef VOXHALO_LABEL_NAMES_H
 #define VOXHALO_LABEL_NAMES_H
 
-#include "voxhalo/image.h"
+#include "voxhalo/chain.h"
 
 VH_BEGIN_C
 
@@ -31,6 +31,18 @@ VH_API const vh_label_name *vh_image_label_name_at(const vh_image *image, size_t
  * the image keeps the names that it had. */
 VH_API vh_status vh_image_set_label_names(vh_context *context, vh_image *image,
                                           const vh_label_name *names, size_t count);
+/* Gives `image` the names of `source`, or none if that has none. */
+VH_API void vh_image_copy_label_names(vh_image *image, const vh_image *source);
+
+/* Replaces the image's names with those of a file: an ITK-SNAP label description, a colour table of
+ * 3D Slicer or FreeSurfer, nnU-Net's dataset.json, a .seg.nrrd, or a NIfTI file that has names.
+ * Returns VH_ERROR_FILE if the file is none of those or names no label. */
+VH_API vh_status vh_image_read_label_names(vh_context *context, vh_image *image, const char *path);
+
+/* Reads such a file for a chain, as the command's --names does. Its names replace those of the
+ * label maps that the chain reads from files, and name the result of `argmax`. Images that the
+ * caller passes keep their own names. vh_chain_needed_file lists the file. */
+VH_API vh_status vh_chain_read_label_names(vh_context *context, vh_chain *chain, const char *path);
 
 VH_END_C
 #endif

@@ -950,9 +950,9 @@ def resample(
     of its image, which may have any rotation. `linear` and `cubic`, a B-spline, give float32.
     `nearest` keeps the type, and so does `labels`, which takes the label with the greatest summed
     linear weight. `auto` is `labels` for an image that a step or a header marks as a mask or
-    labels, and otherwise `linear`; it refuses an unmarked image that looks like labels. V defaults
-    to 0 for labels, and otherwise as for `pad`. Reports `outside` if the new grid reaches beyond
-    the image.
+    labels, or that has label names, and otherwise `linear`; it refuses an unmarked image that looks
+    like labels. V defaults to 0 for labels, and otherwise as for `pad`. Reports `outside` if the
+    new grid reaches beyond the image.
 
     Args:
         image: An array or an image. The result is a new one of the same kind.

@@ -73,6 +73,8 @@ void vh_chain_free(vh_chain *chain) {
         vh_image_free(added->image);
         free(added);
     }
+    vh_label_names_free(chain->label_names);
+    free(chain->names_file);
     free(chain);
 }
 
@@ -101,7 +103,7 @@ const char *vh_chain_needed_file(const vh_chain *chain, size_t index) {
             if (stage->sources[option].path && index-- == 0)
                 return stage->sources[option].path;
     }
-    return NULL;
+    return index == 0 ? chain->names_file : NULL;
 }
 
 void vh_stage_bind(const vh_stage *stage, const vh_image *const *images, vh_any_options *options,

@@ -41,7 +41,9 @@ struct vh_chain {
     size_t capacity;
     size_t saves; /* among the stages */
     bool has_preview;
-    vh_added_image *added; /* the latest first */
+    vh_added_image *added;       /* the latest first */
+    vh_label_names *label_names; /* from vh_chain_read_label_names, or NULL */
+    char *names_file;
 };
 
 /* Adds an empty stage of that step. It returns NULL when out of memory. */

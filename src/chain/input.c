@@ -1,12 +1,18 @@
 #include "chain/input.h"
 
-#include "chain/plan.h"
+#include "chain/label_names.h"
 #include "chain/preview.h"
 
 #include <stdlib.h>
 
 static bool takes_values(const vh_stage *stage) {
     return stage->step->takes_values && stage->step->takes_values(&stage->options);
+}
+
+bool vh_stage_takes_labels(const vh_stage *stage) {
+    const vh_step *step = stage->step;
+    return step->takes_labels ? step->takes_labels(&stage->options)
+                              : step->takes_mask && !takes_values(stage);
 }
 
 /* Whether some step works on the image that is read in that slot, and each that does takes a mask.
@@ -17,11 +23,9 @@ static bool is_taken_as_mask(const vh_chain *chain, size_t slot) {
         const vh_stage *stage = &chain->stages[index];
         if (!vh_step_computes(stage->step) || vh_made_at(chain, index) != slot)
             continue;
-        const vh_step *step = stage->step;
-        if (step->takes_labels ? step->takes_labels(&stage->options)
-                               : step->takes_mask && !takes_values(stage))
+        if (vh_stage_takes_labels(stage))
             taken = true;
-        else if (step->changes_grid) /* It leaves the question to the steps after it. */
+        else if (stage->step->changes_grid) /* It leaves the question to the steps after it. */
             slot = index + 1;
         else
             return false;
@@ -95,6 +99,7 @@ vh_status vh_chain_read_header(vh_context *context, const vh_chain *chain, const
         reading->volume = VH_ALL_VOLUMES;
     VH_TRY(vh_read_header(context, path, reading, grid, voxels));
     (*grid)->file_volume = volume;
+    vh_name_input(chain, *grid);
     return VH_OK;
 }
 
@@ -116,5 +121,6 @@ vh_status vh_chain_read(vh_context *context, const vh_chain *chain, const char *
     VH_TRY(status);
     VH_TRY(vh_read(context, path, &reading, out));
     (*out)->file_volume = volume;
+    vh_name_input(chain, *out);
     return VH_OK;
 }

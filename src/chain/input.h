@@ -23,4 +23,7 @@ vh_status vh_read_source(vh_context *context, const vh_chain *chain, size_t stag
 vh_status vh_chain_read_header(vh_context *context, const vh_chain *chain, const char *path,
                                vh_read_options *reading, vh_image **grid, vh_voxel_file **voxels);
 
+/* Returns whether the stage takes its input as a mask or labels. */
+bool vh_stage_takes_labels(const vh_stage *stage);
+
 #endif

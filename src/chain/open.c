@@ -1,6 +1,7 @@
 /* Starts a run from a file: plans from the headers, then overlaps reading with what it can. */
 #include "chain/gpu_start.h"
 #include "chain/input.h"
+#include "chain/label_names.h"
 #include "chain/streaming/stream.h"
 #include "core/gpu.h"
 #include "core/unrounded.h"
@@ -162,6 +163,7 @@ static vh_status read_whole(opening *work) {
     else if (work->use == VH_INPUT_PASSED_ON && !vh_image_lost_digits(input))
         VH_TRY(vh_image_set_stored_values(context, input, NULL));
     input->file_volume = work->grid->file_volume;
+    vh_name_input(work->run->chain, input);
     vh_run_take_input(work->run, input);
     VH_TRY(vh_report_begin(context, "read", 1));
     context->report.compute_ms = vh_now_ms() - start;
@@ -173,6 +175,7 @@ static vh_status open_run(opening *work, const vh_chain *chain, unsigned flags) 
     vh_context *context = work->context;
     VH_TRY(read_header(work, chain));
     VH_TRY(vh_run_create(context, chain, work->grid, flags, &work->run));
+    vh_note_unused_names(context, chain, work->run->plan);
     if (!(flags & VH_RUN_SKIP_SAVES))
         VH_TRY(check_conversions(work, chain));
     work->use = find_input_use(chain);

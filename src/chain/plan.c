@@ -1,6 +1,7 @@
 #include "chain/plan.h"
 
 #include "chain/input.h"
+#include "chain/label_names.h"
 #include "chain/preview.h"
 #include "core/geometry.h"
 #include "core/grid.h"
@@ -36,9 +37,11 @@ static vh_status find_arguments(planner *work, size_t index) {
     const vh_slot_plan *slots = work->plan->slots;
     for (size_t option = 0; option < VH_MAX_OPTIONS; option++) {
         const vh_source *source = &stage->sources[option];
-        if (source->path)
+        if (source->path) {
             VH_TRY(vh_read_source(work->context, work->chain, index, option,
                                   slots[0].grid.file_volume, false, &work->files[option]));
+            vh_name_source(work->chain, index, option, work->files[option]);
+        }
         work->arguments[option] = vh_source_is_slot(source) ? &slots[source->slot].grid
                                   : source->path            ? work->files[option]
                                                             : source->image;
@@ -69,6 +72,10 @@ static vh_status plan_computing(planner *work, size_t index, vh_slot_plan *slot)
     VH_TRY(vh_step_plan(work->context, step, &options, paths, &slot->grid, &slot->step));
     if (step->info.kind == VH_STEP_TABLE)
         return VH_OK;
+    if (slot->step.joins_volumes && work->chain->label_names) {
+        VH_TRY(vh_check_class_names(work->context, work->chain, slot->grid.size[3]));
+        slot->step.argument_names = work->chain->label_names;
+    }
     slot->grid = vh_result_grid(work->context, step, &options, &slot->step, &slot->grid);
     slot->type_may_differ |= takes_uncertain_type(work, stage);
     for (int axis = 0; axis < 3; axis++) {

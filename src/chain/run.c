@@ -3,6 +3,7 @@
 
 #include "chain/hounsfield.h"
 #include "chain/input.h"
+#include "chain/label_names.h"
 #include "core/gpu.h"
 #include "engine/device_choice.h"
 
@@ -39,6 +40,7 @@ static vh_status fetch_file(vh_run *run, size_t option, vh_image **out) {
         VH_TRY(vh_read_source(run->context, run->chain, run->stages_done, option, run->volume, true,
                               out));
     *kept = NULL;
+    vh_name_source(run->chain, run->stages_done, option, *out);
     keep_file(run, option, *out);
     return VH_OK;
 }
@@ -156,6 +158,9 @@ static vh_status execute(vh_run *run, const vh_stage *stage) {
     vh_image_free(run->current);
     run->current = execution.result ? execution.result : execution.input;
     if (execution.result) {
+        const vh_slot_plan *planned = &run->plan->slots[run->stages_done + 1];
+        if (planned->step.joins_volumes) /* The chain's names are those of the classes. */
+            vh_image_copy_label_names(execution.result, &planned->grid);
         execution.result->is_private = execution.result != run->into;
         vh_image_free(execution.input);
     }

@@ -119,6 +119,19 @@ const vh_label_name *vh_label_names_find(const vh_label_names *names, int32_t la
                  : NULL;
 }
 
+bool vh_label_names_equal(const vh_label_names *a, const vh_label_names *b) {
+    if (!a || !b || a->count != b->count)
+        return a == b;
+    for (size_t index = 0; index < a->count; index++) {
+        const vh_label_name *first = &a->entries[index], *second = &b->entries[index];
+        if (first->label != second->label || strcmp(first->name, second->name) != 0 ||
+            first->has_colour != second->has_colour ||
+            memcmp(first->colour, second->colour, sizeof first->colour) != 0)
+            return false;
+    }
+    return true;
+}
+
 const vh_label_name *vh_image_label_name(const vh_image *image, int32_t label) {
     return vh_label_names_find(image->label_names, label);
 }
@@ -137,4 +150,8 @@ vh_status vh_image_set_label_names(vh_context *context, vh_image *image, const v
     vh_label_names_free(image->label_names);
     image->label_names = table;
     return VH_OK;
+}
+
+void vh_image_copy_label_names(vh_image *image, const vh_image *source) {
+    vh_label_names_assign(&image->label_names, source->label_names);
 }

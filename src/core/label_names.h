@@ -29,6 +29,8 @@ static inline size_t vh_label_names_count(const vh_label_names *names) {
 /* Returns NULL if the label has no name. */
 const vh_label_name *vh_label_names_find(const vh_label_names *names, int32_t label);
 
+bool vh_label_names_equal(const vh_label_names *a, const vh_label_names *b);
+
 /* Returns why the text cannot be a name, as words that follow "the name", or NULL if it can. */
 const char *vh_label_name_fault(const char *name);
 

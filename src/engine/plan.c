@@ -70,6 +70,7 @@ vh_status vh_step_plan(vh_context *context, const vh_step *step, const void *opt
     VH_TRY(vh_check_arguments(context, step, options, paths, grid));
     *plan = (vh_plan){.type = grid->type,
                       .content = grid->content,
+                      .keeps_labels = step->changes_grid || step->copies_voxels,
                       .grid = {VH_IDENTITY_MAP, {grid->size[0], grid->size[1], grid->size[2]}}};
     VH_TRY(step->plan(context, options, grid, plan));
     if (!plan->joins_volumes)

@@ -47,7 +47,8 @@ typedef enum vh_cut {
     VH_CUT_FREELY
 } vh_cut;
 
-/* A plan says what a step will do to a grid. It starts with the input's type, content and grid. */
+/* A plan says what a step will do to a grid. It starts with the input's type, content and grid, and
+ * keeps the labels if the descriptor has `changes_grid` or `copies_voxels`. */
 typedef struct vh_plan {
     vh_type type;
     vh_content content;
@@ -60,7 +61,7 @@ typedef struct vh_plan {
     int whole_bytes;         /* GPU bytes per voxel, if the step cannot run in slabs */
     bool numbers_components; /* the result is to be marked by vh_image_mark_components */
     bool keeps_labels;       /* label numbers keep their meaning, so the result keeps their names */
-    /* If the result has the labels of an image option instead, these are that image's names. */
+    /* If the labels come from elsewhere, such as an image option, these are their names. */
     vh_label_names *argument_names;
     bool counts_voxels; /* the step reports the "voxels" of its mask */
     bool one_pass; /* one primitive reads the input and writes the output, so slabs can overlap */
@@ -105,6 +106,8 @@ typedef struct vh_step {
     const vh_table_layout *table; /* for VH_STEP_TABLE, unless it only reports results */
     bool takes_mask;              /* its input is a mask or labels, so files are read as labels */
     bool changes_grid;            /* it takes the image to another grid, and keeps any labels */
+    bool
+        copies_voxels; /* it stays on the grid, and leaves most values and any labels as they are */
     bool stores_image; /* it writes the image itself, so that later steps can read the file */
     bool host_only;    /* it gets the CPU back end, whatever the device of the other steps */
 

@@ -26,6 +26,7 @@ def test_json(voxhalo, tmp_path):
         "min": 0,
         "max": 200,
         "nan_voxels": 0,
+        "label_names": [],
         "at": [1, 2, 3],
         "value": voxels[1, 2, 3],
         "ras_mm": [-1, 18.5, -26],

@@ -28,7 +28,7 @@ KEYS = {
     f"batch a.nii gone.nii -- {STEPS} --report r.csv -o out/{{name}}": f"""ok failed skipped report
         table_file summaries items {REPORT}""",
     "info a.nii --at 0,0,0": """input format size volumes type spacing_mm orientation oblique affine
-        min max nan_voxels voxel_mm3 at value ras_mm lps_mm""",
+        min max nan_voxels voxel_mm3 at value ras_mm lps_mm label_names""",
     "view a.nii --mask mask.nii -o b.png": f"input mask {PICTURE}",
     "stats mask.nii --image a.nii": f"input image table_file labels finite_voxels {TIMES} {STATS}",
     "compare mask.nii mask.nii --preview b.png": f"""a b kind labels label table_file preview {TIMES}
@@ -50,11 +50,12 @@ TYPES = {
     bool: "identical same_results oblique required",
     dict: "preview results cpu",
     list: """steps items labels per_volume thresholds lower_bounds upper_bounds at window size gpus
-        spacing_mm affine ras_mm lps_mm commands options examples choices recipes table summaries""",
+        spacing_mm affine ras_mm lps_mm commands options examples choices recipes table
+        summaries label_names""",
 }
 TYPE_OF = {key: kind for kind, keys in TYPES.items() for key in keys.split()}
 
-READING = "json quiet threads spacing orientation volume"
+READING = "json quiet threads spacing orientation volume names"
 COMPUTING = f"{READING} simd gpu-memory"
 RUNNING = f"{COMPUTING} device output preview window table"
 OPTIONS = {

@@ -118,7 +118,10 @@ def test_real_labels_are_refused_and_real_scans_are_not(voxhalo, data):
     for path in (path for pattern in patterns for path in data.glob(pattern)):
         size = "9,9,9" if path.suffix != ".png" else "9,9"
         words = ["run", path, "resample", "--size", size, "-o", "out.nii"]
-        if path.name.split(".")[0] in SHARED_LABELS:
+        if path.name.startswith("abdomen_3mm_labels"):  # Its label names mark it.
+            voxhalo(*words)
+            assert set(load(voxhalo.folder / "out.nii").flat) <= set(load(path).flat)
+        elif path.name.split(".")[0] in SHARED_LABELS:
             assert "looks like a mask or labels" in voxhalo.fails(*words, status=3)
         else:
             voxhalo(*words)

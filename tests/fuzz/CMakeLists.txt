@@ -7,8 +7,6 @@ set(VOXHALO_SANITIZE address CACHE STRING "" FORCE)
 set(CMAKE_SYSTEM_PROCESSOR any) # leaves only the plain C back end to compile
 get_filename_component(root ${PROJECT_SOURCE_DIR}/../.. ABSOLUTE)
 add_subdirectory(${root} library EXCLUDE_FROM_ALL)
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 
 foreach(property COMPILE_DEFINITIONS COMPILE_OPTIONS LINK_OPTIONS)
   get_directory_property(value DIRECTORY ${root} ${property})
@@ -22,13 +20,13 @@ list(FILTER sources EXCLUDE REGEX "/main\\.c$")
 add_library(fuzz_support STATIC support.c)
 add_library(fuzz_command STATIC ${sources})
 target_link_libraries(fuzz_support PUBLIC voxhalo_static voxhalo_base)
-target_link_libraries(fuzz_command PUBLIC voxhalo_static voxhalo_base PkgConfig::JANSSON)
+target_link_libraries(fuzz_command PUBLIC voxhalo_static voxhalo_base)
 
 # The loops over voxels in src/cpu are sanitized, but tracing them would only slow the search.
 target_compile_options(voxhalo_common PRIVATE -fsanitize=fuzzer-no-link)
 target_compile_options(fuzz_command PRIVATE -fsanitize=fuzzer-no-link)
 
-foreach(name chain gzip list nifti png)
+foreach(name chain gzip list names nifti png)
   add_executable(fuzz_${name} fuzz_${name}.c)
   target_link_libraries(fuzz_${name} PRIVATE fuzz_support)
   target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)

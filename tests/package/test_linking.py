@@ -105,7 +105,7 @@ def test_only_the_static_library_needs_the_dependencies(prefix, tmp_path, has_cu
     finding = "find_package(voxhalo REQUIRED OPTIONAL_COMPONENTS static)"
     configure(tmp_path, prefix, finding, *bare_machine)
     linking = run("cmake", "--build", tmp_path / "build", "--verbose")
-    assert not re.search("nifti|isal|png|cudart", linking)
+    assert not re.search("nifti|isal|jansson|png|cudart", linking)
 
     finding = "find_package(voxhalo REQUIRED COMPONENTS static)"
     said = configure(tmp_path, prefix, finding, *bare_machine, status=1)

@@ -123,6 +123,33 @@ START_TEST(writing) {
 }
 END_TEST
 
+static const char *const names_files[] = {"1 spleen\n5 liver", "label,name\n5,liver",
+                                          "NRRD0004\nSegment0_Name:=liver",
+                                          "{\"labels\": {\"both\": [1, 5], \"liver\": 5}}"};
+
+static vh_status name_labels(const void *user) {
+    vh_image *result = NULL;
+    vh_chain *chain = vh_chain_create();
+    vh_status status =
+        chain ? vh_chain_read_label_names(context, chain, "names") : vh_fail_memory(context);
+    if (status == VH_OK)
+        status = vh_chain_append_text(context, chain, "load mask.nii crop save out/a.nii");
+    if (status == VH_OK)
+        status = vh_chain_run(context, chain, scan, &result);
+    vh_chain_free(chain);
+    return digested(status, result);
+}
+
+START_TEST(naming) {
+    ASSERT_OK(
+        vh_image_set_label_names(context, mask, &(vh_label_name){.label = 1, .name = "a"}, 1));
+    ASSERT_OK(vh_write(context, mask, "mask.nii"));
+    save_text("names", names_files[_i]);
+    const trial what = {names_files[_i], name_labels, NULL, NULL, put_earlier_files};
+    ck_assert_int_gt(try_each_fault(&what, FAULT_MEMORY), 0);
+}
+END_TEST
+
 static vh_status view(const void *user) {
     vh_view_options options = VH_VIEW_OPTIONS;
     options.mask = mask;
@@ -283,6 +310,7 @@ int main(void) {
     tcase_add_test(tests, contexts_and_images);
     tcase_add_loop_test(tests, reading, 0, VH_COUNT(inputs));
     tcase_add_loop_test(tests, writing, 0, VH_COUNT(outputs));
+    tcase_add_loop_test(tests, naming, 0, VH_COUNT(names_files));
     tcase_add_test(tests, viewing);
     tcase_add_loop_test(tests, chains_and_recipes, 0, VH_COUNT(chains));
     tcase_add_loop_test(tests, steps, 0, mode_count());

@@ -190,8 +190,9 @@ static bool fill_fields(item *one, const template_word *word, char filled[PATH_M
     }
     if (is_written(word))
         return stays_in_folder(one, trusted, filled) && (!is_listed || check_no_drive(one, filled));
-    return word->role != ROLE_SOURCE || !is_listed || vh_recipe_named(filled) ||
-           find_listed(one, filled);
+    const bool is_read =
+        word->role == ROLE_NAMES || (word->role == ROLE_SOURCE && !vh_recipe_named(filled));
+    return !is_read || !is_listed || find_listed(one, filled);
 }
 
 /* Returns a new string, or NULL after a failure. */
@@ -265,8 +266,11 @@ static bool build_steps(item *one, vh_context *context, bool with_saves) {
             words[index] = "the saved image";
         }
     }
-    const vh_status status = vh_chain_append(context, one->chain, words, line->step_words);
+    vh_status status = vh_chain_append(context, one->chain, words, line->step_words);
     free(words);
+    for (size_t index = line->step_words; status == VH_OK && index < line->count; index++)
+        if (line->words[index].role == ROLE_NAMES)
+            status = vh_chain_read_label_names(context, one->chain, one->words[index]);
     return item_checked(one, context, status);
 }
 

@@ -130,7 +130,10 @@ exit_status template_parse(const arguments *args, command_template *out) {
     if (args->preview)
         add_word(out, args->preview, 0, ROLE_PREVIEW);
     for (option_id id = 0; id < OPTION_COUNT; id++) {
-        if (options[id].takes_fields && args->given[id] && strchr(args->given[id], '{')) {
+        if (id == OPTION_NAMES && args->given[id]) {
+            add_word(out, args->given[id], 0, ROLE_NAMES);
+            out->steps_vary |= has_field(args->given[id]);
+        } else if (options[id].takes_fields && args->given[id] && strchr(args->given[id], '{')) {
             add_word(out, args->given[id], 0, id == OPTION_SPACING ? ROLE_LENGTHS : ROLE_VALUE);
             out->words[out->count - 1].command_option = &options[id];
         }

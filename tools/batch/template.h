@@ -22,6 +22,7 @@ typedef enum word_role {
     ROLE_NUMBER,  /* a value that may have a fraction */
     ROLE_LENGTHS, /* one such number, or several */
     ROLE_SOURCE,  /* an image or a recipe to read */
+    ROLE_NAMES,   /* the file of --names */
     ROLE_OUTPUT,  /* the file of `save` or -o */
     ROLE_PREVIEW
 } word_role;

@@ -92,6 +92,33 @@ static exit_status describe_range(vh_context *context, const vh_image *image) {
     return STATUS_DONE;
 }
 
+static json_t *name_json(const vh_label_name *entry) {
+    const uint8_t *colour = entry->colour;
+    return json_pack("{si so so}", "label", entry->label, "name", text_json(entry->name), "colour",
+                     entry->has_colour ? json_pack("[iii]", colour[0], colour[1], colour[2])
+                                       : json_null());
+}
+
+static void describe_names(const vh_image *image) {
+    json_t *names = json_array();
+    size_t count = 0;
+    for (const vh_label_name *entry; (entry = vh_image_label_name_at(image, count)); count++)
+        if (wants_json())
+            json_array_append_new(names, name_json(entry));
+    if (count > 0) {
+        print_label("label names");
+        print_text("%zu\n", count);
+    }
+    add_json(json_pack("{so}", "label_names", names));
+}
+
+static void print_label_name(const vh_image *image, double value) {
+    const bool is_label = value >= 1 && value <= INT32_MAX && value == floor(value);
+    const vh_label_name *entry = is_label ? vh_image_label_name(image, (int32_t)value) : NULL;
+    if (entry)
+        print_text(" (%s)", entry->name);
+}
+
 static exit_status describe_value(vh_context *context, const vh_image *image, const int64_t at[3]) {
     print_label("voxel");
     print_text("%" PRId64 ",%" PRId64 ",%" PRId64 "\n", at[0], at[1], at[2]);
@@ -102,6 +129,7 @@ static exit_status describe_value(vh_context *context, const vh_image *image, co
         double value = NAN;
         status = vh_image_value(context, image, (int64_t[]){at[0], at[1], at[2], volume}, &value);
         print_number(value);
+        print_label_name(image, value);
         print_text("%s", volume + 1 < vh_image_size(image, 3) ? " " : "\n");
         json_array_append_new(volumes, json_pack("{so}", "value", number_json(value)));
     }
@@ -128,12 +156,15 @@ static void describe_position(const vh_image *image, const int64_t at[3]) {
                        placed ? numbers_json(lps, 3) : json_null()));
 }
 
-static exit_status describe(vh_context *context, const arguments *args, const vh_image *image) {
+static exit_status describe(vh_context *context, const arguments *args, vh_image *image) {
+    if (args->names)
+        TRY(checked(context, vh_image_read_label_names(context, image, args->names)));
     if (args->at_count)
         TRY(check_at(context, args, image));
     describe_grid(args->operand, image);
     describe_placement(image);
     TRY(describe_range(context, image));
+    describe_names(image);
     if (args->at_count) {
         TRY(describe_value(context, image, args->at));
         describe_position(image, args->at);
@@ -154,7 +185,8 @@ const command info_command = {
     .name = "info",
     .usage = "FILE [--at i,j,k]",
     .summary = "Describe an image or one of its voxels",
-    .details = "Prints the format, size, type, spacing, orientation, affine and range of values. "
+    .details = "Prints the format, size, type, spacing, orientation, affine and range of values, "
+               "and the number of label names, which --json lists. "
                "The three letters of the orientation say where the axes i, j and k point: right or "
                "left, anterior or posterior, superior or inferior.",
     .examples = {"chest.nii.gz --at 38,64,64"},

@@ -26,9 +26,27 @@ vh_status vh_nifti_read_metadata(vh_input *input, vh_nifti_file *file, vh_metada
  * has any, and from its content. */
 void vh_nifti_describe_values(const vh_image *image, nifti_2_header *header);
 
-/* Gives the image's extensions as a file in this machine's byte order holds them. Fails, naming the
- * output `path`, if they were too large to be kept. */
+typedef struct vh_extension_start {
+    int32_t size; /* with these two fields */
+    int32_t code;
+} vh_extension_start;
+
+enum { VH_EXTENSION_MULTIPLE = 16 };
+
+/* Returns the extensions that were read, in this machine's byte order. `metadata` may be NULL. */
+vh_bytes vh_nifti_stored_extensions(const vh_metadata *metadata);
+/* Gives the extensions of an output: those that were read, with a table of the image's label names.
+ * Fails, naming the output `path`, if they are too large. The caller frees `*buffer`. */
 vh_status vh_nifti_extensions(vh_context *context, const vh_image *image, const char *path,
-                              vh_bytes *extensions);
+                              vh_bytes *extensions, void **buffer);
+
+/* Gives the image the names of the label table in the metadata, if there is one. A damaged table
+ * only gets a note, which starts with `source`. */
+vh_status vh_nifti_take_names(vh_context *context, const vh_metadata *metadata, const char *source,
+                              vh_image *image);
+/* Replaces the label table among the extensions, unless it already has these names. The new
+ * extensions are then in `*buffer`. */
+vh_status vh_nifti_put_names(vh_context *context, const vh_label_names *names, const char *path,
+                             vh_bytes *extensions, void **buffer);
 
 #endif

@@ -15,12 +15,7 @@ typedef struct metadata_start {
  * the file's extensions were too large to keep. */
 enum { TOO_LARGE = 'L' };
 
-typedef struct extension_start {
-    int32_t size; /* with these two fields */
-    int32_t code;
-} extension_start;
-
-enum { EXTENSION_MULTIPLE = 16, PIECE_BYTES = 1 << 20 };
+enum { PIECE_BYTES = 1 << 20 };
 /* With more, a gzipped output could not be read again. */
 enum { MAX_METADATA_BYTES = VH_MAX_UNUSED_BYTES };
 
@@ -66,11 +61,11 @@ static vh_status append(metadata_reader *work, const void *from, size_t bytes) {
 }
 
 /* Memory is taken only as the content arrives, and an extension that is cut short is dropped. */
-static vh_status read_extension(metadata_reader *work, extension_start start) {
-    static const char zeros[EXTENSION_MULTIPLE];
+static vh_status read_extension(metadata_reader *work, vh_extension_start start) {
+    static const char zeros[VH_EXTENSION_MULTIPLE];
     const size_t size_before = work->metadata->size;
-    const int padding = -start.size & (EXTENSION_MULTIPLE - 1);
-    VH_TRY(append(work, &(extension_start){start.size + padding, start.code}, sizeof start));
+    const int padding = -start.size & (VH_EXTENSION_MULTIPLE - 1);
+    VH_TRY(append(work, &(vh_extension_start){start.size + padding, start.code}, sizeof start));
     for (int64_t left = start.size - (int64_t)sizeof start, got; left > 0; left -= got) {
         const int64_t wanted = vh_min(left, PIECE_BYTES);
         VH_TRY(make_room(work, wanted));
@@ -86,13 +81,14 @@ static vh_status read_extension(metadata_reader *work, extension_start start) {
 static vh_status read_extensions(metadata_reader *work, bool swapped, bool *too_large) {
     for (;;) {
         const int64_t room = work->left;
-        extension_start start;
+        vh_extension_start start;
         int64_t got;
         VH_TRY(read_some(work, &start, sizeof start, &got));
         if (got < (int64_t)sizeof start)
             return VH_OK;
         if (swapped)
-            start = (extension_start){(int32_t)bswap_32(start.size), (int32_t)bswap_32(start.code)};
+            start =
+                (vh_extension_start){(int32_t)bswap_32(start.size), (int32_t)bswap_32(start.code)};
         if (start.size < (int64_t)sizeof start || start.size > room)
             return VH_OK;
         *too_large = work->metadata->size + start.size > MAX_METADATA_BYTES;
@@ -182,18 +178,23 @@ void vh_nifti_describe_values(const vh_image *image, nifti_2_header *header) {
         memset(header->intent_name, 0, sizeof header->intent_name);
 }
 
+vh_bytes vh_nifti_stored_extensions(const vh_metadata *metadata) {
+    if (!metadata)
+        return (vh_bytes){NULL, 0};
+    return (vh_bytes){metadata->bytes + sizeof(metadata_start),
+                      (int64_t)(metadata->size - sizeof(metadata_start))};
+}
+
 vh_status vh_nifti_extensions(vh_context *context, const vh_image *image, const char *path,
-                              vh_bytes *extensions) {
-    *extensions = (vh_bytes){NULL, 0};
+                              vh_bytes *extensions, void **buffer) {
+    *extensions = vh_nifti_stored_extensions(image->metadata);
+    *buffer = NULL;
     if (start_of(image).extender[1] == TOO_LARGE)
         return vh_fail(context, VH_ERROR_DATA,
                        "%s: the input's extensions take over %d MiB, so a conversion would lose "
                        "them; use gzip or gunzip, or remove them with `nifti_tool -rm_ext ALL`",
                        path, MAX_METADATA_BYTES >> 20);
-    if (image->metadata)
-        *extensions = (vh_bytes){image->metadata->bytes + sizeof(metadata_start),
-                                 (int64_t)(image->metadata->size - sizeof(metadata_start))};
-    return VH_OK;
+    return vh_nifti_put_names(context, image->label_names, path, extensions, buffer);
 }
 
 const void *vh_image_metadata(const vh_image *image, size_t *bytes) {
@@ -213,6 +214,8 @@ vh_status vh_image_set_metadata(vh_context *context, vh_image *image, const void
         work.bytes = (const uint8_t *)metadata + header_bytes;
         work.left = (int64_t)bytes - header_bytes;
         status = read_metadata(&work, &file);
+        if (status == VH_OK)
+            status = vh_nifti_take_names(context, work.metadata, "the metadata", image);
     }
     vh_metadata_free(status == VH_OK ? image->metadata : work.metadata);
     if (status == VH_OK)

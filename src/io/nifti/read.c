@@ -127,6 +127,8 @@ static vh_status open_voxels(nifti_reading *nifti, vh_input *input) {
     nifti->request->image->metadata = nifti->metadata;
     nifti->metadata = NULL;
     vh_reading *request = nifti->request;
+    VH_TRY(vh_nifti_take_names(request->context, request->image->metadata, request->path,
+                               request->image));
     describe_source(nifti, input->gzip || request->input->gzip, request->image);
     vh_voxel_file *file = request->voxels = malloc(sizeof *file);
     if (!file)

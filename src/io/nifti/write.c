@@ -4,6 +4,7 @@
 #include "io/output/writer.h"
 #include "util/names.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 /* CIFTI's intents, which are only defined for NIfTI-2. */
@@ -64,11 +65,15 @@ static encoded_header encode(const vh_image *image, bool paired, int64_t extensi
 static vh_status open_with_header(vh_context *context, vh_outputs *outputs, const vh_image *grid,
                                   const char *path, int64_t bytes, vh_writer *writer) {
     vh_bytes extensions;
-    VH_TRY(vh_nifti_extensions(context, grid, path, &extensions));
+    void *buffer;
+    VH_TRY(vh_nifti_extensions(context, grid, path, &extensions, &buffer));
     const encoded_header header = encode(grid, !vh_name_has_format(path, ".nii"), extensions.size);
-    VH_TRY(vh_writer_open(context, outputs, path, (vh_bytes){header.bytes, header.size},
-                          extensions.size + bytes, writer));
-    return extensions.size > 0 ? vh_writer_add(writer, extensions) : VH_OK;
+    vh_status status = vh_writer_open(context, outputs, path, (vh_bytes){header.bytes, header.size},
+                                      extensions.size + bytes, writer);
+    if (status == VH_OK && extensions.size > 0)
+        status = vh_writer_add(writer, extensions);
+    free(buffer);
+    return status;
 }
 
 vh_status vh_nifti_begin(vh_context *context, vh_outputs *outputs, const vh_image *grid,

@@ -25,7 +25,6 @@ static vh_status check(vh_context *context, const void *given) {
 static vh_status plan(vh_context *context, const void *given, const vh_image *grid, vh_plan *plan) {
     const vh_crop_options *options = given;
     plan->is_provisional = !has_box(options);
-    plan->keeps_labels = true;
     plan->cpu_ns = 0.3;
     vh_box box;
     for (int axis = 0; axis < 3; axis++) {

@@ -58,7 +58,6 @@ static vh_status plan_like(vh_context *context, const vh_image *like, const vh_i
 
 static vh_status plan(vh_context *context, const void *given, const vh_image *grid, vh_plan *plan) {
     const vh_pad_options *options = given;
-    plan->keeps_labels = true;
     if (options->outside != VH_LEAST_VALUE)
         vh_plan_outside(plan, options->outside);
     plan->cpu_ns = 0.4;

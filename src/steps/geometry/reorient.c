@@ -20,7 +20,6 @@ static vh_status plan(vh_context *context, const void *given, const vh_image *gr
         plan->grid.map.start[axis] = flipped ? grid->size[from] - 1 : 0;
         plan->grid.size[axis] = grid->size[from];
     }
-    plan->keeps_labels = true;
     plan->cpu_ns = plan->grid.map.from[0] == 0 ? 0.3 : 1;
     return VH_OK;
 }

@@ -25,11 +25,18 @@ static vh_status check(vh_context *context, const void *given) {
     return vh_check_outside(context, options->outside);
 }
 
+/* Other tools copy a header onto different voxels, so `prepare` checks that these are labels. */
+static bool is_marked_only_by_names(const vh_image *grid) {
+    return grid->content == VH_CONTENT_VALUES && grid->label_names && grid->type != VH_FLOAT32;
+}
+
 static vh_interpolation interpolation_for(const vh_resample_options *options,
                                           const vh_image *grid) {
     if (options->interpolation != VH_INTERPOLATION_AUTO)
         return options->interpolation;
-    return grid->content == VH_CONTENT_VALUES ? VH_INTERPOLATION_LINEAR : VH_INTERPOLATION_LABELS;
+    return grid->content == VH_CONTENT_VALUES && !is_marked_only_by_names(grid)
+               ? VH_INTERPOLATION_LINEAR
+               : VH_INTERPOLATION_LABELS;
 }
 
 static vh_status check_sizes(vh_context *context, const vh_image *grid, const int64_t size[3]) {
@@ -89,6 +96,7 @@ static vh_status plan(vh_context *context, const void *given, const vh_image *gr
                           (double)plan->grid.size[2] * (options->argmax ? 1 : volumes);
     plan->cpu_ns = vh_interpolation_ns(&how, options->argmax) * volumes /
                    fmax(voxels, (double)vh_image_voxel_count(grid));
+    plan->keeps_labels = !options->argmax && !VH_BLENDS(how.interpolation);
     if (options->argmax)
         return vh_plan_argmax(context, grid, plan);
     if (VH_BLENDS(how.interpolation)) {
@@ -96,7 +104,6 @@ static vh_status plan(vh_context *context, const void *given, const vh_image *gr
         plan->content = VH_CONTENT_VALUES;
         return VH_OK;
     }
-    plan->keeps_labels = true;
     /* The user has said that these are labels. Other types may hold values that no label has. */
     if (how.interpolation == VH_INTERPOLATION_LABELS && grid->content == VH_CONTENT_VALUES &&
         (grid->type == VH_UINT8 || grid->type == VH_UINT16))
@@ -126,6 +133,16 @@ static vh_status refuse_labels(const vh_job *job) {
         "--interpolation labels, or --interpolation linear if its values may be blended");
 }
 
+static vh_status require_labels(const vh_job *job) {
+    bool likely;
+    VH_TRY(vh_may_be_label_map(job, &likely));
+    if (likely)
+        return VH_OK;
+    return vh_fail(job->context, VH_ERROR_DATA,
+                   "the image has label names, but does not look like labels; give --interpolation "
+                   "labels, or --interpolation linear if its values may be blended");
+}
+
 /* Beyond the image all classes tie, so with argmax the value there makes no difference. */
 static vh_status prepare(const vh_job *job, vh_plan *plan) {
     const vh_resample_options *options = job->options;
@@ -135,6 +152,8 @@ static vh_status prepare(const vh_job *job, vh_plan *plan) {
     VH_TRY(describe(job->context, options, job->image, &how));
     if (options->interpolation == VH_INTERPOLATION_AUTO && VH_BLENDS(how.interpolation))
         VH_TRY(refuse_labels(job));
+    if (options->interpolation == VH_INTERPOLATION_AUTO && is_marked_only_by_names(job->image))
+        VH_TRY(require_labels(job));
     if (options->outside == VH_LEAST_VALUE && (how.interpolation == VH_INTERPOLATION_LABELS ||
                                                !vh_sampling_reaches_outside(&how.sampling)))
         return VH_OK;
@@ -214,7 +233,8 @@ const vh_step vh_step_resample = {
                  "`linear` and `cubic`, a B-spline, give float32. `nearest` keeps the type, and so "
                  "does `labels`, which takes the label with the greatest summed linear weight. "
                  "`auto` is `labels` for an image that a step or a header marks as a mask or "
-                 "labels, and otherwise `linear`; it refuses an unmarked image that looks like "
+                 "labels, or that has label names, and otherwise `linear`; it refuses an unmarked "
+                 "image that looks like "
                  "labels. V defaults to 0 for labels, and otherwise as for `pad`. Reports "
                  "`outside` if the new grid reaches beyond the image.",
              .example = "resample --voxel-size 1.5"},

@@ -18,7 +18,6 @@ static vh_status plan(vh_context *context, const void *given, const vh_image *gr
     else if (plan->content == VH_CONTENT_MASK && plan->type != VH_UINT8)
         plan->content = VH_CONTENT_LABELS;
     plan->numbers_components = grid->holds_components && plan->content == VH_CONTENT_LABELS;
-    plan->keeps_labels = true;
     const bool fits = always_fits(grid->type, plan->type);
     plan->cut = fits ? VH_CUT_FREELY : VH_CUT_VOXELS;
     plan->one_pass = fits && grid->type != VH_INT32;
@@ -100,6 +99,7 @@ const vh_step vh_step_cast = {
              .rounds_stored_values = true},
     VH_STEP_OPTIONS(option_list),
     .defaults = &defaults,
+    .copies_voxels = true,
     .plan = plan,
     .run = run,
 };

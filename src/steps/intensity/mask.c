@@ -3,7 +3,6 @@
 
 static vh_status plan(vh_context *context, const void *given, const vh_image *grid, vh_plan *plan) {
     vh_plan_outside(plan, ((const vh_mask_options *)given)->outside);
-    plan->keeps_labels = true;
     plan->cut = VH_CUT_VOXELS;
     plan->cpu_ns = 0.9;
     return VH_OK;
@@ -45,6 +44,7 @@ const vh_step vh_step_mask = {
          .example = "threshold --lower -500 as body use input mask @body --outside -1000"},
     VH_STEP_OPTIONS(option_list),
     .defaults = &defaults,
+    .copies_voxels = true,
     .plan = plan,
     .run = run,
 };

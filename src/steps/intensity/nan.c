@@ -1,7 +1,6 @@
 #include "engine/options.h"
 
 static vh_status plan(vh_context *context, const void *given, const vh_image *grid, vh_plan *plan) {
-    plan->keeps_labels = true;
     plan->cut = VH_CUT_FREELY;
     plan->cpu_ns = 0.9;
     return VH_OK;
@@ -32,6 +31,7 @@ const vh_step vh_step_nan = {
              .example = "nan --to 0"},
     VH_STEP_OPTIONS(option_list),
     .defaults = &defaults,
+    .copies_voxels = true,
     .plan = plan,
     .run = run,
 };

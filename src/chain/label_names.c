@@ -1,0 +1,136 @@
+#include "chain/label_names.h"
+
+#include "chain/input.h"
+#include "io/names/names_file.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+/* What the steps do with an image. A later entry outweighs an earlier one. */
+typedef enum image_use { USE_NONE, USE_VALUES, USE_LABELS } image_use;
+
+vh_status vh_chain_read_label_names(vh_context *context, vh_chain *chain, const char *path) {
+    if (!chain || !path)
+        return vh_fail(context, VH_ERROR_ARGUMENT, "the chain and the path must not be NULL");
+    vh_label_names *names;
+    VH_TRY(vh_read_names_file(context, path, &names));
+    char *copy = strdup(path);
+    if (copy) {
+        vh_label_names_assign(&chain->label_names, names);
+        free(chain->names_file);
+        chain->names_file = copy;
+    }
+    vh_label_names_free(names);
+    return copy ? VH_OK : vh_fail_memory(context);
+}
+
+static bool passes_labels_on(const vh_step *step) {
+    return step->changes_grid || step->copies_voxels;
+}
+
+/* Returns the slot in which a slot's voxels were read or computed, before any crop or cast. */
+static size_t origin_of(const vh_chain *chain, size_t slot) {
+    slot = vh_made_at(chain, slot);
+    while (slot > 0 && passes_labels_on(chain->stages[slot - 1].step))
+        slot = vh_made_at(chain, slot - 1);
+    return slot;
+}
+
+static image_use use_as_input(const vh_stage *stage) {
+    if (vh_stage_takes_labels(stage))
+        return USE_LABELS;
+    return passes_labels_on(stage->step) ? USE_NONE : USE_VALUES;
+}
+
+static image_use use_as_argument(const vh_chain *chain, size_t stage, size_t option) {
+    const vh_image_role role = vh_source_role(chain, stage, option);
+    return role == VH_ROLE_LABELS ? USE_LABELS : role == VH_ROLE_VALUES ? USE_VALUES : USE_NONE;
+}
+
+/* `path` is the file that the slot is loaded from, or NULL for the input. */
+static image_use use_of(const vh_chain *chain, size_t slot, const char *path) {
+    image_use use = USE_NONE;
+    for (size_t index = 0; index < chain->length; index++) {
+        const vh_stage *stage = &chain->stages[index];
+        if (!vh_step_computes(stage->step))
+            continue;
+        if (origin_of(chain, index) == slot)
+            VH_RAISE_TO(use, use_as_input(stage));
+        for (size_t option = 0; option < stage->step->option_count; option++) {
+            const vh_source *source = &stage->sources[option];
+            if (vh_source_is_slot(source) ? origin_of(chain, source->slot) == slot
+                                          : path && source->path && strcmp(path, source->path) == 0)
+                VH_RAISE_TO(use, use_as_argument(chain, index, option));
+        }
+    }
+    return use;
+}
+
+static const char *loaded_file(const vh_chain *chain, size_t slot) {
+    const vh_stage *stage = slot > 0 ? &chain->stages[slot - 1] : NULL;
+    return stage && stage->step->info.kind == VH_STEP_RECALL ? stage->sources->path : NULL;
+}
+
+/* The input or a loaded file is a label map if a step takes it as one. If it is only moved or
+ * saved, it counts as one unless another of them is: it is then the scan, which must not get names.
+ */
+static bool is_label_map(const vh_chain *chain, size_t slot) {
+    const image_use use = use_of(chain, slot, loaded_file(chain, slot));
+    if (use != USE_NONE)
+        return use == USE_LABELS;
+    for (size_t other = 0; other <= chain->length; other++) {
+        const char *path = loaded_file(chain, other);
+        if ((other == 0 || path) && use_of(chain, other, path) == USE_LABELS)
+            return false;
+    }
+    return true;
+}
+
+void vh_name_input(const vh_chain *chain, vh_image *input) {
+    if (chain->label_names && is_label_map(chain, 0))
+        vh_label_names_assign(&input->label_names, chain->label_names);
+}
+
+void vh_name_source(const vh_chain *chain, size_t stage, size_t option, vh_image *image) {
+    if (chain->label_names &&
+        (loaded_file(chain, stage + 1) ? is_label_map(chain, stage + 1)
+                                       : use_as_argument(chain, stage, option) == USE_LABELS))
+        vh_label_names_assign(&image->label_names, chain->label_names);
+}
+
+vh_status vh_check_class_names(vh_context *context, const vh_chain *chain, int64_t classes) {
+    const vh_label_names *names = chain->label_names;
+    const vh_label_name *last = &names->entries[names->count - 1];
+    /* nnU-Net does not predict its label for voxels that nobody has annotated. */
+    if (last->label < classes || (last->label == classes && strcmp(last->name, "ignore") == 0))
+        return VH_OK;
+    return vh_fail(context, VH_ERROR_DATA,
+                   "%s names label %d, but the image has only the classes 0 to %" PRId64
+                   ", so the names would be wrong; give this model's names, or write the labels "
+                   "first and name them in another run",
+                   chain->names_file, last->label, classes - 1);
+}
+
+static bool sees_names(const vh_chain *chain, const vh_chain_plan *plan, size_t index) {
+    const vh_stage *stage = &chain->stages[index];
+    if (!vh_step_computes(stage->step))
+        return stage->step->info.kind == VH_STEP_WRITE &&
+               plan->slots[index].grid.label_names == chain->label_names;
+    bool sees = vh_stage_takes_labels(stage) && !stage->step->changes_grid &&
+                plan->slots[index].grid.label_names == chain->label_names;
+    for (size_t option = 0; stage->step->table && option < stage->step->option_count; option++)
+        sees |= stage->sources[option].given && use_as_argument(chain, index, option) == USE_LABELS;
+    return sees;
+}
+
+void vh_note_unused_names(vh_context *context, const vh_chain *chain, const vh_chain_plan *plan) {
+    if (!chain->label_names || plan->slots[chain->length].grid.label_names == chain->label_names)
+        return;
+    for (size_t index = 0; index < chain->length; index++)
+        if (sees_names(chain, plan, index))
+            return;
+    vh_note(context,
+            "the names in %s are not used: they are for label maps that are read or come from "
+            "`argmax`; to name other labels, write them and give the names in another run",
+            chain->names_file);
+}
