@@ -21,7 +21,7 @@ typedef struct cohort_table {
 exit_status cohort_table_open(const previous_run *previous, row_store *store, cohort_table *out);
 void cohort_table_free(cohort_table *csv);
 
-/* Stores an item's rows, before the report says that it has ended. A NULL fingerprint says that it
+/* Stores an item's rows, after the report says that it has ended. A NULL fingerprint says that it
  * has failed. */
 exit_status cohort_table_set(cohort_table *csv, size_t index, const char *fingerprint,
                              const measurements *rows);

@@ -127,7 +127,7 @@ static exit_status count_labels(void *user, const step_rows *rows) {
     const size_t in_a = find_column(rows, "voxels_a"), in_b = find_column(rows, "voxels_b");
     bool is_empty = own->has_labels;
     for (size_t row = 0; row < rows->rows; row++) {
-        is_empty &= label_at(rows, row, label) == 0;
+        is_empty &= own->has_overlaps && label_at(rows, row, label) == 0;
         label_counts *counts = take_label(own, label_at(rows, row, label));
         if (!counts)
             continue;

@@ -234,13 +234,13 @@ static bool record(job *work, json_t *outcome, bool is_final) {
     work_queue *queue = work->queue;
     pthread_mutex_lock(&queue->lock);
     exit_status status = json_object_get(outcome, "status") ? check_json() : FAIL_MEMORY();
+    if (status == STATUS_DONE)
+        status = report_add(queue->report, work->index, outcome);
     const json_t *fingerprint =
         json_object_get(outcome, "error") ? NULL : json_object_get(outcome, "fingerprint");
     if (status == STATUS_DONE && is_final)
         status = cohort_table_set(queue->table, work->index, json_string_value(fingerprint),
                                   &work->rows);
-    if (status == STATUS_DONE)
-        status = report_add(queue->report, work->index, outcome);
     if (status == STATUS_DONE && is_final)
         status = progress_add(queue->progress, work->index, outcome, work->thread_ms);
     if (status == STATUS_DONE && is_final && !must_stop(queue))
