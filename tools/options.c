@@ -276,6 +276,8 @@ const option options[OPTION_COUNT] = {
                               "and position, and the slices of view cross there",
                    .expected = "a voxel's indices, like 6,35,108",
                    .parse = parse_at},
+    [OPTION_PROJECT] = {.name = "--project",
+                        .summary = "Draw maximum intensity projections instead of slices"},
     [OPTION_AGAINST] = {.name = "--against",
                         .placeholder = "cuda[:N]|scalar",
                         .summary = "What to compare the CPU with: a GPU, or plain C on one thread",

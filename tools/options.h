@@ -22,6 +22,7 @@ typedef enum option_id {
     OPTION_TRUTH,
     OPTION_SIZE,
     OPTION_AT,
+    OPTION_PROJECT,
     OPTION_AGAINST,
     OPTION_DEVICE,
     OPTION_THREADS,

@@ -30,8 +30,10 @@ static json_t *result_json(const vh_context *context, const char *name) {
 json_t *picture_json(const vh_context *context, const arguments *args, const char *path) {
     json_t *volume = args->read.volume == VH_ALL_VOLUMES ? result_json(context, "volume")
                                                          : json_integer(args->read.volume);
-    return json_pack("{so s[ooo] so s[oo]}", "output", text_json(path), "at",
-                     result_json(context, "i"), result_json(context, "j"),
-                     result_json(context, "k"), "volume", volume, "window",
-                     result_json(context, "lower"), result_json(context, "upper"));
+    json_t *at = isnan(vh_context_result(context, "i"))
+                     ? json_null()
+                     : json_pack("[ooo]", result_json(context, "i"), result_json(context, "j"),
+                                 result_json(context, "k"));
+    return json_pack("{so so so s[oo]}", "output", text_json(path), "at", at, "volume", volume,
+                     "window", result_json(context, "lower"), result_json(context, "upper"));
 }

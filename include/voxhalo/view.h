@@ -1,5 +1,5 @@
-/* A picture shows three slices of an image, with a mask, a result or differences drawn on them.
- * docs/pictures.md says what is drawn and how the defaults are chosen. */
+/* A picture shows slices or projections of an image, with a mask, a result or differences drawn on
+ * them. docs/pictures.md says what is drawn and how the defaults are chosen. */
 #ifndef VOXHALO_VIEW_H
 #define VOXHALO_VIEW_H
 
@@ -23,17 +23,20 @@ typedef struct vh_view_options {
     double lower;           /* the values shown as black and white; both NaN for automatic */
     double upper;
     const vh_image *grid; /* if given, the picture shows this image's grid, not the main image's */
+    int32_t project;      /* 1 for maximum intensity projections instead of slices; not with `at` */
+    int32_t reserved;     /* must be 0 */
 } vh_view_options;
 
 /* clang-format off */
 #define VH_VIEW_OPTIONS {sizeof(vh_view_options), NULL, NULL, NULL, \
-    {VH_VIEW_AUTO, VH_VIEW_AUTO, VH_VIEW_AUTO}, VH_VIEW_AUTO, NAN, NAN, NULL}
+    {VH_VIEW_AUTO, VH_VIEW_AUTO, VH_VIEW_AUTO}, VH_VIEW_AUTO, NAN, NAN, NULL, 0, 0}
 /* clang-format on */
 
 /* Writes a colour PNG atomically: after a failure there is no partial file. The images may be in
  * host or GPU memory, and the CPU does the drawing. `options` may be NULL. `image` may be NULL if
  * there is a mask, which is then drawn on black. The context's report says what was shown, in the
- * results "i", "j", "k", "volume", "lower" and "upper". */
+ * results "i", "j", "k", "volume", "lower" and "upper"; projections have no "i", "j" or "k". The
+ * title is the name of the file that `image`, or else the mask, was read from. */
 VH_API vh_status vh_view(vh_context *context, const vh_image *image, const vh_view_options *options,
                          const char *path);
 
@@ -43,10 +46,11 @@ VH_API vh_status vh_view(vh_context *context, const vh_image *image, const vh_vi
 VH_API vh_status vh_view_check(vh_context *context, const char *path, const char *input,
                                const vh_chain *chain);
 
-/* Adds a step named "preview", which calls vh_view on the chain's input. The current image is its
- * `mask` if it is a mask or labels, and otherwise its `values`. It is also the `grid`. The step is
- * checked, skipped and written like a `save`, and may not replace an input. `options` may be NULL,
- * and must not hold any image. */
+/* Adds a step named "preview", which calls vh_view on the chain's scan, usually its input. The
+ * current image is its `mask` if it is a mask or labels, and otherwise its `values`. It is also the
+ * `grid`. If a `compare` step has measured it, the other image is `versus`. The step is checked,
+ * skipped and written like a `save`, and may not replace an input. `options` may be NULL, and must
+ * not hold any image. */
 VH_API vh_status vh_chain_append_preview(vh_context *context, vh_chain *chain,
                                          const vh_view_options *options, const char *path);
 

@@ -1,4 +1,4 @@
-/* Finds the scan that a preview shows under the current image. */
+/* Fits a scan under the current image, for a preview. */
 #include "chain/run.h"
 #include "steps/list.h"
 
@@ -28,22 +28,18 @@ static vh_status resample_scan(const vh_run *run, const vh_image *scan, vh_image
     return status == VH_ERROR_DATA ? VH_OK : status;
 }
 
-vh_status vh_run_background(const vh_run *run, vh_image **out) {
+vh_status vh_fit_background(const vh_run *run, const vh_image *scan, bool under_labels,
+                            vh_image **out) {
     const vh_image *current = run->current;
     *out = NULL;
-    for (size_t index = 0; index < VH_COUNT(run->backgrounds) && !*out; index++) {
-        const vh_image *scan = run->backgrounds[index];
-        if (!scan ||
-            (scan->size[3] != current->size[3] && scan->size[3] > 1 && current->size[3] > 1))
-            continue;
-        vh_index_map map;
-        if (vh_grids_match(current, scan, &map)) {
-            if (vh_require_overlap(run->context, current, scan, &map) == VH_OK)
-                *out = vh_image_retain(scan);
-        } else if (current->content != VH_CONTENT_VALUES && scan->size[3] <= current->size[3] &&
-                   has_resampled(run)) {
-            VH_TRY(resample_scan(run, scan, out));
-        }
+    if (scan->size[3] != current->size[3] && scan->size[3] > 1 && current->size[3] > 1)
+        return VH_OK;
+    vh_index_map map;
+    if (vh_grids_match(current, scan, &map)) {
+        if (vh_require_overlap(run->context, current, scan, &map) == VH_OK)
+            *out = vh_image_retain(scan);
+    } else if (under_labels && scan->size[3] <= current->size[3] && has_resampled(run)) {
+        VH_TRY(resample_scan(run, scan, out));
     }
     return VH_OK;
 }

@@ -15,9 +15,7 @@ bool vh_stage_takes_labels(const vh_stage *stage) {
                               : step->takes_mask && !takes_values(stage);
 }
 
-/* Whether some step works on the image that is read in that slot, and each that does takes a mask.
- */
-static bool is_taken_as_mask(const vh_chain *chain, size_t slot) {
+bool vh_is_taken_as_mask(const vh_chain *chain, size_t slot) {
     bool taken = false;
     for (size_t index = slot; index < chain->length; index++) {
         const vh_stage *stage = &chain->stages[index];
@@ -39,14 +37,14 @@ vh_status vh_chain_reading(vh_context *context, const vh_chain *chain, const cha
         return vh_fail(context, VH_ERROR_ARGUMENT, "the chain must not be NULL");
     *reading = (vh_read_options)VH_READ_OPTIONS;
     VH_TRY(vh_merge_options(context, options, reading, sizeof *reading));
-    reading->labels |= is_taken_as_mask(chain, 0);
+    reading->labels |= vh_is_taken_as_mask(chain, 0);
     return vh_check_previews(context, chain, path);
 }
 
 vh_image_role vh_source_role(const vh_chain *chain, size_t stage, size_t option) {
     const vh_step *step = chain->stages[stage].step;
     if (step->info.kind == VH_STEP_RECALL)
-        return is_taken_as_mask(chain, stage + 1) ? VH_ROLE_LABELS : VH_ROLE_VALUES;
+        return vh_is_taken_as_mask(chain, stage + 1) ? VH_ROLE_LABELS : VH_ROLE_VALUES;
     return takes_values(&chain->stages[stage]) ? VH_ROLE_VALUES : step->options[option].info.role;
 }
 

@@ -26,4 +26,8 @@ vh_status vh_chain_read_header(vh_context *context, const vh_chain *chain, const
 /* Returns whether the stage takes its input as a mask or labels. */
 bool vh_stage_takes_labels(const vh_stage *stage);
 
+/* Whether some step works on the image that is read in that slot, and each that does takes a mask.
+ */
+bool vh_is_taken_as_mask(const vh_chain *chain, size_t slot);
+
 #endif

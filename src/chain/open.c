@@ -137,6 +137,11 @@ static vh_status read_slabs(opening *work, const vh_stream_input *input) {
     if (status == VH_OK)
         status = vh_stream(work->run, input, ahead, &work->reading);
     vh_read_ahead_free(ahead);
+    vh_image *shown = work->run->shown.scans[VH_SCAN_INPUT];
+    if (status == VH_OK && shown && !shown->source_path) {
+        shown->source_path = work->grid->source_path;
+        work->grid->source_path = NULL;
+    }
     if (status == VH_ERROR_FILE)
         vh_deferred_emit_notes(work->context, &work->reading);
     return status;

@@ -1,20 +1,20 @@
 /* A picture as a stage of a chain, and the names that a picture may not take. */
 #include "chain/preview.h"
 
-#include "view/view.h"
+#include "chain/shown.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 static vh_status draw(vh_context *context, const vh_writing *writing) {
-    vh_view_options options;
-    memcpy(&options, writing->options, sizeof options);
-    const vh_image *image = options.grid = writing->image;
-    const bool is_mask = image->content != VH_CONTENT_VALUES;
-    *(is_mask ? &options.mask : &options.values) = image;
-    return vh_view_add(context, writing->outputs,
-                       writing->background || is_mask ? writing->background : image, &options,
-                       writing->path);
+    vh_picture picture = {0};
+    memcpy(&picture.options, writing->options, sizeof picture.options);
+    vh_image grid, *background = NULL;
+    vh_status status = vh_run_picture(writing->run, &picture, &grid, &background);
+    if (status == VH_OK)
+        status = vh_view_add(context, writing->outputs, &picture, writing->path);
+    vh_image_free(background);
+    return status;
 }
 
 static const vh_step preview = {

@@ -86,7 +86,7 @@ vh_status vh_run_create(vh_context *context, const vh_chain *chain, const vh_ima
 
 void vh_run_take_input(vh_run *run, vh_image *input) {
     run->current = input;
-    run->backgrounds[0] = run->chain->has_preview ? vh_image_retain(input) : NULL;
+    run->shown.scans[VH_SCAN_INPUT] = run->chain->has_preview ? vh_image_retain(input) : NULL;
     keep_current(run);
 }
 
@@ -119,6 +119,8 @@ static vh_status evict_images(void *user) {
         VH_TRY(vh_image_evict(run->context, run->slots[index].image));
     for (size_t index = 0; index < VH_MAX_OPTIONS; index++)
         VH_TRY(vh_image_evict(run->context, run->arguments[index]));
+    VH_TRY(vh_image_evict(run->context, run->shown.reference));
+    VH_TRY(vh_image_evict(run->context, run->shown.scans[VH_SCAN_MEASURED]));
     return vh_image_evict(run->context, run->current);
 }
 
@@ -175,7 +177,9 @@ static vh_status compute(vh_run *run, const vh_stage *stage) {
             status = fetch(run, stage, index, &run->arguments[index]);
     if (status == VH_OK)
         status = execute(run, stage);
-    if (status != VH_OK)
+    if (status == VH_OK)
+        vh_run_keep_shown(run);
+    else
         vh_prefix_error(run->context, "%s", step->info.name);
     for (size_t index = 0; index < step->option_count; index++) {
         vh_image_free(run->arguments[index]);
@@ -192,25 +196,16 @@ static vh_status recall(vh_run *run, const vh_stage *stage) {
     if (vh_source_is_slot(stage->sources))
         return VH_OK;
     run->context->report.compute_ms = vh_now_ms() - start;
-    vh_image_free(run->backgrounds[1]);
-    run->backgrounds[1] = run->chain->has_preview ? vh_image_retain(run->current) : NULL;
+    vh_run_keep_shown(run);
     return VH_OK;
 }
 
 static vh_status write_file(vh_run *run, const vh_stage *stage) {
     vh_context *context = run->context;
-    vh_writing writing = {&run->outputs, stage->operand, &stage->options, run->current, NULL};
-    vh_image *background = NULL;
-    if (!stage->step->stores_image)
-        VH_TRY(vh_run_background(run, &background));
-    writing.background = background;
-    /* The input is shown once, also if the current image is its copy on the GPU. */
-    if (background && vh_made_at(run->chain, run->stages_done) == 0)
-        writing.image = background;
+    const vh_writing writing = {&run->outputs, stage->operand, &stage->options, run->current, run};
     const double start = vh_now_ms();
     const vh_status status = stage->step->write(context, &writing);
     context->report.compute_ms = vh_now_ms() - start - context->report.download_ms;
-    vh_image_free(background);
     return status;
 }
 
@@ -310,8 +305,7 @@ void vh_run_free(vh_run *run) {
             vh_image_free(slot->files[index]);
     }
     vh_image_free(run->current);
-    vh_image_free(run->backgrounds[0]);
-    vh_image_free(run->backgrounds[1]);
+    vh_shown_clear(&run->shown);
     vh_image_free(run->into);
     vh_streamed_clear(&run->streamed);
     vh_chain_plan_free(run->plan);

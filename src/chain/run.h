@@ -3,6 +3,7 @@
 #define VH_CHAIN_RUN_H
 
 #include "chain/plan.h"
+#include "chain/shown.h"
 #include "chain/streaming/deferred_report.h"
 #include "io/files.h"
 
@@ -36,8 +37,7 @@ struct vh_run {
     int64_t volume; /* which of a 4D file the input is */
     bool ended;     /* by a failure, or vh_run_finish */
     vh_image *current;
-    /* For previews: the input, and the latest loaded image. A slot would follow them to the GPU. */
-    vh_image *backgrounds[2];
+    vh_shown shown;
     vh_image *arguments[VH_MAX_OPTIONS]; /* of the step at hand */
     vh_image *into;                      /* where the last step is to put its result, or NULL */
     bool for_host;                       /* the last step's result is wanted on the host */
@@ -62,8 +62,5 @@ void vh_streamed_clear(vh_streamed *streamed);
 
 /* Returns whether the stage at hand also does the work of the one after it. */
 bool vh_run_does_next_too(const vh_run *run);
-
-/* Gives a reference to the scan that a picture shows under the current image, or NULL. */
-vh_status vh_run_background(const vh_run *run, vh_image **out);
 
 #endif

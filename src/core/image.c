@@ -140,6 +140,7 @@ void vh_image_free(vh_image *image) {
         vh_block_release(image->block);
     vh_image_forget_source(image);
     vh_label_names_free(image->label_names);
+    free(image->source_path);
     free(image);
 }
 

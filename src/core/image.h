@@ -83,6 +83,7 @@ struct vh_image {
     vh_geometry geometry;
     char format[96];     /* for vh_image_format */
     int64_t file_volume; /* index of this volume in its file, or VH_ALL_VOLUMES */
+    char *source_path;   /* of the file that it was read from, with its folders resolved; or NULL */
     /* These two describe the voxels as they were read. Either may be NULL, and copies share
      * them. */
     vh_metadata *metadata;

@@ -95,7 +95,7 @@ typedef struct vh_writing {
     const char *path;
     const void *options;
     const vh_image *image;
-    const vh_image *background; /* for a picture: the scan that the image lies on, or NULL */
+    const struct vh_run *run; /* for a picture, which shows more than the image */
 } vh_writing;
 
 typedef struct vh_step {

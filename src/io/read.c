@@ -1,6 +1,7 @@
 /* Finds the format of an input by its content, and applies the read options. */
 #include "core/geometry.h"
 #include "io/formats.h"
+#include "util/paths.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -96,6 +97,13 @@ static vh_status check_request(vh_reading *reading, const vh_read_options *optio
     return VH_OK;
 }
 
+static vh_status keep_path(const vh_reading *reading) {
+    char resolved[PATH_MAX];
+    vh_resolve_folders(reading->path, resolved);
+    reading->image->source_path = strdup(resolved);
+    return reading->image->source_path ? VH_OK : vh_fail_memory(reading->context);
+}
+
 static vh_status read_image(vh_context *context, const char *path, const vh_read_options *options,
                             bool grid_only, vh_image **out, vh_voxel_file **voxels) {
     if (!path || !out)
@@ -109,6 +117,8 @@ static vh_status read_image(vh_context *context, const char *path, const vh_read
     vh_status status = is_folder ? read_folder(&reading) : read_file(&reading);
     if (status == VH_OK)
         status = override_geometry(&reading);
+    if (status == VH_OK)
+        status = keep_path(&reading);
     if (status == VH_OK && reading.voxels && !grid_only)
         status = vh_voxel_file_read_all(reading.voxels, reading.image);
     if (status == VH_OK && voxels)

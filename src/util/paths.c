@@ -42,3 +42,17 @@ void vh_resolve_path(const char *path, char resolved[PATH_MAX]) {
     for (int links = 0; rest[0];)
         follow_name(resolved, rest, &links);
 }
+
+void vh_resolve_folders(const char *path, char resolved[PATH_MAX]) {
+    char rest[PATH_MAX];
+    size_t length = strnlen(path, PATH_MAX - 1);
+    while (length > 1 && path[length - 1] == '/')
+        length--;
+    snprintf(rest, sizeof rest, "%.*s", (int)length, path);
+    const char *name = vh_base_name(rest);
+    char folder[PATH_MAX];
+    snprintf(folder, sizeof folder, "%.*s", (int)(name - rest), rest);
+    vh_resolve_path(folder, resolved);
+    memmove(rest, name, strlen(name) + 1);
+    follow_name(resolved, rest, &(int){VH_MAX_LINKS});
+}

@@ -10,5 +10,7 @@ enum { VH_MAX_LINKS = 40 };
 /* Makes a path absolute and removes its links, . and .., so that all spellings of it become equal.
  * Unlike for realpath, nothing needs to exist. */
 void vh_resolve_path(const char *path, char resolved[PATH_MAX]);
+/* Does the same, but keeps the last name if that is a link, as it is in git-annex. */
+void vh_resolve_folders(const char *path, char resolved[PATH_MAX]);
 
 #endif

@@ -3,11 +3,11 @@
 #include "core/unrounded.h"
 #include "view/scene.h"
 
-enum { RUN_VOXELS = 512, RUNS_BETWEEN_REPORTS = 4096 };
+enum { RUN_VOXELS = 512, RUNS_BETWEEN_REPORTS = 4096, WIDEST_VOXEL = 4 };
 
 /* NaN is unset, and a value that is nearly whole is that whole number. */
 static double mask_value(double value) {
-    if (isnan(value))
+    if (value == 0 || isnan(value))
         return 0;
     return fabs(value - rint(value)) <= VH_WHOLE_TOLERANCE ? rint(value) : value;
 }
@@ -18,12 +18,12 @@ static double shown_label(double value) {
     return label >= 0 && label <= INT32_MAX && label == (int32_t)label ? label : 1;
 }
 
-static double agreement_of(double a, double b) {
+static double agreement_of(double a, double b, bool as_masks) {
     if (a == 0)
         return b == 0 ? 0 : VH_ONLY_B;
     if (b == 0)
         return VH_ONLY_A;
-    return a == b ? VH_IN_BOTH : VH_RELABELLED;
+    return a == b || as_masks ? VH_IN_BOTH : VH_RELABELLED;
 }
 
 static double difference_of(double a, double b) {
@@ -32,25 +32,54 @@ static double difference_of(double a, double b) {
     return isfinite(a - b) ? fabs(a - b) : INFINITY;
 }
 
-void vh_read_marks(const vh_scene *scene, int64_t offset, int count, double *marks) {
-    const vh_volume subject = vh_image_volume(scene->subject, 0);
-    vh_read_values(&subject, offset, count, marks);
-    if (scene->marks == VH_MARKS_LABELS || scene->second_row) {
-        for (int at = 0; at < count; at++)
-            marks[at] = scene->second_row ? fabs(marks[at]) > 0 : shown_label(marks[at]);
-        return;
-    }
-    double others[RUN_VOXELS];
-    const vh_volume versus = vh_image_volume(scene->versus, 0);
-    vh_read_values(&versus, offset, count, others);
-    for (int at = 0; at < count; at++)
-        marks[at] = scene->marks == VH_MARKS_DIFFERENCES
-                        ? difference_of(marks[at], others[at])
-                        : agreement_of(mask_value(marks[at]), mask_value(others[at]));
+static double mark_of(const vh_scene *scene, double value, double other) {
+    if (scene->second_row)
+        return fabs(value) > 0;
+    if (scene->marks == VH_MARKS_LABELS)
+        return shown_label(value);
+    if (scene->marks == VH_MARKS_DIFFERENCES)
+        return difference_of(value, other);
+    return agreement_of(mask_value(value), mask_value(other), scene->as_masks);
 }
 
-vh_status vh_visit_marks(vh_context *context, const vh_scene *scene, vh_marks_fn visit,
-                         void *user) {
+static bool compares(const vh_scene *scene) {
+    return scene->marks == VH_MARKS_AGREEMENT || scene->marks == VH_MARKS_DIFFERENCES;
+}
+
+double vh_mark_at(const vh_scene *scene, int64_t offset) {
+    const double value = vh_voxel_at(scene->subject, offset);
+    const double other = compares(scene) ? vh_voxel_at(scene->versus, offset) : 0;
+    return value == 0 && other == 0 ? 0 : mark_of(scene, value, other);
+}
+
+/* Neighbours in a mask are mostly equal, so a mark is worked out only where the values change. */
+static void read_marks(const vh_scene *scene, int64_t offset, int count, double *marks) {
+    const vh_volume subject = vh_image_volume(scene->subject, 0);
+    vh_read_values(&subject, offset, count, marks);
+    double others[RUN_VOXELS];
+    const bool has_others = compares(scene);
+    if (has_others) {
+        const vh_volume versus = vh_image_volume(scene->versus, 0);
+        vh_read_values(&versus, offset, count, others);
+    }
+    double value = 0, other = 0, mark = 0;
+    for (int at = 0; at < count; at++) {
+        if (marks[at] != value || (has_others && others[at] != other)) {
+            value = marks[at];
+            other = has_others ? others[at] : 0;
+            mark = mark_of(scene, value, other);
+        }
+        marks[at] = mark;
+    }
+}
+
+static bool is_zero(const vh_image *image, int64_t offset, int count) {
+    static const char zeros[RUN_VOXELS * WIDEST_VOXEL];
+    const size_t size = vh_type_size(image->type);
+    return memcmp((const char *)image->data + offset * size, zeros, count * size) == 0;
+}
+
+vh_status vh_visit_marks(vh_context *context, const vh_scene *scene, vh_visitor visitor) {
     const int64_t *size = scene->subject->size;
     const int64_t rows = size[1] * size[2];
     for (int64_t row = 0, runs = 0; row < rows; row++) {
@@ -58,9 +87,14 @@ vh_status vh_visit_marks(vh_context *context, const vh_scene *scene, vh_marks_fn
             if (runs++ % RUNS_BETWEEN_REPORTS == 0)
                 VH_TRY(vh_progress(context, (double)row / (double)rows));
             const int count = (int)vh_min(RUN_VOXELS, size[0] - i);
+            const int64_t start[3] = {i, row % size[1], row / size[1]}, offset = row * size[0] + i;
+            if ((visitor.skips && visitor.skips(visitor.user, start)) ||
+                (is_zero(scene->subject, offset, count) &&
+                 (!compares(scene) || is_zero(scene->versus, offset, count))))
+                continue;
             double marks[RUN_VOXELS];
-            vh_read_marks(scene, row * size[0] + i, count, marks);
-            visit(user, (int64_t[]){i, row % size[1], row / size[1]}, count, marks);
+            read_marks(scene, offset, count, marks);
+            visitor.visit(visitor.user, start, count, marks);
         }
     }
     return VH_OK;

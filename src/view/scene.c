@@ -40,6 +40,14 @@ static vh_frame frame_of(const vh_image *grid) {
     return frame;
 }
 
+int vh_flat_axis(const vh_frame *frame) {
+    int flat = -1;
+    for (int axis = 0; axis < 3; axis++)
+        if (frame->size[axis] == 1 && (flat < 0 || frame->axis[axis] > frame->axis[flat]))
+            flat = axis;
+    return flat;
+}
+
 /* Beyond its extent, a mask is 0 and a background is as dark as it gets. Values must be there. */
 static vh_status place(vh_context *context, const vh_image *grid, const source *one,
                        const vh_image *part) {
@@ -112,16 +120,26 @@ static void add_differences(void *user, const int64_t start[3], int count, const
 static vh_status find_differences(vh_context *context, const vh_image *grid, const source *sources,
                                   int64_t last, vh_scene *scene) {
     const int64_t first = scene->volume;
+    const vh_visitor visitor = {.visit = add_differences, .user = scene};
     scene->identical = true;
-    VH_TRY(vh_visit_marks(context, scene, add_differences, scene));
+    VH_TRY(vh_visit_marks(context, scene, visitor));
     while (scene->identical && scene->volume < last) {
         VH_TRY(take_volumes(context, grid, sources, ++scene->volume));
-        VH_TRY(vh_visit_marks(context, scene, add_differences, scene));
+        VH_TRY(vh_visit_marks(context, scene, visitor));
     }
     if (!scene->identical || scene->volume == first)
         return VH_OK;
     scene->volume = first;
     return take_volumes(context, grid, sources, first);
+}
+
+void vh_grid_move_to_union(vh_image *grid, const vh_image *other) {
+    vh_index_map map;
+    if (!vh_grids_match(grid, other, &map))
+        return;
+    const vh_grid_change change = vh_change_to_union(grid->size, &map, other->size);
+    if (!vh_change_is_identity(&change, grid->size))
+        vh_grid_move(grid, &change);
 }
 
 /* Without a scan, two masks that were cut to their boxes are shown in a box that holds both. */
@@ -130,17 +148,14 @@ static vh_status choose_grid(vh_context *context, const vh_image *image,
     if (!image && !options->mask)
         return vh_fail(context, VH_ERROR_ARGUMENT, "a picture needs an image or a mask");
     *grid = vh_grid_like(options->grid ? options->grid : image ? image : options->mask);
-    vh_index_map map;
-    if (options->grid || image || !options->versus || !vh_grids_match(grid, options->versus, &map))
-        return VH_OK;
-    const vh_grid_change change = vh_change_to_union(grid->size, &map, options->versus->size);
-    if (!vh_change_is_identity(&change, grid->size))
-        vh_grid_move(grid, &change);
+    if (!options->grid && !image && options->versus)
+        vh_grid_move_to_union(grid, options->versus);
     return VH_OK;
 }
 
-vh_status vh_scene_open(vh_context *context, const vh_image *image, const vh_view_options *options,
-                        vh_scene *scene) {
+vh_status vh_scene_open(vh_context *context, const vh_picture *picture, vh_scene *scene) {
+    const vh_image *image = picture->image;
+    const vh_view_options *options = &picture->options;
     const source sources[SOURCES] = {
         {"image", image, &scene->image, BACKGROUND},
         options->mask ? (source){"mask", options->mask, &scene->subject, MASK}
@@ -157,6 +172,9 @@ vh_status vh_scene_open(vh_context *context, const vh_image *image, const vh_vie
                        "there is no volume %" PRId64 "; the image has %" PRId64 ", counted from 0",
                        options->volume, volumes);
     scene->frame = frame_of(grid);
+    scene->names = options->mask ? options->mask->label_names : NULL;
+    scene->silhouette = picture->silhouette;
+    scene->as_masks = picture->as_masks;
     scene->volume = chooses_volume ? 0 : options->volume;
     VH_TRY(take_volumes(context, grid, sources, scene->volume));
 

@@ -4,6 +4,7 @@ import numpy as np
 from PIL import Image
 from scipy import ndimage
 
+TITLE_HEIGHT = 42
 BACKDROP = (24, 26, 31)
 ORANGE, SKY_BLUE, BLUE = (230, 159, 0), (86, 180, 233), (0, 114, 178)
 YELLOW, VERMILION = (240, 228, 66), (213, 94, 0)
@@ -23,12 +24,28 @@ def coloured(picture):
     return np.ptp(picture, axis=-1) > 0
 
 
-def panel_boxes(picture):
-    """The solid rectangles that are larger than a legend's, row by row."""
+def box_rows(picture):
+    """The solid rectangles that are larger than a legend's, in a list for each row."""
     solid = ndimage.minimum_filter(~where(picture, BACKDROP), 7)
     boxes = ndimage.find_objects(ndimage.label(ndimage.maximum_filter(solid, 7))[0])
-    boxes = [box for box in boxes if max(picture[box].shape) > 100 or picture[box].shape[0] > 13]
-    return sorted(boxes, key=lambda box: ((box[0].start + box[0].stop) // 50, box[1].start))
+    rows = []
+    for box in sorted(boxes, key=lambda box: box[0].start):
+        if max(picture[box].shape) <= 100 and picture[box].shape[0] <= 13:
+            continue
+        if not rows or box[0].start >= rows[-1][0][0].stop:
+            rows.append([])
+        rows[-1].append(box)
+    return [sorted(row, key=lambda box: box[1].start) for row in rows]
+
+
+def large_rows(picture):
+    """The number of rows above the strip."""
+    shapes = [[picture[box].shape for box in row] for row in box_rows(picture)]
+    return 2 if shapes[1:2] == shapes[:1] else 1
+
+
+def panel_boxes(picture):
+    return [box for row in box_rows(picture)[: large_rows(picture)] for box in row]
 
 
 def panels(path):
@@ -36,9 +53,35 @@ def panels(path):
     return [picture[box] for box in panel_boxes(picture)]
 
 
-def caption(path):
-    """The last line of text."""
-    return pixels(path)[-32:]
+def strip(path):
+    picture = pixels(path)
+    return [picture[box] for box in box_rows(picture)[large_rows(picture)]]
+
+
+def under_strip(path):
+    picture = pixels(path)
+    return picture[box_rows(picture)[large_rows(picture)][0][0].stop :]
+
+
+def title(path):
+    """The first line of text, without the empty space after it."""
+    line = pixels(path)[:TITLE_HEIGHT]
+    return line[:, : np.flatnonzero(~where(line, BACKDROP).all(axis=0)).max(initial=0) + 1]
+
+
+def has_verdict(path):
+    """Whether the title has yellow words, like "the mask is empty"."""
+    line = title(path).astype(int)
+    return (line[..., 0] - line[..., 2] > 100).any()
+
+
+def assert_same_slices(path, other):
+    """Two pictures may name other files, but must show the same."""
+    pictures = pixels(path), pixels(other)
+    found, expected = ([one[box] for row in box_rows(one) for box in row] for one in pictures)
+    assert found
+    for part, expected_part in zip(found, expected, strict=True):
+        np.testing.assert_array_equal(part, expected_part)
 
 
 def sampled(panel, shape):

@@ -85,7 +85,7 @@ def test_millilitres_and_previews_follow_a_loaded_file(voxhalo, tmp_path, scans,
     assert_masks(tmp_path / "out", {stem: ~mask for stem, mask in others.items()})
     assert_figures(tmp_path, [~mask for mask in others.values()], 0.5**3 / 1000)
     voxhalo("run", "other/b.nii", "invert", "-o", "one.nii", "--preview", "one.png")
-    assert (tmp_path / "qc/b.png").read_bytes() == (tmp_path / "one.png").read_bytes()
+    pytest.importorskip("pictures").assert_same_slices(tmp_path / "qc/b.png", tmp_path / "one.png")
 
 
 def test_millilitres_return_to_the_input_with_use(voxhalo, tmp_path, scans, others):

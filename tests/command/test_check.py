@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from chains import CHAINS, chain_for
 from images import AFFINE, SHAPES, TYPES, blobs, load, save, with_gaps
-from pictures import BLUE, caption, panels, where
+from pictures import BLUE, panels, under_strip, where
 
 STEPS = ["gaussian", "--sigma", 9, "median", "threshold", "--method", "otsu", "label"]
 
@@ -45,7 +45,7 @@ def test_a_difference_is_counted_and_pictured(simulated, tmp_path, monkeypatch):
     assert [step["differing_voxels"] for step in reply["steps"]] == [0, 1, 0]
     assert (reply["preview"]["step_index"], reply["preview"]["at"]) == (1, list(wrong))
     picture = tmp_path / "check.png"
-    assert all(where(part, BLUE).any() for part in [*panels(picture), caption(picture)])
+    assert all(where(part, BLUE).any() for part in [*panels(picture), under_strip(picture)])
     assert "DIFFERENT" in simulated(*words, status=1).stdout
 
 

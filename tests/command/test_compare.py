@@ -11,12 +11,13 @@ from pictures import (
     BLUE,
     VERMILION,
     YELLOW,
-    caption,
+    assert_same_slices,
     coloured,
+    has_verdict,
     panels,
-    pixels,
     sampled,
     slices,
+    under_strip,
     where,
 )
 from PIL import Image
@@ -205,7 +206,7 @@ def test_the_picture_tells_a_from_b(voxhalo, background):
         assert_array_equal(where(shown, YELLOW), (in_a * in_b != 0) & (in_a != in_b))
         assert_array_equal(coloured(shown), in_a + in_b != 0)
         assert shown[in_a + in_b == 0].any() == bool(background)
-    assert all(where(caption("view.png"), one).any() for one in (VERMILION, BLUE, YELLOW))
+    assert all(where(under_strip("view.png"), one).any() for one in (VERMILION, BLUE, YELLOW))
 
 
 @pytest.mark.parametrize("change", [50, np.nan])
@@ -230,8 +231,8 @@ def test_the_picture_goes_through_the_largest_differences(voxhalo):
 def test_equal_images_give_a_plain_picture_that_says_so(voxhalo):
     compare(voxhalo, blobs(SHAPE), blobs(SHAPE), "--preview", "same.png")
     voxhalo("view", "a.nii", "-o", "plain.png")
-    assert_array_equal(pixels("same.png")[:-32], pixels("plain.png")[:-32])
-    assert (caption("same.png") != caption("plain.png")).any()
+    assert_same_slices("same.png", "plain.png")
+    assert has_verdict("same.png") and not has_verdict("plain.png")
 
 
 @pytest.mark.parametrize(
@@ -274,7 +275,8 @@ def test_a_mask_equals_its_own_png(voxhalo):
     assert voxhalo.json("compare", *pair, "--kind", "images")["max_abs_diff"] == 254
     voxhalo("compare", *pair, "--preview", "pair.png")
     voxhalo("compare", "mask.nii", "mask.nii", "--preview", "same.png")
-    assert_array_equal(pixels("pair.png"), pixels("same.png"))
+    assert_same_slices("pair.png", "same.png")
+    assert has_verdict("pair.png")
 
 
 def test_255_is_a_label_if_any_volume_has_another(voxhalo):

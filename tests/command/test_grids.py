@@ -279,7 +279,9 @@ def test_a_preview_after_load_shows_the_file_if_the_input_does_not_fit(voxhalo, 
     voxhalo("run", "other.nii", "threshold", "--lower", 0, "--preview", "expected.png")
     for name in ["more_volumes.nii", "other_grid.nii"]:
         voxhalo("run", name, "load", "other.nii", "threshold", "--lower", 0, "--preview", "out.png")
-        assert (tmp_path / "out.png").read_bytes() == (tmp_path / "expected.png").read_bytes()
+        pytest.importorskip("pictures").assert_same_slices(
+            tmp_path / "out.png", tmp_path / "expected.png"
+        )
 
 
 def test_the_examples_in_the_manual(voxhalo, tmp_path, chest):

@@ -60,7 +60,7 @@ def test_a_preview_has_the_whole_input_and_result(voxhalo, tmp_path, scan):
     outputs = ["-o", "out.nii", "--preview", "run.png"]
     voxhalo("run", scan, "threshold", "--lower", 1500, *TWO_THREADS, *outputs)
     voxhalo("view", scan, "--mask", "out.nii", "-o", "view.png")
-    assert (tmp_path / "run.png").read_bytes() == (tmp_path / "view.png").read_bytes()
+    pytest.importorskip("pictures").assert_same_slices(tmp_path / "run.png", tmp_path / "view.png")
 
 
 @pytest.mark.parametrize(

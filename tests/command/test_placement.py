@@ -149,7 +149,7 @@ def test_compare_two_cut_masks(on_device, tmp_path, box):
 def test_pictures(voxhalo, tmp_path, command):
     for mask in ["cut", "whole"]:
         voxhalo(*command.format(f"{mask}.nii").split(), f"{mask}.png")
-    assert (tmp_path / "cut.png").read_bytes() == (tmp_path / "whole.png").read_bytes()
+    pytest.importorskip("pictures").assert_same_slices(tmp_path / "cut.png", tmp_path / "whole.png")
 
 
 def test_each_volume_of_a_cut_mask_is_placed(on_device, tmp_path):

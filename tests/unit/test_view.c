@@ -1,4 +1,4 @@
-/* Pictures from C. tests/command/test_view.py looks closely at their pixels. */
+/* Pictures from C. tests/command/test_view*.py look closely at their pixels. */
 #include "harness.h"
 
 #include <dirent.h>
@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { SIDE = 16 };
+enum { SIDE = 16, ABOVE_STRIP = 650 };
 
 static char folder[] = "/tmp/voxhalo-view-XXXXXX";
 static vh_image *image, *mask;
@@ -52,7 +52,7 @@ static int count_pixels(const char *path, const uint8_t colour[3]) {
     uint8_t(*pixels)[3] = calloc((size_t)png.width * png.height, 3);
     ck_assert(png_image_finish_read(&png, NULL, pixels, 0, NULL));
     int count = 0;
-    for (size_t at = 0; at < (size_t)png.width * png.height; at++)
+    for (size_t at = 0; at < (size_t)png.width * ABOVE_STRIP; at++)
         count += memcmp(pixels[at], colour, 3) == 0;
     free(pixels);
     return count;
@@ -84,6 +84,28 @@ START_TEST(a_mask_is_found_and_outlined_even_without_an_image) {
     ck_assert_double_eq(vh_context_result(context, "j"), 5);
     ck_assert_double_eq(vh_context_result(context, "k"), 7);
     ck_assert_int_eq(count_pixels("view.png", orange), OUTLINE_PIXELS);
+}
+
+START_TEST(projections_show_a_voxel_wherever_it_is) {
+    vh_view_options options = VH_VIEW_OPTIONS;
+    options.project = 1;
+    ASSERT_OK(vh_view(context, image, &options, "view.png"));
+    ck_assert_int_eq(count_pixels("view.png", white), VOXEL_PIXELS);
+    ck_assert_double_nan(vh_context_result(context, "i"));
+    options.mask = mask;
+    ASSERT_OK(vh_view(context, NULL, &options, "view.png"));
+    ck_assert_int_eq(count_pixels("view.png", orange), OUTLINE_PIXELS);
+    memset(options.at, 0, sizeof options.at);
+    ASSERT_FAILS(vh_view(context, image, &options, "a.png"), VH_ERROR_ARGUMENT, "no `at`");
+}
+
+START_TEST(a_named_label_has_its_own_colour) {
+    const vh_label_name name = {1, "liver", {10, 200, 30}, true};
+    ASSERT_OK(vh_image_set_label_names(context, mask, &name, 1));
+    vh_view_options options = VH_VIEW_OPTIONS;
+    options.mask = mask;
+    ASSERT_OK(vh_view(context, image, &options, "view.png"));
+    ck_assert_int_eq(count_pixels("view.png", name.colour), OUTLINE_PIXELS);
 }
 
 START_TEST(wrong_requests_write_nothing) {
@@ -166,6 +188,8 @@ int main(void) {
     tcase_add_checked_fixture(tests, enter_folder, leave_folder);
     tcase_add_test(tests, the_report_says_what_is_shown);
     tcase_add_loop_test(tests, a_mask_is_found_and_outlined_even_without_an_image, 0, 2);
+    tcase_add_test(tests, projections_show_a_voxel_wherever_it_is);
+    tcase_add_test(tests, a_named_label_has_its_own_colour);
     tcase_add_test(tests, wrong_requests_write_nothing);
     tcase_add_test(tests, a_preview_appears_with_the_saved_files_or_not_at_all);
     tcase_add_test(tests, a_chain_names_its_steps_and_may_skip_its_preview);
