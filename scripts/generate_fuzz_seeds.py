@@ -131,6 +131,8 @@ grow-labels --seeds labels.nii --within labels.nii --connectivity 18 save d/{k}.
 threshold --method yen keep --largest 2 --min-volume 2vox --not-touching i,left label
 threshold --lower 0 fill --per-slice axial close --radius 1,1,3 distance --signed
 nan --to 0 rescale --slope 0.5 --offset=3 mask labels.nii --outside nan binarize save a.nii or a.nii
+load labels.nii select --labels "0, 1,3-5,2147483647,left lung" relabel --by size save a.nii
+load labels.nii relabel --map 1=2,2=1,3-70000=256,0=65536,Liver=0 select --labels 1-300 fill
 version 1 # a comment\\r\\nrecipe a.txt \\\\\\n save "a b.nii"\\1recipe d/b.txt invert\\1median
 recipe a.txt\\1recipe d/b.txt\\1recipe b.txt
 """

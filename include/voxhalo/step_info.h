@@ -22,7 +22,9 @@ typedef enum vh_option_kind {
     VH_OPTION_INDICES = 12,     /* a whole number for each axis; a 2D image needs only two */
     VH_OPTION_ORIENTATION = 13, /* three letters like RAS */
     VH_OPTION_BOUND = 14,       /* a number, or a percentile like 99.5% */
-    VH_OPTION_NUMBERS = 15      /* up to VH_MAX_NUMBERS, with commas between */
+    VH_OPTION_NUMBERS = 15,     /* up to VH_MAX_NUMBERS, with commas between */
+    VH_OPTION_LABELS = 16,      /* numbers, ranges and names of labels, like 1,3-5,liver */
+    VH_OPTION_LABEL_MAP = 17    /* the same with a new number for each, like 3-5=1,liver=2 */
 } vh_option_kind;
 
 /* What a step takes from an image argument. docs/grids.md says how the first two are placed on the

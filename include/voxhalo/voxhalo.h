@@ -23,6 +23,7 @@
 #include "voxhalo/grids.h"
 #include "voxhalo/image.h"
 #include "voxhalo/label_names.h"
+#include "voxhalo/labels.h"
 #include "voxhalo/masks.h"
 #include "voxhalo/measure.h"
 #include "voxhalo/resample.h"

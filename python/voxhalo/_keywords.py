@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -22,6 +22,9 @@ Lengths = Number | str | Sequence[Number | str] | NDArray[Any]
 Integers = Integer | Sequence[Integer] | NDArray[Any]
 Points = Numbers | Sequence[Numbers]
 Sides = int | str | Sequence[int | str]
+# A string that stands alone is the command's text, like "1,3-5,liver" or "10-11=1,liver=2".
+Labels = Number | str | Iterable[Number | str | range] | NDArray[Any]
+LabelMap = str | Mapping[Any, Number]
 # A name like "int16", or the dtype of NumPy, CuPy or PyTorch.
 VoxelType = object
 
@@ -86,6 +89,47 @@ def axes(name: str, value: Any) -> list[str]:
             raise ArgumentError(f"`{name.replace('-', '_')}` counts axes from 0 to 2, not {item}")
         letters.append("ijk"[item] if isinstance(item, int) else item)
     return values(name, letters)
+
+
+def _label_items(name: str, value: Any) -> Iterator[str]:
+    """Yields each number, range and name as the library reads it."""
+    value = _plain(value)
+    if isinstance(value, str):
+        yield re.sub(r"[,=\\]", r"\\\g<0>", value)
+    elif isinstance(value, range) and value.step == 1 and value:
+        yield f"{value[0]}-{value[-1]}"
+    elif isinstance(value, Iterable) and not isinstance(value, Mapping | bytes):
+        for item in value:
+            yield from _label_items(name, item)
+    elif isinstance(value, int | float) and not isinstance(value, bool):
+        yield str(value).removesuffix(".0")  # The labels of a float array are floats.
+    else:
+        raise ArgumentError(f"`{name}` takes the numbers and names of labels, not {value!r:.60}")
+
+
+def _label_word(name: str, items: Iterable[str]) -> list[str]:
+    if not (text := ",".join(items)):
+        raise ArgumentError(f"`{name}` is empty; give at least one label")
+    return [f"--{name}={text}"]
+
+
+def labels(name: str, value: Any) -> list[str]:
+    return _label_word(name, [value] if isinstance(value, str) else _label_items(name, value))
+
+
+def label_map(name: str, value: Any) -> list[str]:
+    """A key is a label, or a tuple or range of them."""
+    if isinstance(value, str):
+        return _label_word(name, [value])
+    if not hasattr(value, "items"):
+        raise ArgumentError(f'`{name}` takes a dictionary, like {{10: 1, "liver": 2}}')
+    pairs = []
+    for old, new in value.items():
+        if _is_list(_plain(new)):
+            raise ArgumentError(f"`{name}` goes from old labels to one new number, not to {new!r}")
+        (number,) = _label_items(name, new)
+        pairs += [f"{item}={number}" for item in _label_items(name, old)]
+    return _label_word(name, pairs)
 
 
 def voxel_type(name: str, value: Any) -> list[str]:

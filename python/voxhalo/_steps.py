@@ -39,9 +39,11 @@ __all__ = [
     "or_",
     "pad",
     "plus",
+    "relabel",
     "reorient",
     "resample",
     "rescale",
+    "select",
     "subtract",
     "threshold",
     "times",
@@ -733,6 +735,61 @@ def distance(
         (_keywords.flag, "signed", signed),
     ]
     return apply_step("distance", "distance", image, options, settings)
+
+
+def select(
+    image: Kind,
+    labels: _keywords.Labels,
+    **settings: Unpack[StepSettings],
+) -> Kind:
+    """Keep some labels, and clear the others.
+
+    The listed labels keep their numbers and names, and all other voxels become 0. The type stays. A
+    list looks like 1,3-5,liver, and names match in any letter case. One label alone is a mask for
+    the steps that follow; `binarize` makes one mask of several. It is an error if the image has
+    labels, but neither holds nor names any that is listed; list 0 too if that may happen. Reports
+    `voxels`.
+
+    Args:
+        image: An array or an image. The result is a new one of the same kind.
+        labels: The labels to keep, as numbers, ranges and names. For example, [1, range(3, 6),
+            "liver"].
+        **settings: `spacing`, `device`, `results` and the rest of `StepSettings`.
+    """
+    options: _keywords.Options = [
+        (_keywords.labels, "labels", labels),
+    ]
+    return apply_step("select", "select", image, options, settings)
+
+
+def relabel(
+    image: Kind,
+    *,
+    map: _keywords.LabelMap | None = None,
+    by: Literal["none", "size"] = "none",
+    **settings: Unpack[StepSettings],
+) -> Kind:
+    """Renumber or merge labels.
+
+    A map like 10-11=1,liver=2 is applied all at once, so 1=2,2=1 swaps two labels. Labels that it
+    leaves out stay as they are, and 0 may be on either side. The type stays if it holds every new
+    number, and otherwise becomes the smallest that does. In the order `size`, the labels of each
+    volume are numbered from 1: the one with the most voxels first, and the lower label on a tie.
+    Names follow their labels, but a label that is merged from different ones has none. Reports
+    `voxels`, and with `by` also `labels`.
+
+    Args:
+        image: An array or an image. The result is a new one of the same kind.
+        map: The old labels, as numbers, ranges or names, and the new number of each. For example,
+            {(10, 11): 1, "liver": 2}.
+        by: Number all labels from 1 in this order.
+        **settings: `spacing`, `device`, `results` and the rest of `StepSettings`.
+    """
+    options: _keywords.Options = [
+        (_keywords.label_map, "map", map),
+        (_keywords.values, "by", by),
+    ]
+    return apply_step("relabel", "relabel", image, options, settings)
 
 
 def and_(

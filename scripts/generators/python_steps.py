@@ -38,6 +38,8 @@ KINDS = {
     "bound": ("Bound", "values", ""),
     "indices": ("Integers", "values", ""),
     "orientation": ("str", "values", ""),
+    "labels": ("_keywords.Labels", "labels", 'For example, [1, range(3, 6), "liver"].'),
+    "label_map": ("_keywords.LabelMap", "label_map", 'For example, {(10, 11): 1, "liver": 2}.'),
     "sides": ("Sides", "axes", "0, 1 and 2 stand for i, j and k."),
 }
 

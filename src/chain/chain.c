@@ -34,8 +34,10 @@ void vh_chain_shorten(vh_chain *chain, size_t length) {
         free(stage->origin);
         free(stage->recipe_file);
         free(stage->points);
-        for (size_t index = 0; index < VH_MAX_OPTIONS; index++)
+        for (size_t index = 0; index < VH_MAX_OPTIONS; index++) {
+            free(stage->texts[index]);
             free(stage->sources[index].path);
+        }
     }
 }
 

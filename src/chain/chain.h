@@ -25,6 +25,7 @@ typedef struct vh_stage {
     bool begins_built_in;           /* it is the first step of that recipe */
     size_t made_at; /* the slot in which the image that it leaves was computed or read */
     vh_point *points;
+    char *texts[VH_MAX_OPTIONS];       /* by option, for those whose field points to text */
     vh_source sources[VH_MAX_OPTIONS]; /* by option; what a stage recalls is the first */
 } vh_stage;
 

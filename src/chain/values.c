@@ -203,6 +203,11 @@ vh_status vh_parse_value(vh_context *context, vh_stage *stage, const vh_option *
         return parse_choice(context, &option->info, text, field);
     if (kind == VH_OPTION_SIDES)
         return parse_sides(context, &option->info, text, field);
+    if (vh_option_is_text(option)) {
+        char *copy = strdup(text);
+        *(const char **)field = stage->texts[option - stage->step->options] = copy;
+        return copy ? VH_OK : vh_fail_memory(context);
+    }
     if (kind == VH_OPTION_ORIENTATION) {
         VH_TRY(vh_check_orientation(context, text));
         memcpy(field, text, sizeof "RAS");

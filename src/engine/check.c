@@ -1,5 +1,6 @@
 /* Checks options against their descriptors, for C callers and parsed chains alike. */
 #include "core/geometry.h"
+#include "engine/label_text.h"
 #include "engine/step.h"
 
 void vh_step_defaults(const vh_step *step, vh_any_options *options) {
@@ -97,6 +98,10 @@ static vh_status check_bits(vh_context *context, const vh_option_info *option, u
     return VH_OK;
 }
 
+static vh_status check_labels(vh_context *context, const vh_option_info *option, const char *text) {
+    return text ? vh_check_label_text(context, option, text) : check_number(context, option, NAN);
+}
+
 static vh_status check_image(vh_context *context, const vh_option *option, const vh_image *image) {
     if (image || !option->info.required)
         return VH_OK;
@@ -136,6 +141,9 @@ static vh_status check_option(vh_context *context, const vh_option *described, c
         return check_lengths(context, option, field);
     case VH_OPTION_INDICES:
         return check_indices(context, option, integers);
+    case VH_OPTION_LABELS:
+    case VH_OPTION_LABEL_MAP:
+        return check_labels(context, option, *(const char *const *)field);
     case VH_OPTION_ORIENTATION:
         return vh_check_orientation(context, memchr(field, 0, 4) ? field : NULL);
     default:

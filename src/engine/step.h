@@ -16,7 +16,7 @@
  *   AXIS_LENGTHS: vh_length[3]         points: a vh_point pointer, then a size_t count
  *   IMAGE: a vh_image pointer          AMOUNT: vh_amount
  *   ORIENTATION: char[4]               BOUND: vh_bound
- *   NUMBERS: vh_numbers
+ *   NUMBERS: vh_numbers                LABELS, LABEL_MAP: a pointer to their text
  * NaN, NULL, VH_NO_INDEX and a zero count mean "not given". So does 0 as the last of three widths,
  * or in an integer that has no default, and -1 in a required choice. */
 typedef struct vh_option {
@@ -151,6 +151,10 @@ static inline void *vh_option_field(const vh_option *option, const void *options
 
 static inline const vh_image **vh_option_image(const vh_option *option, const void *options) {
     return option->info.kind == VH_OPTION_IMAGE ? vh_option_field(option, options) : NULL;
+}
+
+static inline bool vh_option_is_text(const vh_option *option) {
+    return option->info.kind == VH_OPTION_LABELS || option->info.kind == VH_OPTION_LABEL_MAP;
 }
 
 /* Returns whether the engine runs the step. A chain carries out the other kinds itself. */

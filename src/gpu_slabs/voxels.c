@@ -1,5 +1,6 @@
 /* Filters and other local primitives. The border rule is applied at a slab's cut faces too, but
  * there it affects only the halo, which is discarded. */
+#include "core/memory.h"
 #include "gpu_slabs/pass.h"
 #include "gpu_slabs/primitives.h"
 
@@ -57,6 +58,37 @@ vh_status vh_slabs_map(vh_context *context, const vh_volume *in, const vh_mappin
     for (int input = 1; input < vh_map_input_count(mapping->kind); input++)
         pass.more[input - 1] = vh_array_of_volume(&in[input]);
     return vh_pass_run(context, &pass);
+}
+
+typedef struct lookup_work {
+    const vh_lookup *lookup;
+    bool *found, *found_in_slab;
+    int64_t non_zero;
+} lookup_work;
+
+static vh_status look_up_slab(vh_context *context, const vh_slab *slab, void *shared) {
+    lookup_work *work = shared;
+    int64_t non_zero;
+    VH_TRY(vh_backend_cuda()->look_up(context, VH_AS_VOLUME(slab->in), work->lookup,
+                                      VH_AS_VOLUME(slab->out), work->found_in_slab, &non_zero));
+    work->non_zero = non_zero + (slab->is_first ? 0 : work->non_zero);
+    for (int64_t interval = 0; interval < work->lookup->count; interval++)
+        work->found[interval] |= work->found_in_slab[interval];
+    return VH_OK;
+}
+
+vh_status vh_slabs_look_up(vh_context *context, const vh_volume *in, const vh_lookup *lookup,
+                           const vh_volume *out, bool *found, int64_t *non_zero) {
+    lookup_work work = {.lookup = lookup, .found = found};
+    memset(found, 0, lookup->count * sizeof *found);
+    VH_TRY(vh_scratch(context, VH_MEMORY_HOST, lookup->count * sizeof *found, &work.found_in_slab));
+    VH_TRY(vh_pass_run(context, &(vh_pass){.in = vh_array_of_volume(in),
+                                           .out = vh_array_of_volume(out),
+                                           .fixed_bytes = vh_lookup_bytes(lookup),
+                                           .run = look_up_slab,
+                                           .shared = &work}));
+    *non_zero = work.non_zero;
+    return VH_OK;
 }
 
 static vh_status select_slab(vh_context *context, const vh_slab *slab, void *selection) {

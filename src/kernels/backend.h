@@ -11,6 +11,7 @@
 #include "kernels/geodesic.h"
 #include "kernels/interpolation.h"
 #include "kernels/logic.h"
+#include "kernels/lookup.h"
 #include "kernels/mapping.h"
 #include "kernels/sums.h"
 
@@ -146,6 +147,10 @@ typedef struct vh_backend {
     /* Applies a pointwise function. `in` points to a volume for each of the function's inputs. */
     vh_status (*map)(vh_context *context, const vh_volume *in, const vh_mapping *mapping,
                      const vh_bits *within, const vh_volume *out);
+    /* Gives integer voxels their new values, in a type that holds these and is at least as wide.
+     * It tells for each interval whether any voxel is in it, and counts the non-zero results. */
+    vh_status (*look_up)(vh_context *context, const vh_volume *in, const vh_lookup *lookup,
+                         const vh_volume *out, bool *found, int64_t *non_zero);
     /* Copies voxels bit for bit, as the map says. Where it points beyond the input, a voxel gets
      * `outside`, which the type must hold exactly. Both volumes have the same type. */
     vh_status (*reindex)(vh_context *context, const vh_volume *in, const vh_index_map *map,
@@ -215,7 +220,7 @@ typedef struct vh_backend {
 /* clang-format off */
 #define VH_PRIMITIVES(X) \
     X(convolve) X(median) X(value_range) X(histogram) X(sort) X(tabulate) X(sum) X(sum_boxes) X(sum_labels) \
-    X(sum_differences) X(map) X(reindex) X(select) X(select_non_zero) X(set_bits) X(expand) X(count) \
+    X(sum_differences) X(map) X(look_up) X(reindex) X(select) X(select_non_zero) X(set_bits) X(expand) X(count) \
     X(bounding_box) X(logic) X(dilate) X(distance) X(find_components) X(keep_seeded) X(filter_components) X(number_components) \
     X(write_labels) X(geodesic_labels) X(resample) X(resample_argmax) X(resample_affine) X(argmax)
 /* clang-format on */

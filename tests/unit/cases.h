@@ -35,6 +35,7 @@ struct step_case {
     vh_image *input;
     vh_any_options options;
     vh_point points[MAX_POINTS];
+    char text[256]; /* for an option whose field points to text */
     vh_image *arguments[VH_MAX_OPTIONS];
     uint64_t random;
     char name[160];

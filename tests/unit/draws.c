@@ -24,6 +24,8 @@ size_t field_size(vh_option_kind kind) {
     case VH_OPTION_LPS_POINT:
         return sizeof(void *) + sizeof(size_t);
     case VH_OPTION_IMAGE:
+    case VH_OPTION_LABELS:
+    case VH_OPTION_LABEL_MAP:
         return sizeof(void *);
     case VH_OPTION_AMOUNT:
         return sizeof(vh_amount);

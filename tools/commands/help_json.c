@@ -52,7 +52,9 @@ static json_t *step_option_json(const vh_option_info *info) {
                                         [VH_OPTION_INDICES] = "indices",
                                         [VH_OPTION_ORIENTATION] = "orientation",
                                         [VH_OPTION_BOUND] = "bound",
-                                        [VH_OPTION_NUMBERS] = "numbers"};
+                                        [VH_OPTION_NUMBERS] = "numbers",
+                                        [VH_OPTION_LABELS] = "labels",
+                                        [VH_OPTION_LABEL_MAP] = "label_map"};
     json_t *choices = info->choices ? json_array() : json_null();
     for (const char *const *choice = info->choices; choice && *choice; choice++)
         json_array_append_new(choices, json_string(*choice));

@@ -104,6 +104,13 @@ static vh_status simulated_map(vh_context *context, const vh_volume *in, const v
     return CPU(map, in, mapping, words(within), voxels(out));
 }
 
+static vh_status simulated_look_up(vh_context *context, const vh_volume *in,
+                                   const vh_lookup *lookup, const vh_volume *out, bool *found,
+                                   int64_t *non_zero) {
+    VH_TRY(take(context, vh_lookup_bytes(lookup)));
+    return CPU(look_up, voxels(in), lookup, voxels(out), found, non_zero);
+}
+
 static vh_status simulated_reindex(vh_context *context, const vh_volume *in,
                                    const vh_index_map *map, double outside, const vh_volume *out) {
     return CPU(reindex, voxels(in), map, outside, voxels(out));
@@ -237,7 +244,7 @@ static vh_status simulated_argmax(vh_context *context, const vh_stack *in,
     X(sum_labels) X(sum_differences) X(map) X(reindex) X(select) X(select_non_zero) X(set_bits) \
     X(expand) X(count) X(bounding_box) X(logic) X(dilate) X(distance) X(find_components) \
     X(keep_seeded) X(filter_components) X(number_components) X(write_labels) X(geodesic_labels) \
-    X(resample) X(resample_argmax) X(resample_affine) X(argmax)
+    X(resample) X(resample_argmax) X(resample_affine) X(argmax) X(look_up)
 /* clang-format on */
 
 #define ENTRY(name) .name = simulated_##name,
