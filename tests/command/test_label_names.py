@@ -177,10 +177,10 @@ def test_names_follow_the_labels(on_device, folder, steps):
 
 def test_names_follow_the_slabs_of_a_large_file(voxhalo, folder):
     save_with(folder / "large.nii.gz", label_map((256, 256, 100)), table_of(ORGANS))
-    steps = "save a.nii cast --type int16 save b.nii as b median save c.nii use b crop".split()
+    steps = "save a.nii cast --type int16 save b.nii as b median save c.nii use b crop"
     for given, names in ([], ORGANS), (["--names", "t.txt"], OTHERS):
         more = ["stats", "--threads", "2", *given]
-        voxhalo("run", "large.nii.gz", *steps, *more, "-o", "d.nii")
+        voxhalo("run", "large.nii.gz", *steps.split(), *more, "-o", "d.nii")
         found = [stored_names(folder / f"{name}.nii") for name in "abcd"]
         assert found == [names, names, {}, names]
 

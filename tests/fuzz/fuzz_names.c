@@ -2,22 +2,21 @@
  * read back the same. */
 #include "support.h"
 
-#include <nifti1.h>
-
 enum { AS_EXTENSION = 1, THROUGH_A_STEP = 2 };
 
+/* A NIfTI-1 header, and the start of its first extension. */
 typedef struct file_start {
-    nifti_1_header header;
-    char extender[4];
+    int32_t header_bytes;
+    char unused[340], magic[4], extender[4];
     int32_t size, code;
 } file_start;
 
 /* A damaged table must not fail the call. */
 static void give_extension(vh_image *image, span content) {
-    const file_start start = {{.sizeof_hdr = sizeof(nifti_1_header), .magic = "n+1"},
-                              {1},
-                              (int32_t)(content.size + 2 * sizeof(int32_t)),
-                              0};
+    const file_start start = {.header_bytes = 348,
+                              .magic = "n+1",
+                              .extender = {1},
+                              .size = (int32_t)(content.size + 2 * sizeof(int32_t))};
     char *bytes = malloc(sizeof start + content.size);
     assert(bytes);
     memcpy(mempcpy(bytes, &start, sizeof start), content.data, content.size);

@@ -132,7 +132,7 @@ static vh_status parse_line(vh_name_list *list, vh_span line, size_t most, line_
         return vh_name_list_fail(list, "the line starts with neither a label's number nor #");
     int32_t label;
     VH_TRY(vh_read_label(list, first, &label));
-    fields found = {FORM_UNKNOWN};
+    fields found = {.form = FORM_UNKNOWN};
     VH_TRY(split_fields(list, vh_span_trim(line), most, &found));
     if (*form != FORM_UNKNOWN && found.form != *form)
         return vh_name_list_fail(list, "the line is not %s, as those before it are",
