@@ -31,7 +31,7 @@ exit_status check_table(vh_context *context, const arguments *args, const vh_cha
     if (vh_format_of_name(args->table) || vh_format_of_name(target))
         return FAIL(STATUS_USAGE, "--table %s: that is an image's name; end it with .csv",
                     args->table);
-    const char *const inputs[] = {args->operand, args->second_operand, args->image};
+    const char *const inputs[] = {args->operand, args->second_operand, args->image, args->names};
     for (size_t index = 0; index < VH_COUNT(inputs); index++)
         TRY(check_against(context, args->table, inputs[index]));
     const char *needed;

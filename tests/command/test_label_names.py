@@ -261,6 +261,16 @@ def test_a_batch_takes_each_row_s_names_and_resumes_by_them(voxhalo, folder):
     assert stored_names(folder / "named_n.nii") == {5: "Leber"}
 
 
-def test_a_batch_does_not_write_over_its_names_file(voxhalo, folder):
-    line = "batch bare.nii.gz -- crop -o out.nii --names t.txt --report t.txt"
-    assert "t.txt, which is read for bare.nii.gz" in voxhalo.fails(*line.split(), status=2)
+@pytest.mark.parametrize(
+    "line",
+    [
+        "batch bare.nii.gz -- crop -o out.nii --report",
+        "batch bare.nii.gz -- stats --table",
+        "run bare.nii.gz stats --table",
+        "stats bare.nii.gz --table",
+        "compare bare.nii.gz named.nii.gz --table",
+    ],
+)
+def test_no_table_is_written_over_the_names_file(voxhalo, folder, line):
+    assert "would replace" in voxhalo.fails(*line.split(), "t.txt", "--names", "t.txt", status=2)
+    assert listed(voxhalo, "bare.nii.gz", "--names", "t.txt") == OTHERS
