@@ -153,7 +153,7 @@ def test_one_volume_with_the_label_is_enough(voxhalo):
 
 
 def test_a_merge_with_an_unlisted_label_gets_a_note(voxhalo):
-    assert "already had a label 1" in notes(voxhalo, ROW, "relabel", "--map=7-9=1")
+    assert "already had the label 1, 3," in notes(voxhalo, ROW, "relabel", "--map=7-8=1,9=3,20=4")
     for pairs in ["7-9=1,1=1", "7-9=1,1=0", "7-9=4", "1=2,2=1"]:
         assert "already" not in notes(voxhalo, ROW, "relabel", f"--map={pairs}")
 

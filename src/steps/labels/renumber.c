@@ -175,21 +175,32 @@ static vh_status check_absent(const listed_pass *pass) {
 }
 
 /* It is easy to forget that a label which the map leaves out keeps its number. */
-static void note_merge(const listed_pass *pass) {
+static vh_status note_merges(const listed_pass *pass) {
     const vh_lookup *lookup = &pass->lookup;
+    vh_context *context = pass->job->context;
     renumbering_state *state = pass->job->state;
-    for (int64_t interval = 0; interval < lookup->count && !state->noted_merge; interval++) {
-        const int32_t to = lookup->values[interval];
-        if (!pass->found[interval] || to <= 0)
-            continue;
-        const uint32_t own = vh_lookup_interval(lookup, to);
-        state->noted_merge = pass->found[own] && lookup->values[own] == VH_LOOKUP_KEEP;
-        if (state->noted_merge)
-            vh_note_step(pass->job->context,
-                         "the image already had a label %d, which is now merged with the new %d; "
-                         "put `select` first to leave it out, or add %d=%d if that is meant",
-                         to, to, to, to);
+    bool *gains; /* by interval: whether other voxels get its number */
+    VH_TRY(vh_scratch(context, VH_MEMORY_HOST, lookup->count * sizeof *gains, &gains));
+    memset(gains, 0, lookup->count * sizeof *gains);
+    for (int64_t interval = 0; interval < lookup->count; interval++)
+        if (pass->found[interval] && lookup->values[interval] > 0)
+            gains[vh_lookup_interval(lookup, lookup->values[interval])] = true;
+    range_text merged = {0};
+    int32_t example = 0;
+    for (int64_t interval = 0; interval < lookup->count; interval++) {
+        if (gains[interval] && pass->found[interval] &&
+            lookup->values[interval] == VH_LOOKUP_KEEP) {
+            add_to_text(&merged, lookup->starts[interval], lookup->starts[interval]);
+            example = example ? example : lookup->starts[interval];
+        }
     }
+    if (example && !state->noted_merge)
+        vh_note_step(context,
+                     "the image already had the label %s, so old and new voxels are merged; put "
+                     "`select` first to drop the old ones, or add %d=%d if that is meant",
+                     finish_text(&merged), example, example);
+    state->noted_merge |= example != 0;
+    return VH_OK;
 }
 
 vh_status vh_renumber_listed(const vh_job *job, const vh_option_info *option, const char *text) {
@@ -204,7 +215,7 @@ vh_status vh_renumber_listed(const vh_job *job, const vh_option_info *option, co
     if (pass.found[0])
         VH_TRY(require_labels(job, &labels));
     VH_TRY(check_absent(&pass));
-    note_merge(&pass);
+    VH_TRY(note_merges(&pass));
     return vh_rename_listed(job, &pass.lookup, pass.found);
 }
 

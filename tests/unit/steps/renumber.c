@@ -14,12 +14,14 @@ typedef struct item {
 /* Reads only the plain form that draw_list writes. */
 static int read_items(const char *text, item *items) {
     int count = 0;
-    for (char *end = NULL; !end || *end; text = end + 1, count++) {
-        item *next = &items[count];
+    char *end;
+    do {
+        item *next = &items[count++];
         next->first = (double)strtol(text, &end, 10);
         next->last = *end == '-' ? (double)strtol(end + 1, &end, 10) : next->first;
         next->to = *end == '=' ? (double)strtol(end + 1, &end, 10) : NAN;
-    }
+        text = end + 1;
+    } while (*end);
     return count;
 }
 
