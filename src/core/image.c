@@ -133,6 +133,11 @@ void vh_image_forget_source(vh_image *image) {
     image->unrounded = NULL;
 }
 
+void vh_image_forget_path(vh_image *image) {
+    free(image->source_path);
+    image->source_path = NULL;
+}
+
 void vh_image_free(vh_image *image) {
     if (!image || --image->references > 0)
         return;
@@ -140,7 +145,7 @@ void vh_image_free(vh_image *image) {
         vh_block_release(image->block);
     vh_image_forget_source(image);
     vh_label_names_free(image->label_names);
-    free(image->source_path);
+    vh_image_forget_path(image);
     free(image);
 }
 
@@ -153,6 +158,7 @@ static vh_status assign(vh_context *context, vh_image *to, const vh_image *from)
     to->geometry = from->geometry;
     vh_label_names_assign(&to->label_names, from->label_names);
     vh_image_forget_source(to);
+    vh_image_forget_path(to);
     to->metadata = vh_metadata_retain(from->metadata);
     to->unrounded = from->unrounded;
     if (to->unrounded)

@@ -109,6 +109,8 @@ vh_metadata *vh_metadata_retain(vh_metadata *metadata);
 void vh_metadata_free(vh_metadata *metadata);
 /* Drops the metadata and the unrounded values. Call it when the image's voxels are replaced. */
 void vh_image_forget_source(vh_image *image);
+/* Drops `source_path`, so that a picture of other voxels is not named after the file. */
+void vh_image_forget_path(vh_image *image);
 
 /* Returns whether the image is in that memory. GPU memory must be on the context's own GPU. */
 bool vh_image_is_in(const vh_context *context, const vh_image *image, vh_memory memory);

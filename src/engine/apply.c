@@ -151,6 +151,7 @@ static vh_status try_backend(vh_context *context, const vh_backend *backend, voi
         const vh_image grid =
             vh_result_grid(context, execution->step, execution->options, &work.plan, work.placed);
         vh_image_forget_source(work.result);
+        vh_image_forget_path(work.result);
         work.result->content = grid.content;
         work.result->encoding = grid.encoding;
         work.result->holds_components =

@@ -3,9 +3,29 @@
 /* The opacity inside a region: holes are visible, and so is the image underneath. */
 static const double light_tint = 0.18, bold_tint = 0.4;
 
+enum { LONGEST_CYCLE = 64 };
+
+static bool repeats_after(const vh_label_names *names, size_t period) {
+    for (size_t at = period; at < names->count; at++)
+        if (memcmp(names->entries[at].colour, names->entries[at - period].colour, 3) != 0)
+            return false;
+    return true;
+}
+
+/* TotalSegmentator goes round twelve colours, two of them grey, which cannot tell its organs apart.
+ * An atlas may give its colours twice, for the left and the right. */
+static bool cycles_colours(const vh_label_names *names) {
+    for (size_t period = 1; period <= LONGEST_CYCLE && 2 * period < vh_label_names_count(names);
+         period++)
+        if (repeats_after(names, period))
+            return true;
+    return false;
+}
+
 void vh_overlay_start(const vh_scene *scene, const vh_counts *counts, vh_overlay *overlay) {
     overlay->scene = scene;
     overlay->counts = counts;
+    overlay->colours = cycles_colours(scene->names) ? NULL : scene->names;
     int colours = 0;
     int32_t label = 0;
     for (int64_t slot = 0; scene->marks == VH_MARKS_LABELS && slot < counts->slot_count; slot++) {
@@ -21,7 +41,7 @@ void vh_overlay_start(const vh_scene *scene, const vh_counts *counts, vh_overlay
 }
 
 vh_rgb vh_label_colour(const vh_overlay *overlay, int32_t label) {
-    const vh_label_name *named = vh_label_names_find(overlay->scene->names, label);
+    const vh_label_name *named = vh_label_names_find(overlay->colours, label);
     if (named && named->has_colour)
         return (vh_rgb){named->colour[0], named->colour[1], named->colour[2]};
     return overlay->palette[overlay->is_plain_mask ? VH_ORANGE : vh_palette_index(label)];

@@ -9,6 +9,7 @@ typedef struct vh_overlay {
     const vh_scene *scene;
     const vh_counts *counts;
     bool is_plain_mask; /* its one label has neither a name nor a number that means anything */
+    const vh_label_names *colours; /* the names, if their colours are used */
     vh_rgb palette[VH_PALETTE_SIZE];
 } vh_overlay;
 

@@ -4,6 +4,8 @@
 
 #include <stdlib.h>
 
+enum { COARSE_STEPS = 31 };
+
 static const double silhouette_grey = 0.35;
 
 static double sine_of(double cosine) {
@@ -126,7 +128,10 @@ static uint8_t grey_of(const vh_panel *panel, const vh_volume *voxels, span colu
             sum +=
                 brightness(vh_value_at(voxels, offset_of(panel, column, row)), window, silhouette);
     const int64_t count = (rows.end - rows.first) * (columns.end - columns.first);
-    return (uint8_t)(UINT8_MAX * sum / (double)count + 0.5);
+    const double grey = UINT8_MAX * sum / (double)count;
+    if (panel->coarse)
+        return (uint8_t)((int)(grey * COARSE_STEPS / UINT8_MAX + 0.5) * UINT8_MAX / COARSE_STEPS);
+    return (uint8_t)(grey + 0.5);
 }
 
 void vh_panel_draw_grey(const vh_canvas *canvas, int left, int top, const vh_panel *panel, int row,

@@ -22,6 +22,7 @@ typedef struct vh_panel {
     int64_t columns, rows, origin, column_stride, row_stride; /* in voxels */
     int width, height;
     int shear;            /* pixels by which the last row lies to the right of the first */
+    bool coarse;          /* it has 32 greys, so that a noisy scan takes fewer bytes of PNG */
     vh_pixel_mark *marks; /* NULL if the scene has none */
 } vh_panel;
 

@@ -34,6 +34,7 @@ vh_status vh_make_strip(vh_context *context, const vh_scene *scene, const int si
     for (int at = 0; at < strip->count; at++) {
         const int64_t slice = (2 * at + 1) * slices / (2 * strip->count);
         strip->panels[at] = vh_slice_panel(scene, small, through, slice);
+        strip->panels[at].coarse = true;
         VH_TRY(vh_panel_find_marks(context, &strip->panels[at]));
     }
     return VH_OK;

@@ -17,7 +17,8 @@ def pixels(path):
 
 
 def where(picture, colour):
-    return (picture == colour).all(axis=-1)
+    red, green, blue = (picture[..., channel] == colour[channel] for channel in range(3))
+    return red & green & blue
 
 
 def coloured(picture):
@@ -38,14 +39,15 @@ def box_rows(picture):
     return [sorted(row, key=lambda box: box[1].start) for row in rows]
 
 
-def large_rows(picture):
-    """The number of rows above the strip."""
-    shapes = [[picture[box].shape for box in row] for row in box_rows(picture)]
-    return 2 if shapes[1:2] == shapes[:1] else 1
+def layout(picture):
+    """The boxes of the large panels, and those of the strip."""
+    rows = [*box_rows(picture), []]
+    first, second = ([picture[box].shape for box in row] for row in rows[:2])
+    return (rows[0] + rows[1], rows[2]) if first == second else (rows[0], rows[1])
 
 
 def panel_boxes(picture):
-    return [box for row in box_rows(picture)[: large_rows(picture)] for box in row]
+    return layout(picture)[0]
 
 
 def panels(path):
@@ -55,12 +57,12 @@ def panels(path):
 
 def strip(path):
     picture = pixels(path)
-    return [picture[box] for box in box_rows(picture)[large_rows(picture)]]
+    return [picture[box] for box in layout(picture)[1]]
 
 
 def under_strip(path):
     picture = pixels(path)
-    return picture[box_rows(picture)[large_rows(picture)][0][0].stop :]
+    return picture[layout(picture)[1][0][0].stop :]
 
 
 def title(path):

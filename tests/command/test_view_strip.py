@@ -32,7 +32,7 @@ def test_the_slices_are_the_same_for_any_mask(voxhalo, tall, kept):
         inside, voxels = (slices(one, (0, 0, k))[0] for one in (mask != 0, blobs(TALL)))
         shown = sampled(panel, inside.shape)
         assert_array_equal(coloured(shown), inside)
-        assert_array_equal(shown[~inside][:, 0], voxels[~inside].clip(0, 255))
+        assert shown[~inside][:, 0] == pytest.approx(voxels[~inside].clip(0, 255), abs=5)
 
 
 @pytest.mark.parametrize("count", [40, 3000])
@@ -52,4 +52,4 @@ def test_a_thin_slab_is_shown_in_its_own_slices(voxhalo):
     save("in.nii", VOXELS[:4], RAS)
     view(voxhalo, "--window", "0,255")
     for panel, i in zip(strip("view.png"), (3, 2, 1, 0), strict=True):
-        assert_array_equal(sampled(panel, (10, 30))[..., 0], slices(VOXELS, (i, 0, 0))[2])
+        assert np.abs(sampled(panel, (10, 30))[..., 0] - slices(VOXELS, (i, 0, 0))[2]).max() <= 5
