@@ -50,7 +50,7 @@ VH_API vh_status vh_view_check(vh_context *context, const char *path, const char
  * current image is its `mask` if it is a mask or labels, and otherwise its `values`. It is also the
  * `grid`. If a `compare` step has measured it, the other image is `versus`. The step is checked,
  * skipped and written like a `save`, and may not replace an input. `options` may be NULL, and must
- * not hold any image. */
+ * not hold any image. The step's report also has "as_labels", which is 1 if it drew a `mask`. */
 VH_API vh_status vh_chain_append_preview(vh_context *context, vh_chain *chain,
                                          const vh_view_options *options, const char *path);
 

@@ -13,6 +13,8 @@ static vh_status draw(vh_context *context, const vh_writing *writing) {
     vh_status status = vh_run_picture(writing->run, &picture, &grid, &background);
     if (status == VH_OK)
         status = vh_view_add(context, writing->outputs, &picture, writing->path);
+    if (status == VH_OK)
+        vh_report_add(context, "as_labels", picture.options.mask != NULL);
     vh_image_free(background);
     return status;
 }
