@@ -94,6 +94,7 @@ target_link_options(voxhalo_shared PRIVATE
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS tools/*.c src/util/*.c)
 add_executable(voxhalo ${sources})
+include(cmake/gallery.cmake)
 # Of src, the command sees util alone. It has its own copy, as the shared library exports none.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/command_include)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/src/util ${PROJECT_BINARY_DIR}/command_include/util SYMBOLIC)

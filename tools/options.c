@@ -207,6 +207,12 @@ const option options[OPTION_COUNT] = {
                       .summary = "Write the rows of stats and compare to this file. A batch writes "
                                  "one table for all inputs, with the columns of its list",
                       FILE_NAME(table)},
+    [OPTION_GALLERY] = {.name = "--gallery",
+                        .placeholder = "HTML",
+                        .summary =
+                            "Write a web page with a picture and figures for each input, and "
+                            "with failed and unusual inputs first",
+                        FILE_NAME(gallery)},
     [OPTION_LIST] = {.name = "--list",
                      .placeholder = "CSV",
                      .summary = "Read the inputs from the column named input. Every other column "
@@ -226,7 +232,8 @@ const option options[OPTION_COUNT] = {
         {.name = "--shard",
          .placeholder = "I/N",
          .summary = "Split the inputs into N parts and process only part I, which holds every Nth "
-                    "input. I counts from 1, and replaces {shard} in --report and --table",
+                    "input. I counts from 1, and replaces {shard} in --report, --table and "
+                    "--gallery",
          .default_text = "1/1",
          .expected = "I/N with I from 1 to N, like 1/8, and N up to 100000",
          .parse = parse_shard},

@@ -9,6 +9,7 @@ typedef enum option_id {
     OPTION_PREVIEW,
     OPTION_WINDOW,
     OPTION_TABLE,
+    OPTION_GALLERY,
     OPTION_LIST,
     OPTION_REPORT,
     OPTION_RESUME,
@@ -55,6 +56,7 @@ typedef struct arguments {
     const char *preview;
     double window[2];
     const char *table;
+    const char *gallery;
     const char *list;
     const char *report;
     int shard, shards; /* `shard` counts from 1. */

@@ -31,8 +31,8 @@ KEYS = {
         min max nan_voxels voxel_mm3 at value ras_mm lps_mm label_names""",
     "view a.nii --mask mask.nii -o b.png": f"input mask {PICTURE}",
     "stats mask.nii --image a.nii": f"input image table_file labels finite_voxels {TIMES} {STATS}",
-    "compare mask.nii mask.nii --preview b.png": f"""a b kind labels label table_file preview {TIMES}
-        {DIFFERENCE} {OVERLAP} {PICTURE}""",
+    "compare mask.nii mask.nii --preview b.png": f"""a b kind labels label table_file preview
+        {TIMES} {DIFFERENCE} {OVERLAP} {PICTURE}""",
     "phantom --size 8 -o b.nii --truth c.nii": "output truth size spacing_mm value_offset",
     "devices": """cpu simd threads gpus no_gpu_reason index name memory_bytes compute_capability
         multiprocessors""",
@@ -60,7 +60,7 @@ COMPUTING = f"{READING} simd gpu-memory"
 RUNNING = f"{COMPUTING} device output preview window table"
 OPTIONS = {
     "run": RUNNING,
-    "batch": f"{RUNNING} list report resume overwrite shard jobs memory",
+    "batch": f"{RUNNING} list report gallery resume overwrite shard jobs memory",
     "check": f"{COMPUTING} against preview window",
     "info": f"{READING} at",
     "view": f"{READING} output mask window at",

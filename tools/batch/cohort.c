@@ -60,8 +60,8 @@ static exit_status load_list(const arguments *args, table *list) {
     if (list->rows == 0)
         return FAIL(STATUS_DATA, "%s: there is no row under the header; add one for each input",
                     args->list);
-    /* A report, or some of its rows, can serve as a list. */
-    if (is_report(list))
+    /* A report, or some of its rows, can serve as a list. So can a gallery's ticks. */
+    if (is_report(list) || table_find(list, TICK_COLUMN, strlen(TICK_COLUMN)) < list->columns)
         for (const table_line *line = list->lines; line <= list->lines + list->rows; line++)
             for (size_t at = line->first_cell; at < line->first_cell + line->cells; at++)
                 list->cells[at] = unescaped(list->cells[at]);
@@ -71,6 +71,7 @@ static exit_status load_list(const arguments *args, table *list) {
 exit_status shard_path(const arguments *args, const char *flag, const char *name, int shard,
                        char path[PATH_MAX]) {
     const char *rest = name, *noun = flag + strlen("--");
+    const char *ending = name == args->gallery ? ".html" : ".csv";
     path[0] = '\0';
     if (!name)
         return STATUS_DONE;
@@ -88,12 +89,13 @@ exit_status shard_path(const arguments *args, const char *flag, const char *name
     if (length >= PATH_MAX - (int)strlen(REPORT_PREFIX))
         return FAIL(STATUS_USAGE, "%s %.60s...: the path is too long", flag, name);
     if (vh_format_of_name(path)) /* This happens after --report *.nii. */
-        return FAIL(STATUS_USAGE, "%s %s: that is an image's name; end it with .csv", flag, name);
+        return FAIL(STATUS_USAGE, "%s %s: that is an image's name; end it with %s", flag, name,
+                    ending);
     if (!has_field(name) && args->shards > 1)
         return FAIL(STATUS_USAGE,
                     "%s %s: every shard would write this file; put {shard} in its name, like "
-                    "'%s-{shard}.csv'",
-                    flag, name, noun);
+                    "'%s-{shard}%s'",
+                    flag, name, noun, ending);
     return STATUS_DONE;
 }
 
@@ -104,6 +106,21 @@ exit_status report_path(const arguments *args, int shard, char path[PATH_MAX]) {
     char *name = path + (vh_base_name(path) - path);
     memmove(name + strlen(REPORT_PREFIX), name, strlen(name) + 1);
     memcpy(name, REPORT_PREFIX, sizeof REPORT_PREFIX - 1);
+    return STATUS_DONE;
+}
+
+exit_status gallery_paths(const arguments *args, int shard, char page[PATH_MAX],
+                          char folder[PATH_MAX]) {
+    folder[0] = '\0';
+    TRY(shard_path(args, "--gallery", args->gallery, shard, page));
+    if (!page[0])
+        return STATUS_DONE;
+    if (!vh_name_ends(page, ".html") && !vh_name_ends(page, ".htm"))
+        return FAIL(STATUS_USAGE, "--gallery %s: it is a web page, so end its name with .html",
+                    args->gallery);
+    if (snprintf(folder, PATH_MAX, "%.*s_files", (int)(strrchr(page, '.') - page), page) >=
+        PATH_MAX - NAME_MAX)
+        return FAIL(STATUS_USAGE, "--gallery %.60s...: the path is too long", args->gallery);
     return STATUS_DONE;
 }
 
@@ -122,14 +139,15 @@ exit_status cohort_load(const arguments *args, cohort *out) {
         return FAIL(STATUS_USAGE, "--resume needs a report, which shows what made each output; add "
                                   "--report report.csv");
     TRY(template_parse(args, &out->line));
-    if (!out->line.writes && !has_report)
+    if (!out->line.writes && !has_report && !args->gallery)
         return FAIL(STATUS_USAGE,
                     "nothing would be written; add -o TEMPLATE, --report CSV, --table CSV, "
-                    "--preview TEMPLATE or a save step");
+                    "--gallery HTML, --preview TEMPLATE or a save step");
     TRY(load_list(args, &out->list));
     out->items = (out->list.rows + (size_t)(args->shards - args->shard)) / (size_t)args->shards;
     TRY(shard_path(args, "--table", args->table, args->shard, out->table));
     TRY(report_path(args, args->shard, out->report));
+    TRY(gallery_paths(args, args->shard, out->gallery, out->pictures));
     return template_check(&out->line, args, &out->list);
 }
 

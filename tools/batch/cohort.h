@@ -4,6 +4,9 @@
 
 #include "template.h"
 
+/* It marks a list that a gallery has exported. */
+#define TICK_COLUMN "voxhalo_qc"
+
 typedef struct cohort {
     const arguments *args;
     bool resumes, overwrites;
@@ -13,6 +16,7 @@ typedef struct cohort {
     size_t items;          /* An item is a row of the list that belongs to this shard. */
     char report[PATH_MAX]; /* the path of this shard's report, or "" */
     char table[PATH_MAX];  /* likewise its table */
+    char gallery[PATH_MAX], pictures[PATH_MAX]; /* likewise its page, and that page's folder */
 } cohort;
 
 /* The caller calls cohort_free, even after a failure. */
@@ -24,6 +28,8 @@ void cohort_free(cohort *batch);
 exit_status shard_path(const arguments *args, const char *flag, const char *name, int shard,
                        char path[PATH_MAX]);
 exit_status report_path(const arguments *args, int shard, char path[PATH_MAX]);
+exit_status gallery_paths(const arguments *args, int shard, char page[PATH_MAX],
+                          char folder[PATH_MAX]);
 
 /* Unless `must_parse` is set, a file that is not a table gives a table without columns. */
 exit_status load_table(const char *path, bool must_parse, table *out);

@@ -300,7 +300,8 @@ static bool check_step(item *one, const vh_step_info *step) {
         return item_fails(one, VH_ERROR_ARGUMENT,
                           "a recipe's `save` would write one file for all inputs; move it to the "
                           "command line, where its name can hold {stem}");
-    one->is_usage_error = step->kind == VH_STEP_TABLE && !one->batch->table[0];
+    one->is_usage_error =
+        step->kind == VH_STEP_TABLE && !one->batch->table[0] && !one->batch->gallery[0];
     return !one->is_usage_error ||
            item_fails(one, VH_ERROR_ARGUMENT,
                       "`%s` makes a table, whose rows would be lost; add --table table.csv",

@@ -2,13 +2,15 @@
 
 #include "../signals.h"
 #include "item.h"
+#include "util/paths.h"
 
 #include <string.h>
 
 /* The owner of a path is a row of the list, or one of these. */
 #define OWNER_LIST SIZE_MAX
 #define OWNER_REPORT (SIZE_MAX - 1)
-#define OWNER_TABLE (SIZE_MAX - 2)
+#define OWNER_GALLERY (SIZE_MAX - 2)
+#define OWNER_TABLE (SIZE_MAX - 3)
 
 static vh_status add_paths(vh_context *context, const item *one, vh_path_list **paths) {
     vh_status status = VH_OK;
@@ -20,9 +22,30 @@ static vh_status add_paths(vh_context *context, const item *one, vh_path_list **
     return status;
 }
 
+/* A gallery removes its old pictures, so none may be an input. `folder` has been resolved. */
+static void check_sources(item *one, const char *folder) {
+    const size_t length = strlen(folder);
+    char resolved[PATH_MAX];
+    const char *path;
+    for (size_t cursor = 0; length > 0 && (path = item_next_source(one, &cursor));) {
+        vh_resolve_path(path, resolved);
+        if (strncmp(resolved, folder, length) != 0 || (resolved[length] && resolved[length] != '/'))
+            continue;
+        one->status = VH_OK;
+        one->is_usage_error = true;
+        item_fails(
+            one, VH_ERROR_ARGUMENT,
+            "%s is read, but --gallery keeps its pictures in %s; give the gallery another name",
+            path, one->batch->pictures);
+    }
+}
+
 static exit_status check_items(vh_context *context, const cohort *batch, vh_path_list **paths) {
     item first = {0}; /* Only the status and error of the first failure are kept. */
     size_t planned = 0, failed_alike = 0;
+    char pictures[PATH_MAX] = "";
+    if (batch->pictures[0])
+        vh_resolve_path(batch->pictures, pictures);
     for (size_t row = 0; row < batch->list.rows && !interrupted(); row++) {
         item one;
         const bool is_filled = item_fill(batch, row, &one);
@@ -33,6 +56,7 @@ static exit_status check_items(vh_context *context, const cohort *batch, vh_path
         }
         const bool has_memory =
             one.status != VH_ERROR_MEMORY && add_paths(context, &one, paths) == VH_OK;
+        check_sources(&one, pictures);
         item_free(&one);
         if (!has_memory)
             return FAIL_MEMORY();
@@ -49,6 +73,8 @@ static exit_status check_items(vh_context *context, const cohort *batch, vh_path
 static const char *describe_owner(const cohort *batch, size_t owner, char text[PATH_MAX]) {
     if (owner == OWNER_REPORT)
         return batch->args->report ? "--report" : "the report beside --table";
+    if (owner == OWNER_GALLERY)
+        return "--gallery";
     if (owner >= OWNER_TABLE)
         return owner == OWNER_LIST ? "--list" : "--table";
     if (!batch->args->list)
@@ -97,6 +123,14 @@ static exit_status check_all(vh_context *context, const cohort *batch, vh_path_l
         if (path[0])
             TRY(checked(context,
                         vh_path_list_add(context, paths, path, VH_PATH_WRITTEN, OWNER_TABLE)));
+    }
+    for (int shard = 1; args->gallery && shard <= args->shards; shard++) {
+        char page[PATH_MAX], folder[PATH_MAX];
+        TRY(gallery_paths(args, shard, page, folder));
+        TRY(checked(context,
+                    vh_path_list_add(context, paths, page, VH_PATH_WRITTEN, OWNER_GALLERY)));
+        TRY(checked(context,
+                    vh_path_list_add(context, paths, folder, VH_PATH_WRITTEN, OWNER_GALLERY)));
     }
     TRY(check_items(context, batch, paths));
     const vh_path_conflict *found = vh_path_list_conflict(*paths);

@@ -160,6 +160,15 @@ exit_status previous_load(vh_context *context, const cohort *batch, const row_st
     return STATUS_DONE;
 }
 
+void previous_recheck(previous_run *previous, size_t index) {
+    item_history *past = &previous->items[index];
+    free(past->message);
+    past->message = NULL;
+    past->is_finished = false;
+    past->needs_recheck = true;
+    previous->finished--;
+}
+
 void previous_free(previous_run *previous) {
     for (size_t index = 0; previous->items && index < previous->batch->items; index++) {
         free(previous->items[index].stamps);

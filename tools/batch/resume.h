@@ -43,6 +43,8 @@ typedef struct previous_run {
 exit_status previous_load(vh_context *context, const cohort *batch, const row_store *store,
                           previous_run *out);
 void previous_free(previous_run *previous);
+/* Has a finished item run again. Its files stay untouched if the result is the same. */
+void previous_recheck(previous_run *previous, size_t index);
 
 /* Returns the column of that name, or NO_COLUMN. */
 size_t previous_column(const previous_run *previous, const char *name);

@@ -26,7 +26,7 @@ typedef struct record_head {
 _Static_assert(FINGERPRINT_SIZE <= sizeof((record_head *)0)->key, "a fingerprint is a key");
 
 static exit_status fail_using(const row_store *store, int error) {
-    return FAIL(STATUS_DATA, "%s: the rows of the table cannot be kept there: %s", store->path,
+    return FAIL(STATUS_DATA, "%s: the figures cannot be kept there: %s", store->path,
                 strerror(error));
 }
 
@@ -71,24 +71,32 @@ static exit_status read_index(row_store *store, off_t file_size) {
     return STATUS_DONE;
 }
 
-exit_status row_store_open(const report_file *report, row_store *out) {
-    *out = (row_store){.descriptor = -1, .index = json_object()};
-    char target[PATH_MAX];
-    vh_resolve_path(report->path, target);
-    const char *name = vh_base_name(target);
-    snprintf(out->path, sizeof out->path, "%.*s.%s.rows", (int)(name - target), target, name);
-    struct stat facts;
-    if (fstat(report->descriptor, &facts) != 0)
-        return fail_using(out, errno);
-    out->mode = facts.st_mode & DEFFILEMODE;
+static exit_status open_store(const char *path, mode_t mode, bool keeps_records, row_store *out) {
+    *out = (row_store){.mode = mode, .descriptor = -1, .index = json_object()};
+    snprintf(out->path, sizeof out->path, "%s", path);
     TRY(check_replaceable(out->path));
     out->descriptor = open(out->path, O_RDWR | O_CLOEXEC);
     if (out->descriptor < 0 && errno == ENOENT)
         return check_json();
+    struct stat facts;
     if (out->descriptor < 0 || fstat(out->descriptor, &facts) != 0)
         return fail_using(out, errno);
+    return keeps_records ? read_index(out, facts.st_size) : check_json();
+}
+
+exit_status row_store_open(const report_file *report, row_store *out) {
+    char target[PATH_MAX], path[sizeof out->path];
+    vh_resolve_path(report->path, target);
+    const char *name = vh_base_name(target);
+    snprintf(path, sizeof path, "%.*s.%s.rows", (int)(name - target), target, name);
+    struct stat facts;
+    const mode_t mode = fstat(report->descriptor, &facts) == 0 ? facts.st_mode : S_IRUSR | S_IWUSR;
     /* A store that has outlived its report says nothing about a new one. */
-    return report->size > 0 ? read_index(out, facts.st_size) : check_json();
+    return open_store(path, mode & DEFFILEMODE, report->size > 0, out);
+}
+
+exit_status row_store_open_at(const char *path, row_store *out) {
+    return open_store(path, DEFFILEMODE, true, out);
 }
 
 void row_store_close(row_store *store) {

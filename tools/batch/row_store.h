@@ -18,6 +18,8 @@ typedef struct row_store {
 
 /* It changes nothing on disk. The caller closes the store, even after a failure. */
 exit_status row_store_open(const report_file *report, row_store *out);
+/* Does the same for a gallery's store, which its own lock covers. */
+exit_status row_store_open_at(const char *path, row_store *out);
 void row_store_close(row_store *store);
 
 bool row_store_has(const row_store *store, const char *key);

@@ -1,5 +1,6 @@
 #include "workers.h"
 
+#include "../gallery/card.h"
 #include "../json.h"
 #include "../signals.h"
 #include "../work.h"
@@ -22,6 +23,7 @@ typedef struct work_queue {
     pthread_mutex_t lock; /* guards the rest, and the console */
     batch_report *report;
     cohort_table *table;
+    gallery *gallery;
     progress *progress;
     size_t next_item, items_left;
 } work_queue;
@@ -33,6 +35,7 @@ typedef struct job {
     vh_forecast forecast;
     replacement files;
     measurements rows;
+    card card;
     double thread_ms;
     char notes[2 * PATH_MAX];
 } job;
@@ -118,6 +121,8 @@ static vh_status run_steps(job *work, vh_context *context, vh_run *run, figures 
             ITEM_FAILS_MEMORY(&work->item);
             return VH_ERROR_MEMORY;
         }
+        if ((status = card_after_step(&work->card, context, run, index)) != VH_OK)
+            return status;
     }
 }
 
@@ -140,6 +145,12 @@ static void note_figures(job *work, const figures *found) {
                        "true one with --spacing");
 }
 
+static bool approve(void *user, const char *const *paths, const char *const *temporaries,
+                    size_t count) {
+    job *work = user;
+    return card_approve(&work->card, approve_replacement, &work->files, paths, temporaries, count);
+}
+
 /* Returns the figures as an outcome, even if the files are rejected, or NULL after a failure. */
 static json_t *run_chain(job *work, vh_context *context) {
     item *one = &work->item;
@@ -154,12 +165,13 @@ static json_t *run_chain(job *work, vh_context *context) {
     vh_status status =
         vh_run_open(context, one->chain, one->input, &one->read, VH_RUN_KEEP_MASK, &run);
     if (status == VH_OK) {
-        vh_run_set_approval(run, approve_replacement, &work->files);
+        vh_run_set_approval(run, approve, work);
         status = run_steps(work, context, run, &found);
     }
     vh_run_free(run);
     json_t *outcome = NULL;
-    if (work->files.is_rejected || item_checked(one, context, status)) {
+    if ((work->files.is_rejected || item_checked(one, context, status)) &&
+        card_finish(&work->card)) {
         note_figures(work, &found);
         outcome = json_pack("{ss so so so sf sf sf sf}", "device",
                             device_name(found.used_gpu ? VH_DEVICE_CUDA : VH_DEVICE_CPU), "voxels",
@@ -204,7 +216,8 @@ static json_t *run_item(job *work, vh_context *planner) {
         item_fails(one, VH_ERROR_FILE, "%s: cannot be opened: %s", one->input, strerror(errno));
     if (work->files.past->message)
         item_fails(one, VH_ERROR_FILE, "%s", work->files.past->message);
-    if (one->status != VH_OK || !item_prepare(one, planner))
+    if (one->status != VH_OK || !item_prepare(one, planner) ||
+        !card_prepare(&work->card, one, planner))
         return NULL;
     const vh_status status =
         vh_chain_forecast(planner, one->chain, one->input, &one->read, &work->forecast);
@@ -241,6 +254,8 @@ static bool record(job *work, json_t *outcome, bool is_final) {
     if (status == STATUS_DONE && is_final)
         status = cohort_table_set(queue->table, work->index, json_string_value(fingerprint),
                                   &work->rows);
+    if (status == STATUS_DONE && is_final)
+        status = gallery_add(queue->gallery, work->index, outcome, work->card.members);
     if (status == STATUS_DONE && is_final)
         status = progress_add(queue->progress, work->index, outcome, work->thread_ms);
     if (status == STATUS_DONE && is_final && !must_stop(queue))
@@ -280,6 +295,7 @@ static void do_job(job *work, vh_context *planner) {
     json_decref(outcome);
     free(work->files.stamps);
     measurements_free(&work->rows);
+    card_free(&work->card);
     item_free(one);
 }
 
@@ -311,12 +327,13 @@ static void *worker(void *argument) {
 }
 
 exit_status run_workers(const previous_run *previous, batch_report *csv, cohort_table *rows,
-                        progress *done) {
+                        gallery *page, progress *done) {
     const arguments *args = previous->batch->args;
     work_queue queue = {.previous = previous,
                         .lock = PTHREAD_MUTEX_INITIALIZER,
                         .report = csv,
                         .table = rows,
+                        .gallery = page,
                         .progress = done,
                         .items_left = previous->batch->items - previous->finished};
     const int most = args->jobs > 0 && args->jobs < done->threads ? args->jobs : done->threads;

@@ -14,6 +14,7 @@ typedef struct batch_state {
     previous_run previous;
     batch_report report;
     cohort_table table;
+    gallery gallery;
     progress progress;
 } batch_state;
 
@@ -43,16 +44,18 @@ static exit_status run_batch(vh_context *context, const arguments *args, batch_s
                       &state->previous));
     if (interrupted())
         return STATUS_DONE;
+    TRY(gallery_open(&state->previous, &state->gallery));
     if (state->batch.report[0])
         TRY(report_build(&state->previous, &state->file, &state->report));
     TRY(cohort_table_open(&state->previous, &state->store, &state->table));
     TRY(report_write(&state->report, false));
     TRY(cohort_table_refresh(&state->table));
     TRY(progress_start(&state->previous, vh_context_threads(context), &state->progress));
-    const exit_status status =
-        run_workers(&state->previous, &state->report, &state->table, &state->progress);
+    const exit_status status = run_workers(&state->previous, &state->report, &state->table,
+                                           &state->gallery, &state->progress);
     TRY(report_write(&state->report, true));
     TRY(cohort_table_finish(&state->table));
+    TRY(gallery_finish(&state->gallery));
     TRY(status);
     TRY(show_summary(state));
     progress_print_totals(&state->progress);
@@ -60,13 +63,14 @@ static exit_status run_batch(vh_context *context, const arguments *args, batch_s
 }
 
 static exit_status perform_batch(vh_context *context, const arguments *args) {
-    if (!args->preview)
+    if (!args->preview && !args->gallery)
         TRY(check_picture(context, args, NULL, NULL));
     TRY(configure(context, args));
     vh_context_set_progress(context, NULL, NULL);
     batch_state state = {.file.descriptor = -1, .store.descriptor = -1};
     const exit_status status = run_batch(context, args, &state);
     progress_free(&state.progress);
+    gallery_close(&state.gallery);
     cohort_table_free(&state.table);
     report_free(&state.report);
     previous_free(&state.previous);
@@ -79,7 +83,7 @@ static exit_status perform_batch(vh_context *context, const arguments *args) {
 #define BATCH_OPTIONS                                                                    \
     (OPTION_BIT(OPTION_LIST) | OPTION_BIT(OPTION_REPORT) | OPTION_BIT(OPTION_RESUME) |   \
      OPTION_BIT(OPTION_OVERWRITE) | OPTION_BIT(OPTION_SHARD) | OPTION_BIT(OPTION_JOBS) | \
-     OPTION_BIT(OPTION_MEMORY))
+     OPTION_BIT(OPTION_MEMORY) | OPTION_BIT(OPTION_GALLERY))
 
 const command batch_command = {
     .name = "batch",
@@ -94,10 +98,12 @@ const command batch_command = {
                "it keeps any file that was corrected by hand. If an input fails, the failure is "
                "recorded, the other inputs continue, and the exit status is 1. The rows of the "
                "steps stats and compare go to the one file of --table, and the batch then ends "
-               "with a summary for each label.",
+               "with a summary for each label. --gallery writes a page for checking the results by "
+               "eye, also of label maps that already exist.",
     .examples = {"chest.nii.gz -- recipe lungs -o out/{stem}_lungs.nii.gz --report lungs.csv",
                  "chest.nii.gz truth.nii.gz -- median -o out/{stem}.nii.gz --report r.csv --resume",
-                 "chest.nii.gz -- recipe lungs compare truth.nii.gz --table scores.csv"},
+                 "chest.nii.gz -- recipe lungs compare truth.nii.gz --table scores.csv",
+                 "chest.nii.gz -- load truth.nii.gz --gallery qc.html"},
     .takes_inputs = true,
     .takes_steps = true,
     .options = OPTION_BIT(OPTION_OUTPUT) | OPTION_BIT(OPTION_TABLE) | OPTION_BIT(OPTION_DEVICE) |
