@@ -1,7 +1,7 @@
-/* Connected components by union-find over runs, with a thread for each word of the mask. The larger
- * root is always linked to the smaller, so the roots do not depend on the order of threads. The
- * number of launches does not depend on the mask's shape. */
+/* Connected components by union-find over runs, with a thread for each word of the mask. The number
+ * of launches does not depend on the mask's shape. */
 #include "kernels/runs.h"
+#include "kernels/union_find.h"
 #include "scan.cuh"
 
 #include <cub/device/device_radix_sort.cuh>
@@ -25,30 +25,6 @@ __global__ void count_up_kernel(uint32_t *numbers, int64_t count) {
         numbers[thread_index()] = thread_index();
 }
 
-/* Compresses the path on the way. A stale parent is still an ancestor, so plain loads are enough;
- * atomicMin keeps a slow thread from undoing a faster thread's compression. */
-__device__ uint32_t find_root(uint32_t *parents, uint32_t run) {
-    uint32_t parent = parents[run];
-    for (uint32_t next; (next = parents[parent]) != parent; parent = next) {
-        atomicMin(&parents[run], next);
-        run = parent;
-    }
-    return parent;
-}
-
-__device__ void unite(uint32_t *parents, uint32_t a, uint32_t b) {
-    a = find_root(parents, a);
-    b = find_root(parents, b);
-    while (a != b) {
-        const uint32_t larger = max(a, b);
-        b = min(a, b);
-        const uint32_t parent = atomicCAS(&parents[larger], larger, b);
-        if (parent == larger)
-            return;
-        a = find_root(parents, parent);
-    }
-}
-
 __global__ void unite_kernel(const vh_components components, const vh_connectivity connectivity) {
     const vh_bits &bits = components.bits;
     const int64_t index = thread_index();
@@ -67,15 +43,16 @@ __global__ void unite_kernel(const vh_components components, const vh_connectivi
             continue;
         const vh_word other = vh_word_at(bits.words, index - back, starts_row);
         for (uint64_t left = vh_run_contacts(own, other, diagonal); left; left &= left - 1)
-            unite(components.root, vh_run_at(own, components.first_run[index], VH_LOWEST_BIT(left)),
-                  vh_run_at(other, components.first_run[index - back], VH_LOWEST_BIT(left)));
+            vh_unite(components.root,
+                     vh_run_at(own, components.first_run[index], VH_LOWEST_BIT(left)),
+                     vh_run_at(other, components.first_run[index - back], VH_LOWEST_BIT(left)));
     }
 }
 
 __global__ void flatten_kernel(const vh_components components) {
     const int64_t run = thread_index();
     if (run < components.run_count)
-        atomicMin(&components.root[run], find_root(components.root, run));
+        vh_flatten(components.root, run);
 }
 
 /* Calls `visit` with the bits and root of each piece, which is the part of a run in this word. */

@@ -63,15 +63,19 @@ template <typename T> struct Groups {
             group.count = max(int64_t{0}, min(nx - x, int64_t{GROUP}));
         }
         group.active = within ? within[index] : (1U << group.count) - 1;
-        const T *from = voxels + group.first;
-        if (group.first >= GROUP && group.first + 2 * GROUP <= voxel_count) {
-            load_shifted<GROUP * sizeof(T) / sizeof(unsigned)>(from, group.voxels);
-        } else {
-#pragma unroll
-            for (int voxel = 0; voxel < GROUP; voxel++)
-                group.voxels[voxel] = voxel < group.count ? __ldg(from + voxel) : T{0};
-        }
+        load_voxels(group.first, group.count, group.voxels);
         return group;
+    }
+
+    // Voxels before the volume's first are 0.
+    __device__ __forceinline__ void load_voxels(int64_t first, int wanted, T *to) const {
+        if (first >= GROUP && first + 2 * GROUP <= voxel_count) {
+            load_shifted<GROUP * sizeof(T) / sizeof(unsigned)>(voxels + first, to);
+            return;
+        }
+#pragma unroll
+        for (int voxel = 0; voxel < GROUP; voxel++)
+            to[voxel] = voxel < wanted && first + voxel >= 0 ? __ldg(voxels + first + voxel) : T{0};
     }
 };
 

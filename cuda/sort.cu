@@ -1,4 +1,4 @@
-// Sorting 32-bit voxels, and counting the equal ones.
+// Sorting 32-bit voxels and 64-bit keys, and counting the equal ones.
 #include "groups.cuh"
 #include "scan.cuh"
 
@@ -75,6 +75,23 @@ vh_status sort(vh_context *context, const vh_volume *in, const vh_bits *within,
     if (in->type == VH_FLOAT32)
         return sort_as(context, Groups<float>(*in, within), count, static_cast<float *>(out->data));
     return sort_as(context, Groups<int32_t>(*in, within), count, static_cast<int32_t *>(out->data));
+}
+
+vh_status sort_keys(vh_context *context, uint64_t *keys, int64_t count, int first_bit,
+                    int end_bit) {
+    if (count < 2 || first_bit >= end_bit)
+        return VH_OK;
+    const vh_block *mark = context->scratch;
+    cub::DoubleBuffer<uint64_t> buffers(keys, nullptr);
+    VH_TRY(scratch(context, count, &buffers.d_buffers[1]));
+    VH_TRY(run_cub(context, [&](void *storage, size_t &bytes) {
+        return cub::DeviceRadixSort::SortKeys(storage, bytes, buffers, count, first_bit, end_bit,
+                                              stream_of(context));
+    }));
+    if (buffers.Current() != keys)
+        VH_TRY(vh_gpu_copy(context, keys, buffers.Current(), count * sizeof *keys));
+    vh_scratch_release(context, mark);
+    return VH_OK;
 }
 
 vh_status tabulate(vh_context *context, const vh_volume *sorted, int32_t **values,

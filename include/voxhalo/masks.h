@@ -6,6 +6,10 @@
  * it. vh_binarize merges such values into one. Other image arguments may hold several values. Every
  * step that gives a mask reports the number of set voxels as the result "voxels".
  *
+ * With `per_label`, the input holds labels, as for vh_stats, and the step is applied to each label
+ * on its own. The labels and their type stay. A label gains only background voxels, and one that
+ * several would gain goes to the nearest, or else the lowest. docs/labels.md says more.
+ *
  * Leave each `reserved` field at 0. It fills the struct's padding, so that an option that is added
  * later never lies in bytes that an older program left undefined. */
 #ifndef VOXHALO_MASKS_H
@@ -21,6 +25,8 @@ typedef struct vh_label_options {
     size_t struct_size;
     int32_t connectivity; /* 6, 18 or 26; in 2D also 4 or 8 */
     int32_t reserved;
+    int32_t per_label; /* 1: number the components of equal value, and give int32 */
+    int32_t reserved_2;
 } vh_label_options;
 
 /* These name faces of the image, and can be combined with |. A side of the patient means the face
@@ -46,6 +52,8 @@ typedef struct vh_keep_options {
     int32_t not_touching; /* drop those that touch these vh_side faces; 0: none */
     int32_t connectivity;
     int32_t reserved;
+    int32_t per_label; /* 0 or 1 */
+    int32_t reserved_2;
 } vh_keep_options;
 
 /* These name the slices perpendicular to an axis of the image. Sagittal, coronal and axial mean the
@@ -65,12 +73,16 @@ typedef struct vh_fill_options {
     size_t struct_size;
     vh_slices per_slice;
     int32_t connectivity; /* the connectivity of the unset voxels */
+    int32_t per_label;    /* 0 or 1 */
+    int32_t reserved;
 } vh_fill_options;
 
 /* vh_dilate, vh_erode, vh_open and vh_close use a ball or ellipsoid as structuring element. */
 typedef struct vh_ball_options {
     size_t struct_size;
     vh_length radius[3]; /* required, along i, j and k: equal ones give a ball; 2D ignores k */
+    int32_t per_label;   /* 0 or 1 */
+    int32_t reserved;
 } vh_ball_options;
 
 /* vh_distance gives each voxel's distance to the nearest unset voxel, as float32 millimetres, or
@@ -90,11 +102,11 @@ typedef struct vh_mask_options {
 } vh_mask_options;
 
 /* clang-format off */
-#define VH_LABEL_OPTIONS {sizeof(vh_label_options), 6, 0}
-#define VH_KEEP_OPTIONS {sizeof(vh_keep_options), {NAN, VH_AMOUNT_ML}, 0, 0, 6, 0}
-#define VH_FILL_OPTIONS {sizeof(vh_fill_options), VH_SLICES_NONE, 6}
+#define VH_LABEL_OPTIONS {sizeof(vh_label_options), 6, 0, 0, 0}
+#define VH_KEEP_OPTIONS {sizeof(vh_keep_options), {NAN, VH_AMOUNT_ML}, 0, 0, 6, 0, 0, 0}
+#define VH_FILL_OPTIONS {sizeof(vh_fill_options), VH_SLICES_NONE, 6, 0, 0}
 #define VH_BALL_OPTIONS {sizeof(vh_ball_options), \
-    {{NAN, VH_LENGTH_MM}, {NAN, VH_LENGTH_MM}, {NAN, VH_LENGTH_MM}}}
+    {{NAN, VH_LENGTH_MM}, {NAN, VH_LENGTH_MM}, {NAN, VH_LENGTH_MM}}, 0, 0}
 #define VH_DISTANCE_OPTIONS {sizeof(vh_distance_options), 0, 0}
 #define VH_MASK_OPTIONS {sizeof(vh_mask_options), NULL, 0}
 /* clang-format on */

@@ -7,14 +7,16 @@
 #ifndef VOXHALO_MEASURE_H
 #define VOXHALO_MEASURE_H
 
-#include "voxhalo/image.h"
+#include "voxhalo/steps.h"
 #include "voxhalo/table.h"
 
 VH_BEGIN_C
 
 typedef struct vh_stats_options {
     size_t struct_size;
-    const vh_image *image; /* optional values to describe under each label */
+    const vh_image *image;  /* optional values to describe under each label */
+    vh_numbers percentiles; /* from 0 to 100; these two need the image */
+    double below;           /* NaN: none */
 } vh_stats_options;
 
 typedef struct vh_label_stats {
@@ -31,13 +33,18 @@ typedef struct vh_label_stats {
     double sd; /* of a sample, over N - 1; 0 for one voxel */
     double min;
     double max;
+    double median;
+    double percentiles[VH_MAX_NUMBERS]; /* those of the options, interpolated as NumPy does */
+    double fraction_below;              /* the share of the values that are less than `below` */
+    const char *name; /* "" if the label has none; it lasts as long as the table */
 } vh_label_stats;
 
 /* A row for each label that occurs, by volume and then by label. */
 typedef struct vh_stats_table vh_stats_table;
 
 /* `labels` holds whole numbers from 0, in any voxel type. A float may be 0.01 off, and NaN is the
- * background. Anything else is VH_ERROR_DATA. */
+ * background. Anything else is VH_ERROR_DATA. If `labels` is NULL, each volume of the options'
+ * image is measured as a whole, in a row with the label 0. */
 VH_API vh_status vh_stats(vh_context *context, const vh_image *labels,
                           const vh_stats_options *options, vh_stats_table **out);
 /* Counted from 0; NULL past the end. */
@@ -58,6 +65,7 @@ typedef struct vh_compare_options {
     size_t struct_size;
     vh_compare_kind kind;
     int32_t reserved; /* leave 0 */
+    double tolerance; /* in millimetres, for `nsd`; NaN: none */
 } vh_compare_options;
 
 typedef struct vh_difference {
@@ -76,6 +84,11 @@ typedef struct vh_overlap {
     double hd_mm; /* and these three if either is */
     double hd95_mm;
     double assd_mm;
+    double precision; /* both / A: A is the result, and B the reference */
+    double recall;    /* both / B */
+    double nsd;       /* surface Dice at the tolerance; 0 if just one mask is empty */
+    const char
+        *name; /* the label's in B, or else in A, or else ""; it lasts as long as the comparison */
 } vh_overlap;
 
 typedef struct vh_comparison vh_comparison;
@@ -96,8 +109,8 @@ VH_API const vh_table *vh_comparison_as_table(const vh_comparison *comparison);
 VH_API void vh_comparison_free(vh_comparison *comparison);
 
 /* clang-format off */
-#define VH_STATS_OPTIONS {sizeof(vh_stats_options), NULL}
-#define VH_COMPARE_OPTIONS {sizeof(vh_compare_options), VH_COMPARE_AUTO, 0}
+#define VH_STATS_OPTIONS {sizeof(vh_stats_options), NULL, {{0}, 0}, NAN}
+#define VH_COMPARE_OPTIONS {sizeof(vh_compare_options), VH_COMPARE_AUTO, 0, NAN}
 /* clang-format on */
 
 VH_END_C

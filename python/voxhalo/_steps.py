@@ -546,6 +546,7 @@ def label(
     image: Kind,
     *,
     connectivity: Integer = 6,
+    per_label: bool = False,
     **settings: Unpack[StepSettings],
 ) -> Kind:
     """Number the connected components of a mask.
@@ -556,10 +557,12 @@ def label(
     Args:
         image: An array or an image. The result is a new one of the same kind.
         connectivity: Neighbours of a voxel: 6, 18 or 26; in 2D, 4 (as 6) or 8.
+        per_label: Number the components of equal value in a label map.
         **settings: `spacing`, `device`, `results` and the rest of `StepSettings`.
     """
     options: _keywords.Options = [
         (_keywords.values, "connectivity", connectivity),
+        (_keywords.flag, "per-label", per_label),
     ]
     return apply_step("label", "label", image, options, settings)
 
@@ -571,6 +574,7 @@ def keep(
     min_volume: Amount | None = None,
     not_touching: Sides | None = None,
     connectivity: Integer = 6,
+    per_label: bool = False,
     **settings: Unpack[StepSettings],
 ) -> Kind:
     """Keep a mask's components by size, or away from the image's faces.
@@ -588,6 +592,7 @@ def keep(
         not_touching: Remove components that touch these faces of the image. 0, 1 and 2 stand for i,
             j and k.
         connectivity: Neighbours of a voxel: 6, 18 or 26; in 2D, 4 (as 6) or 8.
+        per_label: Test the components of each label on their own, and keep the labels.
         **settings: `spacing`, `device`, `results` and the rest of `StepSettings`.
     """
     options: _keywords.Options = [
@@ -595,6 +600,7 @@ def keep(
         (_keywords.values, "min-volume", min_volume),
         (_keywords.axes, "not-touching", not_touching),
         (_keywords.values, "connectivity", connectivity),
+        (_keywords.flag, "per-label", per_label),
     ]
     return apply_step("keep", "keep", image, options, settings)
 
@@ -604,6 +610,7 @@ def fill(
     *,
     per_slice: Literal["none", "i", "j", "k", "sagittal", "coronal", "axial", 0, 1, 2] = "none",
     connectivity: Integer = 6,
+    per_label: bool = False,
     **settings: Unpack[StepSettings],
 ) -> Kind:
     """Fill a mask's holes.
@@ -618,11 +625,13 @@ def fill(
         per_slice: Fill in 2D, in each slice perpendicular to this axis. 0, 1 and 2 stand for i, j
             and k.
         connectivity: Neighbours of a voxel: 6, 18 or 26; in 2D, 4 (as 6) or 8.
+        per_label: Fill the background in the holes of each label, and keep the labels.
         **settings: `spacing`, `device`, `results` and the rest of `StepSettings`.
     """
     options: _keywords.Options = [
         (_keywords.axes, "per-slice", per_slice),
         (_keywords.values, "connectivity", connectivity),
+        (_keywords.flag, "per-label", per_label),
     ]
     return apply_step("fill", "fill", image, options, settings)
 
@@ -630,6 +639,8 @@ def fill(
 def dilate(
     image: Kind,
     radius: Lengths,
+    *,
+    per_label: bool = False,
     **settings: Unpack[StepSettings],
 ) -> Kind:
     """Widen a mask by a ball.
@@ -642,10 +653,12 @@ def dilate(
     Args:
         image: An array or an image. The result is a new one of the same kind.
         radius: R. Radius in mm, or in voxels as "2vox"; one for each axis gives an ellipsoid.
+        per_label: Change each label on its own, and keep the labels.
         **settings: `spacing`, `device`, `results` and the rest of `StepSettings`.
     """
     options: _keywords.Options = [
         (_keywords.values, "radius", radius),
+        (_keywords.flag, "per-label", per_label),
     ]
     return apply_step("dilate", "dilate", image, options, settings)
 
@@ -653,6 +666,8 @@ def dilate(
 def erode(
     image: Kind,
     radius: Lengths,
+    *,
+    per_label: bool = False,
     **settings: Unpack[StepSettings],
 ) -> Kind:
     """Narrow a mask by a ball.
@@ -663,10 +678,12 @@ def erode(
     Args:
         image: An array or an image. The result is a new one of the same kind.
         radius: R. Radius in mm, or in voxels as "2vox"; one for each axis gives an ellipsoid.
+        per_label: Change each label on its own, and keep the labels.
         **settings: `spacing`, `device`, `results` and the rest of `StepSettings`.
     """
     options: _keywords.Options = [
         (_keywords.values, "radius", radius),
+        (_keywords.flag, "per-label", per_label),
     ]
     return apply_step("erode", "erode", image, options, settings)
 
@@ -674,6 +691,8 @@ def erode(
 def open(
     image: Kind,
     radius: Lengths,
+    *,
+    per_label: bool = False,
     **settings: Unpack[StepSettings],
 ) -> Kind:
     """Remove the parts of a mask that a ball does not fit into.
@@ -684,10 +703,12 @@ def open(
     Args:
         image: An array or an image. The result is a new one of the same kind.
         radius: Radius in mm, or in voxels as "2vox"; one for each axis gives an ellipsoid.
+        per_label: Change each label on its own, and keep the labels.
         **settings: `spacing`, `device`, `results` and the rest of `StepSettings`.
     """
     options: _keywords.Options = [
         (_keywords.values, "radius", radius),
+        (_keywords.flag, "per-label", per_label),
     ]
     return apply_step("open", "open", image, options, settings)
 
@@ -695,6 +716,8 @@ def open(
 def close(
     image: Kind,
     radius: Lengths,
+    *,
+    per_label: bool = False,
     **settings: Unpack[StepSettings],
 ) -> Kind:
     """Fill the gaps of a mask that a ball does not fit into.
@@ -705,10 +728,12 @@ def close(
     Args:
         image: An array or an image. The result is a new one of the same kind.
         radius: Radius in mm, or in voxels as "2vox"; one for each axis gives an ellipsoid.
+        per_label: Change each label on its own, and keep the labels.
         **settings: `spacing`, `device`, `results` and the rest of `StepSettings`.
     """
     options: _keywords.Options = [
         (_keywords.values, "radius", radius),
+        (_keywords.flag, "per-label", per_label),
     ]
     return apply_step("close", "close", image, options, settings)
 

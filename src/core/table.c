@@ -1,6 +1,7 @@
 #include "core/table.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 vh_status vh_report_begin_table(vh_context *context, const vh_table_layout *layout) {
@@ -10,6 +11,21 @@ vh_status vh_report_begin_table(vh_context *context, const vh_table_layout *layo
         return vh_fail_memory(context);
     *context->table = (vh_table){.layout = layout};
     return VH_OK;
+}
+
+void vh_table_add_column(vh_table *table, vh_column column) {
+    char *name = table->column_names[table->column_count];
+    snprintf(name, VH_COLUMN_NAME_BYTES, "%s", column.info.name);
+    column.info.name = name;
+    table->columns[table->column_count++] = column;
+}
+
+void vh_table_choose_columns(vh_table *table, unsigned features) {
+    table->features = features;
+    table->column_count = 0;
+    for (size_t index = 0; index < table->layout->column_count; index++)
+        if (!(table->layout->columns[index].needs & ~features))
+            vh_table_add_column(table, table->layout->columns[index]);
 }
 
 vh_status vh_report_reserve_rows(vh_context *context, size_t count) {
@@ -28,33 +44,39 @@ vh_table *vh_report_take_table(vh_context *context) {
 }
 
 void vh_table_free(vh_table *table) {
-    if (table)
-        free(table->rows);
+    if (!table)
+        return;
+    vh_label_names_free(table->label_names[0]);
+    vh_label_names_free(table->label_names[1]);
+    free(table->rows);
     free(table);
 }
 
-static const vh_column *find_column(const vh_table *table, size_t index) {
-    const vh_table_layout *layout = table->layout;
-    for (const vh_column *column = layout->columns; column < layout->columns + layout->column_count;
-         column++)
-        if (!(column->needs & ~table->features) && index-- == 0)
-            return column;
-    return NULL;
-}
-
 const vh_column_info *vh_table_column_at(const vh_table *table, size_t column) {
-    const vh_column *found = find_column(table, column);
-    return found ? &found->info : NULL;
+    return column < table->column_count ? &table->columns[column].info : NULL;
 }
 
 size_t vh_table_row_count(const vh_table *table) {
     return table->row_count;
 }
 
+static const void *find_cell(const vh_table *table, size_t row, size_t column, bool as_text) {
+    if (row >= table->row_count || column >= table->column_count ||
+        table->columns[column].info.text != as_text)
+        return NULL;
+    return (const char *)table->rows + row * table->layout->row_bytes +
+           table->columns[column].offset;
+}
+
 double vh_table_value(const vh_table *table, size_t row, size_t column) {
-    const vh_column *found = find_column(table, column);
-    if (!found || row >= table->row_count)
+    const void *cell = find_cell(table, row, column, false);
+    if (!cell)
         return NAN;
-    const void *field = (const char *)table->rows + row * table->layout->row_bytes + found->offset;
-    return found->info.integer ? (double)*(const int64_t *)field : *(const double *)field;
+    return table->columns[column].info.integer ? (double)*(const int64_t *)cell
+                                               : *(const double *)cell;
+}
+
+const char *vh_table_text(const vh_table *table, size_t row, size_t column) {
+    const char *const *cell = find_cell(table, row, column, true);
+    return cell ? *cell : "";
 }

@@ -32,6 +32,15 @@ VH_INLINE int32_t vh_key_at(const vh_volume *volume, int64_t index) {
     VH_FOR_TYPE(volume->type, T, return VH_KEY(T, ((const T *)volume->data)[index]));
 }
 
+/* These two take a volume of any type that holds exact labels. */
+VH_INLINE int32_t vh_label_at(const vh_volume *volume, int64_t index) {
+    VH_FOR_TYPE(volume->type, T, return (int32_t)((const T *)volume->data)[index]);
+}
+
+VH_INLINE void vh_set_label(const vh_volume *volume, int64_t index, int32_t label) {
+    VH_FOR_TYPE(volume->type, T, ((T *)volume->data)[index] = (T)label);
+}
+
 /* An index map says where each output voxel comes from. Output voxel r takes the input voxel whose
  * index along the input axis from[a] is start[a] + r[a], or start[a] - r[a] if flipped[a]. */
 typedef struct vh_index_map {
@@ -90,5 +99,40 @@ VH_INLINE uint64_t vh_real_bits(const vh_bits *bits, int64_t word) {
 #define VH_LOWEST_BIT(word) __builtin_ctzll(word)
 #define VH_HIGHEST_BIT(word) (63 - __builtin_clzll(word))
 #endif
+
+/* Returns the bits from `first` to `last` that a word has. Either may lie beyond it. */
+VH_INLINE uint64_t vh_bits_between(int64_t first, int64_t last) {
+    if (first > 63 || last < 0)
+        return 0;
+    return UINT64_MAX << (first > 0 ? first : 0) & UINT64_MAX >> (last < 63 ? 63 - last : 0);
+}
+
+/* This is the position of a word's first voxel, and its index in a volume. */
+typedef struct vh_word_place {
+    int64_t x, y, z, voxel;
+} vh_word_place;
+
+/* A division in 32 bits is several times faster. */
+VH_INLINE int64_t vh_quotient(int64_t a, int64_t b) {
+    return (a | b) >> 32 ? a / b : (uint32_t)a / (uint32_t)b;
+}
+
+VH_INLINE vh_word_place vh_place_of_word(const vh_bits *bits, int64_t word) {
+    const int64_t row = vh_quotient(word, bits->row_words), z = vh_quotient(row, bits->ny);
+    const int64_t x = (word - row * bits->row_words) * 64;
+    const vh_word_place place = {x, row - z * bits->ny, z, row * bits->nx + x};
+    return place;
+}
+
+/* The set bits of this mask are numbered from 0 in memory order. */
+typedef struct vh_ranked_bits {
+    vh_bits bits;
+    uint32_t *before; /* for each word: how many set bits come before it */
+    uint32_t count;   /* it stops at UINT32_MAX, and the ranks are then invalid */
+} vh_ranked_bits;
+
+VH_INLINE uint32_t vh_rank_of_bit(const vh_ranked_bits *ranked, int64_t word, int bit) {
+    return ranked->before[word] + VH_POPCOUNT(ranked->bits.words[word] << 1 << (63 - bit));
+}
 
 #endif

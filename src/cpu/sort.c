@@ -1,4 +1,4 @@
-/* Sorting 32-bit voxels by their keys, 11 bits at a time from the lowest. */
+/* Sorting 32-bit voxels and 64-bit keys, 11 bits at a time from the lowest. */
 #include "cpu/chunks.h"
 
 #include <stdatomic.h>
@@ -34,34 +34,43 @@ static void collect_chunk(void *shared, const void *voxels, int count, int worke
 
 /* One pass of the radix sort. Each part of the keys has its own offsets, so the sort is stable. */
 typedef struct pass {
-    const int32_t *from;
-    int32_t *to;
+    const void *from;
+    void *to;
     int64_t count, part_keys;
     int shift;
+    bool is_wide; /* the keys are uint64, and not int32 */
     bool to_floats;
     int64_t (*offsets)[DIGITS]; /* for each part */
 } pass;
 
-static int digit(int32_t key, int shift) {
-    return (int)(((uint32_t)key ^ 0x80000000U) >> shift & (DIGITS - 1));
+static int digit(const pass *work, int64_t index) {
+    const uint64_t key = work->is_wide ? ((const uint64_t *)work->from)[index]
+                                       : ((const uint32_t *)work->from)[index] ^ 0x80000000U;
+    return (int)(key >> work->shift & (DIGITS - 1));
 }
 
 static void count_digits(void *shared, int64_t first, int64_t end, int part) {
     const pass work = *(const pass *)shared;
     int64_t *counts = work.offsets[part];
     for (int64_t index = first; index < end; index++)
-        counts[digit(work.from[index], work.shift)]++;
+        counts[digit(&work, index)]++;
 }
 
+/* There are too many streams for the hardware prefetcher. */
 static void move_keys(void *shared, int64_t first, int64_t end, int part) {
     const pass work = *(const pass *)shared;
     int64_t *offsets = work.offsets[part];
-    for (int64_t index = first; index < end; index++) {
-        const int32_t key = work.from[index];
-        int32_t *to = &work.to[offsets[digit(key, work.shift)]++];
+    for (int64_t index = first; work.is_wide && index < end; index++) {
+        uint64_t *to = (uint64_t *)work.to + offsets[digit(&work, index)]++;
+        *to = ((const uint64_t *)work.from)[index];
+        __builtin_prefetch(to + 8, 1);
+    }
+    for (int64_t index = first; !work.is_wide && index < end; index++) {
+        const int32_t key = ((const int32_t *)work.from)[index];
+        int32_t *to = (int32_t *)work.to + offsets[digit(&work, index)]++;
         const float value = vh_key_float(key);
         memcpy(to, work.to_floats ? (const void *)&value : &key, sizeof key);
-        __builtin_prefetch(to + 16, 1); /* Too many streams for the hardware prefetcher. */
+        __builtin_prefetch(to + 16, 1);
     }
 }
 
@@ -97,6 +106,28 @@ vh_status VH_CPU(sort)(vh_context *context, const vh_volume *in, const vh_bits *
         work.to_floats = round == 2 && in->type == VH_FLOAT32;
         VH_TRY(sort_by_digit(context, &work, parts));
     }
+    return VH_OK;
+}
+
+vh_status VH_CPU(sort_keys)(vh_context *context, uint64_t *keys, int64_t count, int first_bit,
+                            int end_bit) {
+    if (count < 2)
+        return VH_OK;
+    const vh_block *mark = context->scratch;
+    const int parts = VH_CPU(row_workers)(context, 64, vh_divide_up(count, 64));
+    pass work = {
+        .from = keys, .count = count, .part_keys = vh_divide_up(count, parts), .is_wide = true};
+    VH_TRY(vh_scratch(context, VH_MEMORY_HOST, count * sizeof *keys, &work.to));
+    VH_TRY(vh_scratch(context, VH_MEMORY_HOST, parts * sizeof *work.offsets, &work.offsets));
+    for (work.shift = first_bit; work.shift < end_bit; work.shift += DIGIT_BITS) {
+        VH_TRY(sort_by_digit(context, &work, parts));
+        void *spare = (void *)work.from;
+        work.from = work.to;
+        work.to = spare;
+    }
+    if (work.from != keys)
+        memcpy(keys, work.from, count * sizeof *keys);
+    vh_scratch_release(context, mark);
     return VH_OK;
 }
 

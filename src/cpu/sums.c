@@ -1,5 +1,6 @@
 /* Totals over regions, boxes and labels. Each worker has its own. */
 #include "cpu/chunks.h"
+#include "cpu/label_runs.h"
 #include "cpu/squares.h"
 
 /* On a cache line of its own. */
@@ -146,24 +147,6 @@ typedef struct label_work {
     vh_label_sums *label_sums; /* a table for each part */
 } label_work;
 
-/* Shorter runs of a label are not worth the vectors. */
-enum { LONG_RUN = 16 };
-
-/* Counts the voxels from `index` on that equal the first, up to `most`. */
-static int run_length(const vh_volume *labels, int64_t index, int most) {
-    VH_FOR_TYPE(labels->type, T, {
-        const char *first = (const char *)labels->data + index * sizeof(T);
-        int length = 1;
-        while (length + LONG_RUN <= most &&
-               memcmp(first + length * sizeof(T), first + (length - 1) * sizeof(T),
-                      LONG_RUN * sizeof(T)) == 0)
-            length += LONG_RUN;
-        while (length < most && memcmp(first + length * sizeof(T), first, sizeof(T)) == 0)
-            length++;
-        return length;
-    });
-}
-
 /* vh_label_sums_add for a run along x. */
 static void add_label_run(vh_label_sums *sums, const vh_label_query *query, int64_t entry,
                           int64_t index, const int64_t start[3], int length) {
@@ -200,12 +183,12 @@ static void sum_label_rows(void *shared, int64_t first, int64_t end, int part) {
         for (int64_t x = 0, length; x < labels->nx; x += length) {
             const int64_t index = row * labels->nx + x;
             const int32_t label = vh_key_at(labels, index);
-            length = run_length(labels, index, (int)vh_min(VH_CHUNK, labels->nx - x));
+            length = vh_label_run_length(labels, index, (int)vh_min(VH_CHUNK, labels->nx - x));
             if (label == 0)
                 continue;
             if (label != query.ids[entry])
                 entry = vh_label_index(&query, label);
-            if (length >= LONG_RUN)
+            if (length >= VH_LONG_RUN)
                 add_label_run(&label_sums[entry], &query, entry, index, (int64_t[]){x, y, z},
                               (int)length);
             else

@@ -32,6 +32,13 @@ static vh_status prefix_source(const vh_job *job, const vh_image *argument) {
     return VH_ERROR_DATA;
 }
 
+static const char *per_label_advice(const vh_job *job) {
+    for (size_t index = 0; index < job->step->option_count; index++)
+        if (strcmp(job->step->options[index].info.name, "per-label") == 0)
+            return "add --per-label to treat each label on its own, or ";
+    return "";
+}
+
 /* `argument` is NULL for the input. `bits` are the volume's non-zero voxels. */
 static vh_status check_values(const vh_job *job, const vh_image *argument, const vh_volume *volume,
                               const vh_bits *bits, vh_value_bits found) {
@@ -51,8 +58,9 @@ static vh_status check_values(const vh_job *job, const vh_image *argument, const
     else if (!argument)
         vh_set_error(job->context,
                      "it has several non-zero values, from %.10g to %.10g, which would be merged; "
-                     "put `binarize` first if all of them are meant, or `threshold` to choose some",
-                     least, greatest);
+                     "%sput `binarize` first if all of them are meant, or `select` or `threshold` "
+                     "to choose some",
+                     least, greatest, per_label_advice(job));
     else
         return VH_OK;
     return prefix_source(job, argument);
@@ -68,8 +76,9 @@ static vh_status refuse_float_labels(const vh_job *job, const vh_volume *floats,
         return check_values(job, NULL, labels, bits, found);
     vh_set_error(job->context,
                  "it has several labels, which would be merged, and they are a little off whole "
-                 "numbers; in place of `binarize`, put `threshold --lower 0.5` first if all are "
-                 "meant, or `threshold --lower 2.5 --upper 3.5` for the label 3");
+                 "numbers; %sin place of `binarize`, put `threshold --lower 0.5` first if all are "
+                 "meant, or `select --labels 3` for the label 3",
+                 per_label_advice(job));
     return prefix_source(job, NULL);
 }
 

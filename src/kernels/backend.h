@@ -10,6 +10,7 @@
 #include "kernels/envelope.h"
 #include "kernels/geodesic.h"
 #include "kernels/interpolation.h"
+#include "kernels/items.h"
 #include "kernels/logic.h"
 #include "kernels/lookup.h"
 #include "kernels/mapping.h"
@@ -73,12 +74,6 @@ typedef struct vh_bins {
     float edges[VH_FLOAT_BINS + 1];
 } vh_bins;
 
-/* Voxels are neighbours if their indices differ by one along at most `max_axes` (1 to 3) axes, and
- * not along `slice_axis`, which is 1 for y, 2 for z or 0 for neither. */
-typedef struct vh_connectivity {
-    int max_axes, slice_axis;
-} vh_connectivity;
-
 /* A span is one row of a ball: the offsets (-half to half, y, z). */
 typedef struct vh_span {
     int16_t half, y, z;
@@ -107,6 +102,18 @@ typedef struct vh_components {
     uint32_t *root;      /* for each run: the first run of its component */
     uint32_t run_count;
 } vh_components;
+
+/* This asks for order statistics of the finite values under each label. */
+typedef struct vh_rank_query {
+    vh_label_query labels;
+    const vh_label_sums *sums; /* from sum_labels, for the same query */
+    int ranks_per_label;       /* up to VH_MAX_RANKS */
+    const int64_t *ranks;      /* from 0; those of a label with no finite value are ignored */
+    int64_t limit;             /* a key */
+} vh_rank_query;
+
+/* Two ranks surround each percentile of a list, and the median. */
+enum { VH_MAX_RANKS = 2 * (VH_MAX_NUMBERS + 1) };
 
 /* These are upper bounds on GPU bytes per voxel, for the primitives that cannot run in slabs. */
 enum { VH_DISTANCE_GPU_BYTES = 16, VH_GEODESIC_GPU_BYTES = 20 };
@@ -214,6 +221,25 @@ typedef struct vh_backend {
      * memory. */
     vh_status (*argmax)(vh_context *context, const vh_stack *in, vh_running_argmax running,
                         const vh_volume *out);
+
+    /* Gives the key at each of the query's ranks, and counts each label's keys below its limit. */
+    vh_status (*rank_labels)(vh_context *context, const vh_rank_query *query, int32_t *keys,
+                             int64_t *below);
+    /* Selects the voxels of an integer volume that differ from the one before them along an axis,
+     * or have none. */
+    vh_status (*select_changes)(vh_context *context, const vh_volume *in, int axis,
+                                const vh_bits *out);
+    vh_status (*rank_bits)(vh_context *context, const vh_bits *bits, vh_ranked_bits *ranked);
+    /* Sorts keys in the back end's memory by their bits from `first_bit` to before `end_bit`. The
+     * sort is stable. The higher bits must be 0. */
+    vh_status (*sort_keys)(vh_context *context, uint64_t *keys, int64_t count, int first_bit,
+                           int end_bit);
+    /* Calls a function of kernels/items.h for each item from 0 to count - 1, in any order. All
+     * pointers in `work` are in the back end's memory. */
+    vh_status (*for_items)(vh_context *context, vh_item_function function, const void *work,
+                           int64_t count);
+    /* Finds each query's nearest point. All pointers in `search` are in the back end's memory. */
+    vh_status (*find_nearest)(vh_context *context, const vh_search *search);
 } vh_backend;
 
 /* This lists the members of vh_backend, in order. */
@@ -222,7 +248,8 @@ typedef struct vh_backend {
     X(convolve) X(median) X(value_range) X(histogram) X(sort) X(tabulate) X(sum) X(sum_boxes) X(sum_labels) \
     X(sum_differences) X(map) X(look_up) X(reindex) X(select) X(select_non_zero) X(set_bits) X(expand) X(count) \
     X(bounding_box) X(logic) X(dilate) X(distance) X(find_components) X(keep_seeded) X(filter_components) X(number_components) \
-    X(write_labels) X(geodesic_labels) X(resample) X(resample_argmax) X(resample_affine) X(argmax)
+    X(write_labels) X(geodesic_labels) X(resample) X(resample_argmax) X(resample_affine) X(argmax) \
+    X(rank_labels) X(select_changes) X(rank_bits) X(sort_keys) X(for_items) X(find_nearest)
 /* clang-format on */
 
 const vh_backend *vh_backend_scalar(void);

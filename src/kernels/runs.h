@@ -2,7 +2,13 @@
 #ifndef VH_KERNELS_RUNS_H
 #define VH_KERNELS_RUNS_H
 
-#include "kernels/backend.h"
+#include "core/volume.h"
+
+/* Voxels are neighbours if their indices differ by one along at most `max_axes` (1 to 3) axes, and
+ * not along `slice_axis`, which is 1 for y, 2 for z or 0 for neither. */
+typedef struct vh_connectivity {
+    int max_axes, slice_axis;
+} vh_connectivity;
 
 typedef struct vh_word {
     uint64_t set;

@@ -77,7 +77,8 @@ static void visit_draws(series *run, step_case *each) {
 }
 
 static void prepare_mask(step_case *each) {
-    make_one_mask(each->input);
+    if (!mode_says(each->mode, "per-label"))
+        make_one_mask(each->input);
     if (mode_says(each->mode, "disturbed"))
         disturb_mask(each->input, &each->random);
     if (!each->input->geometry.placed)

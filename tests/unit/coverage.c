@@ -75,9 +75,10 @@ void assert_covered(const coverage *covered, const step_mode *mode) {
     REQUIRE(covered->accepted * 3 >= covered->tried * 2, mode, "%d of %d cases were accepted",
             covered->accepted, covered->tried);
     REQUIRE(covered->types == (1U << TYPE_COUNT) - 1, mode, "only the types %#x", covered->types);
+    const bool uses_variants = mode->test->uses_variants && !mode_says(mode, "per-label");
     int nontrivial = 0;
     for (int variant = 0; variant < VARIANTS; variant++) {
-        REQUIRE(covered->nontrivial[variant] >= ENOUGH || !mode->test->uses_variants, mode,
+        REQUIRE(covered->nontrivial[variant] >= ENOUGH || !uses_variants, mode,
                 "variant %d has too few nontrivial cases", variant);
         nontrivial += covered->nontrivial[variant];
     }

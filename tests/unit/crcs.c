@@ -55,28 +55,34 @@ uint32_t crc_of_step(uint32_t sum, vh_context *where, const step_case *each) {
     return sum;
 }
 
-static uint32_t crc_of_tables(uint32_t sum, const vh_stats_table *table,
+/* Only the cases with a bound have every figure. */
+static uint32_t crc_of_tables(uint32_t sum, const measure_case *each, const vh_stats_table *table,
                               const vh_comparison *found) {
+    const bool has_all = !isnan(each->bound);
     for (size_t row = 0; table && vh_stats_row(table, row); row++)
-        sum = crc_of_bytes(sum, vh_stats_row(table, row), sizeof(vh_label_stats));
+        sum = crc_of_bytes(sum, vh_stats_row(table, row),
+                           has_all ? offsetof(vh_label_stats, name)
+                                   : offsetof(vh_label_stats, median));
     for (int64_t volume = 0; found && vh_comparison_difference(found, volume); volume++) {
         sum = crc_of_bytes(sum, vh_comparison_difference(found, volume), sizeof(vh_difference));
         for (size_t row = 0; vh_comparison_overlap(found, volume, row); row++)
-            sum = crc_of_bytes(sum, vh_comparison_overlap(found, volume, row), sizeof(vh_overlap));
+            sum = crc_of_bytes(sum, vh_comparison_overlap(found, volume, row),
+                               has_all ? offsetof(vh_overlap, name)
+                                       : offsetof(vh_overlap, precision));
     }
     return sum;
 }
 
 uint32_t crc_of_measure_case(uint32_t sum, const measure_case *each) {
     sum = crc_of_status(sum, each->refusal[0] ? VH_ERROR_DATA : VH_OK);
-    return crc_of_tables(sum, each->table, each->comparison);
+    return crc_of_tables(sum, each, each->table, each->comparison);
 }
 
 uint32_t crc_of_measure(uint32_t sum, vh_context *where, const measure_case *each) {
     vh_stats_table *table = NULL;
     vh_comparison *comparison = NULL;
     const vh_status status = measure(where, each, each->first, each->second, &table, &comparison);
-    sum = crc_of_tables(crc_of_status(sum, status), table, comparison);
+    sum = crc_of_tables(crc_of_status(sum, status), each, table, comparison);
     vh_stats_free(table);
     vh_comparison_free(comparison);
     return sum;

@@ -132,6 +132,13 @@ bool is_label(double value) {
     return value >= 0 && value <= INT32_MAX && value == floor(value);
 }
 
+double next_label(const double *values, int64_t count, double label) {
+    double next = INFINITY;
+    for (int64_t index = 0; index < count; index++)
+        next = values[index] > label && values[index] < next ? values[index] : next;
+    return next;
+}
+
 int compare_doubles(const void *a, const void *b) {
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }

@@ -58,6 +58,8 @@ double as_bound(const volume *v, double bound);
 bool is_between(double value, double lower, double upper);
 bool is_label(double value);
 bool is_whole(double value);
+/* The least value above `label`, or infinity. */
+double next_label(const double *values, int64_t count, double label);
 int compare_doubles(const void *a, const void *b);
 
 /* Rounds to float32, whose infinities begin half a step above its greatest value. */

@@ -9,7 +9,7 @@ enum { PASSES = TYPE_COUNT, LARGE_CASES = 2 };
 typedef struct measure_mode {
     void (*place)(vh_image *image, uint64_t *random);
     vh_compare_kind kind;
-    bool compares, is_shifted;
+    bool compares, is_shifted, has_bounds;
 } measure_mode;
 
 /* A mode's index is its seed and its name in hashes.txt, so new ones go last. Only the first has no
@@ -22,7 +22,9 @@ static const measure_mode modes[MEASURE_MODES] = {
     {.compares = true, .kind = VH_COMPARE_LABELS, .place = place_anywhere},
     {.compares = true, .kind = VH_COMPARE_LABELS, .place = place_sheared},
     {.place = place_in_patient, .is_shifted = true},
-    {.compares = true, .kind = VH_COMPARE_LABELS, .place = place_in_patient, .is_shifted = true}};
+    {.compares = true, .kind = VH_COMPARE_LABELS, .place = place_in_patient, .is_shifted = true},
+    {.place = place_anywhere, .has_bounds = true},
+    {.compares = true, .kind = VH_COMPARE_LABELS, .place = place_anywhere, .has_bounds = true}};
 
 bool mode_compares(int mode) {
     return modes[mode].compares;
@@ -32,8 +34,11 @@ vh_status measure(vh_context *where, const measure_case *each, const vh_image *f
                   const vh_image *second, vh_stats_table **table, vh_comparison **comparison) {
     vh_stats_options stats = VH_STATS_OPTIONS;
     stats.image = second;
+    stats.percentiles = each->percentiles;
+    stats.below = each->bound;
     vh_compare_options compare = VH_COMPARE_OPTIONS;
     compare.kind = each->kind;
+    compare.tolerance = each->bound;
     return each->compares ? vh_compare(where, first, second, &compare, comparison)
                           : vh_stats(where, first, &stats, table);
 }
@@ -98,6 +103,23 @@ static void make_images(measure_case *each, int mode, const int64_t size[4], int
     }
 }
 
+/* Bounds are often the value of a voxel, or the length of an offset. */
+static void draw_bounds(measure_case *each) {
+    uint64_t *random = &each->random;
+    if (each->compares) {
+        each->bound =
+            random_below(random, 7) / 2.0 * each->first->geometry.spacing[random_below(random, 3)];
+        return;
+    }
+    const double value =
+        voxel_at(each->second, random_below(random, vh_image_voxel_count(each->second)));
+    const double bounds[] = {value, value, value + 0.5, -1e40, 1e40};
+    each->bound = isnan(value) ? 0 : bounds[random_below(random, VH_COUNT(bounds))];
+    each->percentiles = (vh_numbers){{100, 0}, 1 + random_below(random, VH_MAX_NUMBERS)};
+    for (size_t index = 2; index < each->percentiles.count; index++)
+        each->percentiles.values[index] = (double)index * 6 + random_below(random, 60) / 10.0;
+}
+
 /* Whether the result has several labels or, if the mode asks for no labels, a difference. */
 static bool is_nontrivial(const measure_case *each) {
     if (!each->comparison)
@@ -127,9 +149,12 @@ static void try_case(series *run, const int64_t size[4], int turn) {
     measure_case each = {.compares = modes[mode].compares,
                          .kind = modes[mode].kind,
                          .is_shifted = modes[mode].is_shifted,
+                         .bound = NAN,
                          .key = key,
                          .random = (uint64_t)mode << 32 | number};
     make_images(&each, mode, size, turn);
+    if (modes[mode].has_bounds)
+        draw_bounds(&each);
     const vh_status status =
         measure(plain, &each, each.first, each.second, &each.table, &each.comparison);
     if (status != VH_OK) {

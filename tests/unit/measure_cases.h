@@ -6,6 +6,8 @@
 
 typedef struct measure_case {
     bool compares;
+    vh_numbers percentiles;
+    double bound; /* `below` or the tolerance, or NaN */
     vh_compare_kind kind;
     bool is_shifted; /* the second image has another extent, and any orientation */
     vh_image *first;
@@ -20,7 +22,7 @@ typedef struct measure_case {
     char refusal[VH_MESSAGE_SIZE];
 } measure_case;
 
-enum { MEASURE_MODES = 8 };
+enum { MEASURE_MODES = 10 };
 
 /* Whether that mode is one of vh_compare, and not of vh_stats. */
 bool mode_compares(int mode);

@@ -46,14 +46,6 @@ static bool holds_labels(const vh_image *image) {
     return true;
 }
 
-/* The least value above `label`, or infinity. */
-static double next_label(const double *values, int64_t count, double label) {
-    double next = INFINITY;
-    for (int64_t index = 0; index < count; index++)
-        next = values[index] > label && values[index] < next ? values[index] : next;
-    return next;
-}
-
 static void check_place(const pair *p, const vh_label_stats *row) {
     int64_t voxels = 0, sums[3] = {0}, first[3] = {INT64_MAX, INT64_MAX, INT64_MAX}, last[3] = {0};
     for (int64_t index = 0, at[3]; index < p->count; index++) {
@@ -83,6 +75,30 @@ static void check_place(const pair *p, const vh_label_stats *row) {
     }
 }
 
+static double percentile_of(const double *sorted, int64_t count, double percent) {
+    if (count == 0)
+        return NAN;
+    const double rank = percent / 100 * (double)(count - 1);
+    const double below = sorted[(int64_t)floor(rank)], above = sorted[(int64_t)ceil(rank)];
+    return below + (above - below) * (rank - floor(rank));
+}
+
+static void check_ranks(const measure_case *each, double *values, int64_t count,
+                        const vh_label_stats *row) {
+    qsort(values, count, sizeof *values, compare_doubles);
+    const double slack = count ? 1e-15 * fmax(-values[0], values[count - 1]) : 0;
+    EXPECT_NEAR(row->median, percentile_of(values, count, 50), slack, each, row->label);
+    for (size_t index = 0; index < each->percentiles.count; index++)
+        EXPECT_NEAR(row->percentiles[index],
+                    percentile_of(values, count, each->percentiles.values[index]), slack, each,
+                    row->label);
+    const double bound = count ? as_bound(&(volume){.type = each->second->type}, each->bound) : NAN;
+    double below = isnan(bound) ? NAN : 0;
+    for (int64_t index = 0; index < count; index++)
+        below += values[index] < bound;
+    EXPECT_NEAR(row->fraction_below, below / (double)count, 0, each, row->label);
+}
+
 static void check_values(const pair *p, const vh_label_stats *row) {
     double *values = calloc(p->count, sizeof *values), least = NAN, greatest = NAN;
     int64_t count = 0;
@@ -98,6 +114,7 @@ static void check_values(const pair *p, const vh_label_stats *row) {
     const long double mean = count ? sum / count : NAN;
     for (int64_t index = 0; index < count; index++)
         squares += (values[index] - mean) * (values[index] - mean);
+    check_ranks(p->each, values, count, row);
     free(values);
     const double sd = count ? (double)sqrtl(squares / vh_max(1, count - 1)) : NAN;
     /* Floats are summed in fixed point, with 31 bits for the label's range. */
@@ -188,21 +205,22 @@ static void check_surfaces(const pair *p, const vh_overlap *found) {
     const int64_t counts[2] = {find_surface(p, p->a, (double)found->label, points[0]),
                                find_surface(p, p->b, (double)found->label, points[1])};
     double *distances = calloc(p->count, sizeof *distances), hd = NAN, hd95 = NAN, sum = 0;
+    double within = isnan(p->each->bound) ? NAN : 0;
     for (int side = 0; side < 2 && counts[0] && counts[1]; side++) {
         for (int64_t index = 0; index < counts[side]; index++)
             sum += distances[index] = nearest(points[side][index], points[!side], counts[!side]);
         qsort(distances, counts[side], sizeof *distances, compare_doubles);
-        const double rank = 0.95 * (double)(counts[side] - 1);
-        const double below = distances[(int64_t)floor(rank)],
-                     above = distances[(int64_t)ceil(rank)];
         hd = fmax(hd, distances[counts[side] - 1]);
-        hd95 = fmax(hd95, below + (above - below) * (rank - floor(rank)));
+        hd95 = fmax(hd95, percentile_of(distances, counts[side], 95));
+        for (int64_t index = 0; index < counts[side]; index++)
+            within += (float)distances[index] <= nextafterf((float)p->each->bound, INFINITY);
     }
     const double assd = isnan(hd) ? NAN : sum / (double)(counts[0] + counts[1]);
     /* Each distance is a float32. */
     EXPECT_NEAR(found->hd_mm, hd, 1e-7 * hd, p->each, found->label);
     EXPECT_NEAR(found->hd95_mm, hd95, 1e-7 * hd95, p->each, found->label);
     EXPECT_NEAR(found->assd_mm, assd, 1e-7 * assd, p->each, found->label);
+    EXPECT_NEAR(found->nsd, within / (double)(counts[0] + counts[1]), 0, p->each, found->label);
     free(distances);
     free(points[0]);
     free(points[1]);
@@ -220,6 +238,8 @@ static void check_overlap(const pair *p, const vh_overlap *found, double label) 
            label);
     EXPECT_NEAR(found->dice, 2 * (double)both / (double)(a + b), 0, p->each, label);
     EXPECT_NEAR(found->jaccard, (double)both / (double)(a + b - both), 0, p->each, label);
+    EXPECT_NEAR(found->precision, (double)both / (double)a, 0, p->each, label);
+    EXPECT_NEAR(found->recall, (double)both / (double)b, 0, p->each, label);
     check_surfaces(p, found);
 }
 

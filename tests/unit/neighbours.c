@@ -22,13 +22,14 @@ int64_t step_from(const int64_t size[3], const int64_t at[3], const int offset[3
 /* Turns the voxels marked -1 that can be reached from `start` into `label`. */
 static void flood(const volume *v, double *voxels, const neighbourhood *around, int64_t start,
                   double label, int64_t *stack) {
+    const double unvisited = voxels[start];
     int64_t depth = 0, at[3];
     voxels[stack[depth++] = start] = label;
     while (depth > 0) {
         position_of(v->size, stack[--depth], at);
         for (int neighbour = 0; neighbour < around->count; neighbour++) {
             const int64_t to = step_from(v->size, at, around->offsets[neighbour]);
-            if (to >= 0 && voxels[to] == -1)
+            if (to >= 0 && voxels[to] == unvisited)
                 voxels[stack[depth++] = to] = label;
         }
     }
@@ -38,10 +39,10 @@ static void flood(const volume *v, double *voxels, const neighbourhood *around, 
 static int64_t flood_all(const volume *v, double *voxels, const double *marks,
                          const neighbourhood *around) {
     for (int64_t index = 0; index < v->count; index++)
-        voxels[index] = voxels[index] != 0 ? -1 : 0;
+        voxels[index] = 0 - voxels[index];
     int64_t *stack = calloc(v->count, sizeof *stack), components = 0;
     for (int64_t index = 0; index < v->count; index++)
-        if (voxels[index] == -1 && (!marks || marks[index] != 0))
+        if (voxels[index] < 0 && (!marks || marks[index] != 0))
             flood(v, voxels, around, index, (double)++components, stack);
     free(stack);
     return components;

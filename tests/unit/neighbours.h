@@ -14,7 +14,7 @@ neighbourhood neighbours_of(int connectivity, int still_axis);
 /* The index of the voxel at that offset, or -1 outside the image. */
 int64_t step_from(const int64_t size[3], const int64_t at[3], const int offset[3]);
 
-/* Replaces the non-zero voxels by the numbers of their components, and returns the last. */
+/* Replaces labels by the numbers of their components of equal value, and returns the last. */
 int64_t number_components(const volume *v, double *voxels, neighbourhood around);
 /* Clears all but the components in which `marks` has a non-zero voxel. Returns their size. */
 int64_t keep_marked(const volume *v, double *voxels, const double *marks, neighbourhood around);

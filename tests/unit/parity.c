@@ -188,7 +188,7 @@ void assert_step_parity(const step_case *each, back_end where) {
 void assert_same_table(const measure_case *each, const vh_stats_table *table) {
     for (size_t row = 0; vh_stats_row(table, row) || vh_stats_row(each->table, row); row++)
         assert_same_fields(each->name, "row", row, vh_stats_row(table, row),
-                           vh_stats_row(each->table, row), sizeof(vh_label_stats));
+                           vh_stats_row(each->table, row), offsetof(vh_label_stats, name));
 }
 
 void assert_same_comparison(const measure_case *each, const vh_comparison *found) {
@@ -200,9 +200,9 @@ void assert_same_comparison(const measure_case *each, const vh_comparison *found
         for (size_t row = 0; vh_comparison_overlap(found, volume, row) ||
                              vh_comparison_overlap(wanted, volume, row);
              row++)
-            assert_same_fields(each->name, "overlap", row,
-                               vh_comparison_overlap(found, volume, row),
-                               vh_comparison_overlap(wanted, volume, row), sizeof(vh_overlap));
+            assert_same_fields(
+                each->name, "overlap", row, vh_comparison_overlap(found, volume, row),
+                vh_comparison_overlap(wanted, volume, row), offsetof(vh_overlap, name));
     }
 }
 

@@ -2,6 +2,7 @@
 
 #include "core/image.h"
 #include "core/voxel.h"
+#include "positions.h"
 
 #include <float.h>
 
@@ -103,6 +104,35 @@ static void paint_blob(vh_image *image, int64_t volume, uint64_t *random) {
     }
 }
 
+/* Half of the shells get another around them, so that two labels enclose the same voxels. */
+static void paint_shells(vh_image *image, int64_t volume, uint64_t *random) {
+    const int64_t *size = image->size, count = vh_voxels_per_volume(image);
+    int64_t centre[3] = {0}, reach[3] = {0}, at[3];
+    for (uint32_t left = 2 + random_below(random, vh_min(count / 40 + 1, 150)); left > 0; left--) {
+        const bool encloses =
+            random_below(random, 2) && vh_max(reach[0], vh_max(reach[1], reach[2])) < 5;
+        for (int axis = 0; axis < 3; axis++) {
+            centre[axis] = encloses ? centre[axis] : random_below(random, size[axis]);
+            reach[axis] = encloses ? reach[axis] + 1 : random_below(random, 3);
+        }
+        const double label = label_for(image->type, random_below(random, 40));
+        const bool is_solid = random_below(random, 4) == 0;
+        const int64_t box[3] = {2 * reach[0] + 1, 2 * reach[1] + 1, 2 * reach[2] + 1};
+        for (int64_t place = 0; place < box[0] * box[1] * box[2]; place++) {
+            position_of(box, place, at);
+            bool is_inside = true, is_wall = is_solid;
+            for (int axis = 0; axis < 3; axis++) {
+                is_wall |= size[axis] > 1 && (at[axis] == 0 || at[axis] == box[axis] - 1);
+                at[axis] += centre[axis] - reach[axis];
+                is_inside &= at[axis] >= 0 && at[axis] < size[axis];
+            }
+            if (is_inside && is_wall && random_below(random, 200) > 0)
+                set_voxel(image, volume * count + (at[2] * size[1] + at[1]) * size[0] + at[0],
+                          label);
+        }
+    }
+}
+
 static void scatter(vh_image *image, pattern kind, int64_t volume, uint64_t *random) {
     const int64_t count = vh_voxels_per_volume(image);
     for (uint32_t left = random_below(random, 12); left > 0; left--) {
@@ -127,6 +157,8 @@ vh_image *make_image(vh_type type, const int64_t size[4], pattern kind, uint64_t
                     set_voxel(image, index++, pattern_value(image, kind, at, shift, random));
         if (kind == BLOBS || kind == SPECKS || kind == PINHOLES)
             scatter(image, kind, volume, random);
+        if (kind == SHELLS)
+            paint_shells(image, volume, random);
     }
     return image;
 }

@@ -18,7 +18,8 @@ typedef enum pattern {
     SPECKS,   /* a handful of voxels, or none, with labels up to the greatest that the type holds */
     PINHOLES, /* all set but such a handful */
     CRUMBS,   /* a tenth of the voxels set: components of many sizes at any connectivity */
-    PARCELS   /* small blocks of many labels, as far apart as the type allows */
+    PARCELS,  /* small blocks of many labels, as far apart as the type allows */
+    SHELLS    /* scattered boxes of up to 40 labels: solid or hollow, crossing and nested */
 } pattern;
 
 vh_image *make_image(vh_type type, const int64_t size[4], pattern kind, uint64_t *random);

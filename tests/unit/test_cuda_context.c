@@ -192,7 +192,7 @@ START_TEST(a_step_fails_cleanly_until_the_memory_limit_is_enough) {
 END_TEST
 
 START_TEST(a_measure_fails_cleanly_until_the_memory_limit_is_enough) {
-    measure_case each = {.compares = _i, .kind = VH_COMPARE_LABELS, .random = 1};
+    measure_case each = {.compares = _i, .bound = NAN, .kind = VH_COMPARE_LABELS, .random = 1};
     vh_image *a = make_image(VH_INT32, tissue_size, PARCELS, &each.random);
     vh_image *b = make_image(VH_UINT8, tissue_size, BLOBS, &each.random);
     ASSERT_OK(measure(context, &each, a, b, &each.table, &each.comparison));

@@ -121,7 +121,8 @@ START_TEST(a_step_gives_the_same_bits_every_time) {
 END_TEST
 
 START_TEST(a_measure_gives_the_same_bits_every_time) {
-    measure_case each = {.compares = _i > 0, .kind = (vh_compare_kind)_i, .name = "noise"};
+    measure_case each = {
+        .compares = _i > 0, .bound = NAN, .kind = (vh_compare_kind)_i, .name = "noise"};
     const vh_image *first = image_named("classes");
     const vh_image *second = image_named(each.kind == VH_COMPARE_LABELS ? "mask" : "floats");
     ASSERT_OK(measure(context, &each, first, second, &each.table, &each.comparison));

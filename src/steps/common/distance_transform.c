@@ -3,14 +3,10 @@
 #include "core/memory.h"
 #include "kernels/lattice.h"
 
-static int bits_to_hold(int64_t number) {
-    return number ? VH_HIGHEST_BIT(number) + 1 : 0;
-}
-
 vh_status vh_check_distance_grid(vh_context *context, const vh_image *grid) {
     const int64_t *size = grid->size;
     if (vh_max(size[0], vh_max(size[1], size[2])) < INT32_MAX &&
-        bits_to_hold(size[0]) + bits_to_hold(size[1] - 1) <= 32)
+        vh_bits_to_hold(size[0]) + vh_bits_to_hold(size[1] - 1) <= 32)
         return VH_OK;
     return vh_fail(context, VH_ERROR_DATA,
                    "the image is too large to measure distances in; any slice of up to 2^30 voxels "
@@ -29,7 +25,7 @@ vh_status vh_job_distance(const vh_job *job, const vh_bits *bits, const double s
     if (negated && out->nz > 1)
         VH_TRY(vh_scratch_volume(job->context, job->backend->memory, out, VH_INT32, &offsets));
     const vh_distance_params params = {
-        *bits, {step[0], step[1], step[2]}, bits_to_hold(bits->nx), offsets.data, negated};
+        *bits, {step[0], step[1], step[2]}, vh_bits_to_hold(bits->nx), offsets.data, negated};
     VH_TRY(job->backend->distance(job->context, &params, out));
     vh_scratch_release(job->context, mark);
     return VH_OK;

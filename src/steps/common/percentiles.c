@@ -100,7 +100,7 @@ static vh_status find_floats(const vh_job *job, vh_histogram histogram, candidat
 }
 
 /* NumPy works from the nearer end, so that both ends are exact. Adding 0 turns -0 into 0. */
-static double interpolate(const double ends[2], double part) {
+double vh_interpolate_percentile(const double ends[2], double part) {
     const double step = ends[1] - ends[0];
     return (part < 0.5 ? ends[0] + step * part : ends[1] - step * (1 - part)) + 0.0;
 }
@@ -119,7 +119,7 @@ vh_status vh_job_percentiles(const vh_job *job, const vh_bits *within, int count
         VH_TRY(job->in.type == VH_FLOAT32 ? find_floats(job, all.histogram, &left, ends)
                                           : read_ranks(&all, left.ranks, ends));
         vh_scratch_release(job->context, mark);
-        values[index] = interpolate(ends, position - floor(position));
+        values[index] = vh_interpolate_percentile(ends, position - floor(position));
     }
     return VH_OK;
 }

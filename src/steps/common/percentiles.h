@@ -8,4 +8,7 @@
  * voxels. It fails if there are none. `within` may be NULL. */
 vh_status vh_job_percentiles(const vh_job *job, const vh_bits *within, int count, double *values);
 
+/* Returns the value that lies `part` of the way from one end to the other. */
+double vh_interpolate_percentile(const double ends[2], double part);
+
 #endif

@@ -1,39 +1,62 @@
 #include "engine/job.h"
 #include "engine/options.h"
+#include "steps/per_label/components.h"
 
 #include <inttypes.h>
 
 static vh_status check(vh_context *context, const void *given) {
     const vh_label_options *options = given;
-    return vh_check_reserved(context, options->reserved);
+    return vh_check_reserved(context, options->reserved | options->reserved_2);
 }
 
 static vh_status plan(vh_context *context, const void *given, const vh_image *grid, vh_plan *plan) {
+    const vh_label_options *options = given;
     plan->type = VH_INT32;
     plan->content = VH_CONTENT_LABELS;
-    plan->numbers_components = true;
-    plan->cpu_ns = 0.5;
-    return vh_plan_connectivity(context, ((const vh_label_options *)given)->connectivity, grid);
+    /* The components of different labels may touch, so they are not those of one mask. */
+    plan->numbers_components = !options->per_label;
+    plan->cpu_ns = options->per_label ? 1.5 : 0.5;
+    return vh_plan_connectivity(context, options->connectivity, grid);
+}
+
+static vh_status report_count(vh_context *context, int64_t count) {
+    if (count > INT32_MAX)
+        return vh_fail(
+            context, VH_ERROR_DATA,
+            "%" PRId64 " components are more than int32 can number; filter the image first", count);
+    vh_report_add(context, "components", (double)count);
+    return VH_OK;
+}
+
+static vh_status run_per_label(const vh_job *job, vh_connectivity connectivity) {
+    vh_label_map map;
+    vh_component_numbers work = {.out = job->out.data};
+    VH_TRY(vh_job_label_map(job, &map));
+    VH_TRY(vh_find_label_runs(job, &map, &work.runs));
+    VH_TRY(vh_number_label_components(job, connectivity, false, &work.runs));
+    VH_TRY(report_count(job->context, work.runs.roots.count));
+    return VH_FOR_ITEMS(job, write_numbers, &work, vh_bits_word_count(&work.runs.starts.bits));
 }
 
 static vh_status run(const vh_job *job) {
     const vh_label_options *options = job->options;
+    const vh_connectivity connectivity = vh_connectivity_of(options->connectivity);
+    if (options->per_label)
+        return run_per_label(job, connectivity);
     vh_bits mask;
     vh_components components;
     VH_TRY(vh_job_input_mask(job, &mask));
-    VH_TRY(job->backend->find_components(job->context, &mask,
-                                         vh_connectivity_of(options->connectivity), &components));
+    VH_TRY(job->backend->find_components(job->context, &mask, connectivity, &components));
     int64_t count;
     VH_TRY(job->backend->number_components(job->context, &components, &count));
-    if (count > INT32_MAX)
-        return vh_fail(
-            job->context, VH_ERROR_DATA,
-            "%" PRId64 " components are more than int32 can number; filter the image first", count);
-    vh_report_add(job->context, "components", (double)count);
+    VH_TRY(report_count(job->context, count));
     return job->backend->write_labels(job->context, &components, &job->out);
 }
 
-static const vh_option option_list[] = {VH_CONNECTIVITY_OPTION(vh_label_options)};
+static const vh_option option_list[] = {
+    VH_CONNECTIVITY_OPTION(vh_label_options),
+    VH_PER_LABEL_OPTION(vh_label_options, "Number the components of equal value in a label map"),
+};
 
 static const vh_label_options defaults = VH_LABEL_OPTIONS;
 

@@ -109,3 +109,9 @@ vh_status vh_job_dilate(const vh_job *job, const vh_ball_shape *ball, vh_bits *b
     vh_scratch_release(job->context, mark);
     return VH_OK;
 }
+
+vh_status vh_job_erode(const vh_job *job, const vh_ball_shape *ball, vh_bits *bits) {
+    VH_TRY(vh_job_combine(job, bits, VH_LOGIC_INVERT, NULL));
+    VH_TRY(vh_job_dilate(job, ball, bits));
+    return vh_job_combine(job, bits, VH_LOGIC_INVERT, NULL);
+}

@@ -24,8 +24,10 @@ vh_status vh_plan_dilation(vh_context *context, const vh_ball_shape *ball, const
 /* Dilates `bits`, which have the size of the job's input. It may point them to new scratch
  * memory. */
 vh_status vh_job_dilate(const vh_job *job, const vh_ball_shape *ball, vh_bits *bits);
+/* Does the same for an erosion. The voxels beyond the image count as set. */
+vh_status vh_job_erode(const vh_job *job, const vh_ball_shape *ball, vh_bits *bits);
 
-/* These implement the two functions above for a sheared grid. */
+/* These implement planning and dilating for a sheared grid. */
 vh_status vh_plan_sheared_dilation(vh_context *context, const vh_ball_shape *ball,
                                    const vh_image *grid, vh_plan *plan);
 vh_status vh_job_dilate_sheared(const vh_job *job, const vh_ball_shape *ball, vh_bits *bits);

@@ -1,10 +1,19 @@
 #include "engine/job.h"
 #include "engine/options.h"
 #include "engine/space.h"
+#include "steps/common/point_search.h"
+#include "steps/per_label/stack.h"
+
+static vh_status check(vh_context *context, const void *given) {
+    return vh_check_reserved(context, ((const vh_fill_options *)given)->reserved);
+}
 
 static vh_status plan(vh_context *context, const void *given, const vh_image *grid, vh_plan *plan) {
     const vh_fill_options *options = given;
-    vh_plan_mask(plan, 0.35);
+    if (options->per_label)
+        vh_plan_per_label(plan, grid, 2.5);
+    else
+        vh_plan_mask(plan, 0.35);
     if (options->per_slice >= VH_SLICES_SAGITTAL)
         return vh_require_orientation(context, grid, "a sagittal, coronal or axial slice");
     return options->per_slice ? VH_OK : vh_plan_connectivity(context, options->connectivity, grid);
@@ -18,31 +27,61 @@ static vh_status transpose(const vh_job *job, vh_bits *bits) {
     return job->backend->logic(job->context, &logic, bits);
 }
 
-static vh_status run(const vh_job *job) {
-    const vh_fill_options *options = job->options;
-    vh_bits unset, outside;
-    VH_TRY(vh_job_input_mask(job, &unset));
-    VH_TRY(vh_job_combine(job, &unset, VH_LOGIC_INVERT, NULL));
+/* A hole is a component of the unset voxels that touches none of `faces`. */
+typedef struct hole_rule {
+    vh_connectivity connectivity;
+    int across; /* the axis across the slices, or -1 */
+    unsigned faces;
+} hole_rule;
 
-    vh_connectivity connectivity = vh_connectivity_of(options->connectivity);
-    unsigned faces = vh_outer_faces(&job->in);
-    const int across = options->per_slice ? vh_slice_axis(job, options->per_slice) : -1;
-    if (across >= 0) {
-        connectivity.slice_axis = across == 0 ? 1 : across;
-        faces &= ~VH_FACES(across);
-    }
+static vh_status fill_bits(const vh_job *job, const void *shared, vh_bits *bits) {
+    hole_rule rule = *(const hole_rule *)shared;
+    vh_bits unset = *bits;
+    VH_TRY(vh_job_combine(job, &unset, VH_LOGIC_INVERT, NULL));
+    if (rule.across >= 0)
+        rule.connectivity.slice_axis = rule.across == 0 ? 1 : rule.across;
     /* Runs always connect voxels along x, so slices across x are transposed first. */
-    if (across == 0) {
+    if (rule.across == 0) {
         VH_TRY(transpose(job, &unset));
-        faces = (faces & VH_FACES(1) ? VH_FACES(0) : 0) | (faces & VH_FACES(2));
+        rule.faces = (rule.faces & VH_FACES(1) ? VH_FACES(0) : 0) | (rule.faces & VH_FACES(2));
     }
     vh_components components;
-    VH_TRY(job->backend->find_components(job->context, &unset, connectivity, &components));
-    VH_TRY(vh_job_touching_faces(job, &components, faces, &outside));
-    if (across == 0)
-        VH_TRY(transpose(job, &outside));
-    VH_TRY(vh_job_combine(job, &outside, VH_LOGIC_INVERT, NULL));
-    return vh_job_write_mask(job, &outside);
+    VH_TRY(job->backend->find_components(job->context, &unset, rule.connectivity, &components));
+    VH_TRY(vh_job_touching_faces(job, &components, rule.faces, bits));
+    if (rule.across == 0)
+        VH_TRY(transpose(job, bits));
+    return vh_job_combine(job, bits, VH_LOGIC_INVERT, NULL);
+}
+
+/* In a plane or a volume, one component encloses each hole, and padding leads from any box to the
+ * stack's faces. In a line, neither holds. */
+static vh_status fill_labels(const vh_job *job, const hole_rule *rule) {
+    int axes = 0;
+    for (int axis = 0; axis < 3; axis++)
+        axes += job->image->size[axis] > 1 && axis != rule->across;
+    const int64_t reach = axes < 2 ? VH_MAX_VOXELS : 1;
+    const vh_stacked_step step = {.apply = fill_bits,
+                                  .shared = rule,
+                                  .reach = {reach, reach, reach},
+                                  .padding = {1, 1, 1},
+                                  .boxes_alone = axes < 2};
+    const vh_metric metric = vh_grid_metric(job->image);
+    return vh_extend_labels(job, &step, &metric);
+}
+
+static vh_status run(const vh_job *job) {
+    const vh_fill_options *options = job->options;
+    hole_rule rule = {vh_connectivity_of(options->connectivity), -1, vh_outer_faces(&job->in)};
+    if (options->per_slice) {
+        rule.across = vh_slice_axis(job, options->per_slice);
+        rule.faces &= ~VH_FACES(rule.across);
+    }
+    if (options->per_label)
+        return fill_labels(job, &rule);
+    vh_bits bits;
+    VH_TRY(vh_job_input_mask(job, &bits));
+    VH_TRY(fill_bits(job, &rule, &bits));
+    return vh_job_write_mask(job, &bits);
 }
 
 static const char *const slice_names[] = {"none",     "i",       "j",     "k",
@@ -57,6 +96,8 @@ static const vh_option option_list[] = {
       .choices = slice_names},
      .offset = offsetof(vh_fill_options, per_slice)},
     VH_CONNECTIVITY_OPTION(vh_fill_options),
+    VH_PER_LABEL_OPTION(vh_fill_options,
+                        "Fill the background in the holes of each label, and keep the labels"),
 };
 
 static const vh_fill_options defaults = VH_FILL_OPTIONS;
@@ -74,6 +115,7 @@ const vh_step vh_step_fill = {
     VH_STEP_OPTIONS(option_list),
     .defaults = &defaults,
     .takes_mask = true,
+    .check = check,
     .plan = plan,
     .run = run,
 };

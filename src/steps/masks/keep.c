@@ -1,10 +1,11 @@
 #include "engine/job.h"
 #include "engine/options.h"
 #include "engine/space.h"
+#include "steps/per_label/components.h"
 
 static vh_status check(vh_context *context, const void *given) {
     const vh_keep_options *options = given;
-    VH_TRY(vh_check_reserved(context, options->reserved));
+    VH_TRY(vh_check_reserved(context, options->reserved | options->reserved_2));
     if (!options->largest && !options->not_touching && isnan(options->min_volume.value))
         return vh_fail(context, VH_ERROR_ARGUMENT,
                        "give --largest N, --min-volume V or --not-touching AXES");
@@ -12,24 +13,37 @@ static vh_status check(vh_context *context, const void *given) {
 }
 
 static vh_status plan(vh_context *context, const void *given, const vh_image *grid, vh_plan *plan) {
-    vh_plan_mask(plan, 0.35);
-    return vh_plan_connectivity(context, ((const vh_keep_options *)given)->connectivity, grid);
+    const vh_keep_options *options = given;
+    if (options->per_label)
+        vh_plan_per_label(plan, grid, 1);
+    else
+        vh_plan_mask(plan, 0.35);
+    return vh_plan_connectivity(context, options->connectivity, grid);
+}
+
+static uint64_t least_voxels(const vh_job *job, vh_amount least) {
+    return isnan(least.value)
+               ? 1
+               : (uint64_t)fmin(fmax(ceil(vh_amount_in_voxels(job, least)), 1), 0x1p63);
 }
 
 static vh_status run(const vh_job *job) {
     const vh_keep_options *options = job->options;
+    const vh_connectivity connectivity = vh_connectivity_of(options->connectivity);
+    const uint64_t least = least_voxels(job, options->min_volume);
+    const unsigned faces = vh_side_faces(job, options->not_touching);
+    if (options->per_label)
+        return vh_keep_per_label(
+            job, connectivity,
+            (vh_label_filter){.least_voxels = least, .faces = faces, .largest = options->largest});
+
     vh_bits mask, kept;
     vh_components components;
     VH_TRY(vh_job_input_mask(job, &mask));
-    VH_TRY(job->backend->find_components(job->context, &mask,
-                                         vh_connectivity_of(options->connectivity), &components));
-
-    vh_component_filter filter = {options->not_touching ? &kept : NULL, 1, options->largest};
-    if (!isnan(options->min_volume.value))
-        filter.least_voxels =
-            (uint64_t)fmin(fmax(ceil(vh_amount_in_voxels(job, options->min_volume)), 1), 0x1p63);
-    VH_TRY(filter.excluded ? vh_job_touching_faces(job, &components,
-                                                   vh_side_faces(job, options->not_touching), &kept)
+    VH_TRY(job->backend->find_components(job->context, &mask, connectivity, &components));
+    const vh_component_filter filter = {options->not_touching ? &kept : NULL, least,
+                                        options->largest};
+    VH_TRY(filter.excluded ? vh_job_touching_faces(job, &components, faces, &kept)
                            : vh_job_bits(job, &kept));
     int64_t count;
     VH_TRY(job->backend->filter_components(job->context, &components, filter, &kept, &count));
@@ -58,6 +72,8 @@ static const vh_option option_list[] = {
       .summary = "Remove components that touch these faces of the image"},
      .offset = offsetof(vh_keep_options, not_touching)},
     VH_CONNECTIVITY_OPTION(vh_keep_options),
+    VH_PER_LABEL_OPTION(vh_keep_options,
+                        "Test the components of each label on their own, and keep the labels"),
 };
 
 static const vh_keep_options defaults = VH_KEEP_OPTIONS;

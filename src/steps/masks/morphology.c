@@ -1,4 +1,5 @@
 /* Dilation, and the erosion, opening and closing that are built from it. */
+#include "steps/per_label/morphology.h"
 #include "engine/options.h"
 #include "steps/masks/ball.h"
 
@@ -9,10 +10,21 @@ static vh_ball_shape ball_of(const void *options, const vh_image *grid) {
     return vh_ball_shape_of(((const vh_ball_options *)options)->radius, grid);
 }
 
-static vh_status plan_passes(vh_context *context, const vh_ball_shape *ball, const vh_image *grid,
-                             int passes, vh_plan *plan) {
+static bool is_per_label(const void *options) {
+    return ((const vh_ball_options *)options)->per_label;
+}
+
+static vh_status check(vh_context *context, const void *given) {
+    return vh_check_reserved(context, ((const vh_ball_options *)given)->reserved);
+}
+
+static vh_status plan_passes(vh_context *context, const void *given, const vh_ball_shape *ball,
+                             const vh_image *grid, int passes, vh_plan *plan) {
     VH_TRY(vh_plan_dilation(context, ball, grid, plan));
-    vh_plan_mask(plan, passes * plan->cpu_ns);
+    if (is_per_label(given))
+        vh_plan_per_label(plan, grid, 2 + 2 * passes * plan->cpu_ns);
+    else
+        vh_plan_mask(plan, passes * plan->cpu_ns);
     plan->cut = VH_CUT_VOXELS;
     for (int axis = 0; axis < 3; axis++)
         plan->halo[axis] = passes * ball->reach[axis];
@@ -21,13 +33,21 @@ static vh_status plan_passes(vh_context *context, const vh_ball_shape *ball, con
 
 static vh_status plan(vh_context *context, const void *given, const vh_image *grid, vh_plan *plan) {
     const vh_ball_shape ball = ball_of(given, grid);
-    return plan_passes(context, &ball, grid, 1, plan);
+    return plan_passes(context, given, &ball, grid, 1, plan);
+}
+
+/* Each voxel that a label gains costs a search for the nearest label. */
+static vh_status plan_dilate(vh_context *context, const void *given, const vh_image *grid,
+                             vh_plan *planned) {
+    VH_TRY(plan(context, given, grid, planned));
+    planned->cpu_ns += is_per_label(given) ? 15 : 0;
+    return VH_OK;
 }
 
 static vh_status plan_open(vh_context *context, const void *given, const vh_image *grid,
                            vh_plan *plan) {
     const vh_ball_shape ball = ball_of(given, grid);
-    return plan_passes(context, &ball, grid, 2, plan);
+    return plan_passes(context, given, &ball, grid, 2, plan);
 }
 
 /* The unset voxels that `close` puts on each side. A single slice is closed as a 2D image. */
@@ -50,20 +70,14 @@ static vh_status plan_close(vh_context *context, const void *given, const vh_ima
                        "the image is padded by the radius, which would add %.3g voxels, and the "
                        "limit is %.3g; check --radius and the image's spacing",
                        (growth - 1) * voxels, fmax(MOST_PADDING_VOXELS, voxels));
-    VH_TRY(plan_passes(context, &ball, &padded, 2, plan));
+    VH_TRY(plan_passes(context, given, &ball, &padded, 2, plan));
     plan->cpu_ns *= growth;
     plan->whole_bytes = (int)fmin(ceil(plan->whole_bytes * growth), INT32_MAX);
     return VH_OK;
 }
 
-static vh_status erode(const vh_job *job, const vh_ball_shape *ball, vh_bits *bits) {
-    VH_TRY(vh_job_combine(job, bits, VH_LOGIC_INVERT, NULL));
-    VH_TRY(vh_job_dilate(job, ball, bits));
-    return vh_job_combine(job, bits, VH_LOGIC_INVERT, NULL);
-}
-
 static vh_status open_bits(const vh_job *job, const vh_ball_shape *ball, vh_bits *bits) {
-    VH_TRY(erode(job, ball, bits));
+    VH_TRY(vh_job_erode(job, ball, bits));
     return vh_job_dilate(job, ball, bits);
 }
 
@@ -82,32 +96,35 @@ static vh_status close_bits(const vh_job *job, const vh_ball_shape *ball, vh_bit
     VH_TRY(vh_job_bits(&on_padded, &padded));
     VH_TRY(vh_job_crop_bits(job, bits, origin, &padded));
     VH_TRY(vh_job_dilate(&on_padded, ball, &padded));
-    VH_TRY(erode(&on_padded, ball, &padded));
+    VH_TRY(vh_job_erode(&on_padded, ball, &padded));
     return vh_job_crop_bits(job, &padded, margin, bits);
 }
 
-static vh_status run(const vh_job *job, __typeof__(vh_job_dilate) *change) {
+static vh_status run(const vh_job *job, __typeof__(vh_job_dilate) *change_mask,
+                     __typeof__(vh_dilate_labels) *change_labels) {
     const vh_ball_shape ball = ball_of(job->options, job->image);
+    if (is_per_label(job->options))
+        return change_labels(job, &ball);
     vh_bits bits;
     VH_TRY(vh_job_input_mask(job, &bits));
-    VH_TRY(change(job, &ball, &bits));
+    VH_TRY(change_mask(job, &ball, &bits));
     return vh_job_write_mask(job, &bits);
 }
 
 static vh_status run_dilate(const vh_job *job) {
-    return run(job, vh_job_dilate);
+    return run(job, vh_job_dilate, vh_dilate_labels);
 }
 
 static vh_status run_erode(const vh_job *job) {
-    return run(job, erode);
+    return run(job, vh_job_erode, vh_erode_labels);
 }
 
 static vh_status run_open(const vh_job *job) {
-    return run(job, open_bits);
+    return run(job, open_bits, vh_open_labels);
 }
 
 static vh_status run_close(const vh_job *job) {
-    return run(job, close_bits);
+    return run(job, close_bits, vh_close_labels);
 }
 
 static const vh_option option_list[] = {
@@ -118,6 +135,7 @@ static const vh_option option_list[] = {
       .required = true,
       .max = 1e6},
      .offset = offsetof(vh_ball_options, radius)},
+    VH_PER_LABEL_OPTION(vh_ball_options, "Change each label on its own, and keep the labels"),
 };
 
 static const vh_ball_options defaults = VH_BALL_OPTIONS;
@@ -133,7 +151,8 @@ const vh_step vh_step_dilate = {
     VH_STEP_OPTIONS(option_list),
     .defaults = &defaults,
     .takes_mask = true,
-    .plan = plan,
+    .check = check,
+    .plan = plan_dilate,
     .run = run_dilate,
 };
 
@@ -146,6 +165,7 @@ const vh_step vh_step_erode = {
     VH_STEP_OPTIONS(option_list),
     .defaults = &defaults,
     .takes_mask = true,
+    .check = check,
     .plan = plan,
     .run = run_erode,
 };
@@ -159,6 +179,7 @@ const vh_step vh_step_open = {
     VH_STEP_OPTIONS(option_list),
     .defaults = &defaults,
     .takes_mask = true,
+    .check = check,
     .plan = plan_open,
     .run = run_open,
 };
@@ -173,6 +194,7 @@ const vh_step vh_step_close = {
     VH_STEP_OPTIONS(option_list),
     .defaults = &defaults,
     .takes_mask = true,
+    .check = check,
     .plan = plan_close,
     .run = run_close,
 };

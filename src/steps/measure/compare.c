@@ -4,7 +4,6 @@
 #include "engine/options.h"
 #include "engine/space.h"
 #include "steps/common/detect_labels.h"
-#include "steps/common/label_table.h"
 #include "steps/measure/comparison.h"
 #include "steps/measure/difference.h"
 #include "steps/measure/overlap.h"
@@ -12,6 +11,7 @@
 typedef struct compare_options {
     size_t struct_size;
     vh_compare_kind kind;
+    double tolerance;
     const vh_image *other;
 } compare_options;
 
@@ -28,6 +28,19 @@ static bool takes_values(const void *options) {
     return ((const compare_options *)options)->kind == VH_COMPARE_IMAGES;
 }
 
+/* Only labels have surfaces, so a tolerance settles the kind. */
+static vh_compare_kind kind_of(const compare_options *options) {
+    return isnan(options->tolerance) ? options->kind : VH_COMPARE_LABELS;
+}
+
+static vh_status check(vh_context *context, const void *given) {
+    if (takes_values(given) && !isnan(((const compare_options *)given)->tolerance))
+        return vh_fail(
+            context, VH_ERROR_ARGUMENT,
+            "--tolerance is for the surfaces of labels; leave it out, or leave out --kind images");
+    return VH_OK;
+}
+
 /* Cropped masks are compared in a box that holds both. */
 static vh_status plan(vh_context *context, const void *given, const vh_image *grid, vh_plan *plan) {
     const compare_options *options = given;
@@ -35,74 +48,7 @@ static vh_status plan(vh_context *context, const void *given, const vh_image *gr
     VH_TRY(vh_grid_match(context, grid, options->other, VH_RESAMPLE_REFERENCE_LABELS, &map));
     plan->grid = vh_change_to_union(grid->size, &map, options->other->size);
     plan->type = options->other->type;
-    plan->cpu_ns = options->kind == VH_COMPARE_LABELS ? 25 : 3;
-    return VH_OK;
-}
-
-static vh_comparison_row *add_row(const vh_job *job) {
-    vh_table *table = job->context->table;
-    vh_comparison_row *row = (vh_comparison_row *)table->rows + table->row_count++;
-    *row = (vh_comparison_row){.volume_index = job->volume, .difference = {0, NAN, NAN}};
-    return row;
-}
-
-static vh_status measure_overlap(const vh_job *job, const vh_volume labels[2], int32_t label,
-                                 const vh_label_sums label_sums[2], uint64_t both,
-                                 vh_overlap *overlap) {
-    vh_label_sums box = label_sums[0];
-    vh_label_sums_join(&box, &label_sums[1]);
-    *overlap = (vh_overlap){.label = label,
-                            .voxels_a = (int64_t)label_sums[0].count,
-                            .voxels_b = (int64_t)label_sums[1].count,
-                            .voxels_both = (int64_t)both};
-    return vh_finish_overlap(job, labels, &box, overlap);
-}
-
-/* Takes the lowest label that is left in either table, with its sums in each. */
-static int32_t take_label(const vh_label_table tables[2], int64_t next[2],
-                          vh_label_sums label_sums[2]) {
-    int64_t ids[2];
-    for (int side = 0; side < 2; side++)
-        ids[side] =
-            next[side] < tables[side].query.count ? tables[side].query.ids[next[side]] : INT64_MAX;
-    for (int side = 0; side < 2; side++)
-        label_sums[side] = ids[side] <= ids[!side] ? tables[side].label_sums[next[side]++]
-                                                   : (vh_label_sums)VH_EMPTY_LABEL_SUMS;
-    return (int32_t)vh_min(ids[0], ids[1]);
-}
-
-/* Completes the table's last row, and adds one for each label. */
-static vh_status find_overlaps(const vh_job *job, const vh_volume labels[2], uint64_t both_set) {
-    vh_label_table tables[2];
-    vh_label_sums label_sums[2];
-    for (int side = 0; side < 2; side++)
-        VH_TRY(vh_list_labels(job, &labels[side], &tables[side]));
-    for (int side = 0; side < 2; side++) {
-        VH_TRY(vh_sum_labels(job, side ? NULL : &labels[1], &tables[side]));
-        label_sums[side] = vh_total_of_labels(&tables[side]);
-    }
-    const int64_t entries = tables[0].query.count + tables[1].query.count;
-    VH_TRY(vh_report_reserve_rows(job->context, entries));
-    const vh_table *table = job->context->table;
-    vh_overlap *whole = &((vh_comparison_row *)table->rows)[table->row_count - 1].overlap;
-    VH_TRY(measure_overlap(job, labels, 0, label_sums, both_set, whole));
-
-    for (int64_t next[2] = {0, 0}; next[0] + next[1] < entries;) {
-        VH_TRY(vh_progress(job->context, (double)(next[0] + next[1]) / (double)entries));
-        const int32_t label = take_label(tables, next, label_sums);
-        vh_comparison_row *row = add_row(job);
-        vh_overlap *overlap = &row->overlap;
-        if ((int64_t)(label_sums[0].count + label_sums[1].count) <
-            whole->voxels_a + whole->voxels_b) {
-            VH_TRY(
-                measure_overlap(job, labels, label, label_sums, label_sums[0].matching, overlap));
-        } else {
-            *overlap = *whole;
-            overlap->label = label;
-        }
-        row->difference.differing_voxels =
-            overlap->voxels_a + overlap->voxels_b - 2 * overlap->voxels_both;
-    }
+    plan->cpu_ns = kind_of(options) == VH_COMPARE_LABELS ? 25 : 3;
     return VH_OK;
 }
 
@@ -139,13 +85,15 @@ static vh_status choose_kind(const vh_job *job, vh_plan *plan) {
     compare_state *work = job->state;
     *work =
         (compare_state){{job->given_image, ((const compare_options *)job->given_options)->other},
-                        .as_labels = options->kind == VH_COMPARE_LABELS};
+                        .as_labels = kind_of(options) == VH_COMPARE_LABELS};
     for (int side = 0; side < 2 && work->as_labels; side++)
         VH_TRY(vh_require_stored_labels(context, sides[side], work->given[side]));
-    if (options->kind == VH_COMPARE_AUTO)
+    if (kind_of(options) == VH_COMPARE_AUTO)
         VH_TRY(guess_kind(job, options->other, work));
-    context->table->features = (work->as_labels ? VH_COMPARED_AS_LABELS : 0) |
-                               (job->volumes > 1 ? VH_COMPARED_VOLUMES : 0);
+    vh_table_choose_columns(context->table,
+                            (work->as_labels ? VH_COMPARED_AS_LABELS : 0) |
+                                (job->volumes > 1 ? VH_COMPARED_VOLUMES : 0) |
+                                (isnan(options->tolerance) ? 0 : VH_COMPARED_WITH_TOLERANCE));
     vh_index_map map;
     VH_TRY(
         vh_grid_match(context, work->given[0], work->given[1], VH_RESAMPLE_REFERENCE_LABELS, &map));
@@ -162,7 +110,9 @@ static vh_status choose_kind(const vh_job *job, vh_plan *plan) {
     VH_TRY(vh_require_lengths(context, job->image));
     VH_TRY(vh_require_same_lengths(context, job->image, work->given[1]));
     VH_TRY(vh_masks_differ_in_value(job, options->other, &work->masks_differ_in_value));
-    work->by_label = options->kind == VH_COMPARE_LABELS || work->masks_differ_in_value ||
+    for (int side = 0; side < 2 && !work->masks_differ_in_value; side++)
+        vh_label_names_assign(&context->table->label_names[side], work->given[side]->label_names);
+    work->by_label = kind_of(options) == VH_COMPARE_LABELS || work->masks_differ_in_value ||
                      !same_extent || !small_differences_matter(work->given);
     return VH_OK;
 }
@@ -197,12 +147,14 @@ static vh_status find_stored_differences(vh_context *context, const compare_stat
 
 static vh_status run(const vh_job *job) {
     const compare_state *work = job->state;
-    const vh_image *other = ((const compare_options *)job->options)->other;
+    const compare_options *options = job->options;
     const bool by_stored =
         !work->by_label && vh_needs_stored_values(work->given[0], work->given[1]);
     VH_TRY(vh_report_reserve_rows(job->context, 1));
-    vh_difference *difference = &add_row(job)->difference, unused;
-    vh_volume pair[2] = {job->in, vh_job_volume(job, other)};
+    vh_difference *difference =
+                      &vh_add_comparison_row(job->context->table, job->volume)->difference,
+                  unused;
+    vh_volume pair[2] = {job->in, vh_job_volume(job, options->other)};
     uint64_t both_set;
     if (!work->by_label && !by_stored)
         VH_TRY(vh_find_difference(job, pair, difference, &both_set));
@@ -210,7 +162,7 @@ static vh_status run(const vh_job *job) {
         for (int side = 0; side < 2; side++)
             VH_TRY(make_labels(job, work, side, &pair[side]));
         VH_TRY(vh_find_difference(job, pair, work->by_label ? difference : &unused, &both_set));
-        VH_TRY(find_overlaps(job, pair, both_set));
+        VH_TRY(vh_find_overlaps(job, pair, both_set, options->tolerance));
     }
     return by_stored && job->volume == job->volumes - 1
                ? find_stored_differences(job->context, work)
@@ -227,10 +179,12 @@ static const vh_option option_list[] = {
       .default_text = "auto",
       .choices = kind_names},
      .offset = offsetof(compare_options, kind)},
+    VH_NUMBER_OPTION(compare_options, tolerance, "T",
+                     "Also give the surface Dice, nsd, at a tolerance of T mm", .max = FLT_MAX),
     VH_OPERAND(compare_options, other),
 };
 
-static const compare_options defaults = {sizeof defaults, VH_COMPARE_AUTO, NULL};
+static const compare_options defaults = {sizeof defaults, VH_COMPARE_AUTO, NAN, NULL};
 
 const vh_step vh_step_compare = {
     .info = {.name = "compare",
@@ -240,13 +194,15 @@ const vh_step vh_step_compare = {
              .details = "It gives the figures of `voxhalo compare` as a table, with the current "
                         "image as A and IMAGE as B. The row of label 0 is for the whole image. "
                         "Masks and labels also get a row for each label, with overlaps and surface "
-                        "distances. The current image stays as it is.",
+                        "distances. For precision and recall, IMAGE is the reference. The current "
+                        "image stays as it is.",
              .example = "threshold --lower 300 as bone close --radius 2 compare @bone"},
     VH_STEP_OPTIONS(option_list),
     .defaults = &defaults,
     .table = &vh_comparison_layout,
     .takes_mask = true,
     .takes_values = takes_values,
+    .check = check,
     .plan = plan,
     .prepare = choose_kind,
     .run = run,
@@ -260,8 +216,9 @@ vh_status vh_compare(vh_context *context, const vh_image *a, const vh_image *b,
     vh_compare_options options = VH_COMPARE_OPTIONS;
     VH_TRY(vh_merge_options(context, given, &options, sizeof options));
     VH_TRY(vh_check_reserved(context, options.reserved));
-    VH_TRY(vh_step_call(context, &vh_step_compare, a,
-                        &(compare_options){sizeof(compare_options), options.kind, b}, NULL));
+    VH_TRY(vh_step_call(
+        context, &vh_step_compare, a,
+        &(compare_options){sizeof(compare_options), options.kind, options.tolerance, b}, NULL));
     *out = (vh_comparison *)vh_report_take_table(context);
     return VH_OK;
 }

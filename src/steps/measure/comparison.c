@@ -20,10 +20,20 @@ static const vh_column columns[] = {
     OVERLAP(hd95_mm, .exact = false),
     OVERLAP(assd_mm, .exact = false),
     COLUMN(volume_index, VH_COMPARED_VOLUMES, .name = "volume_index", .exact = true),
+    OVERLAP(name, .exact = false),
+    OVERLAP(precision, .exact = false),
+    OVERLAP(recall, .exact = false),
+    COLUMN(overlap.nsd, VH_COMPARED_AS_LABELS | VH_COMPARED_WITH_TOLERANCE, .name = "nsd"),
 };
 
 const vh_table_layout vh_comparison_layout = {sizeof(vh_comparison_row), columns,
                                               VH_COUNT(columns)};
+
+vh_comparison_row *vh_add_comparison_row(vh_table *table, int64_t volume) {
+    vh_comparison_row *row = (vh_comparison_row *)table->rows + table->row_count++;
+    *row = (vh_comparison_row){.volume_index = volume, .difference = {0, NAN, NAN}};
+    return row;
+}
 
 static const vh_comparison_row *find_row(const vh_table *table, int64_t volume, size_t index) {
     const vh_comparison_row *rows = table->rows;

@@ -13,8 +13,11 @@ typedef struct vh_comparison_row {
 } vh_comparison_row;
 
 /* These are the table's feature bits. */
-enum { VH_COMPARED_AS_LABELS = 1, VH_COMPARED_VOLUMES = 2 };
+enum { VH_COMPARED_AS_LABELS = 1, VH_COMPARED_VOLUMES = 2, VH_COMPARED_WITH_TOLERANCE = 4 };
 
 extern const vh_table_layout vh_comparison_layout;
+
+/* Adds a row with no figures to a table that has room for it. */
+vh_comparison_row *vh_add_comparison_row(vh_table *table, int64_t volume);
 
 #endif

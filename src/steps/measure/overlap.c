@@ -1,118 +1,117 @@
-/* Each label's surface distances are measured inside its bounding box in both images. */
 #include "steps/measure/overlap.h"
 
-#include "core/geometry.h"
-#include "core/memory.h"
-#include "engine/space.h"
-#include "steps/common/distance_transform.h"
-#include "steps/common/histogram.h"
-#include "steps/common/moments.h"
-#include "steps/measure/few_points.h"
-#include "steps/measure/kd_tree.h"
+#include "steps/common/label_table.h"
+#include "steps/measure/surface_distances.h"
 
-/* Statistics of the distances from the voxels of one surface to the other surface. */
-typedef struct distances {
-    double count, mean, percentile, largest;
-} distances;
+#include <strings.h>
 
-/* `job` has the size of the bounding box, which begins at `start`. */
-static vh_status find_surface(const vh_job *job, const vh_volume *labels, const int64_t start[3],
-                              int32_t label, vh_bits *surface) {
-    VH_TRY(vh_job_bits(job, surface));
-    const vh_block *mark = job->context->scratch;
-    vh_job cropped = *job;
-    vh_logic logic = {.kind = VH_LOGIC_SURFACE, .faces = vh_outer_faces(labels)};
-    VH_TRY(
-        vh_scratch_volume(job->context, job->backend->memory, &job->in, labels->type, &cropped.in));
-    const vh_index_map crop = vh_shift_map(start);
-    VH_TRY(job->backend->reindex(job->context, labels, &crop, 0, &cropped.in));
-    VH_TRY(vh_job_select(&cropped, label ? (vh_interval){label, label} : vh_interval_above(0), NULL,
-                         &logic.a));
-    VH_TRY(job->backend->logic(job->context, &logic, surface));
-    vh_scratch_release(job->context, mark);
-    return VH_OK;
+enum { ROWS_BETWEEN_REPORTS = 1 << 16 };
+
+static double share(double part, double all) {
+    return all > 0 ? part / all : NAN;
 }
 
-static vh_status summarise(const vh_job *job, const vh_volume *sorted, distances *found) {
-    vh_job of_sorted = *job;
-    of_sorted.in = *sorted;
-    vh_moments moments;
-    VH_TRY(vh_job_moments(&of_sorted, NULL, &moments));
-    const double rank = 0.95 * (double)(sorted->nx - 1);
-    float around[2] = {0, 0};
-    VH_TRY(vh_memory_copy(job->context, around, VH_MEMORY_HOST,
-                          (const float *)sorted->data + (int64_t)rank, job->backend->memory,
-                          vh_min(2, sorted->nx) * sizeof *around));
-    *found = (distances){(double)sorted->nx, vh_mean(&moments),
-                         around[0] + (rank - floor(rank)) * ((double)around[1] - around[0]),
-                         vh_key_float(moments.sums.greatest)};
-    return VH_OK;
+/* The surface figures are final here if either mask is empty, or if the two are equal. */
+static vh_overlap count_overlap(int32_t label, const vh_label_sums sums[2], uint64_t shared,
+                                double tolerance) {
+    const double a = (double)sums[0].count, b = (double)sums[1].count, both = (double)shared;
+    const double distance = a > 0 && b > 0 ? 0 : NAN;
+    return (vh_overlap){.label = label,
+                        .voxels_a = (int64_t)sums[0].count,
+                        .voxels_b = (int64_t)sums[1].count,
+                        .voxels_both = (int64_t)shared,
+                        .dice = share(2 * both, a + b),
+                        .jaccard = share(both, a + b - both),
+                        .hd_mm = distance,
+                        .hd95_mm = distance,
+                        .assd_mm = distance,
+                        .precision = share(both, a),
+                        .recall = share(both, b),
+                        .nsd = isnan(tolerance) || a + b == 0 ? NAN
+                               : a > 0 && b > 0               ? 1.0
+                                                              : 0.0,
+                        .name = ""};
 }
 
-/* Measures the distance to `to` from every voxel of the box. */
-static vh_status measure_box(const vh_job *job, const vh_bits *to, vh_volume *lengths) {
-    const vh_logic invert = {.kind = VH_LOGIC_INVERT, .a = *to};
-    vh_bits elsewhere;
-    VH_TRY(vh_job_bits(job, &elsewhere));
-    VH_TRY(job->backend->logic(job->context, &invert, &elsewhere));
-    VH_TRY(vh_scratch_volume(job->context, job->backend->memory, &job->in, VH_FLOAT32, lengths));
-    return vh_job_distance(job, &elsewhere, job->image->geometry.spacing, false, lengths);
-}
-
-static vh_status measure_from(const vh_job *job, const vh_bits *from, const vh_bits *to,
-                              distances *found) {
-    const vh_block *mark = job->context->scratch;
-    vh_job field = *job;
-    vh_value_range range;
-    vh_volume sorted;
-    VH_TRY(vh_grid_is_sheared(job->image) ? vh_measure_by_kd_tree(job, from, to, &field.in)
-                                          : vh_measure_few_points(job, from, to, &field.in));
-    const vh_bits *within = field.in.data ? NULL : from;
-    if (within)
-        VH_TRY(measure_box(job, to, &field.in));
-    VH_TRY(job->backend->value_range(job->context, &field.in, within, &range));
-    if (range.finite_count == 0)
-        return vh_fail(job->context, VH_ERROR_DATA,
-                       "the distances are too long for float32; check the spacing");
-    VH_TRY(vh_job_sort(&field, within, (int64_t)range.finite_count, &sorted));
-    VH_TRY(summarise(job, &sorted, found));
-    vh_scratch_release(job->context, mark);
-    return VH_OK;
-}
-
-static vh_status measure_surfaces(const vh_job *job, const vh_volume labels[2],
-                                  const vh_label_sums *box, vh_overlap *overlap) {
-    vh_job in_box = *job;
-    in_box.in = (vh_volume){.nx = box->last[0] - box->first[0] + 1,
-                            .ny = box->last[1] - box->first[1] + 1,
-                            .nz = box->last[2] - box->first[2] + 1};
-    const vh_block *mark = job->context->scratch;
-    vh_bits surfaces[2];
-    distances directed[2];
+/* Takes the lowest label that is left in either table, with its sums in each. */
+static int32_t take_label(const vh_label_table tables[2], int64_t next[2],
+                          vh_label_sums label_sums[2]) {
+    int64_t ids[2];
     for (int side = 0; side < 2; side++)
-        VH_TRY(find_surface(&in_box, &labels[side], box->first, (int32_t)overlap->label,
-                            &surfaces[side]));
+        ids[side] =
+            next[side] < tables[side].query.count ? tables[side].query.ids[next[side]] : INT64_MAX;
     for (int side = 0; side < 2; side++)
-        VH_TRY(measure_from(&in_box, &surfaces[side], &surfaces[!side], &directed[side]));
-    vh_scratch_release(job->context, mark);
-    overlap->hd_mm = fmax(directed[0].largest, directed[1].largest);
-    overlap->hd95_mm = fmax(directed[0].percentile, directed[1].percentile);
-    overlap->assd_mm =
-        (directed[0].mean * directed[0].count + directed[1].mean * directed[1].count) /
-        (directed[0].count + directed[1].count);
-    return VH_OK;
+        label_sums[side] = ids[side] <= ids[!side] ? tables[side].label_sums[next[side]++]
+                                                   : (vh_label_sums)VH_EMPTY_LABEL_SUMS;
+    return (int32_t)vh_min(ids[0], ids[1]);
 }
 
-vh_status vh_finish_overlap(const vh_job *job, const vh_volume labels[2], const vh_label_sums *box,
-                            vh_overlap *overlap) {
-    const double both = (double)overlap->voxels_both;
-    const double total = (double)(overlap->voxels_a + overlap->voxels_b);
-    overlap->dice = total > 0 ? 2 * both / total : NAN;
-    overlap->jaccard = total > 0 ? both / (total - both) : NAN;
-    const bool undefined = overlap->voxels_a == 0 || overlap->voxels_b == 0;
-    overlap->hd_mm = overlap->hd95_mm = overlap->assd_mm = undefined ? NAN : 0;
-    if (undefined || 2 * both == total)
+static bool is_called(const vh_label_name *entry, const char *name) {
+    return entry && strcasecmp(entry->name, name) == 0;
+}
+
+/* Labels are paired by number, so one name with two numbers would score different organs. */
+static vh_status refuse_other_number(vh_context *context, int side, const vh_label_name *own) {
+    const vh_label_names *others = context->table->label_names[!side];
+    if (!own || is_called(vh_label_names_find(others, own->label), own->name))
         return VH_OK;
-    VH_TRY(vh_check_distance_grid(job->context, job->image));
-    return measure_surfaces(job, labels, box, overlap);
+    for (size_t index = 0; index < vh_label_names_count(others); index++) {
+        const int32_t pair[2] = {own->label, others->entries[index].label};
+        if (is_called(&others->entries[index], own->name) &&
+            !is_called(vh_label_names_find(context->table->label_names[side], pair[1]), own->name))
+            return vh_fail(context, VH_ERROR_DATA,
+                           "\"%s\" is the label %d in A but %d in B, and labels are paired by "
+                           "number; put `relabel --map %d=%d` before `compare`, with every label "
+                           "that differs",
+                           own->name, pair[side], pair[!side], pair[side], pair[!side]);
+    }
+    return VH_OK;
+}
+
+static vh_status name_label(vh_context *context, vh_overlap *overlap) {
+    const int64_t voxels[2] = {overlap->voxels_a, overlap->voxels_b};
+    for (int side = 0; side < 2; side++) {
+        const vh_label_name *own =
+            vh_label_names_find(context->table->label_names[side], (int32_t)overlap->label);
+        overlap->name = own ? own->name : overlap->name;
+        if (voxels[side] > 0)
+            VH_TRY(refuse_other_number(context, side, own));
+    }
+    return VH_OK;
+}
+
+vh_status vh_find_overlaps(const vh_job *job, const vh_volume labels[2], uint64_t both_set,
+                           double tolerance) {
+    vh_label_table tables[2];
+    vh_label_sums sums[2];
+    for (int side = 0; side < 2; side++) {
+        VH_TRY(vh_list_labels(job, &labels[side], &tables[side]));
+        VH_TRY(vh_sum_labels(job, side ? NULL : &labels[1], &tables[side]));
+        sums[side] = vh_total_of_labels(&tables[side]);
+    }
+    const int64_t entries = tables[0].query.count + tables[1].query.count;
+    VH_TRY(vh_report_reserve_rows(job->context, entries));
+    vh_table *table = job->context->table;
+    vh_comparison_row *whole = (vh_comparison_row *)table->rows + table->row_count - 1;
+    whole->overlap = count_overlap(0, sums, both_set, tolerance);
+
+    int64_t count = 0;
+    for (int64_t next[2] = {0, 0}; next[0] + next[1] < entries; count++) {
+        if (count % ROWS_BETWEEN_REPORTS == 0)
+            VH_TRY(vh_progress(job->context, (double)(next[0] + next[1]) / (double)entries));
+        const int32_t label = take_label(tables, next, sums);
+        vh_comparison_row *row = vh_add_comparison_row(table, job->volume);
+        row->overlap = count_overlap(label, sums, sums[0].matching, tolerance);
+        row->difference.differing_voxels =
+            (int64_t)(sums[0].count + sums[1].count - 2 * sums[0].matching);
+        VH_TRY(name_label(job->context, &row->overlap));
+    }
+    VH_TRY(vh_measure_surfaces(job, labels, tolerance, whole, 1));
+    if (count != 1)
+        return vh_measure_surfaces(job, labels, tolerance, whole + 1, count);
+    const vh_overlap only = whole[1].overlap;
+    whole[1].overlap = whole->overlap;
+    whole[1].overlap.label = only.label;
+    whole[1].overlap.name = only.name;
+    return VH_OK;
 }

@@ -1,13 +1,12 @@
-/* This measures the overlap of two volumes, for one label or for all labels together. */
+/* This measures how the labels of two maps overlap. */
 #ifndef VH_STEPS_MEASURE_OVERLAP_H
 #define VH_STEPS_MEASURE_OVERLAP_H
 
-#include "engine/step.h"
-#include "voxhalo/measure.h"
+#include "engine/job.h"
 
-/* Computes the ratios and distances, given the label and the three counts in `overlap`. `box` holds
- * the bounding box of that label in both volumes. */
-vh_status vh_finish_overlap(const vh_job *job, const vh_volume labels[2], const vh_label_sums *box,
-                            vh_overlap *overlap);
+/* Completes the last row of the job's table, which is that of all labels as one mask, and adds a
+ * row for each label. `both_set` counts the voxels that have a label in both maps. */
+vh_status vh_find_overlaps(const vh_job *job, const vh_volume labels[2], uint64_t both_set,
+                           double tolerance);
 
 #endif

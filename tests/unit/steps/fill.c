@@ -1,6 +1,7 @@
 #include "neighbours.h"
+#include "per_label.h"
 
-static void check_fill(const volume *v) {
+static void fill_mask(const volume *v) {
     const vh_fill_options *options = v->options;
     const int across = options->per_slice >= VH_SLICES_SAGITTAL
                            ? axis_along(v, (int)options->per_slice - VH_SLICES_SAGITTAL)
@@ -15,8 +16,27 @@ static void check_fill(const volume *v) {
     keep_marked(v, v->values, on_face, neighbours_of(options->connectivity, across));
     for (int64_t index = 0; index < v->count; index++)
         v->values[index] = v->values[index] == 0;
-    expect_mask(v, v->values);
     free(on_face);
+}
+
+static double millimetres(const volume *v, const int64_t offset[3]) {
+    double square = 0;
+    for (int row = 0; row < 3; row++) {
+        const double *a = v->each->input->geometry.affine[row];
+        const double along =
+            a[0] * (double)offset[0] + a[1] * (double)offset[1] + a[2] * (double)offset[2];
+        square += along * along;
+    }
+    return sqrt(square);
+}
+
+static void check_fill(const volume *v) {
+    if (((const vh_fill_options *)v->options)->per_label) {
+        expect_per_label(v, fill_mask, millimetres);
+        return;
+    }
+    fill_mask(v);
+    expect_mask(v, v->values);
 }
 
 static const workload load = {
@@ -33,5 +53,9 @@ STEP_TEST(fill) = {
               {.options = "per-slice=k", .seed = 48},
               {.options = "per-slice=sagittal", .seed = 49},
               {.options = "per-slice=coronal", .seed = 50},
-              {.options = "per-slice=axial", .seed = 51}},
+              {.options = "per-slice=axial", .seed = 51},
+              {.options = "per-slice=none per-label", .load = &label_maps},
+              {.options = "per-slice=i per-label", .load = &label_maps},
+              {.options = "per-slice=j per-label", .load = &label_maps},
+              {.options = "per-slice=k sheared per-label", .load = &label_maps}},
 };

@@ -1,12 +1,16 @@
 #include "draws.h"
 #include "neighbours.h"
+#include "per_label.h"
 
 typedef struct component {
     double voxels;
     bool fails, is_kept;
 } component;
 
-static void check_keep(const volume *v) {
+/* This counts the components that the definition keeps, over all labels. */
+static double kept;
+
+static void keep_mask(const volume *v) {
     const vh_keep_options *options = v->options;
     const int64_t last = number_components(v, v->values, neighbours_of(options->connectivity, -1));
     const faces meant = faces_of(v, options->not_touching);
@@ -15,7 +19,6 @@ static void check_keep(const volume *v) {
         all[(int64_t)v->values[index]].voxels++;
         all[(int64_t)v->values[index]].fails |= touches(v, &meant, index);
     }
-    double kept = 0;
     for (int64_t label = 1; label <= last; label++) {
         all[label].fails |= all[label].voxels < voxels_in(v, options->min_volume);
         kept += all[label].is_kept = !all[label].fails && !options->largest;
@@ -31,7 +34,16 @@ static void check_keep(const volume *v) {
     for (int64_t index = 0; index < v->count; index++)
         v->values[index] = all[(int64_t)v->values[index]].is_kept;
     free(all);
-    expect_mask(v, v->values);
+}
+
+static void check_keep(const volume *v) {
+    kept = 0;
+    if (((const vh_keep_options *)v->options)->per_label) {
+        expect_per_label(v, keep_mask, NULL);
+    } else {
+        keep_mask(v);
+        expect_mask(v, v->values);
+    }
     EXPECT(*reported(v, "components", 1) == kept, v->each, 0);
 }
 
@@ -53,6 +65,9 @@ STEP_TEST(keep) = {
               {.options = "min-volume", .seed = 41},
               {.options = "not-touching", .seed = 42},
               {.options = "largest not-touching", .seed = 43},
-              {.options = "largest min-volume not-touching", .seed = 44}},
+              {.options = "largest min-volume not-touching", .seed = 44},
+              {.options = "largest per-label", .load = &label_maps},
+              {.options = "min-volume not-touching per-label", .load = &label_maps},
+              {.options = "largest not-touching per-label", .load = &label_maps}},
     .draws = {{"min-volume", draw_min_volume}},
 };

@@ -8,6 +8,8 @@ static void check_label(const volume *v) {
     EXPECT(*reported(v, "components", 1) == (double)components, v->each, 0);
 }
 
+static const workload label_maps = {
+    .passes = 10, .large_cases = 2, PATTERNS(PERCOLATION, PARCELS, SHELLS)};
 static const workload load = {
     .passes = 20,
     .large_cases = 6,
@@ -16,5 +18,5 @@ static const workload load = {
 STEP_TEST(label) = {
     .definition = check_label,
     .load = &load,
-    .modes = {{.options = "", .seed = 39}},
+    .modes = {{.options = "", .seed = 39}, {.options = "per-label", .load = &label_maps}},
 };

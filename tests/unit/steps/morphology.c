@@ -2,12 +2,13 @@
 #include "core/geometry.h"
 #include "draws.h"
 #include "neighbours.h"
+#include "per_label.h"
 
 #include <float.h>
 
 /* The length in radii of an offset. Along the axes whose radii are in mm, it is the length of the
  * sum of the affine's columns, each over its radius. */
-static float length_in_radii(const volume *v, const int64_t offset[3]) {
+static double length_in_radii(const volume *v, const int64_t offset[3]) {
     const vh_length *radius = ((const vh_ball_options *)v->options)->radius;
     double world[3] = {0}, square = 0;
     for (int axis = 0; axis < 3; axis++) {
@@ -17,7 +18,7 @@ static float length_in_radii(const volume *v, const int64_t offset[3]) {
             world[row] += part * v->each->input->geometry.affine[row][axis];
         square += in_mm ? 0 : part * part;
     }
-    return (float)sqrt(square + world[0] * world[0] + world[1] * world[1] + world[2] * world[2]);
+    return sqrt(square + world[0] * world[0] + world[1] * world[1] + world[2] * world[2]);
 }
 
 static void spread_row(const volume *v, bool set, const int64_t first[3], int64_t last_x,
@@ -45,7 +46,7 @@ static void spread_sheared(const volume *v, bool set) {
         for (int64_t y = 1 - v->size[1]; y < v->size[1]; y++) {
             int64_t first = INT64_MAX, last = INT64_MIN;
             for (int64_t x = 1 - v->size[0]; x < v->size[0]; x++) {
-                if (length_in_radii(v, (int64_t[]){x, y, z}) <= 1 + FLT_EPSILON) {
+                if ((float)length_in_radii(v, (int64_t[]){x, y, z}) <= 1 + FLT_EPSILON) {
                     first = vh_min(first, x);
                     last = x;
                 }
@@ -115,7 +116,7 @@ static void close_padded(const volume *v) {
     free(padded.values);
 }
 
-static void check_ball(const volume *v) {
+static void change_mask(const volume *v) {
     const vh_step *step = v->each->step;
     if (step == &vh_step_close)
         close_padded(v);
@@ -123,13 +124,20 @@ static void check_ball(const volume *v) {
         spread(v, step == &vh_step_dilate);
     if (step == &vh_step_open)
         spread(v, true);
+}
+
+static void check_ball(const volume *v) {
+    if (((const vh_ball_options *)v->options)->per_label) {
+        expect_per_label(v, change_mask, length_in_radii);
+        return;
+    }
+    change_mask(v);
     expect_mask(v, v->values);
 }
 
 /* Small balls, those with a voxel right on their surface among them; ellipsoids; balls in mm; rods
  * that end around the edge of a word; and two kinds with too many rows to be shifted. */
-static void draw_radii(step_case *each, const vh_option *option, void *field) {
-    vh_length *radii = field;
+static void draw_any_radii(step_case *each, vh_length *radii) {
     const double small = ONE_OF(each, 0, 0.9, 1, M_SQRT2, sqrt(3), 2, sqrt(5), 3, 5);
     const double scale = each->input->geometry.spacing[draw_below(each, 3)];
     const double mm = ONE_OF(each, 1, 2, 3.5) * scale, large = ONE_OF(each, 11, 13, 14.5, 17);
@@ -147,11 +155,28 @@ static void draw_radii(step_case *each, const vh_option *option, void *field) {
     }
 }
 
+/* The definition runs once for each label, so labels get small balls, and others on small images.
+ */
+static void draw_radii(step_case *each, const vh_option *option, void *field) {
+    vh_length *radii = field;
+    if (!mode_says(each->mode, "per-label") || vh_voxels_per_volume(each->input) < 100) {
+        draw_any_radii(each, radii);
+        return;
+    }
+    const double *spacing = each->input->geometry.spacing;
+    const double mm = ONE_OF(each, 1, 1.5, 2, 3) * fmin(spacing[0], fmin(spacing[1], spacing[2]));
+    const bool in_mm = mode_says(each->mode, "sheared") || draw_below(each, 2);
+    for (int axis = 0; axis < 3; axis++)
+        radii[axis] = in_mm ? (vh_length){mm, VH_LENGTH_MM}
+                            : (vh_length){ONE_OF(each, 0, 1, 1, 1.5, 2), VH_LENGTH_VOXELS};
+}
+
 /* `close` works on a padded image, which must stay small enough for its definition. */
 static void draw_closing_radii(step_case *each, const vh_option *option, void *field) {
     vh_length *radii = field;
     draw_radii(each, option, radii);
-    const double most = (double)vh_voxels_per_volume(each->input) * 2 + 150000;
+    const double most = (double)vh_voxels_per_volume(each->input) * 2 +
+                        (mode_says(each->mode, "per-label") ? 15000 : 150000);
     for (;;) {
         double padded = mode_says(each->mode, "sheared") ? 8 : 1;
         for (int axis = 0; axis < 3; axis++) {
@@ -172,11 +197,15 @@ static const workload dense = {
     .passes = 24, .large_cases = 6, PATTERNS(PINHOLES, BLOBS, PINHOLES, PINHOLES, BLOBS, DENSE)};
 static const workload sheared = {
     .passes = 12, .skips_blocks = true, PATTERNS(SPECKS, BLOBS, CRUMBS)};
+static const workload sheared_labels = {.passes = 3, .skips_blocks = true, PATTERNS(SHELLS, BLOBS)};
 
 STEP_TEST(dilate) = {
     .definition = check_ball,
     .load = &sparse,
-    .modes = {{.options = "", .seed = 52}, {.options = "sheared", .load = &sheared, .seed = 65}},
+    .modes = {{.options = "", .seed = 52},
+              {.options = "sheared", .load = &sheared, .seed = 65},
+              {.options = "per-label", .load = &label_maps},
+              {.options = "per-label sheared", .load = &sheared_labels}},
     .draws = {{"radius", draw_radii}},
     .uses_variants = true,
     .is_slow = true,
@@ -185,7 +214,9 @@ STEP_TEST(dilate) = {
 STEP_TEST(erode) = {
     .definition = check_ball,
     .load = &dense,
-    .modes = {{.options = "", .seed = 53}},
+    .modes = {{.options = "", .seed = 53},
+              {.options = "per-label", .load = &label_maps},
+              {.options = "per-label sheared", .load = &sheared_labels}},
     .draws = {{"radius", draw_radii}},
     .uses_variants = true,
     .is_slow = true,
@@ -194,7 +225,7 @@ STEP_TEST(erode) = {
 STEP_TEST(open) = {
     .definition = check_ball,
     .load = &dense,
-    .modes = {{.options = "", .seed = 54}},
+    .modes = {{.options = "", .seed = 54}, {.options = "per-label", .load = &label_maps}},
     .draws = {{"radius", draw_radii}},
     .uses_variants = true,
     .is_slow = true,
@@ -203,7 +234,10 @@ STEP_TEST(open) = {
 STEP_TEST(close) = {
     .definition = check_ball,
     .load = &sparse,
-    .modes = {{.options = "", .seed = 55}, {.options = "sheared", .load = &sheared, .seed = 66}},
+    .modes = {{.options = "", .seed = 55},
+              {.options = "sheared", .load = &sheared, .seed = 66},
+              {.options = "per-label", .load = &label_maps},
+              {.options = "per-label sheared", .load = &sheared_labels}},
     .draws = {{"radius", draw_closing_radii}},
     .uses_variants = true,
     .is_slow = true,
