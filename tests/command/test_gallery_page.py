@@ -208,6 +208,16 @@ def test_what_most_inputs_share_does_not_bury_the_rest(page, open_cards):
     assert flagged(page) == ["6"]
 
 
+def test_one_label_can_be_an_outlier_or_absent_unless_many_scans_cut_it_off(page, open_cards):
+    sizes = [{1: 1500, 2: 200, 3: 2 if row % 3 == 0 else 90} for row in range(30)]
+    sizes[10][2] = 20
+    del sizes[20][2]
+    open_cards({"by_label": {"label": [*row], "volume_ml": [*row.values()]}} for row in sizes)
+    assert flagged(page) == ["10", "20"]
+    reasons = ["label 2: Volume 20 ml is 10% of the median", "Lacks label 2"]
+    expect(page.locator(".findings li")).to_contain_text(reasons)
+
+
 def test_five_thousand_inputs_are_shown_a_page_at_a_time(page, open_cards):
     sizes = 4000 * np.exp(np.random.default_rng(0).normal(0, 0.2, 5000))
     sizes[4321] = 900

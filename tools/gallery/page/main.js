@@ -157,7 +157,7 @@ function showNotices() {
 }
 
 function listSorts() {
-  const figures = [...(series.get(view.label)?.keys() ?? [])].filter((key) => key !== "label");
+  const figures = series.get(view.label)?.keys() ?? [];
   const choices = [
     ["rank", "Most in need of a look"],
     ["row", "Order of the batch"],

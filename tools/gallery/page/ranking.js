@@ -1,8 +1,8 @@
 // Finds the inputs that need a look, and says why. docs/gallery.md states these rules.
 
 const OUTLIER_SPREADS = 3.5;
-// A label map gives hundreds of figures, so a single label must be further out.
-const LABEL_OUTLIER_SPREADS = 5;
+// More labels give more figures that are far out by chance, so the limit for a label rises.
+const labelOutlierSpreads = (labels) => 4 + Math.log2(labels) / 2;
 const LEAST_COHORT = 3;
 // The usual spread counts as this many inputs, since a few inputs say little about their own.
 const PRIOR_INPUTS = 8;
@@ -33,13 +33,12 @@ const RULES = {
 const KINDS = ["failed", "empty", "outlier", "noted", "changed", "ok", "pending"];
 
 function medianOf(values) {
-  const sorted = Float64Array.from(values).sort();
+  const sorted = new Float64Array(values).sort();
   return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
 }
 
 function entryOf(map, key, create) {
-  if (!map.has(key)) map.set(key, create());
-  return map.get(key);
+  return map.get(key) ?? map.set(key, create()).get(key);
 }
 
 // Returns a map from each label, or 0 for the whole result, to a map from each figure to its
@@ -48,16 +47,18 @@ function collectSeries(cards) {
   const all = new Map();
   const newMap = () => new Map();
   const newSeries = () => ({cards: [], values: []});
-  const add = (label, key, card, value) => {
+  const add = (figures, key, card, value) => {
     if (value == null) return;
-    const series = entryOf(entryOf(all, label, newMap), key, newSeries);
+    const series = entryOf(figures, key, newSeries);
     series.cards.push(card);
     series.values.push(value);
   };
   for (const card of cards) {
-    for (const key in card.figures) add(0, key, card, card.figures[key]);
-    for (const key in card.by_label)
-      card.by_label[key].forEach((value, row) => add(card.by_label.label[row], key, card, value));
+    for (const key in card.figures) add(entryOf(all, 0, newMap), key, card, card.figures[key]);
+    const {label: labels, missed, ...columns} = card.by_label;
+    const ofLabels = labels.map((label) => entryOf(all, label, newMap));
+    for (const [key, values] of Object.entries(columns))
+      for (let row = 0; row < values.length; row++) add(ofLabels[row], key, card, values[row]);
   }
   return all;
 }
@@ -84,19 +85,18 @@ function describeOutlier(key, value, median) {
     return `${value} label${value > 1 ? "s" : ""}, where the median is ${median}`;
   const start = `${describeFigure(key).title} ${formatFigure(key, value)}`;
   const usual = `the median, ${formatFigure(key, median)}`;
-  if (RULES[key].scale !== Math.log)
+  if (RULES[key].scale !== Math.log || median === 0)
     return `${start} is far ${value < median ? "below" : "above"} ${usual}`;
   if (value > median)
     return `${start} is ${formatNumber("", +(value / median).toFixed(1))} times ${usual}`;
   return `${start} is ${Math.round((100 * value) / median) || "under 1"}% of ${usual}`;
 }
 
-function flagOutliers(cohort, label, figures) {
+function flagOutliers(cohort, label, figures, limit) {
   for (const [key, {cards, values}] of figures) {
     const rule = RULES[key];
     if (!rule) continue;
     const unit = rule.unit ? medianOf(figures.get(rule.unit)?.values ?? [0]) : 1;
-    const limit = label ? LABEL_OUTLIER_SPREADS : OUTLIER_SPREADS;
     const scores = deviations(values, rule, unit).map((distance) => distance / limit);
     const flagged = scores.filter((score) => score >= 1).length;
     // An organ at the edge of the field of view is cut off in many scans, and that is no fault.
@@ -125,7 +125,8 @@ function listLabels(cohort, card, labels) {
 
 function countLabels(lists) {
   const counts = new Map();
-  for (const label of lists.flat()) counts.set(label, (counts.get(label) ?? 0) + 1);
+  for (const labels of lists)
+    for (const label of labels) counts.set(label, (counts.get(label) ?? 0) + 1);
   return counts;
 }
 
@@ -201,8 +202,10 @@ function rankCohort(cohort) {
   const measured = finished.filter((card) => !isEmpty(card));
   const series = collectSeries(measured);
   // A mask's only label has the figures of the whole.
-  for (const [label, figures] of series)
-    if (label === 0 || series.size > 2) flagOutliers(cohort, label, figures);
+  for (const [label, figures] of series) {
+    const limit = label ? labelOutlierSpreads(series.size - 1) : OUTLIER_SPREADS;
+    if (label === 0 || series.size > 2) flagOutliers(cohort, label, figures, limit);
+  }
   const listed = measured.filter((card) => card.by_label.label.length > 0);
   const notices = flagMissedLabels(cohort, listed.filter((card) => "missed" in card.figures));
   flagAbsentLabels(cohort, listed.filter((card) => !("missed" in card.figures)));
