@@ -59,17 +59,23 @@ def test_stats_and_compare_add_their_figures_without_a_table(voxhalo, tmp_path):
     truth = two_labels(30)
     truth[80, 0, 0] = 9
     save(tmp_path / "truth.nii", truth, AFFINE)
-    steps = ["load", "labels/a.nii", "stats", "--image", "@input"]
-    voxhalo("batch", "a.nii", "--", *steps, "compare", "truth.nii", *GALLERY)
+    steps = ["load", "labels/a.nii", "stats", "--image", "@input", "--below", 150]
+    (tmp_path / "dataset.json").write_text('{"labels": {"background": 0, "missed": 9}}')
+    steps += ["--percentiles", 15, "compare", "truth.nii", "--tolerance", 99]
+    voxhalo("batch", "a.nii", "--", *steps, "--names", "dataset.json", *GALLERY)
+    assert read_gallery(tmp_path / "qc.html")["names"] == {"9": "missed"}
     card = read_cards(tmp_path / "qc.html")["a.nii"]
     scan, labels = load(tmp_path / "a.nii"), two_labels()
     values = scan[labels > 0]
     expected = {"mean": values.mean(), "sd": values.std(ddof=1), "missed": 1, "extra": 0}
-    expected |= {"dice": 200 / 241, "mean_dice": 0.6}
+    expected |= {"fraction_below": (values < 150).mean(), "dice": 200 / 241, "mean_dice": 0.6}
+    expected |= {"nsd": 1, "precision": 1, "recall": 100 / 141}
     assert {key: card["figures"][key] for key in expected} == pytest.approx(expected, rel=1e-5)
     assert card["by_label"]["label"] == [1, 7, 9]
     assert card["by_label"]["dice"] == [0.8, 1, 0]
     assert card["by_label"]["missed"] == [None, None, 1]
+    assert card["by_label"]["p15"][0] == pytest.approx(np.percentile(scan[labels == 1], 15))
+    assert card["by_label"]["median"] == [*(np.median(scan[labels == at]) for at in (1, 7)), None]
 
 
 def test_values_components_and_unknown_millimetres_get_the_figures_that_they_have(

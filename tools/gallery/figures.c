@@ -163,7 +163,10 @@ static void copy_row(json_t *part, int64_t label, const vh_table *table, size_t 
 
 static int64_t take_label(card_figures *figures, json_t *part, const vh_table *table, size_t row) {
     const int64_t label = (int64_t)cell(table, row, "label");
+    const char *name = vh_table_text(table, row, column_named(table, "name"));
     copy_row(part, label, table, row);
+    if (name[0])
+        set_name(figures, label, name);
     return label;
 }
 
