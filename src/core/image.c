@@ -158,12 +158,15 @@ static vh_status assign(vh_context *context, vh_image *to, const vh_image *from)
     to->geometry = from->geometry;
     vh_label_names_assign(&to->label_names, from->label_names);
     vh_image_forget_source(to);
-    vh_image_forget_path(to);
     to->metadata = vh_metadata_retain(from->metadata);
     to->unrounded = from->unrounded;
     if (to->unrounded)
         to->unrounded->references++;
-    return VH_OK;
+    char *path = from->source_path ? strdup(from->source_path) : NULL;
+    const bool has_failed = from->source_path && !path;
+    vh_image_forget_path(to);
+    to->source_path = path;
+    return has_failed ? vh_fail_memory(context) : VH_OK;
 }
 
 vh_status vh_image_duplicate(vh_context *context, const vh_image *image, vh_memory memory,

@@ -167,3 +167,13 @@ def test_a_result_that_changes_after_compare_is_shown_alone(voxhalo):
     voxhalo("run", "in.nii", *steps, "--preview", "preview.png")
     view(voxhalo, "--mask", "out.nii")
     assert_same_slices("preview.png", "view.png")
+
+
+@pytest.mark.parametrize("steps", ["stats", "compare truth.nii"])
+def test_a_preview_is_the_same_after_a_gpu(voxhalo, simulated, steps):
+    save("labels.nii", LABELS, RAS)
+    save("truth.nii", LABELS[::-1], RAS)
+    words = ["run", "in.nii", "load", "labels.nii", *steps.split(), "--preview"]
+    voxhalo(*words, "cpu.png", "--device", "cpu")
+    simulated(*words, "gpu.png", "--device", "cuda")
+    assert_array_equal(pixels("gpu.png"), pixels("cpu.png"))
