@@ -55,14 +55,14 @@ def test_label_maps_that_exist_get_figures_in_the_axes_of_the_patient(voxhalo, t
     assert os.listdir(tmp_path / "qc_files") == [card["picture"]]
 
 
-def test_stats_and_compare_add_their_figures_without_a_table(voxhalo, tmp_path):
+def test_stats_and_compare_add_their_figures_without_a_table(on_device, tmp_path):
     truth = two_labels(30)
     truth[80, 0, 0] = 9
     save(tmp_path / "truth.nii", truth, AFFINE)
     steps = ["load", "labels/a.nii", "stats", "--image", "@input", "--below", 150]
     (tmp_path / "dataset.json").write_text('{"labels": {"background": 0, "missed": 9}}')
     steps += ["--percentiles", 15, "compare", "truth.nii", "--tolerance", 99]
-    voxhalo("batch", "a.nii", "--", *steps, "--names", "dataset.json", *GALLERY)
+    on_device("batch", "a.nii", "--", *steps, "--names", "dataset.json", *GALLERY)
     assert read_gallery(tmp_path / "qc.html")["names"] == {"9": "missed"}
     card = read_cards(tmp_path / "qc.html")["a.nii"]
     scan, labels = load(tmp_path / "a.nii"), two_labels()

@@ -204,8 +204,9 @@ def test_what_most_inputs_share_does_not_bury_the_rest(page, open_cards):
     expect(page.locator(".findings").nth(2)).to_have_text("Missed label 1")
     expect(page.locator(".notice")).to_contain_text(["miss label 3", "12 inputs have a note"])
 
-    open_cards([*volumes(0, 0, 0, 0, 5, 0), {"notes": ["it leaked"]}])
+    open_cards([*volumes(0, 0, 0, 0, 5, 0), {"figures": {}}])
     assert flagged(page) == ["6"]
+    expect(page.locator(".findings li")).to_contain_text("not a mask or labels")
 
 
 def test_one_label_can_be_an_outlier_or_absent_unless_many_scans_cut_it_off(page, open_cards):

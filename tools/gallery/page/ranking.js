@@ -167,6 +167,14 @@ function flagAbsentLabels(cohort, cards) {
   }
 }
 
+// A scan among label maps has none of their figures, so no other rule would find it.
+function flagUnlabelled(cards) {
+  const others = cards.filter((card) => sizeOf(card) == null);
+  if (others.length >= cards.length / 2) return;
+  const text = "The result is not a mask or labels, as most others are";
+  for (const card of others) card.reasons.push({label: 0, score: MAX_LABEL_SCORE, text});
+}
+
 // Notes that differ only in their numbers and file names are the same note.
 function patternOf(note) {
   return note.replace(/\S*[\d/]\S*|\S+\.\w\S*/g, "#").replace(/s\b/g, "");
@@ -181,8 +189,12 @@ function findCommonNotes(cards) {
   return new Map([...notes].filter(([, note]) => isCommon(note.count, cards.length)));
 }
 
+function sizeOf(card) {
+  return card.figures.volume_ml ?? card.figures.voxels;
+}
+
 function isEmpty(card) {
-  return (card.figures.volume_ml ?? card.figures.voxels) === 0;
+  return sizeOf(card) === 0;
 }
 
 function kindOf(card, areMostEmpty) {
@@ -209,6 +221,7 @@ function rankCohort(cohort) {
   const listed = measured.filter((card) => card.by_label.label.length > 0);
   const notices = flagMissedLabels(cohort, listed.filter((card) => "missed" in card.figures));
   flagAbsentLabels(cohort, listed.filter((card) => !("missed" in card.figures)));
+  flagUnlabelled(finished);
 
   const commonNotes = findCommonNotes(finished);
   for (const {count, text} of commonNotes.values())
@@ -221,9 +234,9 @@ function rankCohort(cohort) {
     card.kind = kindOf(card, areMostEmpty);
   }
   // Scores tie if the cohort is too small to have outliers. The smaller result then comes first.
-  const sizeOf = (card) => (measured.length < LEAST_COHORT && card.figures.volume_ml) || 0;
+  const tieBreak = (card) => (measured.length < LEAST_COHORT && sizeOf(card)) || 0;
   const byConcern = (a, b) =>
-    KINDS.indexOf(a.kind) - KINDS.indexOf(b.kind) || b.score - a.score || sizeOf(a) - sizeOf(b);
+    KINDS.indexOf(a.kind) - KINDS.indexOf(b.kind) || b.score - a.score || tieBreak(a) - tieBreak(b);
   [...cohort.cards].sort(byConcern).forEach((card, rank) => (card.rank = rank));
   return {series, notices};
 }
