@@ -7,6 +7,7 @@ import numpy
 from images import AIR, TISSUE, Array, ArrayModule, Image, Shape
 
 COARSE = (112, 101, 122)  # an abdomen at 3 mm
+HALF, FULL = (tuple(factor * length for length in COARSE) for factor in (2, 4))
 ORGANS, LAST_LABEL = 61, 117
 NOISE_HU = 15
 HOST_WORKERS = 8  # that make scores, each with three float32 volumes

@@ -9,13 +9,14 @@ from typing import Any
 
 import numpy
 from images import Array
-from operations import OTSU_VALUE, Arguments, Method
+from operations import COMPARE, FIGURES, OTSU_VALUE, STATS, SURFACE_TOLERANCE, Arguments, Method
 
 TYPES = ("uint8", "int16", "uint16", "int32", "float32")
 DEVICES = ("auto", "cpu", "cuda")
 MEMORY_HOST, MEMORY_CUDA = 0, 1
 METHOD_OTSU = 1
 ENCODING_FLOAT16 = 1
+COMPARE_LABELS = 2
 HANDLE_OUT = POINTER(c_void_p)
 SIGNATURES: dict[str, tuple[Any, ...]] = {
     "vh_context_create": (c_void_p,),
@@ -40,6 +41,15 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
     "vh_chain_append": (c_int, c_void_p, c_void_p, POINTER(c_char_p), c_size_t),
     "vh_chain_run": (c_int, c_void_p, c_void_p, c_void_p, HANDLE_OUT),
     "vh_chain_free": (None, c_void_p),
+    "vh_stats": (c_int, c_void_p, c_void_p, c_void_p, HANDLE_OUT),
+    "vh_stats_as_table": (c_void_p, c_void_p),
+    "vh_stats_free": (None, c_void_p),
+    "vh_compare": (c_int, c_void_p, c_void_p, c_void_p, c_void_p, HANDLE_OUT),
+    "vh_comparison_as_table": (c_void_p, c_void_p),
+    "vh_comparison_free": (None, c_void_p),
+    "vh_table_column_at": (POINTER(c_char_p), c_void_p, c_size_t),  # The name comes first.
+    "vh_table_row_count": (c_size_t, c_void_p),
+    "vh_table_value": (c_double, c_void_p, c_size_t, c_size_t),
 }
 
 
@@ -50,6 +60,16 @@ class OtsuOptions(ctypes.Structure):
 
     def __init__(self) -> None:
         super().__init__(ctypes.sizeof(self), (math.nan, math.nan), METHOD_OTSU)
+
+
+class StatsOptions(ctypes.Structure):
+    """The start of vh_stats_options."""
+
+    _fields_ = (("size", c_size_t), ("image", c_void_p))
+
+
+class CompareOptions(ctypes.Structure):
+    _fields_ = (("size", c_size_t), ("kind", c_int), ("reserved", c_int), ("tolerance", c_double))
 
 
 class Handle:
@@ -104,6 +124,10 @@ class Library:
         image = self.wrap(context, array)
         if steps == OTSU_VALUE:
             return Method(self.otsu_finder(context, image), lambda value: array > value)
+        if images and steps in FIGURES:
+            other = self.wrap(context, images["other"].voxels)
+            other.needs.append(images["other"].voxels)
+            return (self.stats if steps == STATS else self.compare)(context, image, other)
         words = steps.encode().split()
         chain = Handle(self.c.vh_chain_free, self.c.vh_chain_create())
         for name, argument in (images or {}).items():
@@ -134,6 +158,40 @@ class Library:
             return float(self.c.vh_context_result(context.pointer, b"threshold"))
 
         return run
+
+    def stats(self, context: Handle, labels: Handle, image: Handle) -> Method:
+        def run() -> Handle:
+            options = StatsOptions(ctypes.sizeof(StatsOptions), image.pointer)
+            out = Handle(self.c.vh_stats_free)
+            self.call(self.c.vh_stats, context, labels.pointer, byref(options), byref(out.pointer))
+            return out
+
+        return Method(run, lambda out: self.figures(self.c.vh_stats_as_table(out.pointer), STATS))
+
+    def compare(self, context: Handle, a: Handle, b: Handle) -> Method:
+        options = CompareOptions(
+            ctypes.sizeof(CompareOptions), COMPARE_LABELS, 0, SURFACE_TOLERANCE
+        )
+
+        def run() -> Handle:
+            out = Handle(self.c.vh_comparison_free)
+            arguments = (a.pointer, b.pointer, byref(options), byref(out.pointer))
+            self.call(self.c.vh_compare, context, *arguments)
+            return out
+
+        def label_rows(out: Handle) -> Array:
+            return self.figures(self.c.vh_comparison_as_table(out.pointer), COMPARE)[1:]
+
+        return Method(run, label_rows)
+
+    def figures(self, table: int, function: str) -> Array:
+        """The columns of a table that are checked, in a NumPy array."""
+        names: list[str] = []
+        while column := self.c.vh_table_column_at(table, len(names)):
+            names.append(column[0].decode())
+        columns = [names.index(name) for name in FIGURES[function]]
+        rows, value = range(self.c.vh_table_row_count(table)), self.c.vh_table_value
+        return numpy.array([[value(table, row, column) for column in columns] for row in rows])
 
     def wrap(self, context: Handle, array: Array) -> Handle:
         on_host = isinstance(array, numpy.ndarray)

@@ -9,6 +9,12 @@ from images import LOWER, Array, interval, seed
 STRONG = 100  # the upper threshold of hysteresis
 CONFIDENCE, ITERATIONS = 2.5, 4
 OTSU_VALUE = "vh_find_threshold"  # in place of steps, which would make a mask too
+STATS, COMPARE = "vh_stats", "vh_compare"  # likewise; their second image is the argument "other"
+SURFACE_TOLERANCE = 2  # of the surface Dice
+FIGURES = {  # the columns that are checked
+    STATS: ("label", "voxels", "mean", "sd", "min", "max", "median"),
+    COMPARE: ("label", "dice", "hd_mm", "hd95_mm", "assd_mm", "nsd"),
+}
 TOLERANCES = {"gaussian": 1e-5, "distance": 1e-6}  # of the largest output; the others are exact
 
 

@@ -1,14 +1,12 @@
 #!/usr/bin/env python3
 """Times resample, argmax and the value steps beside their peers, and checks every output."""
 
-import argparse
 import sys
 from functools import partial
-from pathlib import Path
 
 import numpy
-from anatomy import COARSE, Anatomy, AnatomyImage, synthetic_anatomy
-from comparison import Comparison, comparison_parser
+from anatomy import COARSE, FULL, HALF, AnatomyImage
+from anatomy_comparison import AnatomyComparison, anatomy_arguments
 from images import Array, Shape
 from machine import Cpu, Machine
 from operations import Method, Peer
@@ -20,7 +18,6 @@ from resampling_checks import resampling_agrees
 from resampling_operations import Rotation, ValueStep, Zoom
 from workloads import Workload
 
-HALF, FULL = (tuple(factor * length for length in COARSE) for factor in (2, 4))
 CLASSES = 62
 # The 118 classes of a whole-body network at 1.5 mm, brought back to a scan of 512x512x600.
 PREDICTION = Workload(
@@ -58,7 +55,7 @@ def tables(shape: Shape) -> dict[str, list[Workload]]:
     }
 
 
-class ResamplingComparison(Comparison):
+class ResamplingComparison(AnatomyComparison):
     def agrees(self, workload: Workload, method: Method, ours: Array, theirs: Array) -> bool:
         image = self.array(workload.image)
         return resampling_agrees(self.machine.xp, workload.operation, image, method, ours, theirs)
@@ -83,31 +80,14 @@ def on_gpu() -> tuple[str, Machine, dict[str, Peer]]:
     return f"{describe_gpu()}; {describe_cpu()}", Gpu(), peers
 
 
-def parse_arguments() -> argparse.Namespace:
-    parser = comparison_parser(__doc__, "a real CT of about 3 mm, in place of the synthetic one")
-    parser.add_argument("--labels", metavar="FILE", type=Path, help="its labels, up to 255")
-    parser.add_argument("--device", choices=("cpu", "cuda"), default="cpu", help="default cpu")
-    parser.add_argument(
-        "--threads", metavar="N", type=int, default=2, help="for all on the CPU; default 2"
-    )
-    arguments = parser.parse_args()
-    if bool(arguments.scan) != bool(arguments.labels):
-        parser.error("give both --scan and --labels, or neither")
-    return arguments
-
-
 def main() -> int:
-    arguments = parse_arguments()
+    arguments = anatomy_arguments(__doc__, threads=2)
     is_cpu = arguments.device == "cpu"
     hardware, machine, peers = on_cpu(arguments.threads) if is_cpu else on_gpu()
     torch = Torch(machine.xp, arguments.threads)
     peers |= {"PyTorch": torch.methods, "PyTorch in batches": torch.batch_methods}
     report = Report(arguments, f"{hardware}; {'real' if arguments.scan else 'synthetic'} CT")
     comparison = ResamplingComparison(report, arguments, machine, peers)
-    if arguments.scan:
-        comparison.scan = Anatomy(comparison.scan, comparison.library.read(arguments.labels))
-    else:
-        comparison.scan = synthetic_anatomy()
     for table, workloads in tables(HALF if is_cpu else FULL).items():
         comparison.run(table, workloads)
     return report.exit_status()
