@@ -1,5 +1,6 @@
 #include "console.h"
 
+#include "cells.h"
 #include "json.h"
 #include "signals.h"
 
@@ -202,7 +203,7 @@ const char *format_cell(const vh_table *table, size_t row, size_t column,
                         char digits[NUMBER_SIZE]) {
     const double value = vh_table_value(table, row, column);
     if (isnan(value))
-        return "";
+        return vh_table_text(table, row, column);
     if (vh_table_column_at(table, column)->exact)
         format_number(value, digits);
     else
@@ -219,7 +220,9 @@ void print_table(const vh_table *table) {
                 continue;
             print_text("%s%s", separator, line == 0 ? info->name : "");
             char digits[NUMBER_SIZE];
-            if (line > 0)
+            if (line > 0 && info->text && !console.json)
+                put_text(stdout, vh_table_text(table, line - 1, column));
+            else if (line > 0)
                 print_text("%s", format_cell(table, line - 1, column, digits));
             separator = ",";
         }

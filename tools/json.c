@@ -101,7 +101,8 @@ json_t *table_json(const vh_table *table) {
         const vh_column_info *info;
         for (size_t column = 0; (info = vh_table_column_at(table, column)); column++)
             json_object_set_new(object, info->name,
-                                number_json(vh_table_value(table, row, column)));
+                                info->text ? text_json(vh_table_text(table, row, column))
+                                           : number_json(vh_table_value(table, row, column)));
         json_array_append_new(rows, object);
     }
     return rows;

@@ -27,7 +27,7 @@ static void put_table(FILE *file, const vh_table *table) {
     const vh_column_info *info;
     for (size_t column = 0; (info = vh_table_column_at(table, column)); column++)
         if (!info->secondary)
-            fputc('n', file);
+            fputc(info->text ? 't' : 'n', file);
     fprintf(file, "%c%zu%c", '\0', vh_table_row_count(table), '\0');
     for (size_t line = 0; line <= vh_table_row_count(table); line++) {
         for (size_t column = 0; (info = vh_table_column_at(table, column)); column++) {

@@ -63,6 +63,35 @@ static bool parse_window(const char *text, arguments *into) {
     return into->window[0] < into->window[1] && isfinite(into->window[1] - into->window[0]);
 }
 
+static bool parse_percentiles(const char *text, arguments *into) {
+    vh_numbers *list = &into->percentiles;
+    for (char *end; list->count < VH_MAX_NUMBERS; text = end + 1) {
+        const double value = strtod(text, &end);
+        if (end == text || !(value >= 0 && value <= 100))
+            return false;
+        for (size_t earlier = 0; earlier < list->count; earlier++)
+            if (list->values[earlier] == value)
+                return false;
+        list->values[list->count++] = value;
+        if (*end != ',')
+            return *end == '\0';
+    }
+    return false;
+}
+
+static bool parse_below(const char *text, arguments *into) {
+    char *end;
+    into->below = strtod(text, &end);
+    return end != text && !*end && !isnan(into->below);
+}
+
+static bool parse_tolerance(const char *text, arguments *into) {
+    char *end;
+    into->tolerance = strtod(text, &end);
+    return end != text && (!*end || strcasecmp(end, "mm") == 0) && into->tolerance >= 0 &&
+           isfinite(into->tolerance);
+}
+
 static bool parse_kind(const char *text, arguments *into) {
     static const char *const names[] = {
         [VH_COMPARE_AUTO] = "auto", [VH_COMPARE_IMAGES] = "images", [VH_COMPARE_LABELS] = "labels"};
@@ -259,6 +288,18 @@ const option options[OPTION_COUNT] = {
                       .summary = "Scan that belongs to the labels. The stats command measures its "
                                  "values under each label, and compare draws its picture on it",
                       FILE_NAME(image)},
+    [OPTION_PERCENTILES] =
+        {.name = "--percentiles",
+         .placeholder = "P,...",
+         .summary = "Also give these percentiles of the values of --image, in columns like p5",
+         .expected = "up to 16 different numbers from 0 to 100, like 5,95",
+         .parse = parse_percentiles},
+    [OPTION_BELOW] = {.name = "--below",
+                      .placeholder = "V",
+                      .summary =
+                          "Also give the share of the values of --image that are less than V",
+                      .expected = "one number, like -950",
+                      .parse = parse_below},
     [OPTION_KIND] = {.name = "--kind",
                      .placeholder = "auto|images|labels",
                      .summary = "How to compare the two files. Labels and masks also get overlaps "
@@ -266,6 +307,12 @@ const option options[OPTION_COUNT] = {
                      .default_text = "auto",
                      .expected = "auto, images or labels",
                      .parse = parse_kind},
+    [OPTION_TOLERANCE] = {.name = "--tolerance",
+                          .placeholder = "T",
+                          .summary = "Also give the surface Dice, nsd: the share of both surfaces "
+                                     "that lies within T millimetres of the other",
+                          .expected = "a length in mm from 0, like 2",
+                          .parse = parse_tolerance},
     [OPTION_TRUTH] = {.name = "--truth",
                       .placeholder = "FILE",
                       .summary = "Also write the true mask of the lungs",

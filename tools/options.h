@@ -19,7 +19,10 @@ typedef enum option_id {
     OPTION_MEMORY,
     OPTION_MASK,
     OPTION_IMAGE,
+    OPTION_PERCENTILES,
+    OPTION_BELOW,
     OPTION_KIND,
+    OPTION_TOLERANCE,
     OPTION_TRUTH,
     OPTION_SIZE,
     OPTION_AT,
@@ -64,7 +67,10 @@ typedef struct arguments {
     size_t memory;
     const char *mask;
     const char *image;
+    vh_numbers percentiles;
+    double below;
     vh_compare_kind kind;
+    double tolerance;
     const char *truth;
     int64_t size[3];
     int64_t at[3];

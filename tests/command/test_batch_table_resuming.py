@@ -11,7 +11,7 @@ from cohorts import OUT, read_report, statuses
 from conftest import PROGRAM, Command
 from faults import FILES, MEMORY, STRIDE
 from images import AFFINE, load, save
-from pairs import SCORE, inputs_in, list_pairs, make_pairs
+from pairs import SCORE, TABLE, inputs_in, list_pairs, make_pairs
 
 RESUME = [*SCORE, "--resume"]
 
@@ -39,12 +39,14 @@ def faulty(tmp_path):
 
 def test_100_pairs_give_the_same_table_after_a_kill(voxhalo, tmp_path, table):
     names = list(make_pairs(tmp_path, 100))
-    whole = voxhalo.json(*SCORE[:-1], "whole.csv")
-    with subprocess.Popen(voxhalo.line(*SCORE), cwd=tmp_path, stdout=subprocess.PIPE) as batch:
+    steps = "keep --largest 1 --per-label compare {truth} --tolerance 2"
+    words = [*SCORE[:4], *steps.split(), *TABLE]
+    whole = voxhalo.json(*words[:-1], "whole.csv")
+    with subprocess.Popen(voxhalo.line(*words), cwd=tmp_path, stdout=subprocess.PIPE) as batch:
         for _ in range(30):
             batch.stdout.readline()
         batch.kill()
-    resumed = voxhalo.json(*RESUME)
+    resumed = voxhalo.json(*words, "--resume")
     assert 30 <= resumed["skipped"] == 100 - resumed["ok"]
     assert table.read_bytes() == (tmp_path / "whole.csv").read_bytes()
     assert inputs_in(table) == names

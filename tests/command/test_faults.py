@@ -21,6 +21,7 @@ LINES = [
     "stats mask.nii --image in.nii.gz",
     "stats mask.nii --json",
     "compare mask.nii other.nii --json",
+    "run mask.nii stats compare other.nii --table out/t.txt",
     "view in.nii.gz --mask mask.nii -o out/a.png",
     "phantom --size 8 -o out/a.nii --truth out/b.nii.gz",
     "check in.nii.gz threshold --method otsu --against scalar",

@@ -202,8 +202,9 @@ static double add_figure(group *own, json_t *labels) {
 }
 
 static json_t *label_json(const group *own, const label_counts *counts) {
-    json_t *object = json_pack("{sI so sI}", "label", (json_int_t)counts->label, "name",
-                               text_json(counts->name), "count", (json_int_t)counts->rows);
+    json_t *object =
+        json_pack("{sI so sI}", "label", (json_int_t)counts->label, "name",
+                  text_json(counts->name ? counts->name : ""), "count", (json_int_t)counts->rows);
     if (own->has_overlaps)
         json_object_update_new(object, json_pack("{sI sI}", "missed", (json_int_t)counts->missed,
                                                  "spurious", (json_int_t)counts->spurious));

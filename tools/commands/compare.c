@@ -46,6 +46,8 @@ static exit_status read_and_compare(vh_context *context, const arguments *args, 
     TRY(read_inputs(context, args, files, FILES));
     vh_compare_options how = VH_COMPARE_OPTIONS;
     how.kind = args->kind;
+    if (args->given[OPTION_TOLERANCE])
+        how.tolerance = args->tolerance;
     return checked_on_pair(
         context, vh_compare(context, files[A].image, files[B].image, &how, comparison), files);
 }
@@ -97,7 +99,7 @@ static exit_status compare_files(vh_context *context, const arguments *args, inp
     if (args->preview)
         TRY(draw_preview(context, args, *comparison, files));
     TRY(commit_table(args, table));
-    report_comparison(*comparison);
+    report_comparison(*comparison, args->given[OPTION_TOLERANCE] != NULL);
     return STATUS_DONE;
 }
 
@@ -126,14 +128,17 @@ const command compare_command = {
     .usage = "A B",
     .summary = "Measure how two images, masks or label images differ",
     .details = "Counts the voxels that differ, and prints the largest and the root-mean-square "
-               "difference. For masks and labels, it also prints the Dice and Jaccard overlaps and "
-               "the surface distances in millimetres, for the whole foreground and for each label. "
+               "difference. For masks and labels, it also prints the Dice and Jaccard overlaps, "
+               "the surface distances in millimetres, precision and recall, for the whole "
+               "foreground and for each label. A is the result and B the reference. "
                "The exit status is 0 whether or not the images differ.",
     .examples = {"lung.nii.gz truth.nii.gz",
+                 "lung.nii.gz truth.nii.gz --tolerance 2 --table lung.csv",
                  "lung.nii.gz truth.nii.gz --image chest.nii.gz --preview missed.png"},
     .operand = "A",
     .second_operand = "B",
-    .options = OPTION_BIT(OPTION_KIND) | OPTION_BIT(OPTION_IMAGE) | OPTION_BIT(OPTION_TABLE) |
-               OPTION_BIT(OPTION_DEVICE) | PREVIEW_OPTIONS | READING_OPTIONS | COMPUTING_OPTIONS,
+    .options = OPTION_BIT(OPTION_KIND) | OPTION_BIT(OPTION_TOLERANCE) | OPTION_BIT(OPTION_IMAGE) |
+               OPTION_BIT(OPTION_TABLE) | OPTION_BIT(OPTION_DEVICE) | PREVIEW_OPTIONS |
+               READING_OPTIONS | COMPUTING_OPTIONS,
     .perform = perform_compare,
 };

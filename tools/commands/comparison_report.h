@@ -8,6 +8,6 @@ static inline bool compared_as_labels(const vh_comparison *comparison) {
     return vh_comparison_overlap(comparison, 0, 0) != NULL;
 }
 
-void report_comparison(const vh_comparison *comparison);
+void report_comparison(const vh_comparison *comparison, bool has_nsd);
 
 #endif

@@ -56,7 +56,8 @@ bool same_tables(const vh_table *a, const vh_table *b) {
         for (size_t row = 0; row < vh_table_row_count(a); row++) {
             const double first = vh_table_value(a, row, column);
             const double second = vh_table_value(b, row, column);
-            if (first != second && !(isnan(first) && isnan(second)))
+            if ((first != second && !(isnan(first) && isnan(second))) ||
+                strcmp(vh_table_text(a, row, column), vh_table_text(b, row, column)) != 0)
                 return false;
         }
     }
