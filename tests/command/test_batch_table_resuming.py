@@ -150,7 +150,7 @@ def test_a_file_in_the_way_is_kept(voxhalo, tmp_path, table, right):
 
 def test_the_rows_of_other_inputs_stay_at_the_end(voxhalo, tmp_path, table, right):
     list_pairs(tmp_path, [2])
-    voxhalo.fails(*SCORE, status=3)
+    assert "name another table, or add --resume" in voxhalo.fails(*SCORE, status=3)
     done = voxhalo(*RESUME)
     assert "the rows of 2 other inputs" in done.stderr and "1 of 1 input\n" in done.stdout
     assert inputs_in(table) == ["result/2.nii", "result/0.nii", "result/1.nii"]

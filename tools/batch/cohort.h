@@ -35,6 +35,11 @@ exit_status gallery_paths(const arguments *args, int shard, char page[PATH_MAX],
 exit_status load_table(const char *path, bool must_parse, table *out);
 bool is_report(const table *csv);
 
+/* Returns the option that the user must change to get another report, without its dashes. */
+static inline const char *report_option(const cohort *batch) {
+    return batch->args->report ? "report" : "table";
+}
+
 /* Rows are assigned to the shards in round-robin order. */
 static inline size_t item_row(const cohort *batch, size_t index) {
     return index * (size_t)batch->args->shards + (size_t)batch->args->shard - 1;

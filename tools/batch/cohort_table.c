@@ -161,8 +161,8 @@ static exit_status check_file(const cohort_table *csv, uint64_t *sum) {
     }
     if (is_known)
         return FAIL(STATUS_DATA,
-                    "%s has changed since it was written, and is kept; move it away or name "
-                    "another table, and --resume then writes all rows without measuring them again",
+                    "%s has changed since it was written, and is kept; move it away, "
+                    "and --resume then writes all rows without measuring them again",
                     batch->table);
     return FAIL(STATUS_DATA,
                 "%s is kept, since it is not known as the table of the report %s; move it away, "

@@ -8,7 +8,7 @@
 #include <strings.h>
 
 #define KEEP_OR_DROP \
-    "name another report, or add --resume to keep it or --overwrite to drop it" OVERWRITE_WARNING
+    "name another %s, or add --resume to keep it or --overwrite to drop it" OVERWRITE_WARNING
 
 static const char *const own_names[] = {INPUT_COLUMN,   "status",     "error",      "device",
                                         "voxels",       "volume_ml",  "thresholds", "lower_bounds",
@@ -112,7 +112,7 @@ static exit_status add_columns(batch_report *csv) {
             continue;
         if (!batch->resumes)
             return FAIL(STATUS_DATA, "%s: it has the added column \"%s\"; " KEEP_OR_DROP,
-                        batch->report, name);
+                        batch->report, name, report_option(batch));
         column *added = add_column(csv, name, NO_COLUMN);
         if (!added)
             return FAIL_MEMORY();
@@ -244,11 +244,11 @@ static exit_status keep_unmatched_rows(batch_report *csv) {
             TRY(keep_previous_row(csv, row, NULL));
             kept++;
         } else if (!batch->overwrites && previous_cell(previous, row, "fingerprint")[0]) {
-            return FAIL(
-                STATUS_DATA,
-                "%s: line %zu, for %s, is of another input or output than this batch has; %s",
-                batch->report, table_row(&previous->report, row)->number,
-                previous_cell(previous, row, INPUT_COLUMN), KEEP_OR_DROP);
+            return FAIL(STATUS_DATA,
+                        "%s: line %zu, for %s, is of another input or output than this batch "
+                        "has; " KEEP_OR_DROP,
+                        batch->report, table_row(&previous->report, row)->number,
+                        previous_cell(previous, row, INPUT_COLUMN), report_option(batch));
         }
     }
     if (kept > 0)

@@ -40,11 +40,11 @@ static exit_status refuse_other_file(const cohort *batch, const table *csv) {
         return FAIL(STATUS_DATA,
                     "%s: it has no column fingerprint, so it is no report to resume; name another",
                     batch->report);
-    return FAIL(
-        STATUS_DATA, "%s: it is %s; name another report, or add --overwrite to replace it%s",
-        batch->report,
-        csv->columns > 0 ? "a list of inputs and no report" : "no report that voxhalo can read",
-        OVERWRITE_WARNING);
+    return FAIL(STATUS_DATA, "%s: it is %s; name another %s, or add --overwrite to replace it%s",
+                batch->report,
+                csv->columns > 0 ? "a list of inputs and no report"
+                                 : "no report that voxhalo can read",
+                report_option(batch), OVERWRITE_WARNING);
 }
 
 static exit_status load_report(const cohort *batch, previous_run *out) {
