@@ -90,7 +90,7 @@ exit_status staged_commit(staged_file *staged) {
     staged->is_committed = true;
     const int error = vh_sync_folder_of(staged->target);
     if (error)
-        return FAIL(STATUS_DATA, "%s: it is written, but its folder cannot be synced: %s",
+        return FAIL(STATUS_DATA, "%s: the outputs are new, but its folder cannot be synced: %s",
                     staged->path, strerror(error));
     return STATUS_DONE;
 }

@@ -98,7 +98,7 @@ def test_no_label_wraps(voxhalo):
     voxhalo("run", "board.nii", "label", "-o", "a.nii")
     a = load("a.nii")
     save("b.nii", np.where(a == 131_072, 0, a))
-    rows = voxhalo("compare", "a.nii", "b.nii", "--kind", "labels").stdout.splitlines()[7:]
+    rows = voxhalo("compare", "a.nii", "b.nii", "--kind", "labels").stdout.splitlines()[7:-4]
     assert len(rows) == 131_072
     assert rows[-2].split()[:5] == ["131071", "1", "1", "1", "1.0000"]
     assert rows[-1].split()[:5] == ["131072", "1", "0", "0", "0.0000"]

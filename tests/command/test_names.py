@@ -8,7 +8,7 @@ from images import AFFINE, blobs, save
 TIMES = "device compute_ms upload_ms download_ms"
 PICTURE = "output at volume window"
 DIFFERENCE = "differing_voxels max_abs_diff rmse"
-OVERLAP = "voxels_a voxels_b voxels_both dice jaccard hd_mm hd95_mm assd_mm"
+OVERLAP = "voxels_a voxels_b voxels_both dice jaccard hd_mm hd95_mm assd_mm precision recall"
 RESULTS = "results table voxels components threshold thresholds lower upper replaced"
 STATS = """label voxels volume_ml centroid_i centroid_j centroid_k centroid_r_mm centroid_a_mm
     centroid_s_mm first_i first_j first_k last_i last_j last_k mean sd min max"""
@@ -30,8 +30,9 @@ KEYS = {
     "info a.nii --at 0,0,0": """input format size volumes type spacing_mm orientation oblique affine
         min max nan_voxels voxel_mm3 at value ras_mm lps_mm label_names""",
     "view a.nii --mask mask.nii -o b.png": f"input mask {PICTURE}",
-    "stats mask.nii --image a.nii": f"input image table_file labels finite_voxels {TIMES} {STATS}",
-    "compare mask.nii mask.nii --preview b.png": f"""a b kind labels label table_file preview
+    "stats mask.nii --image a.nii": f"""input image table_file labels finite_voxels name median
+        {TIMES} {STATS}""",
+    "compare mask.nii mask.nii --preview b.png": f"""a b kind labels label name table_file preview
         {TIMES} {DIFFERENCE} {OVERLAP} {PICTURE}""",
     "phantom --size 8 -o b.nii --truth c.nii": "output truth size spacing_mm value_offset",
     "devices": """cpu simd threads gpus no_gpu_reason index name memory_bytes compute_capability
@@ -64,8 +65,8 @@ OPTIONS = {
     "check": f"{COMPUTING} against preview window",
     "info": f"{READING} at",
     "view": f"{READING} output mask window at",
-    "stats": f"{COMPUTING} device image table",
-    "compare": f"{COMPUTING} device image kind preview window table",
+    "stats": f"{COMPUTING} device image table percentiles below",
+    "compare": f"{COMPUTING} device image kind preview window table tolerance",
     "phantom": "json quiet threads output truth size",
     "devices": "json quiet",
     "help": "json quiet",
@@ -105,7 +106,7 @@ def test_json_keys_keep_their_names_and_types(request, voxhalo, tmp_path, line, 
 def test_columns_and_fields(voxhalo, tmp_path):
     make_inputs(tmp_path, 2)
     header = voxhalo("stats", "mask.nii", "--image", "a.nii").stdout.splitlines()[0]
-    assert header.split(",") == [*STATS.split(), "volume_index"]
+    assert header.split(",") == [*STATS.split(), "volume_index", "name", "median"]
     fields = "{folder}/{parent}-{stem}-{name}-{row}-{input}"
     voxhalo("batch", "a.nii", "--", "-o", fields, "--report", "{shard}.csv")
     (row,) = read_report(tmp_path / "1.csv")

@@ -38,7 +38,7 @@ def test_every_type_as_csv_and_json(voxhalo, tmp_path, label_type, image_type):
     expected = label_rows(labels, AFFINE, image)
     rows = table(voxhalo, "labels.nii", "--image", "image.nii")
     assert_rows(rows, expected)
-    assert ",".join(rows[0]) == HEADER + ",mean,sd,min,max"
+    assert ",".join(rows[0]) == HEADER + ",mean,sd,min,max,name,median"
     assert [row["max"] for row in rows] == [row["max"] for row in expected]
     reply = voxhalo.json("stats", "labels.nii", "--image", "image.nii", "--device", "cpu")
     assert_rows(reply["labels"], expected)
@@ -56,7 +56,7 @@ def test_odd_shapes(voxhalo, tmp_path, shape):
 
 def test_an_empty_mask_gives_the_header_alone(voxhalo, tmp_path):
     save(tmp_path / "empty.nii", np.zeros(SHAPE, "uint8"))
-    assert voxhalo("stats", "empty.nii").stdout == HEADER + "\n"
+    assert voxhalo("stats", "empty.nii").stdout == HEADER + ",name\n"
     assert voxhalo.json("stats", "empty.nii")["labels"] == []
 
 
@@ -64,7 +64,8 @@ def test_no_label_wraps(voxhalo, tmp_path):
     board = np.indices((64, 64, 64)).sum(axis=0) % 2 == 0
     save(tmp_path / "board.nii", board)
     voxhalo("run", "board.nii", "label", "-o", "labels.nii")
-    rows = np.loadtxt(voxhalo("stats", "labels.nii").stdout.splitlines()[1:], delimiter=",")
+    lines = voxhalo("stats", "labels.nii").stdout.splitlines()[1:]
+    rows = np.loadtxt(lines, delimiter=",", usecols=range(6))
     np.testing.assert_array_equal(rows[:, 0], np.arange(1, 131_073))
     assert (rows[:, 1] == 1).all()
     np.testing.assert_array_equal(rows[:, 3:6], np.argwhere(board.T)[:, ::-1])
