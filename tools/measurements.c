@@ -55,7 +55,8 @@ bool measurements_add(measurements *all, const char *step, const vh_table *table
         return false;
     }
     measurements_free(all);
-    *all = (measurements){.bytes = bytes, .size = size};
+    all->bytes = bytes;
+    all->size = size;
     return measurements_parse(all);
 }
 

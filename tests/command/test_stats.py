@@ -17,9 +17,13 @@ HEADER = (
 SHAPE = (19, 14, 11)
 
 
+def cell_value(column, text):
+    return text if column == "name" else float(text) if text else None
+
+
 def table(voxhalo, *words):
     rows = csv.DictReader(voxhalo("stats", *words).stdout.splitlines())
-    return [{key: float(text) if text else None for key, text in row.items()} for row in rows]
+    return [{key: cell_value(key, text) for key, text in row.items()} for row in rows]
 
 
 def assert_rows(found, expected, tolerance=1e-9):
