@@ -39,10 +39,20 @@ VH_API void vh_image_copy_label_names(vh_image *image, const vh_image *source);
  * Returns VH_ERROR_FILE if the file is none of those or names no label. */
 VH_API vh_status vh_image_read_label_names(vh_context *context, vh_image *image, const char *path);
 
-/* Reads such a file for a chain, as the command's --names does. Its names replace those of the
+/* Gives the content of the NIfTI extension, with the code 0, in which vh_write would store the
+ * image's names. It is for programs that write their own headers. The result is the size in bytes,
+ * or 0 if there are no names, and `content` is only written if `capacity` is at least that. */
+VH_API size_t vh_image_label_extension(const vh_image *image, void *content, size_t capacity);
+
+/* Reads a names file for a chain, as the command's --names does. Its names replace those of the
  * label maps that the chain reads from files, and name the result of `argmax`. Images that the
  * caller passes keep their own names. vh_chain_needed_file lists the file. */
 VH_API vh_status vh_chain_read_label_names(vh_context *context, vh_chain *chain, const char *path);
+/* Does the same with the names of `source`, or takes the chain's away if that has none. */
+VH_API void vh_chain_copy_label_names(vh_chain *chain, const vh_image *source);
+/* Whether the steps take an image as a label map, so that it would get the chain's names if it were
+ * read from a file. `image` was given to vh_chain_add_image, or is NULL for the input. */
+VH_API bool vh_chain_takes_label_map(const vh_chain *chain, const vh_image *image);
 
 VH_END_C
 #endif

@@ -43,8 +43,8 @@ struct vh_chain {
     size_t saves; /* among the stages */
     bool has_preview;
     vh_added_image *added;       /* the latest first */
-    vh_label_names *label_names; /* from vh_chain_read_label_names, or NULL */
-    char *names_file;
+    vh_label_names *label_names; /* for its label maps, or NULL */
+    char *names_file;            /* where they were read, or NULL */
 };
 
 /* Adds an empty stage of that step. It returns NULL when out of memory. */

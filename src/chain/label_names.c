@@ -24,6 +24,16 @@ vh_status vh_chain_read_label_names(vh_context *context, vh_chain *chain, const 
     return copy ? VH_OK : vh_fail_memory(context);
 }
 
+void vh_chain_copy_label_names(vh_chain *chain, const vh_image *source) {
+    vh_label_names_assign(&chain->label_names, source->label_names);
+    free(chain->names_file);
+    chain->names_file = NULL;
+}
+
+static const char *origin_of_names(const vh_chain *chain) {
+    return chain->names_file ? chain->names_file : "the table";
+}
+
 static bool passes_labels_on(const vh_step *step) {
     return step->changes_grid || step->copies_voxels;
 }
@@ -47,8 +57,20 @@ static image_use use_as_argument(const vh_chain *chain, size_t stage, size_t opt
     return role == VH_ROLE_LABELS ? USE_LABELS : role == VH_ROLE_VALUES ? USE_VALUES : USE_NONE;
 }
 
-/* `path` is the file that the slot is loaded from, or NULL for the input. */
-static image_use use_of(const vh_chain *chain, size_t slot, const char *path) {
+/* Returns the file or the caller's image that a slot is loaded from, or NULL. */
+static const vh_source *loaded_source(const vh_chain *chain, size_t slot) {
+    const vh_stage *stage = slot > 0 ? &chain->stages[slot - 1] : NULL;
+    if (!stage || stage->step->info.kind != VH_STEP_RECALL || vh_source_is_slot(stage->sources))
+        return NULL;
+    return stage->sources;
+}
+
+static bool is_same_source(const vh_source *a, const vh_source *b) {
+    return a->path && b->path ? strcmp(a->path, b->path) == 0 : a->image && a->image == b->image;
+}
+
+static image_use use_of(const vh_chain *chain, size_t slot) {
+    const vh_source *loaded = loaded_source(chain, slot);
     image_use use = USE_NONE;
     for (size_t index = 0; index < chain->length; index++) {
         const vh_stage *stage = &chain->stages[index];
@@ -59,31 +81,40 @@ static image_use use_of(const vh_chain *chain, size_t slot, const char *path) {
         for (size_t option = 0; option < stage->step->option_count; option++) {
             const vh_source *source = &stage->sources[option];
             if (vh_source_is_slot(source) ? origin_of(chain, source->slot) == slot
-                                          : path && source->path && strcmp(path, source->path) == 0)
+                                          : loaded && is_same_source(loaded, source))
                 VH_RAISE_TO(use, use_as_argument(chain, index, option));
         }
     }
     return use;
 }
 
-static const char *loaded_file(const vh_chain *chain, size_t slot) {
-    const vh_stage *stage = slot > 0 ? &chain->stages[slot - 1] : NULL;
-    return stage && stage->step->info.kind == VH_STEP_RECALL ? stage->sources->path : NULL;
-}
-
 /* The input or a loaded file is a label map if a step takes it as one. If it is only moved or
  * saved, it counts as one unless another of them is: it is then the scan, which must not get names.
  */
 static bool is_label_map(const vh_chain *chain, size_t slot) {
-    const image_use use = use_of(chain, slot, loaded_file(chain, slot));
+    const image_use use = use_of(chain, slot);
     if (use != USE_NONE)
         return use == USE_LABELS;
-    for (size_t other = 0; other <= chain->length; other++) {
-        const char *path = loaded_file(chain, other);
-        if ((other == 0 || path) && use_of(chain, other, path) == USE_LABELS)
+    for (size_t other = 0; other <= chain->length; other++)
+        if ((other == 0 || loaded_source(chain, other)) && use_of(chain, other) == USE_LABELS)
             return false;
-    }
     return true;
+}
+
+static bool source_is_label_map(const vh_chain *chain, size_t stage, size_t option) {
+    return loaded_source(chain, stage + 1) ? is_label_map(chain, stage + 1)
+                                           : use_as_argument(chain, stage, option) == USE_LABELS;
+}
+
+bool vh_chain_takes_label_map(const vh_chain *chain, const vh_image *image) {
+    if (!image)
+        return is_label_map(chain, 0);
+    for (size_t stage = 0; stage < chain->length; stage++)
+        for (size_t option = 0; option < VH_MAX_OPTIONS; option++)
+            if (chain->stages[stage].sources[option].image == image &&
+                source_is_label_map(chain, stage, option))
+                return true;
+    return false;
 }
 
 void vh_name_input(const vh_chain *chain, vh_image *input) {
@@ -92,9 +123,7 @@ void vh_name_input(const vh_chain *chain, vh_image *input) {
 }
 
 void vh_name_source(const vh_chain *chain, size_t stage, size_t option, vh_image *image) {
-    if (chain->label_names &&
-        (loaded_file(chain, stage + 1) ? is_label_map(chain, stage + 1)
-                                       : use_as_argument(chain, stage, option) == USE_LABELS))
+    if (chain->label_names && source_is_label_map(chain, stage, option))
         vh_label_names_assign(&image->label_names, chain->label_names);
 }
 
@@ -108,7 +137,7 @@ vh_status vh_check_class_names(vh_context *context, const vh_chain *chain, int64
                    "%s names label %d, but the image has only the classes 0 to %" PRId64
                    ", so the names would be wrong; give this model's names, or write the labels "
                    "first and name them in another run",
-                   chain->names_file, last->label, classes - 1);
+                   origin_of_names(chain), last->label, classes - 1);
 }
 
 static bool sees_names(const vh_chain *chain, const vh_chain_plan *plan, size_t index) {
@@ -132,5 +161,5 @@ void vh_note_unused_names(vh_context *context, const vh_chain *chain, const vh_c
     vh_note(context,
             "the names in %s are not used: they are for label maps that are read or come from "
             "`argmax`; to name other labels, write them and give the names in another run",
-            chain->names_file);
+            origin_of_names(chain));
 }

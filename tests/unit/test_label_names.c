@@ -112,6 +112,34 @@ START_TEST(a_chain_names_what_it_reads_but_not_what_it_is_given) {
 }
 END_TEST
 
+START_TEST(a_chain_tells_its_label_maps_from_its_scans) {
+    vh_image *labels = named_image(), *scan = named_image();
+    vh_chain *chain = vh_chain_create();
+    ASSERT_OK(vh_chain_add_image(context, chain, "labels", labels));
+    ASSERT_OK(vh_chain_add_image(context, chain, "scan", scan));
+    ASSERT_OK(vh_chain_append_text(context, chain, "use labels stats --image @scan"));
+    ck_assert(vh_chain_takes_label_map(chain, labels));
+    ck_assert(!vh_chain_takes_label_map(chain, scan));
+    ck_assert(!vh_chain_takes_label_map(chain, NULL));
+    vh_chain_free(chain);
+    vh_image_free(labels);
+    vh_image_free(scan);
+}
+END_TEST
+
+START_TEST(an_extension_is_written_only_where_it_fits) {
+    vh_image *image = named_image();
+    char content[2048] = "";
+    const size_t size = vh_image_label_extension(image, NULL, 0);
+    ck_assert(size % 16 == 8 && size < sizeof content);
+    ck_assert_uint_eq(vh_image_label_extension(image, content, size - 1), size);
+    ck_assert_str_eq(content, "");
+    ck_assert_uint_eq(vh_image_label_extension(image, content, size), size);
+    ck_assert_uint_eq(strlen(content), size);
+    vh_image_free(image);
+}
+END_TEST
+
 int main(void) {
     TCase *tests = new_case("label names");
     tcase_add_checked_fixture(tests, enter_folder, remove_folder);
@@ -121,5 +149,7 @@ int main(void) {
     tcase_add_test(tests, an_output_that_is_used_again_has_only_the_new_names);
     tcase_add_test(tests, metadata_brings_names_and_the_setter_takes_them_away);
     tcase_add_test(tests, a_chain_names_what_it_reads_but_not_what_it_is_given);
+    tcase_add_test(tests, a_chain_tells_its_label_maps_from_its_scans);
+    tcase_add_test(tests, an_extension_is_written_only_where_it_fits);
     return run_case(tests);
 }

@@ -57,15 +57,30 @@ vh_status vh_nifti_take_names(vh_context *context, const vh_metadata *metadata, 
     return VH_OK;
 }
 
+/* The size is that of the whole extension. */
+static int64_t table_bytes(const vh_label_names *names) {
+    const size_t used = sizeof(vh_extension_start) + vh_print_label_table(names, NULL);
+    return VH_EXTENSION_MULTIPLE * vh_divide_up((int64_t)used, VH_EXTENSION_MULTIPLE);
+}
+
+static void put_content(const vh_label_names *names, char *content, size_t size) {
+    memset(content, ' ', size); /* XML may end with spaces, but not with zeros. */
+    vh_print_label_table(names, content);
+}
+
+size_t vh_image_label_extension(const vh_image *image, void *content, size_t capacity) {
+    if (!image->label_names)
+        return 0;
+    const size_t size = table_bytes(image->label_names) - sizeof(vh_extension_start);
+    if (size <= capacity)
+        put_content(image->label_names, content, size);
+    return size;
+}
+
 /* The table comes first, since TotalSegmentator reads no other extension. */
 static vh_status replace_table(vh_context *context, const vh_label_names *names, const char *path,
                                vh_bytes *extensions, void **buffer) {
-    int64_t size = 0;
-    if (names)
-        size =
-            VH_EXTENSION_MULTIPLE *
-            vh_divide_up((int64_t)(sizeof(vh_extension_start) + vh_print_label_table(names, NULL)),
-                         VH_EXTENSION_MULTIPLE);
+    int64_t size = names ? table_bytes(names) : 0;
     if (size + extensions->size >
         VH_MAX_UNUSED_BYTES - VH_NIFTI_HEADER_BYTES - VH_NIFTI_EXTENDER_BYTES)
         return vh_fail(
@@ -76,9 +91,8 @@ static vh_status replace_table(vh_context *context, const vh_label_names *names,
     if (!bytes)
         return vh_fail_memory(context);
     if (names) {
-        memset(bytes, ' ', size); /* XML may end with spaces, but not with zeros. */
         const vh_extension_start start = {(int32_t)size, VH_LABEL_TABLE_CODE};
-        vh_print_label_table(names, mempcpy(bytes, &start, sizeof start));
+        put_content(names, mempcpy(bytes, &start, sizeof start), size - sizeof start);
     }
     for (extension next; next_extension(extensions, &next);) {
         if (!next.is_table) {
