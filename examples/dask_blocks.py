@@ -184,8 +184,10 @@ def filter_file(
     voxels = values.astype(working_type(values, stored))
     filtered, header = filter_blocks(voxels, Filter(steps, image.header, spacing, threads))
     header = header.as_byteswapped("=")
+    if "relabel" in steps:  # Only the whole image shows whether a merged label keeps its name.
+        header.extensions.clear()
     header["dim"] = image.header["dim"]
-    header.set_data_offset(header.single_vox_offset)
+    header.set_data_offset(0)  # Writing the header moves that past any label names.
     header.set_slope_inter(1, 0)
     with replacing(target.resolve()) as file:
         header.write_to(file)

@@ -97,5 +97,6 @@ nb::list rows_of(const vh_table *table, const vh_image *image);
 
 void bind_conversion(nb::module_ &module);
 void bind_images(nb::module_ &module);
+void bind_label_names(nb::module_ &module);
 void bind_chains(nb::module_ &module);
 void bind_step_words(nb::module_ &module);

@@ -215,6 +215,8 @@ void bind_images(nb::module_ &module) {
 
     nb::class_<Image>(module, "Image")
         .def("content", [](const Image &image) { return vh_image_content(image.get()); })
+        .def("set_content",
+             [](Image &image, vh_content content) { vh_image_set_content(image.get(), content); })
         .def("type_and_size", type_and_size)
         .def("geometry", geometry_of)
         .def("index_order", index_order)

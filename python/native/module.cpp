@@ -20,5 +20,6 @@ NB_MODULE(_native, module) {
     bind_images(module);
     bind_conversion(module);
     bind_chains(module);
+    bind_label_names(module);
     bind_step_words(module);
 }

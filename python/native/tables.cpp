@@ -13,6 +13,14 @@ static size_t source_column(std::string_view name, size_t column, const int orde
     return column - index + (std::find(order, order + 3, index) - order);
 }
 
+static nb::object cell_of(const vh_table *table, size_t row, size_t column) {
+    const vh_column_info *info = vh_table_column_at(table, column);
+    if (info->text)
+        return nb::str(vh_table_text(table, row, column));
+    const double value = vh_table_value(table, row, column);
+    return info->integer ? nb::cast(static_cast<int64_t>(value)) : nb::cast(value);
+}
+
 nb::list rows_of(const vh_table *table, const vh_image *image) {
     int order[3];
     vh_image_index_order(image, order);
@@ -23,11 +31,8 @@ nb::list rows_of(const vh_table *table, const vh_image *image) {
          column++) {
         const nb::str name(info->name);
         const size_t source = source_column(info->name, column, order);
-        for (size_t row = 0; row < rows.size(); row++) {
-            const double value = vh_table_value(table, row, source);
-            rows[row][name] =
-                info->integer ? nb::cast(static_cast<int64_t>(value)) : nb::cast(value);
-        }
+        for (size_t row = 0; row < rows.size(); row++)
+            rows[row][name] = cell_of(table, row, source);
     }
     return rows;
 }

@@ -22,6 +22,7 @@ from ._errors import (
 )
 from ._image import Image
 from ._inputs import ImageLike
+from ._label_names import LabelNames
 from ._measure import compare, stats
 from ._read import read
 from ._session import Settings, StepSettings, release_memory
@@ -36,6 +37,7 @@ __all__ = [
     "Error",
     "FileError",
     "Image",
+    "LabelNames",
     "Note",
     "OutOfMemoryError",
     "Settings",

@@ -15,14 +15,14 @@ from ._bounds import with_rounded_bounds
 from ._conversion import is_narrow_float
 from ._errors import ArgumentError, DataError
 from ._image import Image
-from ._inputs import ImageLike, Kind, check_keywords, open_inputs, source_of
+from ._inputs import ImageLike, Kind, check_keywords, open_inputs, parse_chain, source_of
 from ._keywords import Options, keywords_in_errors, step_words
 from ._marks import mark_of
 from ._native import Role
 from ._nibabel import is_nibabel
 from ._read import Path
 from ._results import run_chain
-from ._session import Settings, StepSettings
+from ._session import Names, Settings, StepSettings
 from ._step_words import Words, usage_of, with_files
 
 Steps = str | Sequence[str | os.PathLike[str] | float]
@@ -93,15 +93,14 @@ def _execute(
         if mark and mark.holds_components:
             first.image.mark_components()
         named = {name: other.image for name, other in zip(images, others, strict=True)}
-        chain = _native.parse(context, words, named)
-        results = settings.get("results")
-        if results is None and chain.table_step:
+        chain = parse_chain(context, words, first.image, named, settings)
+        if settings.get("results") is None and chain.table_step:
             raise ArgumentError(
                 f"the rows of `{chain.table_step}` would be lost; give a dictionary as `results`, "
                 'and find them in results["tables"]'
             )
         if exact or not chain.needs_stored_values:
-            return run_chain(context, chain, source, first, results)
+            return run_chain(context, chain, source, first, settings)
         context.take_notes()  # The second attempt gives them again.
     # A recipe's file has brought in a step that the words did not show.
     return _execute(image, steps, images, settings, exact=True)
@@ -181,6 +180,7 @@ def halo(
     spacing: ArrayLike | None = None,
     orientation: str | None = None,
     volume_axis: int | Sequence[int] | None = None,
+    names: Names | None = None,
 ) -> tuple[int, ...]:
     """Says how many voxels the steps look beyond a block, along each of the array's axes.
 
@@ -194,6 +194,7 @@ def halo(
         spacing: See `Settings`.
         orientation: See `Settings`.
         volume_axis: See `Settings`.
+        names: See `Settings`.
 
     Raises:
         ArgumentError: A step looks at the whole image, as `grow` and `label` do, or at every
@@ -209,9 +210,11 @@ def halo(
         "spacing": spacing,
         "orientation": orientation,
         "volume_axis": volume_axis,
+        "names": names,
     }
     with open_inputs([probe], settings) as (context, (first,)):
-        chain = _native.parse(context, _as_words(steps), dict.fromkeys(images, first.image))
+        named = dict.fromkeys(images, first.image)
+        chain = parse_chain(context, _as_words(steps), first.image, named, settings)
         if chain.has_step("argmax"):
             raise ArgumentError(
                 "argmax: it looks at every volume, so no halo lets it run in any block; apply it "

@@ -9,7 +9,9 @@ from . import _native
 from ._affine_arrays import AffineArray, carries_affine
 from ._errors import ArgumentError, DataError
 from ._geometry import Geometry, placement, require_place, rows_of, same_space
+from ._label_names import LabelNames, names_of, set_names
 from ._layout import Layout, file_layout
+from ._session import Names
 from ._source import Content, Source, Stored
 
 
@@ -25,6 +27,7 @@ class Image:
         orientation: Where i, j and k point, like "LPS", for an image without an affine.
         affine: The 4x4 matrix from (i, j, k, 1) to RAS millimetres.
         content: How the voxels are stored: a mask is 0 and 255 in a PNG.
+        names: The names of its labels, as a dictionary like {1: "liver"} or a names file.
     """
 
     # `read` sets these for `write` and `compare`. No result inherits them.
@@ -40,6 +43,7 @@ class Image:
         orientation: str | None = None,
         affine: ArrayLike | None = None,
         content: Content = "values",
+        names: Names | None = None,
     ) -> None:
         if content not in get_args(Content):
             raise ArgumentError(f"content cannot be {content!r}; choose from {get_args(Content)}")
@@ -50,7 +54,7 @@ class Image:
             self._array, geometry = Source(array).array, Geometry()
         if affine is not None:
             geometry = Geometry(affine=rows_of(affine))
-        self._content = content
+        self._content, self._names = content, LabelNames(names)
         self._place(geometry.overridden(spacing, orientation, file_layout(self.shape).dimensions))
 
     def _place(self, geometry: Geometry) -> None:
@@ -85,9 +89,23 @@ class Image:
     def content(self) -> Content:
         return self._content
 
-    def with_array(self, array: Any, content: Content = "values") -> "Image":
-        """Puts other voxels on this image's grid, with its NIfTI header if it has one."""
-        image = Image(array, content=content)
+    @property
+    def names(self) -> LabelNames:
+        """A dictionary from labels to names. Edit it, or assign another or a names file."""
+        return self._names
+
+    @names.setter
+    def names(self, names: Names | None) -> None:
+        self._names = LabelNames(names)
+
+    def with_array(
+        self, array: Any, content: Content = "values", *, names: Names | None = None
+    ) -> "Image":
+        """Puts other voxels on this image's grid, with its NIfTI header if it has one.
+
+        If they are the same labels, give `names=image.names` too.
+        """
+        image = Image(array, content=content, names=names)
         if not same_space(image.shape, self.shape):
             raise DataError(f"the array's shape, {image.shape}, is not the image's, {self.shape}")
         require_place(image._geometry, self._geometry, self.shape)
@@ -110,14 +128,18 @@ class ImageSource(Source):
     def __init__(self, image: Image) -> None:
         super().__init__(image.array)
         self.geometry, self.content = image._geometry, image.content
-        self.stored, self._metadata = image._stored, image._metadata
+        self.stored, self._metadata, self._names = image._stored, image._metadata, image.names
 
-    def metadata(self) -> bytes | None:
-        return self._metadata
+    def annotate(self, context: _native.Context, image: _native.Image, exact: bool) -> None:
+        if exact and self._metadata:
+            _native.set_metadata(context, image, self._metadata)
+        # This comes second, since the metadata has the names as they were read.
+        if exact or self._names:
+            set_names(context, image, self._names)
 
     def rebuild(
         self, array: Any, layout: Layout, result: _native.Image, geometry: Geometry
     ) -> Image:
         image = Image(array, content=cast(Content, result.content().name))
-        image._geometry = geometry
+        image._geometry, image._names = geometry, names_of(result)
         return image

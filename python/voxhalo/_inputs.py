@@ -1,6 +1,6 @@
 """Turns the arguments of one call, whatever their kind, into images of the library."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple, Protocol, TypeVar
 
@@ -12,13 +12,15 @@ from ._conversion import working_image
 from ._errors import ArgumentError, DataError
 from ._geometry import Geometry, placement, same_space
 from ._image import Image, ImageSource
+from ._label_names import named_grid
 from ._layout import Layout, file_layout, memory_layout, target_layout
 from ._libraries import Stream
 from ._native import Role
-from ._nibabel import NibabelSource, is_nibabel
+from ._nibabel import Loaded, NibabelSource, is_nibabel
 from ._read import Path, read
 from ._session import Session, Settings
 from ._source import Source
+from ._step_words import Words
 
 
 class Shaped(Protocol):
@@ -26,13 +28,6 @@ class Shaped(Protocol):
 
     @property
     def shape(self) -> Sequence[int]: ...
-
-
-class Loaded(Protocol):
-    """The declared result of nibabel.load, which has no shape."""
-
-    @property
-    def header(self) -> object: ...
 
 
 ImageLike = Shaped | Loaded | Path
@@ -230,8 +225,8 @@ def open_inputs(
             geometry = geometry.overridden(spacing, letters, layout.dimensions)
             image = working_image(context, source, layout, exact)
             geometry.apply_to(context, image, layout.order)
-            if exact and (metadata := source.metadata()):
-                _native.set_metadata(context, image, metadata)
+            if source.role is not Role.grid_only:
+                source.annotate(context, image, exact)
             volumes = len(layout.axes) > layout.dimensions and layout.volumes_of(source.shape)
             inputs[source] = Input(image, layout, geometry, volumes >= fewest_volumes)
         for source in sources:
@@ -242,6 +237,20 @@ def open_inputs(
                 source.library.refuse_capture(source.array)
                 source.library.wait(source.array)  # Another library has another stream.
         yield context, [inputs[source] for source in sources]
+
+
+def parse_chain(
+    context: _native.Context,
+    words: Words,
+    first: _native.Image,
+    images: Mapping[str, _native.Image],
+    settings: Settings,
+) -> _native.Chain:
+    """`images` are taken as @name. Those that are label maps, like `first`, get any `names`."""
+    chain = _native.parse(context, words, dict(images))
+    if (names := settings.get("names")) is not None:
+        _native.name_label_maps(chain, named_grid(context, names), first, [*images.values()])
+    return chain
 
 
 def check_keywords(function: str, settings: Settings, known: frozenset[str]) -> None:

@@ -209,6 +209,8 @@ _TRANSLATIONS: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
         r"put the first image on the other's grid with \1",
     ),
     (r"--like @NAME", "--like IMAGE"),
+    (r"(?<=add )--per-label", "per_label=True"),
+    (r"--kind (images|labels)", r'kind="\1"'),
     (r"`([a-z]+)( --[^`]+)`", lambda step: f"{step[1]}(..., {_assignments(step[2])})"),
     (r"`?(--interpolation (?:nearest|linear|cubic|labels))`?", lambda it: _assignments(it[1])),
     (

@@ -4,46 +4,72 @@ from typing import Any, Literal
 
 from typing_extensions import Unpack
 
-from . import _native
-from ._inputs import ImageLike, check_keywords, open_inputs, source_of
-from ._keywords import keywords_in_errors
+from . import _keywords, _native
+from ._errors import ArgumentError
+from ._inputs import ImageLike, check_keywords, open_inputs, parse_chain, source_of
 from ._native import Role
 from ._session import Settings
 from ._source import Source
 
 
 def _measure(
-    words: list[str], sources: list[Source], settings: Settings, exact: bool
+    words: tuple[str, ...],
+    sources: list[Source],
+    settings: Settings,
+    exact: bool = False,
+    as_a_whole: bool = False,
 ) -> tuple[list[dict[str, Any]], bool]:
     """Returns the rows of one table step, and whether its images have an axis of volumes."""
-    with keywords_in_errors(), open_inputs(sources, settings, exact) as (context, inputs):
-        chain = _native.parse(context, words, {"image": inputs[-1].image})
-        rows = _native.measure(context, chain, inputs[0].image)
+    with _keywords.keywords_in_errors(), open_inputs(sources, settings, exact) as (context, inputs):
+        first = inputs[0].image
+        if as_a_whole:  # A mask would be measured by its own labels.
+            first.set_content(_native.Content.values)
+        chain = parse_chain(context, words, first, {"image": inputs[-1].image}, settings)
+        rows = _native.measure(context, chain, first)
     return rows, any(each.has_volumes for each in inputs)
 
 
 def stats(
-    labels: ImageLike, image: ImageLike | None = None, **settings: Unpack[Settings]
+    labels: ImageLike | None = None,
+    image: ImageLike | None = None,
+    *,
+    percentiles: _keywords.NumberList | None = None,
+    below: _keywords.Number | None = None,
+    **settings: Unpack[Settings],
 ) -> list[dict[str, Any]]:
-    """Measures each label of a mask or label image.
+    """Measures each label of a mask or label image, or a whole image.
 
     Args:
-        labels: Whole numbers from 0, in an array, an image or a file.
+        labels: Whole numbers from 0, in an array, an image or a file. Without them, all of `image`
+            is measured, in a row with the label 0.
         image: Values to describe under each label.
+        percentiles: Those to give of the values, from 0 to 100: [5, 95] adds p5 and p95. They are
+            interpolated as NumPy's are.
+        below: Adds fraction_below, the share of the values that are less than this.
         **settings: See `Settings`.
 
     Returns:
         A row for each label that occurs, ready for `pandas.DataFrame`, with the columns of
-        `voxhalo stats`: label, voxels, volume_ml, centroid_i and so on, and with `image` also
-        mean, sd, min and max. i, j and k are the array's axes in their order. An undefined figure
-        is NaN.
+        `voxhalo stats`: label, voxels, volume_ml, centroid_i, name and so on, and with `image` also
+        mean, sd, min, max and median. i, j and k are the array's axes in their order. An undefined
+        figure is NaN, and a missing name is "".
     """
     check_keywords("stats", settings, Settings.__optional_keys__)
-    sources = [source_of(labels, Role.labels), *([] if image is None else [source_of(image)])]
-    words = ["stats"] if image is None else ["stats", "--image=@image"]
-    rows, has_volumes = _measure(words, sources, settings, exact=False)
+    if labels is None and image is None:
+        raise ArgumentError("stats: give `labels`, `image` or both")
+    words, _ = _keywords.step_words(
+        "stats",
+        [
+            (_keywords.argument, "image", image),
+            (_keywords.number_list, "percentiles", percentiles),
+            (_keywords.values, "below", below),
+        ],
+    )
+    given = ((labels, Role.labels), (image, Role.values))
+    sources = [source_of(each, role) for each, role in given if each is not None]
+    rows, has_volumes = _measure(words, sources, settings, as_a_whole=labels is None)
     for row in rows if has_volumes else ():
-        row["volume_index"] = row.pop("volume_index", 0)
+        row.setdefault("volume_index", 0)
     return rows
 
 
@@ -52,25 +78,36 @@ def compare(
     b: ImageLike,
     *,
     kind: Literal["auto", "images", "labels"] = "auto",
+    tolerance: _keywords.Number | None = None,
     **settings: Unpack[Settings],
 ) -> dict[str, Any]:
     """Finds the differences between two images, and the overlap of masks or labels.
 
     Args:
-        a: An array, an image or a file.
-        b: Another on the same grid.
+        a: The result, as an array, an image or a file.
+        b: The reference, on the same grid.
         kind: "auto" compares as labels if both look like masks or labels.
+        tolerance: Adds nsd, the surface Dice: the share of both surfaces that lies within so many
+            millimetres of the other.
         **settings: See `Settings`.
 
     Returns:
         The figures of `voxhalo compare --json`: kind, differing_voxels, max_abs_diff and rmse;
-        for labels also dice, jaccard, hd_mm, hd95_mm and assd_mm of all of them as one mask, and
-        the same for each in `labels`. An undefined figure is NaN. With an axis of volumes, the
-        figures are in `per_volume`, a dictionary for each.
+        for labels also dice, jaccard, hd_mm, hd95_mm, assd_mm, precision and recall of all of them
+        as one mask. `labels` has the same for each, with its name, ready for `pandas.DataFrame`. An
+        undefined figure is NaN. With an axis of volumes, the figures are in `per_volume`, a
+        dictionary for each.
     """
     check_keywords("compare", settings, Settings.__optional_keys__)
     sources = [source_of(each, Role.values if kind == "images" else Role.labels) for each in (a, b)]
-    words = ["compare", "@image", f"--kind={kind}"]
+    words, _ = _keywords.step_words(
+        "compare",
+        [
+            (_keywords.operand, "image", b),
+            (_keywords.values, "kind", kind),
+            (_keywords.values, "tolerance", tolerance),
+        ],
+    )
     rows, has_volumes = _measure(words, sources, settings, exact=True)
     as_labels = "label" in rows[0]
     volumes: list[dict[str, Any]] = []
@@ -81,6 +118,7 @@ def compare(
             volumes[-1]["labels"].append(row)
         else:  # This row is for a whole volume.
             row.pop("label", None)
+            row.pop("name", None)
             volumes.append({**row, "labels": []} if as_labels else row)
     figures = {"per_volume": volumes} if has_volumes else volumes[0]
     return {"kind": "labels" if as_labels else "images", **figures}

@@ -4,7 +4,7 @@ import io
 import os
 import sys
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -22,6 +22,13 @@ _GRID_FIELDS = [
     *("pixdim", "qform_code", "sform_code", "srow_x", "srow_y", "srow_z"),
     *("quatern_b", "quatern_c", "quatern_d", "qoffset_x", "qoffset_y", "qoffset_z"),
 ]
+
+
+class Loaded(Protocol):
+    """The declared result of nibabel.load, which has no shape."""
+
+    @property
+    def header(self) -> object: ...
 
 
 def _is(image: object, module: str, name: str) -> bool:
@@ -98,6 +105,16 @@ def _geometry_of(image: Any) -> Geometry:
     return Geometry(affine=rows_of(affine))
 
 
+def metadata_of(image: Any) -> bytes | None:
+    """Returns a NIfTI header with its extensions, in which the library finds any label names."""
+    if not _is_nifti(image):
+        return None
+    header, file = _header_of(image, None), io.BytesIO()
+    header.set_data_offset(0)  # for nibabel to put it past the extensions
+    header.write_to(file)
+    return file.getvalue()
+
+
 def _content_of(image: Any) -> Content:
     if not _is_nifti(image):
         return "values"
@@ -114,13 +131,16 @@ def _holds(header: Any, dtype: np.dtype[Any]) -> bool:
     return True
 
 
-def _set_content(header: Any, content: str) -> None:
-    """Sets a NIfTI header's intent, and clears the fields that described the input's values."""
+def _describe_values(header: Any, result: _native.Image) -> None:
+    """Sets a NIfTI header's intent and label names, and clears what described the input."""
+    content = result.content().name
     header.set_intent("label" if content == "labels" else "none")
     header["intent_name"] = "mask" if content == "mask" else ""
     header["descrip"] = header["aux_file"] = ""
     header["cal_min"] = header["cal_max"] = 0
     header.extensions.clear()
+    if table := _native.label_extension(result):
+        header.extensions.append(sys.modules["nibabel"].nifti1.Nifti1Extension(0, table))
 
 
 def _set_nifti_grid(header: Any, stated: bytes | None, affine: Any, spacing: list[float]) -> None:
@@ -178,13 +198,10 @@ class NibabelSource(Source):
         geometry = source.geometry or Geometry()
         return bool(geometry.affine or placement(geometry, source.shape[:3]).rows)
 
-    def metadata(self) -> bytes | None:
-        if not _is_nifti(self._given):
-            return None
-        header, file = _header_of(self._given, None), io.BytesIO()
-        header.set_data_offset(0)  # for nibabel to put it past the extensions
-        header.write_to(file)
-        return file.getvalue()
+    def annotate(self, context: _native.Context, image: _native.Image, exact: bool) -> None:
+        may_have_names = bool(getattr(self._given.header, "extensions", None))
+        if (exact or may_have_names) and (metadata := metadata_of(self._given)):
+            _native.set_metadata(context, image, metadata)
 
     def rebuild(self, array: Any, layout: Layout, result: _native.Image, geometry: Geometry) -> Any:
         given, kind = self._given, type(self._given)
@@ -210,7 +227,7 @@ class NibabelSource(Source):
             image.header["origin"] = header["origin"]
         if _is_nifti(image):
             image.header["pixdim"][1:4] = header["pixdim"][1:4]
-            _set_content(image.header, result.content().name)
+            _describe_values(image.header, result)
         return image
 
     def _is_new(self, geometry: Geometry) -> bool:

@@ -10,7 +10,8 @@ from . import _native
 from ._errors import ArgumentError, DataError
 from ._geometry import Geometry
 from ._image import Image
-from ._session import Session
+from ._label_names import names_of
+from ._session import Names, Session
 from ._source import Content
 
 Path = str | os.PathLike[str]
@@ -23,6 +24,7 @@ def read(
     spacing: ArrayLike | None = None,
     orientation: str | None = None,
     labels: bool = False,
+    names: Names | None = None,
     threads: int | None = None,
 ) -> Image:
     """Reads NIfTI, Analyze, PNG or a folder of PNG slices, with the values that the command sees.
@@ -37,6 +39,7 @@ def read(
         orientation: Where i, j and k point, like "LPS", for a file that does not say.
         labels: The file is a mask or labels, so it is refused at once if colours of one brightness
             would merge, or a mask is in its transparency, and not only when it is used as such.
+        names: Names for its labels, in place of the file's: a dictionary or a names file.
         threads: See `Settings`.
     """
     if volume is not None and volume < 0:
@@ -48,7 +51,9 @@ def read(
     array = found.voxels().T
     while array.ndim > 2 and array.shape[-1] == 1:
         array = array[..., 0]
-    image = Image(array, content=cast(Content, found.content().name))
+    image = Image(array, content=cast(Content, found.content().name), names=names)
+    if names is None:
+        image._names = names_of(found)
     own = Geometry(header=found.geometry()[2])
     image._place(own.overridden(spacing, orientation, dimensions=2))
     image._metadata, image._stored = found.metadata(), _native.stored_values(found)

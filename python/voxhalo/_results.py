@@ -7,11 +7,12 @@ from typing import Any, cast
 import numpy as np
 
 from . import _native
-from ._errors import ArgumentError, OutOfMemoryError
+from ._errors import ArgumentError, OutOfMemoryError, note
 from ._geometry import geometry_of
 from ._inputs import Input
 from ._layout import Layout, result_layout
 from ._marks import mark
+from ._session import StepSettings
 from ._source import Content, Source
 
 _ANY_CONTENT = _native.Content.values  # A run sets the content of its result.
@@ -84,15 +85,24 @@ def _allocate(source: Source, shape: tuple[int, ...], type_name: str) -> Any:
     return library.empty(source.array, shape, type_name)
 
 
+def _note_unused_names(chain: _native.Chain, result: _native.Image) -> None:
+    readers = ("select", "relabel", "stats", "compare", "save", "preview")
+    if not _native.label_names(result) and not any(map(chain.has_step, readers)):
+        note(
+            "`names` is not used: it is for label maps that are given or come from `argmax`; to "
+            "name other labels, assign to the `names` of the Image that results"
+        )
+
+
 def run_chain(
     context: _native.Context,
     chain: _native.Chain,
     source: Source,
     first: Input,
-    results: dict[str, Any] | None,
+    settings: StepSettings,
 ) -> Any:
     """The caller's library allocates the result, and so knows when its memory may be reused."""
-    library, geometry = source.library, first.geometry
+    library, geometry, results = source.library, first.geometry, settings.get("results")
     reports: list[Any] | None = None if results is None else []
     type_name, size = _native.result_size(context, chain, first.image)
     # If only the voxels can tell the size, the library makes the result, and we copy it.
@@ -109,6 +119,8 @@ def run_chain(
         _native.run(context, chain, first.image, out, reports)
     if results is not None and reports is not None:
         _store_reports(results, reports, first.has_volumes and not is_argmax)
+    if settings.get("names"):
+        _note_unused_names(chain, out)
 
     # An unchanged geometry stays as it was given, so that masks on a former spacing still fit it.
     if not out.has_grid_of(first.image):

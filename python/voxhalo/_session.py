@@ -4,7 +4,7 @@ import operator
 import os
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Any, TypedDict
 
@@ -13,6 +13,9 @@ from numpy.typing import ArrayLike
 from . import _native
 from ._errors import ArgumentError, DataError, note
 from ._libraries import Stream
+
+# A dictionary like {1: "liver"} or {"liver": 1}, or a names file.
+Names = Mapping[int, str] | Mapping[str, Any] | str | os.PathLike[str]
 
 
 class Settings(TypedDict, total=False):
@@ -25,6 +28,8 @@ class Settings(TypedDict, total=False):
             increase towards: "SPL" is superior, posterior and left.
         volume_axis: The axis or axes of an array that count volumes, each of which is
             processed on its own.
+        names: Names for the labels, in place of any that the label maps have: a dictionary like
+            {1: "liver"}, or a names file. They also name the result of `argmax`.
         device: "auto", "cpu", "cuda" or "cuda:N". With "auto", an array on a GPU stays there,
             and for others the device that should finish first is taken. The GPU is the array's,
             or else the caller's current one.
@@ -36,6 +41,7 @@ class Settings(TypedDict, total=False):
     spacing: ArrayLike | None
     orientation: str | None
     volume_axis: int | Sequence[int] | None
+    names: Names | None
     device: str
     threads: int | None
     gpu_memory: int | None
@@ -83,6 +89,10 @@ def _count(name: str, value: int | None, limit: int) -> int:
 def _as_keywords(message: str) -> str:
     """The library names the command's options."""
     message = re.sub(r"--spacing X,Y,Z", "spacing=(X, Y, Z)", message)
+    message = message.replace(
+        "a table of names with --names FILE", "a dictionary or a file as `names`"
+    )
+    message = re.sub(r"(?:also list|add) (\d+)=\1\b", r"also map \1 to \1", message)
     message = re.sub(r"--orientation ([RLAPSI]{3})\b", r'orientation="\1"', message)
     message = re.sub(
         r"(argmax needs one for each class;)",
@@ -120,4 +130,4 @@ class Session:
         notes = self.context.take_notes()
         self.pool.append(self.context)
         for text in notes:
-            note(text)
+            note(_as_keywords(text))

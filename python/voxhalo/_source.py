@@ -43,9 +43,8 @@ class Source:
     def adapt_to(self, others: Sequence["Source"]) -> None:
         """Lets it adjust its geometry to the call's other images, before grids are matched."""
 
-    def metadata(self) -> bytes | None:
-        """Returns label names and whatever else `write` keeps, in the library's format."""
-        return None
+    def annotate(self, context: _native.Context, image: _native.Image, exact: bool) -> None:
+        """Gives the image its label names, and with `exact` whatever else `write` keeps."""
 
     def place_result(
         self, context: _native.Context, given: _native.Image, result: _native.Image

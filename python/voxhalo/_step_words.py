@@ -14,12 +14,13 @@ Words = str | tuple[str, ...]  # text, or its words
 # A comment or a word of text. A backslash at the end of a line belongs to neither.
 _TOKEN = re.compile(r"""#[^\r\n]*|(?P<word>(?:'[^']*'|"[^"]*"|\\(?![ \t]*[\r\n])|[^\s\\'"])+)""")
 _QUOTED = re.compile(r"""(['"])(.*?)\1""")
+_STEPS_THAT_PASS_LABELS_ON = {"as", "crop", "pad", "reorient", "resample"}
 
 
 class Usage(NamedTuple):
     roles: Mapping[str, Role]  # of the images that are named, by their name without the @
     is_exact: bool  # whether a step needs the metadata and the unrounded values
-    input_role: Role  # labels if the first step measures them
+    input_role: Role  # labels if the first step measures them, or tells one from another
     targets: frozenset[str]  # what `resample` takes as --like: each is a file or an @name
     resamples: bool
     takes_scores: bool  # whether the input goes only into `argmax`, perhaps through `resample`
@@ -81,6 +82,9 @@ def usage_of(steps: Words) -> Usage:
             may_read_input |= word.step_kind in (StepKind.recipe, StepKind.write) and step != "save"
         elif word.option_name == "argmax":
             outline.append("argmax")
+        is_first = set(outline[:-1]) <= _STEPS_THAT_PASS_LABELS_ON
+        if is_first and (step in ("select", "relabel") or word.option_name == "per-label"):
+            input_role = Role.labels
         is_exact |= word.rounds_stored_values or word.step_kind in (StepKind.write, StepKind.table)
         if word.is_step and word.step_kind is not StepKind.naming:
             kinds.append(word.step_kind)

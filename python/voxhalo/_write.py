@@ -4,12 +4,18 @@ from . import _native
 from ._errors import ArgumentError
 from ._geometry import Geometry, require_place
 from ._inputs import ImageLike, file_layouts, open_inputs, source_of
+from ._label_names import set_names
 from ._read import Path
-from ._session import Settings
+from ._session import Names, Settings
 
 
 def write(
-    image: ImageLike, path: Path, *, like: ImageLike | None = None, threads: int | None = None
+    image: ImageLike,
+    path: Path,
+    *,
+    like: ImageLike | None = None,
+    names: Names | None = None,
+    threads: int | None = None,
 ) -> None:
     """Writes NIfTI or PNG, whole or not at all. `read` then gives the same indices.
 
@@ -21,6 +27,8 @@ def write(
             gives a file for each slice.
         like: An image or a file whose geometry a bare array is to have. Without it, the spacing
             is 1 and the file has no place in the world.
+        names: Names for the labels, in place of the image's: a dictionary or a names file. Only
+            NIfTI holds them.
         threads: See `Settings`.
     """
     source = source_of(image)
@@ -36,4 +44,6 @@ def write(
         settings["volume_axis"] = layout.volume_axes
     source.geometry = source.geometry or Geometry()
     with open_inputs([source], settings, exact=True) as (context, (first,)):
+        if names is not None:
+            set_names(context, first.image, names)
         _native.write(context, first.image, path)

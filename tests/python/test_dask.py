@@ -165,6 +165,18 @@ def test_a_failure_leaves_the_output_as_it_was(client, tmp_path, noise, source, 
     assert sorted(path.name for path in tmp_path.iterdir()) == ["cut.nii", "in.nii", "out.nii"]
 
 
+def test_blocks_of_a_label_map_keep_its_names(client, command, tmp_path, noise):
+    labels = np.digitize(noise, [100, 300, 500]).astype(np.uint8)
+    image = voxhalo.Image(labels, affine=AFFINE, names={1: "liver", 2: "spleen", 3: "aorta"})
+    voxhalo.write(image, tmp_path / "in.nii")
+    steps = "select --labels 0,liver,aorta close --radius 2 --per-label"
+    dask_blocks.filter_file(tmp_path / "in.nii", steps, tmp_path / "out.nii", (11, 12))
+    command("run", "in.nii", *steps.split(), "-o", "whole.nii")
+    found, whole = (voxhalo.read(tmp_path / file) for file in ("out.nii", "whole.nii"))
+    assert found.names == whole.names == {1: "liver", 3: "aorta"}
+    np.testing.assert_array_equal(found.array, whole.array, strict=True)
+
+
 @pytest.mark.parametrize("spacing", [None, (1, 0.75, 1.5)])
 def test_blocks_of_a_sheared_grid_give_the_commands_file(client, command, tmp_path, noise, spacing):
     tilted = AFFINE + np.eye(4, k=2) * [0, 0, 1.2, 0]

@@ -47,6 +47,29 @@ def test_blocks_equal_the_whole(noise, steps, expected, order):
             assert not np.array_equal(in_blocks(axis, halo - 1), whole)
 
 
+@pytest.mark.parametrize(
+    ("step", "passes"), [("dilate", 1), ("erode", 1), ("open", 2), ("close", 2)]
+)
+@pytest.mark.parametrize("order", "CF")
+def test_blocks_of_touching_labels_equal_the_whole(noise, step, passes, order):
+    labels = np.asarray(np.uint8([3, 0, 2, 1])[np.digitize(noise, [-150, 50, 300])], order=order)
+    steps, spacing = f"{step} --radius 2 --per-label", (2, 1.5, 1)
+    halo = voxhalo.halo(labels, steps, spacing=spacing)
+    assert halo == (passes, passes, 2 * passes)
+    whole = voxhalo.run(labels, steps, spacing=spacing)
+    assert whole.any() and not np.array_equal(whole, labels)
+    for corner in np.ndindex(5, 6, 7):
+        starts = np.multiply(corner, (3, 4, 5))
+        core = tuple(map(slice, starts, starts + np.array([3, 4, 5])))
+        around = tuple(
+            slice(max(c.start - h, 0), c.stop + h) for c, h in zip(core, halo, strict=True)
+        )
+        within = tuple(
+            slice(c.start - a.start, c.stop - a.start) for c, a in zip(core, around, strict=True)
+        )
+        assert_array_equal(voxhalo.run(labels[around], steps, spacing=spacing)[within], whole[core])
+
+
 def test_only_the_shape_and_spacing_are_needed():
     huge = np.broadcast_to(np.int16(0), (7, 90_000, 90_000, 90_000))
     assert voxhalo.halo(huge, "median --size 3,5,7", volume_axis=0) == (0, 1, 2, 3)
@@ -68,6 +91,10 @@ def test_only_the_shape_and_spacing_are_needed():
         "label",
         "keep --largest 1",
         "fill",
+        "keep --largest 1 --per-label",
+        "fill --per-label",
+        "label --per-label",
+        "relabel --by size",
         "distance",
         "recipe lungs",
         "save a.nii",

@@ -35,6 +35,74 @@ def test_one_mask_measures_each_volume(form, noise):
     assert found == [(0, pytest.approx(mean)), (1, pytest.approx(-mean))]
 
 
+def test_percentiles_are_numpys(form, noise):
+    labels = np.digitize(noise, [-200, 300])
+    rows = voxhalo.stats(form(labels), form(noise), percentiles=np.array([5, 97.5]), below=350)
+    assert len(rows) == 2
+    for row in rows:
+        values = noise[labels == row["label"]]
+        expected = [*np.percentile(values, [50, 5, 97.5]), np.mean(values < 350)]
+        found = [row[key] for key in ("median", "p5", "p97.5", "fraction_below")]
+        assert found == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("convert", [np.asarray, lambda a: a / 7, lambda a: a > 300])
+def test_without_labels_the_whole_image_is_measured(form, noise, convert):
+    values = convert(noise)
+    (row,) = voxhalo.stats(image=form(values), percentiles=90)
+    assert (row["label"], row["name"], row["voxels"]) == (0, "", noise.size)
+    assert [row["mean"], row["p90"]] == pytest.approx(
+        [values.mean(), np.percentile(1.0 * values, 90)]
+    )
+
+
+def test_a_whole_image_has_the_commands_row(command):
+    words = ["--image", CHEST, "--percentiles", "15", "--below", "-950", "--json"]
+    expected = json.loads(command("stats", *words))["labels"]
+    assert voxhalo.stats(image=CHEST, percentiles=[15], below=-950) == expected
+
+
+@pytest.mark.parametrize(
+    ("call", "complaint"),
+    [
+        (lambda a: voxhalo.stats(), "give `labels`, `image` or both"),
+        (lambda a: voxhalo.stats(a, below=3), "`below` describes .* give that with `image`"),
+        (lambda a: voxhalo.stats(a, a, percentiles=[5, 101]), "`percentiles`"),
+        (lambda a: voxhalo.compare(a, a, tolerance=-1), "`tolerance`"),
+        (lambda a: voxhalo.compare(a, a, tolerance=1, kind="images"), 'leave out kind="images"'),
+    ],
+)
+def test_a_wrong_keyword_is_explained(noise, call, complaint):
+    with pytest.raises(voxhalo.ArgumentError, match=complaint):
+        call(noise > 0)
+
+
+def test_scores_equal_monais(noise):
+    torch, metrics = pytest.importorskip("torch"), pytest.importorskip("monai.metrics")
+    a, b = np.digitize(noise, [0, 300]), np.digitize(np.roll(noise, 2, 1), [50, 400])
+    rows = voxhalo.compare(a, b, tolerance=1.6, spacing=(2, 1, 1.5))["labels"]
+    pair = [torch.from_numpy(np.stack([each == 1, each == 2])[None]).float() for each in (a, b)]
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", FutureWarning)
+        nsd = metrics.compute_surface_dice(*pair, [1.6, 1.6], True, spacing=(2.0, 1.0, 1.5))
+    assert [row["nsd"] for row in rows] == pytest.approx(nsd[0].tolist())
+    counts = metrics.get_confusion_matrix(*pair)
+    for key in ("precision", "recall"):
+        expected = metrics.compute_confusion_matrix_metric(key, counts)[0].tolist()
+        assert [row[key] for row in rows] == pytest.approx(expected)
+
+
+def test_pandas_takes_the_rows(noise):
+    pandas = pytest.importorskip("pandas")
+    labels, names = np.digitize(noise, [0, 300]), {2: "liver"}
+    table = pandas.DataFrame(voxhalo.stats(labels, noise, percentiles=[5], names=names))
+    scores = pandas.DataFrame(voxhalo.compare(labels, labels, tolerance=1, names=names)["labels"])
+    both = table.merge(scores, on=["label", "name"]).set_index("name")
+    assert list(both.index) == ["", "liver"]
+    assert both.loc["liver", ["voxels", "nsd"]].tolist() == [np.sum(labels == 2), 1]
+    assert [both[key].dtype.kind for key in ("label", "voxels", "p5", "recall")] == list("iiff")
+
+
 def test_bare_labels_take_the_images_geometry(command):
     expected = json.loads(command("stats", LUNGS, "--image", CHEST, "--json"))["labels"]
     assert voxhalo.stats(voxhalo.read(LUNGS).array.copy(), CHEST) == expected

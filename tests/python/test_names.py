@@ -19,17 +19,20 @@ POSITIONS = {
     "stats": "labels image",
     "compare": "a b",
     "Image": "array",
+    "LabelNames": "names",
     "release_memory": "",
 }
 RECORD = (ROOT / "packaging/names.txt").read_text()
 for function, argument in re.findall(r"^voxhalo\.(\w+) argument \d+: (\w+)", RECORD, re.M):
     POSITIONS[function] = f"{POSITIONS.get(function, '')} {argument}"
 KEYWORDS = {
-    "read": "volume spacing orientation labels threads",
-    "write": "like threads",
-    "halo": "spacing orientation volume_axis",
-    "compare": "kind",
-    "Image": "spacing orientation affine content",
+    "read": "volume spacing orientation labels names threads",
+    "write": "like names threads",
+    "halo": "spacing orientation volume_axis names",
+    "stats": "percentiles below",
+    "compare": "kind tolerance",
+    "Image": "spacing orientation affine content names",
+    "LabelNames": "colours",
 }
 BASES = {
     "Error": [Exception],
@@ -55,7 +58,7 @@ def test_the_package():
     names = {*" ".join(POSITIONS).split(), *BASES, "ImageLike", "Settings", "StepSettings"}
     assert public(voxhalo) == set(voxhalo.__all__) == names
     assert {name: list(getattr(voxhalo, name).__bases__) for name in BASES} == BASES
-    attributes = {"affine", "array", "content", "dtype", "shape", "spacing", "with_array"}
+    attributes = {"affine", "array", "content", "dtype", "names", "shape", "spacing", "with_array"}
     assert public(voxhalo.Image) == attributes
 
 
@@ -65,7 +68,7 @@ def test_parameters():
             assert parameters(name, "POSITIONAL_OR_KEYWORD") == expected.split()
     for name, expected in KEYWORDS.items():
         assert set(parameters(name, "KEYWORD_ONLY")) == set(expected.split())
-    settings = {"spacing", "orientation", "volume_axis", "device", "threads", "gpu_memory"}
+    settings = {"spacing", "orientation", "volume_axis", "names", "device", "threads", "gpu_memory"}
     assert voxhalo.Settings.__optional_keys__ == settings
     assert voxhalo.StepSettings.__optional_keys__ == {*settings, "results"}
 
@@ -83,7 +86,8 @@ def test_results_have_the_commands_keys(command, steps):
 
 
 def test_compare_has_the_commands_keys(command):
-    reply = json.loads(command("compare", LUNGS, LUNGS, "--json"))
-    for key in ("a", "b", "preview", "device", "compute_ms", "upload_ms", "download_ms"):
+    reply = json.loads(command("compare", LUNGS, LUNGS, "--tolerance", 2, "--json"))
+    for key in ("a", "b", "preview", "table_file", "device"):
         del reply[key]
-    assert voxhalo.compare(LUNGS, LUNGS) == reply
+    figures = {key: value for key, value in reply.items() if not key.endswith("_ms")}
+    assert voxhalo.compare(LUNGS, LUNGS, tolerance=2) == figures

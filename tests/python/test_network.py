@@ -1,5 +1,6 @@
 """docs/network.md works as printed, and its differences from other libraries are as it says."""
 
+import csv
 import os
 import re
 import subprocess
@@ -25,6 +26,7 @@ SCALED = (SCAN.clip(-958, 270) + 120.5) / 410.25
 @pytest.fixture(autouse=True)
 def folder(tmp_path, monkeypatch):
     (tmp_path / "ct.nii.gz").symlink_to(CHEST)
+    (tmp_path / "dataset.json").write_text('{"labels": {"background": 0, "organ": 1}}')
     monkeypatch.chdir(tmp_path)
 
 
@@ -41,7 +43,7 @@ def test_the_commands_bring_a_prediction_back_to_its_scan():
     function = (
         f"voxhalo() {{ '{sys.executable}' -c 'import _voxhalo_command as c; c.main()' \"$@\"; }}"
     )
-    before, *afters = re.findall(r"```sh\n(.*?)```", PAGE, re.S)
+    before, *afters, scoring = re.findall(r"```sh\n(.*?)```", PAGE, re.S)
     subprocess.check_call(["bash", "-c", f"{function}\n{before}"])
     ready = voxhalo.read("ready.nii.gz")
     assert_allclose(ready.spacing, 1.5)
@@ -56,12 +58,19 @@ def test_the_commands_bring_a_prediction_back_to_its_scan():
     voxhalo.write((lungs > 0.5).astype(np.uint8), "prediction.nii.gz", like=coarse)
     voxhalo.write(np.stack([1 - lungs, lungs], -1), "scores.nii.gz", like=coarse)
     assert len(afters) == 2
+    voxhalo.write(voxhalo.binarize(truth), "truth.nii.gz")
     for after in afters:
-        subprocess.check_call(["bash", "-c", f"{function}\n{after}"])
+        subprocess.check_call(["bash", "-c", f"{function}\n{after}{scoring}"])
         labels = voxhalo.read("labels.nii.gz")
         assert_array_equal(labels.affine, CT.affine)
         assert dice(labels.array == 1, truth.array > 0) > 0.98
         os.remove("labels.nii.gz")
+        cleaned = voxhalo.read("cleaned.nii.gz")
+        assert (cleaned.names, ndimage.label(cleaned.array)[1]) == ({1: "organ"}, 1)
+        with open("scores.csv", newline="") as table:
+            *_, row = csv.DictReader(table)
+        expected = dice(cleaned.array == 1, truth.array > 0)
+        assert (row["name"], float(row["dice"])) == ("organ", pytest.approx(expected, abs=1e-5))
 
 
 def above_mean(batch):
@@ -69,12 +78,16 @@ def above_mean(batch):
     return sys.modules["torch"].cat([-batch, batch], 1).half()
 
 
-def test_the_pytorch_example():
+def test_the_pytorch_example(capsys):
     pytest.importorskip("torch")
+    voxhalo.write(CT.array.mean() < CT.array, "truth.nii.gz", like=CT)
     names_after(PYTORCH, network=above_mean)
     labels = voxhalo.read("labels.nii.gz")
     assert_array_equal(labels.affine, CT.affine)
-    assert dice(labels.array == 1, CT.array > CT.array.mean()) > 0.99
+    name, score, _ = capsys.readouterr().out.split()
+    assert name == labels.names[1] == "organ"
+    assert float(score) == pytest.approx(dice(labels.array == 1, CT.array > CT.array.mean()))
+    assert float(score) > 0.99
 
 
 def scores_of(scaled):
