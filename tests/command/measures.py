@@ -38,6 +38,7 @@ def label_row(labels, label, affine, image=None):
         values = image[labels == label].astype(float)
         sd = values.std(ddof=1) if len(values) > 1 else 0
         row |= {"mean": values.mean(), "sd": sd, "min": values.min(), "max": values.max()}
+        row |= {"median": np.median(values)}
     return row
 
 
@@ -63,10 +64,14 @@ def surface_distances(a, b, spacing):
     ]
 
 
-def overlap(a, b, spacing):
+def overlap(a, b, spacing, tolerance=None):
     both, either = np.sum(a & b), np.sum(a | b)
     figures = {"voxels_a": a.sum(), "voxels_b": b.sum(), "voxels_both": both}
     figures |= dict.fromkeys(["dice", "jaccard", "hd_mm", "hd95_mm", "assd_mm"])
+    figures |= {"precision": both / a.sum() if a.any() else None}
+    figures |= {"recall": both / b.sum() if b.any() else None}
+    if tolerance is not None:
+        figures |= {"nsd": 0 if either else None}
     if either:
         figures |= {"dice": 2 * both / (both + either), "jaccard": both / either}
     if a.any() and b.any():
@@ -76,6 +81,8 @@ def overlap(a, b, spacing):
             "hd95_mm": max(np.percentile(distances, 95) for distances in directions),
             "assd_mm": np.concatenate(directions).mean(),
         }
+        if tolerance is not None:
+            figures |= {"nsd": np.mean(np.concatenate(directions) <= tolerance)}
     return figures
 
 

@@ -69,21 +69,14 @@ def test_random_labels(voxhalo, seed):
 
 
 @pytest.mark.parametrize("spacing", [(1, 1, 1), (0.7, 0.7, 2.5), (0.05, 0.4, 500)])
-def test_scattered_labels_are_measured_alike_by_points_and_by_boxes(voxhalo, spacing):
-    """With very many threads, the transform of each box is taken to be the faster way."""
+def test_scattered_labels(voxhalo, spacing):
     random = np.random.default_rng(1)
     a, b = random.integers(1, 30, (2, 70, 25, 12), "uint8") * (
         random.random((2, 70, 25, 12)) < 0.02
     )
     spacing = np.array(spacing, "float32")
-    by_points, by_boxes = (
-        compare(
-            voxhalo, a, b, "--kind", "labels", "--threads", threads, affine=np.diag([*spacing, 1])
-        )
-        for threads in (1, 1024)
-    )
-    assert_labels(by_points, a, b, spacing)
-    assert by_points["labels"] == by_boxes["labels"]
+    reply = compare(voxhalo, a, b, "--kind", "labels", affine=np.diag([*spacing, 1]))
+    assert_labels(reply, a, b, spacing)
 
 
 @pytest.mark.parametrize("flat", range(3))

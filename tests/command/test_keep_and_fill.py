@@ -3,12 +3,12 @@ import itertools
 import nibabel as nib
 import numpy as np
 import pytest
+from components import filled, kept
 from images import (
     AFFINE,
     SHAPES,
     TYPES,
     assert_mask,
-    axes_with_faces,
     blobs,
     by_volume,
     counts,
@@ -36,28 +36,6 @@ PLANES = {"sagittal": 0, "coronal": 1, "axial": 2}
 
 def both_ends(letters):
     return [("ijk".index(letter), end) for letter in letters for end in (0, -1)]
-
-
-def kept(mask, largest=None, least=0, faces=(), connectivity=6):
-    labels = ndimage.label(mask.T, neighbours(connectivity))[0].T
-    sizes = np.bincount(labels.ravel("K"))
-    sizes[0] = 0
-    for axis, end in faces:
-        if axis in axes_with_faces(mask.shape):
-            sizes[labels.take(end, axis)] = 0
-    ranked = np.argsort(-sizes, kind="stable")
-    chosen = np.zeros(sizes.size, bool)
-    chosen[ranked[sizes[ranked] >= max(least, 1)][:largest]] = True
-    return chosen[labels]
-
-
-def filled(mask, across=None, connectivity=6):
-    """SciPy's fill, with no step out of a slice or out of a flat image."""
-    structure = neighbours(connectivity)
-    for axis in range(3):
-        if axis == across or axis not in axes_with_faces(mask.shape):
-            np.moveaxis(structure, axis, 0)[::2] = False
-    return ndimage.binary_fill_holes(mask, structure)
 
 
 @pytest.mark.parametrize("shape", SHAPES, ids=str)

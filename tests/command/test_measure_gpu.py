@@ -36,8 +36,9 @@ def test_random_cases(same_as_cpu, tmp_path, dtype, shape):
     if dtype == "float32":
         image.flat[3::17] = np.nan
     save(tmp_path / "image.nii", image, affine)
-    same_as_cpu("stats", "a.nii", "--image", "image.nii")
+    same_as_cpu("stats", "a.nii", "--image", "image.nii", "--percentiles=5,99.5", "--below=99")
     same_as_cpu("compare", "a.nii", "b.nii")
+    same_as_cpu("compare", "a.nii", "b.nii", "--tolerance=2")
     same_as_cpu("compare", "image.nii", "b.nii", "--kind", "images")
 
 
