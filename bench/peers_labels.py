@@ -114,7 +114,7 @@ def monai_row(surface_distances: Callable[..., Any], a: Any, b: Any) -> list[flo
     figures = [
         2 * (a & b).sum() / (a.sum() + b.sum()),
         both.max(),
-        torch.maximum(*(torch.quantile(each, 0.95) for each in directed)),
+        torch.maximum(*(torch.quantile(each.double(), 0.95) for each in directed)),
         both.mean(),
         (both <= SURFACE_TOLERANCE).sum() / len(both),
     ]
