@@ -24,15 +24,6 @@ __global__ void changes_kernel(const Groups<T> groups, const int64_t back, const
     out[index] = changed & group.active;
 }
 
-template <typename T>
-vh_status select_changes_as(vh_context *context, const vh_volume &in, int axis,
-                            const vh_bits &out) {
-    const int64_t strides[] = {1, in.nx, in.nx * in.ny, vh_voxel_count(&in)};
-    const Groups<T> groups(in, nullptr);
-    return launch(context, changes_kernel<T>, covering(groups.count), groups, strides[axis],
-                  strides[axis + 1], reinterpret_cast<uint16_t *>(out.words));
-}
-
 // Counts are stored one index later, so that an inclusive scan gives the bits before each word.
 __global__ void count_bits_kernel(const uint64_t *words, const int64_t count, uint32_t *counts) {
     const int64_t index = thread_index();
@@ -43,10 +34,12 @@ __global__ void count_bits_kernel(const uint64_t *words, const int64_t count, ui
 } // namespace
 
 vh_status select_changes(vh_context *context, const vh_volume *in, int axis, const vh_bits *out) {
-    const size_t bytes = vh_type_size(in->type);
-    return (bytes == 1   ? select_changes_as<uint8_t>
-            : bytes == 2 ? select_changes_as<uint16_t>
-                         : select_changes_as<int32_t>)(context, *in, axis, *out);
+    const int64_t strides[] = {1, in->nx, in->nx * in->ny, vh_voxel_count(in)};
+    VH_FOR_LABEL_TYPE(in->type, T, {
+        const Groups<T> groups(*in, nullptr);
+        return launch(context, changes_kernel<T>, covering(groups.count), groups, strides[axis],
+                      strides[axis + 1], reinterpret_cast<uint16_t *>(out->words));
+    });
 }
 
 vh_status rank_bits(vh_context *context, const vh_bits *bits, vh_ranked_bits *ranked) {

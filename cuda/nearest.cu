@@ -1,40 +1,74 @@
-// The search of kernels/nearest.h, with a query in each lane of a warp.
+// The search of kernels/nearest.h, with a warp for each leaf of queries.
 #include "launch.cuh"
 
 namespace vh {
 namespace {
 
-constexpr int THREADS = 128;
-// A block's queries test about this many points each, in a search that goes badly.
+constexpr int THREADS = 64;
+// A query tests about this many points in a search that goes badly.
 constexpr int64_t QUERY_VISITS = 1024;
 
-// Lanes whose `best` is negative take no part. All lanes have the same walk.
+static_assert(VH_LEAF_POINTS == WARP, "a lane loads each point of a leaf");
+
+struct WarpMemory {
+    alignas(16) vh_target targets[VH_LEAF_POINTS];
+    const vh_branch *pending[VH_MAX_PENDING];
+};
+
 template <bool IS_TAGGED>
-__device__ double walk_tree(const vh_search &search, vh_tree_walk walk, const vh_position from,
-                            const vh_position middle, double best, vh_target *targets) {
-    const auto [x, y, z] = from.at;
-    while (walk.level >= 0) {
-        const vh_node *node = vh_node_at(&search, walk.level, walk.index);
-        const bool wanted =
-            __any_sync(ALL_LANES, vh_may_be_nearer(&search.metric, node, x, y, z, best, IS_TAGGED));
-        if (wanted && walk.level > 0) {
-            vh_walk_down(&walk, &search, middle);
-            continue;
-        }
-        if (wanted) {
-            const int lane = threadIdx.x % WARP;
-            if (lane < VH_LEAF_POINTS)
-                targets[lane] = vh_target_at(&search, &walk, lane, IS_TAGGED);
-            __syncwarp();
+__device__ double visit_leaf(const vh_search &search, uint32_t leaf, const vh_position from,
+                             double best, vh_target *targets) {
+    const uint32_t *starts = search.targets.points.leaf_starts + leaf, first = starts[0];
+    const int count = starts[1] - first, lane = threadIdx.x % WARP;
+    // The last point fills the other lanes, so that the loop needs no remainder.
+    targets[lane] = vh_target_at(&search, first + min(lane, count - 1), IS_TAGGED);
+    __syncwarp();
+    for (int place = 0; place < count; place += 4) {
 #pragma unroll
-            for (int place = 0; place < VH_LEAF_POINTS; place++) {
-                const double square =
-                    vh_square_to_target(&search.metric, &targets[place], x, y, z, IS_TAGGED);
-                VH_LOWER_TO(best, square);
-            }
-            __syncwarp();
+        for (int at = place; at < place + 4; at++) {
+            const double square =
+                vh_square_to_target(&search.targets.metric, &targets[at], from.at[0], from.at[1],
+                                    from.at[2], IS_TAGGED);
+            VH_LOWER_TO(best, square);
         }
-        vh_walk_on(&walk);
+    }
+    __syncwarp();
+    return best;
+}
+
+template <bool IS_TAGGED>
+__device__ double walk_tree(const vh_search &search, const vh_branch *branch,
+                            const vh_position from, WarpMemory &memory) {
+    const auto square_to = [&](const vh_branch *to) {
+        return vh_square_to_branch(&search.targets.metric, to, from.at[0], from.at[1], from.at[2],
+                                   IS_TAGGED);
+    };
+    double best = INFINITY;
+    for (int waiting = 0; branch;) {
+        if (branch->is_leaf) {
+            best = visit_leaf<IS_TAGGED>(search, branch->node, from, best, memory.targets);
+            branch = nullptr;
+        } else {
+            const vh_branch *children = &search.targets.branches[2 * int64_t{branch->node}];
+            const double first = square_to(&children[0]), second = square_to(&children[1]);
+            const bool wants_first = __any_sync(ALL_LANES, first < best);
+            const bool wants_second = __any_sync(ALL_LANES, second < best);
+            branch = wants_first ? children : wants_second ? children + 1 : nullptr;
+            if (wants_first && wants_second) {
+                const bool nearer = __popc(__ballot_sync(ALL_LANES, second < first)) >
+                                    __popc(__ballot_sync(ALL_LANES, first < second));
+                branch = children + nearer;
+                __syncwarp();
+                if (threadIdx.x % WARP == 0)
+                    memory.pending[waiting] = children + !nearer;
+                waiting++;
+                __syncwarp();
+            }
+        }
+        while (!branch && waiting > 0) {
+            const vh_branch *next = memory.pending[--waiting];
+            branch = __any_sync(ALL_LANES, square_to(next) < best) ? next : nullptr;
+        }
     }
     return best;
 }
@@ -42,26 +76,21 @@ __device__ double walk_tree(const vh_search &search, vh_tree_walk walk, const vh
 template <bool IS_TAGGED>
 __global__ void __launch_bounds__(THREADS)
     nearest_kernel(const unsigned earlier_blocks, const __grid_constant__ vh_search search) {
-    __shared__ alignas(16) vh_target targets[THREADS / WARP][VH_LEAF_POINTS];
-    const int64_t index = int64_t{earlier_blocks} * THREADS + thread_index();
-    const bool exists = index < search.queries.count;
-    const vh_grid_point query = vh_point_at(&search.queries, exists ? index : 0);
-    const vh_position from = vh_position_of(&search.metric, query);
-    // The groups of a warp's queries take turns.
-    for (unsigned left = __ballot_sync(ALL_LANES, exists); left;) {
-        const int first = __ffs(left) - 1;
-        const int32_t group = __shfl_sync(ALL_LANES, query.group, first);
-        const bool takes_part = exists && query.group == group;
-        const unsigned lanes = __ballot_sync(ALL_LANES, takes_part);
-        vh_position middle;
-        for (int axis = 0; axis < 3; axis++)
-            middle.at[axis] = __shfl_sync(ALL_LANES, from.at[axis], first + __popc(lanes) / 2);
-        const double best =
-            walk_tree<IS_TAGGED>(search, vh_start_walk(&search.targets, group), from, middle,
-                                 takes_part ? INFINITY : -1, targets[threadIdx.x / WARP]);
-        if (takes_part)
-            search.squares[index] = best;
-        left &= ~lanes;
+    __shared__ WarpMemory memory[THREADS / WARP];
+    const vh_points &queries = search.queries;
+    const int64_t leaf = (int64_t{earlier_blocks} * THREADS + thread_index()) / WARP;
+    if (leaf >= queries.leaf_count)
+        return;
+    const int64_t start = queries.leaf_starts[leaf], end = queries.leaf_starts[leaf + 1];
+    const vh_branch *root = vh_root_of(&search.targets, vh_point_at(&queries, start).group);
+    for (int64_t first = start; first < end; first += WARP) {
+        // Lanes that have no query repeat others.
+        const int lane = threadIdx.x % WARP, count = min(end - first, int64_t{WARP});
+        const vh_position from =
+            vh_position_of(&search.targets.metric, vh_point_at(&queries, first + lane % count));
+        const double best = walk_tree<IS_TAGGED>(search, root, from, memory[threadIdx.x / WARP]);
+        if (lane < count)
+            search.squares[first + lane] = best;
     }
 }
 
@@ -70,7 +99,7 @@ __global__ void __launch_bounds__(THREADS)
 vh_status find_nearest(vh_context *context, const vh_search *search) {
     return launch_in_parts(
         context, search->labels.data ? nearest_kernel<true> : nearest_kernel<false>,
-        covering(search->queries.count, THREADS), THREADS * QUERY_VISITS, *search);
+        covering(search->queries.leaf_count * WARP, THREADS), THREADS * QUERY_VISITS, *search);
 }
 
 } // namespace vh

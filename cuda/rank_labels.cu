@@ -112,14 +112,9 @@ vh_status rank_labels(vh_context *context, const vh_rank_query *query, int32_t *
     VH_TRY(scratch(context, count, &found_below));
     VH_TRY(scratch(context, voxels, &sorted));
 
-    // Labels are not negative, so their sign does not matter.
-    const size_t bytes = vh_type_size(query->labels.labels.type);
-    VH_TRY((bytes == 1   ? collect<uint8_t>
-            : bytes == 2 ? collect<uint16_t>
-                         : collect<int32_t>)(context,
-                                             {query->labels.labels, query->labels.values, ids,
-                                              nullptr, count},
-                                             segments, sorted));
+    const vh_label_query on_gpu = {query->labels.labels, query->labels.values, ids, nullptr, count};
+    VH_FOR_LABEL_TYPE(on_gpu.labels.type, Label,
+                      VH_TRY(collect<Label>(context, on_gpu, segments, sorted)));
     VH_TRY(sort_keys(context, sorted, voxels, 0, vh_bits_to_hold(range)));
     VH_TRY(launch(context, read_ranks_kernel, covering(count), sorted, segments, count,
                   query->ranks_per_label, ranks, found_keys, found_below));

@@ -1,5 +1,6 @@
-// Totals over regions, boxes, labels and pairs of voxels (kernels/sums.h).
+// Totals over regions, boxes and pairs of voxels (kernels/sums.h).
 #include "groups.cuh"
+#include "totals.cuh"
 
 #include <cub/block/block_reduce.cuh>
 
@@ -8,25 +9,7 @@ namespace {
 
 constexpr int THREADS = 256;
 
-/* The thread that overflows the low half adds the carry, so any order gives the same total. */
-__device__ void add_wide(__int128 *total, __int128 amount) {
-    uint64_t *halves = reinterpret_cast<uint64_t *>(total);
-    const uint64_t low = amount;
-    const uint64_t high =
-        static_cast<uint64_t>(amount >> 64) + (add_count(halves, low) + low < low);
-    if (high)
-        add_count(halves + 1, high);
-}
-
-__device__ void add_to_total(vh_sums *total, const vh_sums &part) {
-    if (part.count == 0)
-        return;
-    add_wide(&total->sum, part.sum);
-    add_wide(&total->squares, part.squares);
-    add_count(&total->count, part.count);
-    atomicMin(&total->least, part.least);
-    atomicMax(&total->greatest, part.greatest);
-}
+using vh::add_to_total;
 
 /* Non-negative doubles have the same order as their bit patterns. */
 __device__ void add_to_total(vh_difference_sums *total, const vh_difference_sums &part) {
@@ -37,23 +20,6 @@ __device__ void add_to_total(vh_difference_sums *total, const vh_difference_sums
     add_wide(&total->squares, part.squares);
     atomicMax(reinterpret_cast<long long *>(&total->largest), __double_as_longlong(part.largest));
     atomicMin(reinterpret_cast<long long *>(&total->smallest), __double_as_longlong(part.smallest));
-}
-
-__device__ void add_to_total(vh_label_sums *total, const vh_label_sums &part) {
-    if (part.count == 0)
-        return;
-    add_to_total(&total->values, part.values);
-    add_count(&total->count, part.count);
-    if (part.matching)
-        add_count(&total->matching, part.matching);
-    for (int axis = 0; axis < 3; axis++) {
-        add_count(&total->position_sums[axis], part.position_sums[axis]);
-        // A stale bound is only looser than the true one.
-        if (part.first[axis] < total->first[axis])
-            atomicMin(reinterpret_cast<long long *>(&total->first[axis]), part.first[axis]);
-        if (part.last[axis] > total->last[axis])
-            atomicMax(reinterpret_cast<long long *>(&total->last[axis]), part.last[axis]);
-    }
 }
 
 struct Join {
@@ -125,35 +91,6 @@ __global__ void __launch_bounds__(THREADS)
     add_block_to_total(total, own);
 }
 
-constexpr int WALK_ROWS = 512;
-
-/* A thread walks along y, with lanes along x, and adds to the totals only when its label
- * changes. */
-__global__ void __launch_bounds__(THREADS)
-    sum_labels_kernel(const vh_label_query query, const int64_t walks, vh_label_sums *totals) {
-    const vh_volume &labels = query.labels;
-    const int64_t walk = thread_index() / labels.nx;
-    const int64_t first_y = walk % walks * WALK_ROWS, end_y = min(first_y + WALK_ROWS, labels.ny);
-    int64_t position[3] = {thread_index() % labels.nx, first_y, walk / walks};
-    const vh_label_sums empty = VH_EMPTY_LABEL_SUMS;
-    vh_label_sums own = empty;
-    int64_t entry = 0;
-    int32_t current = 0;
-    for (; position[2] < labels.nz && position[1] < end_y; position[1]++) {
-        const int64_t index = (position[2] * labels.ny + position[1]) * labels.nx + position[0];
-        const int32_t label = vh_key_at(&labels, index);
-        if (label == 0)
-            continue;
-        if (label != current) {
-            add_to_total(&totals[entry], own);
-            own = empty;
-            entry = vh_label_index(&query, current = label);
-        }
-        vh_label_sums_add(&own, &query, entry, index, position);
-    }
-    add_to_total(&totals[entry], own);
-}
-
 } // namespace
 
 vh_status sum(vh_context *context, const vh_volume *in, const vh_bits *within, int32_t greatest,
@@ -181,22 +118,6 @@ vh_status sum_differences(vh_context *context, const vh_volume *a, const vh_volu
                           double factor, vh_difference_sums *differences) {
     *differences = VH_EMPTY_DIFFERENCE_SUMS;
     return reduce(context, differences, sum_differences_kernel, vh_voxel_count(a), *a, *b, factor);
-}
-
-vh_status sum_labels(vh_context *context, const vh_label_query *query, vh_label_sums *label_sums) {
-    for (int64_t entry = 0; entry < query->count; entry++)
-        label_sums[entry] = VH_EMPTY_LABEL_SUMS;
-    int32_t *ids;
-    vh_scale *scales;
-    vh_label_sums *totals;
-    VH_TRY(upload(context, query->ids, query->count, &ids));
-    VH_TRY(upload(context, query->scales, query->count, &scales));
-    VH_TRY(upload(context, label_sums, query->count, &totals));
-    const vh_volume &labels = query->labels;
-    const int64_t walks = vh_divide_up(labels.ny, WALK_ROWS);
-    VH_TRY(launch(context, sum_labels_kernel, covering(labels.nx * walks * labels.nz, THREADS),
-                  vh_label_query{labels, query->values, ids, scales, query->count}, walks, totals));
-    return download(context, totals, query->count, label_sums);
 }
 
 } // namespace vh

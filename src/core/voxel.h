@@ -9,7 +9,10 @@
 
 #ifdef __CUDACC__
 #define VH_INLINE static __host__ __device__ __forceinline__
+#define VH_VECTOR_LOOP
 #else
+/* GCC would unroll a short loop before it could make vectors of it. */
+#define VH_VECTOR_LOOP _Pragma("GCC unroll 1")
 #define VH_INLINE static inline __attribute__((always_inline))
 #endif
 
@@ -28,6 +31,17 @@
         VH_TYPE_CASE(VH_INT32, int32_t, T, __VA_ARGS__)   \
     default:                                              \
         VH_TYPE_CASE(VH_FLOAT32, float, T, __VA_ARGS__)   \
+    }
+
+/* Does the same for labels of an integer type. They are never negative, so only their size counts.
+ */
+#define VH_FOR_LABEL_TYPE(type, T, ...)                   \
+    switch (type) {                                       \
+        VH_TYPE_CASE(VH_UINT8, uint8_t, T, __VA_ARGS__)   \
+    case VH_INT16:                                        \
+        VH_TYPE_CASE(VH_UINT16, uint16_t, T, __VA_ARGS__) \
+    default:                                              \
+        VH_TYPE_CASE(VH_INT32, int32_t, T, __VA_ARGS__)   \
     }
 
 #define VH_IS_FLOAT(T) ((T)0.5 > 0)

@@ -12,7 +12,7 @@ typedef struct change_work {
 VH_INLINE uint64_t changed_word(const vh_volume *in, int64_t first, int64_t back, int skipped,
                                 int count) {
     uint8_t flags[64] = {0};
-    VH_FOR_TYPE(in->type, T, {
+    VH_FOR_LABEL_TYPE(in->type, T, {
         const T *voxels = (const T *)in->data + first;
         for (int bit = skipped; bit < count; bit++)
             flags[bit] = voxels[bit] != voxels[bit - back];

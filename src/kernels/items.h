@@ -5,6 +5,7 @@
 #define VH_KERNELS_ITEMS_H
 
 #include "kernels/label_filter.h"
+#include "kernels/label_holes.h"
 #include "kernels/label_stack.h"
 #include "kernels/nearest.h"
 #include "kernels/nearest_results.h"
@@ -22,7 +23,12 @@
     X(key_by_size, vh_label_filter) \
     X(key_by_label, vh_label_filter) \
     X(choose_components, vh_label_filter) \
-    X(select_chosen, vh_label_filter) \
+    X(mark_dropped, vh_label_filter) \
+    X(erase_dropped, vh_label_filter) \
+    X(locate_runs, vh_label_holes) \
+    X(unite_gaps, vh_label_holes) \
+    X(claim_holes, vh_label_holes) \
+    X(fill_holes, vh_label_holes) \
     X(stack_labels, vh_label_stack) \
     X(unstack_bits, vh_label_stack) \
     X(claim_voxels, vh_label_stack) \
@@ -30,8 +36,10 @@
     X(select_surfaces, vh_surface_work) \
     X(list_points, vh_listing) \
     X(move_bits, vh_bit_moves) \
-    X(bound_leaves, vh_search) \
-    X(join_nodes, vh_search) \
+    X(mark_leaves, vh_leaf_work) \
+    X(list_leaves, vh_leaf_work) \
+    X(bound_leaves, vh_point_tree) \
+    X(join_branches, vh_point_tree) \
     X(list_distances, vh_distance_list) \
     X(clear_nearest, vh_nearest_labels) \
     X(lower_nearest, vh_nearest_labels) \

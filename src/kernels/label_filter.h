@@ -13,8 +13,9 @@ typedef struct vh_label_filter {
     int64_t largest; /* keep this many of each label, or 0 for all */
     uint64_t *keys;  /* only with `largest` */
     int index_bits;
-    vh_bits chosen; /* a row with a bit for each component; it starts as 0 */
-    vh_bits out;
+    uint8_t *is_kept; /* for each component */
+    uint64_t *totals; /* of the kept voxels and components; both start as 0 */
+    vh_volume out;    /* it starts as a copy of the labels */
 } vh_label_filter;
 
 /* Returns a component's voxels, or 0 if it fails a test. */
@@ -46,23 +47,37 @@ VH_INLINE void vh_item_key_by_label(const vh_label_filter *filter, int64_t rank)
 
 VH_INLINE void vh_item_choose_components(const vh_label_filter *filter, int64_t rank) {
     const uint64_t *keys = filter->keys;
-    if (filter->largest && rank >= filter->largest &&
-        (keys[rank] ^ keys[rank - filter->largest]) >> filter->index_bits == 0)
-        return;
+    const bool is_outranked =
+        filter->largest && rank >= filter->largest &&
+        (keys[rank] ^ keys[rank - filter->largest]) >> filter->index_bits == 0;
     const int64_t index = filter->largest ? (int64_t)vh_keyed_component(filter, rank) : rank;
-    if (vh_passing_voxels(filter, index))
-        vh_atomic_or(&filter->chosen.words[index / 64], UINT64_C(1) << index % 64);
+    const uint64_t voxels = is_outranked ? 0 : vh_passing_voxels(filter, index);
+    filter->is_kept[index] = voxels > 0;
+    if (voxels > 0) {
+        VH_ATOMIC_ADD(&filter->totals[0], voxels);
+        VH_ATOMIC_ADD(&filter->totals[1], 1);
+    }
 }
 
-VH_INLINE void vh_item_select_chosen(const vh_label_filter *filter, int64_t word) {
-    const vh_word_place at = vh_place_of_word(&filter->out, word);
-    uint64_t kept = 0;
-    VH_FOR_LABEL_PIECES(piece, &filter->runs, at.x, at.y, at.z) {
-        const uint32_t number = filter->runs.numbers[piece.run];
-        if (number && filter->chosen.words[(number - 1) / 64] >> (number - 1) % 64 & 1)
-            kept |= piece.bits;
+/* From here on, only the runs that are to be erased have a number. */
+VH_INLINE void vh_item_mark_dropped(const vh_label_filter *filter, int64_t run) {
+    const uint32_t number = filter->runs.numbers[run];
+    filter->runs.numbers[run] = number && !filter->is_kept[number - 1];
+}
+
+VH_INLINE void vh_item_erase_dropped(const vh_label_filter *filter, int64_t word) {
+    const vh_label_runs *runs = &filter->runs;
+    uint32_t is_needed = 0;
+    for (uint32_t run = vh_label_run_at(runs, word, 0); run <= vh_label_run_at(runs, word, 63);
+         run++)
+        is_needed |= runs->numbers[run];
+    if (!is_needed)
+        return;
+    const vh_word_place at = vh_place_of_word(&runs->starts.bits, word);
+    VH_FOR_LABEL_PIECES(piece, runs, at, 64) {
+        for (uint64_t left = runs->numbers[piece.run] ? piece.bits : 0; left; left &= left - 1)
+            vh_set_label(&filter->out, at.voxel + VH_LOWEST_BIT(left), 0);
     }
-    filter->out.words[word] = kept;
 }
 
 #endif

@@ -22,6 +22,7 @@ typedef struct vh_label_runs {
      * from 1 in the order of their first voxels, and the background has 0. */
     uint32_t *numbers;
     vh_connectivity connectivity;
+    int tile_shifts[2]; /* unless 0, components end at multiples of these powers of 2 in y and z */
     vh_ranked_bits roots;           /* a row with a bit for each run that starts a component */
     vh_label_component *components; /* may be NULL */
 } vh_label_runs;
@@ -46,24 +47,25 @@ VH_INLINE uint32_t vh_label_run_at(const vh_label_runs *runs, int64_t word, int 
     return runs->starts.before[word] + VH_POPCOUNT(runs->starts.bits.words[word] << (63 - bit)) - 1;
 }
 
-/* Returns the first piece of the 64 voxels from (x, y, z) on, leaving out those beyond the image.
+/* Returns the first piece of up to 64 voxels from (x, y, z) on, leaving out any beyond the image.
  */
 VH_INLINE vh_label_piece vh_first_label_piece(const vh_label_runs *runs, int64_t x, int64_t y,
-                                              int64_t z) {
+                                              int64_t z, int64_t count) {
     const vh_bits *starts = &runs->starts.bits;
-    const uint64_t window = vh_bits_between(-x, starts->nx - 1 - x);
+    const uint64_t window = vh_bits_between(-x, starts->nx - 1 - x) & vh_bits_between(0, count - 1);
     const vh_label_piece none = {0, 0, 0, 0};
     if (!window || y < 0 || y >= starts->ny || z < 0 || z >= starts->nz)
         return none;
     const int64_t inside = x < 0 ? 0 : x, word = (z * starts->ny + y) * starts->row_words;
-    const vh_label_piece before = {0, vh_label_run_at(runs, word + inside / 64, inside % 64) - 1,
-                                   window, vh_word_from(starts, x, y, z) | (x >= 0)};
+    const vh_label_piece before = {
+        0, vh_label_run_at(runs, word + inside / 64, (int)(inside % 64)) - 1, window,
+        (vh_word_from(starts, x, y, z) | (x >= 0)) & window};
     return vh_next_label_piece(before);
 }
 
-#define VH_FOR_LABEL_PIECES(piece, runs, x, y, z)                                  \
-    for (vh_label_piece piece = vh_first_label_piece(runs, x, y, z); (piece).bits; \
-         (piece) = vh_next_label_piece(piece))
+#define VH_FOR_LABEL_PIECES(piece, runs, at, count)                                        \
+    for (vh_label_piece piece = vh_first_label_piece(runs, (at).x, (at).y, (at).z, count); \
+         (piece).bits; (piece) = vh_next_label_piece(piece))
 
 /* Each word records the runs that start in it. */
 VH_INLINE void vh_item_read_runs(const vh_label_runs *runs, int64_t word) {
@@ -76,9 +78,18 @@ VH_INLINE void vh_item_read_runs(const vh_label_runs *runs, int64_t word) {
     }
 }
 
+/* The tests are joined without branches, since most pairs need no union. */
 VH_INLINE void vh_unite_if_equal(const vh_label_runs *runs, uint32_t a, uint32_t b) {
-    if (runs->labels[a] == runs->labels[b] && runs->labels[a])
+    const int is_apart = VH_ATOMIC_LOAD(&runs->numbers[a]) != VH_ATOMIC_LOAD(&runs->numbers[b]);
+    if (is_apart & (runs->labels[a] != 0) & (runs->labels[a] == runs->labels[b]))
         vh_unite(runs->numbers, a, b);
+}
+
+/* Returns whether the nth earlier row (kernels/runs.h) lies in another tile. */
+VH_INLINE bool vh_leaves_tile(const vh_label_runs *runs, vh_word_place at, int n) {
+    const int64_t y = at.y + (n == 1 ? 0 : n == 3 ? 1 : -1), z = at.z - (n > 0);
+    return runs->tile_shifts[0] &&
+           ((y ^ at.y) >> runs->tile_shifts[0] | (z ^ at.z) >> runs->tile_shifts[1]);
 }
 
 /* Each word joins its runs to those of earlier rows. Two runs first meet where one of them starts.
@@ -86,18 +97,20 @@ VH_INLINE void vh_unite_if_equal(const vh_label_runs *runs, uint32_t a, uint32_t
 VH_INLINE void vh_item_unite_runs(const vh_label_runs *runs, int64_t word) {
     const vh_bits *starts = &runs->starts.bits;
     const vh_word_place at = vh_place_of_word(starts, word);
-    for (int n = 0; n < VH_EARLIER_ROWS; n++) {
+    const int rows = runs->connectivity.max_axes > 1 ? VH_EARLIER_ROWS : 2;
+    for (int n = 0; n < rows; n++) {
         bool diagonal;
         const int64_t back =
             vh_earlier_row(n, at.y, at.z, starts->ny, runs->connectivity, &diagonal);
-        if (!back)
+        if (!back || vh_leaves_tile(runs, at, n))
             continue;
         const int64_t other = word - back * starts->row_words;
         const uint64_t here = starts->words[word], there = starts->words[other];
+        uint32_t a = runs->starts.before[word] - 1, b = runs->starts.before[other] - 1;
         for (uint64_t left = here | there; left; left &= left - 1) {
             const int bit = VH_LOWEST_BIT(left);
-            const uint32_t a = vh_label_run_at(runs, word, bit),
-                           b = vh_label_run_at(runs, other, bit);
+            a += here >> bit & 1;
+            b += there >> bit & 1;
             vh_unite_if_equal(runs, a, b);
             if (diagonal && (here & there) >> bit & 1 && at.x + bit > 0) {
                 vh_unite_if_equal(runs, a, b - 1);
@@ -121,20 +134,34 @@ VH_INLINE void vh_item_mark_roots(const vh_label_runs *runs, int64_t word) {
 VH_INLINE void vh_item_number_runs(const vh_label_runs *runs, int64_t run) {
     const uint32_t root = runs->numbers[run];
     const vh_label_component empty = {VH_EMPTY_BOX, 0, runs->labels[run]};
-    runs->numbers[run] = empty.label ? vh_rank_of_bit(&runs->roots, root / 64, root % 64) + 1 : 0;
+    runs->numbers[run] =
+        empty.label ? vh_rank_of_bit(&runs->roots, root / 64, (int)(root % 64)) + 1 : 0;
     if (runs->components && empty.label && root == run)
         runs->components[runs->numbers[run] - 1] = empty;
 }
 
+/* Returns the x at which the run after the one at that bit starts, or the row's length. */
+VH_INLINE int64_t vh_end_of_run(const vh_bits *starts, int64_t word, int64_t x, int bit) {
+    uint64_t later = starts->words[word] & ~UINT64_C(1) << bit;
+    while (!later && x + 64 < starts->nx) {
+        later = starts->words[++word];
+        x += 64;
+    }
+    return later ? x + VH_LOWEST_BIT(later) : starts->nx;
+}
+
 VH_INLINE void vh_item_measure_components(const vh_label_runs *runs, int64_t word) {
-    const vh_word_place at = vh_place_of_word(&runs->starts.bits, word);
-    VH_FOR_LABEL_PIECES(piece, runs, at.x, at.y, at.z) {
-        if (!runs->numbers[piece.run])
+    const vh_bits *starts = &runs->starts.bits;
+    const vh_word_place at = vh_place_of_word(starts, word);
+    uint32_t run = runs->starts.before[word];
+    for (uint64_t left = starts->words[word]; left; left &= left - 1, run++) {
+        if (!runs->numbers[run])
             continue;
-        vh_label_component *component = &runs->components[runs->numbers[piece.run] - 1];
-        const int64_t first[3] = {at.x + VH_LOWEST_BIT(piece.bits), at.y, at.z};
-        const int64_t last[3] = {at.x + VH_HIGHEST_BIT(piece.bits), at.y, at.z};
-        VH_ATOMIC_ADD(&component->voxels, VH_POPCOUNT(piece.bits));
+        vh_label_component *component = &runs->components[runs->numbers[run] - 1];
+        const int64_t first[3] = {at.x + VH_LOWEST_BIT(left), at.y, at.z};
+        const int64_t last[3] = {vh_end_of_run(starts, word, at.x, VH_LOWEST_BIT(left)) - 1, at.y,
+                                 at.z};
+        VH_ATOMIC_ADD(&component->voxels, last[0] - first[0] + 1);
         for (int axis = 0; axis < 3; axis++) {
             vh_atomic_lower(&component->box.first[axis], first[axis]);
             vh_atomic_raise(&component->box.last[axis], last[axis]);
@@ -149,7 +176,7 @@ typedef struct vh_component_numbers {
 
 VH_INLINE void vh_item_write_numbers(const vh_component_numbers *work, int64_t word) {
     const vh_word_place at = vh_place_of_word(&work->runs.starts.bits, word);
-    VH_FOR_LABEL_PIECES(piece, &work->runs, at.x, at.y, at.z) {
+    VH_FOR_LABEL_PIECES(piece, &work->runs, at, 64) {
         const int32_t number = (int32_t)work->runs.numbers[piece.run];
         for (int bit = VH_LOWEST_BIT(piece.bits); bit <= VH_HIGHEST_BIT(piece.bits); bit++)
             work->out[at.voxel + bit] = number;

@@ -11,6 +11,7 @@ typedef struct vh_stacked_box {
     vh_box box;       /* in the image, without the padding */
     int64_t shift[3]; /* from a position in the stack to that in the image */
     int32_t label;
+    int padding; /* on each side, in reaches of the ball */
 } vh_stacked_box;
 
 typedef struct vh_label_stack {
@@ -34,6 +35,7 @@ typedef struct vh_label_stack {
 /* This says where a word of the stack lies in the image. */
 typedef struct vh_stack_word {
     int64_t x, y, z;
+    int64_t count; /* of the voxels that are left in the stack's row */
     uint64_t in_box;
     int32_t label;
 } vh_stack_word;
@@ -44,7 +46,11 @@ VH_INLINE vh_stack_word vh_stack_word_at(const vh_label_stack *stack, int64_t wo
     const int64_t x = at.x + own->shift[0], y = at.y + own->shift[1], z = at.z + own->shift[2];
     const int64_t *first = own->box.first, *last = own->box.last;
     const bool has_row = y >= first[1] && y <= last[1] && z >= first[2] && z <= last[2];
-    const vh_stack_word found = {x, y, z, has_row ? vh_bits_between(first[0] - x, last[0] - x) : 0,
+    const vh_stack_word found = {x,
+                                 y,
+                                 z,
+                                 stack->bits.nx - at.x,
+                                 has_row ? vh_bits_between(first[0] - x, last[0] - x) : 0,
                                  own->label};
     return found;
 }
@@ -52,21 +58,19 @@ VH_INLINE vh_stack_word vh_stack_word_at(const vh_label_stack *stack, int64_t wo
 VH_INLINE void vh_item_stack_labels(const vh_label_stack *stack, int64_t word) {
     const vh_stack_word at = vh_stack_word_at(stack, word);
     uint64_t own = 0, in_image = 0;
-    if (at.in_box || stack->sets_outside) {
-        VH_FOR_LABEL_PIECES(piece, &stack->runs, at.x, at.y, at.z) {
-            in_image = piece.window;
-            own |= stack->runs.labels[piece.run] == at.label ? piece.bits : 0;
-        }
+    VH_FOR_LABEL_PIECES(piece, &stack->runs, at, at.count) {
+        in_image = piece.window;
+        own |= stack->runs.labels[piece.run] == at.label ? piece.bits : 0;
     }
-    const uint64_t real = vh_real_bits(&stack->bits, word % stack->bits.row_words);
-    stack->bits.words[word] = (own & at.in_box) | (stack->sets_outside ? ~in_image & real : 0);
+    stack->bits.words[word] =
+        own | (stack->sets_outside ? vh_bits_between(0, at.count - 1) & ~in_image : 0);
 }
 
 /* Sets the bits of a stack's word in a mask of the image, and returns those that were set already.
  * All of them must lie in the image. */
 VH_INLINE uint64_t vh_set_in_image(const vh_bits *mask, vh_stack_word at, uint64_t bits) {
     const int64_t word = (at.z * mask->ny + at.y) * mask->row_words + (at.x >> 6);
-    const int shift = at.x & 63;
+    const int shift = (int)(at.x & 63);
     const uint64_t low = bits << shift, high = bits >> 1 >> (63 - shift);
     const uint64_t low_before = low ? vh_atomic_or(&mask->words[word], low) : 0;
     const uint64_t high_before = high ? vh_atomic_or(&mask->words[word + 1], high) : 0;

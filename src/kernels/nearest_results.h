@@ -40,7 +40,7 @@ VH_INLINE void vh_item_lower_nearest(const vh_nearest_labels *work, int64_t inde
     const int64_t word = (at.z * bits->ny + at.y) * bits->row_words + at.x / 64;
     int64_t square;
     memcpy(&square, &work->squares[index], sizeof square);
-    vh_atomic_lower(&work->least[vh_rank_of_bit(&work->voxels, word, at.x % 64)], square);
+    vh_atomic_lower(&work->least[vh_rank_of_bit(&work->voxels, word, (int)(at.x % 64))], square);
 }
 
 VH_INLINE void vh_item_write_nearest(const vh_nearest_labels *work, int64_t word) {

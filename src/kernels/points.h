@@ -9,6 +9,10 @@ typedef struct vh_points {
     uint64_t *keys;
     int64_t count;
     int y_shift, z_shift, group_shift;
+    /* A sorted list is cut into leaves (kernels/point_tree.h). Both arrays have a further entry. */
+    int64_t leaf_count;
+    uint32_t *leaf_starts;
+    uint8_t *split_levels; /* of the split before each leaf */
 } vh_points;
 
 VH_INLINE uint64_t vh_point_key(const vh_points *points, uint64_t group, uint64_t x, uint64_t y,
@@ -84,22 +88,34 @@ VH_INLINE void vh_item_list_points(const vh_listing *work, int64_t word) {
     }
 }
 
+/* An item has this many keys, so that the CPU moves their bits in vectors. */
+enum { VH_MOVED_KEYS = 8 };
+
 /* Each move takes the bits of a key under `mask`, and rotates them left. */
 typedef struct vh_bit_moves {
     uint64_t *keys;
+    int64_t key_count;
     int count;
     uint64_t masks[64];
     uint8_t rotations[64];
 } vh_bit_moves;
 
-VH_INLINE void vh_item_move_bits(const vh_bit_moves *moves, int64_t index) {
-    const uint64_t key = moves->keys[index];
-    uint64_t moved = 0;
+VH_INLINE void vh_item_move_bits(const vh_bit_moves *moves, int64_t item) {
+    uint64_t *keys = moves->keys + item * VH_MOVED_KEYS, own[VH_MOVED_KEYS],
+             moved[VH_MOVED_KEYS] = {0};
+    const int64_t count = moves->key_count - item * VH_MOVED_KEYS;
+    for (int at = 0; at < VH_MOVED_KEYS; at++)
+        own[at] = at < count ? keys[at] : 0;
     for (int move = 0; move < moves->count; move++) {
-        const uint64_t bits = key & moves->masks[move];
-        moved |= bits << moves->rotations[move] | bits >> (-moves->rotations[move] & 63);
+        const uint64_t left = moves->rotations[move], right = (64 - left) % 64;
+        VH_VECTOR_LOOP
+        for (int at = 0; at < VH_MOVED_KEYS; at++)
+            moved[at] |=
+                (own[at] & moves->masks[move]) << left | (own[at] & moves->masks[move]) >> right;
     }
-    moves->keys[index] = moved;
+    for (int at = 0; at < VH_MOVED_KEYS; at++)
+        if (at < count)
+            keys[at] = moved[at];
 }
 
 #endif

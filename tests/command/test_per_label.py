@@ -41,6 +41,17 @@ def scattered(shape, count, density, seed=0):
     return specks * speckle(shape, density, seed + 1)
 
 
+def slanting(shape, count, width, density, seed=0):
+    """Rods from one end of the image to the other, with gaps, so that they cross each other."""
+    random = np.random.default_rng(seed)
+    labels = np.zeros(shape, "int16")
+    for label in range(1, count + 1):
+        ends = [(0, *random.integers(shape[1:])), (shape[0] - 1, *random.integers(shape[1:]))]
+        for corner in np.linspace(*ends, shape[0]).astype(int):
+            labels[tuple(slice(first, first + width) for first in corner)] = label
+    return labels * speckle(shape, density, seed + 1)
+
+
 def nested(shape, order):
     """Concentric shells with gaps between them, so that each hole is in several labels."""
     axes = np.ogrid[tuple(slice(-(size // 2), size - size // 2) for size in shape)]
@@ -147,9 +158,17 @@ def test_scattered_specks(on_device, shape, count, density):
 
 
 def test_far_parts_of_many_labels(on_device):
-    """Each label's box is most of the image, so the steps work on clusters of its parts."""
     labels = touching((140, 24, 20), "int16", labels=range(1, 31))
     assert_every_step(on_device, labels, "2")
+
+
+@pytest.mark.parametrize(("step", "density"), [("erode", 0.99), ("open", 0.99), ("close", 0.6)])
+def test_labels_that_fill_little_of_their_boxes(on_device, step, density):
+    """These are cut into parts with boxes of their own, and the result must show no seam."""
+    labels = slanting((70, 100, 100), 24, 4, density)
+    expected = assert_ball_step(on_device, labels, step, "1.5vox")
+    assert expected.any()
+    assert (expected != labels).any()
 
 
 @pytest.mark.parametrize("dtype", TYPES)

@@ -4,9 +4,6 @@
 #include "core/memory.h"
 #include "engine/space.h"
 
-/* The order of the points within so small a part of the curve hardly changes the leaves. */
-enum { UNSORTED_BITS = 3 };
-
 /* This is the Cholesky factor of the axes' inner products. */
 vh_metric vh_metric_of(const double step[3], const double cosine[3]) {
     const double y_sine = sqrt(fmax(1 - cosine[2] * cosine[2], DBL_EPSILON));
@@ -80,15 +77,34 @@ static void interleave(const vh_metric *metric, const vh_points *points, vh_bit_
     }
 }
 
+static vh_status find_leaves(const vh_job *job, vh_points *points) {
+    const vh_memory memory = job->backend->memory;
+    vh_leaf_work work = {.points = *points};
+    vh_bits starts;
+    VH_TRY(vh_scratch_bits(job->context, memory,
+                           &(vh_volume){.nx = points->count + 1, .ny = 1, .nz = 1}, &starts));
+    work.starts.bits = starts;
+    VH_TRY(VH_FOR_ITEMS(job, mark_leaves, &work, (int64_t)vh_bits_bytes(&starts)));
+    VH_TRY(vh_job_rank_bits(job, &starts, &work.starts));
+    points->leaf_count = work.starts.count - 1;
+    VH_TRY(vh_scratch(job->context, memory, work.starts.count * sizeof(uint32_t),
+                      &points->leaf_starts));
+    VH_TRY(vh_scratch(job->context, memory, work.starts.count, &points->split_levels));
+    work.points = *points;
+    return VH_FOR_ITEMS(job, list_leaves, &work, starts.row_words);
+}
+
 vh_status vh_sort_points(const vh_job *job, const vh_metric *metric, int32_t greatest,
-                         const vh_points *points) {
-    vh_bit_moves to_curve = {.keys = points->keys}, back = to_curve;
+                         vh_points *points) {
+    vh_bit_moves to_curve = {.keys = points->keys, .key_count = points->count}, back = to_curve;
+    const int64_t items = vh_divide_up(points->count, VH_MOVED_KEYS);
     interleave(metric, points, &to_curve, &back);
-    VH_TRY(VH_FOR_ITEMS(job, move_bits, &to_curve, points->count));
+    VH_TRY(VH_FOR_ITEMS(job, move_bits, &to_curve, items));
     VH_TRY(job->backend->sort_keys(job->context, points->keys, points->count,
-                                   (int)vh_min(UNSORTED_BITS, points->group_shift),
+                                   (int)vh_min(VH_UNSORTED_LEVELS, points->group_shift),
                                    points->group_shift + vh_bits_to_hold(greatest)));
-    return VH_FOR_ITEMS(job, move_bits, &back, points->count);
+    VH_TRY(find_leaves(job, points));
+    return VH_FOR_ITEMS(job, move_bits, &back, items);
 }
 
 vh_status vh_list_points(const vh_job *job, const vh_metric *metric, const vh_bits *voxels,
@@ -124,18 +140,14 @@ vh_status vh_select_surfaces(const vh_job *job, const vh_volume *labels, bool pe
     return VH_OK;
 }
 
-static vh_status build_tree(const vh_job *job, vh_search *search) {
-    int64_t counts[VH_MAX_LEVELS] = {vh_divide_up(search->targets.count, VH_LEAF_POINTS)};
-    int top = 0;
-    for (search->level_starts[0] = 0; counts[top] > 1; top++) {
-        counts[top + 1] = vh_divide_up(counts[top], 2);
-        search->level_starts[top + 1] = search->level_starts[top] + counts[top];
-    }
-    VH_TRY(vh_scratch(job->context, job->backend->memory,
-                      (search->level_starts[top] + 1) * sizeof(vh_node), &search->nodes));
-    VH_TRY(VH_FOR_ITEMS(job, bound_leaves, search, counts[0]));
-    for (search->level = 1; search->level <= top; search->level++)
-        VH_TRY(VH_FOR_ITEMS(job, join_nodes, search, counts[search->level]));
+static vh_status build_tree(const vh_job *job, vh_point_tree *tree) {
+    const int64_t leaves = tree->points.leaf_count;
+    VH_TRY(vh_scratch(job->context, job->backend->memory, 2 * leaves * sizeof *tree->branches,
+                      &tree->branches));
+    VH_TRY(VH_FOR_ITEMS(job, bound_leaves, tree, leaves));
+    for (tree->level = VH_UNSORTED_LEVELS + 1; tree->level <= tree->points.group_shift;
+         tree->level++)
+        VH_TRY(VH_FOR_ITEMS(job, join_branches, tree, leaves));
     return VH_OK;
 }
 
@@ -143,7 +155,7 @@ vh_status vh_search_points(const vh_job *job, vh_search *search) {
     VH_TRY(vh_scratch(job->context, job->backend->memory, search->queries.count * sizeof(double),
                       &search->squares));
     const vh_block *mark = job->context->scratch;
-    VH_TRY(build_tree(job, search));
+    VH_TRY(build_tree(job, &search->targets));
     VH_TRY(job->backend->find_nearest(job->context, search));
     vh_scratch_release(job->context, mark);
     return VH_OK;

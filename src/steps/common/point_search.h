@@ -16,9 +16,9 @@ vh_status vh_job_rank_bits(const vh_job *job, const vh_bits *bits, vh_ranked_bit
 
 /* Allocates a list of points on the job's grid, in groups up to `greatest`. */
 vh_status vh_create_points(const vh_job *job, int64_t count, int32_t greatest, vh_points *points);
-/* Sorts a list by group, and then along a Morton curve. */
+/* Sorts a list by group, then along a Morton curve, and cuts it into leaves. */
 vh_status vh_sort_points(const vh_job *job, const vh_metric *metric, int32_t greatest,
-                         const vh_points *points);
+                         vh_points *points);
 /* Makes a sorted list of the set voxels. They are grouped by `labels`, unless that is NULL. */
 vh_status vh_list_points(const vh_job *job, const vh_metric *metric, const vh_bits *voxels,
                          const vh_volume *labels, int32_t greatest, vh_points *points);

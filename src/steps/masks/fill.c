@@ -1,8 +1,7 @@
 #include "engine/job.h"
 #include "engine/options.h"
 #include "engine/space.h"
-#include "steps/common/point_search.h"
-#include "steps/per_label/stack.h"
+#include "steps/per_label/holes.h"
 
 static vh_status check(vh_context *context, const void *given) {
     return vh_check_reserved(context, ((const vh_fill_options *)given)->reserved);
@@ -27,61 +26,33 @@ static vh_status transpose(const vh_job *job, vh_bits *bits) {
     return job->backend->logic(job->context, &logic, bits);
 }
 
-/* A hole is a component of the unset voxels that touches none of `faces`. */
-typedef struct hole_rule {
-    vh_connectivity connectivity;
-    int across; /* the axis across the slices, or -1 */
-    unsigned faces;
-} hole_rule;
-
-static vh_status fill_bits(const vh_job *job, const void *shared, vh_bits *bits) {
-    hole_rule rule = *(const hole_rule *)shared;
-    vh_bits unset = *bits;
-    VH_TRY(vh_job_combine(job, &unset, VH_LOGIC_INVERT, NULL));
-    if (rule.across >= 0)
-        rule.connectivity.slice_axis = rule.across == 0 ? 1 : rule.across;
-    /* Runs always connect voxels along x, so slices across x are transposed first. */
-    if (rule.across == 0) {
-        VH_TRY(transpose(job, &unset));
-        rule.faces = (rule.faces & VH_FACES(1) ? VH_FACES(0) : 0) | (rule.faces & VH_FACES(2));
-    }
-    vh_components components;
-    VH_TRY(job->backend->find_components(job->context, &unset, rule.connectivity, &components));
-    VH_TRY(vh_job_touching_faces(job, &components, rule.faces, bits));
-    if (rule.across == 0)
-        VH_TRY(transpose(job, bits));
-    return vh_job_combine(job, bits, VH_LOGIC_INVERT, NULL);
-}
-
-/* In a plane or a volume, one component encloses each hole, and padding leads from any box to the
- * stack's faces. In a line, neither holds. */
-static vh_status fill_labels(const vh_job *job, const hole_rule *rule) {
-    int axes = 0;
-    for (int axis = 0; axis < 3; axis++)
-        axes += job->image->size[axis] > 1 && axis != rule->across;
-    const int64_t reach = axes < 2 ? VH_MAX_VOXELS : 1;
-    const vh_stacked_step step = {.apply = fill_bits,
-                                  .shared = rule,
-                                  .reach = {reach, reach, reach},
-                                  .padding = {1, 1, 1},
-                                  .boxes_alone = axes < 2};
-    const vh_metric metric = vh_grid_metric(job->image);
-    return vh_extend_labels(job, &step, &metric);
-}
-
 static vh_status run(const vh_job *job) {
     const vh_fill_options *options = job->options;
-    hole_rule rule = {vh_connectivity_of(options->connectivity), -1, vh_outer_faces(&job->in)};
-    if (options->per_slice) {
-        rule.across = vh_slice_axis(job, options->per_slice);
-        rule.faces &= ~VH_FACES(rule.across);
+    vh_connectivity connectivity = vh_connectivity_of(options->connectivity);
+    unsigned faces = vh_outer_faces(&job->in);
+    const int across = options->per_slice ? vh_slice_axis(job, options->per_slice) : -1;
+    if (across >= 0) {
+        connectivity.slice_axis = across == 0 ? 1 : across;
+        faces &= ~VH_FACES(across);
     }
     if (options->per_label)
-        return fill_labels(job, &rule);
-    vh_bits bits;
-    VH_TRY(vh_job_input_mask(job, &bits));
-    VH_TRY(fill_bits(job, &rule, &bits));
-    return vh_job_write_mask(job, &bits);
+        return vh_fill_labels(job, connectivity, faces);
+
+    vh_bits unset, outside;
+    VH_TRY(vh_job_input_mask(job, &unset));
+    VH_TRY(vh_job_combine(job, &unset, VH_LOGIC_INVERT, NULL));
+    /* Runs always connect voxels along x, so slices across x are transposed first. */
+    if (across == 0) {
+        VH_TRY(transpose(job, &unset));
+        faces = (faces & VH_FACES(1) ? VH_FACES(0) : 0) | (faces & VH_FACES(2));
+    }
+    vh_components components;
+    VH_TRY(job->backend->find_components(job->context, &unset, connectivity, &components));
+    VH_TRY(vh_job_touching_faces(job, &components, faces, &outside));
+    if (across == 0)
+        VH_TRY(transpose(job, &outside));
+    VH_TRY(vh_job_combine(job, &outside, VH_LOGIC_INVERT, NULL));
+    return vh_job_write_mask(job, &outside);
 }
 
 static const char *const slice_names[] = {"none",     "i",       "j",     "k",

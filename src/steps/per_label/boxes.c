@@ -1,130 +1,134 @@
-/* A compact label needs only its bounding box. A label with parts far apart would make that box
- * most of the image, so its components are grouped into clusters, which each get their own box. */
+/* A compact label needs only its bounding box. That of a scattered or a long, slanting label would
+ * be most of the image, so such a label is cut into parts, which each get their own box. A part is
+ * a component within one tile of rows. */
 #include "steps/per_label/boxes.h"
 
 #include "core/memory.h"
 #include "steps/common/label_table.h"
 
-/* Finding and clustering components costs about as much, for each word and each run of the image,
- * as working on this many words of boxes. */
-enum { CLUSTERING_WORDS = 4, LABELS_BETWEEN_REPORTS = 256 };
+/* Finding the parts costs about as much, for each word and each run of the image, as working on
+ * this many words of boxes. */
+enum { PART_FINDING_WORDS = 8 };
+/* A tile is at least this many rows across, and this many times the ball's reach. */
+enum { LEAST_TILE_ROWS = 16, TILE_REACHES = 6 };
 
-static double words_in(const vh_box *box) {
-    return (double)vh_divide_up(vh_box_length(box, 0), 64) * (double)vh_box_length(box, 1) *
-           (double)vh_box_length(box, 2);
-}
-
-static vh_status list_whole_labels(const vh_job *job, const vh_volume *labels,
-                                   vh_label_boxes *boxes) {
+typedef struct box_search {
+    const vh_job *job;
+    const vh_ball_shape *ball;
+    bool erodes;
     vh_label_table table;
-    VH_TRY(vh_list_labels(job, labels, &table));
-    VH_TRY(vh_sum_labels(job, NULL, &table));
-    boxes->count = table.query.count;
-    VH_TRY(vh_scratch(job->context, VH_MEMORY_HOST, boxes->count * sizeof *boxes->entries,
-                      &boxes->entries));
-    for (int64_t index = 0; index < boxes->count; index++) {
-        const vh_label_sums *sums = &table.label_sums[index];
-        vh_label_component *entry = &boxes->entries[index];
-        *entry = (vh_label_component){.voxels = sums->count, .label = table.query.ids[index]};
-        memcpy(entry->box.first, sums->first, sizeof sums->first);
-        memcpy(entry->box.last, sums->last, sizeof sums->last);
+} box_search;
+
+vh_box vh_widen_box(const vh_job *job, const vh_ball_shape *ball, int times, vh_box box) {
+    for (int axis = 0; axis < 3; axis++) {
+        const int64_t margin = job->image->size[axis] > 1 ? times * ball->reach[axis] : 0;
+        box.first[axis] -= margin;
+        box.last[axis] += margin;
     }
-    return VH_OK;
+    return box;
 }
 
-static bool are_near(const vh_box *a, const vh_box *b, const int64_t reach[3], int axis) {
-    return a->first[axis] - b->last[axis] <= reach[axis] &&
-           b->first[axis] - a->last[axis] <= reach[axis];
+static vh_stacked_box whole_label(const box_search *search, int64_t entry) {
+    const vh_label_sums *sums = &search->table.label_sums[entry];
+    vh_stacked_box whole = {.label = search->table.query.ids[entry], .padding = 1};
+    memcpy(whole.box.first, sums->first, sizeof sums->first);
+    memcpy(whole.box.last, sums->last, sizeof sums->last);
+    return whole;
 }
 
-static bool join_near_parts(const vh_label_component *parts, uint32_t count, const int64_t reach[3],
-                            int sweep_axis, double most_tests, uint32_t *parents) {
-    for (uint32_t part = 0; part < count; part++)
-        parents[part] = part;
-    for (uint32_t part = 0; part < count && most_tests >= 0; part++) {
-        const vh_box *own = &parts[part].box;
-        uint32_t later = part + 1;
-        for (; later < count && are_near(own, &parts[later].box, reach, sweep_axis); later++)
-            if (are_near(own, &parts[later].box, reach, 0) &&
-                are_near(own, &parts[later].box, reach, 1))
-                vh_unite(parents, part, later);
-        most_tests -= later - part;
+/* A closing adds voxels up to one reach from a part, and these depend on those two reaches away. */
+static vh_stacked_box part_of_label(const box_search *search, int64_t entry, const vh_box *part) {
+    vh_stacked_box own = whole_label(search, entry);
+    const vh_box changed = vh_widen_box(search->job, search->ball, !search->erodes, *part);
+    for (int axis = 0; axis < 3; axis++) {
+        VH_RAISE_TO(own.box.first[axis], changed.first[axis]);
+        VH_LOWER_TO(own.box.last[axis], changed.last[axis]);
     }
-    return most_tests >= 0;
+    own.padding = search->erodes ? 1 : 2;
+    return own;
 }
 
-/* The parts are those of one label, in the order of their first voxels. The clusters replace them,
- * and their number is returned. If the parts are too crowded for that to pay, they form one. */
-static int64_t cluster(vh_label_component *parts, uint32_t count, const int64_t reach[3],
-                       int sweep_axis, const vh_label_component *whole, uint32_t *parents) {
-    if (!join_near_parts(parts, count, reach, sweep_axis, 8 * words_in(&whole->box), parents)) {
-        parts[0] = *whole;
-        return 1;
-    }
-    for (uint32_t part = 0; part < count; part++) {
-        vh_label_component *root = &parts[vh_find_root(parents, part)];
-        root->box = vh_box_join(root->box, parts[part].box);
-        root->voxels += root == &parts[part] ? 0 : parts[part].voxels;
-    }
-    int64_t clusters = 0;
-    for (uint32_t part = 0; part < count; part++)
-        if (parents[part] == part)
-            parts[clusters++] = parts[part];
-    return clusters;
+static double words_of(const box_search *search, vh_stacked_box own) {
+    const vh_box room = vh_widen_box(search->job, search->ball, own.padding, own.box);
+    return (double)vh_divide_up(vh_box_length(&room, 0), 64) * (double)vh_box_length(&room, 1) *
+           (double)vh_box_length(&room, 2);
 }
 
-/* Lists the components on the host, by label and then in the order of their first voxels. */
-static vh_status list_components(const vh_job *job, const vh_label_runs *runs,
-                                 vh_label_component **sorted) {
-    vh_context *context = job->context;
-    const int64_t count = runs->roots.count;
-    VH_TRY(vh_scratch(context, VH_MEMORY_HOST, count * sizeof **sorted, sorted));
-    const vh_block *mark = context->scratch;
-    vh_label_component *found = runs->components;
-    if (job->backend->memory != VH_MEMORY_HOST) {
-        VH_TRY(vh_scratch(context, VH_MEMORY_HOST, count * sizeof *found, &found));
-        VH_TRY(vh_memory_copy(context, found, VH_MEMORY_HOST, runs->components,
-                              job->backend->memory, count * sizeof *found));
+/* A closing stays within a label's box. A voxel outlasts an erosion only if its label extends as
+ * far as the ball, or to the image's edge, both ways along each axis. */
+static bool needs_work(const box_search *search, int64_t entry) {
+    const vh_box box = whole_label(search, entry).box;
+    if (!search->erodes)
+        return (int64_t)search->table.label_sums[entry].count <
+               vh_box_length(&box, 0) * vh_box_length(&box, 1) * vh_box_length(&box, 2);
+    for (int axis = 0; axis < 3; axis++) {
+        const int64_t radius = (int64_t)fmin(1 / search->ball->step[axis], INT32_MAX);
+        const int64_t end = search->job->image->size[axis] - 1;
+        const int64_t first = box.first[axis] > 0 ? box.first[axis] + radius : 0;
+        if (first > (box.last[axis] < end ? box.last[axis] - radius : end))
+            return false;
     }
-    uint64_t *keys;
-    VH_TRY(vh_scratch(context, VH_MEMORY_HOST, count * sizeof *keys, &keys));
-    for (int64_t index = 0; index < count; index++)
-        keys[index] = (uint64_t)found[index].label << 32 | index;
-    VH_TRY(vh_backend_for(context, VH_MEMORY_HOST)->sort_keys(context, keys, count, 32, 64));
-    for (int64_t index = 0; index < count; index++)
-        (*sorted)[index] = found[(uint32_t)keys[index]];
-    vh_scratch_release(context, mark);
-    return VH_OK;
+    return true;
 }
 
-vh_status vh_find_label_boxes(const vh_job *job, vh_label_runs *runs, const int64_t reach[3],
-                              vh_label_boxes *boxes) {
-    VH_TRY(list_whole_labels(job, &runs->volume, boxes));
-    double words = 0;
-    for (int64_t index = 0; index < boxes->count; index++)
-        words += words_in(&boxes->entries[index].box);
-    if (words <=
-        CLUSTERING_WORDS * (double)(vh_bits_word_count(&runs->starts.bits) + runs->starts.count))
-        return VH_OK;
-
-    const vh_label_boxes whole = *boxes;
+/* Lists the parts of all labels on the host. */
+static vh_status find_parts(const box_search *search, vh_label_runs *runs,
+                            vh_label_component **parts) {
+    const vh_job *job = search->job;
+    for (int axis = 1; axis < 3; axis++)
+        runs->tile_shifts[axis - 1] =
+            vh_bits_to_hold(vh_max(LEAST_TILE_ROWS, TILE_REACHES * search->ball->reach[axis]) - 1);
     VH_TRY(vh_number_label_components(job, (vh_connectivity){3, 0}, true, runs));
-    VH_TRY(list_components(job, runs, &boxes->entries));
-    uint32_t *parents;
-    VH_TRY(vh_scratch(job->context, VH_MEMORY_HOST, runs->roots.count * sizeof *parents, &parents));
-    vh_label_component *parts = boxes->entries, *end = parts + runs->roots.count;
-    boxes->count = 0;
-    for (int64_t index = 0; index < whole.count; index++) {
-        if (index % LABELS_BETWEEN_REPORTS == 0)
-            VH_TRY(vh_progress(job->context, (double)index / (double)whole.count));
-        uint32_t count = 1;
-        while (parts + count < end && parts[count].label == parts->label)
-            count++;
-        const int64_t clusters =
-            cluster(parts, count, reach, job->in.nz > 1 ? 2 : 1, &whole.entries[index], parents);
-        memmove(boxes->entries + boxes->count, parts, clusters * sizeof *parts);
-        boxes->count += clusters;
-        parts += count;
+    *parts = runs->components;
+    if (job->backend->memory == VH_MEMORY_HOST)
+        return VH_OK;
+    const size_t bytes = runs->roots.count * sizeof **parts;
+    VH_TRY(vh_scratch(job->context, VH_MEMORY_HOST, bytes, parts));
+    return vh_memory_copy(job->context, *parts, VH_MEMORY_HOST, runs->components,
+                          job->backend->memory, bytes);
+}
+
+/* `savings` has the words of each label's whole box. Those of its parts are taken off, and the
+ * parts are listed if anything is left. */
+static void list_parts(const box_search *search, const vh_label_component *parts, int64_t count,
+                       double *savings, vh_label_boxes *boxes) {
+    for (int pass = 0; pass < 2; pass++) {
+        for (const vh_label_component *part = parts; part < parts + count; part++) {
+            const int64_t entry = vh_label_index(&search->table.query, part->label);
+            if (!(savings[entry] > 0))
+                continue;
+            const vh_stacked_box own = part_of_label(search, entry, &part->box);
+            if (pass == 0)
+                savings[entry] -= words_of(search, own);
+            else
+                boxes->entries[boxes->count++] = own;
+        }
     }
+}
+
+vh_status vh_find_label_boxes(const vh_job *job, const vh_ball_shape *ball, bool erodes,
+                              vh_label_runs *runs, vh_label_boxes *boxes) {
+    box_search search = {.job = job, .ball = ball, .erodes = erodes};
+    VH_TRY(vh_list_labels(job, &runs->volume, &search.table));
+    VH_TRY(vh_sum_labels(job, NULL, &search.table));
+    const int64_t labels = search.table.query.count;
+    double *savings, words = 0;
+    VH_TRY(vh_scratch(job->context, VH_MEMORY_HOST, labels * sizeof *savings, &savings));
+    for (int64_t entry = 0; entry < labels; entry++)
+        words += savings[entry] =
+            needs_work(&search, entry) ? words_of(&search, whole_label(&search, entry)) : 0;
+
+    const int64_t items = vh_bits_word_count(&runs->starts.bits) + runs->starts.count;
+    vh_label_component *parts = NULL;
+    if (words > PART_FINDING_WORDS * (double)items)
+        VH_TRY(find_parts(&search, runs, &parts));
+    *boxes = (vh_label_boxes){NULL, 0};
+    VH_TRY(vh_scratch(job->context, VH_MEMORY_HOST,
+                      (labels + runs->roots.count) * sizeof *boxes->entries, &boxes->entries));
+    if (parts)
+        list_parts(&search, parts, runs->roots.count, savings, boxes);
+    for (int64_t entry = 0; entry < labels; entry++)
+        if (needs_work(&search, entry) && !(parts && savings[entry] > 0))
+            boxes->entries[boxes->count++] = whole_label(&search, entry);
     return VH_OK;
 }

@@ -1,12 +1,13 @@
-/* This finds the boxes in which a step can work on each label alone. */
+/* This finds the boxes in which a step with a ball can work on each label alone. */
 #ifndef VH_STEPS_PER_LABEL_BOXES_H
 #define VH_STEPS_PER_LABEL_BOXES_H
 
+#include "steps/masks/ball.h"
 #include "steps/per_label/components.h"
 
-/* Each entry is a whole label or some of its components. The list is in host scratch memory. */
+/* The list is in host scratch memory, and has no shifts yet. */
 typedef struct vh_label_boxes {
-    vh_label_component *entries;
+    vh_stacked_box *entries;
     int64_t count;
 } vh_label_boxes;
 
@@ -14,9 +15,11 @@ static inline int64_t vh_box_length(const vh_box *box, int axis) {
     return box->last[axis] - box->first[axis] + 1;
 }
 
-/* Two voxels of a label belong to the same entry if their indices differ by at most `reach` along
- * every axis. Any other two may or may not. */
-vh_status vh_find_label_boxes(const vh_job *job, vh_label_runs *runs, const int64_t reach[3],
-                              vh_label_boxes *boxes);
+/* Widens a box by `times` the ball's reach, along the axes that have several voxels. */
+vh_box vh_widen_box(const vh_job *job, const vh_ball_shape *ball, int times, vh_box box);
+
+/* The boxes hold every voxel that a label keeps in an erosion, or else gains in a closing. */
+vh_status vh_find_label_boxes(const vh_job *job, const vh_ball_shape *ball, bool erodes,
+                              vh_label_runs *runs, vh_label_boxes *boxes);
 
 #endif

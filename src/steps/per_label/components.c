@@ -6,7 +6,7 @@ vh_status vh_find_label_runs(const vh_job *job, const vh_label_map *map, vh_labe
     vh_context *context = job->context;
     *runs = (vh_label_runs){.volume = map->labels};
     vh_bits starts;
-    VH_TRY(vh_job_bits(job, &starts));
+    VH_TRY(vh_scratch_bits(context, job->backend->memory, &map->labels, &starts));
     VH_TRY(job->backend->select_changes(context, &map->labels, 0, &starts));
     VH_TRY(job->backend->rank_bits(context, &starts, &runs->starts));
     VH_TRY(vh_check_run_count(context, runs->starts.count));
@@ -16,17 +16,13 @@ vh_status vh_find_label_runs(const vh_job *job, const vh_label_map *map, vh_labe
     return VH_FOR_ITEMS(job, read_runs, runs, vh_bits_word_count(&starts));
 }
 
-static vh_volume row_of(int64_t count) {
-    return (vh_volume){.nx = vh_max(count, 1), .ny = 1, .nz = 1};
-}
-
 vh_status vh_number_label_components(const vh_job *job, vh_connectivity connectivity, bool measures,
                                      vh_label_runs *runs) {
     const int64_t words = vh_bits_word_count(&runs->starts.bits), count = runs->starts.count;
     runs->connectivity = connectivity;
     VH_TRY(VH_FOR_ITEMS(job, unite_runs, runs, words));
     VH_TRY(VH_FOR_ITEMS(job, flatten_runs, runs, count));
-    const vh_volume row = row_of(count);
+    const vh_volume row = {.nx = count, .ny = 1, .nz = 1};
     VH_TRY(vh_scratch_bits(job->context, job->backend->memory, &row, &runs->roots.bits));
     VH_TRY(VH_FOR_ITEMS(job, mark_roots, runs, runs->roots.bits.row_words));
     VH_TRY(job->backend->rank_bits(job->context, &runs->roots.bits, &runs->roots));
@@ -59,14 +55,20 @@ vh_status vh_keep_per_label(const vh_job *job, vh_connectivity connectivity,
     VH_TRY(vh_job_label_map(job, &map));
     VH_TRY(vh_find_label_runs(job, &map, &filter.runs));
     VH_TRY(vh_number_label_components(job, connectivity, true, &filter.runs));
-    const vh_volume row = row_of(filter.runs.roots.count);
-    VH_TRY(vh_job_empty_bits(job, &row, &filter.chosen));
-    VH_TRY(vh_job_bits(job, &filter.out));
+    const int64_t count = filter.runs.roots.count;
+    uint64_t totals[2];
+    VH_TRY(vh_job_counters(job, VH_COUNT(totals), &filter.totals));
+    VH_TRY(vh_scratch(job->context, job->backend->memory, count, &filter.is_kept));
+    filter.out = job->out;
     if (filter.largest)
         VH_TRY(rank_components(job, map.greatest, &filter));
-    VH_TRY(VH_FOR_ITEMS(job, choose_components, &filter, filter.runs.roots.count));
-    VH_TRY(VH_FOR_ITEMS(job, select_chosen, &filter, vh_bits_word_count(&filter.out)));
-    VH_TRY(vh_copy_labels(job, &map, &filter.out));
-    VH_TRY(vh_report_bits(job, "voxels", &filter.out));
-    return vh_report_bits(job, "components", &filter.chosen);
+    VH_TRY(VH_FOR_ITEMS(job, choose_components, &filter, count));
+    VH_TRY(VH_FOR_ITEMS(job, mark_dropped, &filter, filter.runs.starts.count));
+    VH_TRY(vh_copy_labels(job, &map, NULL));
+    VH_TRY(VH_FOR_ITEMS(job, erase_dropped, &filter, vh_bits_word_count(&filter.runs.starts.bits)));
+    VH_TRY(vh_memory_copy(job->context, totals, VH_MEMORY_HOST, filter.totals, job->backend->memory,
+                          sizeof totals));
+    vh_report_add(job->context, "voxels", (double)totals[0]);
+    vh_report_add(job->context, "components", (double)totals[1]);
+    return VH_OK;
 }

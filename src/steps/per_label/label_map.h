@@ -13,7 +13,7 @@
 /* This is the job's input as labels of an integer type. */
 typedef struct vh_label_map {
     vh_volume labels;
-    int32_t greatest;
+    int32_t greatest; /* no label is above it */
 } vh_label_map;
 
 /* Plans a result that has the input's labels and type. */
@@ -24,10 +24,12 @@ vh_status vh_job_label_map(const vh_job *job, vh_label_map *map);
 
 /* Allocates a bit mask with the size of `like`, and no bit set. */
 vh_status vh_job_empty_bits(const vh_job *job, const vh_volume *like, vh_bits *bits);
+/* Allocates counters for item functions, which start as 0. */
+vh_status vh_job_counters(const vh_job *job, int64_t count, uint64_t **counters);
 
 /* Writes the labels under `within`, which may be NULL, to the job's output, and 0 elsewhere. */
 vh_status vh_copy_labels(const vh_job *job, const vh_label_map *map, const vh_bits *within);
-/* Reports the number of set bits as a result. */
-vh_status vh_report_bits(const vh_job *job, const char *name, const vh_bits *bits);
+/* Reports the number of set bits as the result "voxels". */
+vh_status vh_report_voxels(const vh_job *job, const vh_bits *bits);
 
 #endif

@@ -14,31 +14,22 @@ vh_status vh_dilate_labels(const vh_job *job, const vh_ball_shape *ball) {
     VH_TRY(vh_job_non_zero(job, &map.labels, &labelled));
     VH_TRY(vh_job_non_zero(job, &map.labels, &gained));
     VH_TRY(vh_job_dilate(job, ball, &gained));
-    VH_TRY(vh_report_bits(job, "voxels", &gained));
+    VH_TRY(vh_report_voxels(job, &gained));
     VH_TRY(vh_job_combine(job, &gained, VH_LOGIC_SUBTRACT, &labelled));
     const vh_metric metric = vh_metric_of(ball->step, ball->cosine);
     return vh_write_nearest_labels(job, &map, &metric, &gained, NULL);
 }
 
-static vh_status erode_stack(const vh_job *on_stack, const void *ball, vh_bits *bits) {
-    return vh_job_erode(on_stack, ball, bits);
-}
-
 /* The ball around a voxel that stays holds only its label, so one dilation opens all labels. */
 static vh_status shrink(const vh_job *job, const vh_ball_shape *ball, bool opens) {
-    vh_stacked_step step = {.apply = erode_stack, .shared = ball};
-    for (int axis = 0; axis < 3; axis++) {
-        step.reach[axis] = step.padding[axis] = ball->reach[axis];
-        step.least_extent[axis] = (int64_t)fmin(1 / ball->step[axis], INT32_MAX);
-    }
     vh_label_map map;
     vh_bits kept;
     VH_TRY(vh_job_label_map(job, &map));
-    VH_TRY(vh_shrink_labels(job, &map, &step, &kept));
+    VH_TRY(vh_erode_in_stacks(job, &map, ball, &kept));
     if (opens)
         VH_TRY(vh_job_dilate(job, ball, &kept));
     VH_TRY(vh_copy_labels(job, &map, &kept));
-    return vh_report_bits(job, "voxels", &kept);
+    return vh_report_voxels(job, &kept);
 }
 
 vh_status vh_erode_labels(const vh_job *job, const vh_ball_shape *ball) {
@@ -49,17 +40,10 @@ vh_status vh_open_labels(const vh_job *job, const vh_ball_shape *ball) {
     return shrink(job, ball, true);
 }
 
-static vh_status close_stack(const vh_job *on_stack, const void *ball, vh_bits *bits) {
-    VH_TRY(vh_job_dilate(on_stack, ball, bits));
-    return vh_job_erode(on_stack, ball, bits);
-}
-
 vh_status vh_close_labels(const vh_job *job, const vh_ball_shape *ball) {
-    vh_stacked_step step = {.apply = close_stack, .shared = ball};
-    for (int axis = 0; axis < 3; axis++) {
-        step.padding[axis] = ball->reach[axis];
-        step.reach[axis] = 3 * ball->reach[axis];
-    }
-    const vh_metric metric = vh_metric_of(ball->step, ball->cosine);
-    return vh_extend_labels(job, &step, &metric);
+    vh_label_map map;
+    VH_TRY(vh_job_label_map(job, &map));
+    VH_TRY(vh_copy_labels(job, &map, NULL));
+    VH_TRY(vh_close_in_stacks(job, &map, ball));
+    return vh_job_report_non_zero(job);
 }

@@ -6,11 +6,11 @@
 vh_status vh_write_nearest_labels(const vh_job *job, const vh_label_map *map,
                                   const vh_metric *metric, const vh_bits *voxels,
                                   const vh_points *claims) {
-    vh_search search = {.metric = *metric, .labels = map->labels};
+    vh_search search = {.targets.metric = *metric, .labels = map->labels};
     if (claims)
         search.queries = *claims;
-    else
-        VH_TRY(vh_list_points(job, metric, voxels, NULL, 0, &search.queries));
+    VH_TRY(claims ? vh_sort_points(job, metric, map->greatest, &search.queries)
+                  : vh_list_points(job, metric, voxels, NULL, 0, &search.queries));
     if (search.queries.count == 0)
         return VH_OK;
 
@@ -20,7 +20,7 @@ vh_status vh_write_nearest_labels(const vh_job *job, const vh_label_map *map,
     VH_TRY(is_sheared ? vh_job_non_zero(job, &map->labels, &targets)
                       : vh_select_surfaces(job, &map->labels, claims != NULL, &targets));
     VH_TRY(vh_list_points(job, metric, &targets, claims ? &map->labels : NULL, map->greatest,
-                          &search.targets));
+                          &search.targets.points));
     VH_TRY(vh_search_points(job, &search));
 
     vh_nearest_labels work = {

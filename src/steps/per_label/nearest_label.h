@@ -5,7 +5,7 @@
 
 #include "steps/per_label/label_map.h"
 
-/* Writes the labels of `voxels` to the job's output. `claims` is sorted, and has a point on a voxel
+/* Writes the labels of `voxels` to the job's output. `claims` has a point on a voxel
  * for each label that claims it. If it is NULL, every label claims every voxel. */
 vh_status vh_write_nearest_labels(const vh_job *job, const vh_label_map *map,
                                   const vh_metric *metric, const vh_bits *voxels,

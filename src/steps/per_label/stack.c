@@ -18,81 +18,63 @@ typedef struct late_claims {
 
 typedef struct stacking {
     const vh_job *job;
-    const vh_stacked_step *step;
-    bool shrinks, stacks;
+    const vh_ball_shape *ball;
+    bool erodes;
+    bool stacks; /* several boxes may share a stack */
     vh_label_stack stack;
     vh_stacked_box *boxes; /* on the host, in the order of their size classes */
     int64_t count;
     late_claims *late;
 } stacking;
 
-static bool may_change(const stacking *work, const vh_label_component *entry) {
-    const vh_box *box = &entry->box;
-    if (!work->shrinks)
-        return (int64_t)entry->voxels <
-               vh_box_length(box, 0) * vh_box_length(box, 1) * vh_box_length(box, 2);
-    for (int axis = 0; axis < 3; axis++) {
-        const int64_t extent = work->step->least_extent[axis],
-                      end = work->job->image->size[axis] - 1;
-        const int64_t first = box->first[axis] > 0 ? box->first[axis] + extent : 0;
-        if (first > (box->last[axis] < end ? box->last[axis] - extent : end))
-            return false;
+/* An erosion needs no padding beyond the image, except between stacked boxes. */
+static vh_box padded(const stacking *work, const vh_stacked_box *own) {
+    vh_box room = vh_widen_box(work->job, work->ball, own->padding, own->box);
+    for (int axis = 0; axis < 3 && work->erodes; axis++) {
+        if (work->stacks && axis == work->stack.axis)
+            continue;
+        VH_RAISE_TO(room.first[axis], 0);
+        VH_LOWER_TO(room.last[axis], work->job->image->size[axis] - 1);
     }
-    return true;
+    return room;
 }
 
-/* A step that shrinks labels needs no padding beyond the image, except between stacked boxes. */
-static vh_box padded(const stacking *work, vh_box box) {
-    for (int axis = 0; axis < 3; axis++) {
-        const int64_t size = work->job->image->size[axis];
-        box.first[axis] -= size > 1 ? work->step->padding[axis] : 0;
-        box.last[axis] += size > 1 ? work->step->padding[axis] : 0;
-        if (work->shrinks && !(work->stacks && axis == work->stack.axis)) {
-            VH_RAISE_TO(box.first[axis], 0);
-            VH_LOWER_TO(box.last[axis], size - 1);
-        }
-    }
-    return box;
-}
-
-/* Boxes of one class differ by less than a factor of 2 along each axis across the stack. */
-static int size_class(const stacking *work, const vh_box *box) {
-    const vh_box room = padded(work, *box);
-    return vh_bits_to_hold((vh_box_length(&room, 0) - 1) / 64) << 6 |
+/* Boxes of one class differ by less than a factor of 2 along each axis across the stack. They also
+ * have the same padding, since the thinner one would not keep out the voxels in the thicker. */
+static int size_class(const stacking *work, const vh_stacked_box *own) {
+    const vh_box room = padded(work, own);
+    return own->padding << 12 | vh_bits_to_hold((vh_box_length(&room, 0) - 1) / 16) << 6 |
            vh_bits_to_hold(vh_box_length(&room, 3 - work->stack.axis) - 1);
 }
 
 static vh_status order_boxes(stacking *work, const vh_label_boxes *found) {
     vh_context *context = work->job->context;
     uint64_t *keys;
-    VH_TRY(vh_scratch(context, VH_MEMORY_HOST, found->count * sizeof *keys, &keys));
-    for (int64_t index = 0; index < found->count; index++)
-        if (may_change(work, &found->entries[index]))
-            keys[work->count++] =
-                (uint64_t)size_class(work, &found->entries[index].box) << 32 | index;
-    VH_TRY(vh_backend_for(context, VH_MEMORY_HOST)->sort_keys(context, keys, work->count, 32, 44));
+    work->count = found->count;
+    VH_TRY(vh_scratch(context, VH_MEMORY_HOST, work->count * sizeof *keys, &keys));
+    for (int64_t index = 0; index < work->count; index++)
+        keys[index] = (uint64_t)size_class(work, &found->entries[index]) << 32 | index;
+    VH_TRY(vh_backend_for(context, VH_MEMORY_HOST)->sort_keys(context, keys, work->count, 32, 46));
     VH_TRY(vh_scratch(context, VH_MEMORY_HOST, work->count * sizeof *work->boxes, &work->boxes));
-    for (int64_t index = 0; index < work->count; index++) {
-        const vh_label_component *entry = &found->entries[(uint32_t)keys[index]];
-        work->boxes[index] = (vh_stacked_box){.box = entry->box, .label = entry->label};
-    }
+    for (int64_t index = 0; index < work->count; index++)
+        work->boxes[index] = found->entries[(uint32_t)keys[index]];
     return VH_OK;
 }
 
 /* Places boxes in a stack, finds its size, and returns how many it holds. */
 static int64_t lay_out(const stacking *work, vh_stacked_box *boxes, int64_t most, int64_t size[3]) {
-    const int along = work->stack.axis, first_class = size_class(work, &boxes->box);
+    const int along = work->stack.axis, first_class = size_class(work, boxes);
     size[0] = size[1] = size[2] = 0;
     int64_t count = 0;
     do {
-        const vh_box room = padded(work, boxes[count].box);
+        const vh_box room = padded(work, &boxes[count]);
         for (int axis = 0; axis < 3; axis++) {
             const int64_t start = axis == along ? size[axis] : 0;
             boxes[count].shift[axis] = room.first[axis] - start;
             VH_RAISE_TO(size[axis], start + vh_box_length(&room, axis));
         }
         count++;
-    } while (count < most && work->stacks && size_class(work, &boxes[count].box) == first_class &&
+    } while (count < most && work->stacks && size_class(work, &boxes[count]) == first_class &&
              size[along] < STACK_LAYERS && size[0] * size[1] * size[2] < STACK_VOXELS);
     return count;
 }
@@ -107,7 +89,7 @@ static vh_status describe_stack(stacking *work, const vh_stacked_box *boxes, int
     memcpy(on_host, boxes, box_bytes);
     uint32_t *box_of_layer = (uint32_t *)(on_host + box_bytes);
     for (int64_t index = 0, layer = 0; index < count; index++) {
-        const vh_box room = padded(work, boxes[index].box);
+        const vh_box room = padded(work, &boxes[index]);
         for (int64_t end = layer + vh_box_length(&room, work->stack.axis); layer < end; layer++)
             box_of_layer[layer] = (uint32_t)index;
     }
@@ -123,7 +105,9 @@ static vh_status apply_step(const stacking *work, const vh_job *on_stack) {
     const vh_block *mark = on_stack->context->scratch;
     vh_bits changed = work->stack.bits;
     VH_TRY(VH_FOR_ITEMS(on_stack, stack_labels, &work->stack, vh_bits_word_count(&changed)));
-    VH_TRY(work->step->apply(on_stack, work->step->shared, &changed));
+    if (!work->erodes)
+        VH_TRY(vh_job_dilate(on_stack, work->ball, &changed));
+    VH_TRY(vh_job_erode(on_stack, work->ball, &changed));
     const vh_logic copy = {.kind = VH_LOGIC_OR, .a = changed, .b = changed};
     VH_TRY(on_stack->backend->logic(on_stack->context, &copy, &work->stack.bits));
     vh_scratch_release(on_stack->context, mark);
@@ -150,14 +134,13 @@ static vh_status claim_voxels(stacking *work, bool *stays) {
 static vh_status run_stacks(stacking *work, const vh_label_map *map) {
     const vh_job *job = work->job;
     const int along = work->stack.axis = job->in.nz > 1 ? 2 : 1;
-    work->stacks = !work->step->boxes_alone &&
-                   work->step->padding[along] < job->image->size[along] &&
-                   job->image->size[along] > 1;
-    work->stack.sets_outside = work->shrinks;
+    const int64_t length = job->image->size[along];
+    work->stacks = length > 1 && work->ball->reach[along] < length;
+    work->stack.sets_outside = work->erodes;
     vh_label_boxes found;
     VH_TRY(vh_job_empty_bits(job, &job->in, &work->stack.taken));
     VH_TRY(vh_find_label_runs(job, map, &work->stack.runs));
-    VH_TRY(vh_find_label_boxes(job, &work->stack.runs, work->step->reach, &found));
+    VH_TRY(vh_find_label_boxes(job, work->ball, work->erodes, &work->stack.runs, &found));
     VH_TRY(order_boxes(work, &found));
     for (int64_t first = 0, count, size[3]; first < work->count; first += count) {
         VH_TRY(vh_progress(job->context, (double)first / (double)work->count));
@@ -169,26 +152,25 @@ static vh_status run_stacks(stacking *work, const vh_label_map *map) {
         VH_TRY(vh_job_bits(&on_stack, &work->stack.bits));
         VH_TRY(apply_step(work, &on_stack));
         bool stays = false;
-        VH_TRY(work->shrinks ? VH_FOR_ITEMS(job, unstack_bits, &work->stack,
-                                            vh_bits_word_count(&work->stack.bits))
-                             : claim_voxels(work, &stays));
+        VH_TRY(work->erodes ? VH_FOR_ITEMS(job, unstack_bits, &work->stack,
+                                           vh_bits_word_count(&work->stack.bits))
+                            : claim_voxels(work, &stays));
         if (!stays)
             vh_scratch_release(job->context, mark);
     }
     return VH_OK;
 }
 
-vh_status vh_shrink_labels(const vh_job *job, const vh_label_map *map, const vh_stacked_step *step,
-                           vh_bits *kept) {
-    stacking work = {.job = job, .step = step, .shrinks = true};
+vh_status vh_erode_in_stacks(const vh_job *job, const vh_label_map *map, const vh_ball_shape *ball,
+                             vh_bits *kept) {
+    stacking work = {.job = job, .ball = ball, .erodes = true};
     VH_TRY(run_stacks(&work, map));
     *kept = work.stack.taken;
     return VH_OK;
 }
 
 /* The first claim to each contested voxel is read back from the output. */
-static vh_status settle_claims(const stacking *work, const vh_label_map *map,
-                               const vh_metric *metric) {
+static vh_status settle_claims(const stacking *work, const vh_label_map *map) {
     const vh_job *job = work->job;
     vh_listing first = {.groups = job->out};
     VH_TRY(vh_job_rank_bits(job, &work->stack.contested, &first.voxels));
@@ -203,24 +185,16 @@ static vh_status settle_claims(const stacking *work, const vh_label_map *map,
         late->stack.claims.keys += count;
         VH_TRY(VH_FOR_ITEMS(job, list_claims, &late->stack, vh_bits_word_count(&late->stack.bits)));
     }
-    VH_TRY(vh_sort_points(job, metric, map->greatest, &first.points));
-    return vh_write_nearest_labels(job, map, metric, &work->stack.contested, &first.points);
+    const vh_metric metric = vh_metric_of(work->ball->step, work->ball->cosine);
+    return vh_write_nearest_labels(job, map, &metric, &work->stack.contested, &first.points);
 }
 
-vh_status vh_extend_labels(const vh_job *job, const vh_stacked_step *step,
-                           const vh_metric *metric) {
-    vh_label_map map;
-    stacking work = {.job = job, .step = step, .stack.out = job->out};
-    vh_bits *background = &work.stack.background;
-    VH_TRY(vh_job_label_map(job, &map));
-    VH_TRY(vh_copy_labels(job, &map, NULL));
-    VH_TRY(vh_job_non_zero(job, &map.labels, background));
-    VH_TRY(vh_job_combine(job, background, VH_LOGIC_INVERT, NULL));
+vh_status vh_close_in_stacks(const vh_job *job, const vh_label_map *map,
+                             const vh_ball_shape *ball) {
+    stacking work = {.job = job, .ball = ball, .stack.out = job->out};
+    VH_TRY(vh_job_non_zero(job, &map->labels, &work.stack.background));
+    VH_TRY(vh_job_combine(job, &work.stack.background, VH_LOGIC_INVERT, NULL));
     VH_TRY(vh_job_empty_bits(job, &job->in, &work.stack.contested));
-    VH_TRY(run_stacks(&work, &map));
-    if (work.late)
-        VH_TRY(settle_claims(&work, &map, metric));
-    VH_TRY(vh_job_combine(job, background, VH_LOGIC_INVERT, NULL));
-    VH_TRY(vh_job_combine(job, background, VH_LOGIC_OR, &work.stack.taken));
-    return vh_report_bits(job, "voxels", background);
+    VH_TRY(run_stacks(&work, map));
+    return work.late ? settle_claims(&work, map) : VH_OK;
 }
