@@ -91,6 +91,31 @@ __global__ void __launch_bounds__(THREADS)
     add_block_to_total(total, own);
 }
 
+// Two label maps are mostly equal, and equal integers need only be counted.
+template <typename T>
+__global__ void __launch_bounds__(THREADS)
+    sum_whole_differences_kernel(const Groups<T> a, const Groups<T> b, const double factor,
+                                 vh_difference_sums *total) {
+    vh_difference_sums own = VH_EMPTY_DIFFERENCE_SUMS;
+    for (int64_t index = thread_index(); index < a.count; index += thread_count()) {
+        const Group<T> first = a.load(index), second = b.load(index);
+        unsigned equal = 0, set = 0;
+#pragma unroll
+        for (int voxel = 0; voxel < GROUP; voxel++) {
+            equal |= unsigned{first.voxels[voxel] == second.voxels[voxel]} << voxel;
+            set |= unsigned{first.voxels[voxel] != 0} << voxel;
+        }
+        own.finite += __popc(equal & first.active);
+        own.both_set += __popc(equal & set & first.active);
+        own.both_set_equal += __popc(equal & set & first.active);
+        for (unsigned left = first.active & ~equal; left; left &= left - 1) {
+            const int64_t at = first.first + __ffs(left) - 1;
+            vh_difference_sums_add(&own, __ldg(a.voxels + at), __ldg(b.voxels + at), factor);
+        }
+    }
+    add_block_to_total(total, own);
+}
+
 } // namespace
 
 vh_status sum(vh_context *context, const vh_volume *in, const vh_bits *within, int32_t greatest,
@@ -117,7 +142,14 @@ vh_status sum_boxes(vh_context *context, const vh_volume *in, const vh_boxes *bo
 vh_status sum_differences(vh_context *context, const vh_volume *a, const vh_volume *b,
                           double factor, vh_difference_sums *differences) {
     *differences = VH_EMPTY_DIFFERENCE_SUMS;
-    return reduce(context, differences, sum_differences_kernel, vh_voxel_count(a), *a, *b, factor);
+    if (a->type != b->type || a->type == VH_FLOAT32)
+        return reduce(context, differences, sum_differences_kernel, vh_voxel_count(a), *a, *b,
+                      factor);
+    VH_FOR_TYPE(a->type, T, {
+        const Groups<T> first(*a, nullptr), second(*b, nullptr);
+        return reduce(context, differences, sum_whole_differences_kernel<T>, first.count, first,
+                      second, factor);
+    });
 }
 
 } // namespace vh

@@ -73,7 +73,6 @@ VH_INLINE void vh_item_read_runs(const vh_label_runs *runs, int64_t word) {
     uint32_t run = runs->starts.before[word];
     for (uint64_t left = runs->starts.bits.words[word]; left; left &= left - 1, run++) {
         runs->labels[run] = vh_key_at(&runs->volume, at.voxel + VH_LOWEST_BIT(left));
-
         runs->numbers[run] = run;
     }
 }
@@ -172,13 +171,20 @@ VH_INLINE void vh_item_measure_components(const vh_label_runs *runs, int64_t wor
 typedef struct vh_component_numbers {
     vh_label_runs runs;
     int32_t *out;
+    int part_bits; /* An item is one of 2^part_bits parts of a word. */
 } vh_component_numbers;
 
-VH_INLINE void vh_item_write_numbers(const vh_component_numbers *work, int64_t word) {
-    const vh_word_place at = vh_place_of_word(&work->runs.starts.bits, word);
-    VH_FOR_LABEL_PIECES(piece, &work->runs, at, 64) {
-        const int32_t number = (int32_t)work->runs.numbers[piece.run];
-        for (int bit = VH_LOWEST_BIT(piece.bits); bit <= VH_HIGHEST_BIT(piece.bits); bit++)
+VH_INLINE void vh_item_write_numbers(const vh_component_numbers *work, int64_t item) {
+    const vh_bits *starts = &work->runs.starts.bits;
+    const int64_t word = item >> work->part_bits;
+    const vh_word_place at = vh_place_of_word(starts, word);
+    const int length = 64 >> work->part_bits, first = (int)(item * length % 64);
+    const int end = at.x + first + length < starts->nx ? first + length : (int)(starts->nx - at.x);
+    for (int bit = first; bit < end;) {
+        const int32_t number = (int32_t)work->runs.numbers[vh_label_run_at(&work->runs, word, bit)];
+        const uint64_t later = starts->words[word] & ~UINT64_C(1) << bit;
+        const int stop = later && VH_LOWEST_BIT(later) < end ? VH_LOWEST_BIT(later) : end;
+        for (; bit < stop; bit++)
             work->out[at.voxel + bit] = number;
     }
 }

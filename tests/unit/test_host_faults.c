@@ -10,7 +10,7 @@
 enum { SLICES = 14, MOST_CASE_VOXELS = 5000, MOST_CALLS = 128, SAMPLED_CASES = 3 };
 
 static vh_image *scan, *mask;
-static bool is_tried[MOST_CALLS];
+static bool is_tried[MOST_CALLS + 1];
 static int cases_tried;
 static long failures;
 
@@ -249,12 +249,13 @@ static vh_status call_step(const void *user) {
 }
 
 /* Cases that allocate equally often mostly take the same path, so only the first is tried. Those
- * with very many allocations only repeat them, for each label or round. */
+ * with very many allocations mostly repeat them, so one of these stands for all. */
 static void try_if_new(const trial *what) {
     const long calls = count_calls(what, FAULT_MEMORY);
-    if (calls >= MOST_CALLS || is_tried[calls])
+    const long kind = vh_min(calls, MOST_CALLS);
+    if (is_tried[kind])
         return;
-    is_tried[calls] = true;
+    is_tried[kind] = true;
     cases_tried++;
     failures += try_each_fault(what, FAULT_MEMORY);
 }

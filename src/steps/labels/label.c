@@ -30,12 +30,15 @@ static vh_status report_count(vh_context *context, int64_t count) {
 
 static vh_status run_per_label(const vh_job *job, vh_connectivity connectivity) {
     vh_label_map map;
-    vh_component_numbers work = {.out = job->out.data};
+    /* The threads of a warp must write close together. */
+    vh_component_numbers work = {.out = job->out.data,
+                                 .part_bits = job->backend->memory == VH_MEMORY_CUDA ? 4 : 0};
     VH_TRY(vh_job_label_map(job, &map));
     VH_TRY(vh_find_label_runs(job, &map, &work.runs));
     VH_TRY(vh_number_label_components(job, connectivity, false, &work.runs));
     VH_TRY(report_count(job->context, work.runs.roots.count));
-    return VH_FOR_ITEMS(job, write_numbers, &work, vh_bits_word_count(&work.runs.starts.bits));
+    return VH_FOR_ITEMS(job, write_numbers, &work,
+                        vh_bits_word_count(&work.runs.starts.bits) << work.part_bits);
 }
 
 static vh_status run(const vh_job *job) {
