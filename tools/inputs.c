@@ -25,20 +25,42 @@ static exit_status read_one(vh_context *context, const arguments *args, input_fi
                 file->path, args->read.volume, volumes);
 }
 
-/* A command that reads no file as labels has its label map first. */
+static bool is_label_map(const input_file *file) {
+    return file->image && file->labels;
+}
+
+/* Of two maps that are compared, one that gives the same names other numbers keeps its own. */
+static exit_status give_names(vh_context *context, const vh_image *names, input_file *files,
+                              size_t count) {
+    size_t maps = 0;
+    for (size_t index = 0; index < count; index++)
+        maps += is_label_map(&files[index]);
+    for (size_t index = 0; index < count; index++) {
+        /* A command that reads no file as labels has its label map first. */
+        if (maps > 0 ? !is_label_map(&files[index]) : index > 0)
+            continue;
+        vh_image *image = files[index].image;
+        if (!image)
+            return FAIL(STATUS_USAGE, "--names needs a label map, and none is given");
+        bool conflict = false;
+        if (maps > 1)
+            TRY(checked(context, vh_image_label_names_conflict(context, image, names, &conflict)));
+        if (!conflict)
+            vh_image_copy_label_names(image, names);
+    }
+    return STATUS_DONE;
+}
+
 static exit_status name_labels(vh_context *context, const char *path, input_file *files,
                                size_t count) {
-    const input_file *first = files, *end = files + count;
-    while (first < end && !(first->image && first->labels))
-        first++;
-    first = first < end ? first : files;
-    if (!first->image)
-        return FAIL(STATUS_USAGE, "--names needs a label map, and none is given");
-    TRY(checked(context, vh_image_read_label_names(context, first->image, path)));
-    for (const input_file *file = first + 1; file < end; file++)
-        if (file->image && file->labels)
-            vh_image_copy_label_names(file->image, first->image);
-    return STATUS_DONE;
+    vh_image *names;
+    TRY(checked(context,
+                vh_image_create(context, VH_UINT8, 2, (int64_t[]){1, 1}, VH_MEMORY_HOST, &names)));
+    exit_status status = checked(context, vh_image_read_label_names(context, names, path));
+    if (status == STATUS_DONE)
+        status = give_names(context, names, files, count);
+    vh_image_free(names);
+    return status;
 }
 
 exit_status read_inputs(vh_context *context, const arguments *args, input_file *files,

@@ -33,6 +33,9 @@ VH_API vh_status vh_image_set_label_names(vh_context *context, vh_image *image,
                                           const vh_label_name *names, size_t count);
 /* Gives `image` the names of `source`, or none if that has none. */
 VH_API void vh_image_copy_label_names(vh_image *image, const vh_image *source);
+/* Finds whether the two images give one name different numbers, in any letter case. */
+VH_API vh_status vh_image_label_names_conflict(vh_context *context, const vh_image *a,
+                                               const vh_image *b, bool *conflict);
 
 /* Replaces the image's names with those of a file: an ITK-SNAP label description, a colour table of
  * 3D Slicer or FreeSurfer, nnU-Net's dataset.json, a .seg.nrrd, or a NIfTI file that has names.
@@ -46,7 +49,8 @@ VH_API size_t vh_image_label_extension(const vh_image *image, void *content, siz
 
 /* Reads a names file for a chain, as the command's --names does. Its names replace those of the
  * label maps that the chain reads from files, and name the result of `argmax`. Images that the
- * caller passes keep their own names. vh_chain_needed_file lists the file. */
+ * caller passes keep their own names, and in a chain with `compare`, so does a file whose names
+ * conflict with these. vh_chain_needed_file lists the file. */
 VH_API vh_status vh_chain_read_label_names(vh_context *context, vh_chain *chain, const char *path);
 /* Does the same with the names of `source`, or takes the chain's away if that has none. */
 VH_API void vh_chain_copy_label_names(vh_chain *chain, const vh_image *source);

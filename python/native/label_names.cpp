@@ -43,14 +43,23 @@ static nb::bytes label_extension(const Image &image) {
 }
 
 // The names of `source` go to the label maps among the chain's files, its input and its `images`.
-static void name_label_maps(Chain &chain, const Image &source, Image &input,
-                            const std::vector<Image *> &images) {
+// If the chain `compares`, a map that gives the same names other numbers keeps its own.
+static void name_label_maps(Context &context, Chain &chain, const Image &source, Image &input,
+                            const std::vector<Image *> &images, bool compares) {
+    const auto give_names = [&](vh_image *image) {
+        bool conflict = false;
+        if (compares)
+            context.check(
+                vh_image_label_names_conflict(context.get(), image, source.get(), &conflict));
+        if (!conflict)
+            vh_image_copy_label_names(image, source.get());
+    };
     vh_chain_copy_label_names(chain.get(), source.get());
     if (vh_chain_takes_label_map(chain.get(), nullptr))
-        vh_image_copy_label_names(input.get(), source.get());
+        give_names(input.get());
     for (const Image *image : images)
         if (vh_chain_takes_label_map(chain.get(), image->get()))
-            vh_image_copy_label_names(image->get(), source.get());
+            give_names(image->get());
 }
 
 void bind_label_names(nb::module_ &module) {

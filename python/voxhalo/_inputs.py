@@ -249,7 +249,8 @@ def parse_chain(
     """`images` are taken as @name. Those that are label maps, like `first`, get any `names`."""
     chain = _native.parse(context, words, dict(images))
     if (names := settings.get("names")) is not None:
-        _native.name_label_maps(chain, named_grid(context, names), first, [*images.values()])
+        table, compares = named_grid(context, names), chain.has_step("compare")
+        _native.name_label_maps(context, chain, table, first, [*images.values()], compares)
     return chain
 
 

@@ -106,7 +106,13 @@ def set_label_names(
 def read_label_names(context: Context, image: Image, path: _Path, /) -> None: ...
 def label_extension(image: Image, /) -> bytes: ...
 def name_label_maps(
-    chain: Chain, source: Image, input: Image, images: Sequence[Image], /
+    context: Context,
+    chain: Chain,
+    source: Image,
+    input: Image,
+    images: Sequence[Image],
+    compares: bool,
+    /,
 ) -> None: ...
 def set_geometry(
     context: Context,

@@ -2,6 +2,7 @@
 
 #include "chain/label_names.h"
 #include "chain/preview.h"
+#include "io/voxel_file.h"
 
 #include <stdlib.h>
 
@@ -87,6 +88,15 @@ static vh_status only_an_argument_has_volumes(vh_context *context, const vh_chai
     return VH_OK;
 }
 
+static vh_status name_or_free(vh_context *context, const vh_chain *chain, vh_image **input) {
+    const vh_status status = vh_name_input(context, chain, *input);
+    if (status != VH_OK) {
+        vh_image_free(*input);
+        *input = NULL;
+    }
+    return status;
+}
+
 vh_status vh_chain_read_header(vh_context *context, const vh_chain *chain, const char *path,
                                vh_read_options *reading, vh_image **grid, vh_voxel_file **voxels) {
     const int64_t volume = reading->volume;
@@ -97,8 +107,12 @@ vh_status vh_chain_read_header(vh_context *context, const vh_chain *chain, const
         reading->volume = VH_ALL_VOLUMES;
     VH_TRY(vh_read_header(context, path, reading, grid, voxels));
     (*grid)->file_volume = volume;
-    vh_name_input(chain, *grid);
-    return VH_OK;
+    const vh_status status = name_or_free(context, chain, grid);
+    if (status != VH_OK && voxels) {
+        vh_voxel_file_close(*voxels);
+        *voxels = NULL;
+    }
+    return status;
 }
 
 vh_status vh_chain_read(vh_context *context, const vh_chain *chain, const char *path,
@@ -119,6 +133,5 @@ vh_status vh_chain_read(vh_context *context, const vh_chain *chain, const char *
     VH_TRY(status);
     VH_TRY(vh_read(context, path, &reading, out));
     (*out)->file_volume = volume;
-    vh_name_input(chain, *out);
-    return VH_OK;
+    return name_or_free(context, chain, out);
 }

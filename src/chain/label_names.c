@@ -1,7 +1,9 @@
 #include "chain/label_names.h"
 
 #include "chain/input.h"
+#include "core/name_matching.h"
 #include "io/names/names_file.h"
+#include "steps/list.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -117,14 +119,28 @@ bool vh_chain_takes_label_map(const vh_chain *chain, const vh_image *image) {
     return false;
 }
 
-void vh_name_input(const vh_chain *chain, vh_image *input) {
-    if (chain->label_names && is_label_map(chain, 0))
-        vh_label_names_assign(&input->label_names, chain->label_names);
+/* A file that gives the same names other numbers is another model's. It keeps its own names, so
+ * that `compare` does not pair different organs. */
+static vh_status give_names(vh_context *context, const vh_chain *chain, vh_image *image) {
+    bool compares = false, conflict = false;
+    for (size_t index = 0; index < chain->length; index++)
+        compares |= chain->stages[index].step == &vh_step_compare;
+    if (compares)
+        VH_TRY(vh_label_names_conflict(context, image->label_names, chain->label_names, &conflict));
+    if (!conflict)
+        vh_label_names_assign(&image->label_names, chain->label_names);
+    return VH_OK;
 }
 
-void vh_name_source(const vh_chain *chain, size_t stage, size_t option, vh_image *image) {
-    if (chain->label_names && source_is_label_map(chain, stage, option))
-        vh_label_names_assign(&image->label_names, chain->label_names);
+vh_status vh_name_input(vh_context *context, const vh_chain *chain, vh_image *input) {
+    return chain->label_names && is_label_map(chain, 0) ? give_names(context, chain, input) : VH_OK;
+}
+
+vh_status vh_name_source(vh_context *context, const vh_chain *chain, size_t stage, size_t option,
+                         vh_image *image) {
+    return chain->label_names && source_is_label_map(chain, stage, option)
+               ? give_names(context, chain, image)
+               : VH_OK;
 }
 
 vh_status vh_check_class_names(vh_context *context, const vh_chain *chain, int64_t classes) {

@@ -5,8 +5,9 @@
 #include "chain/plan.h"
 
 /* These name an image that has just been read, if it is one of the chain's label maps. */
-void vh_name_input(const vh_chain *chain, vh_image *input);
-void vh_name_source(const vh_chain *chain, size_t stage, size_t option, vh_image *image);
+vh_status vh_name_input(vh_context *context, const vh_chain *chain, vh_image *input);
+vh_status vh_name_source(vh_context *context, const vh_chain *chain, size_t stage, size_t option,
+                         vh_image *image);
 
 /* Refuses names that cannot belong to the result of `argmax` over that many classes. */
 vh_status vh_check_class_names(vh_context *context, const vh_chain *chain, int64_t classes);

@@ -168,7 +168,8 @@ static vh_status read_whole(opening *work) {
     else if (work->use == VH_INPUT_PASSED_ON && !vh_image_lost_digits(input))
         VH_TRY(vh_image_set_stored_values(context, input, NULL));
     input->file_volume = work->grid->file_volume;
-    vh_name_input(work->run->chain, input);
+    if (work->run->chain->label_names) /* The header has been given those that apply. */
+        vh_label_names_assign(&input->label_names, work->grid->label_names);
     vh_run_take_input(work->run, input);
     VH_TRY(vh_report_begin(context, "read", 1));
     context->report.compute_ms = vh_now_ms() - start;

@@ -40,7 +40,7 @@ static vh_status find_arguments(planner *work, size_t index) {
         if (source->path) {
             VH_TRY(vh_read_source(work->context, work->chain, index, option,
                                   slots[0].grid.file_volume, false, &work->files[option]));
-            vh_name_source(work->chain, index, option, work->files[option]);
+            VH_TRY(vh_name_source(work->context, work->chain, index, option, work->files[option]));
         }
         work->arguments[option] = vh_source_is_slot(source) ? &slots[source->slot].grid
                                   : source->path            ? work->files[option]

@@ -40,7 +40,7 @@ static vh_status fetch_file(vh_run *run, size_t option, vh_image **out) {
         VH_TRY(vh_read_source(run->context, run->chain, run->stages_done, option, run->volume, true,
                               out));
     *kept = NULL;
-    vh_name_source(run->chain, run->stages_done, option, *out);
+    VH_TRY(vh_name_source(run->context, run->chain, run->stages_done, option, *out));
     keep_file(run, option, *out);
     return VH_OK;
 }

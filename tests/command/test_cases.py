@@ -404,7 +404,8 @@ def test_distances_to_an_empty_mask_are_undefined(voxhalo):
     cube = np.pad(np.ones((5, 5, 5), "uint8"), 4)
     empty = np.zeros_like(cube)
     assert compared(voxhalo, empty, cube) == compared(voxhalo, cube, empty) == [0, 0, *[None] * 3]
-    assert voxhalo("compare", "a.nii", "b.nii").stdout.split()[-3:] == ["undefined"] * 3
+    words = voxhalo("compare", "a.nii", "b.nii").stdout.split()
+    assert words[words.index("all") + 6 :][:3] == ["undefined"] * 3
     assert compared(voxhalo, empty, empty) == [None] * 5
 
 

@@ -118,6 +118,32 @@ def test_one_name_under_two_numbers_is_refused_until_they_are_relabelled(voxhalo
     save_named(voxhalo, "b.nii", np.array([0, 2, 1], "uint8")[a], {1: "Spleen", 2: "Liver"})
     message = voxhalo.fails("compare", "a.nii", "b.nii", status=3)
     assert '"liver" is the label 1 in A but 2 in B' in message
-    assert "relabel --map 1=2" in message
+    assert "`relabel --map 1=2,2=1`" in message
     reply = voxhalo.json("run", "a.nii", "relabel", "--map", "1=2,2=1", "compare", "b.nii")
     assert [row["dice"] for row in reply["steps"][-1]["table"]] == [1, 1, 1]
+
+
+def test_names_for_the_result_leave_a_reference_its_own_numbering(voxhalo):
+    a = patches(SHAPE, labels=(1, 2))
+    save_named(voxhalo, "b.nii", np.array([0, 5, 1], "uint8")[a], {1: "spleen", 5: "liver"})
+    save(voxhalo.folder / "a.nii", a)
+    (voxhalo.folder / "model.txt").write_text("1 liver\n2 spleen\n")
+    names = ("--names", "model.txt")
+    for words, wanted in [
+        (("compare", "a.nii", "b.nii"), "1=5,2=1"),
+        (("run", "a.nii", "compare", "b.nii"), "1=5,2=1"),
+        (("run", "b.nii", "compare", "a.nii"), "1=2,5=1"),
+    ]:
+        assert f"`relabel --map {wanted}`" in voxhalo.fails(*words, *names, status=3)
+    reply = voxhalo.json("run", "a.nii", *names, "relabel", "--map", "1=5,2=1", "compare", "b.nii")
+    rows = [(row["name"], row["dice"]) for row in reply["steps"][-1]["table"][1:]]
+    assert rows == [("spleen", 1), ("liver", 1)]
+
+
+def test_a_map_too_long_to_show_is_not_shown_in_part(voxhalo):
+    labels, numbers = patches(SHAPE, labels=(1, 2)), range(1, 401)
+    save_named(voxhalo, "a.nii", labels, {label: f"part {label}" for label in numbers})
+    save_named(voxhalo, "b.nii", labels, {label: f"part {401 - label}" for label in numbers})
+    message = voxhalo.fails("compare", "a.nii", "b.nii", status=3)
+    assert "all 400 labels" in message
+    assert "1=400" not in message

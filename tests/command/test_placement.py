@@ -103,7 +103,8 @@ def test_back_ends_agree(voxhalo, against):
 
 def table(voxhalo, *words):
     header, *rows = (line.split(",") for line in voxhalo(*words).stdout.split())
-    return dict(zip(header, np.array(rows, float).T, strict=True))
+    columns = zip(header, np.transpose(rows), strict=True)
+    return {name: cells.astype(float) for name, cells in columns if name != "name"}
 
 
 @pytest.mark.usefixtures("any_cut")
@@ -119,6 +120,7 @@ def test_stats(on_device):
 
 def overlap(voxhalo, *words):
     (row,) = voxhalo.json("compare", *words)["labels"]
+    del row["name"]
     return row
 
 

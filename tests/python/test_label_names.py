@@ -128,6 +128,8 @@ def test_one_name_with_two_numbers_is_not_scored(file):
     swapped = voxhalo.relabel(file, map={1: 3, 3: 1})
     with pytest.raises(voxhalo.DataError, match=r'"liver" is the label 1 in A .* relabel\(\.\.\.'):
         voxhalo.compare(swapped, file)
+    with pytest.raises(voxhalo.DataError, match="paired by number"):
+        voxhalo.compare(swapped, file, names=swapped.names)
     assert voxhalo.compare(swapped, file, names={})["labels"][0]["dice"] == 0
 
 

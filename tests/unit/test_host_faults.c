@@ -133,7 +133,8 @@ static vh_status name_labels(const void *user) {
     vh_status status =
         chain ? vh_chain_read_label_names(context, chain, "names") : vh_fail_memory(context);
     if (status == VH_OK)
-        status = vh_chain_append_text(context, chain, "load mask.nii crop save out/a.nii");
+        status = vh_chain_append_text(context, chain,
+                                      "load mask.nii crop compare mask.nii save out/a.nii");
     if (status == VH_OK)
         status = vh_chain_run(context, chain, scan, &result);
     vh_chain_free(chain);

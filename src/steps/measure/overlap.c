@@ -1,9 +1,8 @@
 #include "steps/measure/overlap.h"
 
 #include "steps/common/label_table.h"
+#include "steps/measure/paired_names.h"
 #include "steps/measure/surface_distances.h"
-
-#include <strings.h>
 
 enum { ROWS_BETWEEN_REPORTS = 1 << 16 };
 
@@ -46,40 +45,6 @@ static int32_t take_label(const vh_label_table tables[2], int64_t next[2],
     return (int32_t)vh_min(ids[0], ids[1]);
 }
 
-static bool is_called(const vh_label_name *entry, const char *name) {
-    return entry && strcasecmp(entry->name, name) == 0;
-}
-
-/* Labels are paired by number, so one name with two numbers would score different organs. */
-static vh_status refuse_other_number(vh_context *context, int side, const vh_label_name *own) {
-    const vh_label_names *others = context->table->label_names[!side];
-    if (!own || is_called(vh_label_names_find(others, own->label), own->name))
-        return VH_OK;
-    for (size_t index = 0; index < vh_label_names_count(others); index++) {
-        const int32_t pair[2] = {own->label, others->entries[index].label};
-        if (is_called(&others->entries[index], own->name) &&
-            !is_called(vh_label_names_find(context->table->label_names[side], pair[1]), own->name))
-            return vh_fail(context, VH_ERROR_DATA,
-                           "\"%s\" is the label %d in A but %d in B, and labels are paired by "
-                           "number; put `relabel --map %d=%d` before `compare`, with every label "
-                           "that differs",
-                           own->name, pair[side], pair[!side], pair[side], pair[!side]);
-    }
-    return VH_OK;
-}
-
-static vh_status name_label(vh_context *context, vh_overlap *overlap) {
-    const int64_t voxels[2] = {overlap->voxels_a, overlap->voxels_b};
-    for (int side = 0; side < 2; side++) {
-        const vh_label_name *own =
-            vh_label_names_find(context->table->label_names[side], (int32_t)overlap->label);
-        overlap->name = own ? own->name : overlap->name;
-        if (voxels[side] > 0)
-            VH_TRY(refuse_other_number(context, side, own));
-    }
-    return VH_OK;
-}
-
 vh_status vh_find_overlaps(const vh_job *job, const vh_volume labels[2], uint64_t both_set,
                            double tolerance) {
     vh_label_table tables[2];
@@ -104,8 +69,8 @@ vh_status vh_find_overlaps(const vh_job *job, const vh_volume labels[2], uint64_
         row->overlap = count_overlap(label, sums, sums[0].matching, tolerance);
         row->difference.differing_voxels =
             (int64_t)(sums[0].count + sums[1].count - 2 * sums[0].matching);
-        VH_TRY(name_label(job->context, &row->overlap));
     }
+    VH_TRY(vh_name_overlaps(job->context, whole + 1, count));
     VH_TRY(vh_measure_surfaces(job, labels, tolerance, whole, 1));
     if (count != 1)
         return vh_measure_surfaces(job, labels, tolerance, whole + 1, count);
