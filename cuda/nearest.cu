@@ -73,6 +73,21 @@ __device__ double walk_tree(const vh_search &search, const vh_branch *branch,
     return best;
 }
 
+// Returns null if the group has no points. Each lane tests another leaf, so that fewer loads wait
+// for each other than in a binary search.
+__device__ const vh_branch *find_root(const vh_point_tree &tree, int32_t group) {
+    const vh_points &points = tree.points;
+    const auto group_of = [&](int64_t leaf) {
+        return leaf < points.leaf_count ? vh_point_at(&points, points.leaf_starts[leaf]).group : -1;
+    };
+    int64_t low = 0;
+    for (int shift = (63 - __clzll(points.leaf_count | 1)) / 5 * 5; shift >= 0; shift -= 5) {
+        const int32_t own = group_of(low + (int64_t{threadIdx.x % WARP + 1} << shift) - 1);
+        low += int64_t{__popc(__ballot_sync(ALL_LANES, own >= 0 && own < group))} << shift;
+    }
+    return group_of(low) == group ? &tree.branches[2 * low] : nullptr;
+}
+
 template <bool IS_TAGGED>
 __global__ void __launch_bounds__(THREADS)
     nearest_kernel(const unsigned earlier_blocks, const __grid_constant__ vh_search search) {
@@ -82,7 +97,7 @@ __global__ void __launch_bounds__(THREADS)
     if (leaf >= queries.leaf_count)
         return;
     const int64_t start = queries.leaf_starts[leaf], end = queries.leaf_starts[leaf + 1];
-    const vh_branch *root = vh_root_of(&search.targets, vh_point_at(&queries, start).group);
+    const vh_branch *root = find_root(search.targets, vh_point_at(&queries, start).group);
     for (int64_t first = start; first < end; first += WARP) {
         // Lanes that have no query repeat others.
         const int lane = threadIdx.x % WARP, count = min(end - first, int64_t{WARP});

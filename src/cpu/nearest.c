@@ -9,6 +9,22 @@ typedef struct packet {
     int lanes;
 } packet;
 
+/* Returns the branch to the root of a group, or NULL if that has no points. */
+static const vh_branch *root_of(const vh_point_tree *tree, int32_t group) {
+    const vh_points *points = &tree->points;
+    int64_t low = 0;
+    for (int64_t high = points->leaf_count; low < high;) {
+        const int64_t middle = (low + high) / 2;
+        if (vh_point_at(points, points->leaf_starts[middle]).group < group)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    const bool exists =
+        low < points->leaf_count && vh_point_at(points, points->leaf_starts[low]).group == group;
+    return exists ? &tree->branches[2 * low] : NULL;
+}
+
 /* Counts the lanes for which the branch may hold a nearer point, and keeps their squares to it. */
 VH_INLINE int64_t count_wanting(const packet *own, const vh_metric *metric, vh_branch branch,
                                 bool is_tagged, double *restrict squares) {
@@ -118,7 +134,7 @@ static void search_leaves(void *shared, int64_t first_leaf, int64_t end_leaf, in
     for (int64_t leaf = first_leaf; leaf < end_leaf; leaf++) {
         const int64_t start = queries->leaf_starts[leaf], end = queries->leaf_starts[leaf + 1];
         if (leaf == first_leaf || queries->split_levels[leaf] == VH_BETWEEN_GROUPS)
-            root = vh_root_of(&search->targets, vh_point_at(queries, start).group);
+            root = root_of(&search->targets, vh_point_at(queries, start).group);
         for (int64_t first = start; first < end; first += PACKET)
             search_packet(search, root, first, (int)vh_min(PACKET, end - first));
     }

@@ -133,11 +133,12 @@ static void rank_task(void *shared, int64_t task, int worker) {
         rank_label(work, entry);
 }
 
-/* NOLINTNEXTLINE(readability-non-const-parameter): the tasks write the results. */
 vh_status VH_CPU(rank_labels)(vh_context *context, const vh_rank_query *query, int32_t *keys,
                               int64_t *below) {
     const int64_t count = query->labels.count;
-    rank_work work = {.query = query, .keys = keys, .below = below};
+    rank_work work = {.query = query};
+    work.keys = keys;
+    work.below = below;
     VH_TRY(vh_scratch(context, VH_MEMORY_HOST, count * sizeof *work.ends, &work.ends));
     VH_TRY(vh_scratch(context, VH_MEMORY_HOST, (count + 1) * sizeof *work.task_entries,
                       &work.task_entries));

@@ -30,22 +30,6 @@ VH_INLINE double vh_tag_square(double square, int64_t label) {
     return square;
 }
 
-/* Returns the branch to the root of a group, or NULL if that has no points. */
-VH_INLINE const vh_branch *vh_root_of(const vh_point_tree *tree, int32_t group) {
-    const vh_points *points = &tree->points;
-    int64_t low = 0;
-    for (int64_t high = points->leaf_count; low < high;) {
-        const int64_t middle = (low + high) / 2;
-        if (vh_point_at(points, points->leaf_starts[middle]).group < group)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    const bool exists =
-        low < points->leaf_count && vh_point_at(points, points->leaf_starts[low]).group == group;
-    return exists ? &tree->branches[2 * low] : NULL;
-}
-
 VH_INLINE double vh_gap_to_branch(const vh_branch *branch, int axis, double at) {
     double nearest = at;
     VH_RAISE_TO(nearest, branch->low[axis]);

@@ -212,7 +212,7 @@ def test_a_gallery_can_be_added_to_a_finished_batch_with_corrections(voxhalo, tm
     assert column(tmp_path / "report.csv", "fingerprint") == fingerprints
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL], ids=["interrupt", "kill"])
+@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGKILL], ids=["terminate", "kill"])
 def test_a_stopped_batch_leaves_a_whole_page_or_none_and_resumes(voxhalo, tmp_path, stop):
     save(tmp_path / "large.nii", np.random.default_rng(0).random((64, 64, 64), "float32"))
     write_list(tmp_path / "list.csv", [["input", "size"], ["a.nii", 3], ["large.nii", 31]])

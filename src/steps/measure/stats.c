@@ -156,7 +156,7 @@ static vh_label_stats describe(const vh_job *job, const vh_label_ranks *ranks, i
         row.sd = sqrt(vh_variance(&moments));
         row.min = vh_key_value(moments.type, sums->values.least);
         row.max = vh_key_value(moments.type, sums->values.greatest);
-        if (!isnan(((const stats_options *)job->options)->below))
+        if (ranks->below && !isnan(((const stats_options *)job->options)->below))
             row.fraction_below = (double)ranks->below[entry] / (double)row.finite_voxels;
     }
     describe_ranks(ranks, entry, &row);

@@ -89,7 +89,8 @@ vh_status vh_measure_surfaces(const vh_job *job, const vh_volume labels[2], doub
     }
     directed sides[2];
     for (int side = 0; side < 2; side++) {
-        const vh_search search = {.queries = surfaces[side], .targets = {metric, surfaces[!side]}};
+        const vh_search search = {.queries = surfaces[side],
+                                  .targets = {.metric = metric, .points = surfaces[!side]}};
         VH_TRY(measure_from(job, search, tolerance, &sides[side]));
     }
     for (int64_t row = 0; row < count; row++)
