@@ -13,10 +13,10 @@ foreach(property COMPILE_DEFINITIONS COMPILE_OPTIONS LINK_OPTIONS)
   set_property(DIRECTORY PROPERTY ${property} ${value})
 endforeach()
 
-# The command without its main.
+# The command without its main, and without the gallery's page, which is generated.
 get_target_property(sources voxhalo SOURCES)
 list(FILTER sources INCLUDE REGEX "/tools/")
-list(FILTER sources EXCLUDE REGEX "/main\\.c$")
+list(FILTER sources EXCLUDE REGEX "/(main|gallery/page)\\.c$")
 add_library(fuzz_support STATIC support.c)
 add_library(fuzz_command STATIC ${sources})
 target_link_libraries(fuzz_support PUBLIC voxhalo_static voxhalo_base)
