@@ -10,6 +10,7 @@ enum { REPAIR = 1, STRADDLE = 14, PIECE_SHIFT = 4 };
 enum { MOST_BYTES = 8 << 20, GZIP_WINDOW = MAX_WBITS + 16, TRAILER_BYTES = 8 };
 /* The reader takes a file in buffers of this size, or of a half, a quarter and so on. */
 enum { BUFFER_BYTES = 256 << 10, FILLER_BYTES = BUFFER_BYTES - 4096 };
+enum { REFUSED = -1, BAD_TABLE = -2 };
 
 static uint8_t expected[MOST_BYTES], found[MOST_BYTES];
 
@@ -35,8 +36,13 @@ static bool inflate_member(z_stream *stream, bool repair) {
     return true;
 }
 
-/* The size of the content, or -1. Members may be padded with zeros, and the last one followed by
- * anything that does not start like another. `repair` puts their checksums right. */
+/* zlib refuses a table with unused codes. ISA-L reads on, and the checksum then decides. */
+static bool has_bad_table(const z_stream *stream) {
+    return stream->msg && strstr(stream->msg, " set");
+}
+
+/* The size of the content, REFUSED or BAD_TABLE. Members may be padded with zeros, and the last one
+ * followed by anything that does not start like another. `repair` puts their checksums right. */
 static int64_t inflate_by_zlib(span file, bool repair) {
     z_stream stream = {.next_in = file.data,
                        .avail_in = (uInt)file.size,
@@ -50,8 +56,9 @@ static int64_t inflate_by_zlib(span file, bool repair) {
         for (; stream.avail_in > 0 && *stream.next_in == 0; stream.avail_in--)
             stream.next_in++;
     }
+    const int64_t failure = has_bad_table(&stream) ? BAD_TABLE : REFUSED;
     inflateEnd(&stream);
-    return is_sound ? stream.next_out - expected : -1;
+    return is_sound ? stream.next_out - expected : failure;
 }
 
 static int64_t inflate_by_us(int64_t skipped, int64_t piece) {
@@ -65,7 +72,7 @@ static int64_t inflate_by_us(int64_t skipped, int64_t piece) {
         status = vh_input_read_some(&input, found + size, piece, &got);
     }
     vh_input_close(&input);
-    return accepted(status) ? size : -1;
+    return accepted(status) ? size : REFUSED;
 }
 
 /* Puts a member and padding first, so that one of the reader's buffers ends `cut` bytes in. */
@@ -97,6 +104,8 @@ void try_input(unsigned choices, span rest) {
     const int64_t piece = INT64_C(1) << (choices >> PIECE_SHIFT);
     const int64_t size = inflate_by_us(straddles ? FILLER_BYTES : 0, piece);
     const int64_t expected_size = inflate_by_zlib(file, false);
+    if (expected_size == BAD_TABLE)
+        return;
     assert(size == expected_size);
     assert(size < 0 || memcmp(found, expected, size) == 0);
 }
