@@ -44,12 +44,30 @@ typedef struct vh_reorient_options {
     int32_t reserved; /* leave 0 */
 } vh_reorient_options;
 
+typedef enum vh_direction {
+    VH_TOWARDS_RIGHT = 0,
+    VH_TOWARDS_LEFT = 1,
+    VH_TOWARDS_ANTERIOR = 2,
+    VH_TOWARDS_POSTERIOR = 3,
+    VH_TOWARDS_SUPERIOR = 4,
+    VH_TOWARDS_INFERIOR = 5
+} vh_direction;
+
+/* Gives each voxel's world coordinate along an axis of the patient, as float32 millimetres. It
+ * returns VH_ERROR_DATA if the image has no orientation. */
+typedef struct vh_coordinate_options {
+    size_t struct_size;
+    vh_direction towards; /* required: the values grow in this direction */
+    int32_t reserved;     /* leave 0 */
+} vh_coordinate_options;
+
 /* clang-format off */
 #define VH_NO_INDICES {VH_NO_INDEX, VH_NO_INDEX, VH_NO_INDEX}
 #define VH_NO_MARGIN {{NAN, VH_LENGTH_MM}, {NAN, VH_LENGTH_MM}, {NAN, VH_LENGTH_MM}}
 #define VH_CROP_OPTIONS {sizeof(vh_crop_options), VH_NO_INDICES, VH_NO_INDICES, NULL, VH_NO_MARGIN}
 #define VH_PAD_OPTIONS {sizeof(vh_pad_options), VH_NO_MARGIN, VH_NO_INDICES, 0, NULL, VH_LEAST_VALUE}
 #define VH_REORIENT_OPTIONS {sizeof(vh_reorient_options), "RAS", 0}
+#define VH_COORDINATE_OPTIONS {sizeof(vh_coordinate_options), (vh_direction)-1, 0}
 /* clang-format on */
 
 VH_API vh_status vh_crop(vh_context *context, const vh_image *image, const vh_crop_options *options,
@@ -58,6 +76,8 @@ VH_API vh_status vh_pad(vh_context *context, const vh_image *image, const vh_pad
                         vh_image **out);
 VH_API vh_status vh_reorient(vh_context *context, const vh_image *image,
                              const vh_reorient_options *options, vh_image **out);
+VH_API vh_status vh_coordinate(vh_context *context, const vh_image *image,
+                               const vh_coordinate_options *options, vh_image **out);
 
 VH_END_C
 #endif

@@ -56,6 +56,36 @@ typedef struct vh_keep_options {
     int32_t reserved_2;
 } vh_keep_options;
 
+/* vh_choose keeps the components in which the share of matching voxels is within the limits. A
+ * voxel matches if it is in `overlap` and its value in `image` is within the bounds. At least one
+ * of those two is required. The result "components" counts those that were kept. */
+typedef struct vh_choose_options {
+    size_t struct_size;
+    const vh_image *overlap; /* a mask, or NULL */
+    const vh_image *image;   /* values, or NULL */
+    const vh_image *within;  /* only the voxels under this mask count; NULL: all */
+    double lower;            /* NaN: no bound */
+    double upper;
+    double min_share; /* from 0 to 1, or NaN; if both are NaN, any share above 0 passes */
+    double max_share;
+    int32_t connectivity;
+    int32_t reserved;
+} vh_choose_options;
+
+/* vh_require returns VH_ERROR_DATA unless each volume passes every given test. The error begins
+ * with the message. For a mask or labels, it gives the result "voxels". */
+typedef struct vh_require_options {
+    size_t struct_size;
+    vh_amount min_volume; /* NaN: no limit */
+    vh_amount max_volume;
+    const vh_image *overlap; /* the shares are those of the mask's voxels that are in this mask */
+    double min_share;        /* as for vh_choose */
+    double max_share;
+    const char *message; /* up to 500 bytes, or NULL */
+    int32_t hounsfield;  /* 1: the image must be a CT in Hounsfield units; give no other test */
+    int32_t warn;        /* 1: emit a note and return VH_OK instead */
+} vh_require_options;
+
 /* These name the slices perpendicular to an axis of the image. Sagittal, coronal and axial mean the
  * image's axis that is nearest to that axis of the patient. */
 typedef enum vh_slices {
@@ -104,6 +134,9 @@ typedef struct vh_mask_options {
 /* clang-format off */
 #define VH_LABEL_OPTIONS {sizeof(vh_label_options), 6, 0, 0, 0}
 #define VH_KEEP_OPTIONS {sizeof(vh_keep_options), {NAN, VH_AMOUNT_ML}, 0, 0, 6, 0, 0, 0}
+#define VH_CHOOSE_OPTIONS {sizeof(vh_choose_options), NULL, NULL, NULL, NAN, NAN, NAN, NAN, 6, 0}
+#define VH_REQUIRE_OPTIONS {sizeof(vh_require_options), {NAN, VH_AMOUNT_ML}, {NAN, VH_AMOUNT_ML}, \
+    NULL, NAN, NAN, NULL, 0, 0}
 #define VH_FILL_OPTIONS {sizeof(vh_fill_options), VH_SLICES_NONE, 6, 0, 0}
 #define VH_BALL_OPTIONS {sizeof(vh_ball_options), \
     {{NAN, VH_LENGTH_MM}, {NAN, VH_LENGTH_MM}, {NAN, VH_LENGTH_MM}}, 0, 0}
@@ -115,6 +148,10 @@ VH_API vh_status vh_label(vh_context *context, const vh_image *image,
                           const vh_label_options *options, vh_image **out);
 VH_API vh_status vh_keep(vh_context *context, const vh_image *image, const vh_keep_options *options,
                          vh_image **out);
+VH_API vh_status vh_choose(vh_context *context, const vh_image *image,
+                           const vh_choose_options *options, vh_image **out);
+VH_API vh_status vh_require(vh_context *context, const vh_image *image,
+                            const vh_require_options *options);
 VH_API vh_status vh_fill(vh_context *context, const vh_image *image, const vh_fill_options *options,
                          vh_image **out);
 VH_API vh_status vh_dilate(vh_context *context, const vh_image *image,

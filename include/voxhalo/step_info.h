@@ -24,7 +24,8 @@ typedef enum vh_option_kind {
     VH_OPTION_BOUND = 14,       /* a number, or a percentile like 99.5% */
     VH_OPTION_NUMBERS = 15,     /* up to VH_MAX_NUMBERS, with commas between */
     VH_OPTION_LABELS = 16,      /* numbers, ranges and names of labels, like 1,3-5,liver */
-    VH_OPTION_LABEL_MAP = 17    /* the same with a new number for each, like 3-5=1,liver=2 */
+    VH_OPTION_LABEL_MAP = 17,   /* the same with a new number for each, like 3-5=1,liver=2 */
+    VH_OPTION_TEXT = 18         /* any text, as one word */
 } vh_option_kind;
 
 /* What a step takes from an image argument. docs/grids.md says how the first two are placed on the
@@ -56,7 +57,8 @@ typedef enum vh_step_kind {
     VH_STEP_WRITE = 2,  /* writes a file, whose name is the operand */
     VH_STEP_NAME = 3,   /* names the current image */
     VH_STEP_RECALL = 4, /* makes a named image or a file the current image */
-    VH_STEP_RECIPE = 5  /* stands for the steps of a recipe */
+    VH_STEP_RECIPE = 5, /* stands for the steps of a recipe */
+    VH_STEP_CHECK = 6   /* tests the current image, and passes it on */
 } vh_step_kind;
 
 typedef struct vh_step_info {

@@ -25,7 +25,8 @@ void bind_step_words(nb::module_ &module) {
         .value("write", VH_STEP_WRITE)
         .value("naming", VH_STEP_NAME) // A Python enum has a `name` of its own.
         .value("recall", VH_STEP_RECALL)
-        .value("recipe", VH_STEP_RECIPE);
+        .value("recipe", VH_STEP_RECIPE)
+        .value("check", VH_STEP_CHECK);
 
     nb::enum_<vh_image_role>(module, "Role")
         .value("labels", VH_ROLE_LABELS)

@@ -36,6 +36,7 @@ class StepKind(Enum):
     naming = 3
     recall = 4
     recipe = 5
+    check = 6
 
 class Role(Enum):
     labels = 0

@@ -38,6 +38,7 @@ KINDS = {
     "bound": ("Bound", "values", ""),
     "indices": ("Integers", "values", ""),
     "orientation": ("str", "values", ""),
+    "text": ("str", "values", ""),
     "labels": ("_keywords.Labels", "labels", 'For example, [1, range(3, 6), "liver"].'),
     "label_map": ("_keywords.LabelMap", "label_map", 'For example, {(10, 11): 1, "liver": 2}.'),
     "sides": ("Sides", "axes", "0, 1 and 2 stand for i, j and k."),
@@ -97,7 +98,7 @@ def parameter(option: Option) -> str:
 
 def has_function(step: Step) -> bool:
     """Steps of the other kinds belong in a chain, or have a function that is written by hand."""
-    return step["kind"] == "image"
+    return step["kind"] in ("image", "check")
 
 
 def positional_options(step: Step) -> list[Option]:

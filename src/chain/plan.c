@@ -70,7 +70,7 @@ static vh_status plan_computing(planner *work, size_t index, vh_slot_plan *slot)
     if (step->fuse && index + 1 < work->chain->length)
         slot[1].is_fused = step->fuse(&options, stage[1].step);
     VH_TRY(vh_step_plan(work->context, step, &options, paths, &slot->grid, &slot->step));
-    if (step->info.kind == VH_STEP_TABLE)
+    if (step->info.kind != VH_STEP_IMAGE)
         return VH_OK;
     if (slot->step.joins_volumes && work->chain->label_names) {
         VH_TRY(vh_check_class_names(work->context, work->chain, slot->grid.size[3]));

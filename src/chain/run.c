@@ -1,10 +1,8 @@
 /* Runs a chain, keeping images where the work is and only while a later stage needs them. */
 #include "chain/run.h"
 
-#include "chain/hounsfield.h"
 #include "chain/input.h"
 #include "chain/label_names.h"
-#include "core/gpu.h"
 #include "engine/device_choice.h"
 
 #include <stdlib.h>
@@ -214,28 +212,11 @@ bool vh_run_needs_whole(const vh_run *run, size_t slot, size_t streamed) {
     if (run->slots[slot].uses_left > 0 || (slot == 0 && run->chain->has_preview))
         return true;
     if (slot < run->length)
-        return stages[slot].begins_built_in ||
-               (slot == streamed && stages[slot].step->info.kind != VH_STEP_RECALL);
+        return slot == streamed && stages[slot].step->info.kind != VH_STEP_RECALL;
     const vh_slot_plan *made = &run->plan->slots[vh_made_at(run->chain, slot)];
     const bool is_uncounted = made->grid.content != VH_CONTENT_VALUES && !made->step.counts_voxels;
     return slot == 0 || !stages[slot - 1].step->stores_image ||
            (run->flags & VH_RUN_KEEP_MASK && is_uncounted);
-}
-
-static vh_status check_units(vh_run *run, const vh_stage *stage) {
-    vh_context *context = run->context;
-    if (!stage->begins_built_in)
-        return VH_OK;
-    /* The caller's stream may still be filling a host image. */
-    if (run->memory == VH_MEMORY_CUDA && run->current->memory == VH_MEMORY_HOST) {
-        VH_TRY(vh_gpu_start(context));
-        VH_TRY(vh_gpu_wait(context));
-    }
-    const char *name = stage->built_in->name;
-    const vh_status status = vh_require_hounsfield(context, run->current, name);
-    if (status != VH_ERROR_MEMORY || evict_images(run) != VH_OK)
-        return status;
-    return vh_require_hounsfield(context, run->current, name);
 }
 
 /* The stage was run while the input was read. */
@@ -251,7 +232,6 @@ static vh_status replay(vh_run *run, const vh_stage *stage) {
 
 static vh_status run_stage(vh_run *run, const vh_stage *stage) {
     vh_context *context = run->context;
-    VH_TRY(check_units(run, stage));
     if (run->stages_done < run->streamed.length)
         return replay(run, stage);
     VH_TRY(
@@ -260,6 +240,7 @@ static vh_status run_stage(vh_run *run, const vh_stage *stage) {
     switch (stage->step->info.kind) {
     case VH_STEP_IMAGE:
     case VH_STEP_TABLE:
+    case VH_STEP_CHECK:
         return run->plan->slots[run->stages_done + 1].is_fused ? VH_OK : compute(run, stage);
     case VH_STEP_RECALL:
         return recall(run, stage);

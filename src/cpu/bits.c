@@ -26,21 +26,35 @@ VH_INLINE uint64_t select_word(vh_type type, const void *voxels, int64_t first, 
         for (int bit = 0; bit < count; bit++)
             flags[bit] = IS_SELECTED(T, from[bit], selection);
     });
-    return vh_pack_bits(flags) ^ (selection.invert ? UINT64_MAX >> (64 - count) : 0);
+    return vh_pack_bits(flags) ^ (selection.invert ? UINT64_MAX : 0);
+}
+
+/* A row's last word is fastest as 64 whole voxels, which run on into the next rows. This returns
+ * the first of the rows before `end` for which they would also run past that. */
+static int64_t first_row_without_room(int64_t nx, int64_t end) {
+    return end - vh_divide_up(63 - (nx + 63) % 64, nx);
+}
+
+/* Returns the bits of a row's last word that are voxels. */
+static uint64_t last_word_bits(int64_t nx) {
+    return UINT64_MAX >> (63 - (nx + 63) % 64);
 }
 
 static void select_rows(void *shared, int64_t first, int64_t end, int worker) {
     const select_work *work = shared;
     const vh_volume in = *work->in;
     const vh_selection selection = work->selection;
-    const int64_t row_words = work->out->row_words, full_words = in.nx / 64;
+    const int64_t row_words = work->out->row_words, tight = first_row_without_room(in.nx, end);
+    const uint64_t last_bits = last_word_bits(in.nx);
     for (int64_t row = first; row < end; row++) {
         uint64_t *words = work->out->words + row * row_words;
+        const int64_t full_words = row < tight ? row_words : in.nx / 64;
         for (int64_t word = 0; word < full_words; word++)
             words[word] = select_word(in.type, in.data, row * in.nx + word * 64, 64, selection);
-        if (in.nx % 64)
+        if (full_words < row_words)
             words[full_words] = select_word(in.type, in.data, row * in.nx + full_words * 64,
                                             (int)(in.nx % 64), selection);
+        words[row_words - 1] &= last_bits;
         for (int64_t word = 0; work->within && word < row_words; word++)
             words[word] &= work->within->words[row * row_words + word];
     }
@@ -75,18 +89,21 @@ typedef struct non_zero_work {
     }                                                                           \
     static void name(void *shared, int64_t first, int64_t end, int worker) {    \
         non_zero_work *work = shared;                                           \
-        const int64_t nx = work->in->nx, full_words = nx / 64;                  \
+        const int64_t nx = work->in->nx, row_words = work->out->row_words;      \
+        const int64_t tight = first_row_without_room(nx, end);                  \
         T any[64] = {0}, all[64], last[64] = {0};                               \
         memset(all, 0xff, sizeof all);                                          \
         for (int64_t row = first; row < end; row++) {                           \
             const T *voxels = (const T *)work->in->data + row * nx;             \
-            uint64_t *words = work->out->words + row * work->out->row_words;    \
+            uint64_t *words = work->out->words + row * row_words;               \
+            const int64_t full_words = row < tight ? row_words : nx / 64;       \
             for (int64_t word = 0; word < full_words; word++)                   \
                 words[word] = name##_word(voxels + word * 64, any, all);        \
-            if (nx % 64) {                                                      \
+            if (full_words < row_words) {                                       \
                 memcpy(last, voxels + full_words * 64, nx % 64 * sizeof *last); \
                 words[full_words] = name##_word(last, any, all);                \
             }                                                                   \
+            words[row_words - 1] &= last_word_bits(nx);                         \
         }                                                                       \
         for (int lane = 1; lane < 64; lane++) {                                 \
             any[0] |= any[lane];                                                \
@@ -132,13 +149,14 @@ typedef struct expand_work {
 static void expand_rows(void *shared, int64_t first, int64_t end, int worker) {
     expand_work *work = shared;
     const vh_bits bits = *work->bits;
+    const int64_t tight = first_row_without_room(bits.nx, end);
     int64_t count = 0;
     for (int64_t row = first; row < end; row++) {
         uint8_t *to = work->out + row * bits.nx;
         for (int64_t x = 0; x < bits.nx; x += 64) {
             const uint64_t word = bits.words[row * bits.row_words + x / 64];
             count += VH_POPCOUNT(word);
-            if (x + 64 <= bits.nx) {
+            if (row < tight || x + 64 <= bits.nx) {
                 vh_unpack_bits(word, to + x);
                 continue;
             }

@@ -109,7 +109,7 @@ static vh_status place_and_run(vh_context *context, const vh_backend *backend, a
                   .step = step,
                   .options = &options,
                   .plan = &work->plan,
-                  .image = makes_image ? work->placed : work->measured,
+                  .image = work->measured ? work->measured : work->placed,
                   .given_image = execution->input,
                   .given_options = execution->options,
                   .state = state,

@@ -21,6 +21,18 @@ vh_status vh_job_bits(const vh_job *job, vh_bits *bits) {
     return vh_scratch_bits(job->context, job->backend->memory, &job->in, bits);
 }
 
+vh_status vh_job_empty_bits(const vh_job *job, const vh_volume *like, vh_bits *bits) {
+    VH_TRY(vh_scratch_bits(job->context, job->backend->memory, like, bits));
+    return job->backend->logic(job->context, &(vh_logic){.kind = VH_LOGIC_FACES}, bits);
+}
+
+vh_status vh_job_counters(const vh_job *job, int64_t count, uint64_t **counters) {
+    vh_bits zeros;
+    VH_TRY(vh_job_empty_bits(job, &(vh_volume){.nx = 64 * count, .ny = 1, .nz = 1}, &zeros));
+    *counters = zeros.words;
+    return VH_OK;
+}
+
 vh_status vh_job_select(const vh_job *job, vh_interval interval, const vh_bits *within,
                         vh_bits *bits) {
     VH_TRY(vh_job_bits(job, bits));

@@ -15,6 +15,10 @@ vh_status vh_job_value(const vh_job *job, const vh_image *image, const int64_t v
 
 /* Allocates an uninitialised bit mask on the job's grid. */
 vh_status vh_job_bits(const vh_job *job, vh_bits *bits);
+/* Allocates a bit mask with the size of `like`, and no bit set. */
+vh_status vh_job_empty_bits(const vh_job *job, const vh_volume *like, vh_bits *bits);
+/* Allocates counters for item functions, which start as 0. */
+vh_status vh_job_counters(const vh_job *job, int64_t count, uint64_t **counters);
 
 /* Selects the input voxels that are in the interval, and in `within` unless that is NULL. */
 vh_status vh_job_select(const vh_job *job, vh_interval interval, const vh_bits *within,

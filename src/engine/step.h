@@ -16,7 +16,7 @@
  *   AXIS_LENGTHS: vh_length[3]         points: a vh_point pointer, then a size_t count
  *   IMAGE: a vh_image pointer          AMOUNT: vh_amount
  *   ORIENTATION: char[4]               BOUND: vh_bound
- *   NUMBERS: vh_numbers                LABELS, LABEL_MAP: a pointer to their text
+ *   NUMBERS: vh_numbers                LABELS, LABEL_MAP, TEXT: a pointer to their text
  * NaN, NULL, VH_NO_INDEX and a zero count mean "not given". So does 0 as the last of three widths,
  * or in an integer that has no default, and -1 in a required choice. */
 typedef struct vh_option {
@@ -132,7 +132,7 @@ typedef struct vh_step {
     /* This optional function sees all volumes before the result is allocated, and may change the
      * plan's grid. */
     vh_status (*prepare)(const vh_job *job, vh_plan *plan);
-    /* This processes one volume. A step of the kind VH_STEP_TABLE has no job->out. */
+    /* This processes one volume. Only a step of the kind VH_STEP_IMAGE has a job->out. */
     vh_status (*run)(const vh_job *job);
     /* A step of the kind VH_STEP_WRITE has only this function. */
     vh_status (*write)(vh_context *context, const vh_writing *writing);
@@ -154,12 +154,14 @@ static inline const vh_image **vh_option_image(const vh_option *option, const vo
 }
 
 static inline bool vh_option_is_text(const vh_option *option) {
-    return option->info.kind == VH_OPTION_LABELS || option->info.kind == VH_OPTION_LABEL_MAP;
+    const vh_option_kind kind = option->info.kind;
+    return kind == VH_OPTION_LABELS || kind == VH_OPTION_LABEL_MAP || kind == VH_OPTION_TEXT;
 }
 
 /* Returns whether the engine runs the step. A chain carries out the other kinds itself. */
 static inline bool vh_step_computes(const vh_step *step) {
-    return step->info.kind == VH_STEP_IMAGE || step->info.kind == VH_STEP_TABLE;
+    const vh_step_kind kind = step->info.kind;
+    return kind == VH_STEP_IMAGE || kind == VH_STEP_TABLE || kind == VH_STEP_CHECK;
 }
 
 void vh_step_defaults(const vh_step *step, vh_any_options *options);
@@ -203,13 +205,13 @@ typedef struct vh_execution {
      * in the step's memory and overlaps no input. */
     vh_image *into;
     bool for_host;    /* the result is wanted on the host, so its download may overlap the work */
-    vh_image *result; /* a new reference; NULL for a table */
+    vh_image *result; /* a new reference; NULL for a table or a check */
 } vh_execution;
 
 /* Runs the step on the back end that vh_route chooses, and adds to the current report. */
 vh_status vh_step_run(vh_context *context, vh_execution *execution);
 
-/* Implements each step's public function. `out` is NULL for a step that gives a table. */
+/* Implements each step's public function. `out` is NULL for a step that gives no image. */
 vh_status vh_step_call(vh_context *context, const vh_step *step, const vh_image *image,
                        const void *options, vh_image **out);
 

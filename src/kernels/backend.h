@@ -94,15 +94,6 @@ typedef struct vh_component_filter {
     uint32_t largest;        /* keep this many of the largest that remain, or 0 for all */
 } vh_component_filter;
 
-/* Components are stored as runs, which are sequences of consecutive set bits in a row. Runs are
- * numbered in memory order (kernels/runs.h). */
-typedef struct vh_components {
-    vh_bits bits;
-    uint32_t *first_run; /* for each word: how many runs start before it */
-    uint32_t *root;      /* for each run: the first run of its component */
-    uint32_t run_count;
-} vh_components;
-
 /* This asks for order statistics of the finite values under each label. */
 typedef struct vh_rank_query {
     vh_label_query labels;

@@ -4,6 +4,8 @@
 #ifndef VH_KERNELS_ITEMS_H
 #define VH_KERNELS_ITEMS_H
 
+#include "kernels/component_shares.h"
+#include "kernels/coordinate.h"
 #include "kernels/label_filter.h"
 #include "kernels/label_holes.h"
 #include "kernels/label_stack.h"
@@ -43,7 +45,11 @@
     X(list_distances, vh_distance_list) \
     X(clear_nearest, vh_nearest_labels) \
     X(lower_nearest, vh_nearest_labels) \
-    X(write_nearest, vh_nearest_labels)
+    X(write_nearest, vh_nearest_labels) \
+    X(count_shares, vh_component_shares) \
+    X(judge_shares, vh_component_shares) \
+    X(keep_judged, vh_component_shares) \
+    X(write_coordinates, vh_coordinate_work)
 /* clang-format on */
 
 #define VH_ITEM_FUNCTION(name, type) VH_ITEM_##name,

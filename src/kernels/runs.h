@@ -10,6 +10,15 @@ typedef struct vh_connectivity {
     int max_axes, slice_axis;
 } vh_connectivity;
 
+/* Components are stored as runs, which are sequences of consecutive set bits in a row. Runs are
+ * numbered in memory order. */
+typedef struct vh_components {
+    vh_bits bits;
+    uint32_t *first_run; /* for each word: how many runs start before it */
+    uint32_t *root;      /* for each run: the first run of its component */
+    uint32_t run_count;
+} vh_components;
+
 typedef struct vh_word {
     uint64_t set;
     uint64_t after_set; /* the voxel before this one, in the row, is set */

@@ -9,11 +9,11 @@
     X(gaussian) X(median) \
     X(rescale) X(window) X(nan) X(clip) X(normalize) X(cast) X(plus) X(minus) X(times) X(divide) \
     X(threshold) X(binarize) X(hysteresis) X(grow) X(grow_labels) \
-    X(label) X(keep) X(fill) X(dilate) X(erode) X(open) X(close) X(distance) \
+    X(label) X(keep) X(choose) X(fill) X(dilate) X(erode) X(open) X(close) X(distance) \
     X(select) X(relabel) \
     X(and) X(or) X(subtract) X(invert) X(mask) \
-    X(crop) X(pad) X(reorient) X(resample) X(argmax) \
-    X(stats) X(compare) \
+    X(crop) X(pad) X(reorient) X(resample) X(coordinate) X(argmax) \
+    X(stats) X(compare) X(require) \
     X(as) X(use) X(load) X(save) X(recipe)
 /* clang-format on */
 

@@ -26,6 +26,7 @@ size_t field_size(vh_option_kind kind) {
     case VH_OPTION_IMAGE:
     case VH_OPTION_LABELS:
     case VH_OPTION_LABEL_MAP:
+    case VH_OPTION_TEXT:
         return sizeof(void *);
     case VH_OPTION_AMOUNT:
         return sizeof(vh_amount);

@@ -80,7 +80,7 @@ static void add_figures(figures *found, vh_step_kind kind, const vh_report *step
         return;
     *(kind == VH_STEP_RECALL ? &found->read_ms : &found->compute_ms) += ms;
     found->used_gpu |= step->device == VH_DEVICE_CUDA;
-    if (kind != VH_STEP_TABLE)
+    if (kind != VH_STEP_TABLE && kind != VH_STEP_CHECK)
         found->voxels = reported_voxels(step);
     for (size_t index = 0; index < step->result_count; index++) {
         const vh_result *result = &step->results[index];

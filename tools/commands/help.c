@@ -115,6 +115,7 @@ static void print_overview(void) {
     list_steps("Steps that make an image (each is followed by its own options)", VH_STEP_IMAGE,
                VH_STEP_IMAGE);
     list_steps("Steps that print a table and pass the image on", VH_STEP_TABLE, VH_STEP_TABLE);
+    list_steps("Steps that test the image and pass it on", VH_STEP_CHECK, VH_STEP_CHECK);
     list_steps("Steps for files, names and recipes", VH_STEP_WRITE, VH_STEP_RECIPE);
     json_t *steps = json_array();
     for (size_t index = 0; vh_step_at(index); index++)

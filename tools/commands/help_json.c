@@ -54,7 +54,8 @@ static json_t *step_option_json(const vh_option_info *info) {
                                         [VH_OPTION_BOUND] = "bound",
                                         [VH_OPTION_NUMBERS] = "numbers",
                                         [VH_OPTION_LABELS] = "labels",
-                                        [VH_OPTION_LABEL_MAP] = "label_map"};
+                                        [VH_OPTION_LABEL_MAP] = "label_map",
+                                        [VH_OPTION_TEXT] = "text"};
     json_t *choices = info->choices ? json_array() : json_null();
     for (const char *const *choice = info->choices; choice && *choice; choice++)
         json_array_append_new(choices, json_string(*choice));
@@ -73,7 +74,8 @@ json_t *recipe_json(const vh_recipe_info *recipe) {
 json_t *step_info_json(const vh_step_info *step) {
     static const char *const kinds[] = {
         [VH_STEP_IMAGE] = "image", [VH_STEP_TABLE] = "table",   [VH_STEP_WRITE] = "write",
-        [VH_STEP_NAME] = "name",   [VH_STEP_RECALL] = "recall", [VH_STEP_RECIPE] = "recipe"};
+        [VH_STEP_NAME] = "name",   [VH_STEP_RECALL] = "recall", [VH_STEP_RECIPE] = "recipe",
+        [VH_STEP_CHECK] = "check"};
     json_t *taken = json_array();
     for (size_t index = 0; vh_step_option_at(step, index); index++)
         json_array_append_new(taken, step_option_json(vh_step_option_at(step, index)));

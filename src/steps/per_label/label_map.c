@@ -21,18 +21,6 @@ vh_status vh_job_label_map(const vh_job *job, vh_label_map *map) {
     return vh_job_require_labels(job, "the image", &map->labels, &map->greatest);
 }
 
-vh_status vh_job_empty_bits(const vh_job *job, const vh_volume *like, vh_bits *bits) {
-    VH_TRY(vh_scratch_bits(job->context, job->backend->memory, like, bits));
-    return job->backend->logic(job->context, &(vh_logic){.kind = VH_LOGIC_FACES}, bits);
-}
-
-vh_status vh_job_counters(const vh_job *job, int64_t count, uint64_t **counters) {
-    vh_bits zeros;
-    VH_TRY(vh_job_empty_bits(job, &(vh_volume){.nx = 64 * count, .ny = 1, .nz = 1}, &zeros));
-    *counters = zeros.words;
-    return VH_OK;
-}
-
 vh_status vh_copy_labels(const vh_job *job, const vh_label_map *map, const vh_bits *within) {
     const vh_index_map same = VH_IDENTITY_MAP;
     if (!within && map->labels.type == job->out.type)

@@ -22,11 +22,6 @@ void vh_plan_per_label(vh_plan *plan, const vh_image *grid, double cpu_ns);
 /* Refuses an input that does not hold labels. */
 vh_status vh_job_label_map(const vh_job *job, vh_label_map *map);
 
-/* Allocates a bit mask with the size of `like`, and no bit set. */
-vh_status vh_job_empty_bits(const vh_job *job, const vh_volume *like, vh_bits *bits);
-/* Allocates counters for item functions, which start as 0. */
-vh_status vh_job_counters(const vh_job *job, int64_t count, uint64_t **counters);
-
 /* Writes the labels under `within`, which may be NULL, to the job's output, and 0 elsewhere. */
 vh_status vh_copy_labels(const vh_job *job, const vh_label_map *map, const vh_bits *within);
 /* Reports the number of set bits as the result "voxels". */

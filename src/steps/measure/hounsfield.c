@@ -1,12 +1,9 @@
 /* Air, fat and soft tissue have known values in every CT, and little lies between or below them. A
  * crop or a slice may lack any of them, so the rules look for what a CT cannot hold. */
-#include "chain/hounsfield.h"
+#include "steps/measure/hounsfield.h"
 
 #include "core/memory.h"
-#include "kernels/backend.h"
 #include "steps/common/padding.h"
-
-#include <inttypes.h>
 
 enum { SAMPLES = 8192 };
 
@@ -113,8 +110,10 @@ static bool are_coprime(int64_t a, int64_t b) {
 
 /* Every so many voxels, which are one column of the volume once it is folded into rows that long.
  * Their number shares no factor with a slice's size, so the sample keeps to no row or column. */
-static vh_status take_sample(vh_context *context, vh_memory memory, const vh_volume *volume,
-                             sample *voxels) {
+static vh_status take_sample(const vh_job *job, sample *voxels) {
+    vh_context *context = job->context;
+    const vh_memory memory = job->backend->memory;
+    const vh_volume *volume = &job->in;
     const int64_t count = vh_voxel_count(volume);
     int64_t stride = vh_max(1, count / SAMPLES);
     while (!are_coprime(stride, volume->nx * volume->ny))
@@ -123,7 +122,7 @@ static vh_status take_sample(vh_context *context, vh_memory memory, const vh_vol
     vh_volume column, taken = {NULL, volume->type, 1, folded.ny, 1};
     VH_TRY(vh_scratch_volume(context, memory, &taken, taken.type, &column));
     const vh_index_map middle = vh_shift_map((int64_t[]){stride / 2, 0, 0});
-    VH_TRY(vh_backend_for(context, memory)->reindex(context, &folded, &middle, 0, &column));
+    VH_TRY(job->backend->reindex(context, &folded, &middle, 0, &column));
     VH_TRY(vh_scratch(context, VH_MEMORY_HOST, vh_volume_bytes(&taken), &taken.data));
     VH_TRY(vh_memory_copy(context, taken.data, VH_MEMORY_HOST, column.data, memory,
                           vh_volume_bytes(&taken)));
@@ -131,40 +130,13 @@ static vh_status take_sample(vh_context *context, vh_memory memory, const vh_vol
     return VH_OK;
 }
 
-static vh_status judge_volume(vh_context *context, const vh_image *image, int64_t index,
-                              const char **fault) {
+vh_status vh_find_hounsfield_fault(const vh_job *job, const char **fault) {
     *fault = "its type holds no negative value, and air is -1000";
-    if (image->type == VH_UINT8 || image->type == VH_UINT16)
+    if (job->in.type == VH_UINT8 || job->in.type == VH_UINT16)
         return VH_OK;
-    const vh_volume volume = vh_image_volume(image, index);
     sample *voxels;
-    VH_TRY(vh_scratch(context, VH_MEMORY_HOST, sizeof *voxels, &voxels));
-    VH_TRY(take_sample(context, image->memory, &volume, voxels));
+    VH_TRY(vh_scratch(job->context, VH_MEMORY_HOST, sizeof *voxels, &voxels));
+    VH_TRY(take_sample(job, voxels));
     *fault = find_fault(voxels);
     return VH_OK;
-}
-
-vh_status vh_require_hounsfield(vh_context *context, const vh_image *image, const char *recipe) {
-    vh_image *placed;
-    VH_TRY(vh_image_place(context, image, image->memory, &placed));
-    const vh_block *mark = context->scratch;
-    const char *fault = NULL;
-    vh_status status = VH_OK;
-    int64_t volume = 0;
-    for (; status == VH_OK && !fault && volume < image->size[3]; volume++) {
-        status = judge_volume(context, placed, volume, &fault);
-        vh_scratch_release(context, mark);
-    }
-    vh_image_free(placed);
-    if (status != VH_OK || !fault)
-        return status;
-    vh_set_error(
-        context,
-        "the values are not Hounsfield units: %s. `recipe %s` is for CT alone. If this is a CT "
-        "that is stored with an offset or a scale, put `rescale --offset -1024` or the like first; "
-        "to skip this check, run a copy of the text that `voxhalo help recipe` prints",
-        fault, recipe);
-    if (image->size[3] > 1)
-        vh_prefix_error(context, "volume %" PRId64, volume - 1);
-    return VH_ERROR_DATA;
 }
