@@ -88,8 +88,9 @@ static nb::tuple report_of(const Context &context, const vh_image *current) {
 static void run_in_steps(Context &context, const Chain &chain, const Image &input, vh_image **out,
                          nb::list &reports) {
     vh_run *started = nullptr;
-    context.work(
-        [&] { return vh_run_start(context.get(), chain.get(), input.get(), 0, &started); });
+    context.work([&] {
+        return vh_run_start(context.get(), chain.get(), input.get(), VH_RUN_PACK_MASKS, &started);
+    });
     const Owned<vh_run> owner(started, vh_run_free);
     const size_t length = vh_chain_length(chain.get());
     for (size_t step = 1; step < length; step++) {

@@ -15,8 +15,10 @@ __all__ = [
     "argmax",
     "binarize",
     "cast",
+    "choose",
     "clip",
     "close",
+    "coordinate",
     "crop",
     "dilate",
     "distance",
@@ -41,6 +43,7 @@ __all__ = [
     "plus",
     "relabel",
     "reorient",
+    "require",
     "resample",
     "rescale",
     "select",
@@ -605,6 +608,53 @@ def keep(
     return apply_step("keep", "keep", image, options, settings)
 
 
+def choose(
+    image: Kind,
+    *,
+    overlap: ImageLike | None = None,
+    image: ImageLike | None = None,
+    lower: Number | None = None,
+    upper: Number | None = None,
+    min_share: Number | None = None,
+    max_share: Number | None = None,
+    within: ImageLike | None = None,
+    connectivity: Integer = 6,
+    **settings: Unpack[StepSettings],
+) -> Kind:
+    """Keep a mask's components by their values, or by their overlap with a mask.
+
+    A component is kept whole if the share of its voxels that match is within the limits, both
+    included. Without a limit, one matching voxel is enough. If both `overlap` and `image` are
+    given, a voxel must pass both tests. A component with no voxel under `within` has the share 0. A
+    share of 0.5 tests the median. To choose by texture, give a filtered image; to choose by the
+    side of the patient, give the result of `coordinate`. Reports `voxels`, and the `components`
+    kept.
+
+    Args:
+        image: An array or an image. The result is a new one of the same kind.
+        overlap: A voxel matches if it is in this mask.
+        image: A voxel matches if its value in this image is within the bounds.
+        lower: Lower bound, inclusive.
+        upper: Upper bound, inclusive.
+        min_share: The least share, from 0 to 1.
+        max_share: The greatest share, from 0 to 1.
+        within: Count only the voxels under this mask.
+        connectivity: Neighbours of a voxel: 6, 18 or 26; in 2D, 4 (as 6) or 8.
+        **settings: `spacing`, `device`, `results` and the rest of `StepSettings`.
+    """
+    options: _keywords.Options = [
+        (_keywords.argument, "overlap", overlap),
+        (_keywords.argument, "image", image),
+        (_keywords.values, "lower", lower),
+        (_keywords.values, "upper", upper),
+        (_keywords.values, "min-share", min_share),
+        (_keywords.values, "max-share", max_share),
+        (_keywords.argument, "within", within),
+        (_keywords.values, "connectivity", connectivity),
+    ]
+    return apply_step("choose", "choose", image, options, settings)
+
+
 def fill(
     image: Kind,
     *,
@@ -1059,6 +1109,29 @@ def resample(
     return apply_step("resample", "resample", image, options, settings)
 
 
+def coordinate(
+    image: Kind,
+    towards: Literal["right", "left", "anterior", "posterior", "superior", "inferior"],
+    **settings: Unpack[StepSettings],
+) -> Kind:
+    """Give each voxel its position along an axis of the patient.
+
+    The result is float32: the world coordinate in mm of each voxel's centre, as the affine gives
+    it. Right, anterior and superior give x, y and z in RAS, and the other sides their negatives.
+    The input's values are not used. With `normalize `within``, positions become relative to a mask,
+    and `threshold` or `choose` then takes one side of it.
+
+    Args:
+        image: An array or an image. The result is a new one of the same kind.
+        towards: The side of the patient towards which the values grow.
+        **settings: `spacing`, `device`, `results` and the rest of `StepSettings`.
+    """
+    options: _keywords.Options = [
+        (_keywords.values, "towards", towards),
+    ]
+    return apply_step("coordinate", "coordinate", image, options, settings)
+
+
 def argmax(
     image: Kind,
     **settings: Unpack[StepSettings],
@@ -1076,3 +1149,49 @@ def argmax(
     """
     options: _keywords.Options = []
     return apply_step("argmax", "argmax", image, options, settings)
+
+
+def require(
+    image: Kind,
+    *,
+    min_volume: Amount | None = None,
+    max_volume: Amount | None = None,
+    overlap: ImageLike | None = None,
+    min_share: Number | None = None,
+    max_share: Number | None = None,
+    hounsfield: bool = False,
+    message: str | None = None,
+    warn: bool = False,
+    **settings: Unpack[StepSettings],
+) -> Kind:
+    """Fail, in your own words, unless the current image passes a test.
+
+    Each volume must pass every given test, and the limits are included. Labels count as one mask.
+    With `overlap` and no limit, one shared voxel is enough; an empty mask has the share 0. A
+    failure is an error of the data, so nothing is written, and a batch goes on with its next input.
+    The message is followed by what was found. The current image stays as it is. Reports a mask's
+    `voxels`.
+
+    Args:
+        image: An array or an image. The result is a new one of the same kind.
+        min_volume: The least volume in ml, or in voxels as "50vox".
+        max_volume: The greatest volume in ml, or in voxels as "50vox".
+        overlap: Test the share of the current mask that is in this one.
+        min_share: The least share, from 0 to 1.
+        max_share: The greatest share, from 0 to 1.
+        hounsfield: Test that the values are those of a CT in Hounsfield units.
+        message: What to say if a test fails.
+        warn: Give a note and go on, instead of failing.
+        **settings: `spacing`, `device`, `results` and the rest of `StepSettings`.
+    """
+    options: _keywords.Options = [
+        (_keywords.values, "min-volume", min_volume),
+        (_keywords.values, "max-volume", max_volume),
+        (_keywords.argument, "overlap", overlap),
+        (_keywords.values, "min-share", min_share),
+        (_keywords.values, "max-share", max_share),
+        (_keywords.flag, "hounsfield", hounsfield),
+        (_keywords.values, "message", message),
+        (_keywords.flag, "warn", warn),
+    ]
+    return apply_step("require", "require", image, options, settings)

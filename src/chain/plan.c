@@ -184,6 +184,22 @@ static vh_status check_recipe_grid(vh_context *context, const vh_stage *stage,
     return VH_OK;
 }
 
+static void find_voxel_uses(const vh_chain *chain, vh_slot_plan *slots) {
+    for (size_t index = 0; index < chain->length; index++) {
+        const vh_stage *stage = &chain->stages[index];
+        const vh_plan *planned = &slots[index + 1].step;
+        if (stage->step->info.kind == VH_STEP_NAME || stage->step->info.kind == VH_STEP_RECALL)
+            continue;
+        slots[vh_made_at(chain, index)].needs_voxels |= !planned->reads_bits;
+        for (size_t option = 0; option < stage->step->option_count; option++)
+            if (vh_source_is_slot(&stage->sources[option]))
+                slots[vh_made_at(chain, stage->sources[option].slot)].needs_voxels |=
+                    !planned->reads_mask_bits ||
+                    stage->step->options[option].info.role != VH_ROLE_LABELS;
+    }
+    slots[vh_made_at(chain, chain->length)].needs_voxels = true;
+}
+
 static vh_status plan_stages(planner *work) {
     const vh_chain *chain = work->chain;
     vh_slot_plan *slots = work->plan->slots;
@@ -199,6 +215,7 @@ static vh_status plan_stages(planner *work) {
             VH_TRY(check_recipe_grid(work->context, stage, &slots[index].grid));
         VH_TRY(vh_locate_error(work->context, stage, plan_stage(work, index)));
     }
+    find_voxel_uses(chain, slots);
     work->plan->total.type = slots[chain->length].grid.type;
     return VH_OK;
 }

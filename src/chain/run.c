@@ -90,7 +90,7 @@ void vh_run_take_input(vh_run *run, vh_image *input) {
 
 vh_status vh_run_start(vh_context *context, const vh_chain *chain, const vh_image *input,
                        unsigned flags, vh_run **out) {
-    if (!chain || !input || !out || flags & ~VH_RUN_SKIP_SAVES)
+    if (!chain || !input || !out || flags & ~(VH_RUN_SKIP_SAVES | VH_RUN_PACK_MASKS))
         return vh_fail(context, VH_ERROR_ARGUMENT,
                        "a run needs a chain, an input, known flags and a place to be returned");
     VH_TRY(vh_run_create(context, chain, input, flags, out));
@@ -139,6 +139,8 @@ static vh_status execute(vh_run *run, const vh_stage *stage) {
                               .memory = run->memory,
                               .input = vh_image_retain(run->current),
                               .into = run->into,
+                              .may_pack = run->flags & VH_RUN_PACK_MASKS &&
+                                          !run->plan->slots[run->stages_done + 1].needs_voxels,
                               .for_host = run->for_host};
     context->task = stage->step->info.name;
     context->origin = stage->origin;
@@ -264,7 +266,7 @@ vh_status vh_run_advance(vh_run *run) {
 }
 
 const vh_image *vh_run_image(const vh_run *run) {
-    return run->current;
+    return run->current && run->current->is_packed ? NULL : run->current;
 }
 
 void vh_streamed_clear(vh_streamed *streamed) {

@@ -83,11 +83,12 @@ vh_status vh_image_allocate(vh_context *context, vh_image *image, vh_memory memo
 }
 
 static vh_status make_image(vh_context *context, vh_type type, int rank, const int64_t *size,
-                            vh_memory memory, void *voxels, vh_image **out) {
+                            bool is_packed, vh_memory memory, void *voxels, vh_image **out) {
     if (!out)
         return vh_fail(context, VH_ERROR_ARGUMENT, "`out` must not be NULL");
     vh_image *image;
     VH_TRY(vh_image_create_grid(context, type, rank, size, &image));
+    image->is_packed = is_packed;
     const vh_status status = attach(context, image, memory, voxels);
     if (status == VH_OK)
         *out = image;
@@ -98,7 +99,12 @@ static vh_status make_image(vh_context *context, vh_type type, int rank, const i
 
 vh_status vh_image_create(vh_context *context, vh_type type, int rank, const int64_t *size,
                           vh_memory memory, vh_image **out) {
-    return make_image(context, type, rank, size, memory, NULL, out);
+    return make_image(context, type, rank, size, false, memory, NULL, out);
+}
+
+vh_status vh_image_create_like(vh_context *context, const vh_image *like, vh_memory memory,
+                               vh_image **out) {
+    return make_image(context, like->type, 4, like->size, like->is_packed, memory, NULL, out);
 }
 
 vh_status vh_image_wrap(vh_context *context, vh_type type, int rank, const int64_t *size,
@@ -106,7 +112,7 @@ vh_status vh_image_wrap(vh_context *context, vh_type type, int rank, const int64
     if (!voxels || (vh_type_size(type) && (uintptr_t)voxels % vh_type_size(type)))
         return vh_fail(context, VH_ERROR_ARGUMENT,
                        "the voxels are NULL or not aligned to their type");
-    return make_image(context, type, rank, size, memory, voxels, out);
+    return make_image(context, type, rank, size, false, memory, voxels, out);
 }
 
 vh_image *vh_image_retain(const vh_image *image) {
@@ -172,7 +178,7 @@ static vh_status assign(vh_context *context, vh_image *to, const vh_image *from)
 vh_status vh_image_duplicate(vh_context *context, const vh_image *image, vh_memory memory,
                              vh_image **out) {
     vh_image *copy;
-    VH_TRY(vh_image_create(context, image->type, 4, image->size, memory, &copy));
+    VH_TRY(vh_image_create_like(context, image, memory, &copy));
     const vh_status status = assign(context, copy, image);
     if (status == VH_OK)
         *out = copy;
@@ -264,7 +270,10 @@ int64_t vh_image_voxel_count(const vh_image *image) {
 }
 
 size_t vh_image_bytes(const vh_image *image) {
-    return vh_image_voxel_count(image) * vh_type_size(image->type);
+    const int64_t *size = image->size;
+    return image->is_packed
+               ? vh_divide_up(size[0], 64) * size[1] * size[2] * size[3] * sizeof(uint64_t)
+               : vh_image_voxel_count(image) * vh_type_size(image->type);
 }
 
 void *vh_image_data(const vh_image *image) {

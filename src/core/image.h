@@ -75,6 +75,7 @@ struct vh_image {
     vh_memory memory;
     int gpu;
     bool is_private;       /* a running chain made it, and no caller holds it */
+    bool is_packed;        /* it is a private mask whose data are the words of vh_bits */
     bool holds_components; /* as vh_image_holds_components */
     bool is_provisional;   /* a planned grid whose final size depends on the voxels */
     int64_t size[4];
@@ -98,6 +99,9 @@ vh_status vh_image_create_grid(vh_context *context, vh_type type, int rank, cons
 /* Returns the grid, type, content and label names of `like` by value. Do not retain or free the
  * result, and use its names only while `like` has them. */
 vh_image vh_grid_like(const vh_image *like);
+/* Creates an image with the type, size and packing of `like`, and no geometry. */
+vh_status vh_image_create_like(vh_context *context, const vh_image *like, vh_memory memory,
+                               vh_image **out);
 /* Allocates the voxels of an image that is only a grid. */
 vh_status vh_image_allocate(vh_context *context, vh_image *image, vh_memory memory);
 

@@ -19,12 +19,17 @@ struct vh_pool {
     size_t peak_bytes;
 };
 
+/* Page faults on small pages take longer than the kernels, so a block gets whole huge pages once it
+ * would fill a quarter of one. */
 static void *host_allocate(size_t bytes) {
-    const bool large = bytes >= HUGE_PAGE;
+    const bool large = bytes >= HUGE_PAGE / 4;
+#ifndef __SANITIZE_ADDRESS__
+    bytes += large ? (HUGE_PAGE - bytes % HUGE_PAGE) % HUGE_PAGE : 0;
+#endif
     void *data;
     if (posix_memalign(&data, large ? HUGE_PAGE : CACHE_LINE, bytes) != 0)
         return NULL;
-    if (large) /* Page faults on small pages take longer than the kernels. */
+    if (large)
         madvise(data, bytes, MADV_HUGEPAGE);
     return data;
 }

@@ -81,6 +81,19 @@ VH_INLINE void combine_as(vh_logic_kind kind, logic_work work, int64_t first, in
     }
 }
 
+/* These kinds ignore where a word lies, so short rows cost nothing more and the loops vectorise. */
+static void combine_words(const logic_work *work, int64_t first, int64_t end) {
+    const uint64_t *a = work->logic.a.words, *b = work->logic.b.words;
+    const uint64_t flips = work->logic.kind == VH_LOGIC_SUBTRACT ? UINT64_MAX : 0;
+    uint64_t *out = work->out.words;
+    if (work->logic.kind == VH_LOGIC_OR)
+        for (int64_t index = first; index < end; index++)
+            out[index] = a[index] | b[index];
+    else
+        for (int64_t index = first; index < end; index++)
+            out[index] = a[index] & (b[index] ^ flips);
+}
+
 static void combine_rows(void *shared, int64_t first, int64_t end, int worker) {
     const logic_work *work = shared;
     if (work->logic.kind == VH_LOGIC_INVERT)
@@ -92,7 +105,7 @@ static void combine_rows(void *shared, int64_t first, int64_t end, int worker) {
     else if (work->logic.kind == VH_LOGIC_CROP)
         combine_as(VH_LOGIC_CROP, *work, first, end);
     else
-        combine_as(work->logic.kind, *work, first, end);
+        combine_words(work, first * work->out.row_words, end * work->out.row_words);
 }
 
 /* Exchanges the two off-diagonal quarters of a square of bits, then those of each quarter. */

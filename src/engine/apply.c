@@ -37,6 +37,7 @@ static vh_status finish_work(const vh_job *job, const vh_block *mark, double sta
 
 static vh_status run_volumes(vh_job *job, const vh_image *result) {
     vh_context *context = job->context;
+    job->packs_result = result && result->is_packed;
     for (job->volume = 0; job->volume < job->volumes; job->volume++) {
         const vh_block *mark = context->scratch;
         const double start = working_ms(context);
@@ -71,12 +72,13 @@ static vh_status create_result(vh_context *context, attempt *work, vh_memory mem
     const vh_execution *execution = work->execution;
     const int64_t *size = work->plan.grid.size;
     const vh_image shape = {.type = work->plan.type,
+                            .is_packed = execution->may_pack && work->plan.writes_bits,
                             .size = {size[0], size[1], size[2], job_count(work)}};
     vh_image *into = execution->into;
     if (into)
         VH_TRY(vh_image_check_output(context, into, &shape));
     if (!into || !vh_image_is_in(context, into, memory) || overlaps_an_input(execution, into))
-        return vh_image_create(context, shape.type, 4, shape.size, memory, &work->result);
+        return vh_image_create_like(context, &shape, memory, &work->result);
     work->result = vh_image_retain(into);
     return VH_OK;
 }

@@ -74,6 +74,11 @@ vh_status vh_job_combine(const vh_job *job, const vh_bits *bits, vh_logic_kind k
     return job->backend->logic(job->context, &logic, bits);
 }
 
+vh_status vh_job_copy_bits(const vh_job *job, const vh_bits *bits, const vh_bits *out) {
+    const vh_logic itself = {.kind = VH_LOGIC_OR, .a = *bits, .b = *bits};
+    return job->backend->logic(job->context, &itself, out);
+}
+
 vh_status vh_job_crop_bits(const vh_job *job, const vh_bits *bits, const int64_t origin[3],
                            const vh_bits *out) {
     const vh_logic crop = {
@@ -94,7 +99,13 @@ vh_status vh_job_report_non_zero(const vh_job *job) {
 
 vh_status vh_job_write_mask(const vh_job *job, const vh_bits *bits) {
     int64_t count;
-    VH_TRY(job->backend->expand(job->context, bits, &job->out, &count));
+    if (job->packs_result) {
+        const vh_bits packed = vh_packed_bits(&job->out);
+        VH_TRY(vh_job_copy_bits(job, bits, &packed));
+        VH_TRY(job->backend->count(job->context, bits, &count));
+    } else {
+        VH_TRY(job->backend->expand(job->context, bits, &job->out, &count));
+    }
     vh_report_add(job->context, "voxels", (double)count);
     return VH_OK;
 }

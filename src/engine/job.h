@@ -46,6 +46,7 @@ vh_status vh_job_touching_faces(const vh_job *job, const vh_components *componen
 vh_status vh_job_combine(const vh_job *job, const vh_bits *bits, vh_logic_kind kind,
                          const vh_bits *other);
 
+vh_status vh_job_copy_bits(const vh_job *job, const vh_bits *bits, const vh_bits *out);
 /* Copies the box of `bits` that begins at `origin` into `out`. Voxels outside `bits` are unset. */
 vh_status vh_job_crop_bits(const vh_job *job, const vh_bits *bits, const int64_t origin[3],
                            const vh_bits *out);

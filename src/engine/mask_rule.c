@@ -107,6 +107,11 @@ static vh_status read_mask(const vh_job *job, const vh_image *argument, const vh
 static vh_status take_mask(const vh_job *job, const vh_image *argument, vh_bits *bits) {
     const vh_image *image = argument ? argument : job->image;
     const vh_volume volume = vh_job_volume(job, image);
+    if (image->is_packed) {
+        const vh_bits packed = vh_packed_bits(&volume);
+        VH_TRY(vh_job_bits(job, bits));
+        return vh_job_copy_bits(job, &packed, bits);
+    }
     /* A caller may have changed the voxels of a mask, but not of one inside a running chain. */
     const bool is_own = image->is_private && image->content == VH_CONTENT_MASK;
     const bool is_unsigned = vh_type_range(image->type).lower == 0;

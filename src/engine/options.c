@@ -44,7 +44,12 @@ void vh_plan_mask(vh_plan *plan, double cpu_ns) {
     plan->type = VH_UINT8;
     plan->content = VH_CONTENT_MASK;
     plan->cpu_ns = cpu_ns;
-    plan->counts_voxels = true;
+    plan->counts_voxels = plan->writes_bits = true;
+}
+
+void vh_plan_mask_of_masks(vh_plan *plan, double cpu_ns) {
+    vh_plan_mask(plan, cpu_ns);
+    plan->reads_bits = plan->reads_mask_bits = true;
 }
 
 void vh_plan_outside(vh_plan *plan, double outside) {

@@ -61,6 +61,8 @@ vh_connectivity vh_connectivity_of(int connectivity);
 
 /* Plans a step whose result is a mask. */
 void vh_plan_mask(vh_plan *plan, double cpu_ns);
+/* Does the same for a step that reads its input and its other masks only as bits. */
+void vh_plan_mask_of_masks(vh_plan *plan, double cpu_ns);
 /* Plans a result in a type that holds both the input's values and the value `outside`. */
 void vh_plan_outside(vh_plan *plan, double outside);
 

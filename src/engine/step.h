@@ -64,6 +64,10 @@ typedef struct vh_plan {
     /* If the labels come from elsewhere, such as an image option, these are their names. */
     vh_label_names *argument_names;
     bool counts_voxels; /* the step reports the "voxels" of its mask */
+    /* These say that the step needs only bits, so that a chain can keep its masks packed. */
+    bool writes_bits;     /* its result comes from vh_job_write_mask */
+    bool reads_bits;      /* it reads its input only with vh_job_input_mask or vh_job_mask */
+    bool reads_mask_bits; /* it reads the masks among its options only with vh_job_mask */
     bool one_pass; /* one primitive reads the input and writes the output, so slabs can overlap */
 } vh_plan;
 
@@ -81,6 +85,7 @@ typedef struct vh_job {
     void *state;                 /* VH_STATE_BYTES that start as 0 and last for all volumes */
     int64_t volume, volumes;
     vh_volume in, out;
+    bool packs_result; /* `out` is a volume of a packed image */
     /* The result's label names, which start as planned. A step that renumbers labels replaces them
      * with vh_label_names_assign, and must not be VH_CUT_FREELY. Later steps are still planned with
      * the first names, so they can check there that a name exists, but not use its number. */
@@ -204,6 +209,7 @@ typedef struct vh_execution {
     /* This optional image has the result's type and size. The step writes directly into it if it is
      * in the step's memory and overlaps no input. */
     vh_image *into;
+    bool may_pack;    /* the result may be a packed image */
     bool for_host;    /* the result is wanted on the host, so its download may overlap the work */
     vh_image *result; /* a new reference; NULL for a table or a check */
 } vh_execution;

@@ -23,7 +23,7 @@ vh_backend vh_backend_complete(vh_backend table, const vh_backend *fallback) {
 }
 
 vh_volume vh_image_volume(const vh_image *image, int64_t index) {
-    const size_t bytes = vh_voxels_per_volume(image) * vh_type_size(image->type);
+    const size_t bytes = vh_image_bytes(image) / image->size[3];
     return (vh_volume){(char *)image->data + index * bytes, image->type, image->size[0],
                        image->size[1], image->size[2]};
 }
@@ -34,7 +34,7 @@ vh_stack vh_image_stack(const vh_image *image) {
 
 vh_status vh_scratch_bits(vh_context *context, vh_memory memory, const vh_volume *like,
                           vh_bits *bits) {
-    *bits = (vh_bits){NULL, like->nx, like->ny, like->nz, vh_divide_up(like->nx, 64)};
+    *bits = vh_packed_bits(like);
     return vh_scratch(context, memory, vh_bits_bytes(bits), &bits->words);
 }
 

@@ -265,6 +265,13 @@ static inline size_t vh_bits_bytes(const vh_bits *bits) {
     return vh_bits_word_count(bits) * sizeof *bits->words;
 }
 
+/* Returns the bits that a volume of a packed image holds. */
+static inline vh_bits vh_packed_bits(const vh_volume *volume) {
+    const vh_bits bits = {(uint64_t *)volume->data, volume->nx, volume->ny, volume->nz,
+                          vh_divide_up(volume->nx, 64)};
+    return bits;
+}
+
 vh_volume vh_image_volume(const vh_image *image, int64_t index);
 vh_stack vh_image_stack(const vh_image *image);
 

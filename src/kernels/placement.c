@@ -4,14 +4,25 @@
 #include "core/memory.h"
 #include "kernels/backend.h"
 
+/* Replaces a volume of a packed image with its voxels, in scratch memory. */
+static vh_status unpack(vh_context *context, const vh_backend *backend, vh_volume *volume) {
+    const vh_bits bits = vh_packed_bits(volume);
+    int64_t count;
+    VH_TRY(vh_scratch(context, backend->memory, vh_volume_bytes(volume), &volume->data));
+    return backend->expand(context, &bits, volume, &count);
+}
+
 static vh_status copy_volumes(vh_context *context, const vh_image *from, const vh_index_map *map,
                               double outside, vh_image *to) {
     const vh_backend *backend = vh_backend_for(context, to->memory);
     const vh_block *mark = context->scratch;
     vh_status status = VH_OK;
     for (int64_t volume = 0; status == VH_OK && volume < to->size[3]; volume++) {
-        const vh_volume in = vh_image_volume(from, volume), out = vh_image_volume(to, volume);
-        status = backend->reindex(context, &in, map, outside, &out);
+        vh_volume in = vh_image_volume(from, volume), out = vh_image_volume(to, volume);
+        if (from->is_packed)
+            status = unpack(context, backend, &in);
+        if (status == VH_OK)
+            status = backend->reindex(context, &in, map, outside, &out);
     }
     /* The source may be freed next, also after a failure. */
     const vh_status waited = to->memory == VH_MEMORY_CUDA ? vh_gpu_wait(context) : VH_OK;

@@ -64,11 +64,12 @@ const vh_step vh_step_save = {
 const vh_step vh_step_recipe = {
     .info = {.name = "recipe",
              .operand = "NAME|FILE",
-             .summary = "Apply the steps of a text file, or the built-in body, bone or lungs",
+             .summary = "Apply the steps of a text file, or of a built-in recipe for CT",
              .details = "The steps join the chain as if they were typed in its place. In the file, "
                         "# starts a comment, and a path with spaces goes in quotes. The built-in "
-                        "recipes turn a CT in Hounsfield units into a mask; `voxhalo help lungs > "
-                        "my_lungs.txt` makes a copy to edit. A built-in name takes precedence over "
+                        "recipes body, bone, lungs, any-lung and lung-sides turn a CT in "
+                        "Hounsfield units into a mask or labels; `voxhalo help bone > my_bone.txt` "
+                        "makes a copy to edit. A built-in name takes precedence over "
                         "a file, so write ./lungs for a file of that name.",
              .example = "recipe lungs",
              .kind = VH_STEP_RECIPE}};

@@ -37,6 +37,7 @@ static const struct {
     {"sample_data/chest.nii.gz", "recipe body"},
     {"sample_data/chest.nii.gz", "recipe bone"},
     {"sample_data/chest.nii.gz", "recipe lungs"},
+    {"sample_data/chest.nii.gz", "recipe lung-sides"},
     {"sample_data/chest.nii.gz", "grow --seed-ras 70,0,0 --seed-lps 70,0,0 --confidence 3"},
     {"sample_data/chest_slice.png", "gaussian --sigma 2 threshold --method li distance --signed"},
 };

@@ -57,6 +57,58 @@ START_TEST(a_chain_equals_its_steps_called_one_by_one) {
 }
 END_TEST
 
+/* Packed masks go into steps on masks, onto another grid, and into a step that needs voxels. */
+START_TEST(packed_masks_give_the_same_result) {
+    static const int64_t sizes[][4] = {{1, 9, 8, 2}, {5, 40, 3, 1}, {64, 7, 4, 3}, {67, 9, 5, 2}};
+    uint64_t random = 7;
+    vh_image *input = make_image(VH_INT16, sizes[_i], TISSUE, &random), *results[2] = {NULL, NULL};
+    vh_chain *chain = vh_chain_create();
+    ASSERT_OK(vh_chain_append_text(
+        context, chain,
+        "threshold --method otsu as bright invert dilate --radius 1vox as dark pad --margin 1vox "
+        "subtract @bright fill as wide use dark choose --overlap @wide --min-share 0.1 "
+        "require --max-volume 1e9vox as kept use input threshold --lower 0 --within @kept "
+        "and @wide as last use input mask @last"));
+    int packed[2] = {0, 0};
+    for (int packs = 0; packs < 2; packs++) {
+        vh_run *run;
+        ASSERT_OK(vh_run_start(context, chain, input, packs ? VH_RUN_PACK_MASKS : 0, &run));
+        for (size_t index = 0; index < vh_chain_length(chain); index++) {
+            ASSERT_OK(vh_run_step(run));
+            packed[packs] += vh_run_image(run) == NULL;
+        }
+        ASSERT_OK(vh_run_finish(run, &results[packs]));
+        vh_run_free(run);
+    }
+    ck_assert_int_eq(packed[0], 0);
+    ck_assert_int_eq(packed[1], 10);
+    assert_same(results[0], results[1]);
+    vh_image_free(results[0]);
+    vh_image_free(results[1]);
+    vh_image_free(input);
+    vh_chain_free(chain);
+}
+END_TEST
+
+START_TEST(a_requirement_fails_or_notes_in_the_callers_words) {
+    vh_image *input = tissue(), *mask = NULL;
+    ASSERT_OK(vh_binarize(context, input, &mask));
+    const double voxels = vh_context_result(context, "voxels");
+    vh_require_options options = VH_REQUIRE_OPTIONS;
+    ASSERT_FAILS(vh_require(context, mask, &options), VH_ERROR_ARGUMENT, "--min-volume");
+    options.min_volume = (vh_amount){voxels, VH_AMOUNT_VOXELS};
+    options.message = "100%s too small";
+    ASSERT_OK(vh_require(context, mask, &options));
+    options.min_volume.value++;
+    ASSERT_FAILS(vh_require(context, mask, &options), VH_ERROR_DATA, "100%s too small (the mask");
+    options.warn = 1;
+    ASSERT_OK(vh_require(context, mask, &options));
+    ck_assert(vh_context_result(context, "voxels") == voxels);
+    vh_image_free(mask);
+    vh_image_free(input);
+}
+END_TEST
+
 START_TEST(an_empty_chain_copies) {
     vh_chain *chain = vh_chain_create();
     vh_image *input = tissue(), *result = NULL;
@@ -223,7 +275,7 @@ START_TEST(a_built_in_recipe_is_replaced_by_its_steps) {
         vh_chain *chain = vh_chain_create();
         ASSERT_OK(vh_chain_append(context, chain, words, VH_COUNT(words)));
         const size_t length = vh_chain_length(chain);
-        ck_assert_str_eq(vh_chain_step(chain, 0)->name, "as");
+        ck_assert_ptr_eq(vh_chain_recipe(chain, 0), vh_recipe_at(index));
         ck_assert_str_eq(vh_chain_step(chain, length - 1)->name, "label");
         ck_assert_ptr_null(vh_chain_step(chain, length));
         vh_chain_free(chain);
@@ -252,6 +304,8 @@ END_TEST
 int main(void) {
     TCase *tests = new_case("chain");
     tcase_add_test(tests, a_chain_equals_its_steps_called_one_by_one);
+    tcase_add_loop_test(tests, packed_masks_give_the_same_result, 0, 4);
+    tcase_add_test(tests, a_requirement_fails_or_notes_in_the_callers_words);
     tcase_add_test(tests, an_empty_chain_copies);
     tcase_add_test(tests, a_run_lets_go_of_an_image_after_its_last_use);
     tcase_add_loop_test(tests, a_mistake_is_named_and_leaves_the_chain_as_it_was, 0,

@@ -21,7 +21,7 @@ static vh_status check(vh_context *context, const void *given) {
 }
 
 static vh_status plan(vh_context *context, const void *given, const vh_image *grid, vh_plan *plan) {
-    vh_plan_mask(plan, 0.5);
+    vh_plan_mask_of_masks(plan, 0.5);
     return vh_plan_connectivity(context, ((const vh_choose_options *)given)->connectivity, grid);
 }
 

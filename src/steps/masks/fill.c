@@ -12,7 +12,7 @@ static vh_status plan(vh_context *context, const void *given, const vh_image *gr
     if (options->per_label)
         vh_plan_per_label(plan, grid, 2.5);
     else
-        vh_plan_mask(plan, 0.35);
+        vh_plan_mask_of_masks(plan, 0.35);
     if (options->per_slice >= VH_SLICES_SAGITTAL)
         return vh_require_orientation(context, grid, "a sagittal, coronal or axial slice");
     return options->per_slice ? VH_OK : vh_plan_connectivity(context, options->connectivity, grid);

@@ -17,7 +17,7 @@ static vh_status plan(vh_context *context, const void *given, const vh_image *gr
     if (options->per_label)
         vh_plan_per_label(plan, grid, 1);
     else
-        vh_plan_mask(plan, 0.35);
+        vh_plan_mask_of_masks(plan, 0.35);
     return vh_plan_connectivity(context, options->connectivity, grid);
 }
 

@@ -8,7 +8,7 @@ typedef struct logic_options {
 } logic_options;
 
 static vh_status plan(vh_context *context, const void *given, const vh_image *grid, vh_plan *plan) {
-    vh_plan_mask(plan, 0.25);
+    vh_plan_mask_of_masks(plan, 0.25);
     /* Checking that any other image is a mask needs all of its values at once. */
     plan->cut = grid->content == VH_CONTENT_MASK ? VH_CUT_FREELY : VH_CUT_VOXELS;
     return VH_OK;

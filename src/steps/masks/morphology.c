@@ -24,7 +24,7 @@ static vh_status plan_passes(vh_context *context, const void *given, const vh_ba
     if (is_per_label(given))
         vh_plan_per_label(plan, grid, 2 + 2 * passes * plan->cpu_ns);
     else
-        vh_plan_mask(plan, passes * plan->cpu_ns);
+        vh_plan_mask_of_masks(plan, passes * plan->cpu_ns);
     plan->cut = VH_CUT_VOXELS;
     for (int axis = 0; axis < 3; axis++)
         plan->halo[axis] = passes * ball->reach[axis];

@@ -36,6 +36,7 @@ static vh_status check(vh_context *context, const void *given) {
 
 static vh_status plan(vh_context *context, const void *given, const vh_image *grid, vh_plan *plan) {
     plan->cpu_ns = takes_values(given) ? 0 : 0.15;
+    plan->reads_bits = plan->reads_mask_bits = !takes_values(given);
     return VH_OK;
 }
 

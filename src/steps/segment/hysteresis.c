@@ -11,6 +11,7 @@ static vh_status check(vh_context *context, const void *given) {
 
 static vh_status plan(vh_context *context, const void *given, const vh_image *grid, vh_plan *plan) {
     vh_plan_mask(plan, 0.2 + 0.15 * (double)vh_type_size(grid->type));
+    plan->reads_mask_bits = true;
     return vh_plan_connectivity(context, ((const vh_hysteresis_options *)given)->connectivity,
                                 grid);
 }

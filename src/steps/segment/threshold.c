@@ -34,6 +34,8 @@ static double cpu_ns(const vh_threshold_options *options, vh_type type) {
 static vh_status plan(vh_context *context, const void *given, const vh_image *grid, vh_plan *plan) {
     const vh_threshold_options *options = given;
     vh_plan_mask(plan, cpu_ns(options, grid->type));
+    plan->reads_mask_bits = true;
+    plan->writes_bits = !options->classes;
     if (options->classes)
         plan->content = VH_CONTENT_LABELS;
     plan->cut = method_of(options) == VH_THRESHOLD_INTERVAL ? VH_CUT_FREELY : VH_CUT_NEVER;
