@@ -57,12 +57,12 @@ typedef struct vh_keep_options {
 } vh_keep_options;
 
 /* vh_choose keeps the components in which the share of matching voxels is within the limits. A
- * voxel matches if it is in `overlap` and its value in `image` is within the bounds. At least one
+ * voxel matches if it is in `overlap` and its value in `values` is within the bounds. At least one
  * of those two is required. The result "components" counts those that were kept. */
 typedef struct vh_choose_options {
     size_t struct_size;
     const vh_image *overlap; /* a mask, or NULL */
-    const vh_image *image;   /* values, or NULL */
+    const vh_image *values;  /* or NULL */
     const vh_image *within;  /* only the voxels under this mask count; NULL: all */
     double lower;            /* NaN: no bound */
     double upper;

@@ -612,7 +612,7 @@ def choose(
     image: Kind,
     *,
     overlap: ImageLike | None = None,
-    image: ImageLike | None = None,
+    values: ImageLike | None = None,
     lower: Number | None = None,
     upper: Number | None = None,
     min_share: Number | None = None,
@@ -624,7 +624,7 @@ def choose(
     """Keep a mask's components by their values, or by their overlap with a mask.
 
     A component is kept whole if the share of its voxels that match is within the limits, both
-    included. Without a limit, one matching voxel is enough. If both `overlap` and `image` are
+    included. Without a limit, one matching voxel is enough. If both `overlap` and `values` are
     given, a voxel must pass both tests. A component with no voxel under `within` has the share 0. A
     share of 0.5 tests the median. To choose by texture, give a filtered image; to choose by the
     side of the patient, give the result of `coordinate`. Reports `voxels`, and the `components`
@@ -633,7 +633,7 @@ def choose(
     Args:
         image: An array or an image. The result is a new one of the same kind.
         overlap: A voxel matches if it is in this mask.
-        image: A voxel matches if its value in this image is within the bounds.
+        values: A voxel matches if its value in this image is within the bounds.
         lower: Lower bound, inclusive.
         upper: Upper bound, inclusive.
         min_share: The least share, from 0 to 1.
@@ -644,7 +644,7 @@ def choose(
     """
     options: _keywords.Options = [
         (_keywords.argument, "overlap", overlap),
-        (_keywords.argument, "image", image),
+        (_keywords.argument, "values", values),
         (_keywords.values, "lower", lower),
         (_keywords.values, "upper", upper),
         (_keywords.values, "min-share", min_share),

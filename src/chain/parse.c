@@ -84,7 +84,12 @@ static void leave_recipe(vh_parser *in, vh_recipe **innermost) {
 
 static vh_status set_origin(vh_parser *in, const vh_recipe *recipe, vh_stage *stage) {
     char *origin;
-    if (asprintf(&origin, VH_RECIPE_PLACE, recipe->name, error_line(in, recipe)) < 0)
+    /* The user may not know that one built-in recipe includes another. */
+    const char *typed = recipe->built_in ? recipe->built_in->name : recipe->name;
+    const int line = error_line(in, recipe);
+    if ((strcmp(typed, recipe->name) == 0
+             ? asprintf(&origin, VH_RECIPE_PLACE, typed, line)
+             : asprintf(&origin, "recipe %s: " VH_RECIPE_PLACE, typed, recipe->name, line)) < 0)
         return vh_fail_memory(in->context);
     stage->origin = origin;
     stage->built_in = recipe->built_in;

@@ -83,6 +83,10 @@ def assert_mask(found, expected):
     np.testing.assert_array_equal(found, expected.astype("uint8"), strict=True)
 
 
+def dice(a, b):
+    return 2 * np.count_nonzero(a & b) / (np.count_nonzero(a) + np.count_nonzero(b))
+
+
 def speckle(shape, density, seed=0):
     return np.random.default_rng(seed).random(shape) < density
 

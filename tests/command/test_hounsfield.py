@@ -1,4 +1,4 @@
-"""The built-in recipes take a CT in Hounsfield units, and refuse all else."""
+"""`require --hounsfield`, and so each built-in recipe, takes a CT and refuses all else."""
 
 import nibabel as nib
 import numpy as np
@@ -8,7 +8,7 @@ from scipy import ndimage
 from torso import torso
 
 REFUSED = "not Hounsfield units"
-BONE = ["recipe", "bone"]
+CHECK = ["require", "--hounsfield"]
 SCENE = torso((5, 5, 10), 5)
 CT = SCENE.voxels
 FIELD = np.hypot(*np.ogrid[-1:1:76j, -1:1:64j, 0:0:24j][:2]) < np.ones(24)
@@ -83,16 +83,16 @@ OTHERS = {
 
 @pytest.mark.parametrize("name", ACCEPTED)
 def test_a_ct_is_taken(voxhalo, name):
-    found, _ = run(voxhalo, ACCEPTED[name], *BONE, affine=SCENE.affine)
-    assert found.shape == ACCEPTED[name].shape
+    found, _ = run(voxhalo, ACCEPTED[name], *CHECK, affine=SCENE.affine)
+    np.testing.assert_array_equal(found, ACCEPTED[name], strict=True)
 
 
 @pytest.mark.parametrize("name", OTHERS)
 def test_anything_else_is_refused(voxhalo, name):
-    assert REFUSED in refusal(voxhalo, OTHERS[name], *BONE, affine=SCENE.affine)
+    assert REFUSED in refusal(voxhalo, OTHERS[name], *CHECK, affine=SCENE.affine)
 
 
-@pytest.mark.parametrize("name", ["body", "bone", "lungs"])
+@pytest.mark.parametrize("name", ["body", "bone", "lungs", "lung-sides"])
 def test_the_message_names_the_way_out(voxhalo, name):
     message = refusal(voxhalo, CT + 1024, "recipe", name, "--quiet", affine=SCENE.affine)
     assert f"recipe {name}" in message and "`rescale --offset -1024`" in message
@@ -103,25 +103,36 @@ def test_the_message_names_the_way_out(voxhalo, name):
 
 def test_every_volume_is_judged(voxhalo):
     voxels = np.stack([CT, CT, CT + 1024], -1)
-    assert "volume 2: the values" in refusal(voxhalo, voxels, *BONE, affine=SCENE.affine)
+    assert "volume 2: the values" in refusal(voxhalo, voxels, *CHECK, affine=SCENE.affine)
 
 
 @pytest.mark.parametrize("first", ["recipe body", "recipe bone", "window --lower 0 --upper 80"])
 def test_the_current_image_is_judged_not_the_input(voxhalo, first):
-    assert REFUSED in refusal(voxhalo, CT, *first.split(), *BONE, affine=SCENE.affine)
+    assert REFUSED in refusal(voxhalo, CT, *first.split(), *CHECK, affine=SCENE.affine)
 
 
-def test_a_recipe_inside_a_file_is_checked_and_a_copy_is_not(voxhalo, tmp_path):
+def test_a_recipe_inside_a_file_and_a_copy_are_checked(voxhalo, tmp_path):
     (tmp_path / "outer.txt").write_text("median recipe bone")
     assert REFUSED in refusal(voxhalo, CT + 1024, "recipe", "outer.txt", affine=SCENE.affine)
     (tmp_path / "copy.txt").write_text(voxhalo("help", "bone").stdout)
-    assert run(voxhalo, CT + 1024, "recipe", "copy.txt", affine=SCENE.affine)[0].any()
+    assert REFUSED in refusal(voxhalo, CT + 1024, "recipe", "copy.txt", affine=SCENE.affine)
 
 
 def test_the_gpu_gives_the_same_verdict(voxhalo, tmp_path, gpu):
     for name, voxels in {**ACCEPTED, **OTHERS}.items():
         save(tmp_path / "in.nii", voxels, SCENE.affine)
-        words = ["run", "in.nii", "median", "--size", 1, *BONE, "--device", "cuda", "-o", "out.nii"]
+        words = [
+            "run",
+            "in.nii",
+            "median",
+            "--size",
+            1,
+            *CHECK,
+            "--device",
+            "cuda",
+            "-o",
+            "out.nii",
+        ]
         voxhalo(*words, status=3 * (name in OTHERS))
 
 
@@ -131,11 +142,11 @@ def test_real_ct_in_its_own_units_and_in_others(voxhalo, data, name):
     step = image.shape[0] // 120
     voxels, affine = np.asanyarray(image.dataobj)[::step, ::step], np.diag([4.0, 4, 4, 1])
     for form in forms_of_ct(voxels).values():
-        run(voxhalo, form, *BONE, affine=affine)
+        run(voxhalo, form, *CHECK, affine=affine)
     for what, form in other_units(voxels).items():
-        assert REFUSED in refusal(voxhalo, form, *BONE, affine=affine), what
+        assert REFUSED in refusal(voxhalo, form, *CHECK, affine=affine), what
 
 
 @pytest.mark.parametrize("name", ["flair_ms.nii.gz", "t1_head.nii.gz", "fmri_4d.nii"])
 def test_real_mri(voxhalo, data, name):
-    assert REFUSED in refusal(voxhalo, load(data / "mri" / name), *BONE)
+    assert REFUSED in refusal(voxhalo, load(data / "mri" / name), *CHECK)

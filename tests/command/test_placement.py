@@ -30,6 +30,9 @@ STEPS = [
     "threshold --lower 111 and {}",
     "threshold --lower 111 or {}",
     "threshold --lower 111 subtract {}",
+    "threshold --lower 111 choose --overlap {}",
+    "threshold --lower 111 choose --values bright.nii --lower 1 --within {}",
+    "threshold --lower 111 require --overlap {}",
 ]
 
 
@@ -76,7 +79,7 @@ def every_step(mask):
 def test_every_image_option_is_tested(voxhalo):
     others = {"stats", "compare", "load", "pad", "resample", "plus", "minus", "times", "divide"}
     for step in voxhalo.json("help")["steps"]:
-        names = [f"--{item['name']}" for item in step["options"] if item["kind"] == "image"]
+        names = [f"--{item['name']}" for item in step["options"] if item["role"] == "labels"]
         names += [step["name"]] * (step["operand"] == "IMAGE")
         for name in names if step["name"] not in others else []:
             assert any(step["name"] in chain.split() and f"{name} {{}}" in chain for chain in STEPS)

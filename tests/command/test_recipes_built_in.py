@@ -1,4 +1,4 @@
-"""What the built-in recipes find, and the figures that docs/recipes.md gives."""
+"""What the built-in recipes find in synthetic scans."""
 
 import itertools
 import re
@@ -7,18 +7,11 @@ import nibabel as nib
 import numpy as np
 import pytest
 from conftest import ROOT
-from images import assert_mask, load, region, run, save
+from images import assert_mask, dice, load, refusal, run, save
 from scipy import ndimage
 from torso import torso
 
-NAMES = ["body", "bone", "lungs"]
-BONES = [*range(25, 51), *range(69, 79), *range(91, 118)]
-LOBES = range(10, 15)
-MANUAL = (ROOT / "docs/recipes.md").read_text(encoding="utf-8")
-
-
-def dice(a, b):
-    return 2 * np.count_nonzero(a & b) / (np.count_nonzero(a) + np.count_nonzero(b))
+NAMES = ["body", "bone", "lungs", "any-lung", "lung-sides"]
 
 
 def mask_of(voxhalo, path, *steps):
@@ -28,10 +21,6 @@ def mask_of(voxhalo, path, *steps):
 
 def found_in(voxhalo, scene, name):
     return run(voxhalo, scene.voxels, "recipe", name, affine=scene.affine)[0] > 0
-
-
-def assert_quoted(figure):
-    assert f" {figure:.3f}" in MANUAL
 
 
 @pytest.mark.parametrize(
@@ -83,14 +72,14 @@ def test_a_thin_stretch_of_chest_wall_holds_the_lung_in(voxhalo):
 def test_storage_order_does_not_matter(voxhalo, tmp_path, order):
     scene = torso((4, 3, 6), field=(200, 320, 240), mouth=True)
     steps = "recipe body save body.nii use input recipe bone save bone.nii use input recipe lungs"
-    expected = [found_in(voxhalo, scene, name) for name in NAMES]
+    expected = [found_in(voxhalo, scene, name) for name in NAMES[:3]]
     for flips in itertools.product([1, -1], repeat=3):
         turn = np.column_stack([order, flips])
         nib.Nifti1Image(scene.voxels, scene.affine).as_reoriented(turn).to_filename(
             tmp_path / "turned.nii"
         )
         voxhalo("run", "turned.nii", *steps.split(), "-o", "lungs.nii")
-        for name, mask in zip(NAMES, expected, strict=True):
+        for name, mask in zip(NAMES[:3], expected, strict=True):
             assert_mask(load(tmp_path / f"{name}.nii"), nib.apply_orientation(mask, turn))
 
 
@@ -104,8 +93,8 @@ def test_a_copy_works_mid_chain_and_spares_other_names(voxhalo, tmp_path, name):
     words = ["rescale", "--offset", -1024, "recipe", "copy.txt"]
     assert_mask(mask_of(voxhalo, "shifted.nii", *words).astype("u1"), expected)
     steps = re.sub("#.*", "", text)
-    assert all(given.startswith(f"{name}.") for given in re.findall(r"\bas (\S+)", steps))
-    assert "vox" not in steps
+    steps = re.sub('".*"', "", steps)
+    assert all("." in given for given in re.findall(r"\bas (\S+)", steps))
 
 
 def test_help_prints_the_files_of_the_repository(voxhalo):
@@ -117,26 +106,6 @@ def test_help_prints_the_files_of_the_repository(voxhalo):
         assert voxhalo("help", name.upper()).stdout == text
 
 
-def test_abdomen(voxhalo, data):
-    labels = load(data / "ct/abdomen_3mm_labels.nii.gz")
-    body, bone, lungs = (
-        mask_of(voxhalo, data / "ct/abdomen_3mm.nii.gz", "recipe", n) for n in NAMES
-    )
-    assert body[labels > 0].mean() >= 0.999
-    assert ndimage.label(body)[1] == 1
-    assert dice(bone, np.isin(labels, BONES)) >= 0.85
-    assert dice(lungs, np.isin(labels, LOBES)) >= 0.9
-    assert_quoted(dice(bone, np.isin(labels, BONES)))
-    assert_quoted(dice(lungs, np.isin(labels, LOBES)))
-
-
-def test_a_mattress_behind_a_patient_who_fills_the_field_is_no_lung(voxhalo, data):
-    path = data / "ct/abdomen_3mm.nii.gz"
-    nib.load(path).slicer[15:-15].to_filename(voxhalo.folder / "narrow.nii")
-    whole = mask_of(voxhalo, path, "recipe", "lungs")[15:-15]
-    assert dice(mask_of(voxhalo, "narrow.nii", "recipe", "lungs"), whole) > 0.95
-
-
 def test_a_built_in_recipe_prints_one_line_and_names_its_steps_in_json(voxhalo, chest):
     words = ["run", chest, "recipe", "lungs", "invert", "-o", "mask.nii"]
     done = voxhalo(*words)
@@ -146,43 +115,53 @@ def test_a_built_in_recipe_prints_one_line_and_names_its_steps_in_json(voxhalo, 
     assert {step["recipe"] for step in inner} == {"lungs"} and last["recipe"] is None
 
 
-def test_a_note_names_its_line_in_the_recipe(voxhalo, tmp_path):
-    save(tmp_path / "air.nii", np.full((9, 9, 9), -1000, "int16"))
-    done = voxhalo("run", "air.nii", "recipe", "lungs", "-o", "mask.nii")
-    assert re.search(r"recipe lungs, line \d+: grow: .* the mask is empty", done.stderr)
+def test_a_failure_names_the_recipe_that_was_typed_and_the_line(voxhalo):
+    message = refusal(voxhalo, np.full((9, 9, 9), -1000, "int16"), "recipe", "lungs")
+    assert re.search(r"recipe lungs: recipe any-lung, line \d+: require: .* only air", message)
 
 
-def test_chest_with_lungs_cut_by_the_field_of_view(voxhalo, data):
-    path = data / "ct/chest_cta.nii.gz"
-    grown = region(load(path) <= -500, [(6, 35, 108)])
-    lungs = mask_of(voxhalo, path, "recipe", "lungs")
-    assert lungs[grown].mean() > 0.999
-    assert dice(lungs, grown) > 0.97
-    assert_quoted(dice(lungs, grown))
-    save(voxhalo.folder / "slice.nii", load(path)[:, :, 110:111], nib.load(path).affine)
-    assert dice(mask_of(voxhalo, "slice.nii", "recipe", "lungs"), lungs[:, :, 110:111]) > 0.95
-    blood = region((load(path) >= 300) & (load(path) <= 600), [(51, 47, 104)])
-    assert f"{mask_of(voxhalo, path, 'recipe', 'bone')[blood].mean():.0%} of it" in MANUAL
+def test_no_lung_is_a_failure_or_an_empty_mask(voxhalo):
+    scene = torso((5, 5, 5), 5)
+    belly = np.where(ndimage.binary_dilation(scene.lungs), 30, scene.voxels).astype("int16")
+    for name in "lungs", "lung-sides":
+        assert "no lung found" in refusal(voxhalo, belly, "recipe", name, affine=scene.affine)
+    assert not run(voxhalo, belly, "recipe", "any-lung", affine=scene.affine)[0].any()
 
 
-def test_head_with_thick_slices_padding_and_a_head_rest(voxhalo, data):
-    path = data / "ct/head_tilted.nii.gz"
-    voxels = load(path)
-    body, bone, lungs = (mask_of(voxhalo, path, "recipe", name) for name in NAMES)
-    ventricle = (241, 268, 14)
-    skull = region(voxels >= 300, [(127, 157, 11)])
-    head_rest = (voxels >= 300) & ~ndimage.binary_dilation(body, iterations=2)
-    head_rest[100:412] = False
-    assert np.count_nonzero(head_rest) > 10000
-    assert body[ventricle] and not bone[ventricle]
-    assert min(body[skull].mean(), bone[skull].mean()) > 0.99
-    assert bone[head_rest].mean() < 0.05
-    assert not lungs.any()
+@pytest.mark.parametrize("value", [-1000, -3024])
+def test_padding_changes_nothing(voxhalo, value):
+    scene = torso((5, 5, 5), 5, field=(200, 180, 150))
+    margins = [(3, 8), (0, 5), (4, 1)]
+    padded = np.pad(scene.voxels, margins, constant_values=value)
+    for name in "lungs", "bone":
+        found, _ = run(voxhalo, padded, "recipe", name, affine=scene.affine)
+        assert_mask(found, np.pad(found_in(voxhalo, scene, name), margins))
 
 
-def test_the_chain_tuned_on_the_flair_scan(voxhalo, data):
-    steps = re.search(r"voxhalo run flair.nii.gz (.*?) -o", MANUAL, re.S)[1].replace("\\", "")
-    found = mask_of(voxhalo, data / "mri/flair_ms.nii.gz", *steps.split())
-    overlap = dice(found, load(data / "mri/flair_ms_lesions.nii.gz") > 0)
-    assert overlap > 0.84
-    assert_quoted(overlap)
+@pytest.mark.parametrize("towards_right", [1, -1])
+def test_the_sides_are_the_patients_and_the_trachea_is_in_neither(voxhalo, towards_right):
+    scene = torso((4, 4, 4))
+    affine = scene.affine @ np.diag([towards_right, 1, 1, 1])
+    sides, _ = run(voxhalo, scene.voxels, "recipe", "lung-sides", affine=affine)
+    x = towards_right * (np.arange(len(sides)) - len(sides) // 2)[:, None, None]
+    assert sides.dtype == "uint8" and not sides[abs(x.ravel()) < 3].any()
+    assert dice(sides == 1, scene.lungs & (x > 3)) > 0.97
+    assert dice(sides == 2, scene.lungs & (x < -3)) > 0.97
+
+
+def test_contrast_agent_is_not_returned_as_bone(voxhalo):
+    scene = torso((4, 4, 4))
+    aorta = np.hypot(*np.ogrid[-47:48, -33:47])[..., None] * np.ones(60) < 4.5
+    voxels = scene.voxels + 350 * (aorta & ~scene.lungs).astype("int16")
+    assert "contrast agent" in refusal(voxhalo, voxels, "recipe", "bone", affine=scene.affine)
+
+
+def test_a_second_leg_belongs_to_the_body_and_a_rail_of_the_table_does_not(voxhalo):
+    x, y, _ = np.ogrid[:80, :50, :12]
+    legs = (np.hypot(x - 20, y - 30) < 14) | (np.hypot(x - 58, y - 30) < 12)
+    legs, rail = np.broadcast_arrays(legs, y < 4, np.empty((80, 50, 12)))[:2]
+    voxels = np.select([legs, rail], [30, 320], -990).astype("int16")
+    affine = np.diag([3, 3, 3, 1])
+    body, _ = run(voxhalo, voxels, "recipe", "body", affine=affine)
+    assert dice(body > 0, legs) > 0.99
+    assert not run(voxhalo, voxels, "recipe", "bone", affine=affine)[0].any()

@@ -173,7 +173,10 @@ typedef struct chain_job {
 static const chain_job chains[] = {
     {NULL, "recipe outer.txt save out/a.nii as m use input mask @m --outside 0 binarize or @given",
      false},
-    {NULL, "recipe body", false},
+    {NULL,
+     "require --hounsfield --warn --message text threshold --lower 0 as m pad --margin 1 "
+     "choose --overlap @m require --max-volume 1e9",
+     false},
     {NULL, "grow --seed 3,3,3 --seed 4,4,4 --tolerance 500 or mask.nii subtract mask.nii", false},
     {"in.nii.gz", "gaussian --sigma 0.3 save out/b.nii.gz threshold --lower 5 save out/a.hdr label",
      false},

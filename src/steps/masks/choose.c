@@ -6,15 +6,15 @@ static vh_status check(vh_context *context, const void *given) {
     const vh_choose_options *options = given;
     VH_TRY(vh_check_reserved(context, options->reserved));
     const bool has_bound = !isnan(options->lower) || !isnan(options->upper);
-    if (!options->overlap && !options->image)
+    if (!options->overlap && !options->values)
         return vh_fail(context, VH_ERROR_ARGUMENT,
-                       "give --overlap MASK, or --image IMAGE with --lower L or --upper U");
-    if (options->image && !has_bound)
+                       "give --overlap MASK, or --values IMAGE with --lower L or --upper U");
+    if (options->values && !has_bound)
         return vh_fail(context, VH_ERROR_ARGUMENT,
-                       "--image needs --lower L or --upper U; give a mask as --overlap");
-    if (has_bound && !options->image)
+                       "--values needs --lower L or --upper U; give a mask as --overlap");
+    if (has_bound && !options->values)
         return vh_fail(context, VH_ERROR_ARGUMENT,
-                       "--lower and --upper bound the values of an image; give that with --image");
+                       "--lower and --upper need an image to test; give that with --values");
     if (has_bound)
         VH_TRY(vh_check_bounds(context, options->lower, options->upper));
     return vh_check_shares(context, options->min_share, options->max_share);
@@ -29,11 +29,11 @@ static vh_status select_matching(const vh_job *job, vh_bits *matching) {
     const vh_choose_options *options = job->options;
     vh_bits storage;
     const vh_bits *overlap;
-    VH_TRY(vh_job_mask(job, options->overlap, options->image ? &storage : matching, &overlap));
-    if (!options->image)
+    VH_TRY(vh_job_mask(job, options->overlap, options->values ? &storage : matching, &overlap));
+    if (!options->values)
         return VH_OK;
     vh_job on_values = *job;
-    on_values.in = vh_job_volume(job, options->image);
+    on_values.in = vh_job_volume(job, options->values);
     const vh_interval bounds = vh_interval_of(options->lower, options->upper);
     return vh_job_select(&on_values, vh_round_interval(on_values.in.type, bounds), overlap,
                          matching);
@@ -71,12 +71,12 @@ static vh_status run(const vh_job *job) {
 
 static const vh_option option_list[] = {
     VH_IMAGE_OPTION(vh_choose_options, overlap, "A voxel matches if it is in this mask"),
-    {{.name = "image",
+    {{.name = "values",
       .kind = VH_OPTION_IMAGE,
       .placeholder = "IMAGE",
       .summary = "A voxel matches if its value in this image is within the bounds",
       .role = VH_ROLE_VALUES},
-     .offset = offsetof(vh_choose_options, image)},
+     .offset = offsetof(vh_choose_options, values)},
     VH_BOUND_OPTIONS(vh_choose_options),
     VH_SHARE_OPTIONS(vh_choose_options),
     VH_IMAGE_OPTION(vh_choose_options, within, "Count only the voxels under this mask"),
@@ -91,12 +91,12 @@ const vh_step vh_step_choose = {
              .details =
                  "A component is kept whole if the share of its voxels that match is within the "
                  "limits, both included. Without a limit, one matching voxel is enough. If both "
-                 "--overlap and --image are given, a voxel must pass both tests. A component with "
+                 "--overlap and --values are given, a voxel must pass both tests. A component with "
                  "no voxel under --within has the share 0. A share of 0.5 tests the median. To "
                  "choose by texture, give a filtered image; to choose by the side of the patient, "
                  "give the result of `coordinate`. Reports `voxels`, and the `components` kept.",
              .example =
-                 "threshold --upper -500 choose --image @input --lower -900 --min-share 0.5"},
+                 "threshold --upper -500 choose --values @input --lower -900 --min-share 0.5"},
     VH_STEP_OPTIONS(option_list),
     .defaults = &defaults,
     .takes_mask = true,

@@ -156,7 +156,7 @@ const vh_step vh_step_require = {
                  "empty mask has the share 0. A failure is an error of the data, so nothing is "
                  "written, and a batch goes on with its next input. The message is followed by "
                  "what was found. The current image stays as it is. Reports a mask's `voxels`.",
-             .example = "threshold --upper -500 require --min-volume 100 --message 'no air found'",
+             .example = "threshold --upper -500 require --min-volume 100",
              .kind = VH_STEP_CHECK},
     VH_STEP_OPTIONS(option_list),
     .defaults = &defaults,

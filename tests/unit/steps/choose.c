@@ -16,8 +16,8 @@ static bool passes(const vh_choose_options *options, const component *one) {
 static void check_choose(const volume *v) {
     const vh_choose_options *options = v->options;
     const int64_t last = number_components(v, v->values, neighbours_of(options->connectivity, -1));
-    double *values = options->image ? read_volume(options->image, v->number) : NULL;
-    const volume of_values = {.type = values ? options->image->type : v->type};
+    double *values = options->values ? read_volume(options->values, v->number) : NULL;
+    const volume of_values = {.type = values ? options->values->type : v->type};
     const double lower = as_bound(&of_values, options->lower);
     const double upper = as_bound(&of_values, options->upper);
     component *all = calloc(last + 1, sizeof *all);
@@ -50,7 +50,7 @@ static void draw_values(step_case *each, const vh_option *option, void *field) {
 
 /* A value of the image that is tested, so that some voxels lie on the bound. */
 static void draw_bound(step_case *each, const vh_option *option, void *field) {
-    const vh_image *image = ((const vh_choose_options *)&each->options)->image;
+    const vh_image *image = ((const vh_choose_options *)&each->options)->values;
     const double value = voxel_at(image, draw_below(each, vh_image_voxel_count(image)));
     *(double *)field = isfinite(value) ? value : 0;
 }
@@ -68,9 +68,9 @@ STEP_TEST(choose) = {
     .load = &load,
     .modes = {{.options = "overlap"},
               {.options = "overlap max-share within"},
-              {.options = "image lower min-share"},
-              {.options = "overlap image upper min-share max-share"}},
-    .draws = {{"image", draw_values},
+              {.options = "values lower min-share"},
+              {.options = "overlap values upper min-share max-share"}},
+    .draws = {{"values", draw_values},
               {"lower", draw_bound},
               {"upper", draw_bound},
               {"min-share", draw_share},
