@@ -52,5 +52,5 @@ static void dilate_rows(void *shared, int64_t first, int64_t end, int worker) {
 vh_status VH_CPU(dilate)(vh_context *context, const vh_bits *bits, const vh_ball *ball,
                          const vh_bits *out) {
     dilate_work work = {bits, out, ball};
-    return VH_CPU(for_rows)(context, bits->nx, bits->ny * bits->nz, dilate_rows, &work);
+    return VH_CPU(for_bit_rows)(context, bits, ball->count, dilate_rows, &work);
 }

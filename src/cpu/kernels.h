@@ -25,6 +25,10 @@ vh_status VH_CPU(for_parts)(vh_context *context, int64_t rows, int64_t part_rows
 /* Distributes rows of nx voxels among threads, in tasks large enough to be worth a thread. */
 vh_status VH_CPU(for_rows)(vh_context *context, int64_t nx, int64_t rows, vh_rows_fn run,
                            void *shared);
+/* Does the same for work that makes so many cheap passes over each word of a bit mask. A small mask
+ * then stays on one thread, since waking another takes longer. */
+vh_status VH_CPU(for_bit_rows)(vh_context *context, const vh_bits *bits, int64_t passes,
+                               vh_rows_fn run, void *shared);
 int VH_CPU(row_workers)(const vh_context *context, int64_t nx, int64_t rows);
 
 /* Zeroes memory, with threads. */

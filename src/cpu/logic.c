@@ -19,7 +19,7 @@ static void count_rows(void *shared, int64_t first, int64_t end, int worker) {
 
 vh_status VH_CPU(count)(vh_context *context, const vh_bits *bits, int64_t *count) {
     count_work work = {.bits = bits};
-    VH_TRY(VH_CPU(for_rows)(context, bits->nx, bits->ny * bits->nz, count_rows, &work));
+    VH_TRY(VH_CPU(for_bit_rows)(context, bits, 1, count_rows, &work));
     *count = work.total;
     return VH_OK;
 }
@@ -146,5 +146,6 @@ vh_status VH_CPU(logic)(vh_context *context, const vh_logic *logic, const vh_bit
     if (logic->kind == VH_LOGIC_TRANSPOSE)
         return VH_CPU(for_rows)(context, 64 * out->nx, logic->a.row_words * out->nz,
                                 transpose_bands, &work);
-    return VH_CPU(for_rows)(context, out->nx, out->ny * out->nz, combine_rows, &work);
+    const int passes = logic->kind == VH_LOGIC_SURFACE ? 16 : logic->kind == VH_LOGIC_CROP ? 4 : 1;
+    return VH_CPU(for_bit_rows)(context, out, passes, combine_rows, &work);
 }

@@ -1,7 +1,7 @@
 /* Distributes rows among threads. */
 #include "cpu/kernels.h"
 
-enum { TASK_VOXELS = 1 << 17 };
+enum { TASK_VOXELS = 1 << 17, TASK_WORDS = 1 << 16 };
 
 typedef struct row_work {
     vh_rows_fn run;
@@ -20,10 +20,19 @@ static void run_task(void *shared, int64_t task, int worker) {
     work->run(work->shared, first, vh_min(first + work->task_rows, work->rows), worker);
 }
 
+static vh_status run_tasks(vh_context *context, row_work work) {
+    return vh_parallel(context, vh_divide_up(work.rows, work.task_rows), run_task, &work);
+}
+
 vh_status VH_CPU(for_rows)(vh_context *context, int64_t nx, int64_t rows, vh_rows_fn run,
                            void *shared) {
-    row_work work = {run, shared, rows, task_rows(nx)};
-    return vh_parallel(context, vh_divide_up(rows, work.task_rows), run_task, &work);
+    return run_tasks(context, (row_work){run, shared, rows, task_rows(nx)});
+}
+
+vh_status VH_CPU(for_bit_rows)(vh_context *context, const vh_bits *bits, int64_t passes,
+                               vh_rows_fn run, void *shared) {
+    const int64_t rows = vh_max(task_rows(bits->nx), TASK_WORDS / (bits->row_words * passes));
+    return run_tasks(context, (row_work){run, shared, bits->ny * bits->nz, rows});
 }
 
 int VH_CPU(row_workers)(const vh_context *context, int64_t nx, int64_t rows) {

@@ -53,8 +53,10 @@ static vh_status run(const vh_job *job) {
                                   .least = passing.lower,
                                   .greatest = passing.upper,
                                   .out = matching.words};
-    VH_TRY(job->backend->find_components(
-        job->context, &mask, vh_connectivity_of(options->connectivity), &shares.components));
+    /* In slabs the items run on the host, so the runs must be found there too. */
+    const vh_backend *whole = vh_backend_for(job->context, job->backend->memory);
+    VH_TRY(whole->find_components(job->context, &mask, vh_connectivity_of(options->connectivity),
+                                  &shares.components));
     const int64_t runs = shares.components.run_count, words = vh_bits_word_count(&mask);
     VH_TRY(vh_job_counters(job, 2 * runs + 1, &shares.totals));
     shares.kept = shares.totals + 2 * runs;
