@@ -157,10 +157,11 @@ def run(
 
 
 def recipe(image: Kind, name: Path, **settings: Unpack[StepSettings]) -> Kind:
-    """Applies the steps of a text file, or the built-in "body", "bone" or "lungs".
+    """Applies the steps of a text file, or of a built-in recipe.
 
-    The built-in recipes take a CT in Hounsfield units, and need its spacing and orientation.
-    For a bare array, give them as `spacing` and `orientation`.
+    Those are "body", "bone", "lungs", "any-lung" and "lung-sides". They take a CT in Hounsfield
+    units, and need its spacing and orientation. For a bare array, give these as `spacing` and
+    `orientation`. Where one cannot tell, it raises `DataError` or gives a warning.
 
     Args:
         image: An array or an image.

@@ -6,13 +6,24 @@ typedef struct dilate_work {
     const vh_ball *ball;
 } dilate_work;
 
-static void widen_row(uint64_t *words, int64_t count) {
+/* ORs in the row shifted by 1 to 63 bits, in both directions. */
+VH_INLINE void widen_row(uint64_t *words, int64_t count, int shift) {
     uint64_t before = 0;
     for (int64_t index = 0; index < count; index++) {
         const uint64_t own = words[index], after = index + 1 < count ? words[index + 1] : 0;
-        words[index] = own | own << 1 | own >> 1 | before >> 63 | after << 63;
+        words[index] =
+            own | own << shift | own >> shift | before >> (64 - shift) | after << (64 - shift);
         before = own;
     }
+}
+
+/* Each pass may reach one further than all before it, so a long reach takes few. */
+static void widen_rows(uint64_t *words, int64_t rows, int64_t pitch, int reach) {
+    for (int64_t y = 0; reach > 0 && y < rows; y++)
+        widen_row(words + y * pitch, pitch, 1);
+    for (int done = 1; done < reach; done += done + 1)
+        for (int64_t y = 0; y < rows; y++)
+            widen_row(words + y * pitch, pitch, (int)vh_min(done + 1, reach - done));
 }
 
 static void merge_words(uint64_t *restrict to, const uint64_t *restrict from, int64_t count) {
@@ -34,9 +45,7 @@ static void dilate_strip(const dilate_work *work, int64_t first_y, int64_t end_y
                         bits.words + ((z + span.z) * bits.ny + from + span.y) * pitch,
                         (to - from) * pitch);
         const int next = index + 1 < work->ball->count ? work->ball->spans[index + 1].half : 0;
-        for (int half = span.half; half > next; half--)
-            for (int64_t y = first_y; y < end_y; y++)
-                widen_row(plane + y * pitch, pitch);
+        widen_rows(plane + first_y * pitch, end_y - first_y, pitch, span.half - next);
     }
     for (int64_t y = first_y; y < end_y; y++)
         plane[(y + 1) * pitch - 1] &= vh_real_bits(&bits, pitch - 1);

@@ -136,3 +136,26 @@ def test_a_bare_array_cannot_follow_two_images_that_are_flipped(noise):
     with pytest.raises(voxhalo.DataError, match="with_array"):
         voxhalo.run(noise, "mask @a mask @b", images)
     assert_array_equal(voxhalo.run(noise, "mask @a mask @b", {"a": mask, "b": mask}), noise.clip(0))
+
+
+@pytest.mark.parametrize("name", ["bone", "lung-sides"])
+def test_recipes_that_change_the_grid_inside_take_any_memory_order(form, name):
+    ct = voxhalo.read(CHEST)
+    expected = np.asarray(voxhalo.recipe(ct, name))
+    turned = ct.array.transpose(2, 0, 1)[::-1]
+    geometry = {"spacing": np.take(ct.spacing, [2, 0, 1]), "orientation": "IRA"}
+    for voxels in np.ascontiguousarray(turned), np.asfortranarray(turned):
+        found = voxhalo.recipe(form(voxels), name, **geometry)
+        assert_array_equal(on_host(found), expected.transpose(2, 0, 1)[::-1], strict=True)
+
+
+def test_components_are_chosen_by_side_and_then_checked(form):
+    legs = np.zeros((4, 5, 12), bool)
+    legs[:, :, 1:4] = legs[:, :, 7:] = True
+    side = voxhalo.coordinate(form(legs), "left", spacing=(1, 1, 2), orientation="SPL")
+    assert_array_equal(on_host(side), np.broadcast_to(2 * np.arange(12), legs.shape))
+    left = voxhalo.choose(form(legs), values=side, lower=12, min_share=0.5)
+    assert_array_equal(on_host(left), legs & (np.arange(12) > 5))
+    assert_array_equal(on_host(voxhalo.require(left, min_volume="100vox")), on_host(left))
+    with pytest.raises(voxhalo.DataError, match="a leg, too small"):
+        voxhalo.require(left, min_volume="101vox", message="a leg, too small")
