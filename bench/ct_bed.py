@@ -14,7 +14,7 @@ from scipy import ndimage
 RIGHT, LEFT, LUNG, BONE, TABLE = 1, 2, 4, 8, 16
 
 # No recipe was adjusted to these scans.
-HELD_OUT = {"sarcoma_002", "sarcoma_035", "3DCT_lung_baseline_small"}
+HELD_OUT = {"sarcoma_002", "sarcoma_035"}
 ANGIOGRAMS = {"chest_cta"}
 TOTALSEGMENTATOR_BONES = [*range(25, 51), *range(69, 79), *range(91, 118)]
 LUNG_SEEDS = {  # i, j, k

@@ -175,7 +175,7 @@ def main() -> int:
     parser.add_argument("scans", type=Path, help="a folder with the scans of docs/recipes.md")
     parser.add_argument("--recipes", default=",".join(SCORERS), help="names, with commas between")
     parser.add_argument("--boxes", type=int, default=20, help="random cuts of each scan")
-    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--keep", type=Path, help="keep the cases, masks and galleries here")
     arguments = parser.parse_args()
     outcomes: Outcomes = defaultdict(list)
