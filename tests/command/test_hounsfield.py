@@ -3,7 +3,7 @@
 import nibabel as nib
 import numpy as np
 import pytest
-from images import assert_mask, load, refusal, run, save
+from images import assert_mask, dice, load, refusal, run, save
 from scipy import ndimage
 from torso import torso
 
@@ -99,6 +99,13 @@ def test_the_message_names_the_way_out(voxhalo, name):
     steps = ["rescale", "--offset", -1024, "recipe", name]
     expected, _ = run(voxhalo, CT, "recipe", name, affine=SCENE.affine)
     assert_mask(run(voxhalo, CT + 1024, *steps, affine=SCENE.affine)[0], expected)
+
+
+def test_padding_with_zero_is_refused_with_the_steps_that_mend_it(voxhalo):
+    message = refusal(voxhalo, padded(CT, 0), "recipe", "body", affine=SCENE.affine)
+    steps = [*message.split("`")[1].split(), "recipe", "body"]
+    found, _ = run(voxhalo, padded(CT, 0), *steps, affine=SCENE.affine)
+    assert dice(found > 0, SCENE.body & FIELD) > 0.98
 
 
 def test_every_volume_is_judged(voxhalo):

@@ -138,6 +138,14 @@ def test_padding_changes_nothing(voxhalo, value):
         assert_mask(found, np.pad(found_in(voxhalo, scene, name), margins))
 
 
+def test_nan_outside_the_field_of_view_is_padding(voxhalo):
+    scene = torso((4, 4, 4), field=(220, 180, 160), padding=-1024)
+    voxels = np.where(scene.voxels == -1024, np.nan, scene.voxels).astype("float32")
+    for name in "lungs", "bone":
+        found, _ = run(voxhalo, voxels, "recipe", name, affine=scene.affine)
+        assert dice(found > 0, found_in(voxhalo, scene, name)) > 0.999
+
+
 @pytest.mark.parametrize("towards_right", [1, -1])
 def test_the_sides_are_the_patients_and_the_trachea_is_in_neither(voxhalo, towards_right):
     scene = torso((4, 4, 4))

@@ -86,10 +86,11 @@ def test_a_chest_cut_on_every_side(voxhalo, tmp_path, chest_4mm):
         assert body[sides[box] > 0].mean() >= 0.98, box
 
 
-def test_one_lung_has_no_side(voxhalo, tmp_path, chest_4mm):
+@pytest.mark.parametrize("box", [np.s_[:28], np.s_[..., 72:]], ids=["one lung", "one apex"])
+def test_too_little_of_a_lung_has_no_side(voxhalo, tmp_path, chest_4mm, box):
     voxels, affine, _ = chest_4mm
-    save(tmp_path / "right.nii", voxels[:28], affine)
-    message = voxhalo.fails("run", "right.nii", "recipe", "lung-sides", "-o", "a.nii", status=3)
+    save(tmp_path / "part.nii", voxels[box], affine)
+    message = voxhalo.fails("run", "part.nii", "recipe", "lung-sides", "-o", "a.nii", status=3)
     assert "cannot tell right from left" in message
 
 

@@ -82,6 +82,9 @@ static void add_figures(figures *found, vh_step_kind kind, const vh_report *step
     found->used_gpu |= step->device == VH_DEVICE_CUDA;
     if (kind != VH_STEP_TABLE && kind != VH_STEP_CHECK)
         found->voxels = reported_voxels(step);
+}
+
+static void add_bounds(figures *found, const vh_report *step) {
     for (size_t index = 0; index < step->result_count; index++) {
         const vh_result *result = &step->results[index];
         for (size_t bound = 0; bound < VH_COUNT(bound_names); bound++) {
@@ -117,6 +120,9 @@ static vh_status run_steps(job *work, vh_context *context, vh_run *run, figures 
             return status;
         const vh_report *step = vh_context_report(context);
         add_figures(found, vh_chain_step(chain, index)->kind, step);
+        /* Those inside a built-in recipe need not be values of the scan. */
+        if (!vh_chain_recipe(chain, index))
+            add_bounds(found, step);
         if (step->table && !measurements_add(&work->rows, step->step, step->table)) {
             ITEM_FAILS_MEMORY(&work->item);
             return VH_ERROR_MEMORY;

@@ -77,6 +77,12 @@ static const char *find_fault(const sample *voxels) {
     return air * 100 >= count ? NULL : fault_without_air(voxels, tissue);
 }
 
+/* Noise spreads real tissue evenly over the values around 0. */
+static bool is_padded_with_zero(const sample *voxels) {
+    const int zeros = band(voxels, 0, FLT_TRUE_MIN), around = band(voxels, -SOFT, SOFT) - zeros;
+    return zeros * 50 > voxels->count && around > 0 && zeros > around / 2;
+}
+
 /* Padding may have any value. Some scanners raise dark air to one value, and that one stays. */
 static void keep_values(const vh_volume *taken, sample *voxels) {
     voxels->least = INFINITY;
@@ -130,7 +136,9 @@ static vh_status take_sample(const vh_job *job, sample *voxels) {
     return VH_OK;
 }
 
-vh_status vh_find_hounsfield_fault(const vh_job *job, const char **fault) {
+vh_status vh_find_hounsfield_fault(const vh_job *job, const char **fault, const char **remedy) {
+    *remedy = "If this is a CT that is stored with an offset or a scale, put `rescale --offset "
+              "-1024` or the like first";
     *fault = "its type holds no negative value, and air is -1000";
     if (job->in.type == VH_UINT8 || job->in.type == VH_UINT16)
         return VH_OK;
@@ -138,5 +146,10 @@ vh_status vh_find_hounsfield_fault(const vh_job *job, const char **fault) {
     VH_TRY(vh_scratch(job->context, VH_MEMORY_HOST, sizeof *voxels, &voxels));
     VH_TRY(take_sample(job, voxels));
     *fault = find_fault(voxels);
+    if (!*fault && is_padded_with_zero(voxels)) {
+        *fault = "many voxels are exactly 0, which is water";
+        *remedy = "If they are padding, put `threshold --lower 0 --upper 0 open --radius 1vox "
+                  "invert as seen use input mask @seen --outside -1024` first";
+    }
     return VH_OK;
 }

@@ -58,15 +58,12 @@ static vh_status object(const vh_job *job, const char *finding) {
 }
 
 static vh_status test_units(const vh_job *job) {
-    const char *fault;
-    VH_TRY(vh_find_hounsfield_fault(job, &fault));
+    const char *fault, *remedy;
+    VH_TRY(vh_find_hounsfield_fault(job, &fault, &remedy));
     if (!fault)
         return VH_OK;
     char finding[FINDING_SIZE];
-    snprintf(finding, sizeof finding,
-             "the values are not Hounsfield units: %s. If this is a CT that is stored with an "
-             "offset or a scale, put `rescale --offset -1024` or the like first",
-             fault);
+    snprintf(finding, sizeof finding, "the values are not Hounsfield units: %s. %s", fault, remedy);
     return object(job, finding);
 }
 
