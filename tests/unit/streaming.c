@@ -11,7 +11,7 @@
 #include <stdlib.h>
 #include <zlib.h>
 
-enum { MAX_STAGES = 64, TEXT_SIZE = 16384, MOST_FILE_BYTES = 1 << 20 };
+enum { MAX_STAGES = 512, TEXT_SIZE = 32768, MOST_FILE_BYTES = 1 << 20 };
 
 /* All that a caller can see of a run, but for its times. Images and files stand as checksums. */
 typedef struct transcript {

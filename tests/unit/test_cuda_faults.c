@@ -180,8 +180,9 @@ static void check_step(step_case *each) {
     if (!has_case)
         return;
     const int refusals = fail_each_request(each->name, each->input, run_step, each, 2);
-    /* Voxels are moved, picked or numbered by label on the host if the GPU has no room for them. */
+    /* Voxels are moved, picked, located or numbered by label on the host if the GPU has no room. */
     ck_assert_msg(refusals > 0 || each->step->changes_grid || each->step == &vh_step_argmax ||
+                      each->step == &vh_step_coordinate ||
                       (each->step == &vh_step_label && strstr(each->name, "per-label")),
                   "%s was never refused", each->name);
 }
