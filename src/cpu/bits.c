@@ -35,17 +35,12 @@ static int64_t first_row_without_room(int64_t nx, int64_t end) {
     return end - vh_divide_up(63 - (nx + 63) % 64, nx);
 }
 
-/* Returns the bits of a row's last word that are voxels. */
-static uint64_t last_word_bits(int64_t nx) {
-    return UINT64_MAX >> (63 - (nx + 63) % 64);
-}
-
 static void select_rows(void *shared, int64_t first, int64_t end, int worker) {
     const select_work *work = shared;
     const vh_volume in = *work->in;
     const vh_selection selection = work->selection;
     const int64_t row_words = work->out->row_words, tight = first_row_without_room(in.nx, end);
-    const uint64_t last_bits = last_word_bits(in.nx);
+    const uint64_t last_bits = vh_real_bits(work->out, row_words - 1);
     for (int64_t row = first; row < end; row++) {
         uint64_t *words = work->out->words + row * row_words;
         const int64_t full_words = row < tight ? row_words : in.nx / 64;
@@ -103,7 +98,7 @@ typedef struct non_zero_work {
                 memcpy(last, voxels + full_words * 64, nx % 64 * sizeof *last); \
                 words[full_words] = name##_word(last, any, all);                \
             }                                                                   \
-            words[row_words - 1] &= last_word_bits(nx);                         \
+            words[row_words - 1] &= vh_real_bits(work->out, row_words - 1);     \
         }                                                                       \
         for (int lane = 1; lane < 64; lane++) {                                 \
             any[0] |= any[lane];                                                \
