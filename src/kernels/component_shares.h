@@ -30,6 +30,7 @@ VH_INLINE vh_word vh_component_word(const vh_components *components, int64_t ind
                       index == vh_quotient(index, bits->row_words) * bits->row_words);
 }
 
+/* NOLINTNEXTLINE(readability-non-const-parameter): the check misses atomic stores. */
 VH_INLINE void vh_add_share_counts(uint64_t *totals, uint64_t counted, uint64_t matching) {
     if (counted)
         VH_ATOMIC_ADD(&totals[0], counted);

@@ -80,11 +80,11 @@ static vh_status object_to_volume(const vh_job *job, int64_t voxels, const char 
 static vh_status test_share(const vh_job *job, const vh_bits *mask, int64_t voxels) {
     const vh_require_options *options = job->options;
     vh_bits storage;
-    const vh_bits *other;
+    const vh_bits *overlap;
     int64_t shared;
-    VH_TRY(vh_job_mask(job, options->overlap, &storage, &other));
-    VH_TRY(vh_job_combine(job, other, VH_LOGIC_AND, mask));
-    VH_TRY(job->backend->count(job->context, other, &shared));
+    VH_TRY(vh_job_mask(job, options->overlap, &storage, &overlap));
+    VH_TRY(vh_job_combine(job, overlap, VH_LOGIC_AND, mask));
+    VH_TRY(job->backend->count(job->context, overlap, &shared));
     const double share = vh_share(shared, voxels);
     const vh_interval passing = vh_passing_shares(options->min_share, options->max_share);
     if (share >= passing.lower && share <= passing.upper)
