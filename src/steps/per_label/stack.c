@@ -108,8 +108,7 @@ static vh_status apply_step(const stacking *work, const vh_job *on_stack) {
     if (!work->erodes)
         VH_TRY(vh_job_dilate(on_stack, work->ball, &changed));
     VH_TRY(vh_job_erode(on_stack, work->ball, &changed));
-    const vh_logic copy = {.kind = VH_LOGIC_OR, .a = changed, .b = changed};
-    VH_TRY(on_stack->backend->logic(on_stack->context, &copy, &work->stack.bits));
+    VH_TRY(vh_job_copy_bits(on_stack, &changed, &work->stack.bits));
     vh_scratch_release(on_stack->context, mark);
     return VH_OK;
 }
