@@ -1,8 +1,8 @@
 """Filters and segments CT and MRI images, with the same bits on the CPU and on a GPU.
 
-Each step is a function. It takes a NumPy or CuPy array, a PyTorch tensor, a nibabel image or an
-`Image`, and returns a new one of the same kind. Seeds and per-axis options follow the array's own
-index order:
+Each step is a function. It takes a NumPy or CuPy array, a PyTorch tensor, a nibabel or SimpleITK
+image or an `Image`, and returns a new one of the same kind. Seeds and per-axis options follow the
+array's own index order:
 
     ct = voxhalo.read("ct.nii.gz")
     lungs = voxhalo.grow(voxhalo.median(ct), seed=(6, 35, 108), lower=-1100, upper=-500)

@@ -23,6 +23,7 @@ from ._nibabel import is_nibabel
 from ._read import Path
 from ._results import run_chain
 from ._session import Names, Settings, StepSettings
+from ._simpleitk import is_simpleitk
 from ._step_words import Words, usage_of, with_files
 
 Steps = str | Sequence[str | os.PathLike[str] | float]
@@ -81,6 +82,7 @@ def _execute(
     for name, argument in images.items():
         sources.append(source_of(argument, usage.roles.get(name, Role.labels)))
         sources[-1].is_target = f"@{name}" in usage.targets
+    source.likes = [each for each in sources if each.is_target or each.role is Role.grid_only]
     if is_narrow_float(source.type_name) and not source.holds_scores:
         words = with_rounded_bounds(
             steps, partial(source.library.rounded, dtype=source.array.dtype)
@@ -201,7 +203,8 @@ def halo(
         ArgumentError: A step looks at the whole image, as `grow` and `label` do, or at every
             volume, as `argmax` does; or it changes the grid, or names a file.
     """
-    if isinstance(image, Image | str | os.PathLike) or is_nibabel(image) or carries_affine(image):
+    is_foreign = is_nibabel(image) or is_simpleitk(image) or carries_affine(image)
+    if is_foreign or isinstance(image, Image | str | os.PathLike):
         probe = source_of(image)
     else:
         # The halo depends on which axes have length 1, and on no other length.

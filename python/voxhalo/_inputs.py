@@ -19,6 +19,7 @@ from ._native import Role
 from ._nibabel import Loaded, NibabelSource, is_nibabel
 from ._read import Path, read
 from ._session import Session, Settings
+from ._simpleitk import ItkImage, SimpleItkSource, is_simpleitk
 from ._source import Source
 from ._step_words import Words
 
@@ -30,8 +31,8 @@ class Shaped(Protocol):
     def shape(self) -> Sequence[int]: ...
 
 
-ImageLike = Shaped | Loaded | Path
-Kind = TypeVar("Kind", bound=Shaped | Loaded)
+ImageLike = Shaped | Loaded | ItkImage | Path
+Kind = TypeVar("Kind", bound=Shaped | Loaded | ItkImage)
 
 _NO_GEOMETRY = Geometry()
 
@@ -46,6 +47,8 @@ def source_of(given: Any, role: Role = Role.values) -> Source:
         source = ImageSource(given)
     elif is_nibabel(given):
         source = NibabelSource(given, needs_voxels=role is not Role.grid_only)
+    elif is_simpleitk(given):
+        source = SimpleItkSource(given, needs_voxels=role is not Role.grid_only)
     else:
         source = AffineArray(given) if carries_affine(given) else Source(given)
     source.role = role
@@ -85,7 +88,10 @@ def file_layouts(
     space = layout_of(reference).space_of(reference.shape)
     layouts = [layout_of(source) for source in sources]
     for source, layout in zip(sources, layouts, strict=True):
-        if not source.geometry and not same_space(layout.space_of(source.shape), space):
+        if source.geometry:
+            continue
+        reference.check_bare_array(source, layout)
+        if not same_space(layout.space_of(source.shape), space):
             raise _shape_error(source, reference)
     return layouts
 

@@ -10,6 +10,7 @@ from . import _native
 from ._errors import ArgumentError
 from ._nibabel import Loaded, is_nibabel, metadata_of
 from ._session import Names, Session
+from ._simpleitk import ItkImage, is_simpleitk, take_names
 
 _GREATEST_LABEL = 2**31 - 1
 
@@ -19,7 +20,8 @@ class LabelNames(dict[int, str]):
 
     Args:
         names: A dictionary like {1: "liver"}, or like {"liver": 1} as nnU-Net has it; a names file,
-            such as a colour table or dataset.json; or a nibabel image. Label 0 is left out.
+            such as a colour table or dataset.json; or a nibabel or SimpleITK image. Label 0 is
+            left out.
         colours: Red, green and blue from 0 to 255 for some labels, in place of those of `names`.
 
     Attributes:
@@ -29,7 +31,7 @@ class LabelNames(dict[int, str]):
 
     def __init__(
         self,
-        names: Names | Loaded | None = None,
+        names: Names | Loaded | ItkImage | None = None,
         *,
         colours: Mapping[int, Sequence[int]] | None = None,
     ) -> None:
@@ -79,7 +81,9 @@ def _label_and_name(key: Any, value: Any) -> tuple[int, str]:
     )
 
 
-def set_names(context: _native.Context, image: _native.Image, names: Names | Loaded) -> None:
+def set_names(
+    context: _native.Context, image: _native.Image, names: Names | Loaded | ItkImage
+) -> None:
     """Replaces the image's names. The library checks them."""
     if isinstance(names, str | os.PathLike):
         _native.read_label_names(context, image, names)
@@ -100,10 +104,12 @@ def set_names(context: _native.Context, image: _native.Image, names: Names | Loa
     _native.set_label_names(context, image, entries)
 
 
-def named_grid(context: _native.Context, names: Names | Loaded) -> _native.Image:
+def named_grid(context: _native.Context, names: Names | Loaded | ItkImage) -> _native.Image:
     """Returns an image that serves only to hold the names."""
     grid = _native.grid(context, (1, 1, 1))
-    if not is_nibabel(names):
+    if is_simpleitk(names):
+        take_names(context, grid, names)
+    elif not is_nibabel(names):
         set_names(context, grid, names)
     elif metadata := metadata_of(names):
         _native.set_metadata(context, grid, metadata)

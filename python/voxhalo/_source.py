@@ -25,6 +25,7 @@ class Source:
     role = _native.Role.values  # what the call takes from it
     holds_scores = False  # only `argmax` reads it, so it is used in any order and float type
     is_target = False  # `resample` takes it as `like`, so its grid need not be the first image's
+    likes: Sequence["Source"] = ()  # the call's other images whose grid its result may take
     takes_volume_axis = True
     keeps_class_axis = False  # with length 1, after `argmax`
     volumes_come_first = False
@@ -42,6 +43,9 @@ class Source:
 
     def adapt_to(self, others: Sequence["Source"]) -> None:
         """Lets it adjust its geometry to the call's other images, before grids are matched."""
+
+    def check_bare_array(self, bare: "Source", layout: Layout) -> None:
+        """Lets it refuse an array that is to take its geometry, but may have other indices."""
 
     def annotate(self, context: _native.Context, image: _native.Image, exact: bool) -> None:
         """Gives the image its label names, and with `exact` whatever else `write` keeps."""
