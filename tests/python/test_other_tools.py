@@ -93,16 +93,13 @@ def itk():
 
 
 @rows("SimpleITK")
-def test_simpleitk(itk, tmp_path, monkeypatch, theirs, ours, match):
+def test_simpleitk(itk, theirs, ours, match):
     sitk, image, mask = itk
     other = sitk.Image((15, 12, 14), sitk.sitkUInt8)
     other.SetOrigin((14.1, 12.3, 15.2))
     other.SetDirection(TURN.ravel().tolist())
-    monkeypatch.chdir(tmp_path)
-    for name, each in {"image": image, "mask": mask, "other": other}.items():
-        sitk.WriteImage(each, f"{name}.nii")
-    names = {"sitk": sitk, "image": image, "mask": mask, "zyx": image.GetSpacing()[::-1]}
-    check(theirs, ours, match, sitk.GetArrayFromImage, other=other, **names)
+    names = {"sitk": sitk, "image": image, "mask": mask, "other": other}
+    check(theirs, f"sitk.GetArrayFromImage({ours})", match, sitk.GetArrayFromImage, **names)
 
 
 @rows("nibabel")
