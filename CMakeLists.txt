@@ -6,6 +6,7 @@ project(voxhalo VERSION ${version} LANGUAGES C
   DESCRIPTION "Filter and segment CT and MRI images on a CPU or a CUDA GPU")
 
 option(VOXHALO_CUDA "Build the CUDA back end if a toolkit is found" ON)
+option(VOXHALO_DICOM "Read DICOM if DCMTK and OpenJPEG are found" ON)
 option(VOXHALO_TESTS "Build the tests (needs Check)" OFF)
 option(VOXHALO_WERROR "Treat warnings as errors" $ENV{VOXHALO_WERROR})
 set(VOXHALO_SANITIZE OFF CACHE STRING "Build with sanitizers: address (with UBSan) or thread")
@@ -68,11 +69,12 @@ macro(add_part name)
 endmacro()
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} src/*.c)
-list(FILTER sources EXCLUDE REGEX "^src/cpu/|gpu_absent\\.c$")
+list(FILTER sources EXCLUDE REGEX "^src/cpu/|/dicom/libraries/|gpu_absent\\.c$")
 add_part(voxhalo_common ${sources})
 include(cmake/recipes.cmake)
 include(cmake/cpu.cmake)
 include(cmake/cuda.cmake)
+include(cmake/dicom.cmake)
 
 add_library(voxhalo_static STATIC ${objects})
 add_library(voxhalo_shared SHARED ${objects})

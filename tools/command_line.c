@@ -73,6 +73,8 @@ static exit_status take_option(const command *chosen, option_id id, const char *
     if (taken->placeholder && args->given[id])
         return FAIL(STATUS_USAGE, "%s is given twice", name);
     args->given[id] = "";
+    if (!taken->placeholder && taken->parse)
+        taken->parse("", args);
     if (!taken->placeholder)
         return equals ? FAIL(STATUS_USAGE, "%s takes no value", name) : STATUS_DONE;
     const char *value = equals ? equals + 1 : *++*cursor;

@@ -4,6 +4,7 @@
 #include "signals.h"
 
 #include <fcntl.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -35,6 +36,9 @@ int main(int argc, char **argv) {
         return STATUS_DONE;
     }
     reserve_closed_streams();
+    /* The library adds the entries that it needs, and DCMTK's own dictionary takes 20 ms to load.
+     */
+    setenv("DCMDICTPATH", "/dev/null", 1);
     catch_signals();
     console_open(has_word(words, "--json"), has_word(words, "--quiet"));
     const exit_status status = console_close(dispatch(words));

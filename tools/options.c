@@ -208,6 +208,18 @@ static bool parse_volume(const char *text, arguments *into) {
     return read_integers(text, 0, INT64_MAX, 1, &into->read.volume) == 1;
 }
 
+static bool parse_series(const char *text, arguments *into) {
+    int64_t series = 0;
+    const bool is_valid = read_integers(text, 1, INT32_MAX, 1, &series) == 1;
+    into->read.series = (int32_t)series;
+    return is_valid;
+}
+
+static bool parse_even_slices(const char *text, arguments *into) {
+    into->read.even_slices = true;
+    return true;
+}
+
 #define FILE_NAME(field) .expected = "a file name", .text_offset = offsetof(arguments, field)
 
 const option options[OPTION_COUNT] = {
@@ -382,6 +394,17 @@ const option options[OPTION_COUNT] = {
                        .expected = "a whole number from 0",
                        .parse = parse_volume,
                        .takes_fields = true},
+    [OPTION_SERIES] = {.name = "--series",
+                       .placeholder = "N",
+                       .summary =
+                           "Read this series of a DICOM folder, as `voxhalo info` numbers them",
+                       .expected = "a number from 1, as `voxhalo info` lists them",
+                       .parse = parse_series,
+                       .takes_fields = true},
+    [OPTION_EVEN_SLICES] = {.name = "--even-slices",
+                            .summary =
+                                "Interpolate a DICOM series whose slices are uneven or missing",
+                            .parse = parse_even_slices},
     [OPTION_NAMES] =
         {.name = "--names",
          .placeholder = "FILE",

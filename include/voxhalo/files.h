@@ -1,4 +1,4 @@
-/* Reading and writing NIfTI and PNG. docs/files.md gives the formats in full. */
+/* Reading and writing image files. docs/files.md gives the formats in full. */
 #ifndef VOXHALO_FILES_H
 #define VOXHALO_FILES_H
 
@@ -14,19 +14,51 @@ typedef struct vh_read_options {
     int64_t volume;    /* one volume of a 4D file, from 0, or VH_ALL_VOLUMES */
     double spacing[3]; /* as vh_image_set_spacing; 0 keeps the file's on that axis */
     const char *orientation; /* as vh_image_set_orientation, or NULL */
+    /* These two are for DICOM, and other formats ignore them. */
+    bool even_slices; /* interpolate uneven or missing slices, which are otherwise refused */
+    int32_t series;   /* one from vh_list_series, from 1, or 0 if there is only one */
 } vh_read_options;
 
 /* clang-format off */
-#define VH_READ_OPTIONS {sizeof(vh_read_options), false, VH_ALL_VOLUMES, {0, 0, 0}, NULL}
+#define VH_READ_OPTIONS {sizeof(vh_read_options), false, VH_ALL_VOLUMES, {0, 0, 0}, NULL, false, 0}
 /* clang-format on */
 
-/* Reads a NIfTI or Analyze file, a PNG or a folder of PNG slices into a new host image. The format
- * is told by content. `options` may be NULL. `*out` is only written. */
+/* Reads NIfTI, Analyze, NRRD, MetaImage, DICOM or PNG into a new host image. `path` may be a folder
+ * of DICOM files or of PNG slices. The format is told by content. A folder with several series
+ * gives VH_ERROR_DATA unless the options choose one. `options` may be NULL. `*out` is only written.
+ */
 VH_API vh_status vh_read(vh_context *context, const char *path, const vh_read_options *options,
                          vh_image **out);
 
+/* One of the images in a DICOM folder or file. Text is UTF-8, and names or dates no person. Later
+ * releases may add fields at the end. */
+typedef struct vh_series_info {
+    int32_t series;          /* what vh_read_options takes for it */
+    int32_t count;           /* of the series in the list */
+    const char *summary;     /* the rest in one line, for people */
+    const char *modality;    /* like "CT"; this and the next three may be empty */
+    const char *description; /* the Series Description */
+    const char *kind;        /* for MRI other than magnitude, like "phase" */
+    const char *plane;       /* the nearest of "axial", "coronal" and "sagittal" */
+    const char *problem;     /* NULL, or why vh_read refuses it, like "uneven slices" */
+    double series_number;    /* the scanner's Series Number; numbers that are not known are NaN */
+    double echo_ms;
+    int64_t size[4];
+    double spacing[3];
+} vh_series_info;
+
+/* `info` and its text last only during the call, which must not use the context. */
+typedef void (*vh_series_fn)(void *user, const vh_series_info *info);
+
+/* Calls `visit` for each series of a DICOM folder or file, in order, after reading only headers.
+ * Localizers and pages of text are left out, unless there is nothing else. For any other format it
+ * makes no call. */
+VH_API vh_status vh_list_series(vh_context *context, const char *path, vh_series_fn visit,
+                                void *user);
+
 /* Writes an image in host or GPU memory, in the format that the name ends with: .nii, .hdr or
- * .img, each with or without .gz, or .png, where {k} in the name gives a file for each slice.
+ * .img, each with or without .gz; .nrrd, .seg.nrrd or .nhdr; .mha or .mhd; or .png, where {k} in
+ * the name gives a file for each slice.
  * Files appear whole or not at all: after a failure, existing ones are as they were. */
 VH_API vh_status vh_write(vh_context *context, const vh_image *image, const char *path);
 

@@ -186,10 +186,13 @@ static nb::ndarray<nb::numpy> voxels_of(const Image &image) {
             dtypes[vh_image_type(image.get())]};
 }
 
-static Image read_file(Context &context, nb::handle path, bool labels, int64_t volume) {
+static Image read_file(Context &context, nb::handle path, bool labels, int64_t volume,
+                       int32_t series, bool even_slices) {
     vh_read_options options = VH_READ_OPTIONS;
     options.labels = labels;
     options.volume = volume;
+    options.series = series;
+    options.even_slices = even_slices;
     const nb::bytes file = encoded(path);
     const char *name = file.c_str();
     vh_image *image = nullptr;

@@ -49,40 +49,56 @@ vh_image_role vh_source_role(const vh_chain *chain, size_t stage, size_t option)
     return takes_values(&chain->stages[stage]) ? VH_ROLE_VALUES : step->options[option].info.role;
 }
 
-vh_status vh_read_source(vh_context *context, const vh_chain *chain, size_t stage, size_t option,
-                         int64_t volume, bool wants_voxels, vh_image **out) {
-    const char *path = chain->stages[stage].sources[option].path;
-    const vh_image_role role = vh_source_role(chain, stage, option);
-    vh_read_options options = VH_READ_OPTIONS;
-    options.labels = role == VH_ROLE_LABELS;
-    if (volume != VH_ALL_VOLUMES && role != VH_ROLE_GRID_ONLY) {
-        vh_image *grid;
-        VH_TRY(vh_read_grid(context, path, &options, &grid));
-        options.volume = grid->size[3] > 1 ? volume : VH_ALL_VOLUMES;
-        vh_image_free(grid);
-    }
-    return wants_voxels && role != VH_ROLE_GRID_ONLY ? vh_read(context, path, &options, out)
-                                                     : vh_read_grid(context, path, &options, out);
-}
-
-static vh_status has_volumes(vh_context *context, const char *path, bool *several) {
+/* Adds the series to the options if the path needs one. */
+static vh_status has_volumes(vh_context *context, const char *path, int32_t series,
+                             vh_read_options *options, bool *several) {
     vh_image *grid;
-    VH_TRY(vh_read_grid(context, path, NULL, &grid));
+    vh_status status = vh_read_grid(context, path, options, &grid);
+    if (status == VH_ERROR_DATA && series > 0) {
+        options->series = series;
+        status = vh_read_grid(context, path, options, &grid);
+    }
+    VH_TRY(status);
     *several = grid->size[3] > 1;
     vh_image_free(grid);
     return VH_OK;
 }
 
+vh_status vh_read_source(vh_context *context, const vh_chain *chain, size_t stage, size_t option,
+                         vh_file_part part, bool wants_voxels, vh_image **out) {
+    const char *path = chain->stages[stage].sources[option].path;
+    const vh_image_role role = vh_source_role(chain, stage, option);
+    vh_read_options options = VH_READ_OPTIONS;
+    options.labels = role == VH_ROLE_LABELS;
+    options.even_slices = part.even_slices;
+    if (part.volume != VH_ALL_VOLUMES || part.series > 0) {
+        bool several;
+        VH_TRY(has_volumes(context, path, part.series, &options, &several));
+        options.volume = several && role != VH_ROLE_GRID_ONLY ? part.volume : VH_ALL_VOLUMES;
+    }
+    return wants_voxels && role != VH_ROLE_GRID_ONLY ? vh_read(context, path, &options, out)
+                                                     : vh_read_grid(context, path, &options, out);
+}
+
+static vh_status file_has_volumes(vh_context *context, const char *path,
+                                  const vh_read_options *reading, bool *several) {
+    vh_read_options options = VH_READ_OPTIONS;
+    options.even_slices = reading->even_slices;
+    return has_volumes(context, path, reading->series, &options, several);
+}
+
 static vh_status only_an_argument_has_volumes(vh_context *context, const vh_chain *chain,
-                                              const char *path, bool *found) {
+                                              const char *path, const vh_read_options *reading,
+                                              bool *found) {
     bool input_has;
-    VH_TRY(has_volumes(context, path, &input_has));
+    VH_TRY(file_has_volumes(context, path, reading, &input_has));
     for (size_t index = 0; index < chain->length && !input_has; index++) {
         for (size_t option = 0; option < VH_MAX_OPTIONS && !*found; option++) {
             const vh_stage *stage = &chain->stages[index];
             if (stage->sources[option].path)
-                VH_TRY(vh_locate_error(context, stage,
-                                       has_volumes(context, stage->sources[option].path, found)));
+                VH_TRY(vh_locate_error(
+                    context, stage,
+                    file_has_volumes(context, stage->sources[option].path, reading, found)));
         }
     }
     return VH_OK;
@@ -102,11 +118,11 @@ vh_status vh_chain_read_header(vh_context *context, const vh_chain *chain, const
     const int64_t volume = reading->volume;
     bool used_whole = false;
     if (volume > 0)
-        VH_TRY(only_an_argument_has_volumes(context, chain, path, &used_whole));
+        VH_TRY(only_an_argument_has_volumes(context, chain, path, reading, &used_whole));
     if (used_whole)
         reading->volume = VH_ALL_VOLUMES;
     VH_TRY(vh_read_header(context, path, reading, grid, voxels));
-    (*grid)->file_volume = volume;
+    (*grid)->part.volume = volume;
     const vh_status status = name_or_free(context, chain, grid);
     if (status != VH_OK && voxels) {
         vh_voxel_file_close(*voxels);
@@ -132,6 +148,6 @@ vh_status vh_chain_read(vh_context *context, const vh_chain *chain, const char *
     vh_image_free(grid);
     VH_TRY(status);
     VH_TRY(vh_read(context, path, &reading, out));
-    (*out)->file_volume = volume;
+    (*out)->part.volume = volume;
     return name_or_free(context, chain, out);
 }

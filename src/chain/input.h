@@ -13,13 +13,13 @@ vh_status vh_chain_reading(vh_context *context, const vh_chain *chain, const cha
 vh_image_role vh_source_role(const vh_chain *chain, size_t stage, size_t option);
 
 /* Reads that file: its header, and its voxels if they are both wanted and needed. Of a 4D file it
- * takes the `volume` that was chosen for the input. */
+ * takes the volume that was chosen for the input, and of several DICOM series the chosen one. */
 vh_status vh_read_source(vh_context *context, const vh_chain *chain, size_t stage, size_t option,
-                         int64_t volume, bool wants_voxels, vh_image **out);
+                         vh_file_part part, bool wants_voxels, vh_image **out);
 
 /* Calls vh_read_header with options from vh_chain_reading. If the chosen volume is one of an
  * argument's, and the input has only one, `reading` is changed to take the input whole. The grid's
- * `file_volume` is the chosen one all the same. */
+ * `part` is the chosen one all the same. */
 vh_status vh_chain_read_header(vh_context *context, const vh_chain *chain, const char *path,
                                vh_read_options *reading, vh_image **grid, vh_voxel_file **voxels);
 

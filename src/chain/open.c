@@ -167,7 +167,7 @@ static vh_status read_whole(opening *work) {
         vh_image_forget_source(input);
     else if (work->use == VH_INPUT_PASSED_ON && !vh_image_lost_digits(input))
         VH_TRY(vh_image_set_stored_values(context, input, NULL));
-    input->file_volume = work->grid->file_volume;
+    input->part = work->grid->part;
     if (work->run->chain->label_names) /* The header has been given those that apply. */
         vh_label_names_assign(&input->label_names, work->grid->label_names);
     vh_run_take_input(work->run, input);

@@ -38,8 +38,8 @@ static vh_status find_arguments(planner *work, size_t index) {
     for (size_t option = 0; option < VH_MAX_OPTIONS; option++) {
         const vh_source *source = &stage->sources[option];
         if (source->path) {
-            VH_TRY(vh_read_source(work->context, work->chain, index, option,
-                                  slots[0].grid.file_volume, false, &work->files[option]));
+            VH_TRY(vh_read_source(work->context, work->chain, index, option, slots[0].grid.part,
+                                  false, &work->files[option]));
             VH_TRY(vh_name_source(work->context, work->chain, index, option, work->files[option]));
         }
         work->arguments[option] = vh_source_is_slot(source) ? &slots[source->slot].grid

@@ -35,7 +35,7 @@ static vh_status fetch_file(vh_run *run, size_t option, vh_image **out) {
     if (*kept)
         *out = *kept;
     else
-        VH_TRY(vh_read_source(run->context, run->chain, run->stages_done, option, run->volume, true,
+        VH_TRY(vh_read_source(run->context, run->chain, run->stages_done, option, run->part, true,
                               out));
     *kept = NULL;
     VH_TRY(vh_name_source(run->context, run->chain, run->stages_done, option, *out));
@@ -74,7 +74,7 @@ vh_status vh_run_create(vh_context *context, const vh_chain *chain, const vh_ima
     run->chain = chain;
     run->plan = plan;
     run->length = chain->length;
-    run->volume = grid->file_volume;
+    run->part = grid->part;
     run->flags = flags;
     for (size_t slot = 0; slot <= chain->length; slot++)
         run->slots[slot].uses_left = plan->slots[slot].uses;

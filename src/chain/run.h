@@ -34,8 +34,8 @@ struct vh_run {
     vh_memory memory;
     vh_memory input_memory; /* a new result goes there too */
     size_t length, stages_done;
-    int64_t volume; /* which of a 4D file the input is */
-    bool ended;     /* by a failure, or vh_run_finish */
+    vh_file_part part; /* what was chosen of the input's file */
+    bool ended;        /* by a failure, or vh_run_finish */
     vh_image *current;
     vh_shown shown;
     vh_image *arguments[VH_MAX_OPTIONS]; /* of the step at hand */

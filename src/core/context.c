@@ -51,9 +51,17 @@ vh_context *vh_context_create(void) {
     return context;
 }
 
+void vh_context_keep_headers(vh_context *context, void *headers, void (*free_headers)(void *)) {
+    if (context->kept_headers)
+        context->free_headers(context->kept_headers);
+    context->kept_headers = headers;
+    context->free_headers = free_headers;
+}
+
 void vh_context_free(vh_context *context) {
     if (!context)
         return;
+    vh_context_keep_headers(context, NULL, NULL);
     vh_parallel_close(context);
     vh_memory_close(context);
     vh_transfer_close(context);

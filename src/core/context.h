@@ -60,6 +60,10 @@ struct vh_context {
     vh_status (*evict_images)(void *user);
     void *evict_user;
 
+    /* A format may keep the headers of a folder here, from reading its grid to its voxels. */
+    void *kept_headers;
+    void (*free_headers)(void *headers);
+
     vh_progress_fn progress;
     void *progress_user;
     const char *task;   /* the name passed to the progress callback */
@@ -101,6 +105,9 @@ void vh_report_add(vh_context *context, const char *name, double value);
 /* Records a list of up to VH_MAX_LIST values for the current volume. A step may have one list, and
  * its length must be the same for every volume. */
 void vh_report_add_list(vh_context *context, const char *name, const double *values, size_t count);
+
+/* Frees the headers that are kept, and keeps these, which may be NULL. */
+void vh_context_keep_headers(vh_context *context, void *headers, void (*free_headers)(void *));
 
 /* Copies the caller's options over `defaults`. They may be NULL, or from an older release. */
 vh_status vh_merge_options(vh_context *context, const void *given, void *defaults, size_t size);

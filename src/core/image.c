@@ -40,7 +40,7 @@ vh_status vh_image_create_grid(vh_context *context, vh_type type, int rank, cons
     if (!image)
         return vh_fail_memory(context);
     *image = (vh_image){
-        .references = 1, .type = type, .size = {1, 1, 1, 1}, .file_volume = VH_ALL_VOLUMES};
+        .references = 1, .type = type, .size = {1, 1, 1, 1}, .part.volume = VH_ALL_VOLUMES};
     memcpy(image->size, size, rank * sizeof *size);
     for (int axis = 0; axis < 3; axis++)
         image->geometry.spacing[axis] = image->geometry.affine[axis][axis] = 1;
@@ -56,7 +56,7 @@ vh_image vh_grid_like(const vh_image *like) {
                       .is_provisional = like->is_provisional,
                       .size = {like->size[0], like->size[1], like->size[2], like->size[3]},
                       .geometry = like->geometry,
-                      .file_volume = like->file_volume,
+                      .part = like->part,
                       .label_names = like->label_names};
 }
 

@@ -50,12 +50,14 @@ typedef struct vh_geometry {
     bool new_spacing, new_orientation;           /* overridden since the header was read */
     unsigned char header[VH_NIFTI_HEADER_BYTES]; /* kept by src/io, to be written back */
     vh_former_grid former;
-    bool is_moved;           /* a step has changed the grid */
-    vh_grid_change original; /* if so, the change back to the original grid */
-    bool is_resampled;       /* that original was itself made by resampling */
-    vh_source_box source;    /* if so, where it lies */
-    char path[256];          /* for messages: the file that has this grid, or "" */
-    bool is_computed;        /* the voxels are a step's, and not that file's */
+    bool is_moved;            /* a step has changed the grid */
+    vh_grid_change original;  /* if so, the change back to the original grid */
+    bool is_resampled;        /* that original was itself made by resampling */
+    vh_source_box source;     /* if so, where it lies */
+    char path[256];           /* for messages: the file that has this grid, or "" */
+    bool is_computed;         /* the voxels are a step's, and not that file's */
+    bool is_inverted;         /* pictures show the least value as white */
+    int16_t declared_padding; /* a CT's value outside its field of view, if known; or 0 */
 } vh_geometry;
 
 /* This holds a file's metadata for vh_image_metadata. Only src/io interprets the bytes. */
@@ -64,6 +66,13 @@ typedef struct vh_metadata {
     size_t size;
     unsigned char bytes[];
 } vh_metadata;
+
+/* This is the part of a file or folder that was chosen, as in vh_read_options. */
+typedef struct vh_file_part {
+    int64_t volume;
+    int32_t series;
+    bool even_slices;
+} vh_file_part;
 
 typedef struct vh_unrounded vh_unrounded;
 
@@ -82,9 +91,9 @@ struct vh_image {
     void *data;      /* NULL in an image that is only a grid */
     vh_block *block; /* NULL if the voxels are the caller's */
     vh_geometry geometry;
-    char format[96];     /* for vh_image_format */
-    int64_t file_volume; /* index of this volume in its file, or VH_ALL_VOLUMES */
-    char *source_path;   /* of the file that it was read from, with its folders resolved; or NULL */
+    char format[96]; /* for vh_image_format */
+    vh_file_part part;
+    char *source_path; /* of the file that it was read from, with its folders resolved; or NULL */
     /* These two describe the voxels as they were read. Either may be NULL, and copies share
      * them. */
     vh_metadata *metadata;

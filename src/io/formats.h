@@ -24,6 +24,8 @@ typedef struct vh_reading {
     /* The format makes these, and its caller frees them after a failure. */
     vh_image *image;
     vh_voxel_file *voxels; /* NULL unless the format leaves the voxels to its caller */
+    /* The format has refused a folder whose files may only lie beside those of another format. */
+    bool yields_folder;
 } vh_reading;
 
 typedef struct vh_format {

@@ -13,7 +13,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { PACKED_BYTES = 256 << 10, STEP_BYTES = 1 << 20, FILE_ENDED = -1 };
+enum { PACKED_BYTES = 256 << 10, STEP_BYTES = 1 << 20 };
 
 static const uint8_t gzip_magic[] = {0x1f, 0x8b, 0x08};
 
@@ -27,14 +27,13 @@ typedef struct vh_gzip_input {
     uint8_t skipped[PACKED_BYTES];
 } vh_gzip_input;
 
-/* Returns 0, an errno or FILE_ENDED. */
-static int read_at(int descriptor, void *to, int64_t bytes, int64_t position) {
+int vh_read_at(int descriptor, void *to, int64_t bytes, int64_t position) {
     for (int64_t done = 0; done < bytes;) {
         const ssize_t got = pread(descriptor, (char *)to + done, bytes - done, position + done);
         if (got > 0)
             done += got;
         else if (got == 0)
-            return FILE_ENDED;
+            return VH_FILE_ENDED;
         else if (errno != EINTR)
             return errno;
     }
@@ -42,7 +41,7 @@ static int read_at(int descriptor, void *to, int64_t bytes, int64_t position) {
 }
 
 static vh_status fail_reading(const vh_input *input, int error) {
-    if (error == FILE_ENDED)
+    if (error == VH_FILE_ENDED)
         return vh_fail_file(input->context, input->path,
                             "the file is truncated; copy or download it again");
     return vh_fail_file(input->context, input->path, "cannot be read: %s", strerror(error));
@@ -67,8 +66,8 @@ static vh_status detect_gzip(vh_input *input, int64_t plain_bytes) {
                             "is not a regular file; save the image to a file first");
     input->file_bytes = facts.st_size;
     uint8_t start[sizeof gzip_magic];
-    const int error = read_at(input->descriptor, start, sizeof start, 0);
-    if (error && error != FILE_ENDED)
+    const int error = vh_read_at(input->descriptor, start, sizeof start, 0);
+    if (error && error != VH_FILE_ENDED)
         return fail_reading(input, error);
     if (error || memcmp(start, gzip_magic, sizeof start) != 0 ||
         (input->file_bytes == plain_bytes && !vh_name_ends(input->path, ".gz")))
@@ -137,7 +136,7 @@ static vh_status refill(vh_input *input) {
         return VH_OK;
     VH_TRY(vh_progress(input->context, (double)gzip->file_position / (double)input->file_bytes));
     const int64_t bytes = vh_min(PACKED_BYTES, input->file_bytes - gzip->file_position);
-    const int error = read_at(input->descriptor, gzip->packed, bytes, gzip->file_position);
+    const int error = vh_read_at(input->descriptor, gzip->packed, bytes, gzip->file_position);
     if (error)
         return fail_reading(input, error);
     gzip->file_position += bytes;
@@ -180,7 +179,7 @@ static vh_status inflate_some(vh_input *input, uint8_t *to, int64_t bytes, int64
         *got = buffers->out - to;
         gzip->in_member = outcome == VH_INFLATED_SOME;
         if (gzip->in_member && has_no_input && buffers->out_bytes > 0)
-            return fail_reading(input, FILE_ENDED);
+            return fail_reading(input, VH_FILE_ENDED);
     }
     return VH_OK;
 }
@@ -195,8 +194,9 @@ typedef struct plain_read {
 static void read_step(void *shared, int64_t step, int worker) {
     plain_read *job = shared;
     const int64_t first = step * STEP_BYTES;
-    const int error = read_at(job->input->descriptor, job->to + first,
-                              vh_min(STEP_BYTES, job->bytes - first), job->input->position + first);
+    const int error =
+        vh_read_at(job->input->descriptor, job->to + first, vh_min(STEP_BYTES, job->bytes - first),
+                   job->input->position + first);
     if (error)
         job->error = error;
 }
@@ -217,7 +217,7 @@ vh_status vh_input_read_some(vh_input *input, void *to, int64_t bytes, int64_t *
 vh_status vh_input_read(vh_input *input, void *to, int64_t bytes) {
     int64_t got;
     VH_TRY(vh_input_read_some(input, to, bytes, &got));
-    return got == bytes ? VH_OK : fail_reading(input, FILE_ENDED);
+    return got == bytes ? VH_OK : fail_reading(input, VH_FILE_ENDED);
 }
 
 vh_status vh_input_skip_to(vh_input *input, int64_t position) {

@@ -31,6 +31,10 @@ vh_status vh_input_check_current(const vh_input *input);
 /* Moves the open file to a new owner. Closing `input` then does nothing. */
 vh_input vh_input_take(vh_input *input);
 
+/* Reads all the bytes at a position. Returns 0, an errno or VH_FILE_ENDED. */
+enum { VH_FILE_ENDED = -1 };
+int vh_read_at(int descriptor, void *to, int64_t bytes, int64_t position);
+
 /* Reads the start of a file without inflating it. Returns false if no byte could be read. */
 bool vh_input_peek(const char *path, void *to, size_t bytes);
 

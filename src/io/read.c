@@ -22,14 +22,21 @@ vh_status vh_check_volume(const vh_reading *reading, int64_t volumes) {
 }
 
 static vh_status read_folder(vh_reading *reading) {
-    for (const vh_format *const *format = vh_formats; *format && !reading->image; format++)
-        if ((*format)->read_folder)
-            VH_TRY((*format)->read_folder(reading));
-    if (reading->image)
-        return VH_OK;
+    bool was_refused = false;
+    for (const vh_format *const *format = vh_formats; *format && !reading->image; format++) {
+        reading->yields_folder = false;
+        const vh_status status = (*format)->read_folder ? (*format)->read_folder(reading) : VH_OK;
+        if (status == VH_ERROR_FILE && reading->yields_folder)
+            was_refused = true;
+        else
+            VH_TRY(status);
+    }
+    if (reading->image || was_refused)
+        return reading->image ? VH_OK : VH_ERROR_FILE;
     char endings[VH_LIST_SIZE];
     return vh_fail_file(reading->context, reading->path,
-                        "the folder holds no %s slices; name an image file or a folder of them",
+                        "the folder holds no %s slices and no DICOM files; name an image file "
+                        "or a folder of them",
                         vh_list_endings(true, endings));
 }
 
@@ -84,6 +91,9 @@ static vh_status check_request(vh_reading *reading, const vh_read_options *optio
     if (reading->options.volume < VH_ALL_VOLUMES)
         return vh_fail(context, VH_ERROR_ARGUMENT, "%s: volumes count from 0, not %" PRId64,
                        reading->path, reading->options.volume);
+    if (reading->options.series < 0)
+        return vh_fail(context, VH_ERROR_ARGUMENT, "%s: series count from 1, not %d", reading->path,
+                       reading->options.series);
     for (int axis = 0; axis < 3; axis++) {
         const double spacing = reading->options.spacing[axis];
         if (spacing < 0 || !isfinite(spacing))
@@ -131,7 +141,8 @@ static vh_status read_image(vh_context *context, const char *path, const vh_read
         vh_image_free(reading.image);
         return status;
     }
-    reading.image->file_volume = reading.options.volume;
+    reading.image->part =
+        (vh_file_part){reading.options.volume, reading.options.series, reading.options.even_slices};
     vh_geometry *geometry = &reading.image->geometry;
     if (strlen(path) < sizeof geometry->path)
         memcpy(geometry->path, path, strlen(path) + 1);

@@ -11,4 +11,8 @@ double vh_log(double x);
 /* The length of a vector. */
 double vh_norm(double x, double y, double z);
 
+static inline double vh_dot(const double a[3], const double b[3]) {
+    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
+}
+
 #endif

@@ -143,6 +143,8 @@ void vh_panel_draw_grey(const vh_canvas *canvas, int left, int top, const vh_pan
         voxels = (vh_volume){.data = panel->projections->greatest[row], .type = VH_FLOAT32};
     else if (image)
         voxels = vh_image_volume(image, 0);
+    const bool is_inverted =
+        image && image->geometry.is_inverted && image->content == VH_CONTENT_VALUES;
     const int width = vh_panel_row_width(panel);
     for (int y = 0; y < panel->height; y++) {
         const span rows = voxels_under(y, panel->height, panel->rows);
@@ -151,7 +153,8 @@ void vh_panel_draw_grey(const vh_canvas *canvas, int left, int top, const vh_pan
             const span columns = voxels_under(x, width, panel->columns);
             const uint8_t grey =
                 voxels.data ? grey_of(panel, &voxels, columns, rows, window, scene->silhouette) : 0;
-            vh_canvas_blend(canvas, start + x, top + y, (vh_rgb){grey, grey, grey}, 1);
+            const uint8_t shown = is_inverted ? UINT8_MAX - grey : grey;
+            vh_canvas_blend(canvas, start + x, top + y, (vh_rgb){shown, shown, shown}, 1);
         }
     }
 }

@@ -144,6 +144,11 @@ bool take_fingerprint(item *one, char fingerprint[FINGERPRINT_SIZE]) {
     for (const char *letter = one->read.orientation; letter && *letter; letter++)
         steps = checksum_bytes(steps, &(char){(char)toupper((unsigned char)*letter)}, 1);
     steps = checksum_bytes(steps, &one->read.volume, sizeof one->read.volume);
+    /* Without these options, the fingerprints in older reports stay valid. */
+    if (one->read.series || one->read.even_slices) {
+        const int32_t choice[] = {one->read.series, one->read.even_slices};
+        steps = checksum_bytes(steps, choice, sizeof choice);
+    }
     steps = checksum_bytes(steps, one->read.spacing, sizeof one->read.spacing);
     steps = checksum_bytes(steps, one->batch->args->window, sizeof one->batch->args->window);
     /* The letter keeps a spreadsheet from reading it as a number. */

@@ -172,10 +172,51 @@ static exit_status describe(vh_context *context, const arguments *args, vh_image
     return STATUS_DONE;
 }
 
+static json_t *text_or_null(const char *text) {
+    return text && *text ? text_json(text) : json_null();
+}
+
+static void describe_series(void *list, const vh_series_info *info) {
+    if (info->series == 1)
+        print_text("%d DICOM series; choose one with --series N\n", info->count);
+    print_text("%4d  %s\n", info->series, info->summary);
+    if (wants_json())
+        json_array_append_new(
+            list,
+            json_pack("{si so so so so so so so sI so so}", "series", info->series, "modality",
+                      text_or_null(info->modality), "description", text_or_null(info->description),
+                      "series_number",
+                      isnan(info->series_number) ? json_null()
+                                                 : json_integer((json_int_t)info->series_number),
+                      "kind", text_or_null(info->kind), "echo_ms", number_json(info->echo_ms),
+                      "plane", text_or_null(info->plane), "size", indices_json(info->size),
+                      "volumes", (json_int_t)info->size[3], "spacing_mm",
+                      numbers_json(info->spacing, 3), "problem", text_or_null(info->problem)));
+}
+
+static void count_series(void *count, const vh_series_info *info) {
+    *(int32_t *)count = info->count;
+}
+
+/* Lists the series, if the image could not be read because there are several. */
+static exit_status explain_failure(vh_context *context, const arguments *args, vh_status status) {
+    int32_t count = 0;
+    if (status == VH_ERROR_DATA && args->read.series == 0)
+        TRY(checked(context, vh_list_series(context, args->operand, count_series, &count)));
+    if (count < 2 || args->at_count)
+        return checked(context, status);
+    json_t *list = json_array();
+    status = vh_list_series(context, args->operand, describe_series, list);
+    add_json(json_pack("{so so}", "input", text_json(args->operand), "series", list));
+    return checked(context, status);
+}
+
 static exit_status perform_info(vh_context *context, const arguments *args) {
     TRY(configure(context, args));
     vh_image *image;
-    TRY(checked(context, vh_read(context, args->operand, &args->read, &image)));
+    const vh_status read = vh_read(context, args->operand, &args->read, &image);
+    if (read != VH_OK)
+        return explain_failure(context, args, read);
     const exit_status status = describe(context, args, image);
     vh_image_free(image);
     return status;
@@ -188,7 +229,9 @@ const command info_command = {
     .details = "Prints the format, size, type, spacing, orientation, affine and range of values, "
                "and the number of label names, which --json lists. "
                "The three letters of the orientation say where the axes i, j and k point: right or "
-               "left, anterior or posterior, superior or inferior.",
+               "left, anterior or posterior, superior or inferior. Of a DICOM folder with several "
+               "series, it lists them "
+               "from their headers, with the numbers that --series takes.",
     .examples = {"chest.nii.gz --at 38,64,64"},
     .operand = "FILE",
     .options = OPTION_BIT(OPTION_AT) | READING_OPTIONS,

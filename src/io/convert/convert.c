@@ -43,6 +43,13 @@ const vh_datatype *vh_datatype_of(int code) {
     return NULL;
 }
 
+const vh_datatype *vh_datatype_storing(vh_stored_type numbers) {
+    const vh_datatype *type = datatypes;
+    while (type->numbers != numbers)
+        type++;
+    return type;
+}
+
 int vh_nifti_code(vh_type type) {
     return datatypes[type].code;
 }
@@ -204,8 +211,7 @@ static vh_status check_values(vh_context *context, const vh_stored_values *store
                               const vh_datatype **type) {
     if (!stored || (unsigned)stored->type > VH_STORED_FLOAT64)
         return vh_fail(context, VH_ERROR_ARGUMENT, "stored values need a known type");
-    for (*type = datatypes; (*type)->numbers != stored->type;)
-        ++*type;
+    *type = vh_datatype_storing(stored->type);
     if (!stored->data || (uintptr_t)stored->data % (*type)->bytes)
         return vh_fail(context, VH_ERROR_ARGUMENT,
                        "the stored values are NULL or not aligned to their type");

@@ -23,6 +23,7 @@ typedef struct vh_stored_voxels {
 
 /* Returns NULL unless the NIfTI code stands for real numbers or colour. */
 const vh_datatype *vh_datatype_of(int code);
+const vh_datatype *vh_datatype_storing(vh_stored_type numbers);
 int vh_nifti_code(vh_type type);
 
 /* Fills `image`, which has no voxels yet, with the scaled values of the block, and takes over the

@@ -1,11 +1,11 @@
-/* DICOM is not read, but recognised, so that the error can say how to convert it. */
-#include "io/formats.h"
+/* DICOM in the table of formats. It has no endings, since it is not written. */
+#include "io/dicom/listing.h"
+#include "io/dicom/read.h"
 #include "util/names.h"
 
-#include <fts.h>
+#include <dirent.h>
+#include <stdio.h>
 #include <string.h>
-
-enum { PREAMBLE_BYTES = 128, MAX_ENTRIES_TRIED = 200 };
 
 static bool names_only_voxels(const char *path) {
     const vh_format *format = vh_format_by_ending(path);
@@ -14,10 +14,8 @@ static bool names_only_voxels(const char *path) {
 }
 
 static bool is_dicom(const char *path, const uint8_t *start) {
-    /* Old files have no preamble, and open with an early element of group 8. */
-    const bool bare = start[0] == 8 && start[1] == 0 && start[2] <= 0x16 && start[3] == 0;
-    return memcmp(start + PREAMBLE_BYTES, "DICM", 4) == 0 || vh_name_ends(path, ".dcm") ||
-           (bare && !names_only_voxels(path));
+    return vh_dicom_starts_file(start) &&
+           (memcmp(start + VH_DICOM_PREAMBLE_BYTES, "DICM", 4) == 0 || !names_only_voxels(path));
 }
 
 static bool file_is_dicom(const char *path) {
@@ -25,54 +23,83 @@ static bool file_is_dicom(const char *path) {
     return vh_input_peek(path, start, sizeof start) && is_dicom(path, start);
 }
 
-/* Scanners export series into nested folders, which dcm2niix searches too. */
-static bool folder_holds_dicom(const char *folder) {
-    char *const roots[] = {(char *)folder, NULL};
-    FTS *walk = fts_open(roots, FTS_LOGICAL | FTS_NOCHDIR, NULL);
-    if (!walk)
-        return false;
-    bool found = false;
-    const FTSENT *entry;
-    for (int tried = 0; !found && tried < MAX_ENTRIES_TRIED && (entry = fts_read(walk)); tried++)
-        found = entry->fts_info == FTS_F && file_is_dicom(entry->fts_path);
-    fts_close(walk);
-    return found;
-}
-
-/* The error shows how to convert `folder`. */
-static vh_status refuse(vh_context *context, const char *path, const char *folder) {
-    static const char quote_in_quotes[] = "'\\''";
-    char quoted[VH_MESSAGE_SIZE] = "";
-    for (char *end = quoted; *folder && end < quoted + sizeof quoted - sizeof quote_in_quotes;
-         folder++) {
-        if (*folder == '\'')
-            end = stpcpy(end, quote_in_quotes);
-        else
-            *end++ = *folder;
-    }
-    return vh_fail_file(context, path,
-                        "this is DICOM; convert it to NIfTI with: dcm2niix -z y -o . '%s'", quoted);
-}
-
 static bool probe(const vh_reading *reading) {
     return is_dicom(reading->input->path, reading->start);
 }
 
-static vh_status refuse_file(vh_reading *reading) {
-    char folder[PATH_MAX];
-    vh_folder_name(reading->input->path, folder);
-    return refuse(reading->context, reading->input->path, folder);
+/* Leaves the image NULL if there is no DICOM. */
+static vh_status read_path(vh_reading *reading, const char *path) {
+    const vh_dicom_catalogue *catalogue;
+    VH_TRY(vh_dicom_catalogue_of(reading->context, path, &catalogue));
+    const vh_status status =
+        catalogue->holds_dicom ? vh_dicom_read_stack(reading, &catalogue->stacks) : VH_OK;
+    if (status == VH_OK && !reading->grid_only)
+        vh_context_keep_headers(reading->context, NULL, NULL);
+    return status;
 }
 
-static vh_status refuse_folder(vh_reading *reading) {
-    return folder_holds_dicom(reading->path)
-               ? refuse(reading->context, reading->path, reading->path)
-               : VH_OK;
+static bool has_dicom_beside(const char *path) {
+    enum { MOST_TRIED = 16 };
+    char folder[PATH_MAX], other[PATH_MAX + NAME_MAX + 1];
+    vh_folder_name(path, folder);
+    DIR *entries = opendir(folder);
+    bool found = false;
+    const struct dirent *entry;
+    for (int tried = 0; entries && !found && tried < MOST_TRIED && (entry = readdir(entries));
+         tried++) {
+        snprintf(other, sizeof other, "%s/%s", folder, entry->d_name);
+        found = strcmp(entry->d_name, vh_base_name(path)) != 0 && file_is_dicom(other);
+    }
+    if (entries)
+        closedir(entries);
+    return found;
+}
+
+/* Viewers open a whole series from any of its files, so users may expect that. */
+static vh_status read_file(vh_reading *reading) {
+    vh_context *context = reading->context;
+    if (reading->input->gzip)
+        return vh_fail_file(context, reading->path, "is a gzipped DICOM file; gunzip it first");
+    char folder[PATH_MAX];
+    const char *path = vh_dicom_searched_path(reading->input->path, folder);
+    VH_TRY(read_path(reading, path));
+    if (!reading->image)
+        return vh_fail_file(context, reading->path, "was replaced while it was read; try again");
+    if (path != folder && reading->image->size[2] == 1 && reading->image->geometry.placed &&
+        has_dicom_beside(path))
+        vh_note(context, "%s: this is one slice; name its folder to read the whole series", path);
+    return VH_OK;
+}
+
+static vh_status read_folder(vh_reading *reading) {
+    return read_path(reading, reading->path);
+}
+
+typedef struct visit_request {
+    vh_file_fn visit;
+    void *user;
+} visit_request;
+
+static int visit_if_dicom(void *user, const char *path, const struct stat *facts, int error) {
+    const visit_request *request = user;
+    return facts && file_is_dicom(path) ? request->visit(request->user, path) : 0;
+}
+
+static int visit_folder(const char *path, vh_file_fn visit, void *user) {
+    return vh_dicom_walk(path, visit_if_dicom, &(visit_request){visit, user});
+}
+
+static int visit_companions(const char *path, vh_file_fn visit, void *user) {
+    char folder[PATH_MAX];
+    return vh_dicom_searched_path(path, folder) == folder ? visit_folder(folder, visit, user) : 0;
 }
 
 const vh_format vh_format_dicom = {
     .info = {.name = "DICOM"},
+    .read_names = "DICOM",
     .probe = probe,
-    .read = refuse_file,
-    .read_folder = refuse_folder,
+    .read = read_file,
+    .read_folder = read_folder,
+    .visit_companions = visit_companions,
+    .visit_folder = visit_folder,
 };

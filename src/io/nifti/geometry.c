@@ -210,6 +210,7 @@ void vh_nifti_read_geometry(vh_context *context, const char *path, const nifti_2
     geometry->is_registration = sform.placed && is_registration(header);
     if (sform.placed && !geometry->is_registration)
         take_sform_spacing(header, geometry);
+    geometry->declared_padding = vh_nifti_padding(header);
     geometry->has_header = true;
     memcpy(geometry->header, header, sizeof *header);
 }

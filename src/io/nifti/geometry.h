@@ -21,6 +21,12 @@ nifti_2_header vh_nifti_rounded(const nifti_2_header *header);
 /* Whether that keeps its sizes, and moves no voxel by more than `voxels` in either form. */
 bool vh_nifti_survives_rounding(const nifti_2_header *header, double voxels);
 
+/* These give a new grid its header. A spacing of 0 is one that the file does not state. */
+vh_status vh_nifti_state_spacing(vh_context *context, vh_image *image, const double spacing[3]);
+vh_status vh_nifti_state_affine(vh_context *context, vh_image *image, const double affine[12]);
+/* Adds a declared padding value to that header. */
+void vh_nifti_state_padding(vh_image *image, int16_t padding);
+
 /* Moves the header of a grid that has one, before the grid itself gets the change. */
 void vh_nifti_move_header(vh_image *grid, const vh_grid_change *change);
 /* Does the same for a grid on another lattice. */

@@ -15,7 +15,7 @@ _Static_assert(sizeof(nifti_2_header) == VH_NIFTI_HEADER_BYTES, "the geometry ke
 /* Past any real file, and far from overflow when the voxels are added. */
 #define MAX_OFFSET (INT64_C(1) << 60)
 
-static const char assumed_mark[] = "no orientation";
+static const char assumed_mark[] = "no orientation", padding_mark[] = "padding ";
 _Static_assert(sizeof assumed_mark == sizeof((nifti_2_header *)0)->unused_str, "the mark must fit");
 
 #define COPY(field) (to.field = (__typeof__(to.field))from->field)
@@ -60,8 +60,24 @@ _Static_assert(sizeof assumed_mark == sizeof((nifti_2_header *)0)->unused_str, "
         COPY_ARRAY(aux_file);    \
     } while (0)
 
+int16_t vh_nifti_padding(const nifti_2_header *header) {
+    const char *mark = header->unused_str;
+    if (memcmp(mark, padding_mark, strlen(padding_mark)) != 0 || mark[sizeof assumed_mark - 1])
+        return 0;
+    return (int16_t)strtol(mark + strlen(padding_mark), NULL, 10);
+}
+
+void vh_nifti_mark_padding(nifti_2_header *header, int16_t padding) {
+    memset(header->unused_str, 0, sizeof header->unused_str);
+    if (padding != 0)
+        snprintf(header->unused_str, sizeof header->unused_str, "%s%d", padding_mark, padding);
+}
+
 void vh_nifti_mark_assumed(nifti_2_header *header, bool assumed) {
-    strncpy(header->unused_str, assumed ? assumed_mark : "", sizeof header->unused_str);
+    if (assumed)
+        memcpy(header->unused_str, assumed_mark, sizeof assumed_mark);
+    else
+        vh_nifti_mark_padding(header, vh_nifti_padding(header));
 }
 
 bool vh_nifti_is_assumed(const nifti_2_header *header) {
@@ -71,15 +87,16 @@ bool vh_nifti_is_assumed(const nifti_2_header *header) {
 nifti_2_header vh_nifti_widen(const nifti_1_header *from) {
     nifti_2_header to = {0};
     COPY_SHARED_FIELDS();
-    vh_nifti_mark_assumed(&to, memcmp(from->db_name, assumed_mark, sizeof assumed_mark) == 0);
+    memcpy(to.unused_str, from->db_name, sizeof to.unused_str);
+    vh_nifti_mark_assumed(&to, vh_nifti_is_assumed(&to));
     return to;
 }
 
 nifti_1_header vh_nifti_narrow(const nifti_2_header *from) {
     nifti_1_header to = {0};
     COPY_SHARED_FIELDS();
-    if (vh_nifti_is_assumed(from))
-        memcpy(to.db_name, assumed_mark, sizeof assumed_mark);
+    if (vh_nifti_is_assumed(from) || vh_nifti_padding(from))
+        memcpy(to.db_name, from->unused_str, sizeof from->unused_str);
     return to;
 }
 

@@ -45,6 +45,10 @@ int vh_nifti_component_axis(const nifti_2_header *header);
  * so a field that NIfTI leaves unused says so. */
 void vh_nifti_mark_assumed(nifti_2_header *header, bool assumed);
 bool vh_nifti_is_assumed(const nifti_2_header *header);
+/* Otherwise, that field may hold the padding value that a DICOM file declared. 0 stands for none.
+ */
+void vh_nifti_mark_padding(nifti_2_header *header, int16_t padding);
+int16_t vh_nifti_padding(const nifti_2_header *header);
 
 /* These copy the fields that outputs have, which leaves out the size, magic and voxel offset. */
 nifti_2_header vh_nifti_widen(const nifti_1_header *from);

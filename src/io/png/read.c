@@ -217,7 +217,10 @@ static vh_status read_listed(vh_reading *reading, vh_slice_folder *listed) {
     reading->image = NULL;
     if (listed->count == 0)
         return VH_OK;
-    VH_TRY(vh_slice_folder_order(reading->context, reading->path, listed));
+    const vh_status status = vh_slice_folder_order(reading->context, reading->path, listed);
+    /* A study may hold a few pictures of its own. */
+    reading->yields_folder = status != VH_OK && !listed->is_series;
+    VH_TRY(status);
     return read_files(reading, (const char *const *)listed->paths, listed->count);
 }
 

@@ -78,6 +78,8 @@ vh_status vh_slice_folder_list(vh_context *context, const char *folder, vh_slice
 }
 
 vh_status vh_slice_folder_order(vh_context *context, const char *folder, vh_slice_folder *found) {
+    const vh_status ordered =
+        vh_order_slices(context, folder, found->paths, found->count, &found->is_series);
     if (found->other)
         return vh_fail_file(context, folder,
                             "the folder also holds %s, so it is no stack of slices; name one file, "
@@ -88,7 +90,7 @@ vh_status vh_slice_folder_order(vh_context *context, const char *folder, vh_slic
                             "the folder holds other folders and only one PNG, so it is no stack of "
                             "slices; name a file, like %s",
                             found->paths[0]);
-    return vh_order_slices(context, folder, found->paths, found->count);
+    return ordered;
 }
 
 void vh_slice_folder_free(vh_slice_folder *found) {

@@ -249,7 +249,9 @@ static vh_status refuse(vh_context *context, const char *folder, finding found) 
                         found.a, found.b);
 }
 
-vh_status vh_order_slices(vh_context *context, const char *folder, char **paths, int count) {
+vh_status vh_order_slices(vh_context *context, const char *folder, char **paths, int count,
+                          bool *are_alike) {
+    *are_alike = count > 1;
     if (count < 2)
         return VH_OK;
     slice *slices = calloc(count, sizeof *slices);
@@ -259,5 +261,6 @@ vh_status vh_order_slices(vh_context *context, const char *folder, char **paths,
         slices[k] = (slice){.path = paths[k], .name = vh_base_name(paths[k])};
     const finding found = find_order(slices, count, paths);
     free(slices);
+    *are_alike = found.verdict != OTHER_NAME && found.verdict != NO_NUMBER;
     return found.verdict == EVEN ? VH_OK : refuse(context, folder, found);
 }

@@ -24,15 +24,19 @@ static vh_status search_corners(const vh_job *job, double wanted, double *found)
     return VH_OK;
 }
 
+static bool is_declared(const vh_job *job, double value) {
+    return value != 0 && value == job->image->geometry.declared_padding;
+}
+
 static vh_status drop_from_integers(const vh_job *job, vh_unpadded *voxels) {
     vh_histogram *histogram = &voxels->histogram;
     const double least = histogram->levels[0];
-    if (least > BRIGHTEST_PADDING || histogram->bin_count < 3 ||
-        histogram->levels[1] - least < LEAST_GAP)
+    if (histogram->bin_count < 3)
         return VH_OK;
-    double corner;
-    VH_TRY(search_corners(job, least, &corner));
-    if (corner == least) {
+    double corner = NAN;
+    if (least <= BRIGHTEST_PADDING && histogram->levels[1] - least >= LEAST_GAP)
+        VH_TRY(search_corners(job, least, &corner));
+    if (corner == least || is_declared(job, least)) {
         voxels->padding = least;
         histogram->bin_count--;
         histogram->levels++;
@@ -46,7 +50,7 @@ static vh_status drop_from_floats(const vh_job *job, vh_unpadded *voxels) {
     double corner = NAN;
     if (least <= BRIGHTEST_PADDING)
         VH_TRY(search_corners(job, least, &corner));
-    if (corner != least)
+    if (corner != least && !is_declared(job, least))
         return VH_OK;
     vh_value_range rest;
     VH_TRY(vh_job_bits(job, &voxels->storage));
@@ -55,7 +59,8 @@ static vh_status drop_from_floats(const vh_job *job, vh_unpadded *voxels) {
         job->backend->select(job->context, &job->in, brighter, voxels->within, &voxels->storage));
     VH_TRY(job->backend->value_range(job->context, &job->in, &voxels->storage, &rest));
     const double next = vh_key_float(rest.least);
-    if (rest.finite_count && next - least >= LEAST_GAP && vh_key_float(rest.greatest) > next) {
+    if (rest.finite_count && (next - least >= LEAST_GAP || is_declared(job, least)) &&
+        vh_key_float(rest.greatest) > next) {
         voxels->padding = least;
         voxels->within = &voxels->storage;
         voxels->range = rest;

@@ -1,6 +1,6 @@
 /* CT padding is the value that a scanner stores outside its round field of view. The least value
- * counts as padding if it is -1500 or less, lies at least 400 below all other values, occurs in a
- * corner of the volume, and at least two other values exist. */
+ * counts as padding if at least two other values exist, and it is either the declared one, or is
+ * -1500 or less, lies at least 400 below all other values, and occurs in a corner of the volume. */
 #ifndef VH_STEPS_COMMON_PADDING_H
 #define VH_STEPS_COMMON_PADDING_H
 

@@ -1,0 +1,154 @@
+/* Puts the frames of a stack in order by their positions, and checks that these make a grid. */
+#include "io/dicom/stack.h"
+
+#include "util/elementary.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* Some scanners round positions to this many millimetres. */
+static const double coarsest_rounding = 0.1 + 1e-6;
+
+static double pixel_mm(const vh_dicom_frame *frame) {
+    return frame->spacing[0] > 0 ? fmin(frame->spacing[0], frame->spacing[1]) : 1;
+}
+
+static int by_position(const void *first, const void *second) {
+    const vh_dicom_frame *a = *(vh_dicom_frame *const *)first,
+                         *b = *(vh_dicom_frame *const *)second;
+    VH_ORDER_BY(a->along, b->along);
+    return 0;
+}
+
+/* Of two copies of an image, a sound one comes first. */
+static int by_identity(const void *first, const void *second) {
+    const vh_dicom_frame *a = *(vh_dicom_frame *const *)first,
+                         *b = *(vh_dicom_frame *const *)second;
+    VH_ORDER_BY(a->file->instance, b->file->instance);
+    VH_ORDER_BY(a->number, b->number);
+    VH_ORDER_BY(a->along, b->along);
+    VH_ORDER_BY(a->file->problem != NULL, b->file->problem != NULL);
+    VH_ORDER_BY(a->file->instance_number, b->file->instance_number);
+    VH_ORDER_BY(b->bytes, a->bytes);
+    return 0;
+}
+
+static int by_time(const void *first, const void *second) {
+    const vh_dicom_frame *a = *(vh_dicom_frame *const *)first,
+                         *b = *(vh_dicom_frame *const *)second;
+    VH_ORDER_BY(a->temporal_position, b->temporal_position);
+    VH_ORDER_BY(a->file->instance_number, b->file->instance_number);
+    VH_ORDER_BY(a->number, b->number);
+    VH_ORDER_BY(a->file->instance, b->file->instance);
+    return 0;
+}
+
+static void sort(vh_dicom_frame **frames, int64_t count, int (*order)(const void *, const void *)) {
+    qsort(frames, count, sizeof(vh_dicom_frame *), order);
+}
+
+/* Some anonymisers give all slices one UID, or none, so the position must be the same too. */
+static void drop_copies(vh_dicom_stack *stack) {
+    sort(stack->frames, stack->frame_count, by_identity);
+    int64_t kept = 1;
+    for (int64_t at = 1; at < stack->frame_count; at++) {
+        const vh_dicom_frame *a = stack->frames[kept - 1], *b = stack->frames[at];
+        if (a->file->instance == 0 || a->file->instance != b->file->instance ||
+            a->number != b->number || a->along != b->along)
+            stack->frames[kept++] = stack->frames[at];
+    }
+    stack->frame_count = kept;
+}
+
+/* Gives frames that only rounding tells apart exactly the same `along`. */
+static void join_positions(const vh_dicom_stack *stack) {
+    const double same_mm = fmin(0.01, 0.05 * pixel_mm(stack->frames[0]));
+    sort(stack->frames, stack->frame_count, by_position);
+    for (int64_t at = 1; at < stack->frame_count; at++)
+        if (stack->frames[at]->along - stack->frames[at - 1]->along <= same_mm)
+            stack->frames[at]->along = stack->frames[at - 1]->along;
+}
+
+int64_t vh_dicom_next_position(const vh_dicom_stack *stack, int64_t frame) {
+    int64_t next = frame + 1;
+    while (next < stack->frame_count && stack->frames[next]->along == stack->frames[frame]->along)
+        next++;
+    return next;
+}
+
+static vh_dicom_flaw count_positions(vh_dicom_stack *stack) {
+    int64_t most = 0, singles = 0;
+    stack->repeats = stack->frame_count;
+    for (int64_t at = 0, next; at < stack->frame_count; at = next) {
+        next = vh_dicom_next_position(stack, at);
+        sort(stack->frames + at, next - at, by_time);
+        stack->positions++;
+        stack->repeats = vh_min(stack->repeats, next - at);
+        most = vh_max(most, next - at);
+        singles += next - at == 1;
+    }
+    if (most == stack->repeats)
+        return VH_DICOM_SOUND;
+    return 2 * singles > stack->positions ? VH_DICOM_OVERLAP : VH_DICOM_RAGGED;
+}
+
+/* The step comes from the two ends, so that the rounding of positions does not add up. */
+static vh_dicom_flaw measure_step(vh_dicom_stack *stack) {
+    const vh_dicom_frame *first = stack->frames[0], *last = stack->frames[stack->frame_count - 1];
+    const double steps = (double)vh_max(1, stack->positions - 1);
+    const double gap = (last->along - first->along) / steps;
+    for (int row = 0; row < 3 && stack->positions > 1; row++)
+        stack->step[row] = (last->position[row] - first->position[row]) / steps;
+    const double allowed = fmin(fmax(0.02 * gap, coarsest_rounding), 0.2 * gap);
+    vh_dicom_flaw flaw = VH_DICOM_SOUND;
+    for (int64_t at = 0, k = 0; at < stack->frame_count; at++) {
+        const vh_dicom_frame *frame = stack->frames[at];
+        k += at > 0 && frame->along != stack->frames[at - 1]->along;
+        const double along = frame->along - first->along;
+        double off[3];
+        for (int row = 0; row < 3; row++)
+            off[row] = frame->position[row] - first->position[row] -
+                       (gap > 0 ? along / gap * stack->step[row] : 0);
+        if (vh_norm(off[0], off[1], off[2]) > pixel_mm(first) / 2)
+            return VH_DICOM_SCATTERED;
+        if (fabs(along - (double)k * gap) > allowed)
+            flaw = VH_DICOM_UNEVEN;
+    }
+    return flaw;
+}
+
+static void find_normal(vh_dicom_stack *stack) {
+    const vh_dicom_frame *frame = stack->frames[0];
+    double *normal = stack->normal;
+    for (int row = 0; row < 3; row++) {
+        const int up = (row + 1) % 3, down = (row + 2) % 3;
+        normal[row] =
+            frame->axes[0][up] * frame->axes[1][down] - frame->axes[0][down] * frame->axes[1][up];
+    }
+    const double length = vh_norm(normal[0], normal[1], normal[2]);
+    for (int row = 0; row < 3; row++)
+        normal[row] /= length;
+}
+
+/* Without positions, the frames of one file are its slices. */
+void vh_dicom_arrange(vh_dicom_stack *stack) {
+    const bool is_placed = stack->frames[0]->is_placed;
+    if (is_placed)
+        find_normal(stack);
+    for (int64_t at = 0; at < stack->frame_count; at++) {
+        vh_dicom_frame *frame = stack->frames[at];
+        frame->along = is_placed ? vh_dot(frame->position, stack->normal) : (double)frame->number;
+    }
+    join_positions(stack);
+    drop_copies(stack);
+    sort(stack->frames, stack->frame_count, by_position);
+    const vh_dicom_flaw in_counts = count_positions(stack);
+    const vh_dicom_flaw in_places = is_placed ? measure_step(stack) : VH_DICOM_SOUND;
+    stack->is_even = in_places == VH_DICOM_SOUND;
+    stack->flaw = in_counts > in_places ? in_counts : in_places;
+    if (!is_placed && stack->positions < stack->frame_count)
+        stack->flaw = VH_DICOM_UNORDERED;
+    for (int64_t at = 0; at < stack->frame_count && !stack->unreadable; at++)
+        if (stack->frames[at]->file->problem)
+            stack->unreadable = stack->frames[at]->file;
+}
