@@ -29,7 +29,8 @@ cpu_seconds() {
     sed 's/.*) //' /proc/$$/stat | awk -v hz="$(getconf CLK_TCK)" '{ print int(($14 + $15) / hz) }'
 }
 
-libraries=(libnifti2-dev libpng-dev zlib1g-dev libisal-dev libjansson-dev)
+libraries=(libnifti2-dev libpng-dev zlib1g-dev libisal-dev libjansson-dev libbz2-dev
+    libdcmtk-dev libopenjp2-7-dev)
 
 # Installs whichever are missing of the Debian packages that a build needs and of those named.
 # The locks here and in need_venv let .ci/run start two scripts at once.

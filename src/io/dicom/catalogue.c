@@ -70,7 +70,7 @@ vh_status vh_dicom_refuse_file(vh_context *context, const vh_dicom_file *file) {
                             "the DICOM file %s; copy or export it again, or try: %s", file->problem,
                             vh_dicom_conversion_command(file->path, command));
     return vh_fail_file(context, file->path,
-                        "the DICOM file %s, which is not supported; convert it to NIfTI with: %s",
+                        "the DICOM file %s, which is not supported; try converting it with: %s",
                         file->problem, vh_dicom_conversion_command(file->path, command));
 }
 
