@@ -23,6 +23,16 @@ add_notices(isa-l ${debian}/libisal-dev/copyright ${others}/isa-l*/* ${others}/l
 add_notices(jansson ${debian}/libjansson-dev/copyright ${others}/*jansson*/*)
 add_notices(libpng ${debian}/libpng-dev/copyright ${others}/libpng/* ${others}/libpng16*/*)
 add_notices(nifticlib ${debian}/libnifti2-dev/copyright ${others}/*nifti*/*)
+add_notices(bzip2 ${debian}/libbz2-dev/copyright ${others}/*bz*2*/*)
+if(dicom_names)
+  add_notices(dcmtk ${debian}/libdcmtk-dev/copyright ${others}/*dcmtk*/*)
+  add_notices(openjpeg ${debian}/libopenjp2-7-dev/copyright ${others}/openjpeg2*/*
+    ${others}/libopenjp2*/*)
+  # DCMTK links these.
+  add_notices(libxml2 ${debian}/libxml2/copyright ${others}/libxml2*/*)
+  add_notices(icu ${debian}/libicu[0-9]*/copyright ${others}/*icu*/*)
+  add_notices(xz ${debian}/liblzma5/copyright ${others}/xz*/* ${others}/liblzma*/*)
+endif()
 
 add_notices(nanobind ${nanobind_DIR}/../../nanobind-*.dist-info/licenses/*)
 

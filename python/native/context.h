@@ -99,4 +99,5 @@ void bind_conversion(nb::module_ &module);
 void bind_images(nb::module_ &module);
 void bind_label_names(nb::module_ &module);
 void bind_chains(nb::module_ &module);
+void bind_series(nb::module_ &module);
 void bind_step_words(nb::module_ &module);

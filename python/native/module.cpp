@@ -21,5 +21,6 @@ NB_MODULE(_native, module) {
     bind_conversion(module);
     bind_chains(module);
     bind_label_names(module);
+    bind_series(module);
     bind_step_words(module);
 }

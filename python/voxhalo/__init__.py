@@ -24,7 +24,7 @@ from ._image import Image
 from ._inputs import ImageLike
 from ._label_names import LabelNames
 from ._measure import compare, stats
-from ._read import read
+from ._read import list_series, read
 from ._session import Settings, StepSettings, release_memory
 from ._steps import *  # noqa: F403
 from ._write import write
@@ -44,6 +44,7 @@ __all__ = [
     "StepSettings",
     "compare",
     "halo",
+    "list_series",
     "read",
     "recipe",
     "release_memory",

@@ -93,13 +93,16 @@ def _as_keywords(message: str) -> str:
         "a table of names with --names FILE", "a dictionary or a file as `names`"
     )
     message = re.sub(r"(?:also list|add) (\d+)=\1\b", r"also map \1 to \1", message)
+    message = message.replace("add --series N", "give `read` series=N")
+    message = message.replace("add --even-slices", "give `read` even_slices=True")
+    message = message.replace("`voxhalo info` lists", "`list_series` lists")
     message = re.sub(r"--orientation ([RLAPSI]{3})\b", r'orientation="\1"', message)
     message = re.sub(
         r"(argmax needs one for each class;)",
         r"\1 name an array's axis of classes, as in volume_axis=0, or,",
         message,
     )
-    return re.sub(r"(?<!\S)--(spacing|orientation)\b", r"`\1`", message)
+    return re.sub(r"(?<!\S)--(spacing|orientation|series)\b", r"`\1`", message)
 
 
 class Session:

@@ -17,18 +17,18 @@ def write(
     names: Names | None = None,
     threads: int | None = None,
 ) -> None:
-    """Writes NIfTI or PNG, whole or not at all. `read` then gives the same indices.
+    """Writes an image file, whole or not at all. `read` then gives the same indices.
 
     A bare array's first index becomes i, which in a PNG is the column. Booleans are a mask.
 
     Args:
         image: An array or an image.
-        path: It ends with .nii, .hdr or .img, each with or without .gz, or with .png, where {k}
-            gives a file for each slice.
+        path: It ends with .nii, .hdr or .img, each with or without .gz; with .nrrd, .seg.nrrd,
+            .nhdr, .mha or .mhd; or with .png, where {k} gives a file for each slice.
         like: An image or a file whose geometry a bare array is to have. Without it, the spacing
             is 1 and the file has no place in the world.
         names: Names for the labels, in place of the image's: a dictionary or a names file. Only
-            NIfTI holds them.
+            NIfTI and NRRD hold them.
         threads: See `Settings`.
     """
     source = source_of(image)
