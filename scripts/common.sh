@@ -29,14 +29,14 @@ cpu_seconds() {
     sed 's/.*) //' /proc/$$/stat | awk -v hz="$(getconf CLK_TCK)" '{ print int(($14 + $15) / hz) }'
 }
 
-libraries=(libnifti2-dev libpng-dev zlib1g-dev libisal-dev libjansson-dev libbz2-dev
-    libdcmtk-dev libopenjp2-7-dev)
+libraries=(libnifti2-dev libpng-dev zlib1g-dev libisal-dev libjansson-dev libbz2-dev)
+dicom_libraries=(libdcmtk-dev libopenjp2-7-dev)
 
 # Installs whichever are missing of the Debian packages that a build needs and of those named.
 # The locks here and in need_venv let .ci/run start two scripts at once.
 need_packages() {
     flock 9
-    set -- "$@" build-essential pkg-config "${libraries[@]}"
+    set -- "$@" build-essential pkg-config "${libraries[@]}" "${dicom_libraries[@]}"
     if ! command -v apt-get >/dev/null; then
         echo "This is not Debian or Ubuntu; it must have its own equivalents of: $*"
         return

@@ -84,6 +84,12 @@ add_dependencies(voxhalo_zlib voxhalo)
 target_compile_definitions(voxhalo_zlib PRIVATE VH_INFLATE_WITH_ZLIB=)
 target_link_libraries(voxhalo_zlib PRIVATE voxhalo_static voxhalo_base)
 
+# The command as it is built without DCMTK and OpenJPEG.
+add_executable(voxhalo_without_dicom
+  ${PROJECT_SOURCE_DIR}/src/io/dicom/libraries/absent.c $<TARGET_OBJECTS:voxhalo>)
+add_dependencies(voxhalo_without_dicom voxhalo)
+target_link_libraries(voxhalo_without_dicom PRIVATE voxhalo_static voxhalo_base)
+
 # Programs named test_*_faults, and voxhalo_faulty, can make calls to the system fail.
 file(GLOB injector CONFIGURE_DEPENDS unit/faults/*.c)
 add_library(test_injector OBJECT ${injector})

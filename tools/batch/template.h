@@ -31,7 +31,7 @@ typedef struct template_word {
     const char *text;
     size_t value_at; /* where the value begins, after any "--name=" */
     word_role role;
-    const option *command_option; /* for the value of --spacing, --orientation or --volume */
+    const option *command_option; /* for the value of --spacing, --volume or the like */
 } template_word;
 
 typedef struct command_template {
