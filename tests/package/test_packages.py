@@ -6,6 +6,7 @@ import shutil
 import stat
 from pathlib import Path
 
+import numpy as np
 import pytest
 from conftest import (
     BUILD,
@@ -17,7 +18,9 @@ from conftest import (
     build_project,
     libraries,
     run,
+    voxels,
 )
+from dicom_series import scan, write_series
 
 
 def pack(generator, folder):
@@ -62,6 +65,13 @@ def test_the_command_and_the_library_work(unpacked, tmp_path):
     assert_example_works(tmp_path / "build/file_to_mask", tmp_path)
 
 
+@pytest.mark.parametrize("syntax", ["implicit", "JPEG 2000"])
+def test_the_command_reads_dicom(unpacked, tmp_path, syntax):
+    write_series(tmp_path / "series", scan(), syntax=syntax)
+    assert run(unpacked / "bin/voxhalo", "run", "series", "-o", "a.nii", cwd=tmp_path) == ""
+    np.testing.assert_array_equal(voxels(tmp_path / "a.nii"), scan())
+
+
 def test_binaries_are_stripped_and_need_neither_the_build_nor_cuda(unpacked):
     for binary in (unpacked / "bin/voxhalo", libraries(unpacked) / "libvoxhalo.so"):
         assert ".symtab" not in run("readelf", "--sections", binary)
@@ -79,12 +89,13 @@ def test_the_tarball_is_the_installation(tarball, prefix, has_cuda):
     assert (tarball / "share/doc/voxhalo/NOTICE-CUDA").exists() == has_cuda
 
 
-def test_the_deb_tells_dpkg_what_it_needs(deb, version, has_cuda):
+def test_the_deb_tells_dpkg_what_it_needs(deb, version):
     control = dict(re.findall(r"^(\S+): (.*)", (deb.parent / "DEBIAN/control").read_text(), re.M))
     assert (control["Package"], control["Version"]) == ("voxhalo", version)
     for library in ["libc6", "libisal", "libjansson", "libnifti2", "libpng", "zlib1g"]:
         assert library in control["Depends"]
-    assert ("libstdc++" in control["Depends"]) == has_cuda
+    for library in ["libbz2", "libdcmtk", "libopenjp2", "libstdc++"]:
+        assert library in control["Depends"]
     assert "-dev" not in control["Depends"]
     assert "ldconfig" in (deb.parent / "DEBIAN/triggers").read_text()
     shlibs = (deb.parent / "DEBIAN/shlibs").read_text()

@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from conftest import CHEST, ROOT
+from dicom_series import scan, write_series
 from scipy import ndimage
 
 import voxhalo
@@ -39,10 +40,24 @@ voxhalo.write(voxhalo.grow(ct, seed={SEED}, upper=-500), "b.nii")"""
         np.testing.assert_array_equal(voxhalo.read(folder / name), expected)
 
 
-def test_the_wheel_gives_the_package_and_the_command(tmp_path):
+def assert_both_read_dicom(python, command, folder, monkeypatch):
+    """As on a machine without DCMTK's dictionary."""
+    monkeypatch.setenv("DCMDICTPATH", str(folder / "missing.dic"))
+    for syntax in ("implicit", "JPEG 2000"):
+        write_series(folder / syntax, scan(), syntax=syntax, RescaleIntercept=-1024)
+        run(command, "run", syntax, "-o", "a.nii", cwd=folder)
+        script = f"import voxhalo; voxhalo.write(voxhalo.read({syntax!r}), 'b.nii')"
+        done = subprocess.run([python, "-c", script], cwd=folder, capture_output=True)
+        assert (done.returncode, done.stdout + done.stderr) == (0, b"")
+        for name in ("a.nii", "b.nii"):
+            np.testing.assert_array_equal(voxhalo.read(folder / name), scan() - 1024)
+
+
+def test_the_wheel_gives_the_package_and_the_command(tmp_path, monkeypatch):
     command = Path(sysconfig.get_path("scripts"), "voxhalo")
     assert run(command, "--version").split()[1] == voxhalo.__version__
     assert_both_find_a_lung(sys.executable, command, tmp_path)
+    assert_both_read_dicom(sys.executable, command, tmp_path, monkeypatch)
 
 
 def test_the_wheel_carries_its_libraries():
@@ -67,6 +82,8 @@ def test_pip_installs_from_git_on_a_system_that_needs_x86_64_v2(tmp_path, monkey
     options = [f"--config-settings={setting}" for setting in settings]
     run(programs / "pip", "install", "--no-compile", f"git+{ROOT.as_uri()}", *options)
     assert_both_find_a_lung(programs / "python", programs / "voxhalo", tmp_path)
+    assert_both_read_dicom(programs / "python", programs / "voxhalo", tmp_path, monkeypatch)
+    assert list(tmp_path.glob("venv/lib/*/site-packages/voxhalo-*/licenses/dcmtk/*"))
     assert (
         "manylinux" in next(tmp_path.glob("venv/lib/*/site-packages/voxhalo-*/WHEEL")).read_text()
     )

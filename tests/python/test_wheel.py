@@ -4,6 +4,14 @@ import re
 from importlib.metadata import files
 
 PROJECTS = {
+    **dict.fromkeys(["libdcmdata", "libdcmimgle", "libdcmjpeg", "libdcmjpls"], "dcmtk"),
+    **dict.fromkeys(["libdcmtkcharls", "libijg", "liboflog", "libofstd"], "dcmtk"),
+    "libbz": "bzip2",
+    "libicudata": "icu",
+    "libicuuc": "icu",
+    "liblzma": "xz",
+    "libopenjp": "openjpeg",
+    "libxml": "libxml2",
     "libisal": "isa-l",
     "libjansson": "jansson",
     "libnifti": "nifticlib",
