@@ -13,50 +13,84 @@ static double pixel_mm(const vh_dicom_frame *frame) {
     return frame->spacing[0] > 0 ? fmin(frame->spacing[0], frame->spacing[1]) : 1;
 }
 
-static int by_position(const void *first, const void *second) {
-    const vh_dicom_frame *a = *(vh_dicom_frame *const *)first,
-                         *b = *(vh_dicom_frame *const *)second;
+typedef int (*frame_order)(const vh_dicom_frame *a, const vh_dicom_frame *b);
+
+static int by_position(const vh_dicom_frame *a, const vh_dicom_frame *b) {
     VH_ORDER_BY(a->along, b->along);
     return 0;
 }
 
-/* Of two copies of an image, a sound one comes first. */
-static int by_identity(const void *first, const void *second) {
-    const vh_dicom_frame *a = *(vh_dicom_frame *const *)first,
-                         *b = *(vh_dicom_frame *const *)second;
+static int by_uid(const vh_dicom_frame *a, const vh_dicom_frame *b) {
     VH_ORDER_BY(a->file->instance, b->file->instance);
     VH_ORDER_BY(a->number, b->number);
-    VH_ORDER_BY(a->along, b->along);
+    return 0;
+}
+
+static int by_instance_number(const vh_dicom_frame *a, const vh_dicom_frame *b) {
+    VH_ORDER_BY(a->temporal_position, b->temporal_position);
+    VH_ORDER_BY(a->file->instance_number, b->file->instance_number);
+    VH_ORDER_BY(a->number, b->number);
+    return 0;
+}
+
+static int by_acquisition(const vh_dicom_frame *a, const vh_dicom_frame *b) {
+    VH_ORDER_BY(a->temporal_position, b->temporal_position);
+    for (size_t at = 0; at < VH_COUNT(a->file->acquisition); at++)
+        VH_ORDER_BY(a->file->acquisition[at], b->file->acquisition[at]);
+    return by_instance_number(a, b);
+}
+
+static int by_uid_and_position(const vh_dicom_frame *a, const vh_dicom_frame *b) {
+    VH_ORDER_BY(by_uid(a, b), 0);
+    return by_position(a, b);
+}
+
+static int by_uid_position_and_time(const vh_dicom_frame *a, const vh_dicom_frame *b) {
+    VH_ORDER_BY(by_uid_and_position(a, b), 0);
+    return by_acquisition(a, b);
+}
+
+/* Ties do not depend on the order of the files. Of two copies, a sound one comes first. */
+static int compare(const void *first, const void *second, void *order) {
+    const vh_dicom_frame *a = *(vh_dicom_frame *const *)first,
+                         *b = *(vh_dicom_frame *const *)second;
+    const int result = (*(frame_order *)order)(a, b);
+    VH_ORDER_BY(result, 0);
+    VH_ORDER_BY(by_uid(a, b), 0);
     VH_ORDER_BY(a->file->problem != NULL, b->file->problem != NULL);
     VH_ORDER_BY(a->file->instance_number, b->file->instance_number);
     VH_ORDER_BY(b->bytes, a->bytes);
     return 0;
 }
 
-static int by_time(const void *first, const void *second) {
-    const vh_dicom_frame *a = *(vh_dicom_frame *const *)first,
-                         *b = *(vh_dicom_frame *const *)second;
-    VH_ORDER_BY(a->temporal_position, b->temporal_position);
-    VH_ORDER_BY(a->file->instance_number, b->file->instance_number);
-    VH_ORDER_BY(a->number, b->number);
-    VH_ORDER_BY(a->file->instance, b->file->instance);
-    return 0;
+/* Returns true if the order leaves some frames tied. */
+static bool sort(vh_dicom_frame **frames, int64_t count, frame_order order) {
+    qsort_r(frames, count, sizeof(vh_dicom_frame *), compare, &order);
+    for (int64_t at = 1; at < count; at++)
+        if (order(frames[at - 1], frames[at]) == 0)
+            return true;
+    return false;
 }
 
-static void sort(vh_dicom_frame **frames, int64_t count, int (*order)(const void *, const void *)) {
-    qsort(frames, count, sizeof(vh_dicom_frame *), order);
+static bool has_a_uid_at_several_positions(const vh_dicom_stack *stack) {
+    vh_dicom_frame **frames = stack->frames;
+    sort(frames, stack->frame_count, by_uid);
+    for (int64_t at = 1; at < stack->frame_count; at++)
+        if (by_uid(frames[at - 1], frames[at]) == 0 && frames[at - 1]->along != frames[at]->along)
+            return true;
+    return false;
 }
 
-/* Some anonymisers give all slices one UID, or none, so the position must be the same too. */
+/* Some anonymisers give all images one UID, or none. Then a copy must agree in all else too. */
 static void drop_copies(vh_dicom_stack *stack) {
-    sort(stack->frames, stack->frame_count, by_identity);
+    vh_dicom_frame **frames = stack->frames;
+    const frame_order order =
+        has_a_uid_at_several_positions(stack) ? by_uid_position_and_time : by_uid_and_position;
+    sort(frames, stack->frame_count, order);
     int64_t kept = 1;
-    for (int64_t at = 1; at < stack->frame_count; at++) {
-        const vh_dicom_frame *a = stack->frames[kept - 1], *b = stack->frames[at];
-        if (a->file->instance == 0 || a->file->instance != b->file->instance ||
-            a->number != b->number || a->along != b->along)
-            stack->frames[kept++] = stack->frames[at];
-    }
+    for (int64_t at = 1; at < stack->frame_count; at++)
+        if (frames[at]->file->instance == 0 || order(frames[kept - 1], frames[at]) != 0)
+            frames[kept++] = frames[at];
     stack->frame_count = kept;
 }
 
@@ -76,19 +110,25 @@ int64_t vh_dicom_next_position(const vh_dicom_stack *stack, int64_t frame) {
     return next;
 }
 
-static vh_dicom_flaw count_positions(vh_dicom_stack *stack) {
+/* Instance numbers that start again with each acquisition would mix the volumes. */
+static vh_dicom_flaw order_frames(vh_dicom_stack *stack) {
+    const frame_order by_time = sort(stack->frames, stack->frame_count, by_instance_number)
+                                    ? by_acquisition
+                                    : by_instance_number;
+    sort(stack->frames, stack->frame_count, by_position);
+    bool has_ties = false;
     int64_t most = 0, singles = 0;
     stack->repeats = stack->frame_count;
     for (int64_t at = 0, next; at < stack->frame_count; at = next) {
         next = vh_dicom_next_position(stack, at);
-        sort(stack->frames + at, next - at, by_time);
+        has_ties |= sort(stack->frames + at, next - at, by_time);
         stack->positions++;
         stack->repeats = vh_min(stack->repeats, next - at);
         most = vh_max(most, next - at);
         singles += next - at == 1;
     }
     if (most == stack->repeats)
-        return VH_DICOM_SOUND;
+        return has_ties && stack->positions > 1 ? VH_DICOM_UNTIMED : VH_DICOM_SOUND;
     return 2 * singles > stack->positions ? VH_DICOM_OVERLAP : VH_DICOM_RAGGED;
 }
 
@@ -141,8 +181,7 @@ void vh_dicom_arrange(vh_dicom_stack *stack) {
     }
     join_positions(stack);
     drop_copies(stack);
-    sort(stack->frames, stack->frame_count, by_position);
-    const vh_dicom_flaw in_counts = count_positions(stack);
+    const vh_dicom_flaw in_counts = order_frames(stack);
     const vh_dicom_flaw in_places = is_placed ? measure_step(stack) : VH_DICOM_SOUND;
     stack->is_even = in_places == VH_DICOM_SOUND;
     stack->flaw = in_counts > in_places ? in_counts : in_places;

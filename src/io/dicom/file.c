@@ -54,6 +54,14 @@ static void identify(vh_dicom_item *data, vh_dicom_file *file) {
         memcpy(file->modality, text, letters + 1);
 }
 
+static void read_acquisition(vh_dicom_item *data, vh_dicom_file *file) {
+    static const vh_dicom_tag tags[] = {VH_TAG_ACQUISITION_NUMBER, VH_TAG_TRIGGER_TIME,
+                                        VH_TAG_ACQUISITION_TIME};
+    for (size_t at = 0; at < VH_COUNT(tags); at++)
+        if (!vh_dicom_numbers(data, tags[at], 1, &file->acquisition[at]))
+            file->acquisition[at] = 0;
+}
+
 /* The frames of these objects mean something only with attributes that are not read. */
 static void check_object(vh_dicom_item *data, vh_dicom_file *file) {
     char text[VH_DICOM_TEXT_SIZE];
@@ -82,6 +90,7 @@ static bool is_other_object(const vh_dicom_header *header) {
 static void read_image(const vh_dicom_header *header, int descriptor, vh_dicom_file *file,
                        _Atomic int64_t *frames_left) {
     identify(header->data, file);
+    read_acquisition(header->data, file);
     check_object(header->data, file);
     vh_dicom_read_description(header->data, file);
     const int64_t room = vh_dicom_read_layout(header, file);

@@ -60,6 +60,7 @@ typedef struct vh_dicom_file {
 
     uint64_t study, series, instance;
     int32_t series_number, instance_number; /* or VH_DICOM_NO_NUMBER */
+    double acquisition[3]; /* its number, trigger time and time of day; 0 if they are not given */
     char modality[12];
     char *description;    /* or NULL */
     bool names_localizer; /* in its description */

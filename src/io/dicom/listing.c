@@ -40,6 +40,7 @@ static const char *problem_of(const vh_dicom_stack *stack) {
                                         [VH_DICOM_UNEVEN] = "uneven slices",
                                         [VH_DICOM_OVERLAP] = "overlapping slices",
                                         [VH_DICOM_RAGGED] = "incomplete volumes",
+                                        [VH_DICOM_UNTIMED] = "volumes in no order",
                                         [VH_DICOM_SCATTERED] = "slices not in line",
                                         [VH_DICOM_UNORDERED] = "no positions"};
     if (stack->unreadable)
@@ -189,6 +190,12 @@ static vh_status check_stack(const vh_reading *reading, const vh_dicom_stack *st
                             " images lie at %" PRId64
                             " positions, and not equally many at each; export the whole series",
                             stack->frame_count, stack->positions);
+    case VH_DICOM_UNTIMED:
+        return vh_fail_file(context, path,
+                            "%" PRId64 " images lie at each position, and no number or time tells "
+                            "which volume each belongs to; keep each volume or copy in a folder of "
+                            "its own, and name that folder",
+                            stack->repeats);
     case VH_DICOM_SCATTERED:
         return vh_fail_file(context, path,
                             "the slices' positions are not on one line, so they make no volume; "

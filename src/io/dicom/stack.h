@@ -11,6 +11,7 @@ typedef enum vh_dicom_flaw {
     VH_DICOM_UNEVEN,    /* the gaps between positions differ */
     VH_DICOM_OVERLAP,   /* a few positions have more than one frame */
     VH_DICOM_RAGGED,    /* positions repeat, but not equally often */
+    VH_DICOM_UNTIMED,   /* positions repeat, and nothing tells their frames apart */
     VH_DICOM_SCATTERED, /* the positions are not on a line */
     VH_DICOM_UNORDERED  /* several files, without positions */
 } vh_dicom_flaw;

@@ -10,6 +10,7 @@
     X(IMAGE_TYPE, 0x0008, 0x0008, CS)             \
     X(SOP_CLASS, 0x0008, 0x0016, UI)              \
     X(SOP_INSTANCE, 0x0008, 0x0018, UI)           \
+    X(ACQUISITION_TIME, 0x0008, 0x0032, TM)       \
     X(ACCESSION_NUMBER, 0x0008, 0x0050, SH)       \
     X(MODALITY, 0x0008, 0x0060, CS)               \
     X(REFERRING_PHYSICIAN, 0x0008, 0x0090, PN)    \
@@ -25,6 +26,7 @@
     X(ECHO_TIME, 0x0018, 0x0081, DS)              \
     X(ECHO_NUMBER, 0x0018, 0x0086, IS)            \
     X(SLICE_SPACING, 0x0018, 0x0088, DS)          \
+    X(TRIGGER_TIME, 0x0018, 0x1060, DS)           \
     X(EFFECTIVE_ECHO_TIME, 0x0018, 0x9082, FD)    \
     X(ECHO_GROUP, 0x0018, 0x9114, SQ)             \
     X(MR_FRAME_TYPE_GROUP, 0x0018, 0x9226, SQ)    \
@@ -32,6 +34,7 @@
     X(STUDY_INSTANCE, 0x0020, 0x000d, UI)         \
     X(SERIES_INSTANCE, 0x0020, 0x000e, UI)        \
     X(SERIES_NUMBER, 0x0020, 0x0011, IS)          \
+    X(ACQUISITION_NUMBER, 0x0020, 0x0012, IS)     \
     X(INSTANCE_NUMBER, 0x0020, 0x0013, IS)        \
     X(POSITION, 0x0020, 0x0032, DS)               \
     X(ORIENTATION, 0x0020, 0x0037, DS)            \
