@@ -62,7 +62,8 @@ static bool holds_a_date(const char *text) {
 }
 
 static bool names_localizer(const char *description) {
-    static const char *const words[] = {"LOCALI", "SCOUT", "SURVEY", "PLANE"};
+    static const char *const words[] = {"LOCALI",  "SCOUT",   "SURVEY", "3PLANE",
+                                        "3 PLANE", "3-PLANE", "3_PLANE"};
     for (size_t index = 0; index < VH_COUNT(words); index++)
         if (strstr(description, words[index]))
             return true;

@@ -87,6 +87,12 @@ static bool is_other_object(const vh_dicom_header *header) {
     return *uid && *later && !vh_dicom_is_image_class(uid);
 }
 
+/* Makers' private objects may have pixel data with nothing in it. */
+static bool is_image(const vh_dicom_header *header) {
+    return vh_dicom_has_pixel_data(header) &&
+           (vh_dicom_integer(header->data, VH_TAG_ROWS, 0) > 0 || !is_other_object(header));
+}
+
 static void read_image(const vh_dicom_header *header, int descriptor, vh_dicom_file *file,
                        _Atomic int64_t *frames_left) {
     identify(header->data, file);
@@ -116,7 +122,7 @@ static void read_header(int descriptor, vh_dicom_file *file, _Atomic int64_t *fr
     vh_dicom_header header;
     if (!vh_dicom_parse(file->path, &header))
         file->error = ENOMEM;
-    else if (vh_dicom_has_pixel_data(&header))
+    else if (is_image(&header))
         read_image(&header, descriptor, file, frames_left);
     else if (!is_other_object(&header))
         vh_dicom_mark_damaged(file, header.problem ? header.problem : "has no pixel data");

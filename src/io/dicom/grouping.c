@@ -11,6 +11,9 @@
 static const double same_cosine = 1e-3, same_spacing = 1e-3;
 /* A frame is compared with this many of its series' newest stacks. */
 enum { MOST_ORIENTATIONS = 1024 };
+/* So many slices with only single images across them are a scan, whatever their description says.
+ */
+enum { SCAN_SLICES = 16 };
 /* The cosine between the normals of a scan and of the picture that shows where it was planned. */
 static const double across = 0.7;
 
@@ -108,7 +111,8 @@ static void pass_over_localizers(vh_dicom_stack *first, vh_dicom_stack *end) {
     for (vh_dicom_stack *stack = first; stack < end; stack++) {
         const bool is_across = stack->frames[0]->is_placed && deepest->frames[0]->is_placed &&
                                fabs(vh_dot(stack->normal, deepest->normal)) < across;
-        has_several_planes |= is_across;
+        has_several_planes |=
+            is_across && (stack->frame_count > 1 || deepest->positions < SCAN_SLICES);
         stack->is_passed_over =
             is_no_scan(stack) || (is_across && stack->frame_count == 1 && deepest->positions > 2);
     }
