@@ -125,7 +125,7 @@ static vh_status read_slices(const vh_reading *reading, const vh_dicom_stack *st
             next[(volume - first) * image->size[2]] =
                 (vh_dicom_slice){.frame = stack->frames[at + volume / channels],
                                  .channel = (int)(volume % channels)};
-    const vh_status status = vh_dicom_read_values(reading, slices, image);
+    const vh_status status = vh_dicom_read_values(reading, stack, slices, image);
     free(slices);
     if (status == VH_OK)
         darken_padding(reading, declared_padding(stack->frames[0]), image);

@@ -11,7 +11,7 @@ typedef struct assembly {
     vh_dicom_slice *slices;
     int64_t count, pixels; /* slices, and pixels in each */
     int bytes;             /* for each sample in `stored`, which has room for the widest type */
-    bool has_slopes;       /* some slope is not 0 */
+    bool has_slopes;       /* some slope of the stack is not 0 */
     vh_block *stored;
     vh_image *image;
     int64_t slices_per_task;
@@ -184,15 +184,16 @@ static vh_status rescale(const vh_reading *reading, assembly *work) {
     return vh_parallel(context, work->count, rescale_to_float, work);
 }
 
-vh_status vh_dicom_read_values(const vh_reading *reading, vh_dicom_slice *slices, vh_image *image) {
+vh_status vh_dicom_read_values(const vh_reading *reading, const vh_dicom_stack *stack,
+                               vh_dicom_slice *slices, vh_image *image) {
     assembly work = {.slices = slices,
                      .count = image->size[2] * image->size[3],
                      .pixels = image->size[0] * image->size[1],
                      .image = image};
-    for (int64_t at = 0; at < work.count; at++) {
+    for (int64_t at = 0; at < work.count; at++)
         work.bytes = (int)vh_max(work.bytes, vh_dicom_sample_bytes(slices[at].frame->file));
-        work.has_slopes |= slices[at].frame->slope != 0;
-    }
+    for (int64_t at = 0; at < stack->frame_count; at++)
+        work.has_slopes |= stack->frames[at]->slope != 0;
     VH_TRY(vh_block_acquire(reading->context, VH_MEMORY_HOST,
                             vh_image_voxel_count(image) * work.bytes, &work.stored));
     vh_status status = decode_all(reading->context, &work);

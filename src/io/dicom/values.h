@@ -16,7 +16,8 @@ typedef struct vh_dicom_slice {
 vh_type vh_dicom_likely_type(const vh_dicom_stack *stack);
 
 /* Decodes and rescales the slices of all the image's volumes, in parallel, and sets its type. */
-vh_status vh_dicom_read_values(const vh_reading *reading, vh_dicom_slice *slices, vh_image *image);
+vh_status vh_dicom_read_values(const vh_reading *reading, const vh_dicom_stack *stack,
+                               vh_dicom_slice *slices, vh_image *image);
 
 /* Gives the number of even slices that take the place of the stack's, or fails if it is absurd. */
 vh_status vh_dicom_count_even_slices(const vh_reading *reading, const vh_dicom_stack *stack,
