@@ -174,6 +174,16 @@ static int apply_lookup_table(const vh_dicom_file *file, int64_t count, void *sa
     return error;
 }
 
+static bool conclude(vh_dicom_decoder *decoder, const vh_dicom_file *file, int error) {
+    if (error == 0)
+        return true;
+    decoder->failure = (vh_dicom_file){.path = file->path, .error = error > 0 ? error : 0};
+    vh_dicom_mark_damaged(&decoder->failure, error == VH_FILE_ENDED
+                                                 ? "is cut short"
+                                                 : "has damaged pixel data that cannot be decoded");
+    return false;
+}
+
 bool vh_dicom_decode(vh_dicom_decoder *decoder, const vh_dicom_frame *frame, int channel,
                      void *samples) {
     const vh_dicom_file *file = frame->file;
@@ -187,13 +197,24 @@ bool vh_dicom_decode(vh_dicom_decoder *decoder, const vh_dicom_frame *frame, int
         keep_bits(pixels, bits, count, samples);
     if (error == 0 && file->has_lookup_table)
         error = apply_lookup_table(file, count, samples);
-    if (error == 0)
+    return conclude(decoder, file, error);
+}
+
+bool vh_dicom_check_frame(vh_dicom_decoder *decoder, const vh_dicom_frame *frame) {
+    const vh_dicom_pixels *pixels = &frame->file->pixels;
+    if (pixels->codec < VH_DICOM_RLE)
         return true;
-    decoder->failure = (vh_dicom_file){.path = file->path, .error = error > 0 ? error : 0};
-    vh_dicom_mark_damaged(&decoder->failure, error == VH_FILE_ENDED
-                                                 ? "is cut short"
-                                                 : "has damaged pixel data that cannot be decoded");
-    return false;
+    vh_dicom_stream stream = {.bytes = malloc(frame->bytes),
+                              .rows = pixels->rows,
+                              .columns = pixels->columns,
+                              .channels = pixels->channels};
+    int error = stream.bytes ? read_frame(decoder, frame, stream.bytes) : ENOMEM;
+    if (error == 0) {
+        stream.size = join_fragments(stream.bytes, frame->bytes);
+        error = vh_dicom_check_stream(pixels->codec, &stream) ? 0 : VH_DICOM_BAD_STREAM;
+    }
+    free(stream.bytes);
+    return conclude(decoder, frame->file, error);
 }
 
 void vh_dicom_decoder_free(vh_dicom_decoder *decoder) {

@@ -19,8 +19,12 @@ int vh_dicom_sample_bytes(const vh_dicom_file *file);
  * passed through any lookup table. */
 bool vh_dicom_decode(vh_dicom_decoder *decoder, const vh_dicom_frame *frame, int channel,
                      void *samples);
+/* Tells, without decoding it, whether a frame can have the size that its file claims. */
+bool vh_dicom_check_frame(vh_dicom_decoder *decoder, const vh_dicom_frame *frame);
 void vh_dicom_decoder_free(vh_dicom_decoder *decoder);
 
+/* Tells whether a stream can hold its rows and columns. Sets the precision of JPEG and JPEG-LS. */
+bool vh_dicom_check_stream(vh_dicom_codec codec, vh_dicom_stream *stream);
 /* Decodes the joined fragments of a frame. It lowers `*bits` to the stream's precision, if the sign
  * lies there. Returns 0, ENOMEM or VH_DICOM_BAD_STREAM. */
 enum { VH_DICOM_BAD_STREAM = -2 };

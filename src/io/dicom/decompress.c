@@ -7,6 +7,9 @@
 #include <string.h>
 
 enum { RLE_HEADER_BYTES = 64, MOST_RLE_SEGMENTS = 15 };
+/* The pixels that a byte can give: a run of 128 takes two, and a block of 64 takes a bit. */
+enum { MOST_RLE_PIXELS = 64, MOST_JPEG_PIXELS = 512 };
+enum { SIZ_BYTES = 42, LEAST_TILE_BYTES = 14 };
 
 void vh_dicom_take_channel(const uint8_t *from, int from_bytes, int step, int64_t count, int bytes,
                            void *to) {
@@ -77,6 +80,39 @@ static bool read_jpeg_header(vh_dicom_stream *stream) {
            stream->precision >= 2 && stream->precision <= 16;
 }
 
+static int64_t big_endian_32(const uint8_t *bytes) {
+    return (int64_t)big_endian_16(bytes) << 16 | big_endian_16(bytes + 2);
+}
+
+/* Checks the SIZ segment, since OpenJPEG takes kilobytes for each tile and channel that it names.
+ */
+static bool check_jpeg_2000_header(const vh_dicom_stream *stream) {
+    const uint8_t *start = memmem(stream->bytes, stream->size, "\xff\x4f\xff\x51", 4);
+    if (!start || stream->bytes + stream->size - start < SIZ_BYTES)
+        return false;
+    const int expected[2] = {stream->columns, stream->rows};
+    int64_t most_tiles = (int64_t)stream->size / LEAST_TILE_BYTES;
+    for (size_t axis = 0; axis < 2; axis++) {
+        const uint8_t *fields = start + 8 + 4 * axis;
+        const int64_t length = big_endian_32(fields) - big_endian_32(fields + 8);
+        const int64_t tile = big_endian_32(fields + 16);
+        if (length < expected[axis] || tile == 0)
+            return false;
+        most_tiles /= vh_divide_up(length, tile);
+    }
+    return most_tiles > 0 && big_endian_16(start + 40) == stream->channels;
+}
+
+bool vh_dicom_check_stream(vh_dicom_codec codec, vh_dicom_stream *stream) {
+    const size_t count = (size_t)stream->rows * stream->columns;
+    if (codec == VH_DICOM_RLE)
+        return count <= MOST_RLE_PIXELS * stream->size;
+    if (codec == VH_DICOM_JPEG_2000)
+        return check_jpeg_2000_header(stream);
+    return read_jpeg_header(stream) &&
+           (codec == VH_DICOM_JPEG_LS || count <= MOST_JPEG_PIXELS * stream->size);
+}
+
 /* Below 8 bits, DCMTK's default thresholds are not those of ITU-T T.87, C.2.4.1.1.1. So a stream
  * that relies on them gets a segment that states them. */
 static bool decode_jpeg_ls(const vh_dicom_stream *stream, void *samples) {
@@ -115,8 +151,6 @@ static bool has_end_marker(const vh_dicom_stream *stream) {
 
 static int decode_jpeg(const vh_dicom_pixels *pixels, vh_dicom_stream *stream, int channel,
                        void *samples) {
-    if (!read_jpeg_header(stream))
-        return VH_DICOM_BAD_STREAM;
     const int bytes = stream->precision > 8 ? 2 : 1;
     if (bytes > pixels->bytes || pixels->bytes > 2)
         return VH_DICOM_BAD_STREAM;
@@ -139,6 +173,8 @@ static int decode_jpeg(const vh_dicom_pixels *pixels, vh_dicom_stream *stream, i
 int vh_dicom_decompress(const vh_dicom_pixels *pixels, uint8_t *bytes, size_t size, int channel,
                         int *bits, void *samples) {
     vh_dicom_stream stream = {bytes, size, pixels->rows, pixels->columns, pixels->channels, *bits};
+    if (!vh_dicom_check_stream(pixels->codec, &stream))
+        return VH_DICOM_BAD_STREAM;
     if (pixels->codec == VH_DICOM_RLE)
         return decode_rle(&stream, pixels->bytes, channel, samples) ? 0 : VH_DICOM_BAD_STREAM;
     if (!has_end_marker(&stream))

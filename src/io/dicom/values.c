@@ -194,6 +194,10 @@ vh_status vh_dicom_read_values(const vh_reading *reading, const vh_dicom_stack *
         work.bytes = (int)vh_max(work.bytes, vh_dicom_sample_bytes(slices[at].frame->file));
     for (int64_t at = 0; at < stack->frame_count; at++)
         work.has_slopes |= stack->frames[at]->slope != 0;
+    /* A false size is damage, and must not pass for a lack of memory. */
+    vh_dicom_decoder checker = {0};
+    if (!vh_dicom_check_frame(&checker, slices[0].frame))
+        return vh_dicom_refuse_file(reading->context, &checker.failure);
     VH_TRY(vh_block_acquire(reading->context, VH_MEMORY_HOST,
                             vh_image_voxel_count(image) * work.bytes, &work.stored));
     vh_status status = decode_all(reading->context, &work);
