@@ -1,10 +1,10 @@
 #include "io/dicom/catalogue.h"
 
 #include "core/parallel.h"
+#include "io/dicom/walk.h"
 #include "util/names.h"
 
 #include <errno.h>
-#include <fts.h>
 #include <isa-l/crc64.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -13,32 +13,6 @@
 /* Of the entries that are listed between two checks for cancelling. */
 enum { ENTRIES_PER_CHECK = 1024 };
 enum { TOO_MANY_FILES = -1, CANCELLED = -2 };
-
-int vh_dicom_walk(const char *path, vh_dicom_entry_fn visit, void *user) {
-    char *const roots[] = {(char *)path, NULL};
-    FTS *walk = fts_open(roots, FTS_LOGICAL | FTS_NOCHDIR, NULL);
-    if (!walk)
-        return errno;
-    int result = 0;
-    while (result == 0) {
-        errno = 0;
-        FTSENT *entry = fts_read(walk);
-        if (!entry) {
-            result = errno;
-            break;
-        }
-        const int kind = entry->fts_info;
-        if (entry->fts_level > 0 && entry->fts_name[0] == '.')
-            fts_set(walk, entry, FTS_SKIP);
-        else if (kind == FTS_F)
-            result = visit(user, entry->fts_path, entry->fts_statp, 0);
-        else if (kind == FTS_DNR || kind == FTS_ERR || kind == FTS_NS || kind == FTS_SLNONE)
-            result =
-                visit(user, entry->fts_path, NULL, kind == FTS_SLNONE ? ENOENT : entry->fts_errno);
-    }
-    fts_close(walk);
-    return result;
-}
 
 const char *vh_dicom_conversion_command(const char *path, char command[VH_MESSAGE_SIZE]) {
     static const char quote_in_quotes[] = "'\\''";
@@ -148,14 +122,16 @@ static bool differ_only_in_digits(const char *a, const char *b) {
     return false;
 }
 
-/* An empty file may be a marker, or what a failed copy has left of a slice. A folder's files are
- * listed together, so only the nearest are looked at. */
-static bool is_named_like_a_slice(const vh_dicom_catalogue *catalogue, size_t empty) {
+/* Only its name tells a stray file from what a failed copy has left of a slice. A folder's files
+ * are listed together, so only the nearest are looked at. */
+static bool is_named_like_a_slice(const vh_dicom_catalogue *catalogue, size_t index) {
     enum { REACH = 256 };
-    const size_t end = vh_min_size(empty + REACH, catalogue->file_count);
-    for (size_t at = empty - vh_min_size(empty, REACH); at < end; at++)
+    if (vh_name_ends(catalogue->files[index].path, ".dcm"))
+        return true;
+    const size_t end = vh_min_size(index + REACH, catalogue->file_count);
+    for (size_t at = index - vh_min_size(index, REACH); at < end; at++)
         if (catalogue->files[at].frame_count > 0 &&
-            differ_only_in_digits(catalogue->files[at].path, catalogue->files[empty].path))
+            differ_only_in_digits(catalogue->files[at].path, catalogue->files[index].path))
             return true;
     return false;
 }
@@ -164,8 +140,8 @@ static bool is_named_like_a_slice(const vh_dicom_catalogue *catalogue, size_t em
 static vh_status check_files(vh_context *context, vh_dicom_catalogue *catalogue) {
     for (size_t at = 0; at < catalogue->file_count; at++) {
         vh_dicom_file *file = &catalogue->files[at];
-        if (file->size == 0 && is_named_like_a_slice(catalogue, at))
-            vh_dicom_mark_damaged(file, "is empty");
+        if (!file->is_dicom && is_named_like_a_slice(catalogue, at))
+            vh_dicom_mark_damaged(file, file->size == 0 ? "is empty" : "has no header");
         if (file->error || (file->problem && file->frame_count == 0))
             return vh_dicom_refuse_file(context, file);
     }

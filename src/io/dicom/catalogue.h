@@ -4,8 +4,6 @@
 
 #include "io/dicom/stack.h"
 
-#include <sys/stat.h>
-
 typedef struct vh_dicom_catalogue {
     vh_dicom_file *files; /* of any kind */
     size_t file_count, file_room;
@@ -13,12 +11,6 @@ typedef struct vh_dicom_catalogue {
     bool holds_dicom;
     vh_dicom_stacks stacks;
 } vh_dicom_catalogue;
-
-/* Returns 0 to go on. `facts` is NULL for a file or folder that cannot be examined. */
-typedef int (*vh_dicom_entry_fn)(void *user, const char *path, const struct stat *facts, int error);
-/* Visits a file, or the files of a folder to any depth, apart from hidden ones. Returns 0, or the
- * first other result of `visit`, or an errno. */
-int vh_dicom_walk(const char *path, vh_dicom_entry_fn visit, void *user);
 
 /* Reads the headers. The result belongs to the context, which gives it again while the files stay
  * the same, since a run asks for the grid before the voxels. */

@@ -1,6 +1,7 @@
 /* DICOM in the table of formats. It has no endings, since it is not written. */
 #include "io/dicom/listing.h"
 #include "io/dicom/read.h"
+#include "io/dicom/walk.h"
 #include "util/names.h"
 
 #include <dirent.h>

@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/stat.h>
 
 /* A message has room for a path beside this much of a list. */
 enum { SUMMARY_SIZE = 512, LIST_BYTES = 1000, MOST_GAPS_SHOWN = 8 };
