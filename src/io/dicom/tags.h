@@ -15,13 +15,19 @@
     X(MODALITY, 0x0008, 0x0060, CS)               \
     X(REFERRING_PHYSICIAN, 0x0008, 0x0090, PN)    \
     X(SERIES_DESCRIPTION, 0x0008, 0x103e, LO)     \
+    X(PHYSICIAN_OF_RECORD, 0x0008, 0x1048, PN)    \
     X(PERFORMING_PHYSICIAN, 0x0008, 0x1050, PN)   \
+    X(READING_PHYSICIAN, 0x0008, 0x1060, PN)      \
     X(OPERATOR, 0x0008, 0x1070, PN)               \
     X(FRAME_TYPE, 0x0008, 0x9007, CS)             \
     X(COMPLEX_COMPONENT, 0x0008, 0x9208, CS)      \
     X(PATIENT_NAME, 0x0010, 0x0010, PN)           \
     X(PATIENT_ID, 0x0010, 0x0020, LO)             \
+    X(BIRTH_DATE, 0x0010, 0x0030, DA)             \
+    X(OTHER_PATIENT_IDS, 0x0010, 0x1000, LO)      \
     X(OTHER_PATIENT_NAMES, 0x0010, 0x1001, PN)    \
+    X(BIRTH_NAME, 0x0010, 0x1005, PN)             \
+    X(MOTHERS_BIRTH_NAME, 0x0010, 0x1060, PN)     \
     X(SLICE_THICKNESS, 0x0018, 0x0050, DS)        \
     X(ECHO_TIME, 0x0018, 0x0081, DS)              \
     X(ECHO_NUMBER, 0x0018, 0x0086, IS)            \
@@ -63,6 +69,7 @@
     X(LUT_DATA, 0x0028, 0x3006, lt)               \
     X(PIXEL_MEASURES_GROUP, 0x0028, 0x9110, SQ)   \
     X(RESCALE_GROUP, 0x0028, 0x9145, SQ)          \
+    X(REQUESTING_PHYSICIAN, 0x0032, 0x1032, PN)   \
     X(GE_PARAMETERS_CREATOR, 0x0043, 0x0010, LO)  \
     X(GE_COMPLEX_COMPONENT, 0x0043, 0x102f, UN)   \
     X(UIH_PARAMETERS_CREATOR, 0x0065, 0x0010, LO) \
