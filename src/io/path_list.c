@@ -1,4 +1,5 @@
 /* The rule for whether outputs conflict with each other or with inputs. */
+#include "io/dicom/format.h"
 #include "io/formats.h"
 #include "util/names.h"
 #include "util/paths.h"
@@ -13,7 +14,7 @@
 enum { SLICES_COMPARED = 10, MOST_DIGITS = 18 };
 
 /* The entries of one file are sorted in this order. */
-typedef enum entry_kind { WRITTEN, READ, GAINS_SLICE } entry_kind;
+typedef enum entry_kind { WRITTEN, READ, GAINS_SLICE, GAINS_PICTURE } entry_kind;
 
 typedef struct entry {
     char *path; /* resolved */
@@ -97,7 +98,7 @@ static int add_output(addition *adding, const char *path) {
     if (result != 0 || !format || !format->info.has_slices)
         return result;
     vh_folder_name(path, related);
-    adding->kind = GAINS_SLICE;
+    adding->kind = vh_is_series(path) ? GAINS_SLICE : GAINS_PICTURE;
     return add_file(adding, related);
 }
 
@@ -142,7 +143,8 @@ static bool record_conflict(vh_path_list *list, const entry *a, const entry *b) 
     else if (a->kind == WRITTEN && b->kind == READ)
         list->conflict =
             (vh_path_conflict){b->path, a->owner, b->owner, VH_CONFLICT_REPLACES_INPUT};
-    else if (a->kind == READ && b->kind == GAINS_SLICE)
+    else if (a->kind == READ &&
+             (b->kind == GAINS_SLICE || (b->kind == GAINS_PICTURE && !vh_holds_dicom(a->path))))
         list->conflict = (vh_path_conflict){a->path, b->owner, a->owner, VH_CONFLICT_JOINS_INPUT};
     else
         return false;

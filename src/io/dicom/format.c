@@ -1,4 +1,6 @@
 /* DICOM in the table of formats. It has no endings, since it is not written. */
+#include "io/dicom/format.h"
+
 #include "io/dicom/listing.h"
 #include "io/dicom/read.h"
 #include "io/dicom/walk.h"
@@ -88,6 +90,18 @@ static int visit_if_dicom(void *user, const char *path, const struct stat *facts
 
 static int visit_folder(const char *path, vh_file_fn visit, void *user) {
     return vh_dicom_walk(path, visit_if_dicom, &(visit_request){visit, user});
+}
+
+enum { FOUND = -1 };
+
+/* Going by the ending spares opening each file of a stack of PNG slices. */
+static int stop_at_dicom(void *user, const char *path, const struct stat *facts, int error) {
+    const vh_format *format = vh_format_by_ending(path);
+    return facts && !(format && format->info.has_slices) && file_is_dicom(path) ? FOUND : 0;
+}
+
+bool vh_holds_dicom(const char *folder) {
+    return vh_dicom_walk(folder, stop_at_dicom, NULL) == FOUND;
 }
 
 static int visit_companions(const char *path, vh_file_fn visit, void *user) {

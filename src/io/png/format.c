@@ -1,5 +1,6 @@
 /* PNG in the table of formats. */
 #include "io/png/format.h"
+#include "io/dicom/format.h"
 #include "util/names.h"
 
 #include <dirent.h>
@@ -24,6 +25,8 @@ static vh_status read_file(vh_reading *reading) {
 }
 
 static int visit_folder(const char *path, vh_file_fn visit, void *user) {
+    if (vh_holds_dicom(path))
+        return 0;
     DIR *folder = opendir(path);
     if (!folder)
         return errno;

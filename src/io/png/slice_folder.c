@@ -1,5 +1,6 @@
 #include "io/png/slice_folder.h"
 
+#include "io/dicom/format.h"
 #include "io/output/staging.h"
 #include "io/png/format.h"
 #include "util/names.h"
@@ -85,6 +86,10 @@ vh_status vh_slice_folder_order(vh_context *context, const char *folder, vh_slic
                             "the folder also holds %s, so it is no stack of slices; name one file, "
                             "or keep the slices in a folder of their own",
                             found->other);
+    if (found->has_subfolder && vh_holds_dicom(folder))
+        return vh_fail_file(context, folder,
+                            "the folder holds PNG files, and DICOM in a subfolder; name the "
+                            "subfolder, or keep the PNG files in a folder of their own");
     if (found->count == 1 && found->has_subfolder)
         return vh_fail_file(context, folder,
                             "the folder holds other folders and only one PNG, so it is no stack of "

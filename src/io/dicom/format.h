@@ -1,0 +1,11 @@
+/* What other formats need to know of DICOM. */
+#ifndef VH_IO_DICOM_FORMAT_H
+#define VH_IO_DICOM_FORMAT_H
+
+#include <stdbool.h>
+
+/* Tells whether a folder holds DICOM at any depth. PNG files in it are then pictures, not slices.
+ */
+bool vh_holds_dicom(const char *folder);
+
+#endif
