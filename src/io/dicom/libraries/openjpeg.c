@@ -62,6 +62,41 @@ static opj_stream_t *open_source(source *from) {
     return input;
 }
 
+enum { COD = 0x52, COC = 0x53, SOT = 0x90, SOP = 0x91, EPH = 0x92, SOD = 0x93, EOC = 0xd9 };
+enum { USES_SOP = 2, USES_EPH = 4, HIGH_THROUGHPUT = 0x40, LEAST_REST = 14 };
+
+/* Returns the first marker that cannot stand among packets of this coding style, or the end. */
+static const uint8_t *skip_packets(const uint8_t *at, const uint8_t *end, int style) {
+    for (; end - at >= 2; at++) {
+        if (at[0] != 0xff || at[1] < SOT || (at[1] == EPH && style & USES_EPH))
+            continue;
+        if (at[1] != SOP || !(style & USES_SOP) || end - at < 6 || at[2] != 0 || at[3] != 4)
+            return at;
+        at += 5;
+    }
+    return end;
+}
+
+/* OpenJPEG 2.5.0 aborts the program at a marker within a code block of HTJ2K. */
+static bool has_marker_in_ht_block(const source *from) {
+    const uint8_t *at = from->bytes + 2, *end = from->bytes + from->size;
+    int style = 0, block_styles = 0;
+    while (end - at >= LEAST_REST && at[0] == 0xff) {
+        style = at[1] == COD ? at[4] : style;
+        block_styles |= at[1] == COD ? at[12] : at[1] == COC ? at[9] : 0;
+        if (at[1] != SOD) {
+            at += vh_min(2 + (at[2] << 8 | at[3]), end - at);
+            continue;
+        }
+        at = skip_packets(at + 2, end, style);
+        if (end - at >= LEAST_REST && memcmp(at, "\xff\x90\x00\x0a", 4) == 0)
+            continue;
+        const bool is_last = at == end || (at[1] == EOC && !memmem(at + 2, end - at - 2, at, 2));
+        return !is_last && block_styles & HIGH_THROUGHPUT;
+    }
+    return false;
+}
+
 bool vh_dicom_decode_jpeg_2000(vh_dicom_stream *stream, int channel, int sample_bytes,
                                void *samples) {
     /* Some writers wrap the codestream in a JP2 file, which adds nothing. */
@@ -69,6 +104,8 @@ bool vh_dicom_decode_jpeg_2000(vh_dicom_stream *stream, int channel, int sample_
     if (!start)
         return false;
     source from = {start, stream->bytes + stream->size - start, 0};
+    if (has_marker_in_ht_block(&from))
+        return false;
     opj_stream_t *input = open_source(&from);
     opj_codec_t *codec = opj_create_decompress(OPJ_CODEC_J2K);
     opj_dparameters_t settings;
