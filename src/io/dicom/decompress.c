@@ -172,7 +172,8 @@ static int decode_jpeg(const vh_dicom_pixels *pixels, vh_dicom_stream *stream, i
 
 int vh_dicom_decompress(const vh_dicom_pixels *pixels, uint8_t *bytes, size_t size, int channel,
                         int *bits, void *samples) {
-    vh_dicom_stream stream = {bytes, size, pixels->rows, pixels->columns, pixels->channels, *bits};
+    vh_dicom_stream stream = {NULL, size, pixels->rows, pixels->columns, pixels->channels, *bits};
+    stream.bytes = bytes; /* DCMTK does not take it as const */
     if (!vh_dicom_check_stream(pixels->codec, &stream))
         return VH_DICOM_BAD_STREAM;
     if (pixels->codec == VH_DICOM_RLE)

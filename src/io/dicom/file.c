@@ -8,6 +8,7 @@
 #include <fcntl.h>
 #include <isa-l/crc64.h>
 #include <math.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -105,7 +106,7 @@ static void read_image(const vh_dicom_header *header, int descriptor, vh_dicom_f
         vh_dicom_mark_damaged(file, "has less pixel data than its header describes");
         count = 1;
     }
-    if ((*frames_left -= count) < 0)
+    if (atomic_fetch_sub(frames_left, count) < count)
         return;
     file->frames = calloc(count, sizeof *file->frames);
     if (!file->frames) {

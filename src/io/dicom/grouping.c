@@ -64,7 +64,7 @@ static bool have_same_plane(const vh_dicom_frame *a, const vh_dicom_frame *b) {
 
 /* Gives each of the sorted frames the number of its stack. Each stack points to its first frame. */
 static void assign(vh_dicom_stacks *stacks, vh_dicom_frame **sorted, size_t count, size_t *owners) {
-    size_t first_of_key = 0;
+    size_t first_of_key = stacks->count = 0;
     for (size_t at = 0; at < count; at++) {
         if (at > 0 && by_key(sorted[at - 1], sorted[at]) != 0)
             first_of_key = stacks->count;
