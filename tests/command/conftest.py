@@ -4,16 +4,18 @@ import json
 import os
 import subprocess
 import sys
+import tarfile
 from pathlib import Path
 
 import pytest
 
-pytest.register_assert_rewrite("conversions", "grids", "headers", "images")
+pytest.register_assert_rewrite("conversions", "dicom_reading", "grids", "headers", "images")
 
 ROOT = Path(__file__).resolve().parents[2]
 # Resolved now, since a test may change the working directory.
 PROGRAM = Path(os.environ.get("VOXHALO", ROOT / "build/voxhalo")).resolve()
 DATA = Path(os.environ.get("VOXHALO_DATA", ROOT.parent / "shared/data")).resolve()
+FORMATS = DATA.parent / "formats"
 # A child's peak is never less than its parent's, so a small process must stand between.
 PEAK = """import resource, subprocess, sys
 assert subprocess.call(sys.argv[2:], stdout=subprocess.DEVNULL) == int(sys.argv[1])
@@ -125,3 +127,25 @@ def chest(voxhalo):
     """The name of a small phantom in the test's folder."""
     voxhalo("phantom", "--size", "40,44,36", "-o", "chest.nii.gz")
     return "chest.nii.gz"
+
+
+@pytest.fixture
+def study(tmp_path):
+    """An empty folder for DICOM files."""
+    (tmp_path / "study").mkdir()
+    return tmp_path / "study"
+
+
+@pytest.fixture(scope="session")
+def sample(tmp_path_factory):
+    """A function that gives the folder of a DICOM sample, and unpacks it on first use."""
+    root = tmp_path_factory.mktemp("samples")
+
+    def unpack(name):
+        if not (root / name).exists():
+            with tarfile.open(FORMATS / f"dicom/{name.split('/')[0]}.tar.xz") as archive:
+                archive.extraction_filter = getattr(tarfile, "data_filter", None)
+                archive.extractall(root)
+        return root / name
+
+    return unpack

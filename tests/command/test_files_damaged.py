@@ -79,8 +79,8 @@ def test_a_file_is_read_whatever_its_extensions_claim(voxhalo, size):
     assert notes == ""
 
 
-def test_a_dicom_folder_is_answered_with_a_command(voxhalo, tmp_path):
+def test_a_damaged_dicom_folder_is_answered_with_a_command(voxhalo, tmp_path):
     (tmp_path / "Ann's CT/series").mkdir(parents=True)
     (tmp_path / "Ann's CT/series/IM1").write_bytes(BAD_FILES["dicom"][0])
     message = voxhalo.fails("run", "Ann's CT", "-o", "out.nii", status=3)
-    assert "dcm2niix -z y -o . 'Ann'\\''s CT'" in message
+    assert "dcm2niix -z y -o . 'Ann'\\''s CT/series'" in message
