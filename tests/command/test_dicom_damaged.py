@@ -146,14 +146,30 @@ def deflated_parts():
     return content[:start], attributes, tag + pixels
 
 
-@pytest.mark.parametrize("place", ["after the pixels", "as the pixels"])
+@pytest.mark.parametrize("place", ["after the pixels", "as the pixels", "in a value", "as tags"])
 def test_a_deflate_bomb_is_refused(voxhalo, study, place):
     start, attributes, pixels = deflated_parts()
     before = {
         "after the pixels": pixels,
         "as the pixels": PIXEL_DATA + struct.pack("<2s2xI", b"OW", 2 * GIB),
+        "in a value": struct.pack("<HH2s2xI", 0x42, 0x11, b"OB", 2 * GIB),
+        "as tags": b"",
     }[place]
     packer = zlib.compressobj(wbits=-15)
     start += packer.compress(attributes + before) + packer.flush(zlib.Z_FULL_FLUSH)
     (study / "a").write_bytes(start + deflated_block() * (2 * GIB // BLOCK) + packer.flush())
     assert "the DICOM file" in attempt(voxhalo, study)
+
+
+def test_a_header_that_ends_in_zeros_is_refused(voxhalo, study):
+    """A copy that set the length first and then failed leaves this."""
+    with open(study / "a", "wb") as file:
+        file.write(encode(make_series(VOXELS)[0]).partition(PIXEL_DATA)[0])
+        file.truncate(200 << 20)
+    assert "the DICOM file" in attempt(voxhalo, study)
+
+
+def test_functional_groups_that_have_lost_their_type_are_refused(voxhalo, study):
+    content = encode(make_enhanced(make_series(VOXELS, RescaleIntercept=-1024)))
+    (study / "a").write_bytes(content.replace(b"\x00\x52\x29\x92SQ", b"\x00\x52\x29\x92UN"))
+    assert "lost their type" in attempt(voxhalo, study)

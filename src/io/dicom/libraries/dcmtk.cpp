@@ -33,8 +33,12 @@ namespace logging = dcmtk::log4cplus;
 constexpr Uint32 LONGEST_LOADED_VALUE = 1024;
 // DCMTK parses sequences by recursion, so a file could overflow the stack. This allows over 100.
 constexpr ptrdiff_t MOST_STACK_BYTES = 64 << 10;
+// DCMTK keeps all of a deflated header in memory, and takes zeros for one tag after another.
+constexpr offile_off_t MOST_INFLATED_BYTES = 64 << 20;
+constexpr int MOST_REPEATED_TAGS = 10000;
 
 thread_local bool is_our_call, saw_corrupt_jpeg;
+thread_local int repeated_tags;
 
 class Silencer : public logging::Appender {
   public:
@@ -51,6 +55,8 @@ class Silencer : public logging::Appender {
             logging::Logger::getRoot().callAppenders(event);
         else if (strstr(text, "Corrupt JPEG") && !strstr(text, "extraneous bytes"))
             saw_corrupt_jpeg = true;
+        else if (strstr(text, "found twice"))
+            repeated_tags++;
     }
 };
 
@@ -106,10 +112,20 @@ class FileStream : public DcmInputFileStream {
     offile_off_t avail() override {
         is_too_deep |=
             stack_top - static_cast<char *>(__builtin_frame_address(0)) > MOST_STACK_BYTES;
-        return is_too_deep ? 0 : DcmInputFileStream::avail();
+        return is_too_deep || is_too_long() ? 0 : DcmInputFileStream::avail();
+    }
+
+    offile_off_t read(void *to, offile_off_t bytes) override {
+        has_long_value |= deflated_from && tell() + bytes > MOST_INFLATED_BYTES;
+        return has_long_value ? 0 : DcmInputFileStream::read(to, bytes);
+    }
+
+    bool is_too_long() const {
+        return has_long_value || repeated_tags > MOST_REPEATED_TAGS;
     }
 
   private:
+    bool has_long_value = false;
     char *stack_top = static_cast<char *>(__builtin_frame_address(0));
 };
 
@@ -144,6 +160,8 @@ void copy_text(const char *from, size_t length, char *text, size_t size) {
 const char *describe(const OFCondition &status, const FileStream &stream) {
     if (stream.is_too_deep)
         return "has sequences that are nested too deeply";
+    if (stream.is_too_long() || status == EC_MemoryExhausted)
+        return "has a header that is far too long";
     return status == EC_StreamNotifyClient || status == EC_InvalidStream || status == EC_EndOfStream
                ? "is cut short"
                : "has a header that cannot be parsed";
@@ -166,6 +184,7 @@ bool vh_dicom_parse(const char *path, vh_dicom_header *header) {
         auto *file = new DcmFileFormat;
         header->owner = file;
         FileStream stream(path);
+        repeated_tags = 0;
         file->transferInit();
         const OFCondition status = file->readUntilTag(stream, EXS_Unknown, EGL_noChange,
                                                       LONGEST_LOADED_VALUE, DCM_FloatPixelData);
@@ -174,8 +193,14 @@ bool vh_dicom_parse(const char *path, vh_dicom_header *header) {
         header->data = wrap(file->getDataset());
         if (status.bad()) {
             header->problem = describe(status, stream);
-            return status != EC_MemoryExhausted;
+            return status != EC_MemoryExhausted || stream.deflated_from;
         }
+        // Without these, the file would be read with no rescale and no positions.
+        for (vh_dicom_tag tag :
+             {VH_TAG_MODALITY_LUT, VH_TAG_SHARED_GROUPS, VH_TAG_PER_FRAME_GROUPS})
+            if (DcmElement *found = find(header->data, tag);
+                found && found->isLeaf() && found->getLengthField() > 0)
+                header->problem = "has sequences that have lost their type (UN)";
         const DcmXfer syntax(file->getDataset()->getOriginalXfer());
         header->is_big_endian = syntax.getByteOrder() == EBO_BigEndian;
         header->has_explicit_vr = syntax.isExplicitVR();
