@@ -26,6 +26,7 @@ def test_stray_and_hidden_files_are_ignored(voxhalo, study):
     write_series(study / ".trash", VOXELS, number=2)
     (study / "._1-0.dcm").write_bytes(b"\0\5\x16\7")
     (study / "README").write_text("A viewer is on this disc.")
+    (study / "notes.dcm").write_text("Not every name tells the truth.")
     (study / "done").touch()
     (study / "viewer.exe").write_bytes(np.random.default_rng(0).bytes(999))
     save(study / "mask.nii.gz", VOXELS)

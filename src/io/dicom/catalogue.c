@@ -126,12 +126,13 @@ static bool differ_only_in_digits(const char *a, const char *b) {
  * are listed together, so only the nearest are looked at. */
 static bool is_named_like_a_slice(const vh_dicom_catalogue *catalogue, size_t index) {
     enum { REACH = 256 };
-    if (vh_name_ends(catalogue->files[index].path, ".dcm"))
+    const vh_dicom_file *file = &catalogue->files[index];
+    if (file->starts_with_zeros && vh_name_ends(file->path, ".dcm"))
         return true;
     const size_t end = vh_min_size(index + REACH, catalogue->file_count);
     for (size_t at = index - vh_min_size(index, REACH); at < end; at++)
         if (catalogue->files[at].frame_count > 0 &&
-            differ_only_in_digits(catalogue->files[at].path, catalogue->files[index].path))
+            differ_only_in_digits(catalogue->files[at].path, file->path))
             return true;
     return false;
 }

@@ -137,10 +137,10 @@ void vh_dicom_read_file(vh_dicom_file *file, _Atomic int64_t *frames_left) {
     const ssize_t got = descriptor < 0 ? -1 : pread(descriptor, start, sizeof start, 0);
     if (got < 0)
         file->error = errno;
-    const bool is_preamble =
-        got > 0 && got < START_BYTES && !memcmp(start, zeros, VH_DICOM_PREAMBLE_BYTES);
+    /* A preamble may start like a TIFF file. */
+    file->starts_with_zeros = memcmp(start + 4, zeros, VH_DICOM_PREAMBLE_BYTES - 4) == 0;
     file->is_dicom = vh_dicom_starts_file(start);
-    if (is_preamble)
+    if (got > 0 && got < START_BYTES && memcmp(start, zeros, VH_DICOM_PREAMBLE_BYTES) == 0)
         vh_dicom_mark_damaged(file, "is cut short");
     else if (file->is_dicom && vh_dicom_is_supported())
         read_header(descriptor, file, frames_left);

@@ -50,7 +50,7 @@ typedef struct vh_dicom_frame {
 typedef struct vh_dicom_file {
     char *path;
     int64_t size;
-    bool is_dicom;
+    bool is_dicom, starts_with_zeros;
     int error; /* an errno, if it could not be read */
 
     /* Why its pixels cannot be read, as words that follow "the DICOM file". If it has frames all
