@@ -48,6 +48,7 @@ find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 find_package(PNG REQUIRED)
 find_package(ZLIB REQUIRED)
+find_package(BZip2 REQUIRED)
 pkg_check_modules(ISAL REQUIRED IMPORTED_TARGET libisal)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 # Debian's NIFTIConfig.cmake names files that its packages lack, so find_package aborts.
@@ -60,6 +61,7 @@ target_include_directories(voxhalo_base INTERFACE include src)
 target_include_directories(voxhalo_base SYSTEM INTERFACE ${NIFTI_INCLUDE_DIR})
 target_link_libraries(voxhalo_base INTERFACE
   Threads::Threads PNG::PNG ZLIB::ZLIB PkgConfig::ISAL PkgConfig::JANSSON ${NIFTI_LIBRARY} m)
+target_link_libraries(voxhalo_base INTERFACE BZip2::BZip2)
 
 set(objects "")
 macro(add_part name)

@@ -6,13 +6,21 @@
 #include <string.h>
 #include <sys/stat.h>
 
-extern const vh_format vh_format_nifti, vh_format_png, vh_format_dicom;
-const vh_format *const vh_formats[] = {&vh_format_nifti, &vh_format_png, &vh_format_dicom, NULL};
+extern const vh_format vh_format_nifti, vh_format_png, vh_format_segmentation, vh_format_nrrd,
+    vh_format_metaimage, vh_format_dicom;
+/* The first format with a name's ending writes it, so .seg.nrrd comes before .nrrd. */
+const vh_format *const vh_formats[] = {&vh_format_nifti,
+                                       &vh_format_png,
+                                       &vh_format_segmentation,
+                                       &vh_format_nrrd,
+                                       &vh_format_metaimage,
+                                       &vh_format_dicom,
+                                       NULL};
 
 /* The endings of image formats that the table lacks. */
-static const char *const foreign_endings[] = {".dcm", ".ima",  ".nrrd", ".nhdr", ".mha",  ".mhd",
-                                              ".mgh", ".mgz",  ".mnc",  ".jpg",  ".jpeg", ".jp2",
-                                              ".tif", ".tiff", ".bmp",  ".pgm",  ".webp", NULL};
+static const char *const foreign_endings[] = {".dcm", ".ima",  ".mgh",  ".mgz", ".mnc",
+                                              ".jpg", ".jpeg", ".jp2",  ".tif", ".tiff",
+                                              ".bmp", ".pgm",  ".webp", NULL};
 
 /* Returns the longest of the format's endings that the name has, or 0. */
 static size_t ending_length(const vh_format *format, const char *path) {
@@ -73,10 +81,12 @@ int vh_visit_input_files(const char *path, vh_file_fn visit, void *user) {
         return result;
     }
     result = visit(user, path);
-    const vh_format *format = strlen(path) < PATH_MAX ? vh_format_by_ending(path) : NULL;
-    return result == 0 && format && format->visit_companions
-               ? format->visit_companions(path, visit, user)
-               : result;
+    if (strlen(path) >= PATH_MAX)
+        return result;
+    /* Each format is asked, since a header may name its data file whatever its own name is. */
+    for (const vh_format *const *format = vh_formats; *format && result == 0; format++)
+        result = (*format)->visit_companions ? (*format)->visit_companions(path, visit, user) : 0;
+    return result;
 }
 
 bool vh_output_file(const char *output, int64_t index, char *path, size_t size) {

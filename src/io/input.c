@@ -1,6 +1,7 @@
 #include "io/input.h"
 
 #include "core/parallel.h"
+#include "io/gzip/bzip2.h"
 #include "io/gzip/inflate.h"
 #include "io/output/staging.h"
 #include "util/names.h"
@@ -14,11 +15,15 @@
 #include <unistd.h>
 
 enum { PACKED_BYTES = 256 << 10, STEP_BYTES = 1 << 20 };
+/* The low bits of a zlib stream's first byte. */
+enum { DEFLATE_METHOD = 8 };
 
 static const uint8_t gzip_magic[] = {0x1f, 0x8b, 0x08};
 
 typedef struct vh_gzip_input {
-    vh_inflater *inflater;
+    vh_inflater *inflater; /* either this or `bzip2` is NULL */
+    vh_bzip2 *bzip2;
+    vh_wrapper wrapper;
     vh_inflate_buffers buffers;
     bool in_member;
     bool ended;
@@ -47,17 +52,22 @@ static vh_status fail_reading(const vh_input *input, int error) {
     return vh_fail_file(input->context, input->path, "cannot be read: %s", strerror(error));
 }
 
+static const char *compression_name(const vh_gzip_input *gzip) {
+    return gzip->bzip2 ? "bzip2" : gzip->wrapper == VH_WRAP_ZLIB ? "zlib" : "gzip";
+}
+
 static vh_status fail_inflating(const vh_input *input, vh_inflated outcome) {
     if (outcome == VH_INFLATED_NO_MEMORY)
         return vh_fail_memory(input->context);
     return vh_fail_file(input->context, input->path,
-                        "the gzip data is damaged (%s); copy or download it again",
+                        "the %s data is damaged (%s); copy or download it again",
+                        compression_name(input->gzip),
                         outcome == VH_INFLATED_BAD_HEADER     ? "invalid header"
                         : outcome == VH_INFLATED_BAD_CHECKSUM ? "wrong CRC checksum or length"
                                                               : "invalid codes");
 }
 
-static vh_status detect_gzip(vh_input *input, int64_t plain_bytes) {
+static vh_status measure_file(vh_input *input) {
     struct stat facts;
     if (fstat(input->descriptor, &facts) != 0)
         return fail_reading(input, errno);
@@ -65,6 +75,28 @@ static vh_status detect_gzip(vh_input *input, int64_t plain_bytes) {
         return vh_fail_file(input->context, input->path,
                             "is not a regular file; save the image to a file first");
     input->file_bytes = facts.st_size;
+    return VH_OK;
+}
+
+static void free_decoder(vh_input *input) {
+    if (input->gzip) {
+        vh_inflater_free(input->gzip->inflater);
+        vh_bzip2_free(input->gzip->bzip2);
+    }
+    free(input->gzip);
+}
+
+static vh_status make_decoder(vh_input *input, vh_compression compression) {
+    free_decoder(input);
+    vh_gzip_input *gzip = input->gzip = calloc(1, sizeof *input->gzip);
+    if (gzip && compression == VH_BZIP2)
+        gzip->bzip2 = vh_bzip2_create();
+    else if (gzip)
+        gzip->inflater = vh_inflater_create();
+    return gzip && (gzip->bzip2 || gzip->inflater) ? VH_OK : vh_fail_memory(input->context);
+}
+
+static vh_status detect_gzip(vh_input *input, int64_t plain_bytes) {
     uint8_t start[sizeof gzip_magic];
     const int error = vh_read_at(input->descriptor, start, sizeof start, 0);
     if (error && error != VH_FILE_ENDED)
@@ -72,31 +104,50 @@ static vh_status detect_gzip(vh_input *input, int64_t plain_bytes) {
     if (error || memcmp(start, gzip_magic, sizeof start) != 0 ||
         (input->file_bytes == plain_bytes && !vh_name_ends(input->path, ".gz")))
         return VH_OK;
-    input->gzip = calloc(1, sizeof *input->gzip);
-    if (!input->gzip)
-        return vh_fail_memory(input->context);
-    input->gzip->inflater = vh_inflater_create();
-    return input->gzip->inflater ? VH_OK : vh_fail_memory(input->context);
+    return make_decoder(input, VH_DEFLATE);
 }
 
-vh_status vh_input_open(vh_context *context, const char *path, int64_t plain_bytes,
-                        vh_input *input) {
+vh_status vh_input_open_plain(vh_context *context, const char *path, vh_input *input) {
     *input = (vh_input){.context = context, .path = path, .descriptor = -1};
     VH_TRY(vh_await_file(context, path));
     /* Without O_NONBLOCK, a named pipe would hang here instead of being refused. */
     input->descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (input->descriptor < 0)
         return vh_fail_file(context, path, "cannot be opened: %s", strerror(errno));
+    const vh_status status = measure_file(input);
+    if (status != VH_OK)
+        vh_input_close(input);
+    return status;
+}
+
+vh_status vh_input_open(vh_context *context, const char *path, int64_t plain_bytes,
+                        vh_input *input) {
+    VH_TRY(vh_input_open_plain(context, path, input));
     const vh_status status = detect_gzip(input, plain_bytes);
     if (status != VH_OK)
         vh_input_close(input);
     return status;
 }
 
+vh_status vh_input_decompress_from(vh_input *input, int64_t start, vh_compression compression) {
+    uint8_t first;
+    const int error = vh_read_at(input->descriptor, &first, 1, start);
+    if (error || start >= input->file_bytes)
+        return fail_reading(input, error ? error : VH_FILE_ENDED);
+    VH_TRY(make_decoder(input, compression));
+    vh_gzip_input *gzip = input->gzip;
+    gzip->wrapper = (first & 0x0f) == DEFLATE_METHOD ? VH_WRAP_ZLIB : VH_WRAP_GZIP;
+    gzip->file_position = start;
+    gzip->in_member = true;
+    if (gzip->inflater)
+        vh_inflate_begin_member(gzip->inflater, gzip->wrapper);
+    input->position = 0;
+    input->is_declared = true;
+    return VH_OK;
+}
+
 void vh_input_close(vh_input *input) {
-    if (input->gzip)
-        vh_inflater_free(input->gzip->inflater);
-    free(input->gzip);
+    free_decoder(input);
     if (input->descriptor >= 0)
         close(input->descriptor);
 }
@@ -145,7 +196,7 @@ static vh_status refill(vh_input *input) {
     return VH_OK;
 }
 
-/* Starts the next gzip member, if there is one. Like gzip, this ignores other trailing bytes. */
+/* Starts the next member, if there is one. Like gzip, this ignores other trailing bytes. */
 static vh_status begin_member(vh_input *input) {
     vh_gzip_input *gzip = input->gzip;
     vh_inflate_buffers *buffers = &gzip->buffers;
@@ -154,10 +205,10 @@ static vh_status begin_member(vh_input *input) {
         for (; buffers->in_bytes > 0 && *buffers->in == 0; buffers->in_bytes--)
             buffers->in++;
     } while (buffers->in_bytes == 0 && !is_used_up(input));
-    gzip->ended = buffers->in_bytes == 0 || *buffers->in != gzip_magic[0];
+    gzip->ended = buffers->in_bytes == 0 || *buffers->in != (gzip->bzip2 ? 'B' : gzip_magic[0]);
     gzip->in_member = !gzip->ended;
-    if (gzip->in_member)
-        vh_inflate_begin_member(gzip->inflater);
+    if (gzip->in_member && gzip->inflater)
+        vh_inflate_begin_member(gzip->inflater, VH_WRAP_GZIP);
     return VH_OK;
 }
 
@@ -173,7 +224,8 @@ static vh_status inflate_some(vh_input *input, uint8_t *to, int64_t bytes, int64
         const bool has_no_input = is_used_up(input);
         buffers->out = to + *got;
         buffers->out_bytes = (uint32_t)vh_min(bytes - *got, STEP_BYTES);
-        const vh_inflated outcome = vh_inflate(gzip->inflater, buffers);
+        const vh_inflated outcome = gzip->bzip2 ? vh_bzip2_decode(gzip->bzip2, buffers)
+                                                : vh_inflate(gzip->inflater, buffers);
         if (outcome != VH_INFLATED_SOME && outcome != VH_INFLATED_MEMBER)
             return fail_inflating(input, outcome);
         *got = buffers->out - to;
@@ -234,9 +286,10 @@ vh_status vh_input_finish(vh_input *input) {
     for (int64_t unused = 0, got; !input->gzip->ended; unused += got) {
         if (unused > VH_MAX_UNUSED_BYTES)
             return vh_fail_file(input->context, input->path,
-                                "the gzip data goes on for over %d MiB past what the header "
-                                "describes; export the image again, or gunzip it",
-                                VH_MAX_UNUSED_BYTES >> 20);
+                                "the %s data goes on for over %d MiB past what the header "
+                                "describes; export the image again%s",
+                                compression_name(input->gzip), VH_MAX_UNUSED_BYTES >> 20,
+                                input->is_declared ? "" : ", or gunzip it");
         VH_TRY(vh_input_read_some(input, input->gzip->skipped, PACKED_BYTES, &got));
     }
     return VH_OK;

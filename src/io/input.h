@@ -1,4 +1,5 @@
-/* Reads a file from front to back, and inflates it if it starts like gzip. */
+/* Reads a file from front to back, and decompresses it if it starts like gzip or if its header says
+ * so. */
 #ifndef VH_IO_INPUT_H
 #define VH_IO_INPUT_H
 
@@ -6,6 +7,8 @@
 
 /* No deflate stream grows more than this when inflated. */
 enum { VH_MAX_DEFLATE_RATIO = 1032 };
+/* Nor does a bzip2 stream grow more than this: 46 MB in a block of at least 20 bytes. */
+enum { VH_MAX_BZIP2_RATIO = 2300000 };
 /* At most this much is inflated and skipped before or after the voxels. It is the room that NIfTI-1
  * gives to extensions. */
 enum { VH_MAX_UNUSED_BYTES = 128 << 20 };
@@ -16,14 +19,22 @@ typedef struct vh_input {
     int descriptor;
     int64_t file_bytes;
     int64_t position;           /* in the content, after inflating */
-    struct vh_gzip_input *gzip; /* NULL for a plain file */
+    struct vh_gzip_input *gzip; /* NULL for a plain file; it also serves zlib and bzip2 */
+    bool is_declared; /* a header declared the compression, so gunzip would spoil the image */
 } vh_input;
+
+/* Writers mix up gzip and zlib, so VH_DEFLATE is whichever the data starts like. */
+typedef enum vh_compression { VH_DEFLATE, VH_BZIP2 } vh_compression;
 
 /* `path` must outlive the input, which must be closed only after a success. A file of voxels alone
  * can start like gzip by chance. So a file of exactly `plain_bytes` is taken as plain, unless its
  * name says gzip. */
 vh_status vh_input_open(vh_context *context, const char *path, int64_t plain_bytes,
                         vh_input *input);
+/* Opens a file as plain, however it starts. */
+vh_status vh_input_open_plain(vh_context *context, const char *path, vh_input *input);
+/* Takes the file from byte `start` on as compressed data, and goes to the start of its content. */
+vh_status vh_input_decompress_from(vh_input *input, int64_t start, vh_compression compression);
 void vh_input_close(vh_input *input);
 /* Refuses a file that has been replaced since it was opened, as may happen to a pair's header
  * before the voxels are opened. */

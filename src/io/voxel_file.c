@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <nifti2_io.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 
@@ -31,14 +32,17 @@ static vh_status check_rest(vh_voxel_file *file) {
                             "the header is damaged (%s, and %" PRId64
                             " bytes are left over); export the image again",
                             file->anomaly, file->surplus);
-    if (file->surplus > 0 && file->surplus % file->slice_bytes == 0)
-        return vh_fail_file(input->context, file->name,
-                            "%" PRId64 " bytes follow the voxels, as many as whole slices have, so "
-                            "the header's sizes or datatype may be wrong; export the image again, "
-                            "or if the header is right, cut them off with `truncate -s %" PRId64
-                            "`%s",
-                            file->surplus, file->end, input->gzip ? " after gunzip" : "");
-    return VH_OK;
+    if (file->surplus <= 0 || file->surplus % file->slice_bytes != 0)
+        return VH_OK;
+    char other_way[128] = "";
+    if (!input->is_declared)
+        snprintf(other_way, sizeof other_way,
+                 ", or if the header is right, cut them off with `truncate -s %" PRId64 "`%s",
+                 file->end, input->gzip ? " after gunzip" : "");
+    return vh_fail_file(input->context, input->path,
+                        "%" PRId64 " bytes follow the voxels, as many as whole slices have, so "
+                        "the header's sizes or datatype may be wrong; export the image again%s",
+                        file->surplus, other_way);
 }
 
 static vh_status read_into(vh_voxel_file *file, void *to, int64_t bytes) {

@@ -19,12 +19,14 @@ enum { CHUNKS_PER_WORKER = 4, MAX_BATCH_CHUNKS = 128 };
 
 /* This header says: deflate, no name, no time, written on Unix. */
 static const uint8_t gzip_header[] = {0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 0, 3};
+/* This one says: deflate with a window of 32 KiB, at a fast level. */
+static const uint8_t zlib_header[] = {0x78, 0x5e};
 
 typedef struct chunk {
     vh_bytes plain;
     bool is_last;
     uint32_t packed_size; /* 0 if deflating failed */
-    uint32_t crc;
+    uint32_t checksum;
     uint8_t packed[VH_PACKED_CHUNK_BYTES];
 } chunk;
 
@@ -37,6 +39,7 @@ struct vh_deflater {
     vh_context *context;
     FILE *file;
     const char *path;
+    vh_wrapper wrapper;
     int64_t total_bytes;
     int64_t queued_bytes;
     vh_block *memory; /* holds the packers, both batches and the partial chunk */
@@ -46,14 +49,16 @@ struct vh_deflater {
     batch packed;        /* the previous batch, which is written meanwhile */
     char *partial_chunk; /* the start of a chunk that a later piece completes */
     int64_t partial_bytes;
-    uLong crc;
+    uLong checksum;
     int error;
 };
 
-static void pack(vh_packer *packer, chunk *next) {
+static void pack(vh_packer *packer, vh_wrapper wrapper, chunk *next) {
     next->packed_size = vh_deflate_chunk(packer, next->plain.data, (uint32_t)next->plain.size,
                                          next->is_last, next->packed);
-    next->crc = crc32_gzip_refl(0, next->plain.data, next->plain.size);
+    next->checksum = wrapper == VH_WRAP_GZIP
+                         ? crc32_gzip_refl(0, next->plain.data, next->plain.size)
+                         : isal_adler32(1, next->plain.data, next->plain.size);
 }
 
 static void put(vh_deflater *gzip, const void *bytes, size_t size) {
@@ -67,8 +72,20 @@ static void write_packed(vh_deflater *gzip) {
         if (next->packed_size == 0)
             gzip->error = ENOBUFS;
         put(gzip, next->packed, next->packed_size);
-        gzip->crc = crc32_combine(gzip->crc, next->crc, next->plain.size);
+        gzip->checksum = gzip->wrapper == VH_WRAP_GZIP
+                             ? crc32_combine(gzip->checksum, next->checksum, next->plain.size)
+                             : adler32_combine(gzip->checksum, next->checksum, next->plain.size);
     }
+}
+
+static void put_trailer(vh_deflater *gzip) {
+    const uint32_t checksum = (uint32_t)gzip->checksum;
+    const uint32_t of_gzip[] = {htole32(checksum), htole32((uint32_t)gzip->total_bytes)};
+    const uint32_t of_zlib = htobe32(checksum);
+    if (gzip->wrapper == VH_WRAP_GZIP)
+        put(gzip, of_gzip, sizeof of_gzip);
+    else
+        put(gzip, &of_zlib, sizeof of_zlib);
 }
 
 static void write_or_pack(void *shared, int64_t task, int worker) {
@@ -76,7 +93,7 @@ static void write_or_pack(void *shared, int64_t task, int worker) {
     if (task == 0)
         write_packed(gzip);
     else
-        pack(&gzip->packers[worker], &gzip->packing.chunks[task - 1]);
+        pack(&gzip->packers[worker], gzip->wrapper, &gzip->packing.chunks[task - 1]);
 }
 
 static void queue(vh_deflater *gzip, vh_bytes plain) {
@@ -94,15 +111,13 @@ static vh_status pack_queued(vh_deflater *gzip, double done) {
     gzip->packing = written;
     if (gzip->queued_bytes == gzip->total_bytes) {
         write_packed(gzip);
-        const uint32_t trailer[] = {htole32((uint32_t)gzip->crc),
-                                    htole32((uint32_t)gzip->total_bytes)};
-        put(gzip, trailer, sizeof trailer);
+        put_trailer(gzip);
     }
     return gzip->error ? vh_fail_writing(gzip->context, gzip->path, gzip->error) : VH_OK;
 }
 
-vh_status vh_deflater_start(vh_context *context, FILE *file, const char *path, vh_bytes head,
-                            int64_t body_bytes, vh_deflater **out) {
+vh_status vh_deflater_start(vh_context *context, FILE *file, const char *path, vh_wrapper wrapper,
+                            vh_bytes head, int64_t body_bytes, vh_deflater **out) {
     vh_deflater *gzip = *out = malloc(sizeof *gzip);
     if (!gzip)
         return vh_fail_memory(context);
@@ -111,6 +126,8 @@ vh_status vh_deflater_start(vh_context *context, FILE *file, const char *path, v
     *gzip = (vh_deflater){.context = context,
                           .file = file,
                           .path = path,
+                          .wrapper = wrapper,
+                          .checksum = wrapper == VH_WRAP_GZIP ? 0 : 1,
                           .total_bytes = head.size + body_bytes,
                           .batch_chunks = chunks};
     const int workers = vh_workers(context, chunks + 1);
@@ -122,7 +139,10 @@ vh_status vh_deflater_start(vh_context *context, FILE *file, const char *path, v
     gzip->packed.chunks = gzip->packing.chunks + chunks;
     gzip->partial_chunk = (char *)(gzip->packed.chunks + chunks);
 
-    put(gzip, gzip_header, sizeof gzip_header);
+    if (wrapper == VH_WRAP_GZIP)
+        put(gzip, gzip_header, sizeof gzip_header);
+    else
+        put(gzip, zlib_header, sizeof zlib_header);
     if (head.size == 0)
         return VH_OK;
     queue(gzip, head);

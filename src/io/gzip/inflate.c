@@ -35,9 +35,12 @@ void vh_inflater_free(vh_inflater *inflater) {
     free(inflater);
 }
 
-void vh_inflate_begin_member(vh_inflater *inflater) {
-    inflateReset(&inflater->stream);
-    inflateGetHeader(&inflater->stream, &inflater->header);
+void vh_inflate_begin_member(vh_inflater *inflater, vh_wrapper wrapper) {
+    inflateReset2(&inflater->stream, (wrapper == VH_WRAP_GZIP ? GZIP_ONLY : 0) + MAX_WBITS);
+    if (wrapper == VH_WRAP_GZIP)
+        inflateGetHeader(&inflater->stream, &inflater->header);
+    else
+        inflater->header.done = 1;
 }
 
 vh_inflated vh_inflate(vh_inflater *inflater, vh_inflate_buffers *buffers) {
@@ -82,11 +85,13 @@ void vh_inflater_free(vh_inflater *inflater) {
     free(inflater);
 }
 
-void vh_inflate_begin_member(vh_inflater *inflater) {
+void vh_inflate_begin_member(vh_inflater *inflater, vh_wrapper wrapper) {
     memset(&inflater->header, 0, sizeof inflater->header);
     isal_gzip_header_init(&inflater->header);
     isal_inflate_reset(&inflater->state);
-    inflater->in_header = true;
+    inflater->in_header = wrapper == VH_WRAP_GZIP;
+    if (wrapper == VH_WRAP_ZLIB)
+        inflater->state.crc_flag = ISAL_ZLIB;
 }
 
 static vh_inflated advance(vh_inflater *inflater) {

@@ -1,6 +1,8 @@
-/* Inflates gzip members, one after another. */
+/* Inflates gzip members, one after another, or a zlib stream. */
 #ifndef VH_IO_GZIP_INFLATE_H
 #define VH_IO_GZIP_INFLATE_H
+
+#include "io/gzip/wrapper.h"
 
 #include <stdint.h>
 
@@ -24,7 +26,7 @@ typedef enum vh_inflated {
 vh_inflater *vh_inflater_create(void);
 void vh_inflater_free(vh_inflater *inflater);
 
-void vh_inflate_begin_member(vh_inflater *inflater);
+void vh_inflate_begin_member(vh_inflater *inflater, vh_wrapper wrapper);
 vh_inflated vh_inflate(vh_inflater *inflater, vh_inflate_buffers *buffers);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "core/image.h"
 #include "io/files.h"
+#include "io/input.h"
 #include "io/names/parsers.h"
 #include "util/decoding.h"
 #include "voxhalo/formats.h"
@@ -70,7 +71,8 @@ static vh_status read_bytes(names_file *file, FILE *stream) {
 static vh_status parse(const names_file *file, const char *text, vh_label_names **out) {
     vh_name_list list = {.context = file->context};
     const char first = text[strspn(text, " \t\r\n")];
-    vh_status status = is_nrrd(text, strlen(text))    ? vh_parse_segments(&list, text)
+    vh_status status = is_nrrd(text, strlen(text))
+                           ? vh_parse_segments(&list, text, VH_ALL_VOLUMES, &(bool){false})
                        : first == '{' || first == '[' ? vh_parse_dataset(&list, text)
                        : vh_is_names_csv(text)        ? vh_parse_names_csv(&list, text)
                                                       : vh_parse_colour_table(&list, text);
@@ -112,7 +114,10 @@ static vh_status read_from_image(const names_file *file, vh_label_names **out) {
 vh_status vh_read_names_file(vh_context *context, const char *path, vh_label_names **out) {
     names_file file = {.context = context, .path = path};
     *out = NULL;
-    if (vh_format_of_name(path))
+    /* A NRRD's names need only its header, and are refused where an image would drop them. */
+    char start[16] = "";
+    if (vh_format_of_name(path) &&
+        !(vh_input_peek(path, start, sizeof start) && is_nrrd(start, sizeof start)))
         return read_from_image(&file, out);
     FILE *stream = fopen(path, "re");
     if (!stream && errno == ENOMEM)

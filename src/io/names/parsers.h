@@ -14,7 +14,13 @@ vh_status vh_parse_names_csv(vh_name_list *list, const char *text);
 /* Reads nnU-Net's dataset.json. It leaves out the names of regions that have several labels. */
 vh_status vh_parse_dataset(vh_name_list *list, const char *text);
 
-/* Reads 3D Slicer's segments from a NRRD header. */
-vh_status vh_parse_segments(vh_name_list *list, const char *header);
+/* Reads 3D Slicer's segments from a NRRD header. Of several layers it takes `layer`, and fails if
+ * that is negative. */
+vh_status vh_parse_segments(vh_name_list *list, const char *header, int64_t layer,
+                            bool *has_layers);
+/* Slicer needs a name and a colour for each segment, so our outputs make up those that a label
+ * lacks. They are not read back from a header that has our key. */
+#define VH_MADE_UP_NAME "Segment_%d"
+#define VH_OWN_KEY "voxhalo"
 
 #endif

@@ -285,6 +285,21 @@ static void set_sizes(nifti_2_header *header, const vh_image *image) {
         header->dim[axis + 1] = image->size[axis];
 }
 
+/* A pixdim of 0 says that the spacing is unknown, unless an sform gives it. */
+static void keep_spacing_unknown(nifti_2_header *header, const vh_geometry *geometry) {
+    for (int axis = 0; axis < 3; axis++) {
+        if (vh_spacing_is_unreliable(geometry, axis)) {
+            header->pixdim[axis + 1] = 0;
+            header->sform_code = NIFTI_XFORM_UNKNOWN;
+        }
+    }
+    if (header->sform_code == NIFTI_XFORM_UNKNOWN && geometry->placed) {
+        const vh_geometry qform = vh_nifti_qform(header);
+        if (!agree(header, geometry, &qform, ROUNDING_ALLOWED, 0))
+            header->qform_code = NIFTI_XFORM_UNKNOWN;
+    }
+}
+
 nifti_2_header vh_nifti_header_for(const vh_image *image) {
     const vh_geometry *geometry = &image->geometry;
     const double *spacing = geometry->spacing;
@@ -298,6 +313,8 @@ nifti_2_header vh_nifti_header_for(const vh_image *image) {
         set_spacing(&header, geometry);
     if (geometry->placed && (!geometry->has_header || geometry->new_orientation))
         set_forms(&header, geometry);
+    if (!geometry->has_header)
+        keep_spacing_unknown(&header, geometry);
     return header;
 }
 

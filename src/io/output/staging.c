@@ -27,12 +27,13 @@
 /* Without locks, only a file's age shows that no running process owns it. */
 enum { ABANDONED_SECONDS = 24 * 60 * 60, LONGEST_KEPT_NAME = 200 };
 
-/* Both halves of a pair give the same hash. */
+/* Both halves of a pair give the same hash. A data file's name does not lead to its header's, so
+ * it stands for both. */
 static uint64_t hash_of(const char *path) {
     const char *name = vh_base_name(path);
     char other[PATH_MAX];
     if (!vh_is_series(name) && vh_output_file(name, 1, other, sizeof other) &&
-        strcmp(other, name) < 0)
+        (strcmp(other, name) < 0 || !vh_format_of_name(other)))
         name = other;
     return crc64_ecma_refl(0, (const unsigned char *)name, strlen(name));
 }

@@ -7,6 +7,8 @@
 #include "util/names.h"
 #include "util/sync.h"
 
+#include <errno.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -55,11 +57,23 @@ static vh_status write_plain(vh_writer *writer, vh_bytes piece) {
     return VH_OK;
 }
 
+/* Returns 0 or an errno. */
+static int fill_in_size(const vh_writer *writer) {
+    const int64_t size = ftello(writer->file) - writer->body_at;
+    return fseeko(writer->file, writer->size_at, SEEK_SET) == 0 &&
+                   fprintf(writer->file, "%" PRId64, size) > 0
+               ? 0
+               : errno;
+}
+
 static vh_status close_if_complete(vh_writer *writer) {
     if (writer->bytes_left > 0) {
         sync_early(writer);
         return VH_OK;
     }
+    const int size_error = writer->size_at ? fill_in_size(writer) : 0;
+    if (size_error)
+        return vh_fail_writing(writer->context, writer->path, size_error);
     const int sync_error = join_sync(writer);
     const int close_error = vh_close_written(writer->file);
     const int error = sync_error ? sync_error : close_error;
@@ -73,10 +87,21 @@ vh_status vh_writer_open(vh_context *context, vh_outputs *outputs, const char *p
     if (!writer->path)
         return vh_fail_memory(context);
     VH_TRY(vh_outputs_open(context, outputs, path, 0, 1, &writer->file));
-    VH_TRY(vh_name_ends(path, ".gz") ? vh_deflater_start(context, writer->file, writer->path, head,
-                                                         body_bytes, &writer->gzip)
-                                     : write_plain(writer, head));
+    VH_TRY(vh_name_ends(path, ".gz")
+               ? vh_deflater_start(context, writer->file, writer->path, VH_WRAP_GZIP, head,
+                                   body_bytes, &writer->gzip)
+               : write_plain(writer, head));
     return close_if_complete(writer);
+}
+
+vh_status vh_writer_open_packed(vh_context *context, vh_outputs *outputs, const char *path,
+                                vh_bytes head, int64_t size_at, vh_wrapper wrapper,
+                                int64_t body_bytes, vh_writer *writer) {
+    VH_TRY(vh_writer_open(context, outputs, path, head, body_bytes, writer));
+    writer->body_at = head.size;
+    writer->size_at = size_at;
+    return vh_deflater_start(context, writer->file, writer->path, wrapper, (vh_bytes){NULL, 0},
+                             body_bytes, &writer->gzip);
 }
 
 vh_status vh_writer_add(vh_writer *writer, vh_bytes piece) {
