@@ -5,6 +5,7 @@ A seed's first byte holds the choices that its target lists, and a byte 1 parts 
 """
 
 import argparse
+import bz2
 import gzip
 import itertools
 import random
@@ -223,6 +224,82 @@ def png_words() -> Iterator[bytes]:
     yield from b"IHDR PLTE IDAT IEND tRNS sBIT iCCP zTXt iTXt pHYs sCAL eXIf acTL".split()
 
 
+NRRD_AXES = [
+    "dimension: 3\nsizes: 4 3 2\nspace: LPS\nspace origin: (1,-2.5,3e2)\n"
+    'space directions: (0.6,0.8,0) (-0.8,0.6,0) (0,0.1,2)\nspace units: "mm" "cm" "m"\n',
+    "dimension: 4\nsizes: 2 2 3 2\nspace: RAS\nkinds: list domain domain domain\n"
+    "space directions: none (1,0,0) (0,2,0) (0,0,3)\nSegment0_Name:=a\nSegment1_Name:=b\n",
+    "dimension: 4\nsizes: 2 2 3 2\nspace dimension: 4\nvoxhalo:=mask no-orientation\n"
+    "space directions: (1,0,0,0) (0,1,0,0) (0,0,1,0) (0,0,0,2)\n",
+    "dimension: 2\nsizes: 4 6\nspace: LAS\nspace directions: (1,0,1) (0,2,0)\n# a remark\n"
+    "Segment0_Name:=a\\\\b\nSegment0_LabelValue:=2\nSegment0_Color:=1 0 0.5\n",
+    "dimension: 3\nsizes: 4 3 2\nspacings: 1 nan -2\naxis mins: 0 1 nan\naxis maxs: 3 9 nan\n"
+    'centers: cell node ???\nunits: "mm" "um" ""\n',
+    "dimension: 1\nsizes: 24\n",
+]
+METAIMAGE_AXES = [
+    "NDims = 3\nDimSize = 4 3 2\nTransformMatrix = 0.6 0.8 0 -0.8 0.6 0 0 0.1 1\n"
+    "Offset = 1 -2.5 3e2\nElementSpacing = 0.7 0.8 2.5\n",
+    "NDims = 2\nDimSize = 4 2\nElementNumberOfChannels = 3\nElementSize = 1 2\nvoxhalo = labels\n",
+    "ObjectType = Image\nNDims = 5\nDimSize = 2 1 2 3 2\nPosition = 1 2 3 4 5\n",
+    "NDims = 3\nDimSize = 4 3 2\nAnatomicalOrientation = RAI\nDistanceUnits = cm\n"
+    "ElementToIntensityFunctionSlope = 2\nElementToIntensityFunctionOffset = -1024\n",
+    "NDims = 1\nDimSize = 24\n",
+]
+# What follows is the content of the file "data".
+DATA_FILE = b"\1\1\1\1"
+
+
+def encoded_voxels(encoding: str, voxel_bytes: int) -> bytes:
+    values = RANDOM.choices(RANDOM.choice([range(2), range(2, 100)]), k=24)
+    raw = b"".join(value.to_bytes(voxel_bytes, "little") for value in values)
+    return {
+        "raw": raw,
+        "gzip": gzip.compress(raw, mtime=0),
+        "zlib": zlib.compress(raw),
+        "bzip2": bz2.compress(raw),
+        "text": " ".join(map(str, values)).encode() + b"\n",
+        "hex": raw.hex().encode(),
+    }[encoding]
+
+
+def nrrd_seeds() -> Iterator[Seed]:
+    types = {"uchar": 1, "short": 2, "uint32": 4, "int64": 8, "float": 4, "double": 8}
+    encodings = ["raw", "gzip", "bzip2", "text", "hex"]
+    skips = [("", b""), ("", b""), ("line skip: 2\n", b"a\nb\n"), ("byte skip: -1\n", b"")]
+    for axes, encoding, is_detached in itertools.product(NRRD_AXES, encodings, [False, True]):
+        name, (skip, skipped) = RANDOM.choice(list(types)), RANDOM.choice(skips)
+        header = f"NRRD0004\ntype: {name}\n{axes}encoding: {encoding}\n{skip}"
+        header += f"endian: {RANDOM.choice(['little', 'big'])}\n"
+        end = b"data file: data\n" + DATA_FILE if is_detached else b"\n"
+        voxels = skipped + encoded_voxels(encoding, types[name])
+        yield RANDOM.choice([0, 0, 4, 8]) | RANDOM.randrange(4), header.encode() + end + voxels
+
+
+def metaimage_seeds() -> Iterator[Seed]:
+    types = {"UCHAR": 1, "CHAR": 1, "SHORT": 2, "LONG": 4, "FLOAT_ARRAY": 4, "DOUBLE": 8}
+    ways = {"raw": "HeaderSize = -1", "text": "BinaryData = False"}
+    ways |= {"gzip": "CompressedData = True", "zlib": "CompressedData = True"}
+    for axes, encoding, is_detached in itertools.product(METAIMAGE_AXES, ways, [False, True]):
+        name = RANDOM.choice(list(types))
+        header = f"{axes}{ways[encoding]}\nElementType = MET_{name}\n"
+        header += f"ElementByteOrderMSB = {RANDOM.choice([False, True])}\nElementDataFile = "
+        end = b"data\n" + DATA_FILE if is_detached else b"LOCAL\n"
+        voxels = encoded_voxels(encoding, types[name])
+        yield RANDOM.choice([0, 0, 4, 8]) | RANDOM.randrange(4), header.encode() + end + voxels
+
+
+def header_words(headers: list[str], folder: str) -> Iterator[str]:
+    """The seeds' lines, and the names that the reader knows."""
+    for header in headers:
+        yield from header.splitlines(keepends=True)
+    for source in sorted((ROOT / "src/io" / folder).glob("*.c")):
+        for names in re.findall(r'"([\w |-]{2,})"', source.read_text(encoding="utf-8")):
+            yield from (name for name in names.split("|") if 0 < len(name) < 40)
+    yield from ["nan", "-inf", "1e-320", "1e59", "1e-59", "1e308", "4294967296", "-1", "\r\n"]
+    yield from ["no-position", "no-spacing-k", "values", "LIST", "%03d", "\ufeff"]
+
+
 def write(folder: Path, seeds: Iterable[Seed], words: Iterable[str | bytes]) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     for number, (choices, rest) in enumerate(seeds):
@@ -242,6 +319,8 @@ def main() -> None:
     write(folder / "nifti", nifti_seeds(), nifti_words())
     write(folder / "png", png_seeds(), png_words())
     write(folder / "names", names_seeds(), names_words())
+    write(folder / "nrrd", nrrd_seeds(), header_words(NRRD_AXES, "nrrd"))
+    write(folder / "metaimage", metaimage_seeds(), header_words(METAIMAGE_AXES, "metaimage"))
 
 
 if __name__ == "__main__":

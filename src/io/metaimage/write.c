@@ -19,7 +19,7 @@ static bool divides_exactly(const double step[3], double spacing, double directi
 }
 
 /* A reader multiplies the direction by the spacing. The spacing's last bits are chosen so that this
- * gives the step again. */
+ * gives the step again, which fails by one bit for about one oblique step in 100,000. */
 static double split_step(const double step[3], double length, double direction[3]) {
     double spacing = length;
     for (int nudge = 0; nudge < MOST_NUDGES; nudge++) {

@@ -14,6 +14,8 @@
 
 #define DATA_ENDING ".raw"
 
+enum { MOST_HEADERS_ASKED = 200 };
+
 /* A relative name counts from the header's folder. Returns false if the path is too long. */
 static bool join(const char *header, vh_span name, char path[PATH_MAX]) {
     const int kept = name.text[0] == '/' ? 0 : (int)(vh_base_name(header) - header);
@@ -114,7 +116,8 @@ static bool is_read_with(const char *header, const char *file) {
 }
 
 /* A cohort that is written again must not read all its headers for each of them. So if the data
- * are the output's own, only the headers whose names start like it are asked. */
+ * are the output's own, a large folder's later headers are asked only if their names start like it.
+ */
 static bool find_other_header(const char *output, const char *data, char other[PATH_MAX]) {
     const char *stem = vh_base_name(data);
     const size_t shared = is_read_with(output, data) ? strlen(stem) - strlen(DATA_ENDING) : 0;
@@ -125,9 +128,11 @@ static bool find_other_header(const char *output, const char *data, char other[P
     if (!folder)
         return false;
     bool found = false;
+    int asked = 0;
     for (const struct dirent *entry; !found && (entry = readdir(folder));) {
         const char *name = entry->d_name;
-        found = strncmp(name, stem, shared) == 0 && vh_format_of_name(name) &&
+        found = vh_format_of_name(name) &&
+                (strncmp(name, stem, shared) == 0 || asked++ < MOST_HEADERS_ASKED) &&
                 join(output, (vh_span){name, strlen(name)}, other) && !stop_at(own, other) &&
                 is_read_with(other, data);
     }

@@ -94,6 +94,8 @@ vh_status vh_place_layout(const vh_reading *reading, const vh_layout *layout) {
     geometry->orientation_assumed =
         geometry->placed && (!layout->states_directions || marks & VH_MARK_NO_ORIENTATION);
     for (int axis = 0; axis < 3; axis++) {
+        if (!geometry->placed && !layout->states_spacing)
+            geometry->spacing[axis] = 1; /* A unit alone is no length. */
         for (int row = 0; row < 3 && !geometry->placed; row++)
             geometry->affine[row][axis] = row == axis ? geometry->spacing[axis] : 0;
         geometry->spacing_state[axis] = marks & VH_MARK_NO_SPACING << axis ? VH_SPACING_MISSING
