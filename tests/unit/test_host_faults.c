@@ -39,6 +39,10 @@ static void make_inputs(void) {
     save_tissue("in.hdr.gz", VH_INT16, SLICES);
     save_tissue("in.png", VH_UINT16, 1);
     save_tissue("slices/{k}.png", VH_UINT8, 3);
+    save_tissue("in.nrrd", VH_INT16, SLICES);
+    save_tissue("in.mhd", VH_INT16, SLICES);
+    save_text("layers.nrrd", "NRRD0004\ntype: short\ndimension: 2\nsizes: 2 2\nkinds: list domain\n"
+                             "encoding: text\nSegment0_Name:=a\n\n0 1 1 0\n");
     save_text("outer.txt", recipe);
     save_text("inner.txt", "threshold --method otsu and mask.nii\n");
     memset(is_tried, 0, sizeof is_tried);
@@ -88,7 +92,8 @@ START_TEST(contexts_and_images) {
 }
 END_TEST
 
-static const char *const inputs[] = {"in.nii", "in.nii.gz", "in.img.gz", "in.png", "slices"};
+static const char *const inputs[] = {"in.nii", "in.nii.gz", "in.img.gz", "in.png",
+                                     "slices", "in.nrrd",   "in.mhd",    "layers.nrrd"};
 
 static vh_status read_file(const void *path) {
     vh_image *image = NULL;
@@ -102,7 +107,8 @@ START_TEST(reading) {
 END_TEST
 
 static const char *const outputs[] = {"out/a.nii",    "out/b.nii.gz", "out/a.hdr",
-                                      "out/b.img.gz", "out/{k}.png",  "out/new/{k}.png"};
+                                      "out/b.img.gz", "out/{k}.png",  "out/new/{k}.png",
+                                      "out/b.nrrd",   "out/b.nhdr",   "out/b.mha"};
 
 static vh_status write_file(const void *path) {
     return vh_write(context, scan, path);
@@ -120,6 +126,15 @@ START_TEST(writing) {
     scan = make_image(VH_INT16, (int64_t[]){9, 8, is_new_folder ? 5 : 3, 1}, BLOBS, &random);
     try_all_kinds(&(trial){outputs[_i], write_file, outputs[_i],
                            is_new_folder ? use_one_thread : NULL, put_earlier_files});
+}
+END_TEST
+
+static vh_status write_mask(const void *path) {
+    return vh_write(context, mask, path);
+}
+
+START_TEST(writing_segments) {
+    try_all_kinds(&(trial){"segments", write_mask, "out/b.seg.nrrd", NULL, put_earlier_files});
 }
 END_TEST
 
@@ -315,6 +330,7 @@ int main(void) {
     tcase_add_test(tests, contexts_and_images);
     tcase_add_loop_test(tests, reading, 0, VH_COUNT(inputs));
     tcase_add_loop_test(tests, writing, 0, VH_COUNT(outputs));
+    tcase_add_test(tests, writing_segments);
     tcase_add_loop_test(tests, naming, 0, VH_COUNT(names_files));
     tcase_add_test(tests, viewing);
     tcase_add_loop_test(tests, chains_and_recipes, 0, VH_COUNT(chains));

@@ -196,10 +196,10 @@ static void gather_slice(void *shared, int64_t slice, int worker) {
 /* Replaces the file's voxels with those of the image, one volume after another. */
 static vh_status gather(const vh_reading *reading, const vh_layout *layout, const sizes *all,
                         int64_t bytes, vh_block **voxels) {
-    vh_block *stored = *voxels;
-    VH_TRY(vh_block_acquire(reading->context, VH_MEMORY_HOST, bytes, voxels));
-    gathering job = {layout, all, vh_max(reading->options.volume, 0), stored->data,
-                     (*voxels)->data};
+    vh_block *stored = *voxels, *gathered;
+    VH_TRY(vh_block_acquire(reading->context, VH_MEMORY_HOST, bytes, &gathered));
+    *voxels = gathered;
+    gathering job = {layout, all, vh_max(reading->options.volume, 0), stored->data, gathered->data};
     const vh_status status =
         vh_parallel(reading->context, all->image[2] * reading->image->size[3], gather_slice, &job);
     vh_block_release(stored);
