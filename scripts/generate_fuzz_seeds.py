@@ -15,6 +15,8 @@ import zlib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from dicom_fuzz_seeds import dicom_seeds, dicom_words, stacks_seeds
+
 ROOT = Path(__file__).resolve().parents[1]
 STEP_REFERENCE = (ROOT / "docs/steps.md").read_text(encoding="utf-8")
 RANDOM = random.Random(1)
@@ -321,6 +323,8 @@ def main() -> None:
     write(folder / "names", names_seeds(), names_words())
     write(folder / "nrrd", nrrd_seeds(), header_words(NRRD_AXES, "nrrd"))
     write(folder / "metaimage", metaimage_seeds(), header_words(METAIMAGE_AXES, "metaimage"))
+    write(folder / "dicom", dicom_seeds(), dicom_words())
+    write(folder / "stacks", stacks_seeds(), [b"\x80", b"\xf0"])
 
 
 if __name__ == "__main__":

@@ -227,7 +227,8 @@ const option options[OPTION_COUNT] = {
                        .short_name = "-o",
                        .placeholder = "FILE",
                        .summary =
-                           "File to write: .nii, .nii.gz, .hdr or .png. With {k} in its name, each "
+                           "File to write: .nii, .nii.gz, .hdr, .nrrd, .seg.nrrd, .nhdr, .mha, "
+                           ".mhd or .png. With {k} in its name, each "
                            "slice becomes a PNG file. The view command always writes one PNG file",
                        FILE_NAME(output)},
     [OPTION_PREVIEW] = {.name = "--preview",

@@ -73,8 +73,9 @@ VH_API const char *vh_image_format(const vh_image *image);
 VH_API vh_status vh_image_set_nifti_header(vh_context *context, vh_image *image, const void *header,
                                            size_t bytes);
 
-/* The header whose geometry the image has, as NIfTI-2, for vh_image_set_nifti_header. Returns
- * false, and writes nothing, if it has none. */
+/* The header whose geometry the image has, as NIfTI-2, for vh_image_set_nifti_header. An image from
+ * DICOM has one too, and so does any image whose spacing or orientation is in doubt, which an
+ * affine could not say. Returns false, and writes nothing, if it has none. */
 VH_API bool vh_image_nifti_header(const vh_image *image,
                                   unsigned char header[VH_NIFTI_HEADER_BYTES]);
 

@@ -16,21 +16,23 @@ typedef struct vh_format_info {
 
 /* Returns the format whose ending the name has, in any letter case, or NULL. */
 VH_API const vh_format_info *vh_format_of_name(const char *path);
-/* Returns the length of the name without that ending. */
+/* Returns the length of the name without that ending, or without ".dcm". */
 VH_API size_t vh_stem_length(const char *path);
 
 /* Returns 0 to go on to the next file. */
 typedef int (*vh_file_fn)(void *user, const char *path);
 
 /* Calls `visit` for each file on which reading `path` depends. For a file, these are the file
- * itself, even if it is missing, and then those that exist beside it: first the other half of a
- * pair, and then SPM's .mat file. For a folder, they are its slices, in no fixed order.
- * Returns 0, or the first other result of `visit`, or the errno of listing the folder. */
+ * itself, even if it is missing, and then those that exist beside it: the other half of a
+ * pair and then SPM's .mat file, or the data file that a header names. For a folder or a DICOMDIR,
+ * they are its PNG slices or DICOM files, in no fixed order. Returns 0, or the first other result
+ * of `visit`, or the errno of listing the folder. */
 VH_API int vh_visit_input_files(const char *path, vh_file_fn visit, void *user);
 
 /* Gives the name of a file that writing `output` makes. File 0 is the output itself, and file 1 is
- * the other half of a pair. If the name has {k}, file k is slice k, however many slices there are.
- * Returns false after the last file, or if the name needs more than `size` bytes. */
+ * the other half of a pair or a header's .raw file. If the name has {k}, file k is slice k, however
+ * many slices there are. Returns false after the last file, or if the name needs more than `size`
+ * bytes. */
 VH_API bool vh_output_file(const char *output, int64_t index, char *path, size_t size);
 
 /* A list of the names that some work reads and writes, to find conflicts before the work starts.

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from . import _native
 from ._errors import ArgumentError, DataError
-from ._geometry import Geometry
+from ._geometry import geometry_of
 from ._image import Image
 from ._label_names import names_of
 from ._session import Names, Session
@@ -64,7 +64,7 @@ def read(
     image = Image(array, content=cast(Content, found.content().name), names=names)
     if names is None:
         image._names = names_of(found)
-    own = Geometry(header=found.geometry()[2])
+    own = geometry_of(found, states_spacing=False)
     image._place(own.overridden(spacing, orientation, dimensions=2))
     image._metadata, image._stored = found.metadata(), _native.stored_values(found)
     if not labels and any(word in found.format() for word in ("RGB", "alpha")):

@@ -44,8 +44,14 @@ const vh_format_info *vh_format_of_name(const char *path) {
 }
 
 size_t vh_stem_length(const char *path) {
-    const vh_format *format = vh_format_by_ending(path);
-    return strlen(path) - (format ? ending_length(format, path) : 0);
+    for (const vh_format *const *format = vh_formats; *format; format++) {
+        const char *usual = (*format)->usual_ending;
+        const size_t length =
+            usual && vh_name_ends(path, usual) ? strlen(usual) : ending_length(*format, path);
+        if (length > 0)
+            return strlen(path) - length;
+    }
+    return strlen(path);
 }
 
 bool vh_is_series(const char *output) {

@@ -30,7 +30,8 @@ typedef struct vh_reading {
 
 typedef struct vh_format {
     vh_format_info info;
-    const char *read_names; /* what messages list as readable, or NULL if `read` only refuses */
+    const char *read_names;   /* what messages list as readable, or NULL if another format's do */
+    const char *usual_ending; /* of a format that is only read, and so has no `endings`; or NULL */
 
     /* Optional. Returns true if `path` names only voxels, and gives the name of their header. */
     bool (*header_name)(const char *path, char header[PATH_MAX]);
@@ -42,7 +43,8 @@ typedef struct vh_format {
     vh_status (*read)(vh_reading *reading);
     /* Optional. Reads a folder, or leaves the image NULL if it has no files of this format. */
     vh_status (*read_folder)(vh_reading *reading);
-    /* Optional. These visit the other files that a file is read with, and the files of a folder. */
+    /* Optional. These visit the other files that a file is read with, and the files of a folder.
+     * Each format is asked about every path. */
     int (*visit_companions)(const char *path, vh_file_fn visit, void *user);
     int (*visit_folder)(const char *folder, vh_file_fn visit, void *user);
 

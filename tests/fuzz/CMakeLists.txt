@@ -26,7 +26,7 @@ target_link_libraries(fuzz_command PUBLIC voxhalo_static voxhalo_base)
 target_compile_options(voxhalo_common PRIVATE -fsanitize=fuzzer-no-link)
 target_compile_options(fuzz_command PRIVATE -fsanitize=fuzzer-no-link)
 
-foreach(name chain gzip list metaimage names nifti nrrd png)
+foreach(name chain dicom gzip list metaimage names nifti nrrd png stacks)
   add_executable(fuzz_${name} fuzz_${name}.c)
   target_link_libraries(fuzz_${name} PRIVATE fuzz_support)
   target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)

@@ -112,6 +112,7 @@ static int visit_companions(const char *path, vh_file_fn visit, void *user) {
 const vh_format vh_format_dicom = {
     .info = {.name = "DICOM"},
     .read_names = "DICOM",
+    .usual_ending = ".dcm",
     .probe = probe,
     .read = read_file,
     .read_folder = read_folder,

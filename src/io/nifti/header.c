@@ -269,10 +269,12 @@ vh_status vh_image_set_nifti_header(vh_context *context, vh_image *image, const 
 }
 
 bool vh_image_nifti_header(const vh_image *image, unsigned char header[VH_NIFTI_HEADER_BYTES]) {
-    if (!image->geometry.has_header)
+    const vh_geometry *geometry = &image->geometry;
+    if (!geometry->has_header && !geometry->orientation_assumed &&
+        !isnan(vh_image_voxel_mm3(image)))
         return false;
     nifti_2_header whole = vh_nifti_header_for(image);
-    vh_nifti_mark_assumed(&whole, image->geometry.orientation_assumed);
+    vh_nifti_mark_assumed(&whole, geometry->orientation_assumed);
     vh_nifti_complete_version_2(&whole, false);
     memcpy(header, &whole, sizeof whole);
     return true;
