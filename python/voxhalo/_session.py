@@ -11,7 +11,7 @@ from typing import Any, TypedDict
 from numpy.typing import ArrayLike
 
 from . import _native
-from ._errors import ArgumentError, DataError, note
+from ._errors import ArgumentError, DataError, FileError, note
 from ._libraries import Stream
 
 # A dictionary like {1: "liver"} or {"liver": 1}, or a names file.
@@ -128,7 +128,7 @@ class Session:
         return self.context
 
     def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
-        if error and isinstance(error, ArgumentError | DataError):
+        if error and isinstance(error, ArgumentError | DataError | FileError):
             error.args = (_as_keywords(str(error)),)
         notes = self.context.take_notes()
         self.pool.append(self.context)

@@ -14,7 +14,7 @@ LUNGS = CHEST.with_name("chest_lungs.nii.gz")
 POSITIONS = {
     "run halo": "image steps images",
     "recipe": "image name",
-    "read": "path",
+    "read list_series": "path",
     "write": "image path",
     "stats": "labels image",
     "compare": "a b",
@@ -26,7 +26,8 @@ RECORD = (ROOT / "packaging/names.txt").read_text()
 for function, argument in re.findall(r"^voxhalo\.(\w+) argument \d+: (\w+)", RECORD, re.M):
     POSITIONS[function] = f"{POSITIONS.get(function, '')} {argument}"
 KEYWORDS = {
-    "read": "volume spacing orientation labels names threads",
+    "read": "volume series even_slices spacing orientation labels names threads",
+    "list_series": "threads",
     "write": "like names threads",
     "halo": "spacing orientation volume_axis names",
     "stats": "percentiles below",
