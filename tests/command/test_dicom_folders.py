@@ -119,3 +119,9 @@ def test_a_listing_keeps_under_a_kilobyte_for_each_file(voxhalo, study):
     assert voxhalo.peak_mib("info", "study", "--threads", 2) - few < 4
     assert listed(voxhalo, "size") == 40 * [[13, 10, 100]]
     assert "more, which `voxhalo info` lists" in refusal(voxhalo)
+
+
+def test_a_preamble_may_start_like_nifti(voxhalo, study):
+    (path,) = write_series(study, VOXELS[..., :1])
+    path.write_bytes((348).to_bytes(4, "little") + path.read_bytes()[4:])
+    assert voxhalo.json("info", path)["format"].startswith("DICOM")

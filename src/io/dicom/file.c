@@ -2,6 +2,7 @@
 #include "io/dicom/file.h"
 
 #include "io/dicom/attributes.h"
+#include "io/dicom/format.h"
 #include "util/names.h"
 
 #include <errno.h>
@@ -20,6 +21,10 @@ static bool is_capital(uint8_t letter) {
     return letter >= 'A' && letter <= 'Z';
 }
 
+bool vh_has_dicom_prefix(const uint8_t *start) {
+    return memcmp(start + VH_DICOM_PREAMBLE_BYTES, "DICM", 4) == 0;
+}
+
 /* A file without a preamble opens with an early, short element of group 2 or 8. */
 bool vh_dicom_starts_file(const uint8_t *start) {
     const bool has_vr = is_capital(start[4]) && is_capital(start[5]);
@@ -27,7 +32,7 @@ bool vh_dicom_starts_file(const uint8_t *start) {
     const uint8_t *low = start + is_big_endian, *high = start + !is_big_endian;
     const bool is_early = (low[0] == 2 || low[0] == 8) && !high[0] && low[2] <= 0x18 && !high[2];
     const bool is_short = has_vr ? !high[6] : start[4] && !start[5] && !start[6] && !start[7];
-    return memcmp(start + VH_DICOM_PREAMBLE_BYTES, "DICM", 4) == 0 || (is_early && is_short);
+    return vh_has_dicom_prefix(start) || (is_early && is_short);
 }
 
 static uint64_t add_attribute(uint64_t sum, vh_dicom_item *data, vh_dicom_tag tag) {

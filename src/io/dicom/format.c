@@ -17,8 +17,7 @@ static bool names_only_voxels(const char *path) {
 }
 
 static bool is_dicom(const char *path, const uint8_t *start) {
-    return vh_dicom_starts_file(start) &&
-           (memcmp(start + VH_DICOM_PREAMBLE_BYTES, "DICM", 4) == 0 || !names_only_voxels(path));
+    return vh_dicom_starts_file(start) && (vh_has_dicom_prefix(start) || !names_only_voxels(path));
 }
 
 static bool file_is_dicom(const char *path) {

@@ -1,5 +1,6 @@
 /* NIfTI-1, NIfTI-2 and Analyze 7.5 in the table of formats. */
 #include "io/nifti/format.h"
+#include "io/dicom/format.h"
 #include "util/names.h"
 
 static bool is_half(const char *path) {
@@ -14,7 +15,7 @@ static bool header_name(const char *path, char header[PATH_MAX]) {
 }
 
 static bool probe(const vh_reading *reading) {
-    return vh_nifti_header_bytes(reading->start) > 0;
+    return vh_nifti_header_bytes(reading->start) > 0 && !vh_has_dicom_prefix(reading->start);
 }
 
 static int visit_companions(const char *path, vh_file_fn visit, void *user) {
