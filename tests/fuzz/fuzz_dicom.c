@@ -44,3 +44,9 @@ void try_input(unsigned choices, span rest) {
         vh_image_free(image);
     }
 }
+
+/* DCMTK reserves the length that a value in a deflated file claims, and copes if it cannot. */
+__attribute__((visibility("default"))) const char *
+__asan_default_options(void) { /* NOLINT(bugprone-reserved-identifier) */
+    return "allocator_may_return_null=1:max_allocation_size_mb=256";
+}
