@@ -89,7 +89,8 @@ def folders() -> Iterator[list[Attributes]]:
     pixels: Attributes = {"ROWS": 2, "COLUMNS": 2, "BITS_ALLOCATED": 16, "BITS_STORED": 12}
     pixels |= {"SOP_CLASS": "1.2.840.10008.5.1.4.1.1.2", "SERIES_INSTANCE": "1.2", "HIGH_BIT": 11}
     plane: Attributes = {"ORIENTATION": "1\\0\\0\\0\\1\\0", "PIXEL_SPACING": "0.5\\2"}
-    ct = pixels | plane | {"MODALITY": "CT", "RESCALE_INTERCEPT": "-1024", "PADDING_VALUE": 0}
+    ct = pixels | plane
+    ct |= {"MODALITY": "CT", "RESCALE_INTERCEPT": "-1024", "PADDING_VALUE": 0}
     mr = pixels | plane | {"MODALITY": "MR", "IMAGE_TYPE": "ORIGINAL\\PRIMARY\\M", "ECHO_TIME": "5"}
     mr |= {"CHARACTER_SET": "ISO_IR 100", "SERIES_DESCRIPTION": "Tête 3", "PATIENT_NAME": "A^Bc"}
     yield [ct | {"POSITION": f"0\\0\\{z}", "SOP_INSTANCE": f"1.{z}"} for z in (1, 2, 4)]
@@ -110,8 +111,9 @@ def dicom_seeds() -> Iterator[tuple[int, bytes]]:
 
 def dicom_words() -> Iterator[str | bytes]:
     yield from (element(name, b"1 ", True) for name in TAGS)
-    yield from [ITEM, SEQUENCE_END, "NEXT", "LOCALIZER", "MOSAIC", "MONOCHROME1", "YBR_FULL"]
-    yield from ["1e30", "-1e-30", "9999999", "\\", b"\xff\xff\xff\xff", b"\xfc\xff\xfc\xff"]
+    yield from ["NEXT", "LOCALIZER", "MOSAIC", "MONOCHROME1", "YBR_FULL"]
+    yield from ["1e30", "-1e-30", "9999999", "\\"]
+    yield from [ITEM, SEQUENCE_END, b"\xff\xff\xff\xff", b"\xfc\xff\xfc\xff"]
 
 
 def stacks_seeds() -> Iterator[tuple[int, bytes]]:

@@ -102,10 +102,11 @@ static vh_status check_nesting(vh_context *context, vh_recipe *recipe) {
 
 static bool is_command_option(const char *word) {
     static const char *const names[] = {
-        "-o",           "--output",      "--device",    "--against", "--threads", "--simd",
-        "--gpu-memory", "--spacing",     "--volume",    "--json",    "--quiet",   "--preview",
-        "--window",     "--list",        "--report",    "--resume",  "--shard",   "--jobs",
-        "--memory",     "--orientation", "--overwrite", "--names",   "--table",   "--gallery"};
+        "-o",           "--output",  "--device", "--against",     "--threads",     "--simd",
+        "--gpu-memory", "--spacing", "--volume", "--series",      "--even-slices", "--json",
+        "--quiet",      "--preview", "--window", "--list",        "--report",      "--resume",
+        "--shard",      "--jobs",    "--memory", "--orientation", "--overwrite",   "--names",
+        "--table",      "--gallery"};
     const size_t length = strcspn(word, "=");
     for (size_t index = 0; index < VH_COUNT(names); index++)
         if (strlen(names[index]) == length && strncmp(word, names[index], length) == 0)
