@@ -53,9 +53,10 @@ class Silencer : public logging::Appender {
         const char *text = event.getMessage().c_str();
         if (!is_our_call)
             logging::Logger::getRoot().callAppenders(event);
-        else if (strstr(text, "Corrupt JPEG") && !strstr(text, "extraneous bytes"))
+        else if ((strstr(text, "Corrupt JPEG") != nullptr) &&
+                 (strstr(text, "extraneous bytes") == nullptr))
             saw_corrupt_jpeg = true;
-        else if (strstr(text, "found twice"))
+        else if (strstr(text, "found twice") != nullptr)
             repeated_tags++;
     }
 };
@@ -66,7 +67,7 @@ DcmTagKey key_of(vh_dicom_tag tag) {
 
 void add_to_dictionary(DcmDataDictionary &dictionary, vh_dicom_tag tag, DcmEVR representation) {
     const DcmTagKey key = key_of(tag);
-    if (!key.isPrivate() && !dictionary.findEntry(key, nullptr))
+    if (!key.isPrivate() && (dictionary.findEntry(key, nullptr) == nullptr))
         dictionary.addEntry(new DcmDictEntry(key.getGroup(), key.getElement(), representation, "",
                                              1, DcmVariableVM, "DICOM", OFTrue, nullptr));
 }
@@ -101,8 +102,6 @@ template <typename Work> bool call(Work work) noexcept {
 class FileStream : public DcmInputFileStream {
   public:
     using DcmInputFileStream::DcmInputFileStream;
-    int64_t deflated_from = 0;
-    bool is_too_deep = false;
 
     OFCondition installCompressionFilter(E_StreamCompression kind) override {
         deflated_from = tell();
@@ -116,16 +115,33 @@ class FileStream : public DcmInputFileStream {
     }
 
     offile_off_t read(void *to, offile_off_t bytes) override {
-        has_long_value |= deflated_from && tell() + bytes > MOST_INFLATED_BYTES;
+        has_long_value |= (deflated_from != 0) && tell() + bytes > MOST_INFLATED_BYTES;
         return has_long_value ? 0 : DcmInputFileStream::read(to, bytes);
     }
 
+    // Returns 0 if the file is not deflated.
+    int64_t deflated_part() const {
+        return deflated_from;
+    }
+
+    const char *describe(const OFCondition &status) const {
+        if (is_too_deep)
+            return "has sequences that are nested too deeply";
+        if (is_too_long() || status == EC_MemoryExhausted)
+            return "has a header that is far too long";
+        return status == EC_StreamNotifyClient || status == EC_InvalidStream ||
+                       status == EC_EndOfStream
+                   ? "is cut short"
+                   : "has a header that cannot be parsed";
+    }
+
+  private:
     bool is_too_long() const {
         return has_long_value || repeated_tags > MOST_REPEATED_TAGS;
     }
 
-  private:
-    bool has_long_value = false;
+    int64_t deflated_from = 0;
+    bool is_too_deep = false, has_long_value = false;
     char *stack_top = static_cast<char *>(__builtin_frame_address(0));
 };
 
@@ -141,9 +157,11 @@ vh_dicom_item *wrap(DcmItem *item) {
 DcmElement *find(vh_dicom_item *item, vh_dicom_tag tag) {
     const DcmTagKey key = key_of(tag);
     DcmObject *element = nullptr;
-    while (item && (element = unwrap(item)->nextInContainer(element)) && element->getTag() < key) {
+    while ((item != nullptr) && ((element = unwrap(item)->nextInContainer(element)) != nullptr) &&
+           element->getTag() < key) {
     }
-    return element && element->getTag() == key ? static_cast<DcmElement *>(element) : nullptr;
+    return (element != nullptr) && element->getTag() == key ? static_cast<DcmElement *>(element)
+                                                            : nullptr;
 }
 
 bool has_raw_bytes(const DcmElement *element) {
@@ -155,16 +173,6 @@ void copy_text(const char *from, size_t length, char *text, size_t size) {
     length = std::min(length, size - 1);
     std::copy_n(from, length, text);
     text[length] = '\0';
-}
-
-const char *describe(const OFCondition &status, const FileStream &stream) {
-    if (stream.is_too_deep)
-        return "has sequences that are nested too deeply";
-    if (stream.is_too_long() || status == EC_MemoryExhausted)
-        return "has a header that is far too long";
-    return status == EC_StreamNotifyClient || status == EC_InvalidStream || status == EC_EndOfStream
-               ? "is cut short"
-               : "has a header that cannot be parsed";
 }
 
 size_t sample_bytes(const vh_dicom_stream *stream) {
@@ -192,19 +200,19 @@ bool vh_dicom_parse(const char *path, vh_dicom_header *header) {
         header->meta = wrap(file->getMetaInfo());
         header->data = wrap(file->getDataset());
         if (status.bad()) {
-            header->problem = describe(status, stream);
-            return status != EC_MemoryExhausted || stream.deflated_from;
+            header->problem = stream.describe(status);
+            return status != EC_MemoryExhausted || (stream.deflated_part() != 0);
         }
         // Without these, the file would be read with no rescale and no positions.
         for (vh_dicom_tag tag :
              {VH_TAG_MODALITY_LUT, VH_TAG_SHARED_GROUPS, VH_TAG_PER_FRAME_GROUPS})
             if (DcmElement *found = find(header->data, tag);
-                found && found->isLeaf() && found->getLengthField() > 0)
+                (found != nullptr) && found->isLeaf() && found->getLengthField() > 0)
                 header->problem = "has sequences that have lost their type (UN)";
         const DcmXfer syntax(file->getDataset()->getOriginalXfer());
         header->is_big_endian = syntax.getByteOrder() == EBO_BigEndian;
         header->has_explicit_vr = syntax.isExplicitVR();
-        header->deflated_from = stream.deflated_from;
+        header->deflated_from = stream.deflated_part();
         stream.putback(); // to the start of the last tag
         header->end = stream.tell();
         stream.read(header->next, sizeof header->next);
@@ -219,12 +227,13 @@ void vh_dicom_header_free(vh_dicom_header *header) {
 void vh_dicom_text(vh_dicom_item *item, vh_dicom_tag tag, char *text, size_t size) {
     text[0] = '\0';
     DcmElement *element = find(item, tag);
-    if (!element || !element->isLeaf() || element->getLengthField() > LONGEST_LOADED_VALUE)
+    if ((element == nullptr) || !element->isLeaf() ||
+        element->getLengthField() > LONGEST_LOADED_VALUE)
         return;
     call([&] {
         Uint8 *bytes = nullptr;
         OFString values;
-        if (has_raw_bytes(element) && element->getUint8Array(bytes).good() && bytes)
+        if (has_raw_bytes(element) && element->getUint8Array(bytes).good() && (bytes != nullptr))
             copy_text(reinterpret_cast<char *>(bytes), element->getLength(), text, size);
         else if (element->getOFStringArray(values, OFFalse).good())
             copy_text(values.c_str(), values.length(), text, size);
@@ -249,14 +258,15 @@ void vh_dicom_to_utf8(vh_dicom_item *data, char *text, size_t size) {
 const uint16_t *vh_dicom_words(vh_dicom_item *item, vh_dicom_tag tag, size_t *count) {
     DcmElement *element = find(item, tag);
     Uint16 *words = nullptr;
-    if (element && call([&] { return element->getUint16Array(words).good(); }) && words)
+    if ((element != nullptr) && call([&] { return element->getUint16Array(words).good(); }) &&
+        (words != nullptr))
         *count = element->getLength() / sizeof *words;
     return words;
 }
 
 vh_dicom_item *vh_dicom_next_item(vh_dicom_item *item, vh_dicom_tag tag, vh_dicom_item *previous) {
     DcmElement *sequence = find(item, tag);
-    if (!sequence || sequence->ident() != EVR_SQ)
+    if ((sequence == nullptr) || sequence->ident() != EVR_SQ)
         return nullptr;
     return wrap(static_cast<DcmItem *>(sequence->nextInContainer(unwrap(previous))));
 }
