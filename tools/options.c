@@ -226,10 +226,9 @@ const option options[OPTION_COUNT] = {
     [OPTION_OUTPUT] = {.name = "--output",
                        .short_name = "-o",
                        .placeholder = "FILE",
-                       .summary =
-                           "File to write: .nii, .nii.gz, .hdr, .nrrd, .seg.nrrd, .nhdr, .mha, "
-                           ".mhd or .png. With {k} in its name, each "
-                           "slice becomes a PNG file. The view command always writes one PNG file",
+                       .summary = "File to write: .nii, .nii.gz, .hdr, .nrrd, .seg.nrrd, .nhdr, "
+                                  ".mha, .mhd or .png. With {k} in its name, each slice becomes a "
+                                  "PNG file. The view command always writes one PNG file",
                        FILE_NAME(output)},
     [OPTION_PREVIEW] = {.name = "--preview",
                         .placeholder = "PNG",

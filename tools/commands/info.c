@@ -230,8 +230,7 @@ const command info_command = {
                "and the number of label names, which --json lists. "
                "The three letters of the orientation say where the axes i, j and k point: right or "
                "left, anterior or posterior, superior or inferior. Of a DICOM folder with several "
-               "series, it lists them "
-               "from their headers, with the numbers that --series takes.",
+               "series, it lists them from their headers, with the numbers that --series takes.",
     .examples = {"chest.nii.gz --at 38,64,64"},
     .operand = "FILE",
     .options = OPTION_BIT(OPTION_AT) | READING_OPTIONS,

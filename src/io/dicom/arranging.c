@@ -159,15 +159,8 @@ static vh_dicom_flaw measure_step(vh_dicom_stack *stack) {
 
 static void find_normal(vh_dicom_stack *stack) {
     const vh_dicom_frame *frame = stack->frames[0];
-    double *normal = stack->normal;
-    for (int row = 0; row < 3; row++) {
-        const int up = (row + 1) % 3, down = (row + 2) % 3;
-        normal[row] =
-            frame->axes[0][up] * frame->axes[1][down] - frame->axes[0][down] * frame->axes[1][up];
-    }
-    const double length = vh_norm(normal[0], normal[1], normal[2]);
-    for (int row = 0; row < 3; row++)
-        normal[row] /= length;
+    vh_cross(frame->axes[0], frame->axes[1], stack->normal);
+    vh_make_unit(stack->normal);
 }
 
 /* Without positions, the frames of one file are its slices. */

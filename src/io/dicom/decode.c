@@ -14,7 +14,7 @@
 
 /* The functions here return 0, an errno, VH_FILE_ENDED or VH_DICOM_BAD_STREAM. */
 
-enum { ITEM_HEADER_BYTES = 8, BLOCK_BYTES = 32 << 10 };
+enum { BLOCK_BYTES = 32 << 10 };
 
 vh_stored_type vh_dicom_sample_type(const vh_dicom_file *file) {
     return file->has_lookup_table ? VH_STORED_UINT16 : file->pixels.type;
@@ -84,10 +84,10 @@ static int read_frame(vh_dicom_decoder *decoder, const vh_dicom_frame *frame, vo
 /* Removes the item headers, and returns the size of what is left. */
 static size_t join_fragments(uint8_t *bytes, size_t size) {
     size_t joined = 0;
-    for (size_t at = 0, length; at + ITEM_HEADER_BYTES <= size; at += length) {
+    for (size_t at = 0, length; at + VH_DICOM_ITEM_BYTES <= size; at += length) {
         uint32_t stated;
         memcpy(&stated, bytes + at + 4, sizeof stated);
-        at += ITEM_HEADER_BYTES;
+        at += VH_DICOM_ITEM_BYTES;
         length = vh_min_size(le32toh(stated), size - at);
         memmove(bytes + joined, bytes + at, length);
         joined += length;

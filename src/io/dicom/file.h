@@ -10,6 +10,9 @@
 enum { VH_DICOM_MAX_FRAMES = 1000000 };
 enum { VH_DICOM_NO_NUMBER = INT32_MAX, VH_DICOM_PREAMBLE_BYTES = 128 };
 
+/* The tag and length before each fragment of compressed pixel data. */
+enum { VH_DICOM_ITEM_BYTES = 8 };
+
 typedef enum vh_dicom_codec {
     VH_DICOM_NATIVE,
     VH_DICOM_DEFLATED,

@@ -8,7 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { ITEM_HEADER_BYTES = 8, FLOAT_PIXELS = 8, DOUBLE_PIXELS = 9, INTEGER_PIXELS = 0x10 };
+enum { FLOAT_PIXELS = 8, DOUBLE_PIXELS = 9, INTEGER_PIXELS = 0x10 };
 #define UNDEFINED_LENGTH UINT32_MAX
 #define ITEM_TAG "\xfe\xff\x00\xe0"
 #define SEQUENCE_END_TAG "\xfe\xff\xdd\xe0"
@@ -144,7 +144,7 @@ int64_t vh_dicom_read_layout(const vh_dicom_header *header, vh_dicom_file *file)
         vh_dicom_mark_damaged(file, "gives no number of rows or columns");
     const int64_t room = file->size * (header->deflated_from ? VH_MAX_DEFLATE_RATIO : 1);
     if (pixels->codec >= VH_DICOM_RLE || file->problem)
-        return file->size / ITEM_HEADER_BYTES;
+        return file->size / VH_DICOM_ITEM_BYTES;
     if (value_offset(header) + value_length(header) > room)
         vh_dicom_mark_damaged(file, "is cut short");
     return vh_min(value_length(header), room) / frame_bytes(pixels);
@@ -188,7 +188,7 @@ static int64_t locate_fragments(int descriptor, int64_t offset, vh_dicom_file *f
         if (memcmp(item, ITEM_TAG, 4) != 0)
             break;
         const int64_t length = number_at(item + 4, 4, false), start = offset;
-        offset += ITEM_HEADER_BYTES + length;
+        offset += VH_DICOM_ITEM_BYTES + length;
         if (is_table || length == 0)
             continue;
         if (found == 0 || (file->frame_count > 1 && starts_frame(item + 8, file->pixels.codec))) {
@@ -198,12 +198,12 @@ static int64_t locate_fragments(int descriptor, int64_t offset, vh_dicom_file *f
         }
         file->frames[found - 1].bytes = offset - file->frames[found - 1].offset;
     }
-    if (offset + ITEM_HEADER_BYTES > file->size)
+    if (offset + VH_DICOM_ITEM_BYTES > file->size)
         vh_dicom_mark_damaged(file, "is cut short");
     else if (found != file->frame_count || memcmp(item, SEQUENCE_END_TAG, 4) != 0)
         vh_dicom_mark_damaged(file,
                               "has compressed pixel data that does not divide into its frames");
-    return offset + ITEM_HEADER_BYTES;
+    return offset + VH_DICOM_ITEM_BYTES;
 }
 
 void vh_dicom_locate_frames(const vh_dicom_header *header, int descriptor, vh_dicom_file *file) {

@@ -24,32 +24,23 @@ static double length_of(const double v[3]) {
     return vh_norm(v[0], v[1], v[2]);
 }
 
-static void normalise(double v[3]) {
-    const double length = length_of(v);
-    for (int row = 0; row < 3; row++)
-        v[row] /= length;
-}
-
 /* The axes that a line or a slice lacks are 1 mm long, and perpendicular to the others. */
 static void complete_axes(double steps[3][3], int count, int space_rank) {
     if (count < 1)
         steps[0][0] = 1;
     if (count < 2) {
         double along[3] = {steps[0][0], steps[0][1], steps[0][2]};
-        normalise(along);
+        vh_make_unit(along);
         const int across = fabs(along[1]) > M_SQRT1_2 ? 0 : 1;
         for (int row = 0; row < 3; row++)
             steps[1][row] = (row == across) - along[across] * along[row];
-        normalise(steps[1]);
+        vh_make_unit(steps[1]);
     }
     if (count < 3 && space_rank < 3) {
         steps[2][2] = 1;
     } else if (count < 3) {
-        for (int row = 0; row < 3; row++) {
-            const int next = (row + 1) % 3, last = (row + 2) % 3;
-            steps[2][row] = steps[0][next] * steps[1][last] - steps[0][last] * steps[1][next];
-        }
-        normalise(steps[2]);
+        vh_cross(steps[0], steps[1], steps[2]);
+        vh_make_unit(steps[2]);
     }
 }
 

@@ -147,13 +147,12 @@ const vh_step vh_step_threshold = {
              "an empty mask. With --classes, a voxel's class is the number of thresholds that it "
              "exceeds, and NaN is in class 0; the thresholds are the exact optimum, which "
              "scikit-image often misses by a bin. The least value counts as padding if at least "
-             "two other values exist, and "
-             "either a DICOM file declared it, or it is -1500 or less, lies at least 400 below all "
-             "others and occurs in a corner of the volume. If a filter has blurred it, a threshold "
-             "below -1000 "
-             "is found again from the voxels above -1100. Reports `threshold`, or with --classes "
-             "the list `thresholds`, the non-zero `voxels`, and the value of any `padding`. If "
-             "only some volumes have padding, it is NaN for the others.",
+             "two other values exist, and either a DICOM file declared it, or it is -1500 or less, "
+             "lies at least 400 below all others and occurs in a corner of the volume. If a filter "
+             "has blurred it, a threshold below -1000 is found again from the voxels above -1100. "
+             "Reports `threshold`, or with --classes the list `thresholds`, the non-zero `voxels`, "
+             "and the value of any `padding`. If only some volumes have padding, it is NaN for the "
+             "others.",
          .example = "threshold --lower -1100 --upper -500"},
     VH_STEP_OPTIONS(option_list),
     .defaults = &defaults,
