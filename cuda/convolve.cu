@@ -111,7 +111,7 @@ __global__ void __launch_bounds__(THREADS, 4)
 
 #pragma unroll
     for (int output = 0; output < OUTPUTS; output++)
-        own[output * PITCH] = canonical_nan(sums[output]);
+        own[output * PITCH] = vh_canonical_nan(sums[output]);
     __syncthreads();
     const int span = min(lines.length - first, int64_t{SPAN});
 #pragma unroll

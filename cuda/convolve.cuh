@@ -14,8 +14,4 @@ vh_status convolve_fused(vh_context *context, const vh_volume &in, const vh_kern
 vh_status convolve_flat(vh_context *context, const vh_volume &in, const vh_kernel kernels[3],
                         vh_border border, float *out);
 
-__device__ inline float canonical_nan(float value) {
-    return isnan(value) ? __int_as_float(VH_NAN_BITS) : value;
-}
-
 } // namespace vh

@@ -61,7 +61,7 @@ __global__ void __launch_bounds__(WARP, 16)
 #pragma unroll
             for (int output = 0; output < OUTPUTS; output++) {
                 advance<RY>(partial[output], along_y, sums[output]);
-                sums[output] = canonical_nan(partial[output][2 * RY]);
+                sums[output] = vh_canonical_nan(partial[output][2 * RY]);
             }
             if (y < place.first || y >= place.end)
                 continue;

@@ -103,7 +103,7 @@ __global__ void __launch_bounds__(THREADS, RZ <= 3 ? 2 : 1)
 #pragma unroll
         for (int output = 0; output < COLUMN_OUTPUTS; output++)
             if (output < outputs)
-                out[output * nx] = canonical_nan(partial[output][2 * RZ]);
+                out[output * nx] = vh_canonical_nan(partial[output][2 * RZ]);
         out = opaque(out + nx * ny);
     }
 }

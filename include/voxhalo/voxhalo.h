@@ -18,6 +18,7 @@
 #include "voxhalo/chain.h"
 #include "voxhalo/context.h"
 #include "voxhalo/files.h"
+#include "voxhalo/filters.h"
 #include "voxhalo/forecast.h"
 #include "voxhalo/formats.h"
 #include "voxhalo/grids.h"

@@ -13,6 +13,7 @@ from ._session import StepSettings
 __all__ = [
     "and_",
     "argmax",
+    "bilateral",
     "binarize",
     "cast",
     "choose",
@@ -20,12 +21,14 @@ __all__ = [
     "close",
     "coordinate",
     "crop",
+    "diffuse",
     "dilate",
     "distance",
     "divide",
     "erode",
     "fill",
     "gaussian",
+    "gradient",
     "grow",
     "grow_labels",
     "hysteresis",
@@ -36,6 +39,7 @@ __all__ = [
     "median",
     "minus",
     "nan",
+    "nlm",
     "normalize",
     "open",
     "or_",
@@ -50,6 +54,7 @@ __all__ = [
     "subtract",
     "threshold",
     "times",
+    "vesselness",
     "window",
 ]
 
@@ -108,6 +113,158 @@ def median(
         (_keywords.values, "border", border),
     ]
     return apply_step("median", "median", image, options, settings)
+
+
+def nlm(
+    image: Kind,
+    patch: Integers = 3,
+    search: Integers = 5,
+    *,
+    noise: Number | None = None,
+    rician: bool = False,
+    **settings: Unpack[StepSettings],
+) -> Kind:
+    """Remove noise and keep fine detail with non-local means.
+
+    The result is float32. Each voxel becomes a weighted mean of those in its search window. The
+    weight is exp(2 - D / S^2), but at most 1, where D is the mean squared difference between the
+    patches around the two voxels, and S is the noise. With `rician`, the squares are averaged, and
+    the result is the root of what exceeds 2 S^2; an image with values below -10 S is no magnitude,
+    and is then refused. A patch is up to 11 voxels wide, and a window holds up to 10000. The image
+    is reflected at its edge. A voxel whose patch holds NaN or infinity is not averaged with any
+    other. Without `noise`, it reports the estimated `noise`.
+
+    Args:
+        image: An array or an image. The result is a new one of the same kind.
+        noise: S. Standard deviation of the noise, estimated if left out; more smooths more.
+        patch: Odd width of the patches in voxels; one value or one for each axis.
+        search: Odd width of the search window in voxels; one value or one for each axis.
+        rician: Remove the bias that noise gives the dark parts of a magnitude MRI.
+        **settings: `spacing`, `device`, `results` and the rest of `StepSettings`.
+    """
+    options: _keywords.Options = [
+        (_keywords.values, "noise", noise),
+        (_keywords.values, "patch", patch),
+        (_keywords.values, "search", search),
+        (_keywords.flag, "rician", rician),
+    ]
+    return apply_step("nlm", "nlm", image, options, settings)
+
+
+def bilateral(
+    image: Kind,
+    sigma: Lengths,
+    *,
+    noise: Number | None = None,
+    **settings: Unpack[StepSettings],
+) -> Kind:
+    """Remove noise and keep edges with a bilateral filter.
+
+    The result is float32. Each voxel becomes a weighted mean of those within 3 sigmas of it. A
+    weight is the product of a Gaussian of the distance, with the given sigma, and a Gaussian of the
+    difference in value, whose sigma is 2.5 times the noise. The window reaches up to 63 voxels
+    along an axis, and holds up to 32768. The image is reflected at its edge. NaN and infinite
+    voxels stay, and do not spread. Without `noise`, it reports the estimated `noise`.
+
+    Args:
+        image: An array or an image. The result is a new one of the same kind.
+        sigma: Standard deviation in mm, or in voxels as "2vox"; one value or one for each axis.
+        noise: Standard deviation of the noise, estimated if left out; more smooths more.
+        **settings: `spacing`, `device`, `results` and the rest of `StepSettings`.
+    """
+    options: _keywords.Options = [
+        (_keywords.values, "sigma", sigma),
+        (_keywords.values, "noise", noise),
+    ]
+    return apply_step("bilateral", "bilateral", image, options, settings)
+
+
+def diffuse(
+    image: Kind,
+    *,
+    iterations: Integer = 5,
+    noise: Number | None = None,
+    **settings: Unpack[StepSettings],
+) -> Kind:
+    """Remove noise and keep edges with Perona-Malik diffusion.
+
+    The result is float32. In each iteration, the amount w * d * exp(-(d / K)^2) / (1 + 2 W) flows
+    across each face, where d is the difference between its two voxels and K is twice the noise. w
+    is the square of the finest spacing over that of the face's axis, and W is its sum over the
+    axes, which makes the step stable. Nothing flows over the image's edge, so the mean stays. NaN
+    and infinite voxels stay, and do not spread. Without `noise`, it reports the estimated `noise`.
+
+    Args:
+        image: An array or an image. The result is a new one of the same kind.
+        iterations: Number of time steps; more smooth further.
+        noise: Standard deviation of the noise, estimated if left out; more smooths more.
+        **settings: `spacing`, `device`, `results` and the rest of `StepSettings`.
+    """
+    options: _keywords.Options = [
+        (_keywords.values, "iterations", iterations),
+        (_keywords.values, "noise", noise),
+    ]
+    return apply_step("diffuse", "diffuse", image, options, settings)
+
+
+def gradient(
+    image: Kind,
+    sigma: Lengths,
+    **settings: Unpack[StepSettings],
+) -> Kind:
+    """Find edges as the magnitude of the Gaussian gradient.
+
+    The result is float32, in the image's unit per millimetre, on a sheared grid too. The kernels
+    reach 4 sigmas, and at most 1000 voxels. The image is reflected at its edge, and NaN spreads as
+    far as the kernels reach. With a spacing of 1, the result agrees with SciPy's
+    gaussian_gradient_magnitude to 1e-5 of the range of values. Along an axis where sigma is under
+    half a voxel, as across thick slices, SciPy's kernel loses most of the slope. There the kernel
+    is scaled to give a ramp its true slope, and a sigma of 0 gives central differences.
+
+    Args:
+        image: An array or an image. The result is a new one of the same kind.
+        sigma: Standard deviation in mm, or in voxels as "2vox"; one value or one for each axis.
+        **settings: `spacing`, `device`, `results` and the rest of `StepSettings`.
+    """
+    options: _keywords.Options = [
+        (_keywords.values, "sigma", sigma),
+    ]
+    return apply_step("gradient", "gradient", image, options, settings)
+
+
+def vesselness(
+    image: Kind,
+    sigmas: _keywords.NumberList,
+    *,
+    dark: bool = False,
+    contrast: Number | None = None,
+    **settings: Unpack[StepSettings],
+) -> Kind:
+    """Score vessels and other tubes from 0 to 1.
+
+    The result is float32: the greatest of Frangi's measure over the scales, with alpha and beta of
+    0.5, so a perfect tube scores 0.86 in 3D and 1 in 2D. At each scale the image is blurred as by
+    `gaussian`, and its Hessian is taken in millimetres by central differences of the fourth order,
+    and multiplied by sigma squared. A kernel reaches at most 1000 voxels, and NaN spreads that far.
+    Without `contrast`, c is half of the 98th percentile of the Hessian's norm, among sampled voxels
+    where that is over 4 times its median; so the scale of the values does not matter, and a little
+    metal does not dim the rest. It is reported as `contrast`. Give one `contrast` to all scans
+    whose scores you compare.
+
+    Args:
+        image: An array or an image. The result is a new one of the same kind.
+        sigmas: Scales in mm; each suits tubes whose radius is about 1.4 times it. One number, or a
+            sequence of them.
+        dark: Find tubes that are darker than their surroundings, such as airways.
+        contrast: Frangi's c, estimated if left out; less brings out fainter tubes.
+        **settings: `spacing`, `device`, `results` and the rest of `StepSettings`.
+    """
+    options: _keywords.Options = [
+        (_keywords.number_list, "sigmas", sigmas),
+        (_keywords.flag, "dark", dark),
+        (_keywords.values, "contrast", contrast),
+    ]
+    return apply_step("vesselness", "vesselness", image, options, settings)
 
 
 def rescale(

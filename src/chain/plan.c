@@ -164,6 +164,11 @@ static vh_status plan_stage(planner *work, size_t index) {
         work->files[option] = NULL;
     }
     VH_TRY(status);
+    if (work->in_blocks && after->step.estimates)
+        return vh_fail(work->context, VH_ERROR_ARGUMENT,
+                       "%s would estimate another %s in each block; give --%s, as the step reports "
+                       "it for the whole image or for a typical part",
+                       stage->step->info.name, after->step.estimates, after->step.estimates);
     if (work->in_blocks && vh_step_computes(stage->step) && after->step.cut == VH_CUT_NEVER)
         return refuse_blocks(work->context, stage, "looks at every voxel");
     return VH_OK;

@@ -66,8 +66,9 @@ struct vh_context {
 
     vh_progress_fn progress;
     void *progress_user;
-    const char *task;   /* the name passed to the progress callback */
-    const char *origin; /* the current step's place in a recipe, or NULL */
+    double progress_skipped[2]; /* the parts of the task before and after the current pass */
+    const char *task;           /* the name passed to the progress callback */
+    const char *origin;         /* the current step's place in a recipe, or NULL */
     vh_note_fn note;
     void *note_user;
 
@@ -96,6 +97,10 @@ void vh_note_step(vh_context *context, const char *format, ...) VH_PRINTF(2);
 
 /* Reports progress on context->task. Returns VH_ERROR_CANCELLED if the caller wants to stop. */
 vh_status vh_progress(vh_context *context, double done);
+
+/* Makes later progress count from `from` to `to`, so that a step with several passes shows one
+ * rising fraction. The engine resets the range after each volume. */
+void vh_progress_range(vh_context *context, double from, double to);
 
 /* Clears the report, with room for results on that many volumes. */
 vh_status vh_report_begin(vh_context *context, const char *step, int64_t volumes);

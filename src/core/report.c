@@ -55,7 +55,14 @@ void vh_note_step(vh_context *context, const char *format, ...) {
             context->origin ? ": " : "", context->report.step, note);
 }
 
+void vh_progress_range(vh_context *context, double from, double to) {
+    context->progress_skipped[0] = from;
+    context->progress_skipped[1] = 1 - to;
+}
+
 vh_status vh_progress(vh_context *context, double done) {
+    const double *skipped = context->progress_skipped;
+    done = skipped[0] + done * (1 - skipped[0] - skipped[1]);
     if (context->progress && !context->progress(context->progress_user, context->task, done))
         return vh_fail(context, VH_ERROR_CANCELLED, "cancelled");
     return VH_OK;

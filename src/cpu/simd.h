@@ -1,34 +1,25 @@
-/* These operations differ between instruction sets. In plain C, a vector has one element. */
+/* These operations, beside those of kernels/floats.h, differ between instruction sets. In plain C,
+ * a vector has one element. */
 #ifndef VH_CPU_SIMD_H
 #define VH_CPU_SIMD_H
 
+#include "kernels/floats.h"
 #include "kernels/scores.h"
 
 #if defined(VH_ISA_AVX2) || defined(VH_ISA_AVX512)
-#include <immintrin.h>
 
 #ifdef VH_ISA_AVX512
-#define VH_X86(operation) _mm512_##operation
-typedef __m512 vh_floats;
 typedef __m512i vh_uint8s;
 typedef __m512i vh_int16s;
 typedef __m512i vh_int32s;
 #else
-#define VH_X86(operation) _mm256_##operation
-typedef __m256 vh_floats;
 typedef __m256i vh_uint8s;
 typedef __m256i vh_int16s;
 typedef __m256i vh_int32s;
 #endif
 
-#define VH_LANES(element) ((int)(sizeof(vh_floats) / sizeof(element)))
 /* Without this, the compiler loads the value again for each use. */
 #define VH_KEEP_IN_REGISTER(value) __asm__("" : "+v"(value))
-#define vh_load VH_X86(loadu_ps)
-#define vh_store VH_X86(storeu_ps)
-#define vh_broadcast VH_X86(set1_ps)
-#define vh_multiply VH_X86(mul_ps)
-#define vh_fma VH_X86(fmadd_ps)
 #define vh_min8 VH_X86(min_epu8)
 #define vh_max8 VH_X86(max_epu8)
 #define vh_min16 VH_X86(min_epi16)
@@ -38,18 +29,11 @@ typedef __m256i vh_int32s;
 
 #else
 
-typedef float vh_floats;
 typedef uint8_t vh_uint8s;
 typedef int16_t vh_int16s;
 typedef int32_t vh_int32s;
 
-#define VH_LANES(element) 1
 #define VH_KEEP_IN_REGISTER(value) (void)(value)
-#define vh_load(from) (*(from))
-#define vh_store(to, value) (*(to) = (value))
-#define vh_broadcast(value) (value)
-#define vh_multiply(a, b) ((a) * (b))
-#define vh_fma fmaf
 #define vh_min8(a, b) ((uint8_t)((a) < (b) ? (a) : (b)))
 #define vh_max8(a, b) ((uint8_t)((a) > (b) ? (a) : (b)))
 #define vh_min16(a, b) ((int16_t)((a) < (b) ? (a) : (b)))
@@ -58,18 +42,6 @@ typedef int32_t vh_int32s;
 #define vh_max32(a, b) ((a) > (b) ? (a) : (b))
 
 #endif
-
-/* Gives every NaN the same bits. */
-VH_INLINE vh_floats vh_canonical_nan(vh_floats values) {
-    const vh_floats nan = vh_broadcast(vh_key_float(VH_NAN_BITS));
-#if defined(VH_ISA_AVX512)
-    return _mm512_mask_mov_ps(values, _mm512_cmp_ps_mask(values, values, _CMP_UNORD_Q), nan);
-#elif defined(VH_ISA_AVX2)
-    return _mm256_blendv_ps(values, nan, _mm256_cmp_ps(values, values, _CMP_UNORD_Q));
-#else
-    return isnan(values) ? nan : values;
-#endif
-}
 
 /* Loads the 32-bit values from[index[0]], from[index[1]] and so on, bit for bit. */
 VH_INLINE vh_floats vh_gather_floats(const void *from, const int32_t *index) {

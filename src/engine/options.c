@@ -18,6 +18,14 @@ vh_connectivity vh_connectivity_of(int connectivity) {
                                                                                    : 0};
 }
 
+vh_status vh_check_odd_widths(vh_context *context, const char *option, const int32_t widths[3]) {
+    for (int axis = 0; axis < 3; axis++)
+        if (widths[axis] && widths[axis] % 2 == 0)
+            return vh_fail(context, VH_ERROR_ARGUMENT, "--%s must be odd; use %d or %d, not %d",
+                           option, widths[axis] - 1, widths[axis] + 1, widths[axis]);
+    return VH_OK;
+}
+
 vh_status vh_check_connectivity(vh_context *context, int connectivity) {
     if (vh_connectivity_of(connectivity).max_axes)
         return VH_OK;

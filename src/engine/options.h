@@ -44,6 +44,16 @@ extern const char *const vh_border_names[];
     {{.name = "margin", .kind = VH_OPTION_AXIS_LENGTHS, .placeholder = "M", .summary = (text), \
       .min = 0, .max = INT32_MAX}, .offset = offsetof(options, margin)}
 
+#define VH_SIGMA_OPTION(options) \
+    {{.name = "sigma", .kind = VH_OPTION_AXIS_LENGTHS, .placeholder = "S", \
+      .summary = "Standard deviation in mm, or in voxels as 2vox; one value or one for each axis", \
+      .required = true, .max = 1e9}, .offset = offsetof(options, sigma)}
+
+#define VH_WIDTHS_OPTION(options, field, text, usual, most) \
+    {{.name = #field, .kind = VH_OPTION_AXIS_INTEGERS, .placeholder = "N", \
+      .summary = text "; one value or one for each axis", .default_text = (usual), \
+      .min = 1, .max = (most)}, .offset = offsetof(options, field), .counts_voxels = true}
+
 #define VH_ANY_NUMBER .min = -INFINITY, .max = INFINITY
 #define VH_FINITE_NUMBER .min = -FLT_MAX, .max = FLT_MAX
 
@@ -53,6 +63,7 @@ extern const char *const vh_border_names[];
 /* clang-format on */
 
 vh_status vh_check_bounds(vh_context *context, double lower, double upper);
+vh_status vh_check_odd_widths(vh_context *context, const char *option, const int32_t widths[3]);
 
 vh_status vh_check_connectivity(vh_context *context, int connectivity);
 /* Refuses a 2D connectivity on a 3D grid. */

@@ -75,6 +75,14 @@ vh_status vh_require_units(vh_context *context, const vh_image *grid, const vh_o
     return vh_require_spacing(context, grid, axes);
 }
 
+double vh_finest_spacing(const vh_image *grid) {
+    double finest = INFINITY;
+    for (int axis = 0; axis < 3; axis++)
+        if (grid->size[axis] > 1)
+            finest = fmin(finest, grid->geometry.spacing[axis]);
+    return finest;
+}
+
 double vh_length_in_voxels(const vh_image *grid, const vh_length lengths[3], int axis) {
     if (axis == 2 && grid->size[2] == 1)
         return 0;

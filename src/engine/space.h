@@ -20,6 +20,8 @@ vh_status vh_require_orientation(vh_context *context, const vh_image *grid, cons
 vh_status vh_require_units(vh_context *context, const vh_image *grid, const vh_option *option,
                            const void *options);
 
+/* Returns the least spacing of the axes that are longer than one voxel, or infinity. */
+double vh_finest_spacing(const vh_image *grid);
 double vh_length_in_voxels(const vh_image *grid, const vh_length lengths[3], int axis);
 /* Rounds the margin up to whole voxels. Returns 0 if it is not given or the axis has length 1. */
 int64_t vh_margin_in_voxels(const vh_image *grid, const vh_length margin[3], int axis);

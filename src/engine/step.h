@@ -56,6 +56,7 @@ typedef struct vh_plan {
     bool is_provisional; /* the grid is an estimate until `prepare` has run */
     bool joins_volumes;  /* one job reads all volumes, in any encoding, and the result has one */
     vh_cut cut;
+    const char *estimates;   /* an option that was left out, and would let the step be cut */
     int64_t halo[3];         /* a filter's radius along each axis */
     double cpu_ns;           /* rough cost per voxel on one SIMD core, to choose a device */
     int whole_bytes;         /* GPU bytes per voxel, if the step cannot run in slabs */

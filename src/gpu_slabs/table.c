@@ -5,7 +5,8 @@
  * would. */
 /* clang-format off */
 #define SLAB_PRIMITIVES(X) \
-    X(convolve) X(median) X(value_range) X(histogram) X(sort) X(tabulate) X(sum) X(sum_boxes) \
+    X(convolve) X(median) X(stencil) X(gradient) \
+    X(value_range) X(histogram) X(sort) X(tabulate) X(sum) X(sum_boxes) \
     X(sum_labels) X(sum_differences) X(map) X(select) X(select_non_zero) X(expand) X(count) \
     X(logic) X(dilate) X(distance) X(find_components) X(keep_seeded) X(filter_components) \
     X(number_components) X(write_labels) X(geodesic_labels) X(resample) X(resample_argmax) \

@@ -40,6 +40,37 @@ vh_status vh_slabs_median(vh_context *context, const vh_volume *in, const int64_
     return filter(context, in, (filter_work){NULL, radius, border}, out);
 }
 
+static vh_status stencil_slab(vh_context *context, const vh_slab *slab, void *stencil) {
+    return vh_backend_cuda()->stencil(context, VH_AS_VOLUME(slab->in), stencil,
+                                      VH_AS_VOLUME(slab->out));
+}
+
+vh_status vh_slabs_stencil(vh_context *context, const vh_volume *in, const vh_stencil *stencil,
+                           const vh_volume *out) {
+    const int *radius = stencil->radius;
+    return vh_pass_run(context, &(vh_pass){.in = vh_array_of_volume(in),
+                                           .out = vh_array_of_volume(out),
+                                           .halo = {radius[0], radius[1], radius[2]},
+                                           .run = stencil_slab,
+                                           .shared = (void *)stencil});
+}
+
+static vh_status gradient_slab(vh_context *context, const vh_slab *slab, void *kernels) {
+    return vh_backend_cuda()->gradient(context, VH_AS_VOLUME(slab->in), kernels,
+                                       VH_AS_VOLUME(slab->out));
+}
+
+vh_status vh_slabs_gradient(vh_context *context, const vh_volume *in,
+                            const vh_gradient_kernels *kernels, const vh_volume *out) {
+    vh_pass pass = {.in = vh_array_of_volume(in),
+                    .out = vh_array_of_volume(out),
+                    .run = gradient_slab,
+                    .shared = (void *)kernels};
+    for (int axis = 0; axis < 3; axis++)
+        pass.halo[axis] = kernels->along[axis].radius + 1;
+    return vh_pass_run(context, &pass);
+}
+
 static vh_status map_slab(vh_context *context, const vh_slab *slab, void *mapping) {
     vh_volume in[VH_MAX_MAP_INPUTS] = {vh_volume_in(&slab->in)};
     for (int input = 1; input < VH_MAX_MAP_INPUTS; input++)

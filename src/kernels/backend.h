@@ -9,11 +9,13 @@
 
 #include "kernels/envelope.h"
 #include "kernels/geodesic.h"
+#include "kernels/gradient.h"
 #include "kernels/interpolation.h"
 #include "kernels/items.h"
 #include "kernels/logic.h"
 #include "kernels/lookup.h"
 #include "kernels/mapping.h"
+#include "kernels/stencil.h"
 #include "kernels/sums.h"
 
 VH_BEGIN_C
@@ -24,6 +26,12 @@ typedef struct vh_kernel {
     const float *weights;
     int64_t radius;
 } vh_kernel;
+
+/* For each axis, the image is convolved with `along` on that axis and `across` on the other two. */
+typedef struct vh_gradient_kernels {
+    vh_kernel along[3], across[3];
+    vh_slope_matrix matrix;
+} vh_gradient_kernels;
 
 /* This selects the keys from `least` to `greatest`, or with `invert` all the others. Both bounds
  * must fit the voxel type. */
@@ -119,6 +127,12 @@ typedef struct vh_backend {
     /* Takes the median key of a box of 2 * radius + 1 voxels along each axis. */
     vh_status (*median)(vh_context *context, const vh_volume *in, const int64_t radius[3],
                         vh_border border, const vh_volume *out);
+    /* Applies a function of kernels/stencil.h, and gives float32. */
+    vh_status (*stencil)(vh_context *context, const vh_volume *in, const vh_stencil *stencil,
+                         const vh_volume *out);
+    /* Gives the float32 magnitude of kernels/gradient.h, with the border mode `reflect`. */
+    vh_status (*gradient)(vh_context *context, const vh_volume *in,
+                          const vh_gradient_kernels *kernels, const vh_volume *out);
 
     vh_status (*value_range)(vh_context *context, const vh_volume *in, const vh_bits *within,
                              vh_value_range *range);
@@ -236,7 +250,8 @@ typedef struct vh_backend {
 /* This lists the members of vh_backend, in order. */
 /* clang-format off */
 #define VH_PRIMITIVES(X) \
-    X(convolve) X(median) X(value_range) X(histogram) X(sort) X(tabulate) X(sum) X(sum_boxes) X(sum_labels) \
+    X(convolve) X(median) X(stencil) X(gradient) \
+    X(value_range) X(histogram) X(sort) X(tabulate) X(sum) X(sum_boxes) X(sum_labels) \
     X(sum_differences) X(map) X(look_up) X(reindex) X(select) X(select_non_zero) X(set_bits) X(expand) X(count) \
     X(bounding_box) X(logic) X(dilate) X(distance) X(find_components) X(keep_seeded) X(filter_components) X(number_components) \
     X(write_labels) X(geodesic_labels) X(resample) X(resample_argmax) X(resample_affine) X(argmax) \
@@ -282,6 +297,11 @@ vh_status vh_scratch_bits(vh_context *context, vh_memory memory, const vh_volume
 /* Allocates an uninitialised scratch volume with the size of `like`. */
 vh_status vh_scratch_volume(vh_context *context, vh_memory memory, const vh_volume *like,
                             vh_type type, vh_volume *volume);
+
+/* Makes the three convolutions of a gradient, in scratch memory. */
+vh_status vh_convolve_for_gradient(vh_context *context, const vh_backend *backend,
+                                   const vh_volume *in, const vh_gradient_kernels *kernels,
+                                   vh_volume smoothed[3]);
 
 /* Refuses more runs than 32 bits can number; counts saturate at UINT32_MAX. */
 vh_status vh_check_run_count(vh_context *context, uint32_t run_count);

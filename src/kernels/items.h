@@ -11,6 +11,7 @@
 #include "kernels/label_stack.h"
 #include "kernels/nearest.h"
 #include "kernels/nearest_results.h"
+#include "kernels/samples.h"
 
 /* X(name, type) stands for `void vh_item_name(const type *work, int64_t item)`. */
 /* clang-format off */
@@ -49,7 +50,9 @@
     X(count_shares, vh_component_shares) \
     X(judge_shares, vh_component_shares) \
     X(keep_judged, vh_component_shares) \
-    X(write_coordinates, vh_coordinate_work)
+    X(write_coordinates, vh_coordinate_work) \
+    X(sample_values, vh_value_samples) \
+    X(sample_noise, vh_noise_samples)
 /* clang-format on */
 
 #define VH_ITEM_FUNCTION(name, type) VH_ITEM_##name,

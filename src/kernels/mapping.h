@@ -23,6 +23,7 @@
     X(PLUS, 2, true, v[0] + v[1]) \
     X(MINUS, 2, true, v[0] - v[1]) \
     X(TIMES, 2, true, v[0] * v[1]) \
+    X(MAXIMUM, 2, true, v[0] > v[1] || isnan(v[0]) ? v[0] : v[1]) \
     X(DIVIDE, 2, true, v[1] == 0 ? 0 : v[0] / (v[1] == 0 ? 1 : v[1])) /* x / 0 is slow on a GPU */
 /* clang-format on */
 

@@ -40,13 +40,7 @@ static vh_status run(const vh_job *job) {
 }
 
 static const vh_option option_list[] = {
-    {{.name = "sigma",
-      .kind = VH_OPTION_AXIS_LENGTHS,
-      .placeholder = "S",
-      .summary = "Standard deviation in mm, or in voxels as 2vox; one value or one for each axis",
-      .required = true,
-      .max = 1e9},
-     .offset = offsetof(vh_gaussian_options, sigma)},
+    VH_SIGMA_OPTION(vh_gaussian_options),
     {{.name = "truncate",
       .kind = VH_OPTION_NUMBER,
       .placeholder = "T",

@@ -15,10 +15,7 @@ static vh_status check_window(vh_context *context, double voxels) {
 
 static vh_status check(vh_context *context, const void *given) {
     const int32_t *size = ((const vh_median_options *)given)->size;
-    for (int axis = 0; axis < 3; axis++)
-        if (size[axis] && size[axis] % 2 == 0)
-            return vh_fail(context, VH_ERROR_ARGUMENT, "--size must be odd; use %d or %d, not %d",
-                           size[axis] - 1, size[axis] + 1, size[axis]);
+    VH_TRY(vh_check_odd_widths(context, "size", size));
     return check_window(context, (double)size[0] * size[1]);
 }
 
@@ -59,15 +56,8 @@ static vh_status run(const vh_job *job) {
 }
 
 static const vh_option option_list[] = {
-    {{.name = "size",
-      .kind = VH_OPTION_AXIS_INTEGERS,
-      .placeholder = "N",
-      .summary = "Odd width of the box in voxels; one value or one for each axis",
-      .default_text = "3",
-      .min = 1,
-      .max = MAX_WINDOW - 1},
-     .offset = offsetof(vh_median_options, size),
-     .counts_voxels = true},
+    VH_WIDTHS_OPTION(vh_median_options, size, "Odd width of the box in voxels", "3",
+                     MAX_WINDOW - 1),
     VH_BORDER_OPTION(vh_median_options),
 };
 

@@ -1,0 +1,206 @@
+#include "core/geometry.h"
+#include "core/memory.h"
+#include "engine/options.h"
+#include "engine/space.h"
+#include "steps/common/kernel.h"
+#include "steps/filters/derivatives.h"
+#include "steps/filters/sampling.h"
+#include "voxhalo/filters.h"
+
+enum { MOST_SITES = 1 << 16 };
+
+/* The Hessian of noise alone almost never exceeds this many times its median norm. */
+static const float outstanding = 4;
+
+static vh_status check(vh_context *context, const void *given) {
+    const vh_vesselness_options *options = given;
+    if (options->sigmas.count == 0)
+        return vh_fail(context, VH_ERROR_ARGUMENT, "--sigmas is required, such as --sigmas 1,2,4");
+    for (size_t scale = 0; scale < options->sigmas.count; scale++)
+        if (options->sigmas.values[scale] == 0)
+            return vh_fail(context, VH_ERROR_ARGUMENT, "--sigmas must be above 0");
+    if (options->contrast < VH_LEAST_STRENGTH)
+        return vh_fail(context, VH_ERROR_ARGUMENT,
+                       "--contrast must be above 0; leave it out to have it estimated");
+    return vh_check_reserved(context, options->reserved);
+}
+
+static vh_status plan(vh_context *context, const void *given, const vh_image *grid, vh_plan *plan) {
+    const vh_vesselness_options *options = given;
+    const bool estimates = isnan(options->contrast);
+    plan->type = VH_FLOAT32;
+    plan->content = VH_CONTENT_VALUES;
+    plan->cut = estimates ? VH_CUT_NEVER : VH_CUT_FREELY;
+    plan->estimates = estimates ? "contrast" : NULL;
+    VH_TRY(vh_require_lengths(context, grid));
+    for (size_t scale = 0; scale < options->sigmas.count; scale++) {
+        plan->cpu_ns += estimates ? 9 : 6;
+        for (int axis = 0; axis < (grid->size[2] > 1 ? 3 : 2); axis++) {
+            const double sigma = options->sigmas.values[scale] / grid->geometry.spacing[axis];
+            int64_t radius;
+            VH_TRY(vh_derivative_radius(context, grid, axis, "sigmas", sigma, &radius));
+            VH_RAISE_TO(plan->halo[axis], radius + VH_HESSIAN_RADIUS);
+            plan->cpu_ns += (estimates ? 0.124 : 0.062) * (double)vh_min(radius, grid->size[axis]);
+        }
+    }
+    return VH_OK;
+}
+
+static vh_status smooth(const vh_job *job, double millimetres, const vh_volume *out) {
+    const vh_image *grid = job->image;
+    vh_kernel kernels[3];
+    for (int axis = 0; axis < 3; axis++) {
+        const double sigma = millimetres / grid->geometry.spacing[axis];
+        int64_t radius;
+        VH_TRY(vh_derivative_radius(job->context, grid, axis, "sigmas", sigma, &radius));
+        VH_TRY(vh_make_kernel(job->context, vh_gaussian_weight, sigma, radius, grid->size[axis],
+                              VH_BORDER_REFLECT, &kernels[axis]));
+    }
+    return job->backend->convolve(job->context, &job->in, kernels, VH_BORDER_REFLECT, out);
+}
+
+/* If m takes slopes to perpendicular axes, m H m' takes the Hessian there. */
+static vh_hessian_scales scales_for(const vh_job *job, double sigma, double contrast) {
+    static const int pairs[VH_SYMMETRIC][2] = {{0, 0}, {1, 1}, {2, 2}, {0, 1}, {0, 2}, {1, 2}};
+    const vh_vesselness_options *options = job->options;
+    const double factor = options->dark ? -sigma * sigma : sigma * sigma;
+    const int64_t *size = job->image->size;
+    vh_hessian_scales scales = {.per_contrast = (float)(1 / contrast),
+                                .is_sheared = vh_grid_is_sheared(job->image),
+                                .is_flat = size[0] == 1 || size[1] == 1 || size[2] == 1};
+    double m[3][3];
+    vh_slopes_per_millimetre(job->image, m);
+    for (int row = 0; row < VH_SYMMETRIC; row++) {
+        const double *first = m[pairs[row][0]], *second = m[pairs[row][1]];
+        for (int column = 0; column < VH_SYMMETRIC; column++) {
+            const int a = pairs[column][0], b = pairs[column][1];
+            const double both = first[a] * second[b] + first[b] * second[a];
+            scales.matrix[row][column] = (float)(factor * both / (a == b ? 24 : 48));
+        }
+    }
+    return scales;
+}
+
+/* Writes the greatest of a function of the Hessian over the scales to the job's output. It covers
+ * the progress from `from` to `to`. */
+static vh_status greatest_over_scales(const vh_job *job, vh_stencil_kind kind, double contrast,
+                                      double from, double to) {
+    const vh_numbers *sigmas = &((const vh_vesselness_options *)job->options)->sigmas;
+    vh_context *context = job->context;
+    const vh_block *mark = context->scratch;
+    vh_volume smoothed, scores[2] = {job->out};
+    VH_TRY(vh_scratch_volume(context, job->backend->memory, &job->in, VH_FLOAT32, &smoothed));
+    vh_stencil stencil = {
+        .kind = kind,
+        .radius = {VH_HESSIAN_RADIUS, VH_HESSIAN_RADIUS, job->in.nz > 1 ? VH_HESSIAN_RADIUS : 0},
+        .cost = 37};
+    const double part = (to - from) / (2 * (double)sigmas->count);
+    for (size_t scale = 0; scale < sigmas->count; scale++) {
+        const vh_block *of_scale = context->scratch;
+        const double start = from + 2 * (double)scale * part;
+        vh_progress_range(context, start, start + part);
+        VH_TRY(smooth(job, sigmas->values[scale], &smoothed));
+        vh_scratch_release(context, of_scale);
+        if (scale > 0)
+            VH_TRY(
+                vh_scratch_volume(context, job->backend->memory, &job->in, VH_FLOAT32, &scores[1]));
+        stencil.how.vesselness = scales_for(job, sigmas->values[scale], contrast);
+        vh_progress_range(context, start + part, start + 2 * part);
+        VH_TRY(job->backend->stencil(context, &smoothed, &stencil, &scores[scale > 0]));
+        vh_progress_range(context, start + 2 * part, start + 2 * part);
+        if (scale > 0)
+            VH_TRY(job->backend->map(context, scores, &(vh_mapping){.kind = VH_MAP_MAXIMUM}, NULL,
+                                     &job->out));
+        vh_scratch_release(context, of_scale);
+    }
+    vh_scratch_release(context, mark);
+    return VH_OK;
+}
+
+/* Moves the finite values above a bound to the front, and counts them. */
+static int64_t keep_above(float *values, int64_t count, float bound) {
+    int64_t kept = 0;
+    for (int64_t index = 0; index < count; index++) {
+        values[kept] = values[index];
+        kept += (values[index] > bound) & (values[index] < INFINITY);
+    }
+    return kept;
+}
+
+/* Frangi's c is half of the greatest norm, but one metal part would then dim every vessel. So a
+ * high percentile of the structures stands in for the greatest. The job's output holds the norms.
+ */
+static vh_status estimate_contrast(const vh_job *job, double *contrast) {
+    vh_value_samples work = {vh_job_sites(job, &job->out), NULL};
+    int64_t count = vh_min(MOST_SITES, 2 * vh_voxel_count(&job->in));
+    float *norms;
+    VH_TRY(vh_scratch(job->context, job->backend->memory, count * sizeof *norms, &work.values));
+    VH_TRY(VH_FOR_ITEMS(job, sample_values, &work, count));
+    VH_TRY(vh_job_fetch_samples(job, work.values, count * sizeof *norms, &norms));
+    count = keep_above(norms, count, -1);
+    const float usual = count ? outstanding * vh_quantile(norms, vh_min(count, 4096), 0.5) : 0;
+    count = keep_above(norms, count, usual);
+    *contrast = count ? vh_quantile(norms, count, 0.98) / 2 : usual;
+    if (*contrast == 0) { /* Any structure is so small that no site met it. */
+        vh_value_range range;
+        VH_TRY(job->backend->value_range(job->context, &job->out, NULL, &range));
+        *contrast = range.finite_count ? vh_key_float(range.greatest) / 2 : 0;
+    }
+    *contrast =
+        *contrast > 0
+            ? vh_three_digits(fmin(fmax(*contrast, VH_LEAST_STRENGTH), VH_GREATEST_STRENGTH))
+            : 1;
+    return VH_OK;
+}
+
+static vh_status run(const vh_job *job) {
+    double contrast = ((const vh_vesselness_options *)job->options)->contrast, done = 0;
+    if (isnan(contrast)) {
+        done = 0.4;
+        VH_TRY(greatest_over_scales(job, VH_STENCIL_hessian_norm, 1, 0, done));
+        VH_TRY(estimate_contrast(job, &contrast));
+        vh_report_add(job->context, "contrast", contrast);
+    }
+    return greatest_over_scales(job, VH_STENCIL_vesselness, contrast, done, 1);
+}
+
+static const vh_option option_list[] = {
+    VH_NUMBERS_OPTION(vh_vesselness_options, sigmas, "S,...",
+                      "Scales in mm; each suits tubes whose radius is about 1.4 times it",
+                      .required = true, .max = 1e9),
+    {{.name = "dark",
+      .kind = VH_OPTION_FLAG,
+      .summary = "Find tubes that are darker than their surroundings, such as airways"},
+     .offset = offsetof(vh_vesselness_options, dark)},
+    VH_NUMBER_OPTION(vh_vesselness_options, contrast, "C",
+                     "Frangi's c, estimated if left out; less brings out fainter tubes",
+                     .max = VH_GREATEST_STRENGTH),
+};
+
+static const vh_vesselness_options defaults = VH_VESSELNESS_OPTIONS;
+
+const vh_step vh_step_vesselness = {
+    .info = {.name = "vesselness",
+             .summary = "Score vessels and other tubes from 0 to 1",
+             .details =
+                 "The result is float32: the greatest of Frangi's measure over the scales, with "
+                 "alpha and beta of 0.5, so a perfect tube scores 0.86 in 3D and 1 in 2D. At each "
+                 "scale the image is blurred as by `gaussian`, and its Hessian is taken in "
+                 "millimetres by central differences of the fourth order, and multiplied by sigma "
+                 "squared. A kernel reaches at most 1000 voxels, and NaN spreads that far. Without "
+                 "--contrast, c is half of the 98th percentile of the Hessian's norm, among "
+                 "sampled voxels where that is over 4 times its median; so the scale of the values "
+                 "does not matter, and a little metal does not dim the rest. It is reported as "
+                 "`contrast`. Give one --contrast to all scans whose scores you compare.",
+             .example = "vesselness --sigmas 2,4"},
+    VH_STEP_OPTIONS(option_list),
+    .defaults = &defaults,
+    .check = check,
+    .plan = plan,
+    .run = run,
+};
+
+vh_status vh_vesselness(vh_context *context, const vh_image *image,
+                        const vh_vesselness_options *options, vh_image **out) {
+    return vh_step_call(context, &vh_step_vesselness, image, options, out);
+}
