@@ -1,5 +1,6 @@
 /* Runs the stencil functions of kernels/stencil.h on bricks. A warp's lanes run along x. */
 #include "halo_tile.cuh"
+#include "stencil_walk.cuh"
 
 namespace vh {
 namespace {
@@ -16,74 +17,36 @@ constexpr int THREADS = 256, WARPS = THREADS / WARP;
     };
 VH_STENCIL_FUNCTIONS(DEFINE_FUNCTION)
 
-/* With a fixed radius, every offset is a constant. A thread computes a group of voxels before it
- * stores any, so the compiler shares their loads, and whatever else they have in common. */
-template <typename Function, int HEIGHT, int DEPTH, int GROUP_Y, int GROUP_Z, int BLOCKS>
-__global__ void __launch_bounds__(THREADS, BLOCKS)
-    fixed_kernel(const vh_volume in, const Bricks laid,
-                 const __grid_constant__ typename Function::Parameters how,
-                 float *__restrict__ out) {
-    constexpr int RADIUS = Function::RADIUS;
-    const Bricks bricks = {
-        {WARP, HEIGHT, DEPTH}, {RADIUS, RADIUS, RADIUS}, laid.along_x, laid.along_y};
-    const Corner corner = corner_of(bricks, blockIdx.x);
-    const vh_neighbourhood first =
-        load_brick<true, THREADS, DEPTH + 2 * RADIUS>(in, bricks, corner);
-    const int lane = threadIdx.x % WARP;
-    const int height = min(in.ny - corner.y, int64_t{HEIGHT});
-    const int depth = min(in.nz - corner.z, int64_t{DEPTH});
-    const int64_t plane = in.nx * in.ny;
-    if (corner.x + lane >= in.nx)
-        return;
-    out += corner.z * plane + corner.y * in.nx + corner.x + lane;
-#pragma unroll 1
-    for (int group = threadIdx.x / WARP; group < HEIGHT / GROUP_Y * (DEPTH / GROUP_Z);
-         group += WARPS) {
-        const int y = group % (HEIGHT / GROUP_Y) * GROUP_Y,
-                  z = group / (HEIGHT / GROUP_Y) * GROUP_Z;
-        if (y >= height || z >= depth)
-            continue;
-        const vh_neighbourhood own = vh_moved(first, lane, y, z);
-        float results[GROUP_Z][GROUP_Y];
-#pragma unroll
-        for (int k = 0; k < GROUP_Z; k++)
-#pragma unroll
-            for (int j = 0; j < GROUP_Y; j++)
-                results[k][j] = Function::voxel(how, vh_moved(own, 0, j, k));
-        const auto store = [&](bool is_whole) {
-            float *slice = out + z * plane + y * in.nx;
-#pragma unroll
-            for (int k = 0; k < GROUP_Z; k++, slice += plane)
-#pragma unroll
-                for (int j = 0; j < GROUP_Y; j++)
-                    if (is_whole || (y + j < height && z + k < depth))
-                        slice[j * in.nx] = results[k][j];
-        };
-        if (y + GROUP_Y <= height && z + GROUP_Z <= depth)
-            store(true);
-        else
-            store(false);
-    }
+/* With a FIXED radius, every offset into shared memory is a constant. */
+enum Method { FIXED, SHARED, PADDED };
+
+__host__ __device__ constexpr Bricks fixed_bricks(int radius) {
+    return {{WARP, 16, 8}, {radius, radius, radius}};
 }
 
-template <typename Function, bool SHARED>
-__global__ void __launch_bounds__(THREADS)
-    general_kernel(const unsigned first_block, const vh_volume in, const Bricks bricks,
-                   const __grid_constant__ typename Function::Parameters how,
-                   float *__restrict__ out) {
-    const Corner corner = corner_of(bricks, first_block + blockIdx.x);
-    const vh_neighbourhood first = load_brick<SHARED, THREADS, 4>(in, bricks, corner);
+template <typename Function, Method METHOD>
+__global__ void __launch_bounds__(THREADS, 4)
+    brick_kernel(const unsigned first_block, const vh_volume in, const Bricks laid,
+                 const __grid_constant__ typename Function::Parameters how,
+                 float *__restrict__ out) {
+    constexpr int BATCH = METHOD == FIXED ? fixed_bricks(Function::RADIUS).extent(2) : 4;
+    const Bricks bricks = METHOD == FIXED ? fixed_bricks(Function::RADIUS) : laid;
+    const Corner corner = corner_of(laid, first_block + blockIdx.x);
+    const vh_neighbourhood first = load_brick<METHOD != PADDED, THREADS, BATCH>(in, bricks, corner);
     const int lane = threadIdx.x % WARP;
     const int height = min(in.ny - corner.y, int64_t{bricks.size[1]});
     const int depth = min(in.nz - corner.z, int64_t{bricks.size[2]});
     if (corner.x + lane >= in.nx)
         return;
-    for (int row = threadIdx.x / WARP; row < height * depth; row += WARPS) {
-        const int y = row % height, z = row / height;
-        vh_neighbourhood own = vh_moved(first, lane, y, z);
-        own.plane = bricks.radius[2] ? own.plane : 0;
-        out[((corner.z + z) * in.ny + corner.y + y) * in.nx + corner.x + lane] =
-            Function::voxel(how, own);
+    out += (corner.z * in.ny + corner.y) * in.nx + corner.x + lane;
+#pragma unroll 1
+    for (int y = threadIdx.x / WARP; y < height; y += WARPS) {
+#pragma unroll 1
+        for (int z = 0; z < depth; z++) {
+            vh_neighbourhood own = vh_moved(first, lane, y, z);
+            own.plane = bricks.radius[2] ? own.plane : 0;
+            out[(z * in.ny + y) * in.nx] = Function::voxel(how, own);
+        }
     }
 }
 
@@ -98,31 +61,26 @@ Bricks choose_bricks(const vh_volume &in, const vh_stencil &stencil) {
     return bricks;
 }
 
-template <typename Function, int HEIGHT, int DEPTH, int GROUP_Y, int GROUP_Z, int BLOCKS>
-vh_status run_fixed(vh_context *context, const vh_volume &in,
-                    const typename Function::Parameters &how, float *out) {
-    constexpr int RADIUS = Function::RADIUS;
-    Bricks bricks = {{WARP, HEIGHT, DEPTH}, {RADIUS, RADIUS, RADIUS}};
-    VH_TRY(lay_bricks(context, in, &bricks));
-    return launch(context, fixed_kernel<Function, HEIGHT, DEPTH, GROUP_Y, GROUP_Z, BLOCKS>,
-                  bricks.grid(THREADS), in, bricks, how, out);
-}
-
 template <typename Function>
 vh_status run(vh_context *context, const vh_volume &in, const vh_stencil &stencil,
               const typename Function::Parameters &how, float *out) {
-    if constexpr (Function::RADIUS == 1) {
-        if (stencil.radius[2])
-            return run_fixed<Function, 16, 16, 4, 4, 4>(context, in, how, out);
-    } else if constexpr (Function::RADIUS == 2) {
-        if (stencil.radius[2])
-            return run_fixed<Function, 16, 8, 1, 2, 4>(context, in, how, out);
-    }
+    const bool is_3d = stencil.radius[2] > 0;
+    if constexpr (Function::RADIUS == 1)
+        if (is_3d && can_walk(in))
+            return walk_stencil<Function>(context, in, how, out);
     Bricks bricks = choose_bricks(in, stencil);
+    auto kernel = brick_kernel<Function, SHARED>;
+    if constexpr (Function::RADIUS == 0) {
+        if (bricks.bytes() > SHARED_BYTES)
+            kernel = brick_kernel<Function, PADDED>;
+    } else if constexpr (Function::RADIUS > 1) {
+        static_assert(fixed_bricks(Function::RADIUS).bytes() <= SHARED_BYTES);
+        if (is_3d) {
+            bricks = fixed_bricks(Function::RADIUS);
+            kernel = brick_kernel<Function, FIXED>;
+        }
+    }
     VH_TRY(lay_bricks(context, in, &bricks));
-    auto kernel = general_kernel<Function, true>;
-    if constexpr (Function::RADIUS == 0)
-        kernel = bricks.padded.centre ? general_kernel<Function, false> : kernel;
     return launch_in_parts(context, kernel, bricks.grid(THREADS),
                            WARP * bricks.size[1] * bricks.size[2] * stencil.cost, in, bricks, how,
                            out);
