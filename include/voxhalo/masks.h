@@ -113,6 +113,8 @@ typedef struct vh_ball_options {
     vh_length radius[3]; /* required, along i, j and k: equal ones give a ball; 2D ignores k */
     int32_t per_label;   /* 0 or 1 */
     int32_t reserved;
+    int32_t grey; /* 0 or 1: take the maximum or minimum of values, in their type, with no result */
+    int32_t reserved_2;
 } vh_ball_options;
 
 /* vh_distance gives each voxel's distance to the nearest unset voxel, as float32 millimetres, or
@@ -139,7 +141,7 @@ typedef struct vh_mask_options {
     NULL, NAN, NAN, NULL, 0, 0}
 #define VH_FILL_OPTIONS {sizeof(vh_fill_options), VH_SLICES_NONE, 6, 0, 0}
 #define VH_BALL_OPTIONS {sizeof(vh_ball_options), \
-    {{NAN, VH_LENGTH_MM}, {NAN, VH_LENGTH_MM}, {NAN, VH_LENGTH_MM}}, 0, 0}
+    {{NAN, VH_LENGTH_MM}, {NAN, VH_LENGTH_MM}, {NAN, VH_LENGTH_MM}}, 0, 0, 0, 0}
 #define VH_DISTANCE_OPTIONS {sizeof(vh_distance_options), 0, 0}
 #define VH_MASK_OPTIONS {sizeof(vh_mask_options), NULL, 0}
 /* clang-format on */

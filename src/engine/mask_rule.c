@@ -32,11 +32,20 @@ static vh_status prefix_source(const vh_job *job, const vh_image *argument) {
     return VH_ERROR_DATA;
 }
 
-static const char *per_label_advice(const vh_job *job) {
+static bool has_option(const vh_job *job, const char *name) {
     for (size_t index = 0; index < job->step->option_count; index++)
-        if (strcmp(job->step->options[index].info.name, "per-label") == 0)
-            return "add --per-label to treat each label on its own, or ";
-    return "";
+        if (strcmp(job->step->options[index].info.name, name) == 0)
+            return true;
+    return false;
+}
+
+static const char *per_label_advice(const vh_job *job) {
+    return has_option(job, "per-label") ? "add --per-label to treat each label on its own, or "
+                                        : "";
+}
+
+static const char *grey_advice(const vh_job *job) {
+    return has_option(job, "grey") ? "; to filter the values themselves, add --grey" : "";
 }
 
 /* `argument` is NULL for the input. `bits` are the volume's non-zero voxels. */
@@ -49,18 +58,19 @@ static vh_status check_values(const vh_job *job, const vh_image *argument, const
     if (found.any < 0)
         vh_set_error(job->context,
                      "it has negative values, as a scan does; make a mask of it first, with "
-                     "`threshold`, or with `binarize` if all but 0 are meant");
+                     "`threshold`, or with `binarize` if all but 0 are meant%s",
+                     grey_advice(job));
     else if (least < 1 && greatest <= 1 + VH_WHOLE_TOLERANCE)
         vh_set_error(job->context,
                      "it has fractions from %.7g to %.7g, as probabilities do; make a mask of it "
-                     "first, with `threshold --lower 0.5` or another bound",
-                     least, greatest);
+                     "first, with `threshold --lower 0.5` or another bound%s",
+                     least, greatest, grey_advice(job));
     else if (!argument)
         vh_set_error(job->context,
                      "it has several non-zero values, from %.10g to %.10g, which would be merged; "
                      "%sput `binarize` first if all of them are meant, or `select` or `threshold` "
-                     "to choose some",
-                     least, greatest, per_label_advice(job));
+                     "to choose some%s",
+                     least, greatest, per_label_advice(job), grey_advice(job));
     else
         return VH_OK;
     return prefix_source(job, argument);

@@ -10,7 +10,7 @@
     X(sum_labels) X(sum_differences) X(map) X(select) X(select_non_zero) X(expand) X(count) \
     X(logic) X(dilate) X(distance) X(find_components) X(keep_seeded) X(filter_components) \
     X(number_components) X(write_labels) X(geodesic_labels) X(resample) X(resample_argmax) \
-    X(resample_affine) X(look_up)
+    X(resample_affine) X(look_up) X(dilate_values)
 /* clang-format on */
 
 #define ENTRY(name) .name = vh_slabs_##name,

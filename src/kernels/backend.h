@@ -10,6 +10,7 @@
 #include "kernels/envelope.h"
 #include "kernels/geodesic.h"
 #include "kernels/gradient.h"
+#include "kernels/grey.h"
 #include "kernels/interpolation.h"
 #include "kernels/items.h"
 #include "kernels/logic.h"
@@ -187,6 +188,9 @@ typedef struct vh_backend {
     /* Sets each voxel that has a set bit at one of the ball's offsets. `out` must not be `bits`. */
     vh_status (*dilate)(vh_context *context, const vh_bits *bits, const vh_ball *ball,
                         const vh_bits *out);
+    /* Takes the greatest or least value under a ball, as kernels/grey.h describes. */
+    vh_status (*dilate_values)(vh_context *context, const vh_volume *in, const vh_grey_ball *ball,
+                               const vh_volume *out);
     /* Writes the float32 distance from each set voxel of params->bits to the nearest unset one. */
     vh_status (*distance)(vh_context *context, const vh_distance_params *params,
                           const vh_volume *out);
@@ -253,7 +257,7 @@ typedef struct vh_backend {
     X(convolve) X(median) X(stencil) X(gradient) \
     X(value_range) X(histogram) X(sort) X(tabulate) X(sum) X(sum_boxes) X(sum_labels) \
     X(sum_differences) X(map) X(look_up) X(reindex) X(select) X(select_non_zero) X(set_bits) X(expand) X(count) \
-    X(bounding_box) X(logic) X(dilate) X(distance) X(find_components) X(keep_seeded) X(filter_components) X(number_components) \
+    X(bounding_box) X(logic) X(dilate) X(dilate_values) X(distance) X(find_components) X(keep_seeded) X(filter_components) X(number_components) \
     X(write_labels) X(geodesic_labels) X(resample) X(resample_argmax) X(resample_affine) X(argmax) \
     X(rank_labels) X(select_changes) X(rank_bits) X(sort_keys) X(for_items) X(find_nearest)
 /* clang-format on */

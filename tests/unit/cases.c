@@ -21,7 +21,8 @@ vh_context *create_plain_context(void) {
 }
 
 bool input_is_mask(const step_case *each) {
-    return each->step->takes_mask && !each->test->takes_any_values;
+    return each->step->takes_mask && !each->test->takes_any_values &&
+           !(each->mode && mode_says(each->mode, "grey"));
 }
 
 bool is_shifted(const step_case *each, const vh_option *option) {

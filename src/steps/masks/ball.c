@@ -77,6 +77,46 @@ vh_ball_shape vh_ball_shape_of(const vh_length radius[3], const vh_image *grid) 
     return ball;
 }
 
+double vh_clip_ball(const vh_ball_shape *ball, const int64_t size[3], int64_t reach[3]) {
+    for (int axis = 0; axis < 3; axis++)
+        reach[axis] = vh_min(ball->reach[axis], size[axis] - 1);
+    return (double)(2 * reach[1] + 1) * (double)(2 * reach[2] + 1);
+}
+
+/* The squared length is quadratic in x, so the row's ends are the roots of a quadratic. */
+static bool sheared_chord(const vh_ball_shape *ball, int64_t reach, int64_t y, int64_t z,
+                          vh_chord *chord) {
+    const double radius = VH_BALL_RADIUS + FLT_EPSILON / 2.0; /* the most that rounds to it */
+    const double v = (double)y * ball->step[1], w = (double)z * ball->step[2];
+    const double middle = -(ball->cosine[2] * v + ball->cosine[1] * w);
+    const double discriminant =
+        radius * radius + middle * middle - (v * v + w * w + 2 * ball->cosine[0] * v * w);
+    if (!(discriminant >= 0))
+        return false;
+    const double first = fmax(ceil((middle - sqrt(discriminant)) / ball->step[0]), -(double)reach);
+    const double last = fmin(floor((middle + sqrt(discriminant)) / ball->step[0]), (double)reach);
+    if (first > last)
+        return false;
+    *chord = (vh_chord){(int32_t)first, (int32_t)last, (int32_t)y, (int32_t)z};
+    return true;
+}
+
+bool vh_ball_chord(const vh_ball_shape *ball, int64_t reach, int64_t y, int64_t z,
+                   vh_chord *chord) {
+    if (ball->is_sheared)
+        return sheared_chord(ball, reach, y, z, chord);
+    int64_t inside = -1, outside = reach + 1;
+    while (outside - inside > 1) {
+        const int64_t middle = (inside + outside) / 2;
+        if (is_in_ball(ball->step, middle, y, z))
+            inside = middle;
+        else
+            outside = middle;
+    }
+    *chord = (vh_chord){(int32_t)-inside, (int32_t)inside, (int32_t)y, (int32_t)z};
+    return inside >= 0;
+}
+
 vh_status vh_plan_dilation(vh_context *context, const vh_ball_shape *ball, const vh_image *grid,
                            vh_plan *plan) {
     if (ball->is_sheared)

@@ -17,6 +17,15 @@ typedef struct vh_ball_shape {
 
 vh_ball_shape vh_ball_shape_of(const vh_length radius[3], const vh_image *grid);
 
+/* The most rows in the bounding box of a ball whose rows are all visited. It keeps y and z within
+ * the 16 bits of a vh_span. */
+enum { VH_MAX_BALL_ROWS = 1 << 16 };
+
+/* Clips the ball's reach to an image's size, and returns the number of rows in its bounding box. */
+double vh_clip_ball(const vh_ball_shape *ball, const int64_t size[3], int64_t reach[3]);
+/* Finds the ball's offsets in the row (y, z), up to `reach` along x. Returns false for none. */
+bool vh_ball_chord(const vh_ball_shape *ball, int64_t reach, int64_t y, int64_t z, vh_chord *chord);
+
 /* Sets the plan's cost and memory for one dilation, or refuses a grid that is too large. */
 vh_status vh_plan_dilation(vh_context *context, const vh_ball_shape *ball, const vh_image *grid,
                            vh_plan *plan);

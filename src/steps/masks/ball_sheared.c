@@ -8,8 +8,7 @@
 
 #include <stdlib.h>
 
-/* MOST_ROWS keeps y and z within the 16 bits of a vh_span. */
-enum { MOST_ROWS = 1 << 16, LONGEST_SPAN = 2 * VH_MAX_SPAN_HALF + 1 };
+enum { LONGEST_SPAN = 2 * VH_MAX_SPAN_HALF + 1 };
 
 typedef struct placed_span {
     int64_t centre;
@@ -21,25 +20,18 @@ typedef struct span_list {
     int64_t count;
 } span_list;
 
-/* Clips the ball to the image's size, and returns the number of rows in its bounding box. */
-static double clip_reach(const vh_ball_shape *ball, const int64_t size[3], int64_t reach[3]) {
-    for (int axis = 0; axis < 3; axis++)
-        reach[axis] = vh_min(ball->reach[axis], size[axis] - 1);
-    return (double)(2 * reach[1] + 1) * (double)(2 * reach[2] + 1);
-}
-
 vh_status vh_plan_sheared_dilation(vh_context *context, const vh_ball_shape *ball,
                                    const vh_image *grid, vh_plan *plan) {
     int64_t reach[3];
-    const double rows = clip_reach(ball, grid->size, reach);
+    const double rows = vh_clip_ball(ball, grid->size, reach);
     plan->cpu_ns = 0.2 + 0.003 * rows;
-    if (rows <= MOST_ROWS)
+    if (rows <= VH_MAX_BALL_ROWS)
         return VH_OK;
     return vh_fail(context, VH_ERROR_DATA,
                    "on a sheared grid, as from a CT's gantry tilt, a ball may span %d rows, and "
                    "this one spans %.0f; give a smaller --radius, or put `resample --voxel-size "
                    "1vox --interpolation labels` before this step",
-                   MOST_ROWS, rows);
+                   VH_MAX_BALL_ROWS, rows);
 }
 
 /* Covers the offsets from `first` to `last` with spans, which may overlap. */
@@ -48,22 +40,6 @@ static void add_row(span_list *list, int64_t first, int64_t last, int64_t y, int
     for (; first <= last; first += 2 * half + 1)
         list->items[list->count++] = (placed_span){vh_min(first + half, last - half),
                                                    {(int16_t)half, (int16_t)y, (int16_t)z}};
-}
-
-/* The squared length is quadratic in x, so the row's ends are the roots of a quadratic. */
-static void add_ball_row(span_list *list, const vh_ball_shape *ball, int64_t reach, int64_t y,
-                         int64_t z) {
-    const double radius = VH_BALL_RADIUS + FLT_EPSILON / 2.0; /* the most that rounds to it */
-    const double v = (double)y * ball->step[1], w = (double)z * ball->step[2];
-    const double middle = -(ball->cosine[2] * v + ball->cosine[1] * w);
-    const double discriminant =
-        radius * radius + middle * middle - (v * v + w * w + 2 * ball->cosine[0] * v * w);
-    if (!(discriminant >= 0))
-        return;
-    const double first = fmax(ceil((middle - sqrt(discriminant)) / ball->step[0]), -(double)reach);
-    const double last = fmin(floor((middle + sqrt(discriminant)) / ball->step[0]), (double)reach);
-    if (first <= last)
-        add_row(list, (int64_t)first, (int64_t)last, y, z);
 }
 
 /* Orders by centre, and then by decreasing length, as the primitive requires. */
@@ -77,13 +53,15 @@ static int compare_spans(const void *first, const void *second) {
 static vh_status list_spans(const vh_job *job, const vh_ball_shape *ball, span_list *list) {
     int64_t reach[3];
     const int64_t rows =
-        (int64_t)clip_reach(ball, (const int64_t[]){job->in.nx, job->in.ny, job->in.nz}, reach);
+        (int64_t)vh_clip_ball(ball, (const int64_t[]){job->in.nx, job->in.ny, job->in.nz}, reach);
     const int64_t most = rows * (2 * reach[0] / LONGEST_SPAN + 2);
     VH_TRY(vh_scratch(job->context, VH_MEMORY_HOST, most * sizeof *list->items, &list->items));
     list->count = 0;
+    vh_chord chord;
     for (int64_t z = -reach[2]; z <= reach[2]; z++)
         for (int64_t y = -reach[1]; y <= reach[1]; y++)
-            add_ball_row(list, ball, reach[0], y, z);
+            if (vh_ball_chord(ball, reach[0], y, z, &chord))
+                add_row(list, chord.first, chord.last, y, z);
     qsort(list->items, list->count, sizeof *list->items, compare_spans);
     return VH_OK;
 }

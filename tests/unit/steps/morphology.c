@@ -126,7 +126,61 @@ static void change_mask(const volume *v) {
         spread(v, true);
 }
 
+/* NaN is the greatest value, and -0 is less than 0. */
+static bool is_less(double a, double b) {
+    if (isnan(a) || isnan(b))
+        return !isnan(a);
+    return a < b || (a == b && signbit(a) && !signbit(b));
+}
+
+/* Each voxel takes the value at an offset, if that is in the image and is more extreme. */
+static void take_from_offset(const volume *v, const double *values, const int64_t offset[3],
+                             bool greatest) {
+    const int64_t *size = v->size;
+    const int64_t shift = (offset[2] * size[1] + offset[1]) * size[0] + offset[0];
+    for (int64_t z = vh_max(0, -offset[2]); z < vh_min(size[2], size[2] - offset[2]); z++) {
+        for (int64_t y = vh_max(0, -offset[1]); y < vh_min(size[1], size[1] - offset[1]); y++) {
+            for (int64_t x = vh_max(0, -offset[0]); x < vh_min(size[0], size[0] - offset[0]); x++) {
+                const int64_t index = (z * size[1] + y) * size[0] + x;
+                const double own = v->values[index], other = values[index + shift];
+                if (greatest ? is_less(own, other) : is_less(other, own))
+                    v->values[index] = other;
+            }
+        }
+    }
+}
+
+static void spread_values(const volume *v, bool greatest) {
+    double *values = malloc(v->count * sizeof *values);
+    memcpy(values, v->values, v->count * sizeof *values);
+    int64_t room[3];
+    for (int axis = 0; axis < 3; axis++)
+        room[axis] = vh_min(room_for_ball(v, axis) + 1, v->size[axis] - 1);
+    for (int64_t z = -room[2]; z <= room[2]; z++)
+        for (int64_t y = -room[1]; y <= room[1]; y++)
+            for (int64_t x = -room[0]; x <= room[0]; x++)
+                if ((float)length_in_radii(v, (int64_t[]){x, y, z}) <= 1 + FLT_EPSILON)
+                    take_from_offset(v, values, (int64_t[]){x, y, z}, greatest);
+    free(values);
+}
+
+static void check_values(const volume *v) {
+    const vh_step *step = v->each->step;
+    const bool dilates_first = step == &vh_step_dilate || step == &vh_step_close;
+    spread_values(v, dilates_first);
+    if (step == &vh_step_open || step == &vh_step_close)
+        spread_values(v, !dilates_first);
+    expect_voxels(v, v->type, v->values);
+    for (int64_t index = 0; index < v->count; index++)
+        EXPECT(v->values[index] != 0 || signbit(v->values[index]) == signbit(v->result[index]),
+               v->each, index);
+}
+
 static void check_ball(const volume *v) {
+    if (((const vh_ball_options *)v->options)->grey) {
+        check_values(v);
+        return;
+    }
     if (((const vh_ball_options *)v->options)->per_label) {
         expect_per_label(v, change_mask, length_in_radii);
         return;
@@ -155,10 +209,39 @@ static void draw_any_radii(step_case *each, vh_length *radii) {
     }
 }
 
+/* Balls and ellipsoids within the reach of each of the GPU's tiles; balls in mm; balls just beyond
+ * the tiles; rods, whose chords take several passes; and discs of many short chords. */
+static void draw_grey_radii(step_case *each, vh_length *radii) {
+    const double *spacing = each->input->geometry.spacing;
+    const double least = fmin(spacing[0], fmin(spacing[1], spacing[2]));
+    const bool is_large = vh_voxels_per_volume(each->input) > 10000;
+    const double small = ONE_OF(each, 0, 1, M_SQRT2, 2, 3, 3, 4.9);
+    const double mm = ONE_OF(each, 1, 2, 3.5, 4.5) * least;
+    const double rod = ONE_OF(each, 9, 16, 33, 64, 130), round = is_large ? 2 : ONE_OF(each, 8, 9);
+    const int long_axis = (int)draw_below(each, 3);
+    for (int axis = 0; axis < 3; axis++) {
+        const double thin = draw_below(each, 5) / 2.0, middling = 5 + draw_below(each, 8) / 2.0;
+        const double values[VARIANTS] = {small,
+                                         axis == long_axis || !is_large ? middling : thin,
+                                         mm,
+                                         axis == long_axis ? 9.5 : round,
+                                         axis == 0 ? rod : thin,
+                                         axis == 0 ? thin : 9 + draw_below(each, 4)};
+        const bool in_mm = each->variant == 2;
+        radii[axis] = (vh_length){values[each->variant], in_mm ? VH_LENGTH_MM : VH_LENGTH_VOXELS};
+        if (mode_says(each->mode, "sheared") && !in_mm)
+            radii[axis] = (vh_length){radii[axis].value * spacing[axis], VH_LENGTH_MM};
+    }
+}
+
 /* The definition runs once for each label, so labels get small balls, and others on small images.
  */
 static void draw_radii(step_case *each, const vh_option *option, void *field) {
     vh_length *radii = field;
+    if (mode_says(each->mode, "grey")) {
+        draw_grey_radii(each, radii);
+        return;
+    }
     if (!mode_says(each->mode, "per-label") || vh_voxels_per_volume(each->input) < 100) {
         draw_any_radii(each, radii);
         return;
@@ -175,6 +258,8 @@ static void draw_radii(step_case *each, const vh_option *option, void *field) {
 static void draw_closing_radii(step_case *each, const vh_option *option, void *field) {
     vh_length *radii = field;
     draw_radii(each, option, radii);
+    if (mode_says(each->mode, "grey"))
+        return;
     const double most = (double)vh_voxels_per_volume(each->input) * 2 +
                         (mode_says(each->mode, "per-label") ? 15000 : 150000);
     for (;;) {
@@ -198,6 +283,9 @@ static const workload dense = {
 static const workload sheared = {
     .passes = 12, .skips_blocks = true, PATTERNS(SPECKS, BLOBS, CRUMBS)};
 static const workload sheared_labels = {.passes = 3, .skips_blocks = true, PATTERNS(SHELLS, BLOBS)};
+static const workload many_values = {
+    .passes = 12, .large_cases = 6, PATTERNS(TISSUE, EXTREMES, SPECKS)};
+static const workload few_values = {.passes = 6, .skips_blocks = true, PATTERNS(TISSUE, EXTREMES)};
 
 STEP_TEST(dilate) = {
     .definition = check_ball,
@@ -205,7 +293,9 @@ STEP_TEST(dilate) = {
     .modes = {{.options = "", .seed = 52},
               {.options = "sheared", .load = &sheared, .seed = 65},
               {.options = "per-label", .load = &label_maps},
-              {.options = "per-label sheared", .load = &sheared_labels}},
+              {.options = "per-label sheared", .load = &sheared_labels},
+              {.options = "grey", .load = &many_values},
+              {.options = "grey sheared", .load = &many_values}},
     .draws = {{"radius", draw_radii}},
     .uses_variants = true,
     .is_slow = true,
@@ -216,7 +306,8 @@ STEP_TEST(erode) = {
     .load = &dense,
     .modes = {{.options = "", .seed = 53},
               {.options = "per-label", .load = &label_maps},
-              {.options = "per-label sheared", .load = &sheared_labels}},
+              {.options = "per-label sheared", .load = &sheared_labels},
+              {.options = "grey", .load = &many_values}},
     .draws = {{"radius", draw_radii}},
     .uses_variants = true,
     .is_slow = true,
@@ -225,7 +316,9 @@ STEP_TEST(erode) = {
 STEP_TEST(open) = {
     .definition = check_ball,
     .load = &dense,
-    .modes = {{.options = "", .seed = 54}, {.options = "per-label", .load = &label_maps}},
+    .modes = {{.options = "", .seed = 54},
+              {.options = "per-label", .load = &label_maps},
+              {.options = "grey", .load = &few_values}},
     .draws = {{"radius", draw_radii}},
     .uses_variants = true,
     .is_slow = true,
@@ -237,7 +330,9 @@ STEP_TEST(close) = {
     .modes = {{.options = "", .seed = 55},
               {.options = "sheared", .load = &sheared, .seed = 66},
               {.options = "per-label", .load = &label_maps},
-              {.options = "per-label sheared", .load = &sheared_labels}},
+              {.options = "per-label sheared", .load = &sheared_labels},
+              {.options = "grey", .load = &few_values},
+              {.options = "grey sheared", .load = &few_values}},
     .draws = {{"radius", draw_closing_radii}},
     .uses_variants = true,
     .is_slow = true,
