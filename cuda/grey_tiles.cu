@@ -9,8 +9,7 @@ namespace {
 
 constexpr int QUADS = 8, LANES = QUADS * QUAD; // in a tile's row
 
-/* A ball is nested if its opposite slices are equal, and each holds those beyond it. That is so
- * unless the grid is sheared. Each slice's maximum then builds on the last, and serves twice. */
+/* Each slice of a nested ball builds on the last one's maximum, and serves its opposite too. */
 template <int REACH_, int ROWS_, int TABLES_, int BLOCKS_, bool NESTED_> struct Shape {
     static constexpr bool NESTED = NESTED_;
     static constexpr int REACH = REACH_, ROWS = ROWS_, TABLES = TABLES_, BLOCKS = BLOCKS_;
@@ -35,7 +34,8 @@ template <typename S> struct Slices {
 };
 
 template <typename S> bool list_slices(const vh_grey_ball &ball, Slices<S> *slices) {
-    if (vh_max(ball.reach[0], vh_max(ball.reach[1], ball.reach[2])) > S::REACH)
+    if (vh_max(ball.reach[0], vh_max(ball.reach[1], ball.reach[2])) > S::REACH ||
+        (S::NESTED && !ball.is_nested))
         return false;
     *slices = {static_cast<int>(ball.reach[1]), static_cast<int>(ball.reach[2])};
     int lengths[S::WIDTH][S::WIDTH] = {};
@@ -46,10 +46,6 @@ template <typename S> bool list_slices(const vh_grey_ball &ball, Slices<S> *slic
         lengths[S::REACH - chord.z][S::REACH + chord.y] = 2 * chord.last + 1;
         slices->halves |= 1U << chord.last;
     }
-    for (int z = 0; S::NESTED && z < S::REACH; z++)
-        for (int y = 0; y < S::WIDTH; y++)
-            if (lengths[z][y] != lengths[S::WIDTH - 1 - z][y] || lengths[z][y] > lengths[z + 1][y])
-                return false;
 
     int count = 0;
     for (int z = 0; z < S::WIDTH; z++) {

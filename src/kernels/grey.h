@@ -22,10 +22,13 @@ VH_INLINE int32_t vh_chord_centre(vh_chord chord) {
 }
 
 typedef struct vh_grey_ball {
-    const vh_chord *chords; /* on the host, the longest first; one holds the offset 0 */
+    const vh_chord *chords; /* on the host; the longest first, and then by z */
     int count;
     int64_t reach[3]; /* the longest offset along each axis */
-    bool erodes;      /* take the least value instead */
+    /* The chords are centred on x = 0, opposite slices are equal, and each slice holds those beyond
+     * it. That is so unless the grid is sheared. */
+    bool is_nested;
+    bool erodes; /* take the least value instead */
 } vh_grey_ball;
 
 enum { VH_MAX_GREY_TAPS = 4 };

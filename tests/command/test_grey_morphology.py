@@ -73,11 +73,11 @@ def test_large_balls(voxhalo, shape, radius):
 
 
 @pytest.mark.parametrize(
-    ("affine", "radius"), [(AFFINE, "20vox"), (SLANTED, 22)], ids=["straight", "sheared"]
+    ("affine", "radius"), [(AFFINE, "18vox"), (SLANTED, 18)], ids=["straight", "sheared"]
 )
 def test_a_level_set_changes_as_a_mask_does(voxhalo, affine, radius):
     """The ball spans so many rows that the CPU's tiles share their keys."""
-    voxels = noise((300, 64, 64), "float32")
+    voxels = noise((200, 100, 40), "float32")
     level = np.sort(voxels, None)[-4]
     found = grey(voxhalo, voxels, "dilate", radius, affine)
     mask, _ = run(voxhalo, voxels >= level, "dilate", "--radius", radius, affine=affine)

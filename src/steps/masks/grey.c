@@ -14,7 +14,9 @@ vh_status vh_plan_grey(vh_context *context, const vh_ball_shape *ball, const vh_
                        "voxels does in 3D, and this one spans %.0f; check --radius and the image's "
                        "spacing, or `resample` to larger voxels first",
                        VH_MAX_BALL_ROWS, rows);
-    plan->cpu_ns = passes * (double)vh_type_size(grid->type) * (0.2 + 0.005 * rows);
+    /* Fitted to times on one AVX2 core, for each byte of a voxel. */
+    const double row_ns = ball->is_sheared ? 0.014 : 0.007;
+    plan->cpu_ns = passes * (double)vh_type_size(grid->type) * (0.2 + row_ns * rows);
     plan->cut = VH_CUT_FREELY;
     plan->one_pass = passes == 1;
     plan->keeps_labels = true; /* Every result is one of the input's values. */
@@ -35,7 +37,7 @@ static vh_status list_chords(const vh_job *job, const vh_ball_shape *shape, vh_g
         (size_t)vh_clip_ball(shape, (const int64_t[]){job->in.nx, job->in.ny, job->in.nz}, reach);
     vh_chord *chords;
     VH_TRY(vh_scratch(job->context, VH_MEMORY_HOST, rows * sizeof *chords, &chords));
-    *ball = (vh_grey_ball){.chords = chords};
+    *ball = (vh_grey_ball){.chords = chords, .is_nested = !shape->is_sheared};
     for (int64_t z = -reach[2]; z <= reach[2]; z++) {
         for (int64_t y = -reach[1]; y <= reach[1]; y++) {
             vh_chord chord;
