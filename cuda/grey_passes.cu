@@ -17,7 +17,7 @@ struct Layout {
     int64_t margin; // the words before those
     int64_t pitch;
     int64_t patches_y;
-    int patch_height;
+    int patch_height, patch_rows; // a thin volume does not fill its patches
 };
 
 /* A thread's quad, which begins at word x of the row (y, z). */
@@ -35,7 +35,7 @@ __device__ Site site_of_thread(const Layout &layout, int64_t first_patch) {
     site.x = int64_t{blockIdx.x % strips} * STRIP + threadIdx.x % STRIP_QUADS * QUAD;
     site.y = (patch - patch_z * layout.patches_y) * layout.patch_height + row % layout.patch_height;
     site.z = patch_z * (PATCH_ROWS / layout.patch_height) + row / layout.patch_height;
-    site.in_batch = (patch_in_batch * PATCH_ROWS + row) * layout.pitch + site.x;
+    site.in_batch = (patch_in_batch * layout.patch_rows + row) * layout.pitch + site.x;
     site.in_keys = (site.z * layout.ny + site.y) * layout.pitch + site.x;
     site.exists = site.y < layout.ny && site.z < layout.nz;
     return site;
@@ -75,7 +75,7 @@ __device__ uint4 load_quad(const unsigned *aligned, int64_t offset) {
 }
 
 template <int VOXELS>
-__global__ void __launch_bounds__(THREADS)
+__global__ void __launch_bounds__(THREADS, 4)
     pass_kernel(const Layout layout, const int64_t first_patch,
                 const __grid_constant__ vh_grey_pass pass, const Source *__restrict__ sources,
                 const unsigned *keys, const unsigned *last, unsigned *next) {
@@ -130,6 +130,7 @@ Layout layout_of(const vh_volume &in, const vh_grey_ball &ball, int voxels) {
     layout.patch_height = in.nz < 4 || ball.reach[2] == 0 ? PATCH_ROWS : PATCH_ROWS / 4;
     while (layout.patch_height >= 2 * in.ny)
         layout.patch_height /= 2;
+    layout.patch_rows = static_cast<int>(vh_min(PATCH_ROWS, layout.patch_height * in.nz));
     layout.patches_y = vh_divide_up(in.ny, layout.patch_height);
     return layout;
 }
@@ -160,7 +161,7 @@ vh_status run(vh_context *context, GreyWords<T> words, const vh_volume &in,
     const Layout layout = layout_of(in, ball, words.VOXELS);
     const int64_t patches =
         layout.patches_y * vh_divide_up(in.nz, PATCH_ROWS / layout.patch_height);
-    const int64_t patch_words = PATCH_ROWS * layout.pitch;
+    const int64_t patch_words = layout.patch_rows * layout.pitch;
     const int64_t batch = vh_min(vh_divide_up(BATCH_WORDS, patch_words), patches);
     const auto grid_for = [&](int64_t count) {
         return Grid{count * layout.pitch / STRIP, THREADS};
@@ -174,7 +175,7 @@ vh_status run(vh_context *context, GreyWords<T> words, const vh_volume &in,
     VH_TRY(upload_sources(context, ball, layout, &sources));
     VH_TRY(scratch_rows(context, layout, in.ny * in.nz, &keys));
     for (unsigned *&each : rows)
-        VH_TRY(scratch_rows(context, layout, batch * PATCH_ROWS, &each));
+        VH_TRY(scratch_rows(context, layout, batch * layout.patch_rows, &each));
     VH_TRY(launch(context, key_kernel<T>, grid_for(patches), words, static_cast<const T *>(in.data),
                   layout, keys));
 

@@ -107,13 +107,15 @@ typedef struct vh_fill_options {
     int32_t reserved;
 } vh_fill_options;
 
-/* vh_dilate, vh_erode, vh_open and vh_close use a ball or ellipsoid as structuring element. */
+/* vh_dilate, vh_erode, vh_open and vh_close use a ball or ellipsoid as structuring element.
+ * With `grey`, they take values instead of a mask, give the maximum or minimum under the ball in
+ * the input's type, and report no "voxels". */
 typedef struct vh_ball_options {
     size_t struct_size;
     vh_length radius[3]; /* required, along i, j and k: equal ones give a ball; 2D ignores k */
     int32_t per_label;   /* 0 or 1 */
     int32_t reserved;
-    int32_t grey; /* 0 or 1: take the maximum or minimum of values, in their type, with no result */
+    int32_t grey; /* 0 or 1; not with per_label */
     int32_t reserved_2;
 } vh_ball_options;
 

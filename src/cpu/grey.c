@@ -57,10 +57,10 @@ typedef struct tile_memory {
         KEY_CASE(VH_FLOAT32, float, int32_t, __VA_ARGS__) \
     }
 
-static void fill_least(const grey_work *work, char *row, int64_t first, int64_t end) {
+static void fill_least(const grey_work *work, char *row, int64_t from, int64_t until) {
     const int32_t least = work->size == 1 ? 0 : work->size == 2 ? INT16_MIN : INT32_MIN;
     FOR_KEY_TYPE(work->in->type, {
-        for (int64_t at = first; at < end; at++)
+        for (int64_t at = from; at < until; at++)
             ((K *)row)[at] = (K)least;
     });
 }
@@ -96,7 +96,7 @@ static void store_row(const grey_work *work, const char *row, int64_t start, int
     });
 }
 
-/* The compiler makes vectors of plain C's loops only if it does not unroll them first. */
+/* Unrolled, a block's vectors stay in registers. Plain C's loops are left to become vectors. */
 #if defined(VH_ISA_AVX2) || defined(VH_ISA_AVX512)
 #define BLOCK_LOOP _Pragma("GCC unroll 4")
 #else
@@ -185,7 +185,8 @@ static size_t lay_out(const grey_work *work, void *scratch, tile_memory *memory)
     for (int turn = 0; turn < 2; turn++)
         memory->rows[turn] = vh_layout_pointer(scratch, &total, work->row_bytes);
     memory->least = vh_layout_pointer(scratch, &total, work->row_bytes);
-    memory->ring = vh_layout_pointer(scratch, &total, (work->keys.z_mask + 1) * work->keys.plane);
+    const int64_t depth = work->keys.data ? 0 : work->keys.z_mask + 1;
+    memory->ring = vh_layout_pointer(scratch, &total, depth * work->keys.plane);
     memory->folds =
         vh_layout_pointer(scratch, &total, (work->ball.reach[2] + 1) * work->folds.plane);
     return total + work->slack;
@@ -197,8 +198,8 @@ static void dilate_tile(const void *shared, const vh_tile *box, void *scratch) {
     tile_memory memory;
     lay_out(work, scratch, &memory);
     fill_least(work, memory.least, 0, work->row_bytes / work->size);
-    const int64_t first_y = vh_max(box->start[1] - reach[1], 0),
-                  end_y = box->start[1] + box->length[1];
+    const int64_t first_y = vh_max(box->start[1] - reach[1], 0);
+    const int64_t end_y = box->start[1] + box->length[1];
     key_planes keys = work->keys;
     int64_t loaded = work->in->nz;
     if (!keys.data) {
