@@ -192,7 +192,8 @@ static size_t lay_out(const grey_work *work, void *scratch, tile_memory *memory)
     return total + work->slack;
 }
 
-static void dilate_tile(const void *shared, const vh_tile *box, void *scratch) {
+__attribute__((nonnull)) static void dilate_tile(const void *shared, const vh_tile *box,
+                                                 void *scratch) {
     const grey_work *work = shared;
     const int64_t *reach = work->ball.reach;
     tile_memory memory;
