@@ -15,6 +15,7 @@
 #define VOXHALO_VOXHALO_H
 
 #include "voxhalo/approval.h"
+#include "voxhalo/bias.h"
 #include "voxhalo/chain.h"
 #include "voxhalo/context.h"
 #include "voxhalo/files.h"

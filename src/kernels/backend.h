@@ -7,6 +7,7 @@
 #ifndef VH_KERNELS_BACKEND_H
 #define VH_KERNELS_BACKEND_H
 
+#include "kernels/bias_field.h"
 #include "kernels/envelope.h"
 #include "kernels/geodesic.h"
 #include "kernels/gradient.h"
@@ -249,6 +250,11 @@ typedef struct vh_backend {
                            int64_t count);
     /* Finds each query's nearest point. All pointers in `search` are in the back end's memory. */
     vh_status (*find_nearest)(vh_context *context, const vh_search *search);
+
+    /* These are the three stages of N4, which kernels/bias_field.h describes. */
+    vh_status (*shrink_for_bias)(vh_context *context, vh_bias_shrinking *shrinking);
+    vh_status (*fit_bias)(vh_context *context, vh_bias_fit *fit);
+    vh_status (*apply_bias)(vh_context *context, vh_bias_correction *correction);
 } vh_backend;
 
 /* This lists the members of vh_backend, in order. */
@@ -259,7 +265,8 @@ typedef struct vh_backend {
     X(sum_differences) X(map) X(look_up) X(reindex) X(select) X(select_non_zero) X(set_bits) X(expand) X(count) \
     X(bounding_box) X(logic) X(dilate) X(dilate_values) X(distance) X(find_components) X(keep_seeded) X(filter_components) X(number_components) \
     X(write_labels) X(geodesic_labels) X(resample) X(resample_argmax) X(resample_affine) X(argmax) \
-    X(rank_labels) X(select_changes) X(rank_bits) X(sort_keys) X(for_items) X(find_nearest)
+    X(rank_labels) X(select_changes) X(rank_bits) X(sort_keys) X(for_items) X(find_nearest) \
+    X(shrink_for_bias) X(fit_bias) X(apply_bias)
 /* clang-format on */
 
 const vh_backend *vh_backend_scalar(void);
