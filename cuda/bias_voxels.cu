@@ -18,7 +18,8 @@ __global__ void shrink_kernel(const __grid_constant__ vh_bias_shrinking work) {
             static_cast<float *>(work.out.data)[index] = vh_bias_sample_at(&work, x, source);
         else
             static_cast<uint16_t *>(work.out.data)[index] =
-                vh_bias_level(static_cast<float>(vh_value_at(&work.in, source * work.in.nx + x)));
+                vh_bias_level(static_cast<float>(vh_value_at(&work.in, source * work.in.nx + x)),
+                              static_cast<float>(work.scale));
     }
 }
 
@@ -40,7 +41,7 @@ __global__ void __launch_bounds__(THREADS)
     for (int64_t index = thread_index(); index < count; index += thread_count()) {
         const int64_t row = vh_quotient(index, work.in.nx), x = index - row * work.in.nx;
         if (vh_bias_is_masked(&work.mask, x, row))
-            vh_bias_totals_add(&own, true, static_cast<const T *>(work.in.data)[index], work.scale,
+            vh_bias_totals_add(&own, 1, static_cast<const T *>(work.in.data)[index], work.scale,
                                field_at(work, x, row));
     }
     using Reduce = cub::BlockReduce<vh_bias_totals, THREADS>;

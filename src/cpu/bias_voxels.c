@@ -17,7 +17,7 @@ static void shrink_rows(void *shared, int64_t first, int64_t end, int worker) {
         VH_FOR_TYPE(work.in.type, T, {
             const T *from = (const T *)work.in.data + source * work.in.nx + work.first[0];
             for (int64_t x = 0; x < nx; x++)
-                levels[x] = vh_bias_level((float)from[x * step]);
+                levels[x] = vh_bias_level((float)from[x * step], (float)work.scale);
         });
     }
 }
@@ -70,7 +70,7 @@ static void correct_piece(const vh_bias_correction *work, vh_spline_walk *walk, 
     }
     vh_bias_totals own = *totals;
     for (int at = 0; at < count; at++)
-        vh_bias_totals_add(&own, flags[at] != 0, values[at], work->scale, field[at]);
+        vh_bias_totals_add(&own, flags[at], values[at], work->scale, field[at]);
     *totals = own;
 }
 

@@ -22,9 +22,10 @@ VH_INLINE float vh_bias_clamp(float value, float least, float greatest) {
 
 /* A level is a float's exponent and first 8 bits, so a histogram of levels is equally fine at any
  * scale. Whatever is not positive and finite has the level 0. */
-VH_INLINE uint16_t vh_bias_level(float value) {
+VH_INLINE uint16_t vh_bias_level(float value, float scale) {
+    const float scaled = value * scale;
     uint32_t bits;
-    memcpy(&bits, &value, sizeof bits);
+    memcpy(&bits, &scaled, sizeof bits);
     return (uint16_t)(bits < VH_INFINITY_BITS ? bits >> VH_BIAS_LEVEL_SHIFT : 0);
 }
 
@@ -191,15 +192,21 @@ VH_INLINE float vh_bias_quotient(float value, float field) {
     return isnan(quotient) ? vh_key_float(VH_NAN_BITS) : quotient;
 }
 
-/* The mask's greatest value counts as 2^24, so the field may be as low as 1/64. */
-VH_INLINE void vh_bias_totals_add(vh_bias_totals *totals, bool is_masked, float value, double scale,
-                                  float field) {
-    const float scaled = (float)((is_masked ? value : 0) * (scale * 0x1p24));
+/* Returns a float's bits, or 0 if `keep` is. GCC makes no vectors of a choice here. */
+VH_INLINE int32_t vh_bias_bits(float value, int32_t keep) {
+    int32_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return bits & keep;
+}
+
+/* `in_mask` is 0 or 1. The mask's greatest value counts as 2^24, so the field may be as low as
+ * 1/64. */
+VH_INLINE void vh_bias_totals_add(vh_bias_totals *totals, int32_t in_mask, float value,
+                                  double scale, float field) {
+    const float scaled = (float)(vh_key_float(vh_bias_bits(value, -in_mask)) * (scale * 0x1p24));
     totals->before += (uint32_t)(int32_t)(scaled + 0.5F);
     totals->after += (uint32_t)(int32_t)vh_bias_clamp(scaled / field + 0.5F, 0, 0x1p30F);
-    int32_t key;
-    memcpy(&key, &field, sizeof key);
-    const int32_t high = key & -(int32_t)is_masked, low = high | (INT32_MAX & (is_masked - 1));
+    const int32_t high = vh_bias_bits(field, -in_mask), low = high | (INT32_MAX & (in_mask - 1));
     totals->least = low < totals->least ? low : totals->least;
     totals->greatest = high > totals->greatest ? high : totals->greatest;
 }

@@ -41,13 +41,13 @@ typedef struct vh_spline {
     float *lines; /* room for a row of points along x for each control point along y and z */
 } vh_spline;
 
-/* This takes every so many voxels. A float32 `out` gets their vh_bias_sample, or NaN outside the
- * mask. A uint16 `out` gets their vh_bias_level, and needs neither a mask nor a scale. */
+/* This takes every so many voxels, times `scale`. A float32 `out` gets their vh_bias_sample, or NaN
+ * outside the mask. A uint16 `out` gets their vh_bias_level, and needs no mask. */
 typedef struct vh_bias_shrinking {
     vh_volume in, out;
     int64_t first[3], factors[3];
     vh_bits mask;
-    double scale; /* it brings the greatest value that the mask admits to 1 */
+    double scale; /* for samples, it brings the greatest value that the mask admits to 1 */
 } vh_bias_shrinking;
 
 /* These are the halves of two symmetric kernels. */

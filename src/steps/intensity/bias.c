@@ -51,7 +51,7 @@ static vh_status correct(const vh_job *job, const vh_bias_mask *mask,
     VH_TRY(vh_make_spline(job, field, &voxels, &correction.spline));
     VH_TRY(job->backend->apply_bias(context, &correction));
     const vh_bias_totals totals = correction.totals;
-    correction.gain = (float)((double)totals.after / (double)totals.before);
+    correction.gain = (float)(fmax((double)totals.after, 1) / (double)totals.before);
     correction.output = options->field ? VH_BIAS_FIELD : VH_BIAS_QUOTIENT;
     vh_report_add(context, "field_min", correction.gain * vh_key_float(totals.least));
     vh_report_add(context, "field_max", correction.gain * vh_key_float(totals.greatest));

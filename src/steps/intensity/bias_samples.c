@@ -58,13 +58,18 @@ static vh_status take(const vh_job *job, const vh_bias_mask *mask, const vh_box 
     vh_bias_shrinking shrinking = {.in = job->in, .mask = mask->bits, .scale = 1 / mask->limit};
     vh_spline_points *points = &samples->points;
     for (int axis = 0; axis < 3; axis++) {
-        const int64_t reach = box->last[axis] - box->first[axis];
-        points->counts[axis] = reach / factors[axis] + 1;
-        points->steps[axis] = shrinking.factors[axis] = factors[axis];
-        points->first[axis] = shrinking.first[axis] = box->first[axis] + reach % factors[axis] / 2;
+        /* The samples are centred in the image, so a stray voxel of the mask does not move them. */
+        const int64_t step = factors[axis], offset = (job->image->size[axis] - 1) % step / 2;
+        const int64_t first = offset + (box->first[axis] + step - 1 - offset) / step * step;
+        points->counts[axis] = (box->last[axis] + step - first) / step;
+        points->steps[axis] = shrinking.factors[axis] = step;
+        points->first[axis] = shrinking.first[axis] = first;
     }
     const vh_volume like = {NULL, VH_FLOAT32, points->counts[0], points->counts[1],
                             points->counts[2]};
+    samples->range = (vh_value_range)VH_EMPTY_VALUE_RANGE;
+    if (vh_voxel_count(&like) == 0)
+        return VH_OK;
     VH_TRY(vh_scratch_volume(job->context, job->backend->memory, &like, like.type, &shrinking.out));
     VH_TRY(job->backend->shrink_for_bias(job->context, &shrinking));
     samples->logarithms = shrinking.out;
