@@ -132,7 +132,7 @@ const vh_step vh_step_bias = {
              "positive voxel is an error, and so is a CT in Hounsfield units. 0 must mean no "
              "signal, so put `bias` before `normalize`. "
              "The fit takes one voxel in --shrink along each axis, without averaging. By default "
-             "these lie about 1/56 of the image's longest side apart, or closer so that 16384 are "
+             "these lie about 1/64 of the image's longest side apart, or closer so that 100000 are "
              "in the mask; thick slices and small images are thus not shrunk. The field's "
              "logarithm is a cubic B-spline with one span over the image in the first level, and "
              "twice as many along the longest side in each later one. A shorter side gets spans of "

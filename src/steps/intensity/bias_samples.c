@@ -5,7 +5,7 @@
 
 /* By default the longest axis keeps about AXIS_SAMPLES, and the mask at least MASK_SAMPLES. Fewer
  * than FEWEST_SAMPLES make no histogram to speak of. */
-enum { AXIS_SAMPLES = 56, MASK_SAMPLES = 16384, FEWEST_SAMPLES = 64 };
+enum { AXIS_SAMPLES = 64, MASK_SAMPLES = 100000, FEWEST_SAMPLES = 64 };
 
 double vh_bias_extents(const vh_image *grid, double extents[3]) {
     for (int axis = 0; axis < 3; axis++)
