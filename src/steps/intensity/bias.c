@@ -136,7 +136,7 @@ const vh_step vh_step_bias = {
              "in the mask; thick slices and small images are thus not shrunk. The field's "
              "logarithm is a cubic B-spline with one span over the image in the first level, and "
              "twice as many along the longest side in each later one. A shorter side gets spans of "
-             "about the same length in millimetres, and none is halved to under 4 voxels or under "
+             "about the same length in millimetres, and none is halved to under 2 voxels or under "
              "--shrink. More levels follow a steeper field, but also more of the anatomy. A level "
              "ends when the standard deviation of an iteration's change to that logarithm is below "
              "--convergence. The histogram of logarithms has bins of 1/64, and is sharpened with a "

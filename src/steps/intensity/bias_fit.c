@@ -9,7 +9,7 @@
 static const double blur_width = 0.15, wiener_noise = 0.01;
 
 /* A finer spline would follow the anatomy. */
-enum { LEAST_SPAN_VOXELS = 4 };
+enum { LEAST_SPAN_VOXELS = 2 };
 /* Even with no test of convergence, a GPU is waited for so often, so that it can be cancelled. */
 enum { WAIT_EVERY = 10 };
 

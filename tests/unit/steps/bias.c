@@ -7,6 +7,9 @@
 
 enum { BINS = 640, BINS_PER_UNIT = 64, TOP_BIN = 576, WAVES = 1024 };
 
+/* The least denormals count as 0. */
+static const double least_signal = 1e-40;
+
 typedef struct model {
     const volume *v;
     bool *mask, *sampled;
@@ -43,7 +46,7 @@ static double find_limit(const volume *v, const vh_image *within) {
     int64_t count, positive = 0;
     double *values = finite_values(v, within, &count), limit = NAN;
     qsort(values, count, sizeof *values, compare_doubles);
-    while (positive < count && values[count - 1 - positive] > 0)
+    while (positive < count && values[count - 1 - positive] > least_signal)
         positive++;
     if (positive > 0) {
         const double percentile =
@@ -63,7 +66,8 @@ static void check_threshold(const volume *v, double limit, double threshold) {
     double *values = calloc(v->count, sizeof *values), total = 0;
     int64_t count = 0;
     for (int64_t index = 0; index < v->count; index++) {
-        const double value = is_between(v->values[index], 0, FLT_MAX) ? v->values[index] : 0;
+        const double value =
+            is_between(v->values[index], least_signal, FLT_MAX) ? v->values[index] : 0;
         if (value <= limit)
             total += values[count++] = value;
     }
@@ -233,7 +237,7 @@ static int fit(model *m) {
         for (int axis = 0; axis < 3; axis++) {
             const double voxels = (double)v->size[axis] / m->spans[axis];
             if (voxels * v->spacing[axis] > M_SQRT2 * ldexp(longest, -level) &&
-                voxels / 2 >= fmax(4, (double)m->shrink[axis]))
+                voxels / 2 >= fmax(2, (double)m->shrink[axis]))
                 m->spans[axis] *= 2;
         }
         for (int iteration = 0; iteration < options->iterations; iteration++) {
