@@ -25,10 +25,8 @@ static inline void vh_spline_fill_lines(const vh_spline *spline) {
 
 /* Starts on the piece that begins at x. The spline's lines must be filled. */
 static inline void vh_spline_walk_start(vh_spline_walk *walk, const vh_spline *spline, int64_t x) {
-    walk->spline = spline;
-    walk->x = x;
-    walk->count = (int)vh_min(VH_BIAS_PIECE, spline->axes[0].points - x);
-    walk->z = walk->span = -1;
+    const int count = (int)vh_min(VH_BIAS_PIECE, spline->axes[0].points - x);
+    *walk = (vh_spline_walk){.spline = spline, .x = x, .z = -1, .count = count};
 }
 
 /* Readies the rows, and returns the taps with which vh_spline_walk_at blends them. */

@@ -46,7 +46,7 @@ static bool read_mask(const vh_bits *mask, int64_t x, int64_t row, int count, ui
 static void correct_piece(const vh_bias_correction *work, vh_spline_walk *walk, int64_t row,
                           vh_bias_totals *totals) {
     const int count = walk->count;
-    uint8_t flags[VH_BIAS_PIECE];
+    uint8_t flags[VH_BIAS_PIECE] = {0};
     if (work->output == VH_BIAS_TOTALS && !read_mask(&work->mask, walk->x, row, count, flags))
         return;
     const int64_t z = vh_quotient(row, work->in.ny), first = row * work->in.nx + walk->x;

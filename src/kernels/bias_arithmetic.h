@@ -204,9 +204,9 @@ VH_INLINE int32_t vh_bias_bits(float value, int32_t keep) {
 VH_INLINE void vh_bias_totals_add(vh_bias_totals *totals, int32_t in_mask, float value,
                                   double scale, float field) {
     const float scaled = (float)(vh_key_float(vh_bias_bits(value, -in_mask)) * (scale * 0x1p24));
-    totals->before += (uint32_t)(int32_t)(scaled + 0.5F);
-    const float corrected = scaled / field + 0.5F;
-    totals->after += (uint32_t)(int32_t)(corrected < 0x1p30F ? corrected : 0x1p30F);
+    const float before = scaled + 0.5F, after = scaled / field + 0.5F;
+    totals->before += (uint32_t)(int32_t)before;
+    totals->after += (uint32_t)(int32_t)(after < 0x1p30F ? after : 0x1p30F);
     const int32_t high = vh_bias_bits(field, -in_mask), low = high | (INT32_MAX & (in_mask - 1));
     totals->least = low < totals->least ? low : totals->least;
     totals->greatest = high > totals->greatest ? high : totals->greatest;

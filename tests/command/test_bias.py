@@ -88,7 +88,9 @@ def test_colin_within_its_brain(voxhalo):
         pytest.skip("Colin 27 is missing; install mricron-data")
     head, mask = (load(COLIN / f"{name}.nii.gz")[::2, ::2, ::2] for name in ("ch2", "ch2bet"))
     voxels, field = shaded(head, noise=3)
-    assert assert_as_close_as_simpleitk(voxhalo, voxels, field, (2, 2, 2), (3, 3, 3), mask > 0) < 0.5
+    assert (
+        assert_as_close_as_simpleitk(voxhalo, voxels, field, (2, 2, 2), (3, 3, 3), mask > 0) < 0.5
+    )
 
 
 @pytest.mark.parametrize(("name", "shrink"), [("t1_head", (4, 4, 2)), ("t1_oblique", (10, 10, 2))])

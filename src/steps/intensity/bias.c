@@ -128,7 +128,7 @@ const vh_step vh_step_bias = {
              "the threshold is 0. Zeros, negative values, NaN and infinities count as 0 for the "
              "threshold, and are never in the mask. Nor are hot voxels, over 4 times the 99.9th "
              "percentile of the positive ones, and voxels below 1/745 of that percentile. All are "
-             "divided like the others. A constant mask gives a field of 1. A mask without a "
+             "divided like the others. A constant image has a field of 1. A mask without a "
              "positive voxel is an error, and so is a CT in Hounsfield units. 0 must mean no "
              "signal, so put `bias` before `normalize`. "
              "The fit takes one voxel in --shrink along each axis, without averaging. By default "
