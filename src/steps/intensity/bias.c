@@ -23,8 +23,8 @@ static double cpu_ns(const vh_bias_options *options, const vh_image *grid) {
     int64_t factors[3];
     vh_bias_shrink_factors(options, grid, vh_voxels_per_volume(grid) / 3, factors);
     const double each_level =
-        options->convergence > 0 ? fmin(options->iterations, 25) : options->iterations;
-    return 3 + 1.5 * options->levels * each_level / (double)(factors[0] * factors[1] * factors[2]);
+        options->convergence > 0 ? fmin(options->iterations, 18) : options->iterations;
+    return 5 + 2.2 * options->levels * each_level / (double)(factors[0] * factors[1] * factors[2]);
 }
 
 static vh_status plan(vh_context *context, const void *given, const vh_image *grid, vh_plan *plan) {
