@@ -44,8 +44,9 @@ __global__ void __launch_bounds__(THREADS, 5)
 #pragma unroll
     for (int round = 0; round < ROUNDS; round++) {
         const int cell = round * THREADS + threadIdx.x;
-        offsets[round] = plane_offset(x0 + min(cell % PITCH, TILE_X + 1) - 1,
-                                      y0 + min(cell / PITCH, TILE_Y + 1) - 1, nx, ny, VH_BORDER_NEAREST);
+        offsets[round] =
+            plane_offset(x0 + min(cell % PITCH, TILE_X + 1) - 1,
+                         y0 + min(cell / PITCH, TILE_Y + 1) - 1, nx, ny, VH_BORDER_NEAREST);
     }
     std::conditional_t<std::is_integral_v<T>, int, float> raw[ROUNDS];
     const auto fetch = [&](int z) {
@@ -85,7 +86,8 @@ __global__ void __launch_bounds__(THREADS, 5)
             for (int index = 0; index < GROUP_Y * GROUP_X; index++) {
                 const int row = index / GROUP_X, column = index % GROUP_X;
                 float &result = results[row][column];
-                result = Function::voxel(how, {around + PLANE + (row + 1) * ROW + column + 1, ROW, PLANE});
+                result = Function::voxel(
+                    how, {around + PLANE + (row + 1) * ROW + column + 1, ROW, PLANE});
                 /* If it moved into the branch that stores it, nothing would be shared. */
                 asm volatile("" ::"f"(result));
             }
@@ -110,11 +112,14 @@ __global__ void __launch_bounds__(THREADS, 5)
 template <typename Function>
 vh_status walk_stencil(vh_context *context, const vh_volume &in,
                        const typename Function::Parameters &how, float *out) {
-    const bool is_aligned = in.nx % 4 == 0 && reinterpret_cast<uintptr_t>(out) % sizeof(float4) == 0;
+    const bool is_aligned =
+        in.nx % 4 == 0 && reinterpret_cast<uintptr_t>(out) % sizeof(float4) == 0;
     decltype(&walking::kernel<Function, float, true>) kernel;
     VH_FOR_TYPE(in.type, T,
-                kernel = is_aligned ? walking::kernel<Function, T, true> : walking::kernel<Function, T, false>);
-    Walk walk = {vh_divide_up(in.nx, walking::TILE_X), vh_divide_up(in.ny, walking::TILE_Y), in.nz, 0};
+                kernel = is_aligned ? walking::kernel<Function, T, true>
+                                    : walking::kernel<Function, T, false>);
+    Walk walk = {vh_divide_up(in.nx, walking::TILE_X), vh_divide_up(in.ny, walking::TILE_Y), in.nz,
+                 0};
     VH_TRY(choose_segment(context, kernel, walking::THREADS, 0, &walk));
     return launch(context, kernel, {walk.blocks(), walking::THREADS}, in, walk, how, out);
 }

@@ -114,9 +114,7 @@ typedef struct vh_ball_options {
     size_t struct_size;
     vh_length radius[3]; /* required, along i, j and k: equal ones give a ball; 2D ignores k */
     int32_t per_label;   /* 0 or 1 */
-    int32_t reserved;
-    int32_t grey; /* 0 or 1; not with per_label */
-    int32_t reserved_2;
+    int32_t grey;        /* 0 or 1; not with per_label */
 } vh_ball_options;
 
 /* vh_distance gives each voxel's distance to the nearest unset voxel, as float32 millimetres, or
@@ -143,7 +141,7 @@ typedef struct vh_mask_options {
     NULL, NAN, NAN, NULL, 0, 0}
 #define VH_FILL_OPTIONS {sizeof(vh_fill_options), VH_SLICES_NONE, 6, 0, 0}
 #define VH_BALL_OPTIONS {sizeof(vh_ball_options), \
-    {{NAN, VH_LENGTH_MM}, {NAN, VH_LENGTH_MM}, {NAN, VH_LENGTH_MM}}, 0, 0, 0, 0}
+    {{NAN, VH_LENGTH_MM}, {NAN, VH_LENGTH_MM}, {NAN, VH_LENGTH_MM}}, 0, 0}
 #define VH_DISTANCE_OPTIONS {sizeof(vh_distance_options), 0, 0}
 #define VH_MASK_OPTIONS {sizeof(vh_mask_options), NULL, 0}
 /* clang-format on */

@@ -103,8 +103,8 @@ def has_function(step: Step) -> bool:
 
 def positional_options(step: Step) -> list[Option]:
     """What is required, a window's size and an orientation may also be given by position."""
-    kinds = ("axis_integers", "orientation")
-    return [o for o in step["options"] if o["required"] or o["kind"] in kinds]
+    leading = (("axis_integers", "size"), ("orientation", "to"))
+    return [o for o in step["options"] if o["required"] or (o["kind"], o["name"]) in leading]
 
 
 def positional_names(step: Step) -> list[str]:

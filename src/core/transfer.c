@@ -8,7 +8,7 @@
 #include <string.h>
 
 /* A thread fills or empties one of its slots while DMA works on the other. */
-enum { THREAD_SLOTS = 2, RESULT_BYTES = 64 << 10 };
+enum { THREAD_SLOTS = 2, RESULT_BYTES = 512 << 10 };
 
 typedef struct slot {
     char *pinned;

@@ -134,6 +134,8 @@ static vh_status check_option(vh_context *context, const vh_option *described, c
     case VH_OPTION_CHOICE:
         return check_choice(context, option, *integers);
     case VH_OPTION_AXIS_INTEGERS:
+        if (!option->default_text && !(integers[0] | integers[1] | integers[2]))
+            return VH_OK;
         for (int axis = 0; axis < (integers[2] ? 3 : 2); axis++)
             VH_TRY(check_number(context, option, integers[axis]));
         return VH_OK;

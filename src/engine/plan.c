@@ -12,7 +12,7 @@ static bool lacks_third_axis(const vh_option *option, const void *options) {
     const vh_length *lengths = vh_option_field(option, options);
     switch (option->info.kind) {
     case VH_OPTION_AXIS_INTEGERS:
-        return integers[2] == 0;
+        return integers[0] != 0 && integers[2] == 0;
     case VH_OPTION_INDICES:
         return integers[0] != VH_NO_INDEX && integers[2] == VH_NO_INDEX;
     case VH_OPTION_AXIS_LENGTHS:

@@ -18,7 +18,7 @@
  *   ORIENTATION: char[4]               BOUND: vh_bound
  *   NUMBERS: vh_numbers                LABELS, LABEL_MAP, TEXT: a pointer to their text
  * NaN, NULL, VH_NO_INDEX and a zero count mean "not given". So does 0 as the last of three widths,
- * or in an integer that has no default, and -1 in a required choice. */
+ * or in integers that have no default, and -1 in a required choice. */
 typedef struct vh_option {
     vh_option_info info;
     size_t offset;

@@ -63,7 +63,7 @@ def test_examples_run(voxhalo, described):
     save(voxhalo.folder / "scores.nii", noise((9, 8, 7, 3), "float32"))
     for words in examples:
         files = {
-            "INPUT": "scores.nii" if "argmax" in words else "chest.nii.gz",
+            "INPUT": "scores.nii" if {"argmax", "bias"} & {*words} else "chest.nii.gz",
             "OUTPUT": "out.nii",
         }
         needs_gpu = words[0] == "check" and "scalar" not in words

@@ -18,6 +18,11 @@ typedef struct long_job {
 
 static const long_job jobs[] = {
     {VH_INT16, 4000, {128, 128, 64}, "median --size 31"},
+    {VH_INT16, 4000, {128, 128, 64}, "nlm --search 21 --patch 5"},
+    {VH_INT16, 4000, {128, 128, 64}, "bilateral --sigma 6"},
+    {VH_INT16, 4000, {128, 128, 128}, "diffuse --iterations 1000"},
+    {VH_UINT8, 200, {256, 256, 128}, "vesselness --sigmas 1,2,4,8,16"},
+    {VH_INT32, 4000, {160, 130, 130}, "dilate --grey --radius 40"},
     {VH_UINT8, 200, {1024, 2048, 1}, "gaussian --sigma 500"},
     {VH_UINT8, 2, {256, 256, 256}, "distance --signed"},
     {VH_UINT8, 2, {256, 256, 256}, "erode --radius 1 dilate --radius 40"},

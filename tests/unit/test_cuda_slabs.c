@@ -78,6 +78,8 @@ static const char *const unbounded[] = {
     "gaussian --sigma 1",
     "gaussian --sigma 2.2,0,0 --border mirror",
     "median --border constant",
+    "diffuse --iterations 2 gradient --sigma 1",
+    "nlm --search 3 close --grey --radius 2",
     "window --lower -50 --upper 120",
     "threshold --lower 60 as bright use input mask @bright --outside nan nan --to 3",
     "threshold --method otsu",

@@ -50,6 +50,10 @@ static const struct {
     {"threshold --lower 9 --within in.nii.gz", 0},
     {"threshold --lower 9 save out{k}.png", 1},
     {"invert", 0},
+    {"open --grey --radius 1vox threshold --lower 9 save out.nii", 3},
+    {"gradient --sigma 0.3vox threshold --lower 9", 2},
+    {"diffuse --iterations 1 --noise 9 threshold --lower 9", 2},
+    {"diffuse --iterations 1 threshold --lower 9", 0},
     {"rescale --offset 9 rescale --offset 2147483647", 1},
 };
 

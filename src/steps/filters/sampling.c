@@ -1,8 +1,8 @@
 #include "steps/filters/sampling.h"
 
 #include "core/geometry.h"
-#include "core/gpu.h"
 #include "core/memory.h"
+#include "core/transfer.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -18,7 +18,7 @@ vh_status vh_job_fetch_samples(const vh_job *job, void *samples, size_t bytes, v
     void *fetched = samples;
     if (job->backend->memory == VH_MEMORY_CUDA) {
         VH_TRY(vh_scratch(job->context, VH_MEMORY_HOST, bytes, &fetched));
-        VH_TRY(vh_gpu_copy(job->context, fetched, samples, bytes));
+        VH_TRY(vh_transfer_result(job->context, fetched, samples, bytes));
     }
     memcpy(pointer, &fetched, sizeof fetched);
     return VH_OK;

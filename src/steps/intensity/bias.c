@@ -6,15 +6,9 @@ enum { MAX_LEVELS = 8, MAX_ITERATIONS = 10000 };
 
 static vh_status check(vh_context *context, const void *given) {
     const vh_bias_options *options = given;
-    const int32_t *shrink = options->shrink;
     if (isnan(options->convergence))
         return vh_fail(context, VH_ERROR_ARGUMENT,
                        "--convergence cannot be NaN; 0 runs all iterations");
-    const bool is_chosen =
-        shrink[0] == VH_NO_INDEX && shrink[1] == VH_NO_INDEX && shrink[2] == VH_NO_INDEX;
-    if (!is_chosen && (shrink[0] < 1 || shrink[1] < 1 || shrink[2] < 0))
-        return vh_fail(context, VH_ERROR_ARGUMENT,
-                       "--shrink must be at least 1 along each axis, or be left out");
     return VH_OK;
 }
 
@@ -89,7 +83,7 @@ static const vh_option option_list[] = {
       .kind = VH_OPTION_AXIS_INTEGERS,
       .placeholder = "N",
       .summary = "Fit one voxel in N; one value or one for each axis. Left out, it is chosen",
-      .min = VH_NO_INDEX,
+      .min = 1,
       .max = INT32_MAX},
      .offset = offsetof(vh_bias_options, shrink)},
     {{.name = "levels",

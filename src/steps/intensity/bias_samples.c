@@ -15,7 +15,7 @@ double vh_bias_extents(const vh_image *grid, double extents[3]) {
 }
 
 static bool is_given(const vh_bias_options *options) {
-    return options->shrink[0] != VH_NO_INDEX;
+    return options->shrink[0] != 0;
 }
 
 /* Returns the shrunk axis whose samples lie furthest apart, or -1. */

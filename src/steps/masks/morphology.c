@@ -23,7 +23,7 @@ static vh_status check(vh_context *context, const void *given) {
     if (options->grey && options->per_label)
         return vh_fail(context, VH_ERROR_ARGUMENT,
                        "--grey takes values and --per-label takes labels; give only one of them");
-    return vh_check_reserved(context, options->reserved | options->reserved_2);
+    return VH_OK;
 }
 
 static vh_status plan_passes(vh_context *context, const void *given, const vh_ball_shape *ball,
