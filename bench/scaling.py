@@ -5,27 +5,21 @@ On a GPU each output is checked against CuPy's; on the CPU, against that of anot
 """
 
 import sys
-from collections.abc import Callable
-from dataclasses import replace
 from functools import lru_cache, partial
 from pathlib import Path
-from typing import TypeAlias
 
 import numpy
-from checks import agrees
+from growth import Reference, size_table
 from images import Array, Image, Shape
 from library import Library
-from machine import ColdCpu, Cost, Cpu, Machine
+from machine import ColdCpu, Cpu, Machine
 from operations import Method, Operation
 from processes import CORES, describe_cpu
-from report import FAILED, OK, WRONG, Report, Row, suite_parser, warn
+from report import OK, WRONG, Report, Row, suite_parser, warn
 from workloads import DISTANCE, GROW, LABEL, Workload, main_steps
 
 GPU_SHAPE, CPU_SHAPE = (512, 512, 512), (128, 512, 512)
 THREADS = (1, 2, 4, 8, 16)
-SIZE_COLUMNS = ("1x, ms", "10x, ms", "Time growth", "1x, MiB", "10x, MiB", "Memory growth")
-
-Reference: TypeAlias = Callable[[Operation, Array], Method]
 
 
 def workloads(shape: Shape) -> list[Workload]:
@@ -35,44 +29,6 @@ def workloads(shape: Shape) -> list[Workload]:
         Workload(LABEL, Image("checkerboard", shape, "mask")),
         *(Workload(each, Image("noise", shape, "mask")) for each in (LABEL, DISTANCE)),
     ]
-
-
-def tenfold(image: Image) -> Image:
-    depth, height, width = image.shape
-    return replace(image, shape=(depth * 5 // 2, height * 2, width * 2))
-
-
-def growth(small: Cost, large: Cost) -> tuple[float | None, ...]:
-    """The cells of SIZE_COLUMNS."""
-    memory = large.peak_mib / small.peak_mib if small.peak_mib and large.peak_mib else None
-    return small.ms, large.ms, large.ms / small.ms, small.peak_mib, large.peak_mib, memory
-
-
-def size_table(
-    report: Report,
-    table: str,
-    library: Library,
-    machine: Machine,
-    reference: Reference,
-    rows: list[Workload],
-) -> None:
-    array = lru_cache(2)(machine.make)
-
-    def measure(operation: Operation, image: Array) -> tuple[Cost, bool]:
-        cost, ours = machine.measure(machine.voxhalo(library, operation.steps(image), image, {}))
-        method = reference(operation, image)
-        return cost, agrees(machine.xp, operation, method, ours, method.to_array(method.run()))
-
-    for workload in (each for each in rows if report.wants(table, each)):
-        try:
-            small, small_right = measure(workload.operation, array(workload.image))
-            large, large_right = measure(workload.operation, array(tenfold(workload.image)))
-        except (RuntimeError, MemoryError) as error:
-            warn(str(workload), error)
-            report.add(table, workload, dict.fromkeys(SIZE_COLUMNS), FAILED)
-            continue
-        cells = dict(zip(SIZE_COLUMNS, growth(small, large), strict=True))
-        report.add(table, workload, {**cells}, OK if small_right and large_right else WRONG)
 
 
 def thread_table(report: Report, table: str, library: Library, rows: list[Workload]) -> None:
