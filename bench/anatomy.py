@@ -74,8 +74,12 @@ def blurred(xp: ArrayModule, values: Array) -> Array:
     return values
 
 
+def enlarged_ct(xp: ArrayModule, anatomy: Anatomy, shape: Shape) -> Array:
+    return resized(xp, xp.asarray(anatomy.ct.astype("float32")), shape)
+
+
 def make_ct(xp: ArrayModule, anatomy: Anatomy, shape: Shape) -> Array:
-    values = resized(xp, xp.asarray(anatomy.ct.astype("float32")), shape)
+    values = enlarged_ct(xp, anatomy, shape)
     values += xp.random.default_rng(1).standard_normal(shape, dtype="float32") * NOISE_HU
     return values
 

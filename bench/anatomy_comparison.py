@@ -11,7 +11,7 @@ from operations import Peer
 from report import Report
 
 
-def anatomy_arguments(description: str | None, threads: int) -> argparse.Namespace:
+def anatomy_parser(description: str | None, threads: int) -> argparse.ArgumentParser:
     parser = comparison_parser(
         description, "a real CT of about 3 mm, in place of the synthetic one"
     )
@@ -24,6 +24,10 @@ def anatomy_arguments(description: str | None, threads: int) -> argparse.Namespa
         default=threads,
         help=f"for all on the CPU; default {threads}",
     )
+    return parser
+
+
+def anatomy_arguments(parser: argparse.ArgumentParser) -> argparse.Namespace:
     arguments = parser.parse_args()
     if bool(arguments.scan) != bool(arguments.labels):
         parser.error("give both --scan and --labels, or neither")

@@ -94,6 +94,10 @@ class Comparison:
     def agrees(self, workload: Workload, method: Method, ours: Array, theirs: Array) -> bool:
         return agrees(self.machine.xp, workload.operation, method, ours, theirs)
 
+    def is_right(self, workload: Workload, ours: Array) -> bool | None:
+        """A check of voxhalo's output that needs no peer, if the suite has one."""
+        return None
+
     def measure_peer(self, name: str, workload: Workload, ours: Array) -> PeerResult:
         result = PeerResult()
         try:
@@ -123,6 +127,7 @@ class Comparison:
     def measure_all(self, workload: Workload) -> tuple[Row, str]:
         own, ours = self.measure_own(self.library, workload)
         self.own_ms[workload.operation, workload.image] = own.ms
+        is_right = self.is_right(workload, ours)
         results = {name: self.measure_peer(name, workload, ours) for name in self.peers}
         slowdown = self.to_baseline(workload, own.ms)
         written = 0 if workload.operation == OTSU else ours.nbytes
@@ -141,8 +146,8 @@ class Comparison:
 
         confirmed = any(result.confirms for result in results.values())
         disputed = any(result.problem == "differs" for result in results.values())
-        if WRONG in cells.values() or (disputed and not confirmed):
+        if is_right is False or WRONG in cells.values() or (disputed and not confirmed):
             return cells, WRONG
-        if not (costs or self.later_builds):
+        if not (is_right or costs or self.later_builds):
             return cells, UNCHECKED
         return cells, OK

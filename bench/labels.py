@@ -8,7 +8,7 @@ from functools import partial
 
 import numpy
 from anatomy import FULL, HALF, AnatomyImage
-from anatomy_comparison import AnatomyComparison, anatomy_arguments
+from anatomy_comparison import AnatomyComparison, anatomy_arguments, anatomy_parser
 from images import Array, Shape
 from label_operations import (
     Cells,
@@ -113,7 +113,7 @@ def on_gpu(threads: int) -> tuple[str, Machine, Peers]:
 
 
 def main() -> int:
-    arguments = anatomy_arguments(__doc__, threads=1)  # cc3d and SciPy use only one.
+    arguments = anatomy_arguments(anatomy_parser(__doc__, threads=1))  # as cc3d and SciPy use
     is_cpu = arguments.device == "cpu"
     hardware, machine, peers = (on_cpu if is_cpu else on_gpu)(arguments.threads)
     report = Report(arguments, f"{hardware}; {'real' if arguments.scan else 'synthetic'} CT")

@@ -4,17 +4,28 @@ import ctypes
 import math
 from collections.abc import Callable
 from ctypes import POINTER, byref, c_char_p, c_double, c_int, c_int64, c_size_t, c_void_p
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy
 from images import Array
-from operations import COMPARE, FIGURES, OTSU_VALUE, STATS, SURFACE_TOLERANCE, Arguments, Method
+from operations import (
+    COMPARE,
+    FIGURES,
+    INPUT,
+    OTSU_VALUE,
+    STATS,
+    SURFACE_TOLERANCE,
+    Arguments,
+    Method,
+)
 
 TYPES = ("uint8", "int16", "uint16", "int32", "float32")
 DEVICES = ("auto", "cpu", "cuda")
 MEMORY_HOST, MEMORY_CUDA = 0, 1
 METHOD_OTSU = 1
+SIMD_SCALAR = 0
 ENCODING_FLOAT16 = 1
 COMPARE_LABELS = 2
 HANDLE_OUT = POINTER(c_void_p)
@@ -24,6 +35,7 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
     "vh_context_error": (c_char_p, c_void_p),
     "vh_context_set_device": (c_int, c_void_p, c_int, c_int),
     "vh_context_set_threads": (c_int, c_void_p, c_int),
+    "vh_context_set_simd": (c_int, c_void_p, c_int),
     "vh_context_set_gpu_memory": (None, c_void_p, c_size_t),
     "vh_context_result": (c_double, c_void_p, c_char_p),
     "vh_find_threshold": (c_int, c_void_p, c_void_p, c_void_p),
@@ -34,6 +46,7 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
     "vh_image_type": (c_int, c_void_p),
     "vh_image_memory": (c_int, c_void_p),
     "vh_image_size": (c_int64, c_void_p, c_int),
+    "vh_image_spacing": (None, c_void_p, POINTER(c_double)),
     "vh_image_data": (c_void_p, c_void_p),
     "vh_image_free": (None, c_void_p),
     "vh_chain_create": (c_void_p,),
@@ -101,11 +114,20 @@ class Library:
         if function(context.pointer, *arguments):
             raise RuntimeError(self.c.vh_context_error(context.pointer).decode())
 
-    def read(self, path: Path) -> Array:
-        """The first volume of a file."""
+    def load(self, path: Path) -> Handle:
         image = Handle(self.c.vh_image_free)
         self.call(self.c.vh_read, self.new_context(), bytes(path), None, byref(image.pointer))
-        return self.view(image)
+        return image
+
+    def read(self, path: Path) -> Array:
+        """The first volume of a file."""
+        return self.view(self.load(path))
+
+    def spacing(self, image: Handle) -> tuple[float, ...]:
+        """Along i, j and k."""
+        lengths = (c_double * 3)()
+        self.c.vh_image_spacing(image.pointer, lengths)
+        return tuple(lengths)
 
     def prepare(
         self,
@@ -115,13 +137,17 @@ class Library:
         threads: int = 0,
         gpu_memory: int = 0,
         images: Arguments | None = None,
+        plain_c: bool = False,
     ) -> Method:
         """The call to time, on a context of its own, whose memory pool starts empty."""
         context = self.new_context()
         self.call(self.c.vh_context_set_device, context, DEVICES.index(device), 0)
         self.call(self.c.vh_context_set_threads, context, threads)
         self.c.vh_context_set_gpu_memory(context.pointer, gpu_memory)
+        if plain_c:
+            self.call(self.c.vh_context_set_simd, context, SIMD_SCALAR)
         image = self.wrap(context, array)
+        image.needs.append(array)
         if steps == OTSU_VALUE:
             return Method(self.otsu_finder(context, image), lambda value: array > value)
         if images and steps in FIGURES:
@@ -131,6 +157,9 @@ class Library:
         words = steps.encode().split()
         chain = Handle(self.c.vh_chain_free, self.c.vh_chain_create())
         for name, argument in (images or {}).items():
+            if name == INPUT:
+                self.set_affine(context, image, argument.affine)
+                continue
             other = self.wrap(context, argument.voxels)
             if argument.affine is not None:
                 self.set_affine(context, image, numpy.eye(3, 4))
@@ -148,14 +177,21 @@ class Library:
             self.call(self.c.vh_chain_run, context, chain.pointer, image.pointer, out)
             return result
 
-        return Method(run, lambda result: self.view(result, min(array.ndim, 3)))
+        return Method(
+            run,
+            lambda result: self.view(result, min(array.ndim, 3)),
+            reported=partial(self.reported, context),
+        )
+
+    def reported(self, context: Handle, name: str) -> float:
+        return float(self.c.vh_context_result(context.pointer, name.encode()))
 
     def otsu_finder(self, context: Handle, image: Handle) -> Callable[[], float]:
         options = OtsuOptions()
 
         def run() -> float:
             self.call(self.c.vh_find_threshold, context, image.pointer, byref(options))
-            return float(self.c.vh_context_result(context.pointer, b"threshold"))
+            return self.reported(context, "threshold")
 
         return run
 

@@ -1,5 +1,6 @@
 """What is done to an image, and how voxhalo is told to do it. Lengths are voxels along i, j, k."""
 
+import math
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, TypeAlias
@@ -10,6 +11,7 @@ STRONG = 100  # the upper threshold of hysteresis
 CONFIDENCE, ITERATIONS = 2.5, 4
 OTSU_VALUE = "vh_find_threshold"  # in place of steps, which would make a mask too
 STATS, COMPARE = "vh_stats", "vh_compare"  # likewise; their second image is the argument "other"
+INPUT = "input"  # an argument of this name gives the input itself an affine
 SURFACE_TOLERANCE = 2  # of the surface Dice
 FIGURES = {  # the columns that are checked
     STATS: ("label", "voxels", "mean", "sd", "min", "max", "median"),
@@ -89,6 +91,7 @@ class Method:
     margins: tuple[int, ...] = ()  # left out at both ends of each axis: another border rule
     renumbers: bool = False  # the same components under other labels
     tolerance: float = 0  # an approximation: its error as a fraction of the largest output
+    reported: Callable[[str], float] = lambda name: math.nan  # a result of voxhalo's last run
 
     @property
     def is_exact(self) -> bool:

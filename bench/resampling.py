@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy
 from anatomy import COARSE, FULL, HALF, AnatomyImage
-from anatomy_comparison import AnatomyComparison, anatomy_arguments
+from anatomy_comparison import AnatomyComparison, anatomy_arguments, anatomy_parser
 from images import Array, Shape
 from machine import Cpu, Machine
 from operations import Method, Peer
@@ -81,7 +81,7 @@ def on_gpu() -> tuple[str, Machine, dict[str, Peer]]:
 
 
 def main() -> int:
-    arguments = anatomy_arguments(__doc__, threads=2)
+    arguments = anatomy_arguments(anatomy_parser(__doc__, threads=2))
     is_cpu = arguments.device == "cpu"
     hardware, machine, peers = on_cpu(arguments.threads) if is_cpu else on_gpu()
     torch = Torch(machine.xp, arguments.threads)
