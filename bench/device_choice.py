@@ -26,6 +26,9 @@ class Job:
     def __str__(self) -> str:
         return f"{self.steps.replace(f' {INTERVAL}', '')} {self.file_name}"
 
+    def shrunk(self, factor: int) -> "Job":
+        return replace(self, size=tuple(n // factor for n in self.size))
+
     @property
     def file_name(self) -> str:
         return "x".join(map(str, self.size)) + self.suffix
@@ -41,6 +44,26 @@ JOBS = [
     Job((512, 512, 512), ".nii", "median --size 5"),
     Job((512, 512, 64), ".nii", "median --size 9"),
 ]
+
+SMALL, MEDIUM, LARGE, HUGE = (256, 256, 128), (512, 512, 128), (512, 512, 512), (512, 512, 1024)
+AS_MRI = "rescale --offset 1200"  # bias refuses Hounsfield units.
+# The GPU wins far later on 16 threads than on 2, and for the light steps only with a wide window.
+FILTER_SIZES = {
+    "diffuse": (MEDIUM, HUGE),
+    "diffuse --iterations 50": (LARGE,),
+    "nlm": (SMALL, LARGE),
+    "nlm --search 9": (LARGE,),
+    "bilateral --sigma 1vox": (SMALL, LARGE),
+    "bilateral --sigma 2vox": (MEDIUM,),
+    "gradient --sigma 1vox": (LARGE,),
+    "gradient --sigma 8vox": (SMALL, LARGE),
+    "vesselness --sigmas 1,2,4": (SMALL, LARGE, HUGE),
+    "dilate --grey --radius 3vox": (LARGE,),
+    "dilate --grey --radius 20vox": (SMALL, LARGE),
+    f"{AS_MRI} bias": (MEDIUM,),
+    f"{AS_MRI} bias --shrink 2 --convergence 0": (SMALL, LARGE),
+}
+FILTER_JOBS = [Job(size, ".nii", steps) for steps, sizes in FILTER_SIZES.items() for size in sizes]
 
 
 def digest(path: Path) -> bytes:
@@ -86,14 +109,15 @@ def main() -> int:
     gpus = json.loads(run(voxhalo, "devices", "--json").printed)["gpus"]
     devices = [each for each in DEVICES if gpus or each != "cuda"]
     report = Report(arguments, f"{gpus[0]['name'] if gpus else 'No GPU'}; {describe_cpu()}")
-    jobs = [replace(job, size=tuple(n // arguments.shrink for n in job.size)) for job in JOBS]
     with tempfile.TemporaryDirectory() as folder:
         for threads in sorted({min(count, len(CORES)) for count in THREADS}):
             pin(threads)
-            table = f"{threads} threads"
-            for job in (each for each in jobs if report.wants(table, each)):
-                cells, verdict = compare_devices(voxhalo, Path(folder), job, threads, devices)
-                report.add(table, job, cells, verdict)
+            tables = {f"{threads} threads": JOBS, f"Filters, {threads} threads": FILTER_JOBS}
+            for table, jobs in tables.items():
+                shrunk = (job.shrunk(arguments.shrink) for job in jobs)
+                for job in (each for each in shrunk if report.wants(table, each)):
+                    cells, verdict = compare_devices(voxhalo, Path(folder), job, threads, devices)
+                    report.add(table, job, cells, verdict)
     return report.exit_status()
 
 
