@@ -14,7 +14,7 @@ from operations import Method
 
 ROUNDING = 1e-5  # of the largest output
 NOISE_LEFT = 0.9  # A denoiser must remove at least a tenth of the error.
-DECORRELATION = 0.1
+DECORRELATION = 0.2  # The peers' Hessians differ most on structures a few voxels wide.
 FIELD_DIFFERENCE = 0.5
 AGAINST_TRUTH = "RMS error against the noise-free image, after / before"
 
