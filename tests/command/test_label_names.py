@@ -159,6 +159,11 @@ KEEPING = [
 ]
 DROPPING = [
     "median",
+    "nlm",
+    "bilateral --sigma 1",
+    "diffuse",
+    "gradient --sigma 1",
+    "vesselness --sigmas 1",
     "threshold --lower 5",
     "binarize",
     "binarize label",

@@ -1,4 +1,4 @@
-"""Wrong uses of the steps that segment, shape and map. Faults in the data are beside each step."""
+"""Wrong uses of the steps. Faults in the data are beside each step."""
 
 import pytest
 from images import blobs, refusal
@@ -7,6 +7,22 @@ GROW = "grow --seed 1,2,3"
 
 # The steps, and what the message must name besides the step.
 WRONG_LINES = [
+    ("nlm --patch 4", "odd"),
+    ("nlm --patch 13", "11"),
+    ("nlm --search 0", "--search"),
+    ("nlm --search 5mm", "voxels"),
+    ("nlm --noise -1", "--noise"),
+    ("nlm --noise nan", "--noise"),
+    ("bilateral", "--sigma"),
+    ("bilateral --sigma 1 --noise inf", "--noise"),
+    ("diffuse --iterations 0", "--iterations"),
+    ("diffuse --iterations 1001", "1000"),
+    ("gradient", "--sigma"),
+    ("gradient --sigma -1", "--sigma"),
+    ("vesselness", "--sigmas"),
+    ("vesselness --sigma 1", "--sigmas"),
+    ("vesselness --sigmas 1,0", "above 0"),
+    ("vesselness --sigmas 1 --contrast 0", "--contrast"),
     ("threshold --method lee", "li"),
     ("threshold --method yen --lower 5", "--lower"),
     ("threshold --classes 1", "--classes"),
