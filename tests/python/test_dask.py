@@ -32,6 +32,9 @@ CHAINS = [
     "gaussian --sigma 0.7,0,0.1 window --lower -300 --upper 500",
     "threshold --lower 400 close --radius 2.6",
     "threshold --lower 0 erode --radius 1vox as core use input median mask @core",
+    "nlm --noise 150 bilateral --sigma 1 --noise 100",
+    "diffuse --iterations 3 --noise 150 gradient --sigma 0.7",
+    "vesselness --sigmas 0.5,0.8 --contrast 40",
     "gaussian --sigma 9",  # whose halo is longer than the first two axes
 ]
 
@@ -151,6 +154,7 @@ def test_a_file_gives_what_the_command_gives(client, command, tmp_path, noise, n
     ("source", "steps", "message"),
     [
         ("in.nii", "median threshold --method otsu", "no halo"),
+        ("in.nii", "nlm", "give --noise"),
         ("in.nii.gz", "median", "uncompressed"),
         ("cut.nii", "median", "shorter than its header"),
     ],

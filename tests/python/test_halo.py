@@ -25,6 +25,11 @@ SPACING = (2, 0.7, 0.1)
             (2, 0, 1),
         ),
         ("median --size 9 use input median", (1, 1, 1)),
+        ("nlm --noise 200 --patch 3,1,5 --search 3,5,3", (2, 2, 3)),
+        ("clip --lower 0 nlm --noise 100 --rician", (3, 3, 3)),
+        ("bilateral --sigma 1,0.5,0.1 --noise 200", (1, 2, 3)),
+        ("gradient --sigma 0,0.5,0.1", (1, 3, 4)),
+        ("vesselness --sigmas 0.1,0.2 --contrast 1", (2, 3, 10)),
     ],
 )
 @pytest.mark.parametrize("order", "CF")
@@ -105,6 +110,29 @@ def test_only_the_shape_and_spacing_are_needed():
 def test_a_step_that_sees_everything_has_no_halo(noise, steps):
     with pytest.raises(voxhalo.ArgumentError, match="no halo"):
         voxhalo.halo(noise, steps, spacing=1, orientation="LPS")
+
+
+@pytest.mark.parametrize("order", "CF")
+def test_diffusion_reaches_a_voxel_in_each_iteration(noise, order):
+    noise, steps = np.asarray(noise, order=order), "diffuse --iterations 3 --noise 300"
+    assert voxhalo.halo(noise, steps) == (3, 3, 3)
+    core = voxhalo.run(noise, steps)[5:8, 9:12, 20:23]
+    assert voxhalo.run(noise[2:11, 6:15, 17:26], steps)[3:6, 3:6, 3:6].tobytes() == core.tobytes()
+    assert not np.array_equal(voxhalo.run(noise[3:10, 7:14, 18:25], steps)[2:5, 2:5, 2:5], core)
+
+
+@pytest.mark.parametrize(
+    ("steps", "option"),
+    [
+        ("nlm", "noise"),
+        ("median bilateral --sigma 1", "noise"),
+        ("diffuse", "noise"),
+        ("vesselness --sigmas 1", "contrast"),
+    ],
+)
+def test_a_step_that_estimates_a_figure_asks_for_it(noise, steps, option):
+    with pytest.raises(voxhalo.ArgumentError, match=f"give --{option}"):
+        voxhalo.halo(noise, steps, spacing=1)
 
 
 def test_a_nibabel_image_has_its_own_spacing(noise):

@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -70,6 +71,30 @@ def test_ctrl_c_ends_a_long_call(large, noise, tmp_path):
         signal.signal(signal.SIGALRM, handler)
     assert not os.listdir(tmp_path)
     assert_array_equal(smooth(noise), ndimage.median_filter(noise, 3))
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        "nlm --patch 11 --search 21",
+        "bilateral --sigma 6",
+        "diffuse --iterations 1000",
+        "gradient --sigma 250",
+        "vesselness --sigmas 100,150,200,250",
+    ],
+)
+def test_ctrl_c_ends_a_filter_within_a_second(large, step):
+    """In processor time, which a busy machine does not stretch."""
+    handler = signal.signal(signal.SIGALRM, signal.default_int_handler)
+    start = time.process_time()
+    signal.setitimer(signal.ITIMER_REAL, 0.05)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            voxhalo.run(large, step.split() * 10, device="cpu", threads=1)
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, handler)
+    assert time.process_time() - start < 1
 
 
 def test_release_memory_ends_the_threads(large):
