@@ -11,6 +11,7 @@ constexpr int THREADS = 128, WARPS = THREADS / WARP;
 /* These are the radii of a patch, and the size of a thread's group. */
 template <int X, int Y, int Z, int HEIGHT, int DEPTH> struct Shape {
     static constexpr int RX = X, RY = Y, RZ = Z, GROUP_Y = HEIGHT, GROUP_Z = DEPTH;
+    static constexpr int VOXELS = (2 * X + 1) * (2 * Y + 1) * (2 * Z + 1);
     static constexpr int ROWS = HEIGHT + 2 * Y, SLICES = DEPTH + 2 * Z;
     static constexpr int WARPS_Z = DEPTH > 1 ? 2 : 1, WARPS_Y = WARPS / WARPS_Z;
 };
@@ -29,6 +30,8 @@ __device__ __forceinline__ void add_offset(vh_patch_weights how, vh_neighbourhoo
                                            const float (&own)[S::ROWS][S::SLICES],
                                            vh_weighted_sum (&sums)[S::GROUP_Y][S::GROUP_Z]) {
     how.is_rician = RICIAN;
+    __builtin_assume(S::VOXELS <= VH_SMALL_PATCH || how.peak > 0);
+    how.peak = S::VOXELS > VH_SMALL_PATCH ? how.peak : 0;
     const int lane = threadIdx.x % WARP;
     float values[S::ROWS][S::SLICES], lines[S::ROWS][S::GROUP_Z];
 #pragma unroll
@@ -115,7 +118,7 @@ vh_status try_shape(vh_context *context, const vh_volume &in, const vh_stencil &
     Bricks bricks = {{WARP - 2 * S::RX, S::WARPS_Y * S::GROUP_Y, S::WARPS_Z * S::GROUP_Z},
                      {stencil.radius[0], stencil.radius[1], stencil.radius[2]}};
     VH_TRY(lay_bricks(context, in, &bricks));
-    const int64_t offsets = stencil.cost / ((2 * S::RX + 1) * (2 * S::RY + 1) * (2 * S::RZ + 1));
+    const int64_t offsets = stencil.cost / S::VOXELS;
     return launch_in_parts(
         context, bricks.padded.centre ? nlm_kernel<S, false> : nlm_kernel<S, true>,
         bricks.grid(THREADS), THREADS * S::ROWS * S::SLICES * offsets, in, bricks, how, out);

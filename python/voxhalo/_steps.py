@@ -13,6 +13,7 @@ from ._session import StepSettings
 __all__ = [
     "and_",
     "argmax",
+    "bias",
     "bilateral",
     "binarize",
     "cast",
@@ -117,22 +118,23 @@ def median(
 
 def nlm(
     image: Kind,
-    patch: Integers = 3,
-    search: Integers = 5,
     *,
     noise: Number | None = None,
+    patch: Integers = 3,
+    search: Integers = 5,
     rician: bool = False,
     **settings: Unpack[StepSettings],
 ) -> Kind:
     """Remove noise and keep fine detail with non-local means.
 
-    The result is float32. Each voxel becomes a weighted mean of those in its search window. The
-    weight is exp(2 - D / S^2), but at most 1, where D is the mean squared difference between the
-    patches around the two voxels, and S is the noise. With `rician`, the squares are averaged, and
-    the result is the root of what exceeds 2 S^2; an image with values below -10 S is no magnitude,
-    and is then refused. A patch is up to 11 voxels wide, and a window holds up to 10000. The image
-    is reflected at its edge. A voxel whose patch holds NaN or infinity is not averaged with any
-    other. Without `noise`, it reports the estimated `noise`.
+    The result is float32. Each voxel becomes a weighted mean of those in its search window. Its own
+    weight is 1. That of another is u = exp(2 - D / S^2), but at most 1, where D is the mean squared
+    difference between the patches around the two, and S is the noise. For a patch of n > 27 voxels,
+    it is u + u^5 n / 16. With `rician`, the squares are averaged, and the result is the root of
+    what exceeds 2 S^2. An image is then refused as no magnitude if any value is below -10 S, or 1%
+    are below -3 S. A patch is up to 11 voxels wide, and a window holds up to 10000. The image is
+    reflected at its edge. A voxel whose patch holds NaN or infinity is not averaged with any other.
+    Without `noise`, it reports the estimated `noise`.
 
     Args:
         image: An array or an image. The result is a new one of the same kind.
@@ -216,10 +218,11 @@ def gradient(
 
     The result is float32, in the image's unit per millimetre, on a sheared grid too. The kernels
     reach 4 sigmas, and at most 1000 voxels. The image is reflected at its edge, and NaN spreads as
-    far as the kernels reach. With a spacing of 1, the result agrees with SciPy's
-    gaussian_gradient_magnitude to 1e-5 of the range of values. Along an axis where sigma is under
-    half a voxel, as across thick slices, SciPy's kernel loses most of the slope. There the kernel
-    is scaled to give a ramp its true slope, and a sigma of 0 gives central differences.
+    far as the kernels reach. They are those of SciPy's gaussian_gradient_magnitude, with which the
+    result agrees to 1e-5 of the range of values for a spacing of 1. Such a sampled kernel gives 99%
+    of a slope for a sigma of 0.65 voxels, 86% for 0.5, and then quickly less. So along an axis
+    where sigma is under half a voxel, as across thick slices, the kernel is instead scaled to give
+    the true slope. A sigma of 0 gives central differences.
 
     Args:
         image: An array or an image. The result is a new one of the same kind.
@@ -246,10 +249,12 @@ def vesselness(
     0.5, so a perfect tube scores 0.86 in 3D and 1 in 2D. At each scale the image is blurred as by
     `gaussian`, and its Hessian is taken in millimetres by central differences of the fourth order,
     and multiplied by sigma squared. A kernel reaches at most 1000 voxels, and NaN spreads that far.
-    Without `contrast`, c is half of the 98th percentile of the Hessian's norm, among sampled voxels
-    where that is over 4 times its median; so the scale of the values does not matter, and a little
-    metal does not dim the rest. It is reported as `contrast`. Give one `contrast` to all scans
-    whose scores you compare.
+    On a sheared grid the Hessian is corrected but the blur is not, so a tilt of 20 degrees lowers a
+    tube's score by up to a quarter. Without `contrast`, c comes from the Hessian's norm in a sample
+    of the voxels that are not flat: it is half of the 98th percentile, or 7 times the 10th if that
+    is more. So the scale of the values does not matter, a little metal does not dim the rest, and
+    noise stays dark. It is reported as `contrast`. Give one `contrast` to all scans whose scores
+    you compare.
 
     Args:
         image: An array or an image. The result is a new one of the same kind.
@@ -265,6 +270,61 @@ def vesselness(
         (_keywords.values, "contrast", contrast),
     ]
     return apply_step("vesselness", "vesselness", image, options, settings)
+
+
+def bias(
+    image: Kind,
+    *,
+    within: ImageLike | None = None,
+    field: bool = False,
+    shrink: Integers | None = None,
+    levels: Integer = 4,
+    iterations: Integer = 50,
+    convergence: Number = 0.001,
+    **settings: Unpack[StepSettings],
+) -> Kind:
+    """Remove the smooth shading of an MRI, by N4.
+
+    The result is float32: each volume divided by its bias field, which N4 (Tustison et al. 2010)
+    estimates. The field is positive and finite everywhere, and is scaled so that the mean under the
+    mask stays. Far from the mask it is only an extrapolation. The mask is `within`, or else the
+    voxels above Otsu's threshold. If the voxels below that are on average over half as bright as
+    those above, there is no background, and the threshold is 0. Zeros, negative values, NaN and
+    infinities count as 0 for the threshold, and are never in the mask. Nor are hot voxels, over 4
+    times the 99.9th percentile of the positive ones, and voxels below 1/745 of that percentile. All
+    are divided like the others. A constant image has a field of 1. A mask without a positive voxel
+    is an error, and so is a CT in Hounsfield units. 0 must mean no signal, so put `bias` before
+    `normalize`. The fit takes one voxel in `shrink` along each axis, without averaging. By default
+    these lie about 1/64 of the image's longest side apart, or closer so that 100000 are in the
+    mask; thick slices and small images are thus not shrunk. The field's logarithm is a cubic
+    B-spline with one span over the image in the first level, and twice as many along the longest
+    side in each later one. A shorter side gets spans of about the same length in millimetres, and
+    none is halved to under 2 voxels or under `shrink`. More levels follow a steeper field, but also
+    more of the anatomy. A level ends when the standard deviation of an iteration's change to that
+    logarithm is below `convergence`. The histogram of logarithms has bins of 1/64, and is sharpened
+    with a full width at half maximum of 0.15 and a Wiener noise term of 0.01. Reports `iterations`
+    over all levels, `field_min` and `field_max` under the mask, `mask_voxels` and, without
+    `within`, `threshold`.
+
+    Args:
+        image: An array or an image. The result is a new one of the same kind.
+        within: Fit the field under this mask, not Otsu's; the whole image is still divided.
+        field: Give the field, not the corrected image.
+        shrink: Fit one voxel in N; one value or one for each axis. Left out, it is chosen.
+        levels: Levels of the spline, each twice as fine as the last.
+        iterations: Most iterations in each level.
+        convergence: End a level once an iteration changes the field by less; 0 for never.
+        **settings: `spacing`, `device`, `results` and the rest of `StepSettings`.
+    """
+    options: _keywords.Options = [
+        (_keywords.argument, "within", within),
+        (_keywords.flag, "field", field),
+        (_keywords.values, "shrink", shrink),
+        (_keywords.values, "levels", levels),
+        (_keywords.values, "iterations", iterations),
+        (_keywords.values, "convergence", convergence),
+    ]
+    return apply_step("bias", "bias", image, options, settings)
 
 
 def rescale(
@@ -848,6 +908,7 @@ def dilate(
     radius: Lengths,
     *,
     per_label: bool = False,
+    grey: bool = False,
     **settings: Unpack[StepSettings],
 ) -> Kind:
     """Widen a mask by a ball.
@@ -855,17 +916,24 @@ def dilate(
     This sets every voxel whose centre is within R of a set voxel's centre, allowing for the
     rounding of a float32 spacing. In millimetres the ball is round in the patient, whatever the
     voxels' shape or shear, so it does not reach along an axis whose spacing is above R. Reports
-    `voxels`.
+    `voxels`. With `grey`, each voxel becomes the greatest value under the same ball, in the input's
+    type, and nothing is reported. Voxels beyond the image do not count. NaN sorts above infinity,
+    so it spreads, and -0 below 0. Without NaN, the result equals SciPy's grey_dilation with the
+    ball as its footprint; on a sheared grid, give SciPy a constant border of the least value. The
+    time grows with the rows that the ball spans in the image, of which there may be 65536: a radius
+    of 127 voxels in 3D.
 
     Args:
         image: An array or an image. The result is a new one of the same kind.
         radius: R. Radius in mm, or in voxels as "2vox"; one for each axis gives an ellipsoid.
         per_label: Change each label on its own, and keep the labels.
+        grey: Take values, not a mask: the maximum or minimum under the ball.
         **settings: `spacing`, `device`, `results` and the rest of `StepSettings`.
     """
     options: _keywords.Options = [
         (_keywords.values, "radius", radius),
         (_keywords.flag, "per-label", per_label),
+        (_keywords.flag, "grey", grey),
     ]
     return apply_step("dilate", "dilate", image, options, settings)
 
@@ -875,22 +943,27 @@ def erode(
     radius: Lengths,
     *,
     per_label: bool = False,
+    grey: bool = False,
     **settings: Unpack[StepSettings],
 ) -> Kind:
     """Narrow a mask by a ball.
 
     This unsets every voxel within R of an unset voxel, with the ball of `dilate`. The mask is not
-    eroded from the image's edge. Reports `voxels`.
+    eroded from the image's edge. Reports `voxels`. With `grey`, each voxel becomes the least value
+    under the ball, by the rules of `dilate `grey``, as in SciPy's grey_erosion. NaN stays only
+    where the ball holds nothing else.
 
     Args:
         image: An array or an image. The result is a new one of the same kind.
         radius: R. Radius in mm, or in voxels as "2vox"; one for each axis gives an ellipsoid.
         per_label: Change each label on its own, and keep the labels.
+        grey: Take values, not a mask: the maximum or minimum under the ball.
         **settings: `spacing`, `device`, `results` and the rest of `StepSettings`.
     """
     options: _keywords.Options = [
         (_keywords.values, "radius", radius),
         (_keywords.flag, "per-label", per_label),
+        (_keywords.flag, "grey", grey),
     ]
     return apply_step("erode", "erode", image, options, settings)
 
@@ -900,22 +973,27 @@ def open(
     radius: Lengths,
     *,
     per_label: bool = False,
+    grey: bool = False,
     **settings: Unpack[StepSettings],
 ) -> Kind:
     """Remove the parts of a mask that a ball does not fit into.
 
     This is `erode`, then `dilate`. Specks, thin sheets and bridges are removed, and the rest keeps
-    its size. Reports `voxels`.
+    its size. Reports `voxels`. With `grey`, it is `erode `grey``, then `dilate `grey``: bright
+    details that the ball does not fit into are removed, and no value rises. Unless the grid is
+    sheared, that equals SciPy's grey_opening at its default border.
 
     Args:
         image: An array or an image. The result is a new one of the same kind.
         radius: Radius in mm, or in voxels as "2vox"; one for each axis gives an ellipsoid.
         per_label: Change each label on its own, and keep the labels.
+        grey: Take values, not a mask: the maximum or minimum under the ball.
         **settings: `spacing`, `device`, `results` and the rest of `StepSettings`.
     """
     options: _keywords.Options = [
         (_keywords.values, "radius", radius),
         (_keywords.flag, "per-label", per_label),
+        (_keywords.flag, "grey", grey),
     ]
     return apply_step("open", "open", image, options, settings)
 
@@ -925,22 +1003,29 @@ def close(
     radius: Lengths,
     *,
     per_label: bool = False,
+    grey: bool = False,
     **settings: Unpack[StepSettings],
 ) -> Kind:
     """Fill the gaps of a mask that a ball does not fit into.
 
     This is `dilate`, then `erode`, as if the image were padded with unset voxels. So no set voxel
-    is lost, and a gap between the mask and the image's edge stays open. Reports `voxels`.
+    is lost, and a gap between the mask and the image's edge stays open. Reports `voxels`. With
+    `grey`, it is `dilate `grey``, then `erode `grey``: dark details that the ball does not fit into
+    are filled, and no value falls. Nothing is padded then, so a narrow dark gap at the image's edge
+    is filled too. Unless the grid is sheared, that equals SciPy's grey_closing at its default
+    border.
 
     Args:
         image: An array or an image. The result is a new one of the same kind.
         radius: Radius in mm, or in voxels as "2vox"; one for each axis gives an ellipsoid.
         per_label: Change each label on its own, and keep the labels.
+        grey: Take values, not a mask: the maximum or minimum under the ball.
         **settings: `spacing`, `device`, `results` and the rest of `StepSettings`.
     """
     options: _keywords.Options = [
         (_keywords.values, "radius", radius),
         (_keywords.flag, "per-label", per_label),
+        (_keywords.flag, "grey", grey),
     ]
     return apply_step("close", "close", image, options, settings)
 

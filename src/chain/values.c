@@ -74,6 +74,8 @@ static unsigned allowed_suffixes(const vh_option *option) {
         return BARE | ML | VOX;
     if (option->info.kind == VH_OPTION_BOUND)
         return BARE | PERCENT;
+    if (option->is_in_mm)
+        return BARE | MM;
     return option->counts_voxels ? BARE | VOX : BARE;
 }
 
@@ -84,9 +86,14 @@ static const char *expected_form(const vh_option *option, bool scanned, const nu
     const bool single = numbers && list->count == 1;
     switch (option->info.kind) {
     case VH_OPTION_NUMBER:
-        return single ? NULL : "one number, like -500 or 1.5";
+        if (single)
+            return NULL;
+        return option->info.min < 0 ? "one number, like -500 or 1.5" : "one number, like 1.5";
     case VH_OPTION_NUMBERS:
-        return any_count ? NULL : "numbers with commas between, like 5 or 2.5,15";
+        if (any_count)
+            return NULL;
+        return option->is_in_mm ? "millimetres with commas between, like 2 or 1,2,4"
+                                : "numbers with commas between, like 5 or 2.5,15";
     case VH_OPTION_INTEGER:
         if (single && all_whole(list, INT32_MIN))
             return NULL;

@@ -1,11 +1,13 @@
-/* Three convolutions, and then the differences of kernels/gradient.h along the rows. */
+/* Three convolutions, and then the differences of kernels/gradient.h along the rows. They go slab
+ * by slab, since three whole volumes of fresh pages would cost more than the slabs' halos. */
 #include "cpu/halo_tile.h"
 
-enum { LANES = VH_LANES(float) };
+enum { LANES = VH_LANES(float), HALOS_DEEP = 12, VOXELS_PER_THREAD = 1 << 20 };
 
 typedef struct gradient_work {
     vh_volume smoothed[3];
     vh_slope_matrix matrix;
+    int64_t first_row; /* of those that are not halo */
     float *out;
 } gradient_work;
 
@@ -39,7 +41,7 @@ static vh_floats magnitude_at_end(const vh_slope_matrix *matrix, const row_pairs
 static void difference_rows(void *shared, int64_t first, int64_t end, int worker) {
     const gradient_work work = *(const gradient_work *)shared;
     const int64_t nx = work.smoothed->nx, ny = work.smoothed->ny, nz = work.smoothed->nz;
-    for (int64_t row = first; row < end; row++) {
+    for (int64_t row = work.first_row + first; row < work.first_row + end; row++) {
         const int64_t y = row % ny, z = row / ny;
         const int64_t back[3] = {0, y > 0, z > 0 ? ny : 0};
         const int64_t ahead[3] = {0, y + 1 < ny, z + 1 < nz ? ny : 0};
@@ -62,8 +64,24 @@ static void difference_rows(void *shared, int64_t first, int64_t end, int worker
 
 vh_status VH_CPU(gradient)(vh_context *context, const vh_volume *in,
                            const vh_gradient_kernels *kernels, const vh_volume *out) {
-    gradient_work work = {.matrix = kernels->matrix, .out = out->data};
-    VH_TRY(vh_convolve_for_gradient(context, vh_backend_for(context, VH_MEMORY_HOST), in, kernels,
-                                    work.smoothed));
-    return VH_CPU(for_rows)(context, in->nx, in->ny * in->nz, difference_rows, &work);
+    const int64_t plane = in->nx * in->ny, halo = kernels->along[2].radius + 1;
+    const int64_t least =
+        vh_max(HALOS_DEEP * halo, (int64_t)VOXELS_PER_THREAD * context->threads / plane);
+    const int64_t slabs = vh_max(1, in->nz / least);
+    for (int64_t index = 0; index < slabs; index++) {
+        const int64_t first = in->nz * index / slabs, end = in->nz * (index + 1) / slabs;
+        const int64_t front = vh_max(first - halo, 0);
+        const vh_volume slab = {(char *)in->data + front * plane * vh_type_size(in->type), in->type,
+                                in->nx, in->ny, vh_min(end + halo, in->nz) - front};
+        gradient_work work = {.matrix = kernels->matrix,
+                              .first_row = (first - front) * in->ny,
+                              .out = (float *)out->data + front * plane};
+        const vh_block *mark = context->scratch;
+        vh_progress_range(context, (double)index / (double)slabs, (double)index / (double)slabs);
+        VH_TRY(vh_convolve_for_gradient(context, vh_backend_for(context, VH_MEMORY_HOST), &slab,
+                                        kernels, work.smoothed));
+        VH_TRY(VH_CPU(for_rows)(context, in->nx, (end - first) * in->ny, difference_rows, &work));
+        vh_scratch_release(context, mark);
+    }
+    return VH_OK;
 }

@@ -25,6 +25,7 @@ typedef struct vh_option {
     bool is_operand; /* an image typed as a bare word after the step; it comes last in the list */
     bool takes_nan;  /* a number for which NaN is a value like any other */
     bool counts_voxels;  /* integers that may have the suffix vox */
+    bool is_in_mm;       /* numbers that may have the suffix mm */
     bool is_added;       /* a mask that is added to the result, so it must fit in the grid */
     bool takes_any_grid; /* a grid-only image that need not be on the input's lattice */
     vh_status (*check)(vh_context *context, int value); /* replaces an integer's range check */

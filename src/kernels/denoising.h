@@ -86,13 +86,15 @@ VH_INLINE vh_floats vh_bilateral_voxel(const vh_bilateral_weights *how, vh_neigh
     return own + sum.terms / (sum.weights * how->scale);
 }
 
-enum { VH_MAX_PATCH = 11 };
+/* Only a patch of more than VH_SMALL_PATCH voxels has a peak. */
+enum { VH_MAX_PATCH = 11, VH_SMALL_PATCH = 27 };
 
 /* For non-local means, differences are scaled to standard deviations of the noise. If two patches'
- * squared differences add up to D, the weight is 2^-(slope D - offset), but at most 1. */
+ * squared differences add up to D, u is 2^-(slope D - offset), but at most 1, and the weight is u +
+ * peak u^5. */
 typedef struct vh_patch_weights {
     int patch[3], search[3]; /* radii */
-    float scale, slope, offset;
+    float scale, slope, offset, peak;
     bool is_rician;
 } vh_patch_weights;
 
@@ -108,8 +110,11 @@ VH_INLINE vh_weighted_sum vh_patch_match(const vh_patch_weights *how, vh_floats 
     const vh_floats zero = vh_broadcast(0.0F), last = vh_broadcast(VH_LAST_HALVING);
     const vh_floats halvings =
         vh_fma(distance, vh_broadcast(how->slope), vh_broadcast(-how->offset));
-    const vh_floats weight =
-        vh_decay(vh_at_least(vh_at_most(halvings, last), zero), vh_broadcast(1.0F));
+    vh_floats weight = vh_decay(vh_at_least(vh_at_most(halvings, last), zero), vh_broadcast(1.0F));
+    if (how->peak > 0) {
+        const vh_floats root = vh_at_least(weight, vh_broadcast(1e-4F)), square = root * root;
+        weight *= vh_fma(square * square, vh_broadcast(how->peak), vh_broadcast(1.0F));
+    }
     vh_floats difference = (other - own) * how->scale;
     if (how->is_rician)
         difference *= (other + own) * how->scale;

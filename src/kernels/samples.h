@@ -44,7 +44,7 @@ enum { VH_NOISE_LAGS = 3 };
  * apart. For independent noise, it is uncorrelated with the mean and the slope, so choosing sites
  * by these does not bias it. */
 typedef struct vh_noise_sample {
-    float mean; /* NaN if the site is in a constant region, or has a voxel that is not finite */
+    float mean; /* NaN if the site meets a constant region, or has a voxel that is not finite */
     float slope;
     float residuals[VH_NOISE_LAGS];
 } vh_noise_sample;
@@ -84,24 +84,37 @@ VH_INLINE float vh_cube_residual(const float cube[27], const int margin[3]) {
     return fabsf(vh_second_difference(line, 1, margin[0] > 0));
 }
 
-/* Sums the differences between opposite faces, and finds whether most neighbours are equal. */
-VH_INLINE float vh_cube_slope(const float cube[27], const int margin[3], bool *is_constant) {
+/* Sums the differences between opposite faces. */
+VH_INLINE float vh_cube_slope(const float cube[27]) {
     float slope = 0;
-    int excess = 0;
-    for (int axis = 0; axis < 3; axis++) {
-        const int step = axis == 0 ? 1 : axis == 1 ? 3 : 9;
+    for (int step = 1; step < 27; step *= 3) {
         float rise = 0;
-        int equal = 0;
         for (int face = 0; face < 9; face++) {
             const int at = face / step * step * 3 + face % step;
             rise += cube[at + 2 * step] - cube[at];
-            equal += (cube[at] == cube[at + step]) + (cube[at + step] == cube[at + 2 * step]);
         }
         slope += fabsf(rise);
-        excess += margin[axis] > 0 ? equal - 9 : 0;
     }
-    *is_constant = excess > 0;
     return slope;
+}
+
+/* Noise seldom repeats its extremes, or one value in most voxels. Padding, a mask's outside and
+ * clipped values do. An unused axis repeats every voxel three times. */
+VH_INLINE bool vh_cube_meets_constant(const float cube[27], const int margin[3]) {
+    float least = cube[13], greatest = cube[13];
+    for (int at = 0; at < 27; at++) {
+        least = cube[at] < least ? cube[at] : least;
+        greatest = cube[at] > greatest ? cube[at] : greatest;
+    }
+    int lowest = 0, highest = 0, central = 0;
+    for (int at = 0; at < 27; at++) {
+        lowest += cube[at] == least;
+        highest += cube[at] == greatest;
+        central += cube[at] == cube[13];
+    }
+    const int axes = (margin[0] > 0) + (margin[1] > 0) + (margin[2] > 0);
+    const int many = axes == 3 ? 4 : axes == 2 ? 3 * 3 : 2 * 9;
+    return lowest >= many || highest >= many || central >= 18;
 }
 
 VH_INLINE void vh_item_sample_noise(const vh_noise_samples *work, int64_t item) {
@@ -116,10 +129,11 @@ VH_INLINE void vh_item_sample_noise(const vh_noise_samples *work, int64_t item) 
         if (lag == 1)
             for (int at = 0; at < 27; at++)
                 sample.mean += cube[at] * (1.0F / 27);
+        sample.slope += vh_cube_slope(cube);
         if (lag == 2)
-            total += sample.slope = vh_cube_slope(cube, margin, &is_constant);
+            is_constant = vh_cube_meets_constant(cube, margin);
     }
-    if (is_constant || !isfinite(total))
+    if (is_constant || !isfinite(total + sample.slope))
         sample.mean = NAN;
     work->samples[item] = sample;
 }

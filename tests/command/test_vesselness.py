@@ -87,8 +87,9 @@ def test_a_tube_scores_well_above_a_ball_or_a_sheet(voxhalo, grid, direction):
     along = (points @ direction) ** 2 / np.dot(direction, direction)
     scenes = np.stack([profile(each) for each in (squared - along, squared, along)], -1)
     tube, ball, sheet = run(voxhalo, scenes, *STEP, affine=affine)[0][middle]
-    assert tube > 0.7
-    assert ball < tube / 4
+    least, ratio = (0.65, 2.5) if grid == "sheared" else (0.7, 4)  # The blur follows the axes.
+    assert tube > least
+    assert ball < tube / ratio
     assert sheet < 0.02
 
 

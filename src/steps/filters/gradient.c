@@ -82,11 +82,12 @@ const vh_step vh_step_gradient = {
              .details =
                  "The result is float32, in the image's unit per millimetre, on a sheared grid "
                  "too. The kernels reach 4 sigmas, and at most 1000 voxels. The image is reflected "
-                 "at its edge, and NaN spreads as far as the kernels reach. With a spacing of 1, "
-                 "the result agrees with SciPy's gaussian_gradient_magnitude to 1e-5 of the range "
-                 "of values. Along an axis where sigma is under half a voxel, as across thick "
-                 "slices, SciPy's kernel loses most of the slope. There the kernel is scaled to "
-                 "give a ramp its true slope, and a sigma of 0 gives central differences.",
+                 "at its edge, and NaN spreads as far as the kernels reach. They are those of "
+                 "SciPy's gaussian_gradient_magnitude, with which the result agrees to 1e-5 of the "
+                 "range of values for a spacing of 1. Such a sampled kernel gives 99% of a slope "
+                 "for a sigma of 0.65 voxels, 86% for 0.5, and then quickly less. So along an axis "
+                 "where sigma is under half a voxel, as across thick slices, the kernel is instead "
+                 "scaled to give the true slope. A sigma of 0 gives central differences.",
              .example = "gradient --sigma 1.5"},
     VH_STEP_OPTIONS(option_list),
     .defaults = &defaults,

@@ -46,9 +46,11 @@ static vh_status plan(vh_context *context, const void *given, const vh_image *gr
  * 0. */
 static vh_status require_magnitude(const vh_job *job, double noise) {
     vh_value_range range;
-    VH_TRY(job->backend->value_range(job->context, &job->in, NULL, &range));
+    vh_bits negative;
+    VH_TRY(vh_job_select(job, (vh_interval){-INFINITY, -3 * noise}, NULL, &negative));
+    VH_TRY(job->backend->value_range(job->context, &job->in, &negative, &range));
     const double least = range.finite_count ? vh_key_value(job->in.type, range.least) : 0;
-    if (least >= -10 * noise)
+    if (least >= -10 * noise && (int64_t)range.finite_count * 100 <= vh_voxel_count(&job->in))
         return VH_OK;
     return vh_fail(job->context, VH_ERROR_DATA,
                    "--rician is for a magnitude MRI, but the values go down to %.7g; leave it out, "
@@ -73,7 +75,12 @@ static vh_status run(const vh_job *job) {
     weights->scale = (float)(1 / noise);
     weights->slope = (float)(M_LOG2E / patch_voxels);
     weights->offset = (float)(M_LOG2E * 2); /* what the noise alone puts between two patches */
+    /* The distance between large patches varies little by chance, so the closest count for more.
+     * The plain weight remains for a voxel that has no close match. */
+    weights->peak = patch_voxels > VH_SMALL_PATCH ? (float)patch_voxels / 16 : 0;
     weights->is_rician = options->rician;
+    if (stencil.cost == patch_voxels)
+        vh_note_step(job->context, "the search window is one voxel, so nothing is averaged");
     return job->backend->stencil(job->context, &job->in, &stencil, &job->out);
 }
 
@@ -92,18 +99,20 @@ static const vh_option option_list[] = {
 static const vh_nlm_options defaults = VH_NLM_OPTIONS;
 
 const vh_step vh_step_nlm = {
-    .info = {.name = "nlm",
-             .summary = "Remove noise and keep fine detail with non-local means",
-             .details =
-                 "The result is float32. Each voxel becomes a weighted mean of those in its search "
-                 "window. The weight is exp(2 - D / S^2), but at most 1, where D is the mean "
-                 "squared difference between the patches around the two voxels, and S is the "
-                 "noise. With --rician, the squares are averaged, and the result is the root of "
-                 "what exceeds 2 S^2; an image with values below -10 S is no magnitude, and is "
-                 "then refused. A patch is up to 11 voxels wide, and a window holds up to 10000. "
-                 "The image is reflected at its edge. A voxel whose patch holds NaN or infinity is "
-                 "not averaged with any other. Without --noise, it reports the estimated `noise`.",
-             .example = "nlm --search 7"},
+    .info =
+        {.name = "nlm",
+         .summary = "Remove noise and keep fine detail with non-local means",
+         .details =
+             "The result is float32. Each voxel becomes a weighted mean of those in its search "
+             "window. Its own weight is 1. That of another is u = exp(2 - D / S^2), but at most 1, "
+             "where D is the mean squared difference between the patches around the two, and S is "
+             "the noise. For a patch of n > 27 voxels, it is u + u^5 n / 16. With --rician, the "
+             "squares are averaged, and the result is the root of what exceeds 2 S^2. An image is "
+             "then refused as no magnitude if any value is below -10 S, or 1% are below -3 S. A "
+             "patch is up to 11 voxels wide, and a window holds up to 10000. The image is "
+             "reflected at its edge. A voxel whose patch holds NaN or infinity is not averaged "
+             "with any other. Without --noise, it reports the estimated `noise`.",
+         .example = "nlm --search 7"},
     VH_STEP_OPTIONS(option_list),
     .defaults = &defaults,
     .check = check,

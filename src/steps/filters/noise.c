@@ -5,10 +5,12 @@
 #include "engine/space.h"
 
 /* The sites are in random order, so the first PILOT of them are enough to find a threshold. */
-enum { FIRST_SITES = 1 << 14, MOST_SITES = 1 << 20, ENOUGH = 3072, PILOT = 1024 };
+enum { FIRST_SITES = 1 << 14, MOST_SITES = 1 << 20, ENOUGH = 4096, PILOT = 1024 };
 
-/* Fewer usable sites than one in this many are the corners of a drawing, and not noise. */
-enum { RAREST = 2000 };
+/* Fewer usable sites than this are the corners of a drawing, and not noise. */
+enum { FEWEST = 16 };
+/* The median of this many residuals is right to about 6%, which is enough to compare the lags. */
+enum { RELIABLE = 400 };
 
 /* This is the median magnitude of a standard normal variable. */
 static const double median_deviation = 0.6744897501960817;
@@ -65,20 +67,29 @@ static vh_status sample_foreground(const vh_job *job, const vh_sites *sites, int
     VH_TRY(vh_scratch(job->context, VH_MEMORY_HOST, count * sizeof(float), &list->values));
     list->count = count;
     keep_samples(list, -INFINITY, INFINITY);
-    if (list->count * RAREST < count)
+    if (list->count < FEWEST)
         list->count = 0;
     else
         keep_foreground(list);
     return VH_OK;
 }
 
+/* Goes from one estimate to another as `ratio` rises from `first` to `last`. */
+static double blend(double from, double to, double ratio, double first, double last) {
+    return from + (to - from) * fmin(fmax((ratio - first) / (last - first), 0), 1);
+}
+
 /* Reconstruction and resampling make the noise of neighbours alike, and then the shortest lag sees
- * little of it. Anatomy raises the longer lags too, but seldom by more than half. */
+ * too little of it. The longer lags see anatomy too. They count if they level off, since anatomy
+ * triples its variance from lag 2 to lag 3, or if they are several times the shortest. */
 static double join_lags(const double noise[VH_NOISE_LAGS]) {
-    const double ratio = noise[0] > 0 ? noise[1] / noise[0] : INFINITY;
-    if (ratio <= 2.5)
-        return noise[0] + fmax(ratio - 1.5, 0) * (noise[1] - noise[0]);
-    return noise[1] + fmin((ratio - 2.5) / 1.5, 1) * (noise[2] - noise[1]);
+    const double second = noise[1] * noise[1], third = noise[2] * noise[2];
+    const double level =
+        sqrt(third < second ? (second + third) / 2 : fmax(second - (third - second) / 2, 0));
+    const double shortest = fmax(noise[0], DBL_MIN), rise = noise[1] / shortest;
+    const double wide =
+        rise < 3 ? blend(noise[0], noise[1], rise, 2, 3) : blend(noise[1], noise[2], rise, 3, 4.5);
+    return fmax(wide, blend(noise[0], level, level / shortest, 1.15, 1.35));
 }
 
 static vh_status estimate(const vh_job *job, double *noise) {
@@ -95,14 +106,17 @@ static vh_status estimate(const vh_job *job, double *noise) {
                                  &list));
     if (list.count == 0)
         return VH_OK;
+    const double flattest = fmin(fmax(0.25, (double)RELIABLE / (double)list.count), 1);
     keep_samples(&list, -INFINITY,
-                 quantile_of(&list, offsetof(vh_noise_sample, slope), PILOT, 1.0 / 3));
+                 quantile_of(&list, offsetof(vh_noise_sample, slope), PILOT, flattest));
     double by_lag[VH_NOISE_LAGS];
     for (int lag = 0; lag < VH_NOISE_LAGS; lag++)
         by_lag[lag] = quantile_of(&list, offsetof(vh_noise_sample, residuals) + lag * sizeof(float),
                                   list.count, 0.5) /
                       median_deviation;
-    *noise = fmin(vh_three_digits(join_lags(by_lag)), VH_GREATEST_STRENGTH);
+    const double joined =
+        fmin(list.count < RELIABLE / 2 ? by_lag[0] : join_lags(by_lag), VH_GREATEST_STRENGTH);
+    *noise = joined < VH_LEAST_STRENGTH ? 0 : vh_three_digits(joined);
     return VH_OK;
 }
 

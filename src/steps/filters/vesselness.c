@@ -7,10 +7,7 @@
 #include "steps/filters/sampling.h"
 #include "voxhalo/filters.h"
 
-enum { MOST_SITES = 1 << 16 };
-
-/* The Hessian of noise alone almost never exceeds this many times its median norm. */
-static const float outstanding = 4;
+enum { MOST_SITES = 1 << 14 };
 
 static vh_status check(vh_context *context, const void *given) {
     const vh_vesselness_options *options = given;
@@ -127,9 +124,9 @@ static int64_t keep_above(float *values, int64_t count, float bound) {
     return kept;
 }
 
-/* Frangi's c is half of the greatest norm, but one metal part would then dim every vessel. So a
- * high percentile of the structures stands in for the greatest. The job's output holds the norms.
- */
+/* Frangi's c is half of the greatest norm, but one metal part would then dim every vessel, so a
+ * high percentile stands in for it. Where structures are rarer than that, a multiple of a low
+ * percentile keeps the noise dark. The job's output holds the norms. */
 static vh_status estimate_contrast(const vh_job *job, double *contrast) {
     vh_value_samples work = {vh_job_sites(job, &job->out), NULL};
     int64_t count = vh_min(MOST_SITES, 2 * vh_voxel_count(&job->in));
@@ -137,10 +134,14 @@ static vh_status estimate_contrast(const vh_job *job, double *contrast) {
     VH_TRY(vh_scratch(job->context, job->backend->memory, count * sizeof *norms, &work.values));
     VH_TRY(VH_FOR_ITEMS(job, sample_values, &work, count));
     VH_TRY(vh_job_fetch_samples(job, work.values, count * sizeof *norms, &norms));
-    count = keep_above(norms, count, -1);
-    const float usual = count ? outstanding * vh_quantile(norms, vh_min(count, 4096), 0.5) : 0;
-    count = keep_above(norms, count, usual);
-    *contrast = count ? vh_quantile(norms, count, 0.98) / 2 : usual;
+    count = keep_above(norms, count, 0);
+    *contrast = 0;
+    if (count > 0) {
+        /* The far tails of a smooth, noise-free object are as flat as a constant. */
+        count = keep_above(norms, count, 1e-5F * vh_quantile(norms, count, 0.98));
+        *contrast =
+            fmax(vh_quantile(norms, count, 0.98) / 2.0, 7.0 * vh_quantile(norms, count, 0.1));
+    }
     if (*contrast == 0) { /* Any structure is so small that no site met it. */
         vh_value_range range;
         VH_TRY(job->backend->value_range(job->context, &job->out, NULL, &range));
@@ -165,9 +166,14 @@ static vh_status run(const vh_job *job) {
 }
 
 static const vh_option option_list[] = {
-    VH_NUMBERS_OPTION(vh_vesselness_options, sigmas, "S,...",
-                      "Scales in mm; each suits tubes whose radius is about 1.4 times it",
-                      .required = true, .max = 1e9),
+    {{.name = "sigmas",
+      .kind = VH_OPTION_NUMBERS,
+      .placeholder = "S,...",
+      .summary = "Scales in mm; each suits tubes whose radius is about 1.4 times it",
+      .required = true,
+      .max = 1e9},
+     .offset = offsetof(vh_vesselness_options, sigmas),
+     .is_in_mm = true},
     {{.name = "dark",
       .kind = VH_OPTION_FLAG,
       .summary = "Find tubes that are darker than their surroundings, such as airways"},
@@ -180,19 +186,22 @@ static const vh_option option_list[] = {
 static const vh_vesselness_options defaults = VH_VESSELNESS_OPTIONS;
 
 const vh_step vh_step_vesselness = {
-    .info = {.name = "vesselness",
-             .summary = "Score vessels and other tubes from 0 to 1",
-             .details =
-                 "The result is float32: the greatest of Frangi's measure over the scales, with "
-                 "alpha and beta of 0.5, so a perfect tube scores 0.86 in 3D and 1 in 2D. At each "
-                 "scale the image is blurred as by `gaussian`, and its Hessian is taken in "
-                 "millimetres by central differences of the fourth order, and multiplied by sigma "
-                 "squared. A kernel reaches at most 1000 voxels, and NaN spreads that far. Without "
-                 "--contrast, c is half of the 98th percentile of the Hessian's norm, among "
-                 "sampled voxels where that is over 4 times its median; so the scale of the values "
-                 "does not matter, and a little metal does not dim the rest. It is reported as "
-                 "`contrast`. Give one --contrast to all scans whose scores you compare.",
-             .example = "vesselness --sigmas 2,4"},
+    .info =
+        {.name = "vesselness",
+         .summary = "Score vessels and other tubes from 0 to 1",
+         .details =
+             "The result is float32: the greatest of Frangi's measure over the scales, with alpha "
+             "and beta of 0.5, so a perfect tube scores 0.86 in 3D and 1 in 2D. At each scale the "
+             "image is blurred as by `gaussian`, and its Hessian is taken in millimetres by "
+             "central differences of the fourth order, and multiplied by sigma squared. A kernel "
+             "reaches at most 1000 voxels, and NaN spreads that far. On a sheared grid the Hessian "
+             "is corrected but the blur is not, so a tilt of 20 degrees lowers a tube's score by "
+             "up to a quarter. Without --contrast, c comes from the Hessian's norm in a sample of "
+             "the voxels that are not flat: it is half of the 98th percentile, or 7 times the 10th "
+             "if that is more. So the scale of the values does not matter, a little metal does not "
+             "dim the rest, and noise stays dark. It is reported as `contrast`. Give one "
+             "--contrast to all scans whose scores you compare.",
+         .example = "vesselness --sigmas 2,4"},
     VH_STEP_OPTIONS(option_list),
     .defaults = &defaults,
     .check = check,

@@ -16,13 +16,15 @@ static double mean_square(const padded *around, const int patch[3], const double
 /* Returns the weighted mean of the values, or of their squares. */
 static double weighted_mean(const padded *around, const double *own, const int patch[3],
                             const int search[3], double noise, bool squares) {
+    const int voxels = (2 * patch[0] + 1) * (2 * patch[1] + 1) * (2 * patch[2] + 1);
     double sum = squares ? *own * *own : *own, total = 1;
     FOR_OFFSETS(search, x, y, z) {
         const double *other = own + offset_in(around, x, y, z);
         const double distance = mean_square(around, patch, own, other) / (noise * noise);
         if (other == own || !(distance < 30))
             continue;
-        const double weight = fmin(exp(2 - distance), 1);
+        const double u = fmin(exp(2 - distance), 1);
+        const double weight = u + (voxels > 27 ? pow(u, 5) * voxels / 16 : 0);
         sum += weight * (squares ? *other * *other : *other);
         total += weight;
     }
@@ -38,8 +40,11 @@ static void check_nlm(const volume *v) {
     const double noise = noise_of(v, options->noise);
     const bool rician = options->rician && noise > 0;
     bool is_signed = false;
-    for (int64_t index = 0; index < v->count; index++)
-        is_signed |= isfinite(v->values[index]) && v->values[index] < -10 * noise;
+    for (int64_t index = 0, negative = 0; index < v->count; index++) {
+        const double value = isfinite(v->values[index]) ? v->values[index] : 0;
+        negative += value <= -3 * noise;
+        is_signed |= value < -10 * noise || negative * 100 > v->count;
+    }
     if (is_refused(v, rician && is_signed))
         return;
     int patch[3], search[3], radius[3];
