@@ -85,7 +85,7 @@ __global__ void __launch_bounds__(THREADS, 4)
         sums[index / S::GROUP_Z][index % S::GROUP_Z] = {0, 1};
 
 #pragma unroll 1
-    VH_FOR_HALF_SEARCH(&how, dx, dy, dz) {
+    VH_FOR_HALF_BOX(how.search, dx, dy, dz) {
 #pragma unroll 1
         for (int sign = -1; sign <= 1; sign += 2) {
             const vh_neighbourhood other = vh_moved(patches, sign * dx, sign * dy, sign * dz);

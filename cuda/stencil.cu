@@ -90,11 +90,17 @@ vh_status run(vh_context *context, const vh_volume &in, const vh_stencil &stenci
 
 #define RUN(name, ...)      \
     case VH_STENCIL_##name: \
-        return run<name##_function>(context, *in, *stencil, stencil->how.name, results);
+        return run<name##_function>(context, *in, own, own.how.name, results);
 
 vh_status stencil(vh_context *context, const vh_volume *in, const vh_stencil *stencil,
                   const vh_volume *out) {
     auto *results = static_cast<float *>(out->data);
+    vh_stencil own = *stencil;
+    if (own.kind == VH_STENCIL_bilateral && own.how.bilateral.pair_count > 0) {
+        vh_tap_pair *pairs;
+        VH_TRY(upload(context, own.how.bilateral.pairs, own.how.bilateral.pair_count, &pairs));
+        own.how.bilateral.pairs = pairs;
+    }
     bool done = false;
     if (stencil->kind == VH_STENCIL_nlm)
         VH_TRY(nlm_by_box_sums(context, *in, *stencil, results, &done));

@@ -164,7 +164,7 @@ def bilateral(
 
     The result is float32. Each voxel becomes a weighted mean of those within 3 sigmas of it. A
     weight is the product of a Gaussian of the distance, with the given sigma, and a Gaussian of the
-    difference in value, whose sigma is 2.5 times the noise. The window reaches up to 63 voxels
+    difference in value, whose sigma is 2.5 times the noise. The window reaches up to 100 voxels
     along an axis, and holds up to 32768. The image is reflected at its edge. NaN and infinite
     voxels stay, and do not spread. Without `noise`, it reports the estimated `noise`.
 

@@ -98,9 +98,11 @@ void vh_note_step(vh_context *context, const char *format, ...) VH_PRINTF(2);
 /* Reports progress on context->task. Returns VH_ERROR_CANCELLED if the caller wants to stop. */
 vh_status vh_progress(vh_context *context, double done);
 
-/* Makes later progress count from `from` to `to`, so that a step with several passes shows one
- * rising fraction. The engine resets the range after each volume. */
-void vh_progress_range(vh_context *context, double from, double to);
+/* Makes later progress count as one of so many equal parts, so that a step with several passes
+ * shows one rising fraction. The engine returns to part 0 of 1 after each volume. */
+void vh_progress_part(vh_context *context, int64_t part, int64_t parts);
+/* Keeps the fraction at the end of the current part, during a short pass that follows it. */
+void vh_progress_hold(vh_context *context);
 
 /* Clears the report, with room for results on that many volumes. */
 vh_status vh_report_begin(vh_context *context, const char *step, int64_t volumes);

@@ -55,14 +55,18 @@ void vh_note_step(vh_context *context, const char *format, ...) {
             context->origin ? ": " : "", context->report.step, note);
 }
 
-void vh_progress_range(vh_context *context, double from, double to) {
-    context->progress_skipped[0] = from;
-    context->progress_skipped[1] = 1 - to;
+void vh_progress_part(vh_context *context, int64_t part, int64_t parts) {
+    context->progress_skipped[0] = (double)part / (double)parts;
+    context->progress_skipped[1] = 1 - (double)(part + 1) / (double)parts;
+}
+
+void vh_progress_hold(vh_context *context) {
+    context->progress_skipped[0] = 1 - context->progress_skipped[1];
 }
 
 vh_status vh_progress(vh_context *context, double done) {
     const double *skipped = context->progress_skipped;
-    done = skipped[0] + done * (1 - skipped[0] - skipped[1]);
+    done = skipped[0] + done * (1 - skipped[1] - skipped[0]);
     if (context->progress && !context->progress(context->progress_user, context->task, done))
         return vh_fail(context, VH_ERROR_CANCELLED, "cancelled");
     return VH_OK;

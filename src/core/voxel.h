@@ -10,9 +10,11 @@
 #ifdef __CUDACC__
 #define VH_INLINE static __host__ __device__ __forceinline__
 #define VH_VECTOR_LOOP
+#define VH_UNROLLED _Pragma("unroll")
 #else
 /* GCC would unroll a short loop before it could make vectors of it. */
 #define VH_VECTOR_LOOP _Pragma("GCC unroll 1")
+#define VH_UNROLLED _Pragma("GCC unroll 32")
 #define VH_INLINE static inline __attribute__((always_inline))
 #endif
 

@@ -77,7 +77,8 @@ vh_status VH_CPU(gradient)(vh_context *context, const vh_volume *in,
                               .first_row = (first - front) * in->ny,
                               .out = (float *)out->data + front * plane};
         const vh_block *mark = context->scratch;
-        vh_progress_range(context, (double)index / (double)slabs, (double)index / (double)slabs);
+        vh_progress_part(context, index, slabs + 1);
+        vh_progress_hold(context);
         VH_TRY(vh_convolve_for_gradient(context, vh_backend_for(context, VH_MEMORY_HOST), &slab,
                                         kernels, work.smoothed));
         VH_TRY(VH_CPU(for_rows)(context, in->nx, (end - first) * in->ny, difference_rows, &work));

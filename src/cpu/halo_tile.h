@@ -25,7 +25,7 @@ VH_INLINE void vh_store_result(float *to, vh_floats values, int64_t count) {
         to[lane] = lanes[lane];
 }
 
-/* Computes the stencil function `nlm` with box sums. */
-__typeof__(VH_CPU(stencil)) VH_CPU(nlm);
+/* These give the bits of two stencil functions, but share work between neighbouring voxels. */
+__typeof__(VH_CPU(stencil)) VH_CPU(nlm), VH_CPU(diffuse);
 
 #endif

@@ -139,7 +139,7 @@ static void filter_tile(const void *shared, const vh_tile *box, void *scratch) {
     const nlm_arrays arrays = {values,    starts[1] + first, starts[2] + first,
                                starts[3], starts[4],         starts[5]};
     const int *patch = how->patch;
-    VH_FOR_HALF_SEARCH(how, x, y, z) {
+    VH_FOR_HALF_BOX(how->search, x, y, z) {
         const int shift[3] = {x, y, z};
         if (patch[0] == 1 && patch[1] == 1 && patch[2] == 1)
             add_offset(work, box, &arrays, shift, 1, 1, 1);

@@ -20,14 +20,14 @@ typedef struct stencil_work {
         const float *first =                                                                      \
             VH_CPU(load_halo_tile)(in, box, vh_round_up(width, LANES), work->stencil->radius,     \
                                    work->row, work->plane, scratch);                              \
-        vh_neighbourhood window = {first, work->row, work->stencil->radius[2] ? work->plane : 0}; \
+        vh_neighbourhood around = {first, work->row, work->stencil->radius[2] ? work->plane : 0}; \
         for (int64_t z = 0; z < box->length[2]; z++) {                                            \
             for (int64_t y = 0; y < box->length[1]; y++) {                                        \
                 const int64_t row = (box->start[2] + z) * in->ny + box->start[1] + y;             \
                 float *out = work->out + row * in->nx + box->start[0];                            \
-                window.centre = first + z * work->plane + y * work->row;                          \
-                for (int64_t x = 0; x < width; x += LANES, window.centre += LANES)                \
-                    vh_store_result(out + x, vh_##name##_voxel(&how, window), width - x);         \
+                around.centre = first + z * work->plane + y * work->row;                          \
+                for (int64_t x = 0; x < width; x += LANES, around.centre += LANES)                \
+                    vh_store_result(out + x, vh_##name##_voxel(&how, around), width - x);         \
             }                                                                                     \
         }                                                                                         \
     }
@@ -42,6 +42,9 @@ vh_status VH_CPU(stencil)(vh_context *context, const vh_volume *in, const vh_ste
     const int *patch = stencil->how.nlm.patch;
     if (stencil->kind == VH_STENCIL_nlm && patch[0] + patch[1] + patch[2] > 0)
         return VH_CPU(nlm)(context, in, stencil, out);
+    /* Each row of faces takes a pass of its own, which pays unless the rows are short. */
+    if (stencil->kind == VH_STENCIL_diffuse && in->nx >= 16)
+        return VH_CPU(diffuse)(context, in, stencil, out);
 
     const int64_t radius[3] = {stencil->radius[0], stencil->radius[1], stencil->radius[2]};
     vh_tile_hints hints = {.most = {512, in->nz > 1 ? 16 : 128, 16},

@@ -31,7 +31,7 @@ static vh_status finish_work(const vh_job *job, const vh_block *mark, double sta
     vh_context *context = job->context;
     const vh_status waited = job->backend->memory == VH_MEMORY_CUDA ? vh_gpu_wait(context) : VH_OK;
     vh_scratch_release(context, mark);
-    vh_progress_range(context, 0, 1);
+    vh_progress_part(context, 0, 1);
     context->report.compute_ms += working_ms(context) - start;
     return status == VH_OK ? waited : status;
 }

@@ -24,64 +24,51 @@ VH_INLINE vh_floats vh_flux(const vh_diffusion *how, vh_floats first, vh_floats 
     return difference * vh_decay(difference, difference);
 }
 
-VH_INLINE vh_floats vh_inflow(const vh_diffusion *how, vh_neighbourhood window, int x, int y,
+VH_INLINE vh_floats vh_inflow(const vh_diffusion *how, vh_neighbourhood around, int x, int y,
                               int z) {
-    const vh_floats own = vh_at(window, 0, 0, 0);
-    return vh_flux(how, own, vh_at(window, x, y, z)) - vh_flux(how, vh_at(window, -x, -y, -z), own);
+    const vh_floats own = vh_at(around, 0, 0, 0);
+    return vh_flux(how, own, vh_at(around, x, y, z)) - vh_flux(how, vh_at(around, -x, -y, -z), own);
 }
 
-VH_INLINE vh_floats vh_diffuse_voxel(const vh_diffusion *how, vh_neighbourhood window) {
-    vh_floats change = vh_inflow(how, window, 1, 0, 0) * how->rates[0];
-    change = vh_fma(vh_inflow(how, window, 0, 1, 0), vh_broadcast(how->rates[1]), change);
-    change = vh_fma(vh_inflow(how, window, 0, 0, 1), vh_broadcast(how->rates[2]), change);
-    return vh_at(window, 0, 0, 0) + change;
+VH_INLINE vh_floats vh_after_inflows(const vh_diffusion *how, vh_floats own, vh_floats x,
+                                     vh_floats y, vh_floats z) {
+    const vh_floats in_plane = vh_fma(y, vh_broadcast(how->rates[1]), x * how->rates[0]);
+    return own + vh_fma(z, vh_broadcast(how->rates[2]), in_plane);
 }
 
-enum { VH_MAX_BILATERAL_RADIUS = 63 };
+VH_INLINE vh_floats vh_diffuse_voxel(const vh_diffusion *how, vh_neighbourhood around) {
+    return vh_after_inflows(how, vh_at(around, 0, 0, 0), vh_inflow(how, around, 1, 0, 0),
+                            vh_inflow(how, around, 0, 1, 0), vh_inflow(how, around, 0, 0, 1));
+}
 
-/* The weight in value is 2^-t², where t is the scaled difference. The weight in space is a product
- * over the axes, and the window is the ellipsoid in which that is at least `least_weight`. */
+/* This stands for the voxels at an offset and at its opposite, with their weight in space. */
+typedef struct __attribute__((aligned(16))) vh_tap_pair {
+    int x, y, z;
+    float weight;
+} vh_tap_pair;
+
+/* The weight in value is 2^-t², where t is the scaled difference. */
 typedef struct vh_bilateral_weights {
-    float scale, least_weight;
-    int radius[3];
-    float along[3][VH_MAX_BILATERAL_RADIUS + 1];
+    float scale;
+    int pair_count;
+    const vh_tap_pair *pairs; /* in host memory; the CUDA primitive uploads them */
 } vh_bilateral_weights;
 
 typedef struct vh_weighted_sum {
     vh_floats terms, weights;
 } vh_weighted_sum;
 
-VH_INLINE void vh_add_neighbour(const vh_bilateral_weights *how, vh_floats own, vh_floats other,
-                                float in_space, vh_weighted_sum *sum) {
-    const vh_floats difference = vh_limited_difference(own, other, how->scale);
-    const vh_floats weight = vh_decay(difference, difference) * in_space;
-    sum->terms = vh_fma(weight, difference, sum->terms);
-    sum->weights += weight;
-}
-
-/* This visits half of the offsets, each with its opposite. */
-VH_INLINE vh_floats vh_bilateral_voxel(const vh_bilateral_weights *how, vh_neighbourhood window) {
-    const vh_floats own = vh_at(window, 0, 0, 0);
+VH_INLINE vh_floats vh_bilateral_voxel(const vh_bilateral_weights *how, vh_neighbourhood around) {
+    const vh_floats own = vh_at(around, 0, 0, 0);
     vh_weighted_sum sum = {vh_broadcast(0.0F), vh_broadcast(1.0F)};
-    for (int z = 0; z <= how->radius[2]; z++) {
-        for (int y = z ? -how->radius[1] : 0; y <= how->radius[1]; y++) {
-            const float of_row = how->along[2][z] * how->along[1][y < 0 ? -y : y];
-            const vh_neighbourhood ahead = vh_moved(window, 0, y, z),
-                                   behind = vh_moved(window, 0, -y, -z);
-            for (int x = 0; x <= how->radius[0]; x++) {
-                const float in_space = of_row * how->along[0][x];
-                if (in_space < how->least_weight)
-                    break;
-                if (y || z) {
-                    vh_add_neighbour(how, own, vh_at(ahead, x, 0, 0), in_space, &sum);
-                    vh_add_neighbour(how, own, vh_at(behind, -x, 0, 0), in_space, &sum);
-                }
-                if (x) {
-                    vh_add_neighbour(how, own, vh_at(ahead, -x, 0, 0), in_space, &sum);
-                    vh_add_neighbour(how, own, vh_at(behind, x, 0, 0), in_space, &sum);
-                }
-            }
-        }
+    for (int index = 0; index < how->pair_count; index++) {
+        const vh_tap_pair pair = how->pairs[index];
+        const int64_t offset = pair.x + pair.y * around.row + pair.z * around.plane;
+        const vh_floats a = vh_limited_difference(own, vh_load(around.centre + offset), how->scale);
+        const vh_floats b = vh_limited_difference(own, vh_load(around.centre - offset), how->scale);
+        const vh_floats of_a = vh_decay(a, a), of_b = vh_decay(b, b);
+        sum.terms = vh_fma(vh_fma(of_a, a, of_b * b), vh_broadcast(pair.weight), sum.terms);
+        sum.weights = vh_fma(of_a + of_b, vh_broadcast(pair.weight), sum.weights);
     }
     return own + sum.terms / (sum.weights * how->scale);
 }
@@ -150,20 +137,14 @@ VH_INLINE vh_floats vh_patch_distance(const vh_patch_weights *how, vh_neighbourh
     return box;
 }
 
-/* This visits the offsets of the search window that follow its centre in memory. Every method takes
- * them in this order, and each one's opposite just before it. */
-#define VH_FOR_HALF_SEARCH(how, x, y, z)                                          \
-    for (int z = 0; (z) <= (how)->search[2]; (z)++)                               \
-        for (int y = (z) ? -(how)->search[1] : 0; (y) <= (how)->search[1]; (y)++) \
-            for (int x = (z) || (y) ? -(how)->search[0] : 1; (x) <= (how)->search[0]; (x)++)
-
-VH_INLINE vh_floats vh_nlm_voxel(const vh_patch_weights *how, vh_neighbourhood window) {
-    const vh_floats own = vh_at(window, 0, 0, 0);
+/* Every method takes the offsets in this order. */
+VH_INLINE vh_floats vh_nlm_voxel(const vh_patch_weights *how, vh_neighbourhood around) {
+    const vh_floats own = vh_at(around, 0, 0, 0);
     vh_weighted_sum sum = {vh_broadcast(0.0F), vh_broadcast(1.0F)};
-    VH_FOR_HALF_SEARCH(how, x, y, z) {
+    VH_FOR_HALF_BOX(how->search, x, y, z) {
         for (int sign = -1; sign <= 1; sign += 2) {
-            const vh_neighbourhood other = vh_moved(window, sign * x, sign * y, sign * z);
-            const vh_weighted_sum match = vh_patch_match(how, vh_patch_distance(how, window, other),
+            const vh_neighbourhood other = vh_moved(around, sign * x, sign * y, sign * z);
+            const vh_weighted_sum match = vh_patch_match(how, vh_patch_distance(how, around, other),
                                                          own, vh_at(other, 0, 0, 0));
             sum.terms += match.terms;
             sum.weights += match.weights;

@@ -22,6 +22,7 @@ typedef __m256 vh_floats;
 #define vh_broadcast VH_X86(set1_ps)
 #define vh_multiply VH_X86(mul_ps)
 #define vh_fma VH_X86(fmadd_ps)
+#define vh_minus_product VH_X86(fnmadd_ps)
 #define vh_sqrt VH_X86(sqrt_ps)
 #define vh_abs(values) VH_X86(andnot_ps)(vh_broadcast(-0.0F), values)
 
@@ -35,6 +36,7 @@ typedef float vh_floats;
 #define vh_broadcast(value) (value)
 #define vh_multiply(a, b) ((a) * (b))
 #define vh_fma fmaf
+#define vh_minus_product(a, b, from) fmaf(-(a), b, from)
 #define vh_sqrt sqrtf
 #define vh_abs fabsf
 
@@ -107,8 +109,8 @@ VH_INLINE vh_floats vh_as_exponent(vh_floats values) {
 VH_INLINE vh_floats vh_decay(vh_floats a, vh_floats b) {
     /* Adding this rounds to a whole number, and leaves it with the bias in the low bits. */
     const vh_floats rounder = vh_broadcast(0x1.8p23F + 127);
-    const vh_floats rounded = vh_fma(-a, b, rounder);
-    const vh_floats fraction = vh_fma(-a, b, rounder - rounded);
+    const vh_floats rounded = vh_minus_product(a, b, rounder);
+    const vh_floats fraction = vh_minus_product(a, b, rounder - rounded);
     vh_floats power = vh_fma(fraction, vh_broadcast(0.00958285294F), vh_broadcast(0.0559064262F));
     power = vh_fma(fraction, power, vh_broadcast(0.240240991F));
     power = vh_fma(fraction, power, vh_broadcast(0.693124175F));

@@ -1,4 +1,4 @@
-/* These stencil functions take the Hessian of a smoothed image, by central differences of the
+/* These functions take the Hessian of a smoothed image, by central differences of the
  * fourth order. Sampled derivatives of a Gaussian would fail where it is narrower than a voxel. */
 #ifndef VH_KERNELS_HESSIAN_H
 #define VH_KERNELS_HESSIAN_H
@@ -26,29 +26,29 @@ typedef struct vh_hessian {
     vh_floats squares; /* of all nine entries */
 } vh_hessian;
 
-VH_INLINE vh_floats vh_bend(vh_neighbourhood window, int x, int y, int z) {
-    const vh_floats own = vh_at(window, 0, 0, 0);
-    return (vh_at(window, x, y, z) - own) + (vh_at(window, -x, -y, -z) - own);
+VH_INLINE vh_floats vh_bend(vh_neighbourhood around, int x, int y, int z) {
+    const vh_floats own = vh_at(around, 0, 0, 0);
+    return (vh_at(around, x, y, z) - own) + (vh_at(around, -x, -y, -z) - own);
 }
 
 /* The two diagonals of a face are (x, y, z) and (u, v, w). */
-VH_INLINE vh_floats vh_twist(vh_neighbourhood window, int x, int y, int z, int u, int v, int w) {
-    return (vh_at(window, x, y, z) - vh_at(window, u, v, w)) +
-           (vh_at(window, -x, -y, -z) - vh_at(window, -u, -v, -w));
+VH_INLINE vh_floats vh_twist(vh_neighbourhood around, int x, int y, int z, int u, int v, int w) {
+    return (vh_at(around, x, y, z) - vh_at(around, u, v, w)) +
+           (vh_at(around, -x, -y, -z) - vh_at(around, -u, -v, -w));
 }
 
 /* These are 12 times the second derivatives, and 48 times the mixed ones. */
-VH_INLINE void vh_hessian_differences(vh_neighbourhood window, vh_floats sums[VH_SYMMETRIC]) {
+VH_INLINE void vh_hessian_differences(vh_neighbourhood around, vh_floats sums[VH_SYMMETRIC]) {
     const vh_floats near = vh_broadcast(16.0F);
-    sums[0] = vh_fma(near, vh_bend(window, 1, 0, 0), -vh_bend(window, 2, 0, 0));
-    sums[1] = vh_fma(near, vh_bend(window, 0, 1, 0), -vh_bend(window, 0, 2, 0));
-    sums[2] = vh_fma(near, vh_bend(window, 0, 0, 1), -vh_bend(window, 0, 0, 2));
+    sums[0] = vh_fma(near, vh_bend(around, 1, 0, 0), -vh_bend(around, 2, 0, 0));
+    sums[1] = vh_fma(near, vh_bend(around, 0, 1, 0), -vh_bend(around, 0, 2, 0));
+    sums[2] = vh_fma(near, vh_bend(around, 0, 0, 1), -vh_bend(around, 0, 0, 2));
     sums[3] =
-        vh_fma(near, vh_twist(window, 1, 1, 0, -1, 1, 0), -vh_twist(window, 2, 2, 0, -2, 2, 0));
+        vh_fma(near, vh_twist(around, 1, 1, 0, -1, 1, 0), -vh_twist(around, 2, 2, 0, -2, 2, 0));
     sums[4] =
-        vh_fma(near, vh_twist(window, 1, 0, 1, -1, 0, 1), -vh_twist(window, 2, 0, 2, -2, 0, 2));
+        vh_fma(near, vh_twist(around, 1, 0, 1, -1, 0, 1), -vh_twist(around, 2, 0, 2, -2, 0, 2));
     sums[5] =
-        vh_fma(near, vh_twist(window, 0, 1, 1, 0, -1, 1), -vh_twist(window, 0, 2, 2, 0, -2, 2));
+        vh_fma(near, vh_twist(around, 0, 1, 1, 0, -1, 1), -vh_twist(around, 0, 2, 2, 0, -2, 2));
 }
 
 VH_INLINE vh_floats vh_sum_of_squares(const vh_floats h[VH_SYMMETRIC]) {
@@ -57,9 +57,9 @@ VH_INLINE vh_floats vh_sum_of_squares(const vh_floats h[VH_SYMMETRIC]) {
     return vh_fma(vh_broadcast(2.0F), others, diagonal);
 }
 
-VH_INLINE vh_hessian vh_hessian_at(const vh_hessian_scales *how, vh_neighbourhood window) {
+VH_INLINE vh_hessian vh_hessian_at(const vh_hessian_scales *how, vh_neighbourhood around) {
     vh_floats sums[VH_SYMMETRIC];
-    vh_hessian_differences(window, sums);
+    vh_hessian_differences(around, sums);
     vh_hessian hessian;
     hessian.size = vh_broadcast(FLT_MIN);
     for (int row = 0; row < VH_SYMMETRIC; row++)
@@ -80,8 +80,8 @@ VH_INLINE vh_hessian vh_hessian_at(const vh_hessian_scales *how, vh_neighbourhoo
 }
 
 /* Returns the Frobenius norm. */
-VH_INLINE vh_floats vh_hessian_norm_voxel(const vh_hessian_scales *how, vh_neighbourhood window) {
-    const vh_hessian hessian = vh_hessian_at(how, window);
+VH_INLINE vh_floats vh_hessian_norm(const vh_hessian_scales *how, vh_neighbourhood around) {
+    const vh_hessian hessian = vh_hessian_at(how, around);
     return vh_sqrt(hessian.squares) * hessian.size;
 }
 
@@ -143,8 +143,8 @@ VH_INLINE vh_floats vh_line_shape(const vh_hessian *hessian) {
     return vh_if_less(trace, zero, vh_frangi_gaussian(ratio * ratio), zero);
 }
 
-VH_INLINE vh_floats vh_vesselness_voxel(const vh_hessian_scales *how, vh_neighbourhood window) {
-    const vh_hessian hessian = vh_hessian_at(how, window);
+VH_INLINE vh_floats vh_vesselness_voxel(const vh_hessian_scales *how, vh_neighbourhood around) {
+    const vh_hessian hessian = vh_hessian_at(how, around);
     const vh_floats shape = how->is_flat ? vh_line_shape(&hessian) : vh_tube_shape(&hessian);
     const vh_floats size =
         vh_at_most(vh_positive(hessian.size * how->per_contrast), vh_broadcast(1 / VH_TINY));

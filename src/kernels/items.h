@@ -51,7 +51,7 @@
     X(judge_shares, vh_component_shares) \
     X(keep_judged, vh_component_shares) \
     X(write_coordinates, vh_coordinate_work) \
-    X(sample_values, vh_value_samples) \
+    X(sample_hessian, vh_hessian_samples) \
     X(sample_noise, vh_noise_samples)
 /* clang-format on */
 

@@ -10,13 +10,19 @@ typedef struct vh_neighbourhood {
     int64_t row, plane; /* pitches; `plane` is 0 if the stencil has no radius along z */
 } vh_neighbourhood;
 
-VH_INLINE vh_neighbourhood vh_moved(vh_neighbourhood window, int x, int y, int z) {
-    window.centre += x + y * window.row + z * window.plane;
-    return window;
+VH_INLINE vh_neighbourhood vh_moved(vh_neighbourhood around, int x, int y, int z) {
+    around.centre += x + y * around.row + z * around.plane;
+    return around;
 }
 
-VH_INLINE vh_floats vh_at(vh_neighbourhood window, int x, int y, int z) {
-    return vh_load(vh_moved(window, x, y, z).centre);
+VH_INLINE vh_floats vh_at(vh_neighbourhood around, int x, int y, int z) {
+    return vh_load(vh_moved(around, x, y, z).centre);
 }
+
+/* Repeats a statement for the offsets of a box that follow its centre in memory. */
+#define VH_FOR_HALF_BOX(radius, x, y, z)                                \
+    for (int z = 0; (z) <= (radius)[2]; (z)++)                          \
+        for (int y = (z) ? -(radius)[1] : 0; (y) <= (radius)[1]; (y)++) \
+            for (int x = (z) || (y) ? -(radius)[0] : 1; (x) <= (radius)[0]; (x)++)
 
 #endif

@@ -14,7 +14,6 @@
     X(diffuse, vh_diffusion, 1) \
     X(bilateral, vh_bilateral_weights, 0) \
     X(nlm, vh_patch_weights, 0) \
-    X(hessian_norm, vh_hessian_scales, VH_HESSIAN_RADIUS) \
     X(vesselness, vh_hessian_scales, VH_HESSIAN_RADIUS)
 /* clang-format on */
 

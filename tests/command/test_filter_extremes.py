@@ -98,7 +98,7 @@ def test_absurd_scales_and_contrasts_still_give_scores(voxhalo, options):
     [
         ("nlm --search 23", "--search", 10000),
         ("bilateral --sigma 10", "--sigma", 32768),
-        ("bilateral --sigma 1e9", "--sigma", 63),
+        ("bilateral --sigma 1e9", "--sigma", 100),
         ("gradient --sigma 1e6", "--sigma", 1000),
         ("vesselness --sigmas 1,1e6", "--sigmas", 1000),
     ],

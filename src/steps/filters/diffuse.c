@@ -55,7 +55,7 @@ static vh_status run(const vh_job *job) {
     for (int done = 0; done < iterations; done++) {
         const vh_block *mark = context->scratch;
         const vh_volume *to = &buffers[(iterations - 1 - done) % 2];
-        vh_progress_range(context, (double)done / iterations, (done + 1.0) / iterations);
+        vh_progress_part(context, done, iterations);
         if (job->backend->memory == VH_MEMORY_CUDA && (done + 1) % queued == 0)
             VH_TRY(vh_gpu_wait(context));
         VH_TRY(vh_progress(context, 0));

@@ -26,6 +26,7 @@ static vh_sites noise_sites(const vh_job *job) {
     const double *spacing = job->image->geometry.spacing;
     const double finest = vh_finest_spacing(job->image);
     vh_sites sites = vh_job_sites(job, &job->in);
+    sites.run_bits = 2;
     /* Thick slices have independent noise, and distant ones would show other anatomy. */
     for (int axis = 0; axis < 3; axis++)
         sites.margin[axis] =
@@ -132,9 +133,9 @@ vh_status vh_job_noise(const vh_job *job, double given, double *noise) {
     *noise = given;
     if (isnan(given)) {
         const vh_block *mark = job->context->scratch;
-        vh_progress_range(job->context, 0, 0);
+        vh_progress_part(job->context, 0, INT32_MAX); /* It takes next to no time. */
         VH_TRY(estimate(job, noise));
-        vh_progress_range(job->context, 0, 1);
+        vh_progress_part(job->context, 0, 1);
         vh_scratch_release(job->context, mark);
         vh_report_add(job->context, "noise", *noise);
     }

@@ -31,7 +31,7 @@ static vh_status plan(vh_context *context, const void *given, const vh_image *gr
     plan->estimates = estimates ? "contrast" : NULL;
     VH_TRY(vh_require_lengths(context, grid));
     for (size_t scale = 0; scale < options->sigmas.count; scale++) {
-        plan->cpu_ns += estimates ? 9 : 6;
+        plan->cpu_ns += estimates ? 10 : 9;
         for (int axis = 0; axis < (grid->size[2] > 1 ? 3 : 2); axis++) {
             const double sigma = options->sigmas.values[scale] / grid->geometry.spacing[axis];
             int64_t radius;
@@ -45,6 +45,7 @@ static vh_status plan(vh_context *context, const void *given, const vh_image *gr
 
 static vh_status smooth(const vh_job *job, double millimetres, const vh_volume *out) {
     const vh_image *grid = job->image;
+    const vh_block *mark = job->context->scratch;
     vh_kernel kernels[3];
     for (int axis = 0; axis < 3; axis++) {
         const double sigma = millimetres / grid->geometry.spacing[axis];
@@ -53,7 +54,9 @@ static vh_status smooth(const vh_job *job, double millimetres, const vh_volume *
         VH_TRY(vh_make_kernel(job->context, vh_gaussian_weight, sigma, radius, grid->size[axis],
                               VH_BORDER_REFLECT, &kernels[axis]));
     }
-    return job->backend->convolve(job->context, &job->in, kernels, VH_BORDER_REFLECT, out);
+    VH_TRY(job->backend->convolve(job->context, &job->in, kernels, VH_BORDER_REFLECT, out));
+    vh_scratch_release(job->context, mark);
+    return VH_OK;
 }
 
 /* If m takes slopes to perpendicular axes, m H m' takes the Hessian there. */
@@ -78,40 +81,21 @@ static vh_hessian_scales scales_for(const vh_job *job, double sigma, double cont
     return scales;
 }
 
-/* Writes the greatest of a function of the Hessian over the scales to the job's output. It covers
- * the progress from `from` to `to`. */
-static vh_status greatest_over_scales(const vh_job *job, vh_stencil_kind kind, double contrast,
-                                      double from, double to) {
+/* Finds the greatest norm over the scales at each site. It leaves the last scale in `smoothed`. */
+static vh_status sample_norms(const vh_job *job, const vh_volume *smoothed, int64_t count,
+                              float **norms) {
     const vh_numbers *sigmas = &((const vh_vesselness_options *)job->options)->sigmas;
-    vh_context *context = job->context;
-    const vh_block *mark = context->scratch;
-    vh_volume smoothed, scores[2] = {job->out};
-    VH_TRY(vh_scratch_volume(context, job->backend->memory, &job->in, VH_FLOAT32, &smoothed));
-    vh_stencil stencil = {
-        .kind = kind,
-        .radius = {VH_HESSIAN_RADIUS, VH_HESSIAN_RADIUS, job->in.nz > 1 ? VH_HESSIAN_RADIUS : 0},
-        .cost = 37};
-    const double part = (to - from) / (2 * (double)sigmas->count);
+    vh_hessian_samples work = {.sites = vh_job_sites(job, smoothed)};
+    VH_TRY(vh_scratch(job->context, job->backend->memory, count * sizeof **norms, &work.norms));
     for (size_t scale = 0; scale < sigmas->count; scale++) {
-        const vh_block *of_scale = context->scratch;
-        const double start = from + 2 * (double)scale * part;
-        vh_progress_range(context, start, start + part);
-        VH_TRY(smooth(job, sigmas->values[scale], &smoothed));
-        vh_scratch_release(context, of_scale);
-        if (scale > 0)
-            VH_TRY(
-                vh_scratch_volume(context, job->backend->memory, &job->in, VH_FLOAT32, &scores[1]));
-        stencil.how.vesselness = scales_for(job, sigmas->values[scale], contrast);
-        vh_progress_range(context, start + part, start + 2 * part);
-        VH_TRY(job->backend->stencil(context, &smoothed, &stencil, &scores[scale > 0]));
-        vh_progress_range(context, start + 2 * part, start + 2 * part);
-        if (scale > 0)
-            VH_TRY(job->backend->map(context, scores, &(vh_mapping){.kind = VH_MAP_MAXIMUM}, NULL,
-                                     &job->out));
-        vh_scratch_release(context, of_scale);
+        vh_progress_part(job->context, (int64_t)scale, 3 * (int64_t)sigmas->count);
+        VH_TRY(smooth(job, sigmas->values[scale], smoothed));
+        work.scales = scales_for(job, sigmas->values[scale], 1);
+        work.is_first = scale == 0;
+        vh_progress_hold(job->context);
+        VH_TRY(VH_FOR_ITEMS(job, sample_hessian, &work, count));
     }
-    vh_scratch_release(context, mark);
-    return VH_OK;
+    return vh_job_fetch_samples(job, work.norms, count * sizeof **norms, norms);
 }
 
 /* Moves the finite values above a bound to the front, and counts them. */
@@ -126,14 +110,11 @@ static int64_t keep_above(float *values, int64_t count, float bound) {
 
 /* Frangi's c is half of the greatest norm, but one metal part would then dim every vessel, so a
  * high percentile stands in for it. Where structures are rarer than that, a multiple of a low
- * percentile keeps the noise dark. The job's output holds the norms. */
-static vh_status estimate_contrast(const vh_job *job, double *contrast) {
-    vh_value_samples work = {vh_job_sites(job, &job->out), NULL};
+ * percentile keeps the noise dark. */
+static vh_status estimate_contrast(const vh_job *job, const vh_volume *smoothed, double *contrast) {
     int64_t count = vh_min(MOST_SITES, 2 * vh_voxel_count(&job->in));
     float *norms;
-    VH_TRY(vh_scratch(job->context, job->backend->memory, count * sizeof *norms, &work.values));
-    VH_TRY(VH_FOR_ITEMS(job, sample_values, &work, count));
-    VH_TRY(vh_job_fetch_samples(job, work.values, count * sizeof *norms, &norms));
+    VH_TRY(sample_norms(job, smoothed, count, &norms));
     count = keep_above(norms, count, 0);
     *contrast = 0;
     if (count > 0) {
@@ -144,25 +125,52 @@ static vh_status estimate_contrast(const vh_job *job, double *contrast) {
     }
     if (*contrast == 0) { /* Any structure is so small that no site met it. */
         vh_value_range range;
-        VH_TRY(job->backend->value_range(job->context, &job->out, NULL, &range));
-        *contrast = range.finite_count ? vh_key_float(range.greatest) / 2 : 0;
+        VH_TRY(job->backend->value_range(job->context, &job->in, NULL, &range));
+        const vh_type type = job->in.type;
+        if (range.finite_count)
+            *contrast = (vh_key_value(type, range.greatest) - vh_key_value(type, range.least)) / 8;
     }
-    *contrast =
-        *contrast > 0
-            ? vh_three_digits(fmin(fmax(*contrast, VH_LEAST_STRENGTH), VH_GREATEST_STRENGTH))
-            : 1;
+    const double usable = fmin(fmax(*contrast, VH_LEAST_STRENGTH), VH_GREATEST_STRENGTH);
+    *contrast = *contrast > 0 ? vh_three_digits(usable) : 1;
     return VH_OK;
 }
 
+/* The scales go backwards, so that the estimate's last blur serves again. */
 static vh_status run(const vh_job *job) {
-    double contrast = ((const vh_vesselness_options *)job->options)->contrast, done = 0;
-    if (isnan(contrast)) {
-        done = 0.4;
-        VH_TRY(greatest_over_scales(job, VH_STENCIL_hessian_norm, 1, 0, done));
-        VH_TRY(estimate_contrast(job, &contrast));
-        vh_report_add(job->context, "contrast", contrast);
+    const vh_vesselness_options *options = job->options;
+    vh_context *context = job->context;
+    const int64_t count = (int64_t)options->sigmas.count;
+    const bool estimates = isnan(options->contrast);
+    double contrast = options->contrast;
+    vh_volume smoothed, scores[2] = {job->out};
+    VH_TRY(vh_scratch_volume(context, job->backend->memory, &job->in, VH_FLOAT32, &smoothed));
+    if (estimates) {
+        VH_TRY(estimate_contrast(job, &smoothed, &contrast));
+        vh_report_add(context, "contrast", contrast);
     }
-    return greatest_over_scales(job, VH_STENCIL_vesselness, contrast, done, 1);
+    if (count > 1)
+        VH_TRY(vh_scratch_volume(context, job->backend->memory, &job->in, VH_FLOAT32, &scores[1]));
+    vh_stencil stencil = {
+        .kind = VH_STENCIL_vesselness,
+        .radius = {VH_HESSIAN_RADIUS, VH_HESSIAN_RADIUS, job->in.nz > 1 ? VH_HESSIAN_RADIUS : 0},
+        .cost = 37};
+    for (int64_t done = 0; done < count; done++) {
+        const vh_block *mark = context->scratch;
+        const double sigma = options->sigmas.values[count - 1 - done];
+        const int64_t parts = (2 + estimates) * count, part = estimates * count + 2 * done;
+        vh_progress_part(context, part, parts);
+        if (done > 0 || !estimates)
+            VH_TRY(smooth(job, sigma, &smoothed));
+        stencil.how.vesselness = scales_for(job, sigma, contrast);
+        vh_progress_part(context, part + 1, parts);
+        VH_TRY(job->backend->stencil(context, &smoothed, &stencil, &scores[done > 0]));
+        vh_progress_hold(context);
+        if (done > 0)
+            VH_TRY(job->backend->map(context, scores, &(vh_mapping){.kind = VH_MAP_MAXIMUM}, NULL,
+                                     &job->out));
+        vh_scratch_release(context, mark);
+    }
+    return VH_OK;
 }
 
 static const vh_option option_list[] = {
