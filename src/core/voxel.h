@@ -10,7 +10,11 @@
 #ifdef __CUDACC__
 #define VH_INLINE static __host__ __device__ __forceinline__
 #define VH_VECTOR_LOOP
+#ifdef __CUDA_ARCH__
 #define VH_UNROLLED _Pragma("unroll")
+#else
+#define VH_UNROLLED
+#endif
 #else
 /* GCC would unroll a short loop before it could make vectors of it. */
 #define VH_VECTOR_LOOP _Pragma("GCC unroll 1")

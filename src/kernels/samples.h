@@ -48,18 +48,23 @@ VH_INLINE void vh_item_sample_hessian(const vh_hessian_samples *work, int64_t it
     const vh_volume *volume = &work->sites.volume;
     const int64_t size[3] = {volume->nx, volume->ny, volume->nz};
     int64_t at[3][SIDE];
-    VH_UNROLLED for (int axis = 0; axis < 3; axis++) {
+    VH_UNROLLED
+    for (int axis = 0; axis < 3; axis++) {
         const int64_t first =
             vh_site_coordinate(&work->sites, item, axis, size[axis]) - VH_HESSIAN_RADIUS;
-        VH_UNROLLED for (int step = 0; step < SIDE; step++) at[axis][step] =
-            vh_border_index(first + step, size[axis], VH_BORDER_REFLECT);
+        VH_UNROLLED
+        for (int step = 0; step < SIDE; step++)
+            at[axis][step] = vh_border_index(first + step, size[axis], VH_BORDER_REFLECT);
     }
     /* Only a vector's first lane counts, and the others read on past the cube. */
     float cube[VOXELS + VH_LANES(float)] = {0}, norms[VH_LANES(float)];
-    VH_UNROLLED for (int row = 0; row < PLANE; row++) {
+    VH_UNROLLED
+    for (int row = 0; row < PLANE; row++) {
         const float *from = (const float *)volume->data +
                             (at[2][row / SIDE] * size[1] + at[1][row % SIDE]) * size[0];
-        VH_UNROLLED for (int x = 0; x < SIDE; x++) cube[row * SIDE + x] = from[at[0][x]];
+        VH_UNROLLED
+        for (int x = 0; x < SIDE; x++)
+            cube[row * SIDE + x] = from[at[0][x]];
     }
     const vh_neighbourhood around = {cube + VOXELS / 2, SIDE, PLANE};
     vh_store(norms, vh_hessian_norm(&work->scales, around));
@@ -97,20 +102,24 @@ VH_INLINE float vh_second_difference(const float *line, int step, bool is_used) 
 
 VH_INLINE float vh_cube_residual(const float cube[27], const int margin[3]) {
     float plane[9], line[3];
-    VH_UNROLLED for (int at = 0; at < 9; at++) plane[at] =
-        vh_second_difference(cube + at, 9, margin[2] > 0);
-    VH_UNROLLED for (int at = 0; at < 3; at++) line[at] =
-        vh_second_difference(plane + at, 3, margin[1] > 0);
+    VH_UNROLLED
+    for (int at = 0; at < 9; at++)
+        plane[at] = vh_second_difference(cube + at, 9, margin[2] > 0);
+    VH_UNROLLED
+    for (int at = 0; at < 3; at++)
+        line[at] = vh_second_difference(plane + at, 3, margin[1] > 0);
     return fabsf(vh_second_difference(line, 1, margin[0] > 0));
 }
 
 /* Sums the differences between opposite faces. */
 VH_INLINE float vh_cube_slope(const float cube[27]) {
     float slope = 0;
-    VH_UNROLLED for (int axis = 0; axis < 3; axis++) {
+    VH_UNROLLED
+    for (int axis = 0; axis < 3; axis++) {
         const int step = axis == 0 ? 1 : axis == 1 ? 3 : 9;
         float rise = 0;
-        VH_UNROLLED for (int face = 0; face < 9; face++) {
+        VH_UNROLLED
+        for (int face = 0; face < 9; face++) {
             const int at = face / step * step * 3 + face % step;
             rise += cube[at + 2 * step] - cube[at];
         }
@@ -123,12 +132,14 @@ VH_INLINE float vh_cube_slope(const float cube[27]) {
  * clipped values do. An unused axis repeats every voxel three times. */
 VH_INLINE bool vh_cube_meets_constant(const float cube[27], const int margin[3]) {
     float least = cube[13], greatest = cube[13];
-    VH_UNROLLED for (int at = 0; at < 27; at++) {
+    VH_UNROLLED
+    for (int at = 0; at < 27; at++) {
         least = cube[at] < least ? cube[at] : least;
         greatest = cube[at] > greatest ? cube[at] : greatest;
     }
     int lowest = 0, highest = 0, central = 0;
-    VH_UNROLLED for (int at = 0; at < 27; at++) {
+    VH_UNROLLED
+    for (int at = 0; at < 27; at++) {
         lowest += cube[at] == least;
         highest += cube[at] == greatest;
         central += cube[at] == cube[13];
@@ -146,19 +157,24 @@ VH_INLINE void vh_item_sample_noise(const vh_noise_samples *work, int64_t item) 
     /* All loads come first, so that their cache misses overlap. */
     VH_FOR_TYPE(work->sites.volume.type, T, {
         const T *own = (const T *)work->sites.volume.data + centre;
-        VH_UNROLLED for (int lag = 0; lag < VH_NOISE_LAGS; lag++) {
+        VH_UNROLLED
+        for (int lag = 0; lag < VH_NOISE_LAGS; lag++) {
             int64_t steps[3];
             vh_lag_steps(&work->sites, lag + 1, steps);
-            VH_UNROLLED for (int at = 0; at < 27; at++) cubes[lag][at] =
-                (float)own[(at % 3 - 1) * steps[0] + (at / 3 % 3 - 1) * steps[1] +
-                           (at / 9 - 1) * steps[2]];
+            VH_UNROLLED
+            for (int at = 0; at < 27; at++)
+                cubes[lag][at] = (float)own[(at % 3 - 1) * steps[0] + (at / 3 % 3 - 1) * steps[1] +
+                                            (at / 9 - 1) * steps[2]];
         }
     });
-    VH_UNROLLED for (int lag = 0; lag < VH_NOISE_LAGS; lag++) {
+    VH_UNROLLED
+    for (int lag = 0; lag < VH_NOISE_LAGS; lag++) {
         total += sample.residuals[lag] = vh_cube_residual(cubes[lag], margin);
         sample.slope += vh_cube_slope(cubes[lag]);
     }
-    VH_UNROLLED for (int at = 0; at < 27; at++) sample.mean += cubes[0][at] * (1.0F / 27);
+    VH_UNROLLED
+    for (int at = 0; at < 27; at++)
+        sample.mean += cubes[0][at] * (1.0F / 27);
     if (vh_cube_meets_constant(cubes[1], margin) || !isfinite(total + sample.slope))
         sample.mean = NAN;
     work->samples[item] = sample;

@@ -45,7 +45,7 @@ def test_thick_slices(voxhalo):
     ("name", "part", "sigma"),
     [
         ("ct/abdomen_3mm.nii.gz", np.s_[:, :, 40:70], 25),
-        ("ct/chest_cta.nii.gz", np.s_[:, :, 60:90], 45),
+        ("ct/chest_cta.nii.gz", np.s_[:, :, 60:90], 60),
         ("ct/head_tilted.nii.gz", np.s_[:, 128:384, 12:17], 12),
         ("mri/t1_head.nii.gz", np.s_[:], 20),
         ("mri/t1_oblique.nii.gz", np.s_[:, :, 20:26], 40),

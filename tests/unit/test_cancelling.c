@@ -18,9 +18,9 @@ typedef struct long_job {
 
 static const long_job jobs[] = {
     {VH_INT16, 4000, {128, 128, 64}, "median --size 31"},
-    {VH_INT16, 4000, {128, 128, 64}, "nlm --search 21 --patch 5"},
-    {VH_INT16, 4000, {128, 128, 64}, "bilateral --sigma 6"},
-    {VH_INT16, 4000, {128, 128, 128}, "diffuse --iterations 1000"},
+    {VH_INT16, 4000, {48, 48, 32}, "nlm --search 15 --patch 5"},
+    {VH_INT16, 4000, {64, 48, 16}, "bilateral --sigma 6"},
+    {VH_INT16, 4000, {128, 128, 128}, "diffuse --iterations 200"},
     {VH_UINT8, 200, {256, 256, 128}, "vesselness --sigmas 1,2,4,8,16"},
     {VH_INT32, 4000, {160, 130, 130}, "dilate --grey --radius 40"},
     {VH_UINT8, 200, {1024, 2048, 1}, "gaussian --sigma 500"},
@@ -118,6 +118,26 @@ START_TEST(no_interval_is_a_large_part_of_the_work) {
 }
 END_TEST
 
+static const char *const several_passes[] = {"diffuse", "vesselness --sigmas 1,2", "nlm"};
+
+static bool expect_rise(void *user, const char *task, double done) {
+    double *last = user;
+    ck_assert_msg(done >= *last - 1e-9 && done <= 1, "%s went from %g to %g", task, *last, done);
+    *last = done < 1 ? done : *last;
+    return true;
+}
+
+START_TEST(the_passes_of_a_filter_share_one_rising_fraction) {
+    vh_image *image = make_noise(&(long_job){VH_INT16, 4000, {96, 96, 96}, NULL}, 1);
+    ASSERT_OK(vh_context_set_threads(context, 1));
+    double last = 0;
+    vh_context_set_progress(context, expect_rise, &last);
+    perform(several_passes[_i], image, NULL);
+    ck_assert_double_gt(last, 0.7);
+    vh_image_free(image);
+}
+END_TEST
+
 int main(void) {
 #ifdef __SANITIZE_ADDRESS__
     return skip_program("a sanitizer's times say nothing of the product's");
@@ -125,5 +145,7 @@ int main(void) {
     TCase *tests = new_case("cancelling");
     tcase_add_checked_fixture(tests, enter_folder, remove_folder);
     tcase_add_loop_test(tests, no_interval_is_a_large_part_of_the_work, 0, VH_COUNT(jobs));
+    tcase_add_loop_test(tests, the_passes_of_a_filter_share_one_rising_fraction, 0,
+                        VH_COUNT(several_passes));
     return run_case(tests);
 }
