@@ -91,7 +91,7 @@ VH_INLINE void add_offset(const nlm_work *work, const vh_tile *box, const nlm_ar
     const int64_t sheet_length = length + 2 * (int64_t)radius_x + LANES;
     const int64_t patch_corner = first - radius_x - radius_y * row;
     for (int64_t z = -shift[2] - radius_z, step = 0; z < box->length[2] + radius_z; z++, step++) {
-        const float *earlier[VH_MAX_PATCH - 1];
+        const float *earlier[VH_MAX_PATCH - 1] = {NULL};
         for (int index = 0; index < depth - 1; index++)
             earlier[index] = arrays->squares + (step + 1 + index) % depth * plane;
         sum_along_z(&how, arrays->values + z * plane + patch_corner, offset, earlier, 2 * radius_z,

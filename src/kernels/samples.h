@@ -162,9 +162,10 @@ VH_INLINE void vh_item_sample_noise(const vh_noise_samples *work, int64_t item) 
             int64_t steps[3];
             vh_lag_steps(&work->sites, lag + 1, steps);
             VH_UNROLLED
-            for (int at = 0; at < 27; at++)
-                cubes[lag][at] = (float)own[(at % 3 - 1) * steps[0] + (at / 3 % 3 - 1) * steps[1] +
-                                            (at / 9 - 1) * steps[2]];
+            for (int at = 0; at < 27; at++) {
+                const int x = at % 3 - 1, y = at / 3 % 3 - 1, z = at / 9 - 1;
+                cubes[lag][at] = (float)own[x * steps[0] + y * steps[1] + z * steps[2]];
+            }
         }
     });
     VH_UNROLLED

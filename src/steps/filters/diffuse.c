@@ -16,7 +16,7 @@ static vh_status check(vh_context *context, const void *given) {
 
 static vh_status plan(vh_context *context, const void *given, const vh_image *grid, vh_plan *plan) {
     const vh_diffuse_options *options = given;
-    vh_plan_denoising(plan, options->noise, 2.0 * options->iterations);
+    vh_plan_denoising(plan, options->noise, 1.3 * options->iterations);
     for (int axis = 0; axis < (grid->size[2] > 1 ? 3 : 2); axis++)
         plan->halo[axis] = options->iterations;
     return vh_require_lengths(context, grid);
@@ -32,7 +32,8 @@ static vh_stencil diffusion_for(const vh_image *grid, double noise) {
         total += 2 * weights[axis];
     }
     const float scale = (float)(sqrt(M_LOG2E) / (edge_height * noise));
-    vh_stencil stencil = {VH_STENCIL_diffuse, {1, 1, grid->size[2] > 1}, 7, {.diffuse = {scale}}};
+    vh_stencil stencil = {
+        VH_STENCIL_diffuse, {1, 1, grid->size[2] > 1}, 7, {.diffuse.scale = scale}};
     for (int axis = 0; axis < 3; axis++)
         stencil.how.diffuse.rates[axis] = (float)(weights[axis] / total / scale);
     return stencil;
