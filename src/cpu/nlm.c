@@ -155,7 +155,7 @@ vh_status VH_CPU(nlm)(vh_context *context, const vh_volume *in, const vh_stencil
     const int64_t radius[3] = {stencil->radius[0], stencil->radius[1], stencil->radius[2]};
     const int64_t offsets =
         (int64_t)(2 * search[0] + 1) * (2 * search[1] + 1) * (2 * search[2] + 1);
-    vh_tile_hints hints = {.most = {64, in->nz > 1 ? 24 : 64, 24},
+    vh_tile_hints hints = {.most = {138, in->nz > 1 ? 32 : 64, 32},
                            .multiple = {1, 1, 1},
                            .halo = {2 * radius[0], radius[1], radius[2]},
                            .least_voxels = 1 << 10};

@@ -17,7 +17,7 @@ static vh_status plan(vh_context *context, const void *given, const vh_image *gr
     plan->type = VH_FLOAT32;
     plan->content = VH_CONTENT_VALUES;
     plan->one_pass = true;
-    plan->cpu_ns = 2.5;
+    plan->cpu_ns = 4;
     VH_TRY(vh_require_lengths(context, grid));
     for (int axis = 0; axis < 3; axis++) {
         int64_t radius;
