@@ -135,12 +135,15 @@ Layout layout_of(const vh_volume &in, const vh_grey_ball &ball, int voxels) {
     return layout;
 }
 
-/* Passes read up to a margin beyond their rows, for results that nothing uses. */
-vh_status scratch_rows(vh_context *context, const Layout &layout, int64_t rows, unsigned **words) {
-    const int64_t slack = round_up(layout.margin, STRIP);
-    VH_TRY(scratch(context, rows * layout.pitch + 2 * slack, words));
+/* Passes read up to a margin beyond their rows, and beyond what the last pass wrote, for results
+ * that nothing uses. All of that is cleared, unless the rows will be `filled`. */
+vh_status scratch_rows(vh_context *context, const Layout &layout, int64_t rows, bool filled,
+                       unsigned **words) {
+    const int64_t slack = round_up(layout.margin, STRIP), count = rows * layout.pitch;
+    VH_TRY(scratch(context, count + 2 * slack, words));
+    VH_TRY(clear(context, *words, filled ? slack : slack + count));
     *words += slack;
-    return VH_OK;
+    return clear(context, *words + count, slack);
 }
 
 vh_status upload_sources(vh_context *context, const vh_grey_ball &ball, const Layout &layout,
@@ -173,9 +176,9 @@ vh_status run(vh_context *context, GreyWords<T> words, const vh_volume &in,
     unsigned *keys, *rows[2];
     VH_TRY(vh_list_grey_passes(context, &ball, &passes, &pass_count));
     VH_TRY(upload_sources(context, ball, layout, &sources));
-    VH_TRY(scratch_rows(context, layout, in.ny * in.nz, &keys));
+    VH_TRY(scratch_rows(context, layout, in.ny * in.nz, true, &keys));
     for (unsigned *&each : rows)
-        VH_TRY(scratch_rows(context, layout, batch * layout.patch_rows, &each));
+        VH_TRY(scratch_rows(context, layout, batch * layout.patch_rows, false, &each));
     VH_TRY(launch(context, key_kernel<T>, grid_for(patches), words, static_cast<const T *>(in.data),
                   layout, keys));
 
