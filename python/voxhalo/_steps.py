@@ -293,18 +293,18 @@ def bias(
     infinities count as 0 for the threshold, and are never in the mask. Nor are hot voxels, over 4
     times the 99.9th percentile of the positive ones, and voxels below 1/745 of that percentile. All
     are divided like the others. A constant image has a field of 1. A mask without a positive voxel
-    is an error, and so is a CT in Hounsfield units. 0 must mean no signal, so put `bias` before
-    `normalize`. The fit takes one voxel in `shrink` along each axis, without averaging. By default
-    these lie about 1/64 of the image's longest side apart, or closer so that 100000 are in the
-    mask; thick slices and small images are thus not shrunk. The field's logarithm is a cubic
-    B-spline with one span over the image in the first level, and twice as many along the longest
-    side in each later one. A shorter side gets spans of about the same length in millimetres, and
-    none is halved to under 2 voxels or under `shrink`. More levels follow a steeper field, but also
-    more of the anatomy. A level ends when the standard deviation of an iteration's change to that
-    logarithm is below `convergence`. The histogram of logarithms has bins of 1/64, and is sharpened
-    with a full width at half maximum of 0.15 and a Wiener noise term of 0.01. Reports `iterations`
-    over all levels, `field_min` and `field_max` under the mask, `mask_voxels` and, without
-    `within`, `threshold`.
+    is an error, and so are an Otsu mask of under 1% of the positive voxels and a CT in Hounsfield
+    units. 0 must mean no signal, so put `bias` before `normalize`. The fit takes one voxel in
+    `shrink` along each axis, without averaging. By default these lie about 1/64 of the image's
+    longest side apart, or closer so that 100000 are in the mask; thick slices and small images are
+    thus not shrunk. The field's logarithm is a cubic B-spline with one span over the image in the
+    first level, and twice as many along the longest side in each later one. A shorter side gets
+    spans of about the same length in millimetres, and none is halved to under 2 voxels or under
+    `shrink`. More levels follow a steeper field, but also more of the anatomy. A level ends when
+    the standard deviation of an iteration's change to that logarithm is below `convergence`. The
+    histogram of logarithms has bins of 1/64, and is sharpened with a full width at half maximum of
+    0.15 and a Wiener noise term of 0.01. Reports `iterations` over all levels, `field_min` and
+    `field_max` under the mask, `mask_voxels` and, without `within`, `threshold`.
 
     Args:
         image: An array or an image. The result is a new one of the same kind.

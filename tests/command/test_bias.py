@@ -193,6 +193,9 @@ def test_errors_name_the_way_out(voxhalo):
     assert "under --within is positive" in refusal(voxhalo, voxels, "bias", "--within", "air.nii")
     for unusable in (-voxels, voxels * 0, voxels * np.nan):
         assert "give a magnitude image" in refusal(voxhalo, unusable, "bias")
+    spotted = np.ones(voxels.shape, "float32")
+    spotted.flat[::200] = 100
+    assert "mask with --within" in refusal(voxhalo, spotted, "bias")
     assert "lower it" in refusal(voxhalo, voxels, "bias", "--shrink", 2000000000)
     for option in ("--shrink", 0), ("--levels", 9), ("--iterations", 0), ("--convergence", -1):
         assert option[0] in voxhalo.fails("run", "in.nii", "bias", *option, "-o", "x.nii", status=2)
@@ -215,13 +218,6 @@ def test_shifted_values_get_a_note_but_noise_around_0_does_not(voxhalo):
     save(voxhalo.folder / "in.nii", np.float32(100 * brain() + noise))
     assert "note" not in voxhalo("run", "in.nii", "bias", "-o", "out.nii").stderr
     assert "before any step" in voxhalo("run", "in.nii", "normalize", "bias", "-o", "x.nii").stderr
-
-
-def test_a_tiny_default_mask_gets_a_note(voxhalo):
-    voxels = shaded(brain(), noise=3)[0]
-    voxels[15:21, 15:21, 15:21] *= 1000
-    save(voxhalo.folder / "in.nii", voxels)
-    assert "--within" in voxhalo("run", "in.nii", "bias", "-o", "out.nii").stderr
 
 
 def test_back_ends_give_the_same_bits(voxhalo, against):

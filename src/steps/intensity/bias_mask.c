@@ -177,7 +177,9 @@ vh_status vh_find_bias_mask(const vh_job *job, const vh_bits *within, vh_bias_ma
     if (mask->count == 0)
         return refuse_without_voxels(job, within);
     if (!within && mask->count * 100 < found.positive)
-        vh_note_step(context, "Otsu's mask holds under 1%% of the positive voxels; if these are "
-                              "not the whole object, give its mask with --within");
+        return vh_fail(
+            context, VH_ERROR_DATA,
+            "Otsu's mask holds under 1%% of the positive voxels, and so may be only their "
+            "brightest spots; give the object's mask with --within");
     return VH_OK;
 }

@@ -281,8 +281,9 @@ static void check_result(const model *m) {
 static void check_bias(const volume *v) {
     const vh_bias_options *options = v->options;
     model m = {.v = v, .limit = find_limit(v, options->within), .spans = {1, 1, 1}};
-    /* A refusal reports no threshold, so it is unknown what --shrink left of Otsu's mask. */
-    const bool may_lack_samples = !v->result && !options->within && options->shrink[0] > 0;
+    /* A refusal reports no threshold, so it is unknown how large Otsu's mask was. */
+    const bool may_lack_samples = !v->result && !options->within &&
+                                  (options->shrink[0] > 0 || strstr(v->each->refusal, "under 1%"));
     const bool is_unfit = isnan(m.limit) || is_ct(v) || may_lack_samples;
     if (is_unfit && is_refused(v, true))
         return;
