@@ -60,7 +60,7 @@ START_TEST(half_given_options_are_refused) {
     vh_image *image = make_tissue(), *result = NULL;
     vh_bias_options options = VH_BIAS_OPTIONS;
     options.shrink[0] = 2;
-    ASSERT_FAILS(vh_bias(context, image, &options, &result), VH_ERROR_ARGUMENT, "each axis");
+    ASSERT_FAILS(vh_bias(context, image, &options, &result), VH_ERROR_ARGUMENT, "at least 1");
     options = (vh_bias_options)VH_BIAS_OPTIONS;
     options.convergence = NAN;
     ASSERT_FAILS(vh_bias(context, image, &options, &result), VH_ERROR_ARGUMENT, "NaN");
