@@ -50,7 +50,7 @@ VH_INLINE void sum_along_z(const vh_patch_weights *how, const float *values, int
         const vh_floats square =
             vh_squared_difference(how, vh_load(values + at), vh_load(values + at + offset));
         vh_store(squares + at, square);
-        if (!count) {
+        if (count < 1) {
             vh_store(lines + at, square);
             continue;
         }
@@ -92,9 +92,10 @@ VH_INLINE void add_offset(const nlm_work *work, const vh_tile *box, const nlm_ar
     const int64_t patch_corner = first - radius_x - radius_y * row;
     for (int64_t z = -shift[2] - radius_z, step = 0; z < box->length[2] + radius_z; z++, step++) {
         const float *earlier[VH_MAX_PATCH - 1] = {NULL};
-        for (int index = 0; index < depth - 1; index++)
+        const int count = 2 * radius_z;
+        for (int index = 0; index < count; index++)
             earlier[index] = arrays->squares + (step + 1 + index) % depth * plane;
-        sum_along_z(&how, arrays->values + z * plane + patch_corner, offset, earlier, 2 * radius_z,
+        sum_along_z(&how, arrays->values + z * plane + patch_corner, offset, earlier, count,
                     arrays->squares + step % depth * plane, arrays->lines,
                     sheet_length + 2 * row * radius_y);
         if (step < depth - 1)
