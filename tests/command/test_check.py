@@ -98,7 +98,7 @@ def test_back_ends_agree_on_the_example_of_each_step(voxhalo, chest, against):
     for step in voxhalo.json("help")["steps"]:
         words = step["example"].split()
         assert step["name"] in words
-        source = "scores.nii" if "argmax" in words else chest
+        source = "scores.nii" if {"argmax", "bias"} & {*words} else chest
         assert voxhalo.json("check", source, *words, "--against", against)["identical"], words
 
 

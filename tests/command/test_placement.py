@@ -27,6 +27,7 @@ STEPS = [
     "crop --around {} --margin 2",
     "clip --upper 90% --within {}",
     "normalize --within {}",
+    "bias --levels 2 --within {}",
     "threshold --lower 111 and {}",
     "threshold --lower 111 or {}",
     "threshold --lower 111 subtract {}",
