@@ -118,15 +118,11 @@ __global__ void result_kernel(const GreyWords<T> words, const unsigned *rows, co
     }
 }
 
-int64_t round_up(int64_t count, int64_t multiple) {
-    return vh_divide_up(count, multiple) * multiple;
-}
-
 Layout layout_of(const vh_volume &in, const vh_grey_ball &ball, int voxels) {
     Layout layout = {in.nx, in.ny, in.nz};
-    layout.width = round_up(vh_divide_up(in.nx, voxels), QUAD);
-    layout.margin = round_up(ball.reach[0], QUAD);
-    layout.pitch = round_up(layout.width + 2 * layout.margin, STRIP);
+    layout.width = vh_round_up(vh_divide_up(in.nx, voxels), QUAD);
+    layout.margin = vh_round_up(ball.reach[0], QUAD);
+    layout.pitch = vh_round_up(layout.width + 2 * layout.margin, STRIP);
     layout.patch_height = in.nz < 4 || ball.reach[2] == 0 ? PATCH_ROWS : PATCH_ROWS / 4;
     while (layout.patch_height >= 2 * in.ny)
         layout.patch_height /= 2;
@@ -139,7 +135,7 @@ Layout layout_of(const vh_volume &in, const vh_grey_ball &ball, int voxels) {
  * that nothing uses. All of that is cleared, unless the rows will be `filled`. */
 vh_status scratch_rows(vh_context *context, const Layout &layout, int64_t rows, bool filled,
                        unsigned **words) {
-    const int64_t slack = round_up(layout.margin, STRIP), count = rows * layout.pitch;
+    const int64_t slack = vh_round_up(layout.margin, STRIP), count = rows * layout.pitch;
     VH_TRY(scratch(context, count + 2 * slack, words));
     VH_TRY(clear(context, *words, filled ? slack : slack + count));
     *words += slack;

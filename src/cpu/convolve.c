@@ -48,8 +48,6 @@ static void set_output_rows(float *outs[GROUP], float *first, int64_t pitch, int
         outs[output] = output < real ? first + output * pitch : spare;
 }
 
-#define AS_FLOAT(T, value) ((float)(value))
-
 static void filter_row(const convolution *work, const vh_tile *box, int64_t row, float *line,
                        float *out) {
     const vh_volume *in = work->in;
@@ -58,7 +56,7 @@ static void filter_row(const convolution *work, const vh_tile *box, int64_t row,
     VH_FOR_TYPE(in->type, T, {
         const T *from = (const T *)in->data + row * nx;
         vh_prefetch(from + 2 * nx + box->start[0], width * sizeof(T));
-        VH_LOAD_ROW(T, AS_FLOAT, line, from, nx, first, count, work->border);
+        VH_LOAD_ROW(T, VH_TO_FLOAT, line, from, nx, first, count, work->border);
     });
     convolve_along(&work->kernels[0], line, out, width);
 }

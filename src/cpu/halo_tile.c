@@ -1,7 +1,5 @@
 #include "cpu/halo_tile.h"
 
-#define AS_FLOAT(T, value) ((float)(value))
-
 const float *VH_CPU(load_halo_tile)(const vh_volume *in, const vh_tile *box, int64_t width,
                                     const int radius[3], int64_t row, int64_t plane,
                                     float *floats) {
@@ -14,7 +12,7 @@ const float *VH_CPU(load_halo_tile)(const vh_volume *in, const vh_tile *box, int
             float *to = floats + k * plane + j * row;
             VH_FOR_TYPE(in->type, T, {
                 const T *from = (const T *)in->data + (z * in->ny + y) * in->nx;
-                VH_LOAD_ROW(T, AS_FLOAT, to, from, in->nx, first, count, VH_BORDER_REFLECT);
+                VH_LOAD_ROW(T, VH_TO_FLOAT, to, from, in->nx, first, count, VH_BORDER_REFLECT);
             });
         }
     }

@@ -38,8 +38,4 @@ vh_status VH_CPU(clear)(vh_context *context, void *data, size_t bytes);
 vh_status VH_CPU(worker_copies)(vh_context *context, int64_t workers, const void *value,
                                 size_t size, void *pointer);
 
-static inline int64_t vh_round_up(int64_t count, int64_t multiple) {
-    return vh_divide_up(count, multiple) * multiple;
-}
-
 #endif

@@ -64,6 +64,8 @@ static inline void *vh_layout_pointer(void *scratch, size_t *total, size_t bytes
     return scratch ? (char *)scratch + start : NULL;
 }
 
+#define VH_TO_FLOAT(T, value) ((float)(value))
+
 /* Sets to[i] = CONVERT(T, row[first + i]) for i below `count`, applying the border rule. */
 #define VH_LOAD_ROW(T, CONVERT, to, row, nx, first, count, border)                \
     do {                                                                          \
