@@ -34,5 +34,6 @@
 #include "voxhalo/table.h"
 #include "voxhalo/values.h"
 #include "voxhalo/view.h"
+#include "voxhalo/watershed.h"
 
 #endif

@@ -120,6 +120,14 @@ size_t vh_gpu_memory_left(const vh_context *context) {
     return limit - vh_min_size(limit, vh_memory_in_use(context, VH_MEMORY_CUDA));
 }
 
+vh_status vh_refuse_gpu_memory(vh_context *context, size_t bytes, const char *what) {
+    const size_t total = vh_memory_in_use(context, VH_MEMORY_CUDA) + bytes;
+    return vh_fail(
+        context, VH_ERROR_MEMORY,
+        "out of GPU memory: up to %zu MiB are needed for %s; %s or use the CPU", (total >> 20) + 1,
+        what, bytes > vh_gpu_memory_left(context) ? "raise the GPU memory limit" : "free some");
+}
+
 void vh_memory_apply_limit(vh_context *context) {
     vh_pool *pool = context->pools[VH_MEMORY_CUDA];
     if (!pool)

@@ -29,6 +29,8 @@ void vh_scratch_release(vh_context *context, const vh_block *mark);
 size_t vh_memory_in_use(const vh_context *context, vh_memory memory);
 /* Returns how many more bytes the context's GPU limit allows. The card may have fewer. */
 size_t vh_gpu_memory_left(const vh_context *context);
+/* Fails with VH_ERROR_MEMORY, saying that `what` needs `bytes` more than are in use now. */
+vh_status vh_refuse_gpu_memory(vh_context *context, size_t bytes, const char *what);
 /* Frees the idle GPU blocks that a new limit has no room for. */
 void vh_memory_apply_limit(vh_context *context);
 

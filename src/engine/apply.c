@@ -185,8 +185,12 @@ static vh_status run_planned(vh_context *context, vh_execution *execution, const
     /* The caller's stream may still be filling a host image. */
     if (host_only && execution->memory == VH_MEMORY_CUDA && context->gpu_started)
         VH_TRY(vh_gpu_wait(context));
-    return vh_route(context, host_only ? &host : &execution->memory,
-                    prefers_slabs(context, execution, plan), try_backend,
+    const vh_slab_use slabs = {
+        prefers_slabs(context, execution, plan),
+        plan->needs_whole
+            ? (size_t)plan->whole_bytes * vh_image_voxel_count(execution->input) + (1 << 20)
+            : 0};
+    return vh_route(context, host_only ? &host : &execution->memory, slabs, try_backend,
                     &(attempt){.execution = execution, .plan = *plan});
 }
 

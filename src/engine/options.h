@@ -28,6 +28,11 @@ extern const char *const vh_border_names[];
     {{.name = #field, .kind = VH_OPTION_IMAGE, .placeholder = "IMAGE", .summary = (text)}, \
      .offset = offsetof(options, field)}
 
+#define VH_SEED_LABELS_OPTION(options) \
+    {{.name = "seeds", .kind = VH_OPTION_IMAGE, .placeholder = "IMAGE", \
+      .summary = "Labels from 1, and 0 where there is no seed", .required = true}, \
+     .offset = offsetof(options, seeds)}
+
 #define VH_NUMBER_OPTION(options, field, shown_as, text, ...) \
     {{.name = #field, .kind = VH_OPTION_NUMBER, .placeholder = (shown_as), .summary = (text), \
       __VA_ARGS__}, .offset = offsetof(options, field)}

@@ -1,6 +1,7 @@
 #include "engine/route.h"
 
 #include "core/gpu.h"
+#include "core/memory.h"
 #include "engine/step.h"
 
 #include <fenv.h>
@@ -32,9 +33,9 @@ static vh_status try_backend(vh_context *context, routing *work, const vh_backen
     return status;
 }
 
-static vh_status try_gpu(vh_context *context, routing *work, bool prefers_slabs) {
+static vh_status try_gpu(vh_context *context, routing *work, vh_slab_use use) {
     VH_TRY(vh_gpu_start(context));
-    if (!prefers_slabs) {
+    if (!use.is_preferred) {
         const vh_status status = try_backend(context, work, vh_backend_cuda(), VH_DEVICE_CUDA);
         if (status != VH_ERROR_MEMORY)
             return status;
@@ -43,6 +44,12 @@ static vh_status try_gpu(vh_context *context, routing *work, bool prefers_slabs)
     VH_TRY(vh_gpu_wait(context));
     if (context->evict_images)
         VH_TRY(context->evict_images(context->evict_user));
+    if (use.whole_bytes) {
+        const vh_status status = try_backend(context, work, vh_backend_cuda(), VH_DEVICE_CUDA);
+        return status != VH_ERROR_MEMORY ? status
+                                         : vh_refuse_gpu_memory(context, use.whole_bytes,
+                                                                "this step, which has no slabs");
+    }
     const vh_backend slabs =
         vh_backend_complete(*vh_backend_slabs(), vh_backend_for(context, VH_MEMORY_HOST));
     return try_backend(context, work, &slabs, VH_DEVICE_CUDA);
@@ -56,14 +63,14 @@ static bool cpu_takes_over(vh_context *context, vh_status status, vh_memory memo
     return true;
 }
 
-vh_status vh_route(vh_context *context, vh_memory *memory, bool prefers_slabs,
-                   vh_attempt_fn attempt, void *shared) {
+vh_status vh_route(vh_context *context, vh_memory *memory, vh_slab_use slabs, vh_attempt_fn attempt,
+                   void *shared) {
     /* Flushed denormals or other rounding would change the bits. */
     fenv_t callers;
     fegetenv(&callers);
     fesetenv(FE_DFL_ENV);
     routing work = {attempt, shared, context->note, context->note_user, 0, 0};
-    vh_status status = *memory == VH_MEMORY_CUDA ? try_gpu(context, &work, prefers_slabs) : VH_OK;
+    vh_status status = *memory == VH_MEMORY_CUDA ? try_gpu(context, &work, slabs) : VH_OK;
     if (cpu_takes_over(context, status, *memory))
         *memory = VH_MEMORY_HOST;
     if (*memory == VH_MEMORY_HOST)

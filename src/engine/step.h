@@ -61,6 +61,7 @@ typedef struct vh_plan {
     int64_t halo[3];         /* a filter's radius along each axis */
     double cpu_ns;           /* rough cost per voxel on one SIMD core, to choose a device */
     int whole_bytes;         /* GPU bytes per voxel, if the step cannot run in slabs */
+    bool needs_whole;        /* no part of it runs in slabs, and whole_bytes includes its images */
     bool numbers_components; /* the result is to be marked by vh_image_mark_components */
     bool keeps_labels;       /* label numbers keep their meaning, so the result keeps their names */
     /* If the labels come from elsewhere, such as an image option, these are their names. */

@@ -19,7 +19,8 @@ static vh_status refuse(vh_context *context, const vh_block *mark, const vh_bits
     char what[64];
     snprintf(what, sizeof what, "a bit mask and its %" PRIu64 " runs", runs);
     vh_scratch_release(context, mark);
-    return vh_slabs_refuse(context, bytes + spare_bytes + 2 * sizeof(int32_t) * bits->nx, what);
+    return vh_refuse_gpu_memory(context, bytes + spare_bytes + 2 * sizeof(int32_t) * bits->nx,
+                                what);
 }
 
 /* Ends a primitive that took `bytes_per_run`, and at most one more mask, since `mark`. */

@@ -252,7 +252,7 @@ static vh_status refuse(vh_context *context, const slab_layout *layout) {
     const box input = largest_input(layout);
     const size_t scratch = sizeof(float) * input.length[0] * input.length[1] * input.length[2];
     const bool filters = layout->halo[0] || layout->halo[1] || layout->halo[2];
-    return vh_slabs_refuse(
+    return vh_refuse_gpu_memory(
         context,
         buffer_bytes(bytes_of(layout)) + scratch + layout->pass->fixed_bytes + other_passes_bytes,
         filters ? "slabs with their halos"

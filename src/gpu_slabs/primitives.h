@@ -7,9 +7,6 @@
 #define VH_DECLARE(entry) __typeof__(*((vh_backend *)0)->entry) vh_slabs_##entry;
 VH_PRIMITIVES(VH_DECLARE)
 
-/* Fails with VH_ERROR_MEMORY, saying that `what` needs `bytes` more than are in use now. */
-vh_status vh_slabs_refuse(vh_context *context, size_t bytes, const char *what);
-
 /* Copies host bytes to new GPU scratch memory, whose address it stores at `pointer`. */
 vh_status vh_slabs_upload(vh_context *context, const void *from, size_t bytes, void *pointer);
 vh_status vh_slabs_download(vh_context *context, void *to, const void *from, size_t bytes);

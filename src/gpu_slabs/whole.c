@@ -5,7 +5,8 @@
 static vh_status finish_call(vh_context *context, vh_status status, const vh_block *mark,
                              size_t bytes, const char *what) {
     vh_scratch_release(context, mark);
-    return status == VH_ERROR_MEMORY ? vh_slabs_refuse(context, bytes + (1 << 20), what) : status;
+    return status == VH_ERROR_MEMORY ? vh_refuse_gpu_memory(context, bytes + (1 << 20), what)
+                                     : status;
 }
 
 static vh_status distance(vh_context *context, vh_distance_params params, const vh_volume *out) {

@@ -7,10 +7,12 @@
 /* The last two return the target's previous value. */
 #ifdef __CUDA_ARCH__
 #define VH_ATOMIC_LOAD(target) (*(target))
+#define VH_ATOMIC_STORE(target, value) (*(target) = (value))
 #define VH_ATOMIC_ADD(target, value) atomicAdd((unsigned long long *)(target), value)
 #define VH_ATOMIC_SWAP_IF(target, expected, value) atomicCAS(target, expected, value)
 #else
 #define VH_ATOMIC_LOAD(target) __atomic_load_n(target, __ATOMIC_RELAXED)
+#define VH_ATOMIC_STORE(target, value) __atomic_store_n(target, value, __ATOMIC_RELAXED)
 #define VH_ATOMIC_ADD(target, value) __atomic_fetch_add(target, value, __ATOMIC_RELAXED)
 #define VH_ATOMIC_SWAP_IF(target, expected, value) \
     __sync_val_compare_and_swap(target, expected, value)
@@ -38,9 +40,11 @@
 
 /* NOLINTBEGIN(readability-non-const-parameter): the check misses atomic stores. */
 VH_DEFINE_ATOMIC(vh_atomic_lower32, uint32_t, value < seen ? value : seen, atomicMin, unsigned)
+VH_DEFINE_ATOMIC(vh_atomic_lower_int32, int32_t, value < seen ? value : seen, atomicMin, int)
 VH_DEFINE_ATOMIC(vh_atomic_lower, int64_t, value < seen ? value : seen, atomicMin, long long)
 VH_DEFINE_ATOMIC(vh_atomic_raise, int64_t, value > seen ? value : seen, atomicMax, long long)
 VH_DEFINE_ATOMIC(vh_atomic_or, uint64_t, seen | value, atomicOr, unsigned long long)
+VH_DEFINE_ATOMIC(vh_atomic_and, uint64_t, seen &value, atomicAnd, unsigned long long)
 /* NOLINTEND(readability-non-const-parameter) */
 
 #endif

@@ -216,6 +216,8 @@ typedef struct vh_backend {
      * invalid if `*overflowed` is set. */
     vh_status (*geodesic_labels)(vh_context *context, const vh_geodesic *geodesic,
                                  const vh_volume *out, bool *overflowed);
+    /* Counts the steps across plateaus. All pointers in `plateaus` are in the back end's memory. */
+    vh_status (*count_steps)(vh_context *context, const vh_plateaus *plateaus);
 
     /* These three interpolate as kernels/interpolation.h says. Linear and cubic give float32, and
      * cubic takes the spline's float32 coefficients. The others keep the type. Here the stack has
@@ -264,7 +266,7 @@ typedef struct vh_backend {
     X(value_range) X(histogram) X(sort) X(tabulate) X(sum) X(sum_boxes) X(sum_labels) \
     X(sum_differences) X(map) X(look_up) X(reindex) X(select) X(select_non_zero) X(set_bits) X(expand) X(count) \
     X(bounding_box) X(logic) X(dilate) X(dilate_values) X(distance) X(find_components) X(keep_seeded) X(filter_components) X(number_components) \
-    X(write_labels) X(geodesic_labels) X(resample) X(resample_argmax) X(resample_affine) X(argmax) \
+    X(write_labels) X(geodesic_labels) X(count_steps) X(resample) X(resample_argmax) X(resample_affine) X(argmax) \
     X(rank_labels) X(select_changes) X(rank_bits) X(sort_keys) X(for_items) X(find_nearest) \
     X(shrink_for_bias) X(fit_bias) X(apply_bias)
 /* clang-format on */

@@ -12,6 +12,7 @@
 #include "kernels/nearest.h"
 #include "kernels/nearest_results.h"
 #include "kernels/samples.h"
+#include "kernels/spanning_forest.h"
 
 /* X(name, type) stands for `void vh_item_name(const type *work, int64_t item)`. */
 /* clang-format off */
@@ -47,6 +48,19 @@
     X(clear_nearest, vh_nearest_labels) \
     X(lower_nearest, vh_nearest_labels) \
     X(write_nearest, vh_nearest_labels) \
+    X(load_heights, vh_basins) \
+    X(link_downhill, vh_basins) \
+    X(find_exits, vh_basins) \
+    X(link_flat, vh_basins) \
+    X(number_basins, vh_basins) \
+    X(shorten_links, vh_link_jumps) \
+    X(find_crossings, vh_forest) \
+    X(begin_round, vh_forest) \
+    X(offer_heights, vh_forest) \
+    X(offer_places, vh_forest) \
+    X(join_trees, vh_forest) \
+    X(end_round, vh_forest) \
+    X(write_trees, vh_forest) \
     X(count_shares, vh_component_shares) \
     X(judge_shares, vh_component_shares) \
     X(keep_judged, vh_component_shares) \

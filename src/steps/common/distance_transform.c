@@ -1,6 +1,8 @@
 #include "steps/common/distance_transform.h"
 
+#include "core/geometry.h"
 #include "core/memory.h"
+#include "engine/space.h"
 #include "kernels/lattice.h"
 
 vh_status vh_check_distance_grid(vh_context *context, const vh_image *grid) {
@@ -11,6 +13,16 @@ vh_status vh_check_distance_grid(vh_context *context, const vh_image *grid) {
     return vh_fail(context, VH_ERROR_DATA,
                    "the image is too large to measure distances in; any slice of up to 2^30 voxels "
                    "will do, and squares up to 65535 wide");
+}
+
+vh_status vh_require_distances(vh_context *context, const vh_image *grid) {
+    VH_TRY(vh_require_lengths(context, grid));
+    if (vh_grid_is_sheared(grid))
+        return vh_fail(context, VH_ERROR_DATA,
+                       "the grid is sheared, as by a CT's gantry tilt, and this step needs a "
+                       "straight one; put `resample --voxel-size 1vox --interpolation labels` "
+                       "before it");
+    return vh_check_distance_grid(context, grid);
 }
 
 double vh_distance_cpu_ns(const int64_t size[3], const double step[3]) {

@@ -2,8 +2,6 @@
 #include "engine/options.h"
 #include "steps/per_label/components.h"
 
-#include <inttypes.h>
-
 static vh_status check(vh_context *context, const void *given) {
     const vh_label_options *options = given;
     return vh_check_reserved(context, options->reserved | options->reserved_2);
@@ -19,40 +17,21 @@ static vh_status plan(vh_context *context, const void *given, const vh_image *gr
     return vh_plan_connectivity(context, options->connectivity, grid);
 }
 
-static vh_status report_count(vh_context *context, int64_t count) {
-    if (count > INT32_MAX)
-        return vh_fail(
-            context, VH_ERROR_DATA,
-            "%" PRId64 " components are more than int32 can number; filter the image first", count);
-    vh_report_add(context, "components", (double)count);
-    return VH_OK;
-}
-
-static vh_status run_per_label(const vh_job *job, vh_connectivity connectivity) {
-    vh_label_map map;
-    /* The threads of a warp must write close together. */
-    vh_component_numbers work = {.out = job->out.data,
-                                 .part_bits = job->backend->memory == VH_MEMORY_CUDA ? 4 : 0};
-    VH_TRY(vh_job_label_map(job, &map));
-    VH_TRY(vh_find_label_runs(job, &map, &work.runs));
-    VH_TRY(vh_number_label_components(job, connectivity, false, &work.runs));
-    VH_TRY(report_count(job->context, work.runs.roots.count));
-    return VH_FOR_ITEMS(job, write_numbers, &work,
-                        vh_bits_word_count(&work.runs.starts.bits) << work.part_bits);
-}
-
 static vh_status run(const vh_job *job) {
     const vh_label_options *options = job->options;
     const vh_connectivity connectivity = vh_connectivity_of(options->connectivity);
-    if (options->per_label)
-        return run_per_label(job, connectivity);
+    if (options->per_label) {
+        vh_label_map map;
+        VH_TRY(vh_job_label_map(job, &map));
+        return vh_write_label_components(job, &map, connectivity);
+    }
     vh_bits mask;
     vh_components components;
     VH_TRY(vh_job_input_mask(job, &mask));
     VH_TRY(job->backend->find_components(job->context, &mask, connectivity, &components));
     int64_t count;
     VH_TRY(job->backend->number_components(job->context, &components, &count));
-    VH_TRY(report_count(job->context, count));
+    VH_TRY(vh_report_components(job->context, count));
     return job->backend->write_labels(job->context, &components, &job->out);
 }
 

@@ -1,7 +1,5 @@
-#include "core/geometry.h"
 #include "engine/job.h"
 #include "engine/options.h"
-#include "engine/space.h"
 #include "steps/common/distance_transform.h"
 
 static vh_status check(vh_context *context, const void *given) {
@@ -9,18 +7,12 @@ static vh_status check(vh_context *context, const void *given) {
 }
 
 static vh_status plan(vh_context *context, const void *given, const vh_image *grid, vh_plan *plan) {
-    VH_TRY(vh_require_lengths(context, grid));
-    if (vh_grid_is_sheared(grid))
-        return vh_fail(context, VH_ERROR_DATA,
-                       "the grid is sheared, as by a CT's gantry tilt, and this step needs a "
-                       "straight one; put `resample --voxel-size 1vox --interpolation labels` "
-                       "before it");
     plan->type = VH_FLOAT32;
     plan->content = VH_CONTENT_VALUES;
     plan->cpu_ns = vh_distance_cpu_ns(grid->size, grid->geometry.spacing) *
                    (((const vh_distance_options *)given)->is_signed ? 2.3 : 1);
     plan->whole_bytes = VH_DISTANCE_GPU_BYTES;
-    return vh_check_distance_grid(context, grid);
+    return vh_require_distances(context, grid);
 }
 
 static vh_status note_infinity(const vh_job *job, const vh_bits *bits, bool is_signed) {

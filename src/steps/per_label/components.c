@@ -2,6 +2,8 @@
 
 #include "core/memory.h"
 
+#include <inttypes.h>
+
 vh_status vh_find_label_runs(const vh_job *job, const vh_label_map *map, vh_label_runs *runs) {
     vh_context *context = job->context;
     *runs = (vh_label_runs){.volume = map->labels};
@@ -31,6 +33,27 @@ vh_status vh_number_label_components(const vh_job *job, vh_connectivity connecti
                           runs->roots.count * sizeof *runs->components, &runs->components));
     VH_TRY(VH_FOR_ITEMS(job, number_runs, runs, count));
     return measures ? VH_FOR_ITEMS(job, measure_components, runs, words) : VH_OK;
+}
+
+vh_status vh_report_components(vh_context *context, int64_t count) {
+    if (count > INT32_MAX)
+        return vh_fail(
+            context, VH_ERROR_DATA,
+            "%" PRId64 " components are more than int32 can number; filter the image first", count);
+    vh_report_add(context, "components", (double)count);
+    return VH_OK;
+}
+
+vh_status vh_write_label_components(const vh_job *job, const vh_label_map *map,
+                                    vh_connectivity connectivity) {
+    /* The threads of a warp must write close together. */
+    vh_component_numbers work = {.out = job->out.data,
+                                 .part_bits = job->backend->memory == VH_MEMORY_CUDA ? 4 : 0};
+    VH_TRY(vh_find_label_runs(job, map, &work.runs));
+    VH_TRY(vh_number_label_components(job, connectivity, false, &work.runs));
+    VH_TRY(vh_report_components(job->context, work.runs.roots.count));
+    return VH_FOR_ITEMS(job, write_numbers, &work,
+                        vh_bits_word_count(&work.runs.starts.bits) << work.part_bits);
 }
 
 static vh_status rank_components(const vh_job *job, int32_t greatest, vh_label_filter *filter) {

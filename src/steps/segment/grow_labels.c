@@ -78,12 +78,7 @@ static vh_status run(const vh_job *job) {
 }
 
 static const vh_option option_list[] = {
-    {{.name = "seeds",
-      .kind = VH_OPTION_IMAGE,
-      .placeholder = "IMAGE",
-      .summary = "Labels from 1, and 0 where there is no seed",
-      .required = true},
-     .offset = offsetof(vh_grow_labels_options, seeds)},
+    VH_SEED_LABELS_OPTION(vh_grow_labels_options),
     VH_CONNECTIVITY_OPTION(vh_grow_labels_options),
     VH_IMAGE_OPTION(vh_grow_labels_options, within, "A mask that no path can leave"),
 };

@@ -1,0 +1,61 @@
+#include "engine/options.h"
+#include "steps/common/distance_transform.h"
+#include "steps/per_label/components.h"
+#include "steps/shapes/flooding.h"
+#include "voxhalo/watershed.h"
+
+static vh_status plan(vh_context *context, const void *given, const vh_image *grid, vh_plan *plan) {
+    VH_TRY(vh_require_distances(context, grid));
+    plan->cpu_ns = vh_distance_cpu_ns(grid->size, grid->geometry.spacing) + 8;
+    plan->reads_bits = true;
+    return vh_plan_flooding(context, grid, plan);
+}
+
+static double default_depth(const vh_image *grid) {
+    return 1;
+}
+
+static vh_status run(const vh_job *job) {
+    const vh_split_options *options = job->options;
+    const double depth = isnan(options->depth) ? default_depth(job->image) : options->depth;
+    vh_volume distances = job->out;
+    distances.type = VH_FLOAT32;
+    vh_bits mask;
+    VH_TRY(vh_job_input_mask(job, &mask));
+    VH_TRY(vh_job_distance(job, &mask, job->image->geometry.spacing, false, &distances));
+    VH_TRY(vh_flood_from_maxima(job, &mask, &distances, depth));
+    VH_TRY(vh_write_label_components(job, &(vh_label_map){job->out, INT32_MAX},
+                                     vh_connectivity_of(6)));
+    vh_report_add(job->context, "depth", depth);
+    return VH_OK;
+}
+
+static const vh_option option_list[] = {
+    {{.name = "depth",
+      .kind = VH_OPTION_NUMBER,
+      .placeholder = "D",
+      .summary = "How far a maximum must stand above its saddle, in mm; more gives fewer parts",
+      .min = 0,
+      .max = FLT_MAX},
+     .offset = offsetof(vh_split_options, depth),
+     .is_in_mm = true},
+};
+
+static const vh_split_options defaults = VH_SPLIT_OPTIONS;
+
+const vh_step vh_step_split = {
+    .info = {.name = "split",
+             .summary = "Split the touching round objects of a mask into labels",
+             .details = "The result is int32.",
+             .example = "threshold --upper -500 split --depth 5"},
+    VH_STEP_OPTIONS(option_list),
+    .defaults = &defaults,
+    .takes_mask = true,
+    .plan = plan,
+    .run = run,
+};
+
+vh_status vh_split(vh_context *context, const vh_image *image, const vh_split_options *options,
+                   vh_image **out) {
+    return vh_step_call(context, &vh_step_split, image, options, out);
+}
