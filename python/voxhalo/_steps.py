@@ -52,10 +52,12 @@ __all__ = [
     "resample",
     "rescale",
     "select",
+    "split",
     "subtract",
     "threshold",
     "times",
     "vesselness",
+    "watershed",
     "window",
 ]
 
@@ -760,6 +762,65 @@ def grow_labels(
         (_keywords.argument, "within", within),
     ]
     return apply_step("grow_labels", "grow-labels", image, options, settings)
+
+
+def watershed(
+    image: Kind,
+    seeds: ImageLike,
+    *,
+    within: ImageLike | None = None,
+    **settings: Unpack[StepSettings],
+) -> Kind:
+    """Flood an image from labelled seeds, so that they meet on its ridges.
+
+    The result is int32. The current image is the relief, and is usually a `gradient`. Seed the
+    background too, or the objects take everything. The labels are those of the minimum spanning
+    forest that has one seed voxel in each tree. Its edges join voxels that share a face, and are
+    ordered by their higher end, then their lower end, and then their position. On a plateau, those
+    fewer steps from a seed or a way down come first, so it is split down its middle; steps are
+    counted up to 16383. Other ties go by the order in memory. NaN, the voxels outside `within` and
+    those that they cut off from all seeds get 0. No seed at all is an error. Reports the labelled
+    `voxels`.
+
+    Args:
+        image: An array or an image. The result is a new one of the same kind.
+        seeds: Labels from 1, and 0 where there is no seed.
+        within: A mask that the flood cannot leave.
+        **settings: `spacing`, `device`, `results` and the rest of `StepSettings`.
+    """
+    options: _keywords.Options = [
+        (_keywords.argument, "seeds", seeds),
+        (_keywords.argument, "within", within),
+    ]
+    return apply_step("watershed", "watershed", image, options, settings)
+
+
+def split(
+    image: Kind,
+    *,
+    depth: Number | None = None,
+    **settings: Unpack[StepSettings],
+) -> Kind:
+    """Split the touching round objects of a mask into labels.
+
+    The result is int32: the `watershed` of the mask's negated `distance`, from each maximum that
+    stands at least `depth` above the highest saddle on the way to a greater one. So two objects are
+    parted if the radius of the smaller exceeds that of their neck by `depth`. Its default is half a
+    voxel's diagonal, or the finest spacing if that is more, which leaves a smooth, convex object
+    whole. A rough outline needs more. Every voxel of the mask gets a label, and objects that share
+    no face never share one. Labels are numbered from 1 as by `label`. A hole inside an object also
+    makes necks, so put `fill` first. A sheared grid is refused. Reports `components` and the
+    `depth`.
+
+    Args:
+        image: An array or an image. The result is a new one of the same kind.
+        depth: How far a maximum must stand above its saddle, in mm; more gives fewer parts.
+        **settings: `spacing`, `device`, `results` and the rest of `StepSettings`.
+    """
+    options: _keywords.Options = [
+        (_keywords.values, "depth", depth),
+    ]
+    return apply_step("split", "split", image, options, settings)
 
 
 def label(

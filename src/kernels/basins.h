@@ -2,7 +2,7 @@
  * joins it to a seed or to a basin. kernels/spanning_forest.h then joins the basins.
  *
  * They work on a copy of the flooded box with a closed border, so a neighbour is one addition away.
- * An item is a group of VH_GROUP voxels in a row, unless it is said to be one link. */
+ * An item is a group of VH_GROUP voxels in a row. */
 #ifndef VH_KERNELS_BASINS_H
 #define VH_KERNELS_BASINS_H
 
@@ -33,7 +33,7 @@ typedef struct vh_basins {
 } vh_basins;
 
 /* A group's values are aligned, so that CUDA moves them 16 bytes at a time. */
-#define VH_GROUP_OF(values) __builtin_assume_aligned(values, 16)
+#define VH_GROUP_OF(values) __builtin_assume_aligned((const void *)(values), 16)
 
 /* Returns the index of the group's first voxel, for an item that counts from the box's start. */
 VH_INLINE int32_t vh_group_start(const vh_basins *work, int64_t item) {

@@ -33,6 +33,12 @@ typedef struct vh_forest {
     vh_volume out;
 } vh_forest;
 
+/* Returns the link that a link leads to, or a label as it is. A branch would be hard to predict. */
+VH_INLINE int32_t vh_follow(const int32_t *links, int32_t link) {
+    const int32_t is_label = link >> 31;
+    return (link & is_label) | (VH_ATOMIC_LOAD(&links[link & ~is_label]) & ~is_label);
+}
+
 /* Links are shortened until each is negative or leads to one that links to itself. */
 typedef struct vh_link_jumps {
     int32_t *links;
@@ -40,50 +46,80 @@ typedef struct vh_link_jumps {
     int32_t round;
 } vh_link_jumps;
 
-/* An item is one link. The limit on its jumps keeps a long path from taking one thread's time. */
+/* An item is a group of links. The limit on its jumps keeps a long path from one thread. */
 VH_INLINE void vh_item_shorten_links(const vh_link_jumps *work, int64_t item) {
     enum { MOST_JUMPS = 32 };
-    int32_t link = VH_ATOMIC_LOAD(&work->links[item]);
-    if (link < 0)
+    int32_t *own = work->links + item * VH_GROUP, links[VH_GROUP], all = ~0;
+    memcpy(links, VH_GROUP_OF(own), sizeof links);
+    VH_UNROLLED
+    for (int at = 0; at < VH_GROUP; at++)
+        all &= links[at];
+    if (all < 0)
         return;
-    for (int jumps = 0;; jumps++) {
-        const int32_t next = VH_ATOMIC_LOAD(&work->links[link]);
-        const bool has_ended = next == link || next < 0;
-        link = next;
-        if (has_ended)
-            break;
-        if (jumps == MOST_JUMPS) {
-            VH_ATOMIC_STORE(work->unfinished, work->round);
-            break;
+    int32_t changes = 1;
+    for (int jumps = 0; changes && jumps < MOST_JUMPS; jumps++) {
+        changes = 0;
+        VH_UNROLLED
+        for (int at = 0; at < VH_GROUP; at++) {
+            const int32_t next = vh_follow(work->links, links[at]);
+            changes |= (next ^ links[at]) & ~(next >> 31);
+            links[at] = next;
         }
     }
-    VH_ATOMIC_STORE(&work->links[item], link);
+    if (changes)
+        VH_ATOMIC_STORE(work->unfinished, work->round);
+    VH_UNROLLED
+    for (int at = 0; at < VH_GROUP; at++)
+        VH_ATOMIC_STORE(&own[at], links[at]);
 }
 
 VH_INLINE bool vh_is_crossing(int32_t tree, int32_t other) {
     return (tree != other) & ((tree & other) >= 0);
 }
 
+/* Returns whether the edge from voxel 0 to `along` is the greatest of those that join basins in the
+ * square on one side of it. The greatest edge of a cycle is in no minimum spanning forest. */
+VH_INLINE uint32_t vh_has_detour(const int32_t *heights, const int32_t *links, int32_t along,
+                                 int32_t side) {
+    const int32_t top = heights[0] > heights[along] ? heights[0] : heights[along];
+    const int32_t far = side + along;
+    return ((links[side] == links[0]) | (heights[side] < heights[along])) &
+           ((links[far] == links[along]) | (heights[far] < heights[0])) &
+           ((links[side] == links[far]) | ((heights[side] < top) & (heights[far] < top)));
+}
+
 VH_INLINE void vh_item_find_crossings(const vh_forest *work, int64_t item) {
-    const int32_t *links = work->basins.links + vh_group_start(&work->basins, item);
-    uint32_t crossing = 0;
-    VH_VECTOR_LOOP
-    for (int at = 0; at < VH_GROUP; at++) {
-        VH_UNROLLED
-        for (int axis = 0; axis < 3; axis++) {
-            const int32_t here = links[at], there = links[at + work->basins.strides[axis]];
-            const uint32_t crosses =
-                vh_is_crossing(here, there) & (here != VH_NO_LABEL) & (there != VH_NO_LABEL);
-            crossing |= crosses << (VH_GROUP * axis + at);
+    const int32_t first = vh_group_start(&work->basins, item), *strides = work->basins.strides;
+    const int32_t *links = work->basins.links + first, *heights = work->basins.heights + first;
+    vh_group_edges edges = {0, 0};
+    VH_UNROLLED
+    for (int axis = 0; axis < 3; axis++) {
+        const int32_t along = strides[axis], u = strides[(axis + 1) % 3],
+                      v = strides[(axis + 2) % 3];
+        uint32_t crossing = 0, needless = 0;
+        VH_VECTOR_LOOP
+        for (int at = 0; at < VH_GROUP; at++) {
+            const int32_t here = links[at], there = links[at + along];
+            crossing |= (uint32_t)(vh_is_crossing(here, there) & (here != VH_NO_LABEL) &
+                                   (there != VH_NO_LABEL))
+                        << at;
         }
+        if (!crossing)
+            continue;
+        VH_VECTOR_LOOP
+        for (int at = 0; at < VH_GROUP; at++)
+            needless |= (vh_has_detour(heights + at, links + at, along, u) |
+                         vh_has_detour(heights + at, links + at, along, -u) |
+                         vh_has_detour(heights + at, links + at, along, v) |
+                         vh_has_detour(heights + at, links + at, along, -v))
+                        << at;
+        edges.crossing |= (crossing & ~needless) << VH_GROUP * axis;
     }
-    const vh_group_edges edges = {crossing, 0};
     work->edges[item] = edges;
 }
 
 VH_INLINE int32_t vh_tree_of(const vh_forest *work, int32_t voxel) {
-    const int32_t link = work->basins.links[voxel], tree = work->trees[link < 0 ? 0 : link];
-    return link < 0 ? link : tree;
+    return vh_follow(work->trees, work->basins.links[voxel]);
 }
 
 VH_INLINE int64_t vh_edge_heights(const vh_basins *basins, int32_t voxel, int32_t other) {

@@ -124,6 +124,8 @@ static const struct {
     {"fill", " runs", MIB},
     {"distance --signed", "distances", MIB},
     {"grow-labels --seeds @input", "geodesic labels", 2 * MIB},
+    {"watershed --seeds @input", "no slabs", 2 * MIB},
+    {"split", "no slabs", 2 * MIB},
     {"gaussian --sigma 6vox", "halos", MIB},
     {"threshold --method otsu", "slabs", KIB},
 };

@@ -23,7 +23,7 @@ static layout lay_out(const int64_t size[3]) {
     copy.strides[0] = 1;
     copy.strides[1] = size[1] > 1 ? row : 0;
     copy.strides[2] = size[2] > 1 ? row * copy.slice_rows : 0;
-    copy.guard_groups = vh_max(copy.strides[1], copy.strides[2]) / VH_GROUP + 1;
+    copy.guard_groups = (copy.strides[1] + copy.strides[2]) / VH_GROUP + 1;
     copy.box_groups = copy.row_groups * copy.slice_rows * size[2];
     copy.voxels = vh_round_up(VH_GROUP * (copy.box_groups + 2 * copy.guard_groups), BIT_ROW);
     return copy;
@@ -84,7 +84,7 @@ static vh_status is_unfinished(const vh_job *job, const int32_t *flag, int32_t r
 static vh_status shorten_links(const vh_job *job, vh_link_jumps *jumps, int64_t count) {
     for (bool goes_on = true; goes_on;) {
         jumps->round++;
-        VH_TRY(VH_FOR_ITEMS(job, shorten_links, jumps, count));
+        VH_TRY(VH_FOR_ITEMS(job, shorten_links, jumps, count / VH_GROUP));
         vh_progress_hold(job->context);
         VH_TRY(is_unfinished(job, jumps->unfinished, jumps->round, &goes_on));
     }
@@ -114,8 +114,8 @@ static vh_status find_basins(const vh_job *job, const layout *copy, vh_link_jump
 
 static vh_status join_basins(const vh_job *job, const layout *copy, vh_link_jumps *jumps,
                              vh_forest *forest) {
-    /* The first tree is read for seeds too, so there must be one. */
-    const int64_t count = vh_max(forest->basins.rank.count, 1);
+    /* Basins without voxels fill the last group. There is always one, which vh_follow needs. */
+    const int64_t count = vh_round_up(forest->basins.rank.count + 1, VH_GROUP);
     if (!forest->basins.seeds.data)
         VH_TRY(allocate(job, count, sizeof *forest->basins.lowest, &forest->basins.lowest));
     VH_TRY(allocate(job, count, sizeof *forest->trees, &forest->trees));

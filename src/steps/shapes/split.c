@@ -1,7 +1,10 @@
 #include "engine/options.h"
+#include "engine/space.h"
 #include "steps/common/distance_transform.h"
+#include "steps/filters/sampling.h"
 #include "steps/per_label/components.h"
 #include "steps/shapes/flooding.h"
+#include "util/elementary.h"
 #include "voxhalo/watershed.h"
 
 static vh_status plan(vh_context *context, const void *given, const vh_image *grid, vh_plan *plan) {
@@ -11,8 +14,13 @@ static vh_status plan(vh_context *context, const void *given, const vh_image *gr
     return vh_plan_flooding(context, grid, plan);
 }
 
+/* The voxels' corners leave dips of up to about this depth along the ridge of a smooth object. */
 static double default_depth(const vh_image *grid) {
-    return 1;
+    double sides[3];
+    for (int axis = 0; axis < 3; axis++)
+        sides[axis] = grid->size[axis] > 1 ? grid->geometry.spacing[axis] : 0;
+    const double diagonal = vh_norm(sides[0], sides[1], sides[2]);
+    return diagonal > 0 ? vh_three_digits(fmax(diagonal / 2, vh_finest_spacing(grid))) : 0;
 }
 
 static vh_status run(const vh_job *job) {
@@ -46,7 +54,19 @@ static const vh_split_options defaults = VH_SPLIT_OPTIONS;
 const vh_step vh_step_split = {
     .info = {.name = "split",
              .summary = "Split the touching round objects of a mask into labels",
-             .details = "The result is int32.",
+             .details =
+                 "The result is int32: the `watershed` of the mask's negated `distance`, from each "
+                 "maximum that stands at least --depth above the highest saddle on the way to a "
+                 "greater one. So two objects are parted if the radius of the smaller exceeds that "
+                 "of their neck by --depth. "
+                 "Its default is half a voxel's diagonal, or the finest spacing if that is more, "
+                 "which leaves a smooth, "
+                 "convex object whole. A rough outline needs more. Every voxel of the mask gets a "
+                 "label, and "
+                 "objects that share no face never share one. Labels are numbered from 1 as by "
+                 "`label`. "
+                 "A hole inside an object also makes necks, so put `fill` first. A sheared grid is "
+                 "refused. Reports `components` and the `depth`.",
              .example = "threshold --upper -500 split --depth 5"},
     VH_STEP_OPTIONS(option_list),
     .defaults = &defaults,
