@@ -88,9 +88,9 @@ VH_API const char *vh_simd_name(vh_simd simd);
 /* Limits the GPU memory that this context's images and temporary buffers may use. 0 allows all free
  * memory. A step that does not fit keeps its images on the host and passes them through the GPU in
  * slabs, with the same result. Steps on connected components still need room for their bit masks
- * and runs. Distances and vh_grow_labels need room for whole volumes. If even that does not fit,
- * VH_DEVICE_AUTO uses the CPU, and VH_DEVICE_CUDA returns VH_ERROR_MEMORY with a message that gives
- * the amount needed. */
+ * and runs. Distances, vh_grow_labels and watersheds need room for whole volumes. If even that does
+ * not fit, VH_DEVICE_AUTO uses the CPU, and VH_DEVICE_CUDA returns VH_ERROR_MEMORY with a message
+ * that gives the amount needed. */
 VH_API void vh_context_set_gpu_memory(vh_context *context, size_t bytes);
 
 /* Sets the cudaStream_t on which GPU work is queued, after the work that is already there. The

@@ -30,7 +30,8 @@ CHAINS = {
         use tissue dilate --radius 1vox as near
         use input hysteresis --low {middle} --high {middle} label as parts
         use input grow-labels --seeds @parts --within @near
-        use input grow-labels --seeds @parts --within @tissue --connectivity 26""",
+        use input grow-labels --seeds @parts --within @tissue --connectivity 26
+        use tissue label as pieces use input watershed --seeds @pieces --within @near""",
     "components": """
         use tissue keep --largest 2
         use tissue keep --min-volume 0.05 --connectivity 18
@@ -49,7 +50,8 @@ CHAINS = {
         use tissue dilate --radius 70vox,2vox,1vox""",
     "distances": """
         use tissue distance
-        use tissue distance --signed""",
+        use tissue distance --signed
+        use tissue split --depth 0.5""",
     "values": """
         use input threshold --upper {middle} as dark
         and @tissue or @dark subtract @tissue invert

@@ -156,6 +156,7 @@ KEEPING = [
     "crop as a gaussian --sigma 1 use a",
     "use input load ct.nii.gz mask @input load named.nii.gz crop",
     "load ct.nii.gz grow-labels --seeds @input",
+    "load ct.nii.gz watershed --seeds @input",
 ]
 DROPPING = [
     "median",

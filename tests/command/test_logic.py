@@ -125,6 +125,7 @@ def test_on_a_scan(voxhalo, data, scan):
         "binarize subtract",
         "mask",
         "grow-labels --seeds",
+        "watershed --seeds",
         "grow --confidence 1 --seeds",
         "hysteresis --low 40 --high 90 --within",
         "threshold --method li --within",

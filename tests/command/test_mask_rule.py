@@ -9,7 +9,7 @@ from scipy import ndimage
 SHAPE = (70, 9, 8)
 MASK = speckle(SHAPE, 0.3)
 ON_MASKS = [
-    *("keep --largest 1", "fill", "label", "distance", "invert"),
+    *("keep --largest 1", "fill", "label", "distance", "invert", "split"),
     *(f"{step} --radius 1" for step in ("dilate", "erode", "open", "close")),
     *(f"{step} mask.nii" for step in ("and", "or", "subtract")),
 ]
@@ -22,6 +22,7 @@ WITH_MASKS = [
     *("grow --seeds given.nii --lower 9", "grow --seeds given.nii --confidence 1"),
     *("grow --seeds mask.nii --lower 1 --within given.nii", "binarize and given.nii"),
     "grow-labels --seeds mask.nii --within given.nii",
+    "watershed --seeds mask.nii --within given.nii",
 ]
 SCAN = np.random.default_rng(1).integers(0, 30, SHAPE).astype("int16")
 

@@ -19,10 +19,11 @@ IN_MILLIMETRES = [
     *("gaussian --sigma 1", "dilate --radius 2", "close --radius 0,0,2", "distance"),
     *("erode --radius 2", "open --radius 2"),
     *("keep --min-volume 0.1", "grow --seed 1,1,1 --lower 1 --max-volume 99"),
-    "grow-labels --seeds @input",
+    *("grow-labels --seeds @input", "split"),
 ]
 IN_VOXELS = """median dilate --radius 1vox close --radius 1vox keep --min-volume 1vox
-    keep --largest 1 grow --seed 1,1,1 --lower 1 --max-volume 1000vox"""
+    keep --largest 1 grow --seed 1,1,1 --lower 1 --max-volume 1000vox
+    watershed --seeds @input"""
 
 
 @pytest.fixture

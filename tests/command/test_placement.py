@@ -24,6 +24,8 @@ STEPS = [
     "grow --seeds {} --lower 110",
     "grow-labels --seeds {}",
     "grow-labels --seeds bright.nii --within {}",
+    "watershed --seeds {}",
+    "watershed --seeds bright.nii --within {}",
     "crop --around {} --margin 2",
     "clip --upper 90% --within {}",
     "normalize --within {}",

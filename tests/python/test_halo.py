@@ -93,6 +93,8 @@ def test_only_the_shape_and_spacing_are_needed():
         "grow --seed 0,0,0 --lower 0",
         "hysteresis --low 1 --high 2",
         "as a grow-labels --seeds @a",
+        "as a watershed --seeds @a",
+        "split",
         "label",
         "keep --largest 1",
         "fill",

@@ -149,6 +149,15 @@ def test_labelled_seeds_compete(form):
     seeds = np.zeros(values.shape, int)
     seeds[0, 1, 0], seeds[3, 2, 9] = 4, 9
     same(voxhalo.grow_labels(form(values), form(seeds)), np.where(values, 9, 4))
+    values[:, :, 7:], values[:, :, 7], values[:, :, 8] = 0, 200, 1
+    same(voxhalo.watershed(form(values), form(seeds)), np.where(np.indices(values.shape)[2] > 7, 9, 4))
+
+
+def test_split_follows_the_spacing(form):
+    i, j, k = np.indices((9, 20, 36))
+    left, right = ((2 * i - 8) ** 2 + (j - 10) ** 2 + (k - at) ** 2 <= 64 for at in (10, 24))
+    parts = voxhalo.split(form((left | right).astype(np.uint8)), spacing=(2, 1, 1), depth=3)
+    same(voxhalo.mask(parts, form(k != 17)), np.where(k < 17, left, 2 * right * (k > 17)))
 
 
 @pytest.mark.parametrize("axis", [None, 0, 1, 2])
