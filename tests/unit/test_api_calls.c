@@ -214,6 +214,27 @@ START_TEST(regions_grow) {
 }
 END_TEST
 
+START_TEST(objects_are_separated) {
+    vh_watershed_options flood = VH_WATERSHED_OPTIONS;
+    flood.seeds = drawing("7000003");
+    ASSERT_OK(vh_watershed(context, drawing("1213941"), &flood, &out));
+    ck_assert_double_eq(vh_context_result(context, "voxels"), 7);
+    assert_drawn(VH_INT32, "7777733");
+    ASSERT_OK(vh_split(context, drawing("0111011"), NULL, &out));
+    ck_assert_double_eq(vh_context_result(context, "depth"), 1);
+    assert_drawn(VH_INT32, "0111022");
+}
+END_TEST
+
+/* No voxel is read, so one byte can stand for them all. */
+START_TEST(a_volume_too_large_to_flood_is_refused) {
+    uint8_t voxel = 1;
+    ASSERT_OK(vh_image_wrap(context, VH_UINT8, 3, (int64_t[]){2048, 1024, 1024}, VH_MEMORY_HOST,
+                            &voxel, &images[image_count++]));
+    ASSERT_FAILS(vh_split(context, images[0], NULL, &out), VH_ERROR_DATA, "too large to flood");
+}
+END_TEST
+
 /* Cost and label share 64 bits, and each step along these stripes costs 2^24. */
 START_TEST(a_path_too_dear_for_its_label_is_refused) {
     enum { LENGTH = 1025 };
@@ -433,6 +454,8 @@ int main(void) {
     tcase_add_test(tests, classes_report_a_list_of_thresholds);
     tcase_add_test(tests, a_threshold_is_found_without_a_mask);
     tcase_add_test(tests, regions_grow);
+    tcase_add_test(tests, objects_are_separated);
+    tcase_add_test(tests, a_volume_too_large_to_flood_is_refused);
     tcase_add_test(tests, a_path_too_dear_for_its_label_is_refused);
     tcase_add_test(tests, components_are_kept_and_filled);
     tcase_add_test(tests, balls_and_distances_are_in_millimetres);

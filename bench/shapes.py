@@ -1,0 +1,120 @@
+#!/usr/bin/env python3
+"""Times watershed, split, skeleton and mesh beside their peers, and on the hardest images."""
+
+import sys
+import tempfile
+from dataclasses import replace
+from functools import cache, partial
+from pathlib import Path
+
+from anatomy import FULL, HALF, nearest_labels
+from anatomy_comparison import AnatomyComparison, anatomy_arguments, anatomy_parser
+from growth import size_table
+from images import Array, Shape
+from machine import ColdCpu, Cpu, Machine
+from operations import Method, Operation, Peer
+from peers_shapes import OTHER_VOLUME, simpleitk_shapes, skimage_shapes, zmesh_shapes
+from processes import describe_cpu, pin
+from report import Report
+from resampling_checks import on_host
+from shape_checks import enclosed_volume, topology, triangles_in
+from shape_operations import Mesh, Plain, ShapeImage, Watershed, far_corners
+from workloads import Workload
+
+SPLIT, SKELETON = Plain("split"), Plain("skeleton")
+OTHER_TOPOLOGY = 0.05  # scikit-image drops some small components
+
+
+class ShapeComparison(AnatomyComparison):
+    def reference(self, operation: Operation, image: Array) -> Method:
+        """The CPU, with another number of threads if that is what is being timed."""
+        array = on_host(image)
+        threads = self.machine.threads + 1 if isinstance(self.machine, Cpu) else 0
+        steps, images = operation.steps(array), operation.arguments(array)
+        return self.library.prepare(steps, array, "cpu", threads, images=images)
+
+    def is_right(self, workload: Workload, ours: Array) -> bool:
+        operation, image = workload.operation, self.array(workload.image)
+        method = self.reference(operation, image)
+        if isinstance(operation, Mesh):
+            written = operation.path.read_bytes()
+            method.run()
+            return operation.path.read_bytes() == written
+        return bool((on_host(ours) == method.to_array(method.run())).all())
+
+    def agrees(self, workload: Workload, method: Method, ours: Array, theirs: Array) -> bool:
+        operation = workload.operation
+        if isinstance(operation, Mesh):
+            own = enclosed_volume(triangles_in(operation.path))
+            return abs(abs(enclosed_volume(theirs)) - own) <= OTHER_VOLUME * own
+        if operation == SKELETON:
+            wanted = topology(self.array(workload.image))
+            return topology(ours) == wanted and all(
+                abs(found - count) <= OTHER_TOPOLOGY * abs(count) + 1
+                for found, count in zip(topology(theirs), wanted, strict=True)
+            )
+        return bool((ours != theirs).mean() <= method.tolerance)
+
+    def ordinary(self, shape: Shape) -> list[Workload]:
+        organs = Watershed("watershed", seeds=cache(partial(nearest_labels, self.scan)))
+        bone = ShapeImage("bone", shape, "uint8")
+        relief = ShapeImage("gradient", shape, "float32")
+        return [Workload(organs, relief), Workload(SPLIT, bone), Workload(SKELETON, bone)]
+
+
+def hardest(workload: Workload) -> list[Workload]:
+    operation = workload.operation
+    if isinstance(operation, Watershed):
+        operation = Watershed("watershed from two corners", seeds=far_corners)
+    images = [replace(workload.image, pattern=each) for each in ("serpentine", "constant")]
+    return [Workload(operation, image, workload) for image in images]
+
+
+def on_cpu(threads: int) -> tuple[str, Machine, dict[str, Peer]]:
+    pin(threads)
+    peers: dict[str, Peer] = {
+        "scikit-image": skimage_shapes,
+        "SimpleITK": partial(simpleitk_shapes, threads),
+        "zmesh": zmesh_shapes,
+    }
+    return f"{describe_cpu()}; {threads} threads", Cpu(threads), peers
+
+
+def on_gpu(threads: int) -> tuple[str, Machine, dict[str, Peer]]:
+    from machine_gpu import Gpu, describe_gpu
+
+    return f"{describe_gpu()}; {describe_cpu()}", Gpu(), {}
+
+
+def main() -> int:
+    arguments = anatomy_arguments(anatomy_parser(__doc__, threads=1))  # as all peers use
+    is_cpu = arguments.device == "cpu"
+    hardware, machine, peers = (on_cpu if is_cpu else on_gpu)(arguments.threads)
+    report = Report(arguments, f"{hardware}; {'real' if arguments.scan else 'synthetic'} CT")
+    comparison = ShapeComparison(report, arguments, machine, peers)
+    steps = comparison.ordinary(HALF if is_cpu else FULL)
+    with tempfile.TemporaryDirectory() as folder:
+        path, bone = Path(folder, "bone.stl"), steps[-1].image
+        names = ("mesh", "mesh --smooth 10") if is_cpu else ()
+        meshes = [Workload(Mesh(name, path=path), bone) for name in names]
+        comparison.run("Shapes", steps + meshes)
+        comparison.peers = {}
+        comparison.run(
+            "Hardest images", [row for each in steps + meshes[:1] for row in hardest(each)]
+        )
+    machine = ColdCpu(arguments.threads) if is_cpu else machine
+    rows = [each.shrunk(arguments.shrink * 2) for each in steps]
+    size_table(
+        report,
+        "Ten times the voxels",
+        comparison.library,
+        machine,
+        comparison.reference,
+        rows,
+        comparison.scan,
+    )
+    return report.exit_status()
+
+
+if __name__ == "__main__":
+    sys.exit(main())
