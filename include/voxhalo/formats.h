@@ -31,9 +31,17 @@ VH_API int vh_visit_input_files(const char *path, vh_file_fn visit, void *user);
 
 /* Gives the name of a file that writing `output` makes. File 0 is the output itself, and file 1 is
  * the other half of a pair or a header's .raw file. If the name has {k}, file k is slice k, however
- * many slices there are. Returns false after the last file, or if the name needs more than `size`
- * bytes. */
+ * many slices there are; with {label}, file k is likewise the mesh of label k. Returns false after
+ * the last file, or if the name needs more than `size` bytes. */
 VH_API bool vh_output_file(const char *output, int64_t index, char *path, size_t size);
+/* Returns the field that numbers the files of an output with this ending, whether or not the name
+ * has it: "{k}" for slices, "{label}" for meshes, or else NULL. */
+VH_API const char *vh_output_field(const char *output);
+/* Returns the number for which that field gives a file's name, in whatever folder, or -1. */
+VH_API int64_t vh_output_index(const char *output, const char *path);
+/* Calls `visit` for the files of an output that exist: in order up to the first that is missing, or
+ * with {label} for all, in no fixed order. Returns as vh_visit_input_files does. */
+VH_API int vh_visit_output_files(const char *output, vh_file_fn visit, void *user);
 
 /* A list of the names that some work reads and writes, to find conflicts before the work starts.
  * Names are compared by the files that they stand for, whatever their spelling. The time for n

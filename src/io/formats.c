@@ -54,11 +54,6 @@ size_t vh_stem_length(const char *path) {
     return strlen(path);
 }
 
-bool vh_is_series(const char *output) {
-    const vh_format *format = vh_format_by_ending(output);
-    return format && format->info.has_slices && strstr(vh_base_name(output), VH_SLICE_FIELD);
-}
-
 static bool has_any_ending(const char *path, const char *const *endings) {
     while (endings && *endings)
         if (vh_name_has_format(path, *endings++))
@@ -101,7 +96,7 @@ bool vh_output_file(const char *output, int64_t index, char *path, size_t size) 
         return false;
     const vh_format *format = vh_format_by_ending(output);
     const bool exists = vh_is_series(output)
-                            ? vh_slice_name(output, index, name)
+                            ? vh_series_name(output, index, name)
                             : index == 0 || (index == 1 && format && format->second_output &&
                                              format->second_output(output, name));
     return exists && (size_t)snprintf(path, size, "%s", name) < size;

@@ -6,6 +6,7 @@
 #include "core/image.h"
 #include "io/files.h"
 #include "io/input.h"
+#include "io/series.h"
 #include "io/voxel_file.h"
 
 /* This much of a file's start is enough to tell its format. It is a NIfTI-1 header. */
@@ -65,8 +66,6 @@ extern const vh_format *const vh_formats[];
 
 /* Returns the format whose ending the name has, or NULL. */
 const vh_format *vh_format_by_ending(const char *path);
-/* Tells whether writing this name makes a file for each slice. */
-bool vh_is_series(const char *output);
 /* Tells whether a file looks like an image of any kind, even one that cannot be read. */
 bool vh_looks_like_image(const char *path);
 

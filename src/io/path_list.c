@@ -10,8 +10,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
-/* Two series are compared on their first slices. The commit of a run compares all of its files. */
-enum { SLICES_COMPARED = 10, MOST_DIGITS = 18 };
+/* Two series are compared on their first files. The commit of a run compares all of its files. */
+enum { FILES_COMPARED = 10, MOST_DIGITS = 18 };
 
 /* The entries of one file are sorted in this order. */
 typedef enum entry_kind { WRITTEN, READ, GAINS_SLICE, GAINS_PICTURE } entry_kind;
@@ -30,7 +30,7 @@ typedef struct entry {
 struct vh_path_list {
     entry *entries;
     size_t count, room;
-    bool has_field_at[PATH_MAX]; /* whether the first {k} of some series starts there */
+    bool has_field_at[PATH_MAX]; /* whether the first field of some series starts there */
     vh_path_conflict conflict;
 };
 
@@ -58,7 +58,8 @@ static bool add_entry(const addition *adding, const char *resolved, bool is_seri
         added.inode = facts.st_ino;
     }
     if (is_series)
-        list->has_field_at[strstr(vh_base_name(resolved), VH_SLICE_FIELD) - resolved] = true;
+        list->has_field_at[strstr(vh_base_name(resolved), vh_output_field(resolved)) - resolved] =
+            true;
     list->entries[list->count++] = added;
     return true;
 }
@@ -182,15 +183,16 @@ static const entry *find_start(const vh_path_list *list, const char *start) {
 typedef struct series_search {
     const vh_path_list *list;
     const entry *excluded;
+    const char *field;
     char number[MOST_DIGITS + 1];
-    char pattern[2 * PATH_MAX];
+    char pattern[2 * PATH_MAX + sizeof VH_LABEL_FIELD];
 } series_search;
 
-/* Looks for a series that has the first `length` letters of the pattern, then {k}, and then `rest`,
- * in which further {k} may stand for the number. */
+/* Looks for a series that has the first `length` letters of the pattern, then the field, and then
+ * `rest`, in which further fields may stand for the number. */
 /* NOLINTNEXTLINE(misc-no-recursion): it goes only as deep as a listed name has fields. */
 static const entry *find_series(series_search *search, size_t length, const char *rest) {
-    char *end = stpcpy(search->pattern + length, VH_SLICE_FIELD);
+    char *end = stpcpy(search->pattern + length, search->field);
     if (!find_start(search->list, search->pattern))
         return NULL;
     length = (size_t)(end - search->pattern);
@@ -207,12 +209,13 @@ static const entry *find_series(series_search *search, size_t length, const char
     return found;
 }
 
-/* Tries each number in the name as the slice number of some series other than `of`. */
+/* Tries each number in the name as that of a file of some series other than `of`. */
 static bool series_makes(vh_path_list *list, const entry *of, const char *path) {
     series_search search;
     search.list = list;
     search.excluded = of;
-    for (size_t at = (size_t)(vh_base_name(path) - path); path[at]; at++) {
+    search.field = vh_output_field(path);
+    for (size_t at = (size_t)(vh_base_name(path) - path); search.field && path[at]; at++) {
         const size_t most_digits = !list->has_field_at[at] ? 0 : path[at] == '0' ? 1 : MOST_DIGITS;
         for (size_t digits = 1;
              digits <= most_digits && isdigit((unsigned char)path[at + digits - 1]); digits++) {
@@ -231,8 +234,8 @@ static bool series_conflict(vh_path_list *list) {
     for (const entry *one = list->entries; one < list->entries + list->count; one++) {
         if (!one->is_series && series_makes(list, one, one->path))
             return true;
-        for (int k = 0; one->is_series && k < SLICES_COMPARED; k++)
-            if (vh_slice_name(one->path, k, slice) && series_makes(list, one, slice))
+        for (int k = 0; one->is_series && k < FILES_COMPARED; k++)
+            if (vh_series_name(one->path, k, slice) && series_makes(list, one, slice))
                 return true;
     }
     return false;

@@ -3,18 +3,13 @@
 #include "core/grid.h"
 #include "core/unrounded.h"
 #include "io/formats.h"
+#include "io/mesh/format.h"
 #include "io/output/outputs.h"
 #include "io/output/writer.h"
 #include "kernels/placement.h"
 #include "util/names.h"
 
-#include <errno.h>
 #include <string.h>
-#include <unistd.h>
-
-static bool is_missing(const char *folder) {
-    return access(folder, F_OK) != 0 && errno == ENOENT;
-}
 
 static vh_status check_slice_field(vh_context *context, const vh_format *format, const char *path) {
     const char *field = strstr(path, VH_SLICE_FIELD);
@@ -30,23 +25,15 @@ static vh_status check_slice_field(vh_context *context, const vh_format *format,
     return VH_OK;
 }
 
-/* The last folder of a series is made if it is missing. */
-static vh_status check_series(vh_context *context, const char *pattern, const vh_image *grid) {
-    char name[PATH_MAX];
-    vh_folder_name(pattern, name);
-    if (is_missing(name))
-        return vh_check_parent(context, name, name);
-    if (grid)
-        VH_TRY(vh_check_other_slices(context, pattern, grid->size[2]));
-    return vh_slice_name(pattern, 0, name) ? vh_check_file(context, name)
-                                           : vh_fail_writing(context, pattern, ENAMETOOLONG);
-}
-
 vh_status vh_check_output(vh_context *context, const char *path, const vh_image *grid) {
-    if (strlen(path) >= PATH_MAX)
-        return vh_fail(context, VH_ERROR_FILE, "%.60s...: the path is too long", path);
+    VH_TRY(vh_check_path_length(context, path));
     const vh_format *format = vh_format_by_ending(path);
     char endings[VH_LIST_SIZE], file[PATH_MAX];
+    if (vh_mesh_format_of(path))
+        return vh_fail(context, VH_ERROR_ARGUMENT,
+                       "%s: %s holds a surface and no image; write a mask's surface with the step "
+                       "`mesh FILE`",
+                       path, vh_mesh_format_of(path)->name);
     if (!format)
         return vh_fail(context, VH_ERROR_ARGUMENT, "%s: the name gives no format; end it with %s",
                        path, vh_list_endings(false, endings));
@@ -54,7 +41,7 @@ vh_status vh_check_output(vh_context *context, const char *path, const vh_image 
     if (grid && format->check_grid)
         VH_TRY(format->check_grid(context, path, grid));
     if (vh_is_series(path))
-        return check_series(context, path, grid);
+        return vh_check_series(context, path, grid ? &(vh_series){.count = grid->size[2]} : NULL);
     for (int index = 0; vh_output_file(path, index, file, sizeof file); index++)
         VH_TRY(vh_check_file(context, file));
     return VH_OK;
@@ -87,10 +74,8 @@ vh_status vh_outputs_add(vh_context *context, vh_outputs *outputs, const vh_imag
     const vh_image grid = vh_grid_as_indexed(image);
     VH_TRY(vh_check_output(context, path, &grid));
     context->task = "write";
-    char folder[PATH_MAX];
-    vh_folder_name(path, folder);
-    if (vh_is_series(path) && is_missing(folder))
-        VH_TRY(vh_outputs_make_folder(context, outputs, folder));
+    if (vh_is_series(path))
+        VH_TRY(vh_outputs_make_series_folder(context, outputs, path));
     vh_image *on_host;
     vh_index_map map = VH_IDENTITY_MAP;
     for (int axis = 0; axis < 3; axis++)

@@ -1,6 +1,5 @@
 #include "util/names.h"
 
-#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>
@@ -34,14 +33,9 @@ void vh_folder_name(const char *path, char folder[PATH_MAX]) {
     snprintf(folder, PATH_MAX, "%.*s", length ? length : 1, length ? path : ".");
 }
 
-bool vh_slice_name(const char *pattern, int64_t k, char path[PATH_MAX]) {
-    int length = 0;
-    for (const char *field; (field = strstr(pattern, VH_SLICE_FIELD));) {
-        length += snprintf(path + length, PATH_MAX - length, "%.*s%" PRId64, (int)(field - pattern),
-                           pattern, k);
-        if (length >= PATH_MAX)
-            return false;
-        pattern = field + strlen(VH_SLICE_FIELD);
-    }
-    return snprintf(path + length, PATH_MAX - length, "%s", pattern) < PATH_MAX - length;
+size_t vh_count_text(const char *text, const char *part) {
+    size_t count = 0;
+    for (; (text = strstr(text, part)); text++)
+        count++;
+    return count;
 }

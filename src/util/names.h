@@ -8,6 +8,7 @@
 #include <stdint.h>
 
 #define VH_SLICE_FIELD "{k}"
+#define VH_LABEL_FIELD "{label}"
 
 /* Tells whether the name has that ending, in any letter case. */
 bool vh_name_ends(const char *path, const char *ending);
@@ -20,7 +21,7 @@ const char *vh_base_name(const char *path);
 /* Gives what comes before the last slash, or ".". The path must be shorter than PATH_MAX. */
 void vh_folder_name(const char *path, char folder[PATH_MAX]);
 
-/* Replaces each {k}. Returns false if the result is too long. */
-bool vh_slice_name(const char *pattern, int64_t k, char path[PATH_MAX]);
+/* Returns how often `part`, which must not be empty, occurs in the text. */
+size_t vh_count_text(const char *text, const char *part);
 
 #endif

@@ -13,38 +13,13 @@
 #include <unistd.h>
 
 /* A cohort may write all of its slices into one folder, which must not be listed in full for each
- * input. */
-enum { MOST_ENTRIES_LISTED = 10000, MOST_DIGITS = 18 };
+ * input. Labels have gaps, so for them nothing else would find an old file. */
+enum { MOST_ENTRIES_LISTED = 10000 };
 
 static bool same_file(const char *a, const char *b) {
     struct stat first, second;
     return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
            first.st_ino == second.st_ino;
-}
-
-/* Returns the number that stands for {k} in a name, with any padding and letter case, or -1. */
-static int64_t slice_number(const char *pattern, const char *name) {
-    pattern = vh_base_name(pattern);
-    size_t fields = 0;
-    for (const char *at = pattern; (at = strstr(at, VH_SLICE_FIELD)); at++)
-        fields++;
-    const size_t fixed = strlen(pattern) - fields * strlen(VH_SLICE_FIELD), length = strlen(name);
-    const size_t digits = fields > 0 && length > fixed ? (length - fixed) / fields : 0;
-    if (digits == 0 || digits > MOST_DIGITS)
-        return -1;
-    int64_t k = -1;
-    for (const char *field; (field = strstr(pattern, VH_SLICE_FIELD));) {
-        if (strncasecmp(pattern, name, field - pattern) != 0)
-            return -1;
-        name += field - pattern;
-        if (strspn(name, "0123456789") < digits)
-            return -1;
-        k = 0;
-        for (size_t at = 0; at < digits; at++)
-            k = 10 * k + (*name++ - '0');
-        pattern = field + strlen(VH_SLICE_FIELD);
-    }
-    return strcasecmp(pattern, name) == 0 ? k : -1;
 }
 
 /* Sorts by folder, and then by name in any letter case. */
@@ -88,40 +63,45 @@ vh_status vh_check_targets_differ(vh_context *context, const vh_outputs *outputs
     return status;
 }
 
-/* Tells whether an entry of the pattern's folder is named like a slice, but would not be replaced.
- */
-static bool is_other_slice(const char *pattern, int64_t slices, const char *name,
-                           char path[PATH_MAX]) {
-    const int64_t k = slice_number(pattern, name);
-    char slice[PATH_MAX];
-    if (k < 0 || !vh_slice_name(pattern, k, slice))
+/* Tells whether an entry of the folder is named like a file of the series, but would not be
+ * replaced. */
+static bool is_stale(const char *output, const vh_series *series, const char *name,
+                     char path[PATH_MAX]) {
+    const int64_t number = vh_series_number(output, name);
+    char own[PATH_MAX];
+    if (number < 0 || !vh_series_name(output, number, own))
         return false;
-    snprintf(path, PATH_MAX, "%.*s%s", (int)(vh_base_name(pattern) - pattern), pattern, name);
-    return k >= slices || (strcmp(path, slice) != 0 && !same_file(path, slice));
+    snprintf(path, PATH_MAX, "%.*s%s", (int)(vh_base_name(output) - output), output, name);
+    return !vh_series_has(series, number) || (strcmp(path, own) != 0 && !same_file(path, own));
 }
 
-static bool find_other_slice(const char *pattern, int64_t slices, char path[PATH_MAX]) {
-    if (vh_slice_name(pattern, slices, path) && access(path, F_OK) == 0)
+static bool find_stale_file(const char *output, const vh_series *series, char path[PATH_MAX]) {
+    if (!series->labels && vh_series_name(output, series->count, path) && access(path, F_OK) == 0)
         return true;
-    vh_folder_name(pattern, path);
+    vh_folder_name(output, path);
     DIR *folder = opendir(path);
     if (!folder)
         return false;
+    const int64_t most = series->labels ? INT64_MAX : MOST_ENTRIES_LISTED;
     bool found = false;
     const struct dirent *entry;
-    for (int listed = 0; !found && listed < MOST_ENTRIES_LISTED && (entry = readdir(folder));
-         listed++)
-        found = is_other_slice(pattern, slices, entry->d_name, path);
+    for (int64_t listed = 0; !found && listed < most && (entry = readdir(folder)); listed++)
+        found = is_stale(output, series, entry->d_name, path);
     closedir(folder);
     return found;
 }
 
-vh_status vh_check_other_slices(vh_context *context, const char *pattern, int64_t slices) {
+vh_status vh_check_stale_files(vh_context *context, const char *output, const vh_series *series) {
     char path[PATH_MAX];
-    if (!find_other_slice(pattern, slices, path))
+    if (!find_stale_file(output, series, path))
         return VH_OK;
+    if (series->labels)
+        return vh_fail_file(context, path,
+                            "this mesh is of no label of the image, and would remain among the "
+                            "%" PRId64 " of %s; remove the old meshes, or write to another folder",
+                            series->count, output);
     return vh_fail_file(context, path,
                         "this slice of another volume would remain among the %" PRId64
                         " of %s; remove the old slices, or write to another folder",
-                        slices, pattern);
+                        series->count, output);
 }

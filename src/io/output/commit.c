@@ -166,8 +166,8 @@ static vh_status prepare(commit *job) {
     VH_TRY(open_folders(job));
     for (vh_staging *staging = outputs->stagings; staging; staging = staging->next) {
         VH_TRY(vh_staging_lock(context, staging));
-        if (staging->slices > 0) /* Another run may have written more meanwhile. */
-            VH_TRY(vh_check_other_slices(context, staging->output, staging->slices));
+        if (staging->series.count > 0) /* Another run may have written more meanwhile. */
+            VH_TRY(vh_check_stale_files(context, staging->output, &staging->series));
     }
     VH_TRY(ask_approval(job));
     /* A lone file needs no backup, since one rename replaces all or nothing. */

@@ -39,6 +39,12 @@ int vh_follow_links(const char *path, vh_destination *place) {
     return ELOOP;
 }
 
+vh_status vh_check_path_length(vh_context *context, const char *path) {
+    if (strlen(path) < PATH_MAX)
+        return VH_OK;
+    return vh_fail(context, VH_ERROR_FILE, "%.60s...: the path is too long", path);
+}
+
 vh_status vh_check_parent(vh_context *context, const char *path, const char *entry) {
     char folder[PATH_MAX];
     vh_folder_name(entry, folder);

@@ -18,6 +18,7 @@ typedef struct vh_destination {
  * yet. */
 int vh_follow_links(const char *path, vh_destination *place);
 
+vh_status vh_check_path_length(vh_context *context, const char *path);
 /* Both refuse a path at which no regular file can be made or replaced. */
 vh_status vh_find_destination(vh_context *context, const char *path, vh_destination *place);
 vh_status vh_check_file(vh_context *context, const char *path);

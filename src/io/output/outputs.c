@@ -9,7 +9,27 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-vh_status vh_outputs_make_folder(vh_context *context, vh_outputs *outputs, const char *folder) {
+static bool is_missing(const char *folder) {
+    return access(folder, F_OK) != 0 && errno == ENOENT;
+}
+
+vh_status vh_check_series(vh_context *context, const char *output, const vh_series *series) {
+    char name[PATH_MAX];
+    vh_folder_name(output, name);
+    if (is_missing(name))
+        return vh_check_parent(context, name, name);
+    if (series)
+        VH_TRY(vh_check_stale_files(context, output, series));
+    return vh_series_name(output, 0, name) ? vh_check_file(context, name)
+                                           : vh_fail_writing(context, output, ENAMETOOLONG);
+}
+
+vh_status vh_outputs_make_series_folder(vh_context *context, vh_outputs *outputs,
+                                        const char *output) {
+    char folder[PATH_MAX];
+    vh_folder_name(output, folder);
+    if (!is_missing(folder))
+        return VH_OK;
     const size_t size = strlen(folder) + 1;
     vh_new_folder *entry = malloc(sizeof *entry + size);
     if (!entry)
@@ -42,15 +62,15 @@ static const vh_pending_file *add_file(vh_outputs *outputs, vh_staging *staging,
     return entry->target && entry->temporary ? entry : NULL;
 }
 
-vh_status vh_outputs_open(vh_context *context, vh_outputs *outputs, const char *output, int64_t k,
-                          int64_t slices, FILE **file) {
+vh_status vh_outputs_open(vh_context *context, vh_outputs *outputs, const char *output,
+                          const vh_series *series, int64_t number, FILE **file) {
     char path[PATH_MAX];
-    if (!vh_slice_name(output, k, path))
+    if (!vh_series_name(output, number, path))
         return vh_fail_writing(context, output, ENAMETOOLONG);
     vh_destination place;
     VH_TRY(vh_find_destination(context, path, &place));
     vh_staging *staging;
-    VH_TRY(vh_staging_join(context, &outputs->stagings, output, slices, place.path, &staging));
+    VH_TRY(vh_staging_join(context, &outputs->stagings, output, series, place.path, &staging));
     const vh_pending_file *entry = add_file(outputs, staging, place.path);
     if (!entry)
         return vh_fail_memory(context);

@@ -23,17 +23,22 @@ typedef struct vh_new_folder {
     char path[];
 } vh_new_folder;
 
-/* Makes a folder, which vh_outputs_discard removes again. */
-vh_status vh_outputs_make_folder(vh_context *context, vh_outputs *outputs, const char *folder);
+/* Refuses a series whose folder cannot be written or made. Unless `series` is NULL, it also looks
+ * for older files that would remain among the new ones. */
+vh_status vh_check_series(vh_context *context, const char *output, const vh_series *series);
+/* Makes the last folder of a series if it is missing. vh_outputs_discard removes it again. */
+vh_status vh_outputs_make_series_folder(vh_context *context, vh_outputs *outputs,
+                                        const char *output);
 /* Opens the temporary file that the commit will rename to `output`, or if that is a series, to its
- * slice k of `slices`. The caller closes it with vh_close_written. */
-vh_status vh_outputs_open(vh_context *context, vh_outputs *outputs, const char *output, int64_t k,
-                          int64_t slices, FILE **file);
+ * file of that number. `series` may otherwise be NULL. The caller closes the file with
+ * vh_close_written. */
+vh_status vh_outputs_open(vh_context *context, vh_outputs *outputs, const char *output,
+                          const vh_series *series, int64_t number, FILE **file);
 
 /* Fails if two pending files would get the same name. */
 vh_status vh_check_targets_differ(vh_context *context, const vh_outputs *outputs);
 
-/* Fails if writing this many slices would leave older files that look like further slices. */
-vh_status vh_check_other_slices(vh_context *context, const char *pattern, int64_t slices);
+/* Fails if writing the series would leave older files that look like further ones of it. */
+vh_status vh_check_stale_files(vh_context *context, const char *output, const vh_series *series);
 
 #endif

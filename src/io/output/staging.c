@@ -132,16 +132,24 @@ static int compare(const vh_staging *a, const vh_staging *b) {
     return (a->device > b->device) - (a->device < b->device);
 }
 
+static bool copy_series(const vh_series *series, vh_series *copy) {
+    const size_t bytes = (size_t)series->count * sizeof *series->labels;
+    int32_t *labels = series->labels ? malloc(bytes) : NULL;
+    if (labels)
+        memcpy(labels, series->labels, bytes);
+    *copy = (vh_series){series->count, labels};
+    return labels || !series->labels;
+}
+
 vh_status vh_staging_join(vh_context *context, vh_staging **list, const char *output,
-                          int64_t slices, const char *target, vh_staging **out) {
+                          const vh_series *series, const char *target, vh_staging **out) {
     char path[VH_HIDDEN_PATH_SIZE];
     struct stat folder;
     vh_folder_name(target, path);
     if (stat(path, &folder) != 0)
         return vh_fail_writing(context, output, errno);
     const bool is_series = vh_is_series(output);
-    const vh_staging wanted = {.slices = is_series ? slices : 0,
-                               .device = folder.st_dev,
+    const vh_staging wanted = {.device = folder.st_dev,
                                .inode = folder.st_ino,
                                .hash = hash_of(is_series ? output : target)};
     while (*list && compare(*list, &wanted) < 0)
@@ -158,8 +166,10 @@ vh_status vh_staging_join(vh_context *context, vh_staging **list, const char *ou
     *list = staging;
     staging->output = strdup(output);
     staging->prefix = strdup(hidden_name(target, wanted.hash, "", path));
-    return staging->output && staging->prefix ? clean_up_and_start(context, staging)
-                                              : vh_fail_memory(context);
+    if (!staging->output || !staging->prefix ||
+        (is_series && !copy_series(series, &staging->series)))
+        return vh_fail_memory(context);
+    return clean_up_and_start(context, staging);
 }
 
 void vh_staging_leave(vh_staging **list) {
@@ -169,6 +179,7 @@ void vh_staging_leave(vh_staging **list) {
         stop_writing(staging);
         free(staging->output);
         free(staging->prefix);
+        free((void *)staging->series.labels);
         free(staging);
     }
 }

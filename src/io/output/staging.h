@@ -1,5 +1,5 @@
-/* These are the hidden files of one output, which is a file, a pair or a series of slices. Their
- * names start with a hash of the output's name, so a run finds those of other runs without listing
+/* These are the hidden files of one output, which is a file, a pair or a series. Their names
+ * start with a hash of the output's name, so a run finds those of other runs without listing
  * the folder.
  *
  *   .voxhalo-HASH                  locked, shared, by each run that is writing the output; marked
@@ -14,6 +14,7 @@
 #define VH_IO_OUTPUT_STAGING_H
 
 #include "io/output/lock_file.h"
+#include "io/series.h"
 
 #include <limits.h>
 #include <sys/types.h>
@@ -22,10 +23,10 @@ enum { VH_HIDDEN_PATH_SIZE = 2 * PATH_MAX };
 
 typedef struct vh_staging {
     struct vh_staging *next;
-    char *output;   /* as the caller wrote it */
-    int64_t slices; /* that the pattern stands for, or 0 */
-    char *prefix;   /* the path of .voxhalo-HASH */
-    dev_t device;   /* of the folder */
+    char *output;     /* as the caller wrote it */
+    vh_series series; /* with its own copy of any labels; empty unless the output is one */
+    char *prefix;     /* the path of .voxhalo-HASH */
+    dev_t device;     /* of the folder */
     ino_t inode;
     uint64_t hash;
     vh_lock writing;
@@ -36,7 +37,7 @@ typedef struct vh_staging {
 /* Finds the output's entry in the list, or adds it and removes what killed runs left. `target` is
  * the file to be written, with links followed. The list is in the order in which to lock. */
 vh_status vh_staging_join(vh_context *context, vh_staging **list, const char *output,
-                          int64_t slices, const char *target, vh_staging **out);
+                          const vh_series *series, const char *target, vh_staging **out);
 /* Empties the list. The last run to leave an output removes its lock files and leftovers. */
 void vh_staging_leave(vh_staging **list);
 

@@ -81,17 +81,25 @@ static vh_status close_if_complete(vh_writer *writer) {
     return error ? vh_fail_writing(writer->context, writer->path, error) : VH_OK;
 }
 
-vh_status vh_writer_open(vh_context *context, vh_outputs *outputs, const char *path, vh_bytes head,
-                         int64_t body_bytes, vh_writer *writer) {
+vh_status vh_writer_open_numbered(vh_context *context, vh_outputs *outputs, const char *output,
+                                  const vh_series *series, int64_t number, vh_bytes head,
+                                  int64_t body_bytes, vh_writer *writer) {
+    char name[PATH_MAX];
+    const char *path = vh_series_name(output, number, name) ? name : output;
     *writer = (vh_writer){.context = context, .path = strdup(path), .bytes_left = body_bytes};
     if (!writer->path)
         return vh_fail_memory(context);
-    VH_TRY(vh_outputs_open(context, outputs, path, 0, 1, &writer->file));
+    VH_TRY(vh_outputs_open(context, outputs, output, series, number, &writer->file));
     VH_TRY(vh_name_ends(path, ".gz")
                ? vh_deflater_start(context, writer->file, writer->path, VH_WRAP_GZIP, head,
                                    body_bytes, &writer->gzip)
                : write_plain(writer, head));
     return close_if_complete(writer);
+}
+
+vh_status vh_writer_open(vh_context *context, vh_outputs *outputs, const char *path, vh_bytes head,
+                         int64_t body_bytes, vh_writer *writer) {
+    return vh_writer_open_numbered(context, outputs, path, NULL, 0, head, body_bytes, writer);
 }
 
 vh_status vh_writer_open_packed(vh_context *context, vh_outputs *outputs, const char *path,

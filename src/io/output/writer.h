@@ -4,6 +4,7 @@
 
 #include "io/files.h"
 #include "io/gzip/deflate.h"
+#include "io/series.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -29,8 +30,12 @@ struct vh_writer {
  * Free the writer even after a failure. */
 vh_status vh_writer_open(vh_context *context, vh_outputs *outputs, const char *path, vh_bytes head,
                          int64_t body_bytes, vh_writer *writer);
-/* Does the same, but leaves the head plain and deflates the body. Unless `size_at` is 0, the head
- * has VH_SIZE_DIGITS spaces there, which get the size of the deflated body. */
+/* Does the same for one file of a series. The arguments are as for vh_outputs_open. */
+vh_status vh_writer_open_numbered(vh_context *context, vh_outputs *outputs, const char *output,
+                                  const vh_series *series, int64_t number, vh_bytes head,
+                                  int64_t body_bytes, vh_writer *writer);
+/* Works like vh_writer_open, but leaves the head plain and deflates the body. Unless `size_at` is
+ * 0, the head has VH_SIZE_DIGITS spaces there, which get the size of the deflated body. */
 enum { VH_SIZE_DIGITS = 16 };
 vh_status vh_writer_open_packed(vh_context *context, vh_outputs *outputs, const char *path,
                                 vh_bytes head, int64_t size_at, vh_wrapper wrapper,

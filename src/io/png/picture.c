@@ -21,7 +21,7 @@ vh_status vh_check_picture(vh_context *context, const char *path) {
 vh_status vh_outputs_add_picture(vh_context *context, vh_outputs *outputs, int width, int height,
                                  const void *pixels, const char *path) {
     vh_png png = {.width = width, .height = height, .bits = 8, .progress = context};
-    VH_TRY(vh_outputs_open(context, outputs, path, 0, 1, &png.file));
+    VH_TRY(vh_outputs_open(context, outputs, path, NULL, 0, &png.file));
     vh_png_encode(&png, VH_PNG_RGB, VH_UINT8, pixels);
     return vh_png_status(context, &png, path);
 }

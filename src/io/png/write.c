@@ -4,7 +4,6 @@
 #include "io/output/outputs.h"
 #include "io/png/codec.h"
 #include "io/png/format.h"
-#include "util/names.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -119,15 +118,15 @@ static vh_status write_batch(vh_context *context, vh_outputs *outputs, const cha
                              slice_batch *batch, int count) {
     const int64_t slices = batch->image->size[2], first = batch->first;
     for (int at = 0; at < count; at++)
-        VH_TRY(
-            vh_outputs_open(context, outputs, pattern, first + at, slices, &batch->pngs[at].file));
+        VH_TRY(vh_outputs_open(context, outputs, pattern, &(vh_series){.count = slices}, first + at,
+                               &batch->pngs[at].file));
     if (slices == 1) /* A single task runs on this thread, and may be a long one. */
         batch->pngs[0].progress = context;
     VH_TRY(vh_parallel_part(context, (double)first / (double)slices,
                             (double)(first + count) / (double)slices, count, encode_slice, batch));
     for (int at = 0; at < count; at++) {
         char path[PATH_MAX];
-        vh_slice_name(pattern, first + at, path);
+        vh_series_name(pattern, first + at, path);
         VH_TRY(vh_png_status(context, &batch->pngs[at], path));
     }
     return VH_OK;
