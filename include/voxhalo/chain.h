@@ -65,7 +65,7 @@ VH_API vh_status vh_chain_run(vh_context *context, const vh_chain *chain, const 
 /* A chain part of the way through, for callers who want each step's image or report. */
 typedef struct vh_run vh_run;
 
-#define VH_RUN_SKIP_SAVES 1U /* `save` and previews write nothing */
+#define VH_RUN_SKIP_SAVES 1U /* `save`, `mesh` and previews write nothing */
 /* For vh_run_open: makes VH_DEVICE_CUDA the context's device, or fails, as vh_context_set_device
  * would, but starts the GPU while the file is being read. */
 #define VH_RUN_SET_CUDA 2U

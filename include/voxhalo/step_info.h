@@ -54,7 +54,7 @@ typedef struct vh_option_info {
 typedef enum vh_step_kind {
     VH_STEP_IMAGE = 0,  /* computes a new current image, perhaps on another grid */
     VH_STEP_TABLE = 1,  /* measures the current image, and passes it on */
-    VH_STEP_WRITE = 2,  /* writes a file, whose name is the operand */
+    VH_STEP_WRITE = 2,  /* writes a file, whose name is the operand, and passes the image on */
     VH_STEP_NAME = 3,   /* names the current image */
     VH_STEP_RECALL = 4, /* makes a named image or a file the current image */
     VH_STEP_RECIPE = 5, /* stands for the steps of a recipe */

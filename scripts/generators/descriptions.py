@@ -49,4 +49,5 @@ def describe(program: Path) -> tuple[list[Command], list[Step]]:
 
 
 def example_command(step: Step) -> str:
-    return f"voxhalo run in.nii.gz {step['example']} -o out.nii.gz"
+    output = "" if step["kind"] == "write" else " -o out.nii.gz"
+    return f"voxhalo run in.nii.gz {step['example']}{output}"

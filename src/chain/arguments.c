@@ -90,8 +90,12 @@ static vh_status parse_image(const vh_parser *in, vh_stage *stage, size_t index,
     return parse_source(in, text, &stage->sources[index]);
 }
 
-static vh_status check_output_name(const vh_parser *in, const vh_stage *stage) {
-    VH_TRY(vh_check_output(in->context, stage->operand, NULL));
+/* A step that computes its file checks the name itself, with its other options. */
+static vh_status take_output_name(const vh_parser *in, vh_stage *stage) {
+    if (stage->step->path_offset)
+        memcpy(stage->options.bytes + stage->step->path_offset, &stage->operand, sizeof(char *));
+    else
+        VH_TRY(vh_check_output(in->context, stage->operand, NULL));
     const vh_chain *chain = in->chain;
     for (const vh_stage *earlier = chain->stages;
          chain->saves <= MOST_SAVES_PAIRED && earlier < stage; earlier++) {
@@ -116,10 +120,10 @@ static vh_status parse_operand(vh_parser *in, vh_stage *stage) {
     const vh_step *step = stage->step;
     const bool is_image = in->word.option != NULL;
     if (vh_peek_word(in).role != VH_WORD_OPERAND || (is_image && !**in->next))
-        return vh_step_computes(step) ? vh_fail(in->context, VH_ERROR_ARGUMENT,
-                                                "an IMAGE must follow: a file or @name")
-                                      : vh_fail(in->context, VH_ERROR_ARGUMENT, "a %s must follow",
-                                                step->info.operand);
+        return is_image && vh_step_computes(step) ? vh_fail(in->context, VH_ERROR_ARGUMENT,
+                                                            "an IMAGE must follow: a file or @name")
+                                                  : vh_fail(in->context, VH_ERROR_ARGUMENT,
+                                                            "a %s must follow", step->info.operand);
     const char *operand = vh_take_word(in);
     if (is_image && in->word.option->role == VH_ROLE_VALUES && is_number(operand) &&
         access(operand, F_OK) != 0)
@@ -135,7 +139,7 @@ static vh_status parse_operand(vh_parser *in, vh_stage *stage) {
     if (!stage->operand)
         return vh_fail_memory(in->context);
     return gives_name(step) ? vh_check_image_name(in->context, operand)
-                            : check_output_name(in, stage);
+                            : take_output_name(in, stage);
 }
 
 static vh_status refuse_option(vh_context *context, const vh_step *step, const char *word) {

@@ -18,7 +18,7 @@ vh_stage *vh_chain_add_stage(vh_chain *chain, const vh_step *step) {
         chain->stages = stages;
         chain->capacity = capacity;
     }
-    chain->saves += step->stores_image;
+    chain->saves += vh_step_saves(step);
     const bool makes_image = step->info.kind == VH_STEP_IMAGE;
     stages[chain->length] =
         (vh_stage){.step = step,
@@ -29,7 +29,7 @@ vh_stage *vh_chain_add_stage(vh_chain *chain, const vh_step *step) {
 void vh_chain_shorten(vh_chain *chain, size_t length) {
     while (chain->length > length) {
         vh_stage *stage = &chain->stages[--chain->length];
-        chain->saves -= stage->step->stores_image;
+        chain->saves -= vh_step_saves(stage->step);
         free(stage->operand);
         free(stage->origin);
         free(stage->recipe_file);

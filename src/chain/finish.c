@@ -11,7 +11,7 @@ static vh_status commit(vh_run *run) {
     VH_TRY(vh_progress(run->context, 1));
     const double start = vh_now_ms();
     VH_TRY(vh_outputs_commit(run->context, &run->outputs));
-    if (run->length > 0 && run->chain->stages[run->length - 1].step->stores_image)
+    if (run->length > 0 && vh_step_saves(run->chain->stages[run->length - 1].step))
         run->context->report.compute_ms += vh_now_ms() - start;
     return VH_OK;
 }

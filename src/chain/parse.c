@@ -100,10 +100,10 @@ static vh_status set_origin(vh_parser *in, const vh_recipe *recipe, vh_stage *st
 }
 
 static vh_status check_room(vh_context *context, const vh_chain *chain, const vh_step *step) {
-    if (step->stores_image && chain->saves >= MAX_SAVES)
+    if (vh_step_saves(step) && chain->saves >= MAX_SAVES)
         return vh_fail(context, VH_ERROR_ARGUMENT,
                        "a chain may have only %d saves; split it into several runs", MAX_SAVES);
-    if (!step->stores_image && chain->length - chain->saves >= MAX_STEPS)
+    if (!vh_step_saves(step) && chain->length - chain->saves >= MAX_STEPS)
         return vh_fail(context, VH_ERROR_ARGUMENT,
                        "a chain may have only %d steps, with those of its recipes; split it into "
                        "several runs",
@@ -129,7 +129,7 @@ static vh_status parse_stage(vh_parser *in, vh_recipe **recipe) {
 
     const vh_status status = vh_parse_arguments(in, stage);
     /* Messages about a file already start with its name. */
-    if (status != VH_OK && !(info->kind == VH_STEP_WRITE && stage->operand))
+    if (status != VH_OK && !(stage->step->stores_image && stage->operand))
         vh_prefix_error(in->context, "%s", info->name);
     return status;
 }

@@ -141,7 +141,8 @@ static vh_status execute(vh_run *run, const vh_stage *stage) {
                               .into = run->into,
                               .may_pack = run->flags & VH_RUN_PACK_MASKS &&
                                           !run->plan->slots[run->stages_done + 1].needs_voxels,
-                              .for_host = run->for_host};
+                              .for_host = run->for_host,
+                              .outputs = run->flags & VH_RUN_SKIP_SAVES ? NULL : &run->outputs};
     context->task = stage->step->info.name;
     context->origin = stage->origin;
     context->evict_images = evict_images;
@@ -239,11 +240,9 @@ static vh_status run_stage(vh_run *run, const vh_stage *stage) {
     VH_TRY(
         vh_report_begin(context, stage->step->info.name, run->current ? run->current->size[3] : 1));
     context->report.device = run->memory == VH_MEMORY_CUDA ? VH_DEVICE_CUDA : VH_DEVICE_CPU;
-    switch (stage->step->info.kind) {
-    case VH_STEP_IMAGE:
-    case VH_STEP_TABLE:
-    case VH_STEP_CHECK:
+    if (vh_step_computes(stage->step))
         return run->plan->slots[run->stages_done + 1].is_fused ? VH_OK : compute(run, stage);
+    switch (stage->step->info.kind) {
     case VH_STEP_RECALL:
         return recall(run, stage);
     case VH_STEP_WRITE:

@@ -5,6 +5,7 @@
 #include "engine/device_choice.h"
 #include "engine/job.h"
 #include "engine/route.h"
+#include "io/files.h"
 #include "kernels/placement.h"
 
 #include <inttypes.h>
@@ -117,7 +118,8 @@ static vh_status place_and_run(vh_context *context, const vh_backend *backend, a
                   .given_options = execution->options,
                   .state = state,
                   .volumes = job_count(work),
-                  .result_names = &work->result_names};
+                  .result_names = &work->result_names,
+                  .outputs = execution->outputs};
     job.in = vh_job_volume(&job, job.image);
     if (step->table)
         VH_TRY(vh_report_begin_table(context, step->table));
@@ -212,11 +214,13 @@ static vh_status call(vh_context *context, const vh_step *step, const vh_image *
     VH_TRY(vh_merge_options(context, given, &options, *(const size_t *)step->defaults));
     VH_TRY(vh_step_check(context, step, &options));
     VH_TRY(vh_step_plan(context, step, &options, NULL, image, &plan));
+    vh_outputs outputs = {0};
     vh_execution execution = {.step = step,
                               .options = &options,
                               .input = (vh_image *)image,
                               .into = out ? *out : NULL,
-                              .for_host = true};
+                              .for_host = true,
+                              .outputs = &outputs};
     if (execution.into && overlaps_an_input(&execution, execution.into))
         return vh_fail(context, VH_ERROR_ARGUMENT,
                        "the output overlaps an input; steps do not work in place");
@@ -225,6 +229,10 @@ static vh_status call(vh_context *context, const vh_step *step, const vh_image *
     vh_image_retain(image);
     vh_status status = run_planned(context, &execution, &plan);
     vh_image_free(execution.input);
+    if (status == VH_OK)
+        status = vh_outputs_commit(context, &outputs);
+    else
+        vh_outputs_discard(&outputs);
     if (status == VH_OK && out && !*out)
         status = vh_image_place(context, execution.result, image->memory, out);
     else if (status == VH_OK && out && execution.result != *out)

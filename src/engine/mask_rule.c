@@ -40,6 +40,8 @@ static bool has_option(const vh_job *job, const char *name) {
 }
 
 static const char *per_label_advice(const vh_job *job) {
+    if (job->step->labels_advice)
+        return job->step->labels_advice;
     return has_option(job, "per-label") ? "add --per-label to treat each label on its own, or "
                                         : "";
 }

@@ -93,6 +93,7 @@ typedef struct vh_job {
      * with vh_label_names_assign, and must not be VH_CUT_FREELY. Later steps are still planned with
      * the first names, so they can check there that a name exists, but not use its number. */
     vh_label_names **result_names;
+    struct vh_outputs *outputs; /* for a step that writes; NULL if only its results are wanted */
 } vh_job;
 
 enum { VH_STATE_BYTES = 64 };
@@ -112,8 +113,12 @@ typedef struct vh_step {
     size_t option_count;
     const void *defaults;         /* the public options struct */
     const vh_table_layout *table; /* for VH_STEP_TABLE, unless it only reports results */
-    bool takes_mask;              /* its input is a mask or labels, so files are read as labels */
-    bool changes_grid;            /* it takes the image to another grid, and keeps any labels */
+    /* For a step that writes and has `run`: where its options have the file's name, as text. */
+    size_t path_offset;
+    /* How a step without --per-label takes several labels, as the start of a list of remedies. */
+    const char *labels_advice;
+    bool takes_mask;   /* its input is a mask or labels, so files are read as labels */
+    bool changes_grid; /* it takes the image to another grid, and keeps any labels */
     bool
         copies_voxels; /* it stays on the grid, and leaves most values and any labels as they are */
     bool stores_image; /* it writes the image itself, so that later steps can read the file */
@@ -142,7 +147,8 @@ typedef struct vh_step {
     vh_status (*prepare)(const vh_job *job, vh_plan *plan);
     /* This processes one volume. Only a step of the kind VH_STEP_IMAGE has a job->out. */
     vh_status (*run)(const vh_job *job);
-    /* A step of the kind VH_STEP_WRITE has only this function. */
+    /* A step of the kind VH_STEP_WRITE has only this function, unless it computes what it writes.
+     * Then it is planned and run like any other, and adds its files to job->outputs. */
     vh_status (*write)(vh_context *context, const vh_writing *writing);
 } vh_step;
 
@@ -166,10 +172,14 @@ static inline bool vh_option_is_text(const vh_option *option) {
     return kind == VH_OPTION_LABELS || kind == VH_OPTION_LABEL_MAP || kind == VH_OPTION_TEXT;
 }
 
-/* Returns whether the engine runs the step. A chain carries out the other kinds itself. */
+/* Returns whether the engine runs the step. A chain carries out the others itself. */
 static inline bool vh_step_computes(const vh_step *step) {
-    const vh_step_kind kind = step->info.kind;
-    return kind == VH_STEP_IMAGE || kind == VH_STEP_TABLE || kind == VH_STEP_CHECK;
+    return step->run != NULL;
+}
+
+/* Returns whether it writes the image, or what it computes from that. A preview does neither. */
+static inline bool vh_step_saves(const vh_step *step) {
+    return step->stores_image || step->path_offset > 0;
 }
 
 void vh_step_defaults(const vh_step *step, vh_any_options *options);
@@ -212,15 +222,17 @@ typedef struct vh_execution {
     /* This optional image has the result's type and size. The step writes directly into it if it is
      * in the step's memory and overlaps no input. */
     vh_image *into;
-    bool may_pack;    /* the result may be a packed image */
-    bool for_host;    /* the result is wanted on the host, so its download may overlap the work */
-    vh_image *result; /* a new reference; NULL for a table or a check */
+    bool may_pack; /* the result may be a packed image */
+    bool for_host; /* the result is wanted on the host, so its download may overlap the work */
+    struct vh_outputs *outputs; /* as in vh_job */
+    vh_image *result;           /* a new reference; NULL unless the step makes an image */
 } vh_execution;
 
 /* Runs the step on the back end that vh_route chooses, and adds to the current report. */
 vh_status vh_step_run(vh_context *context, vh_execution *execution);
 
-/* Implements each step's public function. `out` is NULL for a step that gives no image. */
+/* Implements each step's public function. `out` is NULL for a step that gives no image. Any
+ * files are committed. */
 vh_status vh_step_call(vh_context *context, const vh_step *step, const vh_image *image,
                        const void *options, vh_image **out);
 

@@ -56,7 +56,8 @@ const vh_step vh_step_save = {
              .details = "The file's extension gives the format. Saved files appear together when "
                         "the whole chain has succeeded; until then, a later image argument with "
                         "the same name means the image that is being saved.",
-             .example = "gaussian --sigma 2 save blurred.nii.gz threshold --method otsu",
+             .example =
+                 "gaussian --sigma 2 save blurred.nii.gz threshold --method otsu save mask.nii.gz",
              .kind = VH_STEP_WRITE},
     .stores_image = true,
     .write = save};

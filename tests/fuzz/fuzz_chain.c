@@ -129,7 +129,7 @@ static void run_both_ways(const vh_chain *chain, const vh_image *input, const ch
 
 static bool saves(const vh_chain *chain) {
     for (size_t index = 0; index < vh_chain_length(chain); index++)
-        if (vh_chain_step(chain, index) == vh_step_named("save"))
+        if (vh_chain_step(chain, index)->kind == VH_STEP_WRITE)
             return true;
     return false;
 }

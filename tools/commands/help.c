@@ -83,7 +83,8 @@ static void explain_step(const vh_step_info *step) {
             print_text(" --%s %s", info->name, info->placeholder);
         has_optional = has_optional || !info->required;
     }
-    const char *output = step->kind == VH_STEP_TABLE ? "" : " -o OUTPUT";
+    const char *output =
+        step->kind == VH_STEP_TABLE || step->kind == VH_STEP_WRITE ? "" : " -o OUTPUT";
     print_text("%s%s\n\n%s\n\n", has_optional ? " [OPTION...]" : "", output, step->summary);
     print_wrapped(0, step->details);
     explain_image(0, image_operand(step));
