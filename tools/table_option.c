@@ -22,7 +22,8 @@ static exit_status check_against(vh_context *context, const char *table, const c
     return checked(context, status);
 }
 
-/* The other outputs are images, so a table that is none, also behind a link, cannot be one. */
+/* The other outputs are images or meshes, so a table that is neither, also behind a link, cannot be
+ * one. */
 exit_status check_table(vh_context *context, const arguments *args, const vh_chain *chain) {
     if (!args->table)
         return STATUS_DONE;
@@ -30,6 +31,9 @@ exit_status check_table(vh_context *context, const arguments *args, const vh_cha
     vh_resolve_path(args->table, target);
     if (vh_format_of_name(args->table) || vh_format_of_name(target))
         return FAIL(STATUS_USAGE, "--table %s: that is an image's name; end it with .csv",
+                    args->table);
+    if (vh_output_field(args->table) || vh_output_field(target))
+        return FAIL(STATUS_USAGE, "--table %s: that is a mesh's name; end it with .csv",
                     args->table);
     const char *const inputs[] = {args->operand, args->second_operand, args->image, args->names};
     for (size_t index = 0; index < VH_COUNT(inputs); index++)

@@ -28,6 +28,7 @@
 #include "voxhalo/labels.h"
 #include "voxhalo/masks.h"
 #include "voxhalo/measure.h"
+#include "voxhalo/mesh.h"
 #include "voxhalo/resample.h"
 #include "voxhalo/step_info.h"
 #include "voxhalo/steps.h"

@@ -5,6 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import cube_cases
 import manual
 import median_networks
 import name_record
@@ -40,7 +41,10 @@ def refuse_lost_lines(path: str, new: str, harm: str) -> None:
 
 
 def source_files() -> Files:
-    return {"src/kernels/median_networks.h": median_networks.header()}
+    return {
+        "src/kernels/median_networks.h": median_networks.header(),
+        "src/steps/mesh/cube_cases.h": cube_cases.header(),
+    }
 
 
 def step_files(program: Path) -> Files:

@@ -14,7 +14,7 @@
     X(and) X(or) X(subtract) X(invert) X(mask) \
     X(crop) X(pad) X(reorient) X(resample) X(coordinate) X(argmax) \
     X(stats) X(compare) X(require) \
-    X(as) X(use) X(load) X(save) X(recipe)
+    X(as) X(use) X(load) X(save) X(mesh) X(recipe)
 /* clang-format on */
 
 #define VH_DECLARE_STEP(name) extern const vh_step vh_step_##name;

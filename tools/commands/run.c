@@ -154,7 +154,7 @@ const command run_command = {
         "it converts the file. The steps stats and compare print a table as CSV, and the other "
         "results then go to standard error; --table writes their rows to a file instead. You can "
         "leave out -o if there is such a step, a save "
-        "step or --preview. The output files appear only after every step has succeeded.",
+        "or mesh step, or --preview. The output files appear only after every step has succeeded.",
     .examples = {"chest.nii.gz median grow --seed-ras 70,0,0 --upper -500 -o lung.nii.gz",
                  "chest.nii.gz gaussian --sigma 2 threshold --method otsu --preview body.png",
                  "chest.nii.gz threshold --upper -500 save air.nii.gz label -o parts.nii.gz",
