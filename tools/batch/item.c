@@ -1,11 +1,8 @@
 #include "item.h"
 
 #include "../cells.h"
-#include "../picture.h"
-#include "../work.h"
 #include "util/names.h"
 #include "util/paths.h"
-#include "util/sync.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -127,8 +124,8 @@ static bool field_value(item *one, const template_word *word, const token *field
                         char value[PATH_MAX]) {
     const table *list = &one->batch->list;
     const size_t column = table_find(list, field->text, field->length);
-    if (is_slice_field(word, field)) {
-        snprintf(value, PATH_MAX, VH_SLICE_FIELD);
+    if (series_field(word, field)) {
+        snprintf(value, PATH_MAX, "%s", series_field(word, field));
     } else if (column == list->input) {
         snprintf(value, PATH_MAX, "%s", one->input);
     } else if (column == list->columns) {
@@ -171,13 +168,26 @@ static bool stays_in_folder(item *one, const char *trusted, const char *filled) 
                       filled);
 }
 
+/* The library would take a {label} that was meant as text for the field. */
+static bool check_label_fields(item *one, const char *filled, size_t typed) {
+    const char *field = vh_output_field(filled);
+    if (!field || strcmp(field, VH_LABEL_FIELD) != 0 || vh_count_text(filled, field) == typed)
+        return true;
+    return item_fails(one, VH_ERROR_DATA,
+                      "%s: a {label} that is only text would be taken for the label's number; name "
+                      "the output by {row} or another column",
+                      filled);
+}
+
 static bool fill_fields(item *one, const template_word *word, char filled[PATH_MAX]) {
     const char *rest = word->text + word->value_at;
     const bool is_listed = starts_with_cell(&one->batch->list, rest);
     char value[PATH_MAX], trusted[PATH_MAX] = "";
+    size_t series_fields = 0;
     for (token next; next_token(&rest, &next);) {
         bool is_trusted = true;
         if (next.kind == TOKEN_FIELD) {
+            series_fields += series_field(word, &next) != NULL;
             if (!field_value(one, word, &next, value))
                 return false;
             is_trusted = !filled[0] && !is_listed &&
@@ -188,6 +198,8 @@ static bool fill_fields(item *one, const template_word *word, char filled[PATH_M
             !append(one, trusted, is_trusted ? next.text : "x", is_trusted ? next.length : 1))
             return false;
     }
+    if (word->role == ROLE_OUTPUT && !check_label_fields(one, filled, series_fields))
+        return false;
     if (is_written(word))
         return stays_in_folder(one, trusted, filled) && (!is_listed || check_no_drive(one, filled));
     const bool is_read =
@@ -247,103 +259,6 @@ bool item_fill(const cohort *batch, size_t row, item *out) {
     }
     out->read = own.read;
     return out->status == VH_OK;
-}
-
-/* The library refuses a `save` whose folder is missing. `as` can take its place in a check. */
-static bool build_steps(item *one, vh_context *context, bool with_saves) {
-    const command_template *line = &one->batch->line;
-    vh_chain_free(one->chain);
-    one->chain = vh_chain_create();
-    const char **words = calloc(line->count + 1, sizeof *words);
-    if (!one->chain || !words) {
-        free(words);
-        return ITEM_FAILS_MEMORY(one);
-    }
-    for (size_t index = 0; index < line->step_words; index++) {
-        words[index] = one->words[index];
-        if (!with_saves && is_written(&line->words[index])) {
-            words[index - 1] = "as";
-            words[index] = "the saved image";
-        }
-    }
-    vh_status status = vh_chain_append(context, one->chain, words, line->step_words);
-    free(words);
-    for (size_t index = line->step_words; status == VH_OK && index < line->count; index++)
-        if (line->words[index].role == ROLE_NAMES)
-            status = vh_chain_read_label_names(context, one->chain, one->words[index]);
-    return item_checked(one, context, status);
-}
-
-static vh_status append_output(const item *one, vh_context *context, vh_chain *chain,
-                               size_t index) {
-    const vh_view_options picture = picture_options(one->batch->args);
-    const char *const save[] = {"save", one->words[index]};
-    return one->batch->line.words[index].role == ROLE_PREVIEW
-               ? vh_chain_append_preview(context, chain, &picture, one->words[index])
-               : vh_chain_append(context, chain, save, VH_COUNT(save));
-}
-
-/* Only the name can be checked, because the folder may not exist yet. */
-static bool check_output_name(item *one, vh_context *context, size_t index) {
-    vh_chain *trial = vh_chain_create();
-    const vh_status status = trial ? append_output(one, context, trial, index) : VH_OK;
-    vh_chain_free(trial);
-    if (status != VH_ERROR_ARGUMENT)
-        return true;
-    const char *text = one->batch->line.words[index].text;
-    one->is_usage_error = !vh_name_ends(text, "}") || vh_name_ends(text, "{stem}");
-    return item_checked(one, context, status);
-}
-
-static bool check_step(item *one, const vh_step_info *step) {
-    if (step->kind == VH_STEP_WRITE)
-        return item_fails(one, VH_ERROR_ARGUMENT,
-                          "a recipe's `save` would write one file for all inputs; move it to the "
-                          "command line, where its name can hold {stem}");
-    one->is_usage_error =
-        step->kind == VH_STEP_TABLE && !one->batch->table[0] && !one->batch->gallery[0];
-    return !one->is_usage_error ||
-           item_fails(one, VH_ERROR_ARGUMENT,
-                      "`%s` makes a table, whose rows would be lost; add --table table.csv",
-                      step->name);
-}
-
-bool item_plan(item *one, vh_context *context) {
-    if (!build_steps(one, context, false))
-        return false;
-    struct stat facts;
-    const char *path;
-    for (size_t after_input = 1; (path = item_next_source(one, &after_input));) {
-        one->is_usage_error = stat(path, &facts) == 0 && S_ISFIFO(facts.st_mode);
-        if (one->is_usage_error)
-            return item_fails(one, VH_ERROR_ARGUMENT,
-                              "%s is a pipe, which can be read only once; save it to a file", path);
-    }
-    for (size_t index = 0; index < vh_chain_length(one->chain); index++)
-        if (!check_step(one, vh_chain_step(one->chain, index)))
-            return false;
-    if (one->batch->table[0] && !has_step_of_kind(one->chain, VH_STEP_TABLE))
-        return item_fails(one, VH_ERROR_ARGUMENT, NO_TABLE_STEP);
-    for (size_t index = 0; index < one->batch->line.count; index++)
-        if (is_written(&one->batch->line.words[index]) && !check_output_name(one, context, index))
-            return false;
-    return true;
-}
-
-bool item_prepare(item *one, vh_context *context) {
-    const command_template *line = &one->batch->line;
-    for (char *const *output = one->outputs; *output; output++) {
-        const int error = vh_make_folders_for(*output);
-        if (error)
-            return item_fails(one, VH_ERROR_FILE, "%s: its folder cannot be made: %s", *output,
-                              strerror(error));
-    }
-    bool ok = build_steps(one, context, true);
-    for (size_t index = line->step_words; ok && index < line->count; index++)
-        if (is_written(&line->words[index]))
-            ok = item_checked(one, context, append_output(one, context, one->chain, index));
-    return ok &&
-           (!line->writes || item_checked(one, context, separate_commit(context, one->chain)));
 }
 
 void item_free(item *one) {

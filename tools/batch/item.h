@@ -10,7 +10,7 @@ typedef struct item {
     char input[PATH_MAX];
     char **words;       /* one for each word of the template; NULL if it could not be filled in */
     char **outputs;     /* the words that name files to write; a NULL ends the list */
-    const char *output; /* that of -o, or else of the last `save`, or "" */
+    const char *output; /* that of -o, or else of the last `save` or `mesh`, or "" */
     vh_read_options read;
     vh_chain *chain;
     vh_status status;

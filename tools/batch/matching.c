@@ -156,14 +156,18 @@ static void match_item(const matcher *all, item *one, item_history *past) {
     }
 }
 
+static int stop_at_file(void *user, const char *path) {
+    return -1;
+}
+
 /* The second pass finds outputs that were moved together with the current folder. */
 static void match_moved_item(const matcher *all, item *one, item_history *past) {
-    char folder[PATH_MAX], output[PATH_MAX], first[PATH_MAX];
+    char folder[PATH_MAX], output[PATH_MAX];
     vh_resolve_path(".", folder);
     vh_resolve_path(one->output, output);
     const size_t length = strlen(folder);
     if (strncmp(output, folder, length) == 0 && output[length] == '/' &&
-        vh_output_file(output, 0, first, sizeof first) && path_exists(first))
+        vh_visit_output_files(output, stop_at_file, NULL) < 0)
         take_rows_of_output(all->previous, look_up(all->rows_by_suffix, output + length), one,
                             past);
 }

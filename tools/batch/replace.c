@@ -7,6 +7,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 typedef struct new_file {
     char *const *output; /* in the item's `outputs` */
@@ -15,38 +16,86 @@ typedef struct new_file {
     char stamp[STAMP_LENGTH + 1], stamp_if_rejected[STAMP_LENGTH + 1];
 } new_file;
 
-/* The files mostly come in order, so the search starts where the last one ended. */
-static bool find_target(const char *name, const char *const *paths, size_t count, size_t *at) {
-    char wanted[PATH_MAX], target[PATH_MAX];
+/* The state of matching the new files with the names of the item's outputs. Stamps use the names
+ * that were typed, but the links in `paths` have been followed. */
+typedef struct file_search {
+    const char *const *paths, *const *temporaries;
+    size_t count, at;
+    char *const *output;
+    new_file *list;
+    size_t listed;
+} file_search;
+
+/* Lists that file of the output if it is new. The files mostly come in order, so the search starts
+ * where the last one ended. */
+static bool list_file(file_search *search, int64_t index) {
+    char name[PATH_MAX], wanted[PATH_MAX], target[PATH_MAX];
+    if (search->listed == search->count || !vh_output_file(*search->output, index, name, PATH_MAX))
+        return false;
     vh_resolve_path(name, wanted);
-    for (size_t tried = 0; tried < count; tried++) {
-        *at = (*at + 1) % count;
-        vh_resolve_path(paths[*at], target);
-        if (strcmp(wanted, target) == 0)
+    for (size_t tried = 0; tried < search->count; tried++) {
+        search->at = (search->at + 1) % search->count;
+        vh_resolve_path(search->paths[search->at], target);
+        if (strcmp(wanted, target) == 0) {
+            search->list[search->listed++] =
+                (new_file){.output = search->output,
+                           .index = index,
+                           .temporary = search->temporaries[search->at]};
             return true;
+        }
     }
     return false;
 }
 
-/* Stamps use the names that were typed, but the links in `paths` have been followed. */
+static bool is_link(const char *path) {
+    struct stat facts;
+    return lstat(path, &facts) == 0 && S_ISLNK(facts.st_mode);
+}
+
+static int list_linked_file(void *user, const char *path) {
+    file_search *search = user;
+    if (is_link(path))
+        list_file(search, vh_output_index(*search->output, path));
+    return 0;
+}
+
+/* Labels have gaps, so their numbers come from the names of the new files, or of links to them. */
+static void list_labels(file_search *search) {
+    char name[PATH_MAX], wanted[PATH_MAX], target[PATH_MAX];
+    for (size_t at = 0; at < search->count; at++) {
+        const int64_t label = vh_output_index(*search->output, search->paths[at]);
+        if (!vh_output_file(*search->output, label, name, PATH_MAX) || is_link(name))
+            continue;
+        vh_resolve_path(name, wanted);
+        vh_resolve_path(search->paths[at], target);
+        if (strcmp(wanted, target) == 0)
+            list_file(search, label);
+    }
+    vh_visit_output_files(*search->output, list_linked_file, search);
+}
+
 static bool list_files(item *one, const char *const *paths, const char *const *temporaries,
                        size_t count, new_file *list) {
-    char name[PATH_MAX];
-    size_t listed = 0, at = count - 1;
-    for (char *const *output = one->outputs; *output; output++) {
-        for (int64_t index = 0; listed < count && vh_output_file(*output, index, name, PATH_MAX) &&
-                                find_target(name, paths, count, &at);
-             index++) {
-            new_file *file = &list[listed++];
-            *file = (new_file){.output = output, .index = index, .temporary = temporaries[at]};
-            if (one->batch->takes_checksums &&
-                !item_could_read(one, name, take_stamp(output, name, file->temporary, file->stamp)))
-                return false;
-        }
+    file_search search = {paths, temporaries, count, count - 1, one->outputs, list, 0};
+    for (; *search.output; search.output++) {
+        int64_t index = 0;
+        while (list_file(&search, index))
+            index++;
+        if (index == 0)
+            list_labels(&search);
     }
-    if (listed != count)
+    if (search.listed != count) {
         item_fails(one, VH_ERROR_FILE, "its outputs cannot be found again; a link has changed");
-    return listed == count;
+        return false;
+    }
+    char name[PATH_MAX];
+    for (new_file *file = list; one->batch->takes_checksums && file < list + count; file++) {
+        vh_output_file(*file->output, file->index, name, sizeof name);
+        if (!item_could_read(one, name,
+                             take_stamp(file->output, name, file->temporary, file->stamp)))
+            return false;
+    }
+    return true;
 }
 
 static void note_file(const replacement *files, const char *path, const char *what) {

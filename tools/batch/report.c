@@ -7,14 +7,17 @@
 #include <string.h>
 #include <strings.h>
 
+#define MESH_COLUMNS "mesh_triangles", "mesh_area_mm2", "mesh_volume_ml"
 #define KEEP_OR_DROP \
     "name another %s, or add --resume to keep it or --overwrite to drop it" OVERWRITE_WARNING
 
-static const char *const own_names[] = {INPUT_COLUMN,   "status",     "error",      "device",
-                                        "voxels",       "volume_ml",  "thresholds", "lower_bounds",
-                                        "upper_bounds", "nan_voxels", "read_ms",    "compute_ms",
-                                        "write_ms",     "total_ms",   "output",     "fingerprint",
-                                        "output_stamp", "notes",      FORMAT_COLUMN};
+static const char *const own_names[] = {INPUT_COLUMN,   "status",     "error",       "device",
+                                        "voxels",       "volume_ml",  "thresholds",  "lower_bounds",
+                                        "upper_bounds", "nan_voxels", "read_ms",     "compute_ms",
+                                        "write_ms",     "total_ms",   "output",      "fingerprint",
+                                        "output_stamp", "notes",      FORMAT_COLUMN, MESH_COLUMNS};
+/* The last of them are only in the report of a batch that writes meshes, or once did. */
+static const char *const mesh_names[] = {MESH_COLUMNS};
 
 typedef struct column {
     char *name;
@@ -90,7 +93,10 @@ static exit_status add_columns(batch_report *csv) {
     const cohort *batch = csv->previous->batch;
     const table *list = &batch->list, *old = &csv->previous->report;
     const bool keeps_edits = batch->resumes || !batch->overwrites;
-    for (size_t index = 0; index < VH_COUNT(own_names); index++)
+    const bool has_meshes =
+        batch->line.has_mesh || previous_column(csv->previous, mesh_names[0]) != NO_COLUMN;
+    csv->own_count = VH_COUNT(own_names) - (has_meshes ? 0 : VH_COUNT(mesh_names));
+    for (size_t index = 0; index < csv->own_count; index++)
         if (!add_column(csv, own_names[index], index == 0 ? list->input : NO_COLUMN))
             return FAIL_MEMORY();
     for (size_t index = 0; index < list->columns; index++) {
@@ -152,12 +158,12 @@ static void put_figure(FILE *line, const char *name, const json_t *figure) {
 static void put_previous(FILE *line, const batch_report *csv, const column *from, size_t row) {
     const table *old = &csv->previous->report;
     const char *cell = row == NO_ROW ? "" : table_cell(old, row, from->in_previous);
-    const bool is_ours = from < csv->columns + VH_COUNT(own_names) || from->in_list != NO_COLUMN;
+    const bool is_ours = from < csv->columns + csv->own_count || from->in_list != NO_COLUMN;
     char number[NUMBER_SIZE];
     const bool fits = snprintf(number, sizeof number, "%s", cell) < (int)sizeof number;
     replace_decimal_comma(number);
     if (is_ours && old->separator != ',' && fits && is_plain_number(number) &&
-        !strstr(from->name, "voxels"))
+        !strstr(from->name, "voxels") && !strstr(from->name, "triangles"))
         put_cell(line, number);
     else if (is_ours && cell[0] == '\'' && !strchr(cell, ' '))
         put_text(line, unescaped(cell));
@@ -176,7 +182,7 @@ static void put_column(FILE *line, const batch_report *csv, size_t index, const 
     else if (is_listed && (listed[0] || !next->is_editable))
         (next->in_list != list->input && is_plain_number(listed) ? put_cell : put_text)(line,
                                                                                         listed);
-    else if (index < VH_COUNT(own_names) && (figure || !row->keeps_figures))
+    else if (index < csv->own_count && (figure || !row->keeps_figures))
         put_figure(line, next->name, figure);
     else if (next->source &&
              replaces_cell(csv->previous, next->source, row->list_row, row->previous_row))

@@ -17,7 +17,7 @@ typedef struct batch_report {
     report_file *file;
     /* voxhalo's own columns, then the list's, then those that the user added to the report */
     struct column *columns;
-    size_t column_count;
+    size_t column_count, own_count;
     /* the header, a line for each item, and one for each previous row, which is NULL unless kept */
     char **lines;
     size_t line_count;

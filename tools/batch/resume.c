@@ -71,23 +71,41 @@ static exit_status load_report(const cohort *batch, previous_run *out) {
     return STATUS_DONE;
 }
 
+/* The state of a visit to an item's files. */
+typedef struct file_check {
+    item *one;
+    char *const *output;
+    const char *stamps;
+    size_t files;
+    char changed[2 * PATH_MAX]; /* a note on the first that matches no stamp, or "" */
+} file_check;
+
+/* An empty file ends the visit, as a missing one does. */
+static int check_file(void *user, const char *path) {
+    file_check *check = user;
+    char stamp[STAMP_LENGTH + 1];
+    if (!has_content(path) ||
+        !item_could_read(check->one, path, take_stamp(check->output, path, path, stamp)))
+        return -1;
+    if (!check->changed[0] && !strstr(check->stamps, stamp))
+        snprintf(check->changed, sizeof check->changed, CHANGED_NOTE, path);
+    check->files++;
+    return 0;
+}
+
 /* Compares the files of an item whose fingerprint is unchanged with their stamps. */
 static bool check_outputs(const previous_run *previous, item *one, item_history *past) {
-    char path[PATH_MAX], stamp[STAMP_LENGTH + 1], changed[2 * PATH_MAX] = "";
-    size_t files = 0;
+    file_check check = {.one = one, .stamps = past->stamps};
+    const char *changed = check.changed;
     bool are_complete = true;
-    for (char *const *output = one->outputs; *output; output++) {
-        int64_t at = 0;
-        for (; vh_output_file(*output, at, path, sizeof path) && has_content(path); at++) {
-            if (!item_could_read(one, path, take_stamp(output, path, path, stamp)))
-                return false;
-            if (!changed[0] && !strstr(past->stamps, stamp))
-                snprintf(changed, sizeof changed, CHANGED_NOTE, path);
-        }
-        are_complete &= at > 0;
-        files += (size_t)at;
+    for (check.output = one->outputs; *check.output; check.output++) {
+        const size_t before = check.files;
+        vh_visit_output_files(*check.output, check_file, &check);
+        if (one->status != VH_OK)
+            return false;
+        are_complete &= check.files > before;
     }
-    if (!are_complete || files < strlen(past->stamps) / STAMP_LENGTH)
+    if (!are_complete || check.files < strlen(past->stamps) / STAMP_LENGTH)
         return true;
     past->is_finished = changed[0]
                             ? !one->batch->overwrites

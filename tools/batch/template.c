@@ -41,9 +41,11 @@ bool is_field(const token *field, const char *name) {
            strncasecmp(field->text, name, field->length) == 0;
 }
 
-bool is_slice_field(const template_word *word, const token *field) {
-    const vh_format_info *format = vh_format_of_name(word->text);
-    return word->role == ROLE_OUTPUT && format && format->has_slices && is_field(field, "k");
+const char *series_field(const template_word *word, const token *field) {
+    const char *own = word->role == ROLE_OUTPUT ? vh_output_field(word->text) : NULL;
+    const bool is_own = own && field->kind == TOKEN_FIELD && field->length + 2 == strlen(own) &&
+                        strncasecmp(field->text, own + 1, field->length) == 0;
+    return is_own ? own : NULL;
 }
 
 void built_in_field(const token *field, const char *input, size_t row, char value[PATH_MAX]) {
@@ -92,7 +94,7 @@ static word_role role_of(const vh_step_word *word) {
 
 static void add_word(command_template *line, const char *text, size_t value_at, word_role role) {
     template_word *word = &line->words[line->count++];
-    *word = (template_word){text, value_at, role, NULL};
+    *word = (template_word){text, value_at, role, NULL, NULL};
     line->writes |= is_written(word);
 }
 
@@ -115,6 +117,8 @@ static exit_status parse_steps(const arguments *args, command_template *out) {
                              (awaited && (word.role != awaited || word.value_at));
         out->steps_vary |= role != ROLE_OUTPUT && has_field(text);
         add_word(out, text, word.value_at, role);
+        out->words[out->count - 1].step = word.step;
+        out->has_mesh |= word.step == vh_step_named("mesh");
     }
     out->is_malformed |= word.awaits != VH_WORD_NONE;
     return STATUS_DONE;
@@ -170,7 +174,7 @@ exit_status template_check(const command_template *line, const arguments *args, 
             if (next.kind == TOKEN_UNCLOSED)
                 return FAIL(STATUS_USAGE, "%s: a { is not closed; write {{ for the brace itself",
                             word->text);
-            if (next.kind == TOKEN_FIELD && !is_slice_field(word, &next))
+            if (next.kind == TOKEN_FIELD && !series_field(word, &next))
                 TRY(check_field(word->text, &next, list, advice));
         }
     }

@@ -23,7 +23,7 @@ typedef enum word_role {
     ROLE_LENGTHS, /* one such number, or several */
     ROLE_SOURCE,  /* an image or a recipe to read */
     ROLE_NAMES,   /* the file of --names */
-    ROLE_OUTPUT,  /* the file of `save` or -o */
+    ROLE_OUTPUT,  /* the file of `save`, `mesh` or -o */
     ROLE_PREVIEW
 } word_role;
 
@@ -31,6 +31,7 @@ typedef struct template_word {
     const char *text;
     size_t value_at; /* where the value begins, after any "--name=" */
     word_role role;
+    const vh_step_info *step;     /* whose name, operand or option it is; or NULL */
     const option *command_option; /* for the value of --spacing, --volume or the like */
 } template_word;
 
@@ -40,6 +41,7 @@ typedef struct command_template {
     bool steps_vary;   /* The steps contain a field, other than in the name of an output. */
     bool is_malformed; /* The library will refuse the steps, whatever the cells hold. */
     bool writes;
+    bool has_mesh;
 } command_template;
 
 /* Takes the next token from the text. Returns false at its end. */
@@ -47,8 +49,9 @@ bool next_token(const char **text, token *next);
 bool has_field(const char *text);
 /* Field names match in any letter case. */
 bool is_field(const token *field, const char *name);
-/* The library fills in the {k} of a series of slices, even if the list has a column k. */
-bool is_slice_field(const template_word *word, const token *field);
+/* Returns the {k} of slices or the {label} of meshes if the field is that, or else NULL. The
+ * library fills it in, even if the list has a column of that name. */
+const char *series_field(const template_word *word, const token *field);
 /* Gives the value of a field that is not a column, such as {stem}. */
 void built_in_field(const token *field, const char *input, size_t row, char value[PATH_MAX]);
 
