@@ -122,6 +122,16 @@ static nb::list measure(Context &context, const Chain &chain, const Image &input
     return rows_of(vh_context_report(context.get())->table, input.get());
 }
 
+// The chain is one step, and the input one volume.
+static nb::dict results(Context &context, const Chain &chain, const Image &input) {
+    context.work([&] { return vh_chain_run(context.get(), chain.get(), input.get(), nullptr); });
+    const vh_report &report = *vh_context_report(context.get());
+    nb::dict figures;
+    for (size_t index = 0; index < report.result_count; index++)
+        figures[report.results[index].name] = report.results[index].values[0];
+    return figures;
+}
+
 void bind_chains(nb::module_ &module) {
     nb::class_<Chain>(module, "Chain")
         .def("has_step", has_step)
@@ -131,5 +141,6 @@ void bind_chains(nb::module_ &module) {
     module.def("result_size", result_size);
     module.def("halo", halo);
     module.def("measure", measure);
+    module.def("results", results);
     module.def("run", run, nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg().none());
 }

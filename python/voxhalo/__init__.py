@@ -24,6 +24,7 @@ from ._image import Image
 from ._inputs import ImageLike
 from ._label_names import LabelNames
 from ._measure import compare, stats
+from ._mesh import mesh
 from ._read import list_series, read
 from ._session import Settings, StepSettings, release_memory
 from ._steps import *  # noqa: F403
@@ -45,6 +46,7 @@ __all__ = [
     "compare",
     "halo",
     "list_series",
+    "mesh",
     "read",
     "recipe",
     "release_memory",

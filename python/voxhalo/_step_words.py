@@ -83,7 +83,7 @@ def usage_of(steps: Words) -> Usage:
         elif word.option_name == "argmax":
             outline.append("argmax")
         is_first = set(outline[:-1]) <= _STEPS_THAT_PASS_LABELS_ON
-        if is_first and (step in ("select", "relabel") or word.option_name == "per-label"):
+        if is_first and (step in ("select", "relabel", "mesh") or word.option_name == "per-label"):
             input_role = Role.labels
         is_exact |= word.rounds_stored_values or word.step_kind in (StepKind.write, StepKind.table)
         if word.is_step and word.step_kind is not StepKind.naming:
