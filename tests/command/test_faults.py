@@ -17,6 +17,7 @@ LINES = [
     "run in.nii.gz binarize label -o out/a.nii --preview out/a.png",
     "run in.nii.gz median save out/a.hdr threshold --method otsu -o out/a.nii",
     "run in.nii.gz recipe steps.txt -o out/new/{k}.png --json",
+    "run mask.nii mesh out/a.stl --smooth 1 mesh out/new/{label}.ply",
     "info in.nii.gz --at 1,1,1 --json",
     "stats mask.nii --image in.nii.gz",
     "stats mask.nii --json",
@@ -35,6 +36,7 @@ WRITES = [
     "run out/own.hdr gaussian --sigma 1 -o out/own.hdr",
     "run out/own.png median -o out/own.png",
     "run out/own median -o out/own/{k}.png",
+    "run mask.nii mesh out/a.stl mesh out/{label}.ply",
     BATCH + " --overwrite",
 ]
 

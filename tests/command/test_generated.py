@@ -11,6 +11,7 @@ HASHES, NAMES = "tests/unit/hashes.txt", "packaging/names.txt"
 FILES = (
     *(HASHES, NAMES, "docs/steps.md", "packaging/voxhalo.1.in", "python/voxhalo/_steps.py"),
     "src/kernels/median_networks.h",
+    "src/steps/mesh/cube_cases.h",
 )
 
 

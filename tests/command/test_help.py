@@ -102,6 +102,7 @@ def test_kinds_and_roles(described):
     steps = {step["name"]: step for step in described["steps"]}
     kinds = {"median": "image", "crop": "image", "stats": "table", "compare": "table"}
     kinds |= {"save": "write", "as": "name", "use": "recall", "load": "recall", "recipe": "recipe"}
+    kinds |= {"mesh": "write"}
     assert {name: steps[name]["kind"] for name in kinds} == kinds
     roles = [steps[name]["role"] for name in ("and", "load", "save")]
     assert roles == ["labels", "own_grid", None]

@@ -114,6 +114,14 @@ def test_columns_and_fields(voxhalo, tmp_path):
     assert row["output"] == f"./{tmp_path.name}-a-a.nii-1-a.nii"
 
 
+def test_columns_for_meshes(voxhalo, tmp_path):
+    make_inputs(tmp_path)
+    voxhalo("batch", "mask.nii", "--", "mesh", "{stem}-{label}.stl", "--report", "r.csv")
+    (row,) = read_report(tmp_path / "r.csv")
+    added = ["mesh_triangles", "mesh_area_mm2", "mesh_volume_ml"]
+    assert list(row) == [*REPORT.split(), "voxhalo_format", *added]
+
+
 def test_options_of_commands(voxhalo):
     """packaging/names.txt pins those of steps."""
     described = voxhalo.json("help")["commands"]

@@ -105,6 +105,7 @@ def test_only_the_shape_and_spacing_are_needed():
         "distance",
         "recipe lungs",
         "save a.nii",
+        "mesh a.stl",
         "mask a.nii",
     ],
 )

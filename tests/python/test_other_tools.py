@@ -53,6 +53,8 @@ def assert_match(theirs, ours, match, is_distance=False):
         theirs, ours = theirs[INSIDE], ours[INSIDE]
     if amount == "equal":
         assert_array_equal(ours, theirs)
+    elif rest == "of the figure":
+        assert_allclose(ours, theirs, rtol=float(amount.removesuffix("%")) / 100)
     elif rest == "of voxels":
         assert 100 * np.mean(ours == theirs) >= float(amount.removesuffix("%"))
     else:
@@ -77,7 +79,8 @@ def test_scipy(theirs, ours, match):
 
 
 @rows("scikit-image")
-def test_scikit_image(theirs, ours, match):
+def test_scikit_image(tmp_path, monkeypatch, theirs, ours, match):
+    monkeypatch.chdir(tmp_path)
     if "max_size" in theirs:
         pytest.importorskip("skimage", minversion="0.26")
     check(theirs, ours, match, ski=skimage)

@@ -203,7 +203,7 @@ def test_a_batch_of_channels_has_two_volume_axes(form, noise):
 
 def test_every_step_is_a_typed_and_documented_function(command):
     for step in json.loads(command("help", "--json"))["steps"]:
-        if step["kind"] in ("name", "recall", "write"):
+        if step["kind"] in ("name", "recall") or step["name"] == "save":
             continue
         name = step["name"].replace("-", "_") + "_" * (step["name"] in ("and", "or"))
         function = getattr(voxhalo, name)

@@ -44,6 +44,7 @@ static const long_job jobs[] = {
     {VH_INT32, INT32_MAX, {128, 128, 256}, "threshold --classes 3"},
     {VH_INT32, 100000, {256, 256, 128}, "stats"},
     {VH_UINT8, 40, {128, 128, 64}, "compare"},
+    {VH_UINT8, 2, {96, 96, 96}, "mesh a.ply --smooth 2"},
     {VH_INT16, 4000, {512, 512, 128}, "save a.nii.gz"},
     {VH_UINT8, 200, {3000, 3000, 1}, "save a.png"}};
 
