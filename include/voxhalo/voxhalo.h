@@ -30,6 +30,7 @@
 #include "voxhalo/measure.h"
 #include "voxhalo/mesh.h"
 #include "voxhalo/resample.h"
+#include "voxhalo/skeleton.h"
 #include "voxhalo/step_info.h"
 #include "voxhalo/steps.h"
 #include "voxhalo/table.h"

@@ -119,6 +119,8 @@ enum { VH_MAX_RANKS = 2 * (VH_MAX_NUMBERS + 1) };
 /* These are upper bounds on GPU bytes per voxel, for the primitives that cannot run in slabs. */
 enum { VH_DISTANCE_GPU_BYTES = 16, VH_GEODESIC_GPU_BYTES = 20 };
 
+struct vh_thinning;
+
 typedef struct vh_backend {
     vh_memory memory;
 
@@ -218,6 +220,8 @@ typedef struct vh_backend {
                                  const vh_volume *out, bool *overflowed);
     /* Counts the steps across plateaus. All pointers in `plateaus` are in the back end's memory. */
     vh_status (*count_steps)(vh_context *context, const vh_plateaus *plateaus);
+    /* Thins a mask in place, as kernels/thinning.h describes. */
+    vh_status (*thin)(vh_context *context, const struct vh_thinning *thinning);
 
     /* These three interpolate as kernels/interpolation.h says. Linear and cubic give float32, and
      * cubic takes the spline's float32 coefficients. The others keep the type. Here the stack has
@@ -266,7 +270,8 @@ typedef struct vh_backend {
     X(value_range) X(histogram) X(sort) X(tabulate) X(sum) X(sum_boxes) X(sum_labels) \
     X(sum_differences) X(map) X(look_up) X(reindex) X(select) X(select_non_zero) X(set_bits) X(expand) X(count) \
     X(bounding_box) X(logic) X(dilate) X(dilate_values) X(distance) X(find_components) X(keep_seeded) X(filter_components) X(number_components) \
-    X(write_labels) X(geodesic_labels) X(count_steps) X(resample) X(resample_argmax) X(resample_affine) X(argmax) \
+    X(write_labels) X(geodesic_labels) X(count_steps) X(thin) \
+    X(resample) X(resample_argmax) X(resample_affine) X(argmax) \
     X(rank_labels) X(select_changes) X(rank_bits) X(sort_keys) X(for_items) X(find_nearest) \
     X(shrink_for_bias) X(fit_bias) X(apply_bias)
 /* clang-format on */

@@ -9,6 +9,7 @@
 #include "kernels/label_filter.h"
 #include "kernels/label_holes.h"
 #include "kernels/label_stack.h"
+#include "kernels/line_measures.h"
 #include "kernels/nearest.h"
 #include "kernels/nearest_results.h"
 #include "kernels/samples.h"
@@ -64,6 +65,8 @@
     X(count_shares, vh_component_shares) \
     X(judge_shares, vh_component_shares) \
     X(keep_judged, vh_component_shares) \
+    X(find_lines, vh_line_measures) \
+    X(measure_lines, vh_line_measures) \
     X(write_coordinates, vh_coordinate_work) \
     X(sample_hessian, vh_hessian_samples) \
     X(sample_noise, vh_noise_samples)

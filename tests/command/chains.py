@@ -51,7 +51,8 @@ CHAINS = {
     "distances": """
         use tissue distance
         use tissue distance --signed
-        use tissue split --depth 0.5""",
+        use tissue split --depth 0.5
+        use tissue skeleton""",
     "values": """
         use input threshold --upper {middle} as dark
         and @tissue or @dark subtract @tissue invert

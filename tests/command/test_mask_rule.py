@@ -9,7 +9,7 @@ from scipy import ndimage
 SHAPE = (70, 9, 8)
 MASK = speckle(SHAPE, 0.3)
 ON_MASKS = [
-    *("keep --largest 1", "fill", "label", "distance", "invert", "split"),
+    *("keep --largest 1", "fill", "label", "distance", "invert", "split", "skeleton"),
     *(f"{step} --radius 1" for step in ("dilate", "erode", "open", "close")),
     *(f"{step} mask.nii" for step in ("and", "or", "subtract")),
 ]

@@ -17,7 +17,7 @@ SKEWED = np.array([[0.5, 0.25, -0.5, 0], [0, -1, 0.375, 1], [0.125, 0, 1.5, 2], 
 CUBE = np.ones((10, 10, 10), "uint8")
 IN_MILLIMETRES = [
     *("gaussian --sigma 1", "dilate --radius 2", "close --radius 0,0,2", "distance"),
-    *("erode --radius 2", "open --radius 2"),
+    *("erode --radius 2", "open --radius 2", "skeleton"),
     *("keep --min-volume 0.1", "grow --seed 1,1,1 --lower 1 --max-volume 99"),
     *("grow-labels --seeds @input", "split"),
 ]

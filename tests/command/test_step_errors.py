@@ -83,6 +83,7 @@ WRONG_LINES = [
     ("mesh a.stl --smooth 0.5", "--smooth"),
     ("distance --signed=yes", "--signed"),
     ("distance --singed", "did you mean --signed?"),
+    ("skeleton --connectivity 6", "--connectivity"),
     ("and", "IMAGE"),
     ("or @nothing", "nothing"),
     ("subtract", "IMAGE"),

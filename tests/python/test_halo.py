@@ -103,6 +103,7 @@ def test_only_the_shape_and_spacing_are_needed():
         "label --per-label",
         "relabel --by size",
         "distance",
+        "skeleton",
         "recipe lungs",
         "save a.nii",
         "mesh a.stl",

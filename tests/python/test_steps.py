@@ -102,6 +102,15 @@ def test_morphology_and_distance_use_the_spacing(form, noise):
     assert_allclose(on_host(found), depth(inside, SPACING) - depth(~inside, SPACING), rtol=1e-6)
 
 
+def test_the_skeleton_does_not_depend_on_the_order_in_memory(form, noise):
+    inside = ndimage.gaussian_filter(noise.astype(float), 1) > noise.mean()
+    found, expected = {}, {}
+    lines = voxhalo.skeleton(np.asfortranarray(inside), spacing=SPACING, results=expected)
+    same(voxhalo.skeleton(form(inside), spacing=SPACING, results=found), lines)
+    assert all(found[name] == expected[name] for name in ("length_mm", "ends", "branches"))
+    assert 0 < expected["branches"] < expected["voxels"] < inside.sum()
+
+
 def test_labels_are_numbered_in_the_order_of_memory(noise):
     inside = noise > 400
     results = {}

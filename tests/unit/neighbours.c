@@ -124,6 +124,16 @@ static void search_lines(const volume *v, int axis, double unit, double *squares
 }
 
 /* The square is a sum over the axes, so its least can be found one axis after another. */
+double millimetres_along(const volume *v, const double offset[3]) {
+    double square = 0;
+    for (int row = 0; row < 3; row++) {
+        const double *a = v->each->input->geometry.affine[row];
+        const double along = a[0] * offset[0] + a[1] * offset[1] + a[2] * offset[2];
+        square += along * along;
+    }
+    return sqrt(square);
+}
+
 double *distances_to(const volume *v, bool set, const double units[3]) {
     double *distances = calloc(v->count, sizeof *distances);
     for (int64_t index = 0; index < v->count; index++)

@@ -30,6 +30,8 @@ typedef struct faces {
 faces faces_of(const volume *v, int32_t sides);
 bool touches(const volume *v, const faces *meant, int64_t index);
 
+/* The length in the patient of an offset in voxels. */
+double millimetres_along(const volume *v, const double offset[3]);
 /* Distances to the nearest set or unset voxel, with `units` as the spacing. To be freed. */
 double *distances_to(const volume *v, bool set, const double units[3]);
 

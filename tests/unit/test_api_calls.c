@@ -290,6 +290,10 @@ START_TEST(balls_and_distances_are_in_millimetres) {
     ASSERT_OK(vh_close(context, mask, &ball, &out));
     assert_drawn(VH_UINT8, "1111000");
 
+    ASSERT_OK(vh_skeleton(context, mask, &out));
+    assert_drawn(VH_UINT8, "1101000");
+    ck_assert_double_eq(vh_context_result(context, "length_mm"), 2);
+
     ASSERT_OK(vh_distance(context, mask, NULL, &out));
     assert_drawn(VH_FLOAT32, "4202000");
     vh_distance_options distance = VH_DISTANCE_OPTIONS;

@@ -25,6 +25,7 @@ static const long_job jobs[] = {
     {VH_INT32, 4000, {160, 130, 130}, "dilate --grey --radius 40"},
     {VH_UINT8, 200, {1024, 2048, 1}, "gaussian --sigma 500"},
     {VH_UINT8, 2, {256, 256, 256}, "distance --signed"},
+    {VH_UINT8, 2, {256, 256, 128}, "skeleton"},
     {VH_UINT8, 2, {256, 256, 256}, "erode --radius 1 dilate --radius 40"},
     {VH_UINT8, 2, {512, 512, 320}, "label --connectivity 26"},
     {VH_UINT8,

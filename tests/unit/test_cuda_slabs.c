@@ -123,6 +123,7 @@ static const struct {
     {"keep --largest 1 --not-touching left", " runs", 4 * MIB},
     {"fill", " runs", MIB},
     {"distance --signed", "distances", MIB},
+    {"skeleton", "distances", MIB},
     {"grow-labels --seeds @input", "geodesic labels", 2 * MIB},
     {"watershed --seeds @input", "no slabs", 2 * MIB},
     {"split", "no slabs", 2 * MIB},

@@ -32,6 +32,7 @@ static const struct {
     {"holed", "fill"},
     {"holed", "fill --per-slice k"},
     {"holed", "distance --signed"},
+    {"mask", "skeleton"},
     {"noise", "hysteresis --low 650 --high 997"},
     {"noise", "grow --seeds @specks --upper 349"},
     {"noise", "grow --seeds @specks --upper 349 --max-volume 50000vox --tighten upper"},

@@ -20,14 +20,8 @@ static void fill_mask(const volume *v) {
 }
 
 static double millimetres(const volume *v, const int64_t offset[3]) {
-    double square = 0;
-    for (int row = 0; row < 3; row++) {
-        const double *a = v->each->input->geometry.affine[row];
-        const double along =
-            a[0] * (double)offset[0] + a[1] * (double)offset[1] + a[2] * (double)offset[2];
-        square += along * along;
-    }
-    return sqrt(square);
+    return millimetres_along(v,
+                             (double[]){(double)offset[0], (double)offset[1], (double)offset[2]});
 }
 
 static void check_fill(const volume *v) {
