@@ -52,6 +52,7 @@ __all__ = [
     "resample",
     "rescale",
     "select",
+    "skeleton",
     "split",
     "subtract",
     "threshold",
@@ -1113,6 +1114,29 @@ def distance(
         (_keywords.flag, "signed", signed),
     ]
     return apply_step("distance", "distance", image, options, settings)
+
+
+def skeleton(
+    image: Kind,
+    **settings: Unpack[StepSettings],
+) -> Kind:
+    """Thin a mask to its centre lines.
+
+    This removes voxels in the order of their depth in millimetres, until lines of one voxel remain.
+    They have the mask's components, tunnels and cavities, with 26 neighbours for the mask and 6 for
+    the background, which also surrounds the image. Bumps of a voxel or two get no branch, and a
+    ball shrinks to a point. A cavity leaves a closed surface, so put `fill` first if you want only
+    lines. Reports `voxels`, `length_mm`, `ends` and `branches`. An end is a voxel with one
+    neighbour. Touching voxels with over two neighbours are one junction, and so is a surface. A
+    branch is a line between ends or junctions, or a ring. The length is that of all branches, after
+    the voxels' steps are smoothed out; surfaces and lone voxels add nothing.
+
+    Args:
+        image: An array or an image. The result is a new one of the same kind.
+        **settings: `spacing`, `device`, `results` and the rest of `StepSettings`.
+    """
+    options: _keywords.Options = []
+    return apply_step("skeleton", "skeleton", image, options, settings)
 
 
 def select(
