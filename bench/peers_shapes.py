@@ -10,6 +10,7 @@ from operations import Method, Operation
 from shape_operations import Mesh, Watershed
 
 OTHER_LABELS = 0.01  # of the voxels; the peers divide a basin without a seed otherwise
+OTHER_LINES = 0.5  # of their voxels; scikit-image thins in another order, and loses small parts
 OTHER_VOLUME = 0.05  # the peers' tables join other corners of a cube
 
 
@@ -24,7 +25,7 @@ def skimage_shapes(operation: Operation, image: Array) -> Iterator[Method]:
         flood = partial(segmentation.watershed, image, operation.seeds(image.shape))
         yield Method(flood, tolerance=OTHER_LABELS)
     elif operation.name == "skeleton":
-        yield Method(partial(morphology.skeletonize, image))
+        yield Method(partial(morphology.skeletonize, image), tolerance=OTHER_LINES)
     elif is_plain_mesh(operation):
         march = partial(measure.marching_cubes, numpy.pad(image, 1), 0.5, method="lorensen")
         yield Method(march, lambda mesh: mesh[0][mesh[1]], tolerance=OTHER_VOLUME)

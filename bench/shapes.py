@@ -13,7 +13,7 @@ from growth import size_table
 from images import Array, Shape
 from machine import ColdCpu, Cpu, Machine
 from operations import Method, Operation, Peer
-from peers_shapes import OTHER_VOLUME, simpleitk_shapes, skimage_shapes, zmesh_shapes
+from peers_shapes import simpleitk_shapes, skimage_shapes, zmesh_shapes
 from processes import describe_cpu, pin
 from report import Report
 from resampling_checks import on_host
@@ -22,7 +22,6 @@ from shape_operations import Mesh, Plain, ShapeImage, Watershed, far_corners
 from workloads import Workload
 
 SPLIT, SKELETON = Plain("split"), Plain("skeleton")
-OTHER_TOPOLOGY = 0.05  # scikit-image drops some small components
 
 
 class ShapeComparison(AnatomyComparison):
@@ -40,19 +39,17 @@ class ShapeComparison(AnatomyComparison):
             written = operation.path.read_bytes()
             method.run()
             return operation.path.read_bytes() == written
+        if operation == SKELETON and self.peers and topology(ours) != topology(image):
+            return False
         return bool((on_host(ours) == method.to_array(method.run())).all())
 
     def agrees(self, workload: Workload, method: Method, ours: Array, theirs: Array) -> bool:
         operation = workload.operation
         if isinstance(operation, Mesh):
             own = enclosed_volume(triangles_in(operation.path))
-            return abs(abs(enclosed_volume(theirs)) - own) <= OTHER_VOLUME * own
+            return abs(abs(enclosed_volume(theirs)) - own) <= method.tolerance * own
         if operation == SKELETON:
-            wanted = topology(self.array(workload.image))
-            return topology(ours) == wanted and all(
-                abs(found - count) <= OTHER_TOPOLOGY * abs(count) + 1
-                for found, count in zip(topology(theirs), wanted, strict=True)
-            )
+            return bool(abs(theirs.sum() / ours.sum() - 1) <= method.tolerance)
         return bool((ours != theirs).mean() <= method.tolerance)
 
     def ordinary(self, shape: Shape) -> list[Workload]:

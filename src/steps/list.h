@@ -9,8 +9,7 @@
     X(gaussian) X(median) X(nlm) X(bilateral) X(diffuse) X(gradient) X(vesselness) \
     X(bias) X(rescale) X(window) X(nan) X(clip) X(normalize) X(cast) X(plus) X(minus) X(times) X(divide) \
     X(threshold) X(binarize) X(hysteresis) X(grow) X(grow_labels) X(watershed) X(split) \
-    X(label) X(keep) X(choose) X(fill) X(dilate) X(erode) X(open) X(close) X(distance) \
-    X(skeleton) \
+    X(label) X(keep) X(choose) X(fill) X(dilate) X(erode) X(open) X(close) X(distance) X(skeleton) \
     X(select) X(relabel) \
     X(and) X(or) X(subtract) X(invert) X(mask) \
     X(crop) X(pad) X(reorient) X(resample) X(coordinate) X(argmax) \

@@ -158,8 +158,9 @@ def test_labelled_seeds_compete(form):
     seeds = np.zeros(values.shape, int)
     seeds[0, 1, 0], seeds[3, 2, 9] = 4, 9
     same(voxhalo.grow_labels(form(values), form(seeds)), np.where(values, 9, 4))
-    values[:, :, 7:], values[:, :, 7], values[:, :, 8] = 0, 200, 1
-    same(voxhalo.watershed(form(values), form(seeds)), np.where(np.indices(values.shape)[2] > 7, 9, 4))
+    ridge = np.tile(np.uint8([0, 0, 0, 0, 0, 0, 0, 200, 1, 0]), (4, 6, 1))
+    flooded = voxhalo.watershed(form(ridge), form(seeds))
+    same(flooded, np.tile([4] * 8 + [9] * 2, (4, 6, 1)))
 
 
 def test_split_follows_the_spacing(form):
