@@ -53,7 +53,7 @@ class Comparison:
         self.report, self.machine, self.shrink = report, machine, arguments.shrink
         self.peers = {} if arguments.no_peers else peers
         self.library, *self.later_builds = map(Library, arguments.library)
-        self.scan = self.library.read(arguments.scan) if arguments.scan else None
+        self.scan: Array = self.library.read(arguments.scan) if arguments.scan else None
         self.own_ms: dict[tuple[Operation, Image], float] = {}
         self.array = lru_cache(4)(lambda image: machine.make(image, self.scan))
         self.copy_ms = cache(machine.copy_ms)
