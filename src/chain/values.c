@@ -88,6 +88,8 @@ static const char *expected_form(const vh_option *option, bool scanned, const nu
     case VH_OPTION_NUMBER:
         if (single)
             return NULL;
+        if (option->is_in_mm)
+            return "one number of millimetres, like 1.5";
         return option->info.min < 0 ? "one number, like -500 or 1.5" : "one number, like 1.5";
     case VH_OPTION_NUMBERS:
         if (any_count)

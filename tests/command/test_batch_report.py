@@ -355,3 +355,18 @@ def test_rows_outlive_a_signal(voxhalo, tmp_path, scans, report, number):
     save(tmp_path / "slow.nii", np.zeros((3, 3, 3), "uint8"))
     assert statuses(voxhalo.json(*words)) == ["skipped", "skipped", "ok", "ok"]
     assert read_report(report)[:2] == done
+
+
+def test_the_figures_of_split_and_skeleton_get_columns_also_from_a_recipe(voxhalo, tmp_path):
+    rods = np.zeros((30, 9, 5, 2), "uint8")
+    rods[2:23, 2, 2] = rods[2:13, 6, 2, 1] = 1
+    save(tmp_path / "rods.nii", rods)
+    (tmp_path / "lines.txt").write_text("split use input skeleton")
+    voxhalo("batch", "rods.nii", *REPORT, "--", "recipe", "lines.txt")
+    (row,) = read_report(tmp_path / "report.csv")
+    assert dict(list(row.items())[-4:]) == {
+        "split_components": "'1 2",
+        "skeleton_length_mm": "'20 30",
+        "skeleton_ends": "'2 4",
+        "skeleton_branches": "'1 2",
+    }

@@ -103,6 +103,8 @@ def test_a_label_whose_file_is_a_link_is_written_through_it(voxhalo, tmp_path):
         ("mesh out/{stem}.stl --smooth", "needs a value"),
         ("mesh out/{stem}.stl --smooth 1 mediann", "median"),
         ("mesh out/{stem}/{label}/a.stl", "not a folder's"),
+        ("mesh out/{stem}_{{LABEL}}.stl", "small letters"),
+        ("mesh out/{stem}_{{label:03d}}.stl", "without a format"),
         ("-o out/{stem}.stl", "`mesh FILE`"),
         ("-o out/{stem}{label}.nii", "no {label}"),
         ("recipe steps.txt -o out/{name}", "a recipe's `mesh`"),

@@ -13,6 +13,7 @@ typedef struct cohort {
     bool takes_checksums; /* They cost a read of each file, so only a report and --json get them. */
     table list;           /* that of --list, or one that is made of the inputs */
     command_template line;
+    unsigned step_figures; /* a bit for each that some row gives; preflight finds them */
     size_t items;          /* An item is a row of the list that belongs to this shard. */
     char report[PATH_MAX]; /* the path of this shard's report, or "" */
     char table[PATH_MAX];  /* likewise its table */

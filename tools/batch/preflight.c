@@ -2,6 +2,7 @@
 
 #include "../signals.h"
 #include "item.h"
+#include "step_figures.h"
 #include "util/paths.h"
 
 #include <string.h>
@@ -40,7 +41,17 @@ static void check_sources(item *one, const char *folder) {
     }
 }
 
-static exit_status check_items(vh_context *context, const cohort *batch, vh_path_list **paths) {
+/* A planned chain has the steps of its recipes, and only the command line those that write. */
+static unsigned figures_of(const item *one) {
+    unsigned given = 0;
+    for (size_t index = 0; one->chain && index < vh_chain_length(one->chain); index++)
+        given |= step_figures_of(vh_chain_step(one->chain, index));
+    for (size_t index = 0; index < one->batch->line.step_words; index++)
+        given |= step_figures_of(one->batch->line.words[index].step);
+    return given;
+}
+
+static exit_status check_items(vh_context *context, cohort *batch, vh_path_list **paths) {
     item first = {0}; /* Only the status and error of the first failure are kept. */
     size_t planned = 0, failed_alike = 0;
     char pictures[PATH_MAX] = "";
@@ -54,6 +65,7 @@ static exit_status check_items(vh_context *context, const cohort *batch, vh_path
             item_fails(&first, one.status, "%s", one.error);
             failed_alike += strcmp(one.error, first.error) == 0;
         }
+        batch->step_figures |= figures_of(&one);
         const bool has_memory =
             one.status != VH_ERROR_MEMORY && add_paths(context, &one, paths) == VH_OK;
         check_sources(&one, pictures);
@@ -109,7 +121,7 @@ static exit_status refuse_conflict(const cohort *batch, const vh_path_conflict *
                 writer, other, found->path);
 }
 
-static exit_status check_all(vh_context *context, const cohort *batch, vh_path_list **paths) {
+static exit_status check_all(vh_context *context, cohort *batch, vh_path_list **paths) {
     const arguments *args = batch->args;
     if (args->list)
         TRY(checked(context,
@@ -137,7 +149,7 @@ static exit_status check_all(vh_context *context, const cohort *batch, vh_path_l
     return found ? refuse_conflict(batch, found) : STATUS_DONE;
 }
 
-exit_status preflight(vh_context *context, const cohort *batch) {
+exit_status preflight(vh_context *context, cohort *batch) {
     vh_path_list *paths = NULL;
     const exit_status status = check_all(context, batch, &paths);
     vh_path_list_free(paths);

@@ -4,7 +4,7 @@
 
 #include "cohort.h"
 
-/* Refuses a mistake that all items share, and paths that conflict. */
-exit_status preflight(vh_context *context, const cohort *batch);
+/* Refuses a mistake that all items share, and paths that conflict. It sets batch->step_figures. */
+exit_status preflight(vh_context *context, cohort *batch);
 
 #endif

@@ -2,22 +2,20 @@
 
 #include "../cells.h"
 #include "../json.h"
+#include "step_figures.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
-#define MESH_COLUMNS "mesh_triangles", "mesh_area_mm2", "mesh_volume_ml"
 #define KEEP_OR_DROP \
     "name another %s, or add --resume to keep it or --overwrite to drop it" OVERWRITE_WARNING
 
-static const char *const own_names[] = {INPUT_COLUMN,   "status",     "error",       "device",
-                                        "voxels",       "volume_ml",  "thresholds",  "lower_bounds",
-                                        "upper_bounds", "nan_voxels", "read_ms",     "compute_ms",
-                                        "write_ms",     "total_ms",   "output",      "fingerprint",
-                                        "output_stamp", "notes",      FORMAT_COLUMN, MESH_COLUMNS};
-/* The last of them are only in the report of a batch that writes meshes, or once did. */
-static const char *const mesh_names[] = {MESH_COLUMNS};
+static const char *const own_names[] = {INPUT_COLUMN,   "status",     "error",      "device",
+                                        "voxels",       "volume_ml",  "thresholds", "lower_bounds",
+                                        "upper_bounds", "nan_voxels", "read_ms",    "compute_ms",
+                                        "write_ms",     "total_ms",   "output",     "fingerprint",
+                                        "output_stamp", "notes",      FORMAT_COLUMN};
 
 typedef struct column {
     char *name;
@@ -37,7 +35,12 @@ bool is_own_column(const char *name) {
     for (size_t index = 0; index < VH_COUNT(own_names); index++)
         if (strcasecmp(own_names[index], name) == 0)
             return true;
-    return false;
+    return step_figure_named(name) != NULL;
+}
+
+static bool is_count(const char *name) {
+    const step_figure *figure = step_figure_named(name);
+    return figure ? figure->is_count : strstr(name, "voxels") != NULL;
 }
 
 static bool has_column(const batch_report *csv, const char *name) {
@@ -93,12 +96,17 @@ static exit_status add_columns(batch_report *csv) {
     const cohort *batch = csv->previous->batch;
     const table *list = &batch->list, *old = &csv->previous->report;
     const bool keeps_edits = batch->resumes || !batch->overwrites;
-    const bool has_meshes =
-        batch->line.has_mesh || previous_column(csv->previous, mesh_names[0]) != NO_COLUMN;
-    csv->own_count = VH_COUNT(own_names) - (has_meshes ? 0 : VH_COUNT(mesh_names));
-    for (size_t index = 0; index < csv->own_count; index++)
+    for (size_t index = 0; index < VH_COUNT(own_names); index++)
         if (!add_column(csv, own_names[index], index == 0 ? list->input : NO_COLUMN))
             return FAIL_MEMORY();
+    for (int index = 0; index < STEP_FIGURE_COUNT; index++) {
+        const char *name = step_figures[index].column;
+        const bool is_wanted =
+            batch->step_figures >> index & 1 || previous_column(csv->previous, name) != NO_COLUMN;
+        if (is_wanted && !add_column(csv, name, NO_COLUMN))
+            return FAIL_MEMORY();
+    }
+    csv->own_count = csv->column_count;
     for (size_t index = 0; index < list->columns; index++) {
         const char *name = table_name(list, index);
         if (index == list->input || !name[0])
@@ -163,7 +171,7 @@ static void put_previous(FILE *line, const batch_report *csv, const column *from
     const bool fits = snprintf(number, sizeof number, "%s", cell) < (int)sizeof number;
     replace_decimal_comma(number);
     if (is_ours && old->separator != ',' && fits && is_plain_number(number) &&
-        !strstr(from->name, "voxels") && !strstr(from->name, "triangles"))
+        !is_count(from->name))
         put_cell(line, number);
     else if (is_ours && cell[0] == '\'' && !strchr(cell, ' '))
         put_text(line, unescaped(cell));
@@ -265,7 +273,8 @@ static exit_status keep_unmatched_rows(batch_report *csv) {
 
 exit_status report_build(const previous_run *previous, report_file *file, batch_report *out) {
     const cohort *batch = previous->batch;
-    const size_t columns = VH_COUNT(own_names) + 2 * batch->list.columns + previous->report.columns;
+    const size_t columns = VH_COUNT(own_names) + STEP_FIGURE_COUNT + 2 * batch->list.columns +
+                           previous->report.columns;
     const size_t lines = 1 + batch->items + previous->report.rows;
     *out = (batch_report){.previous = previous,
                           .file = file,

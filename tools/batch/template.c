@@ -118,7 +118,6 @@ static exit_status parse_steps(const arguments *args, command_template *out) {
         out->steps_vary |= role != ROLE_OUTPUT && has_field(text);
         add_word(out, text, word.value_at, role);
         out->words[out->count - 1].step = word.step;
-        out->has_mesh |= word.step == vh_step_named("mesh");
     }
     out->is_malformed |= word.awaits != VH_WORD_NONE;
     return STATUS_DONE;

@@ -41,7 +41,6 @@ typedef struct command_template {
     bool steps_vary;   /* The steps contain a field, other than in the name of an output. */
     bool is_malformed; /* The library will refuse the steps, whatever the cells hold. */
     bool writes;
-    bool has_mesh;
 } command_template;
 
 /* Takes the next token from the text. Returns false at its end. */

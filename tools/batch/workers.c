@@ -6,6 +6,7 @@
 #include "../work.h"
 #include "pool.h"
 #include "replace.h"
+#include "step_figures.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -41,7 +42,7 @@ typedef struct job {
 } job;
 
 typedef struct figures {
-    json_t *bounds; /* and the results of `mesh`; each member is an array */
+    json_t *bounds; /* and the figures of steps; each member is an array */
     double voxels;  /* of the current image, or NaN if no step has counted them */
     double nan_voxels, read_ms, compute_ms, write_ms;
     bool used_gpu;
@@ -97,20 +98,6 @@ static void add_bounds(figures *found, const vh_report *step) {
     }
 }
 
-/* What `mesh` reports goes into columns like mesh_triangles. */
-static void add_written(figures *found, const vh_report *step) {
-    for (size_t index = 0; index < step->result_count; index++) {
-        char name[64];
-        snprintf(name, sizeof name, "%s_%s", step->step, step->results[index].name);
-        if (!is_own_column(name))
-            continue;
-        if (!json_object_get(found->bounds, name))
-            json_object_set_new(found->bounds, name, json_array());
-        json_array_append_new(json_object_get(found->bounds, name),
-                              number_json(step->results[index].values[0]));
-    }
-}
-
 /* The result is counted before the last step, which commits the files. */
 static vh_status run_steps(job *work, vh_context *context, vh_run *run, figures *found) {
     const vh_chain *chain = work->item.chain;
@@ -132,7 +119,7 @@ static vh_status run_steps(job *work, vh_context *context, vh_run *run, figures 
         status = interrupted() ? VH_ERROR_CANCELLED : vh_run_step(run);
         const vh_report *step = vh_context_report(context);
         if (status == VH_OK || work->files.is_rejected) /* The last step has then done its work. */
-            add_written(found, step);
+            add_step_figures(found->bounds, step);
         if (status != VH_OK)
             return status;
         add_figures(found, vh_chain_step(chain, index)->kind, step);

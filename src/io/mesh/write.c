@@ -37,6 +37,9 @@ vh_status vh_check_mesh_output(vh_context *context, const char *path) {
                        "mesh of each label",
                        path);
     const char *field = strstr(path, VH_LABEL_FIELD);
+    if (!field && (strcasestr(path, VH_LABEL_FIELD) || strcasestr(path, "{label:")))
+        return vh_fail(context, VH_ERROR_ARGUMENT,
+                       "%s: write {label} just so, in small letters and without a format", path);
     if (field && field < vh_base_name(path))
         return vh_fail(context, VH_ERROR_ARGUMENT,
                        "%s: {label} belongs in the file's name, not a folder's, like "

@@ -97,9 +97,9 @@ vh_status vh_check_stale_files(vh_context *context, const char *output, const vh
         return VH_OK;
     if (series->labels)
         return vh_fail_file(context, path,
-                            "this mesh is of no label of the image, and would remain among the "
-                            "%" PRId64 " of %s; remove the old meshes, or write to another folder",
-                            series->count, output);
+                            "the image has no such label, so this old mesh would remain among the "
+                            "new ones of %s; remove the old meshes, or write to another folder",
+                            output);
     return vh_fail_file(context, path,
                         "this slice of another volume would remain among the %" PRId64
                         " of %s; remove the old slices, or write to another folder",
