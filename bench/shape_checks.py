@@ -7,10 +7,16 @@ from images import Array
 
 STL_HEADER = 84
 STL_TRIANGLE = numpy.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("spare", "<u2")])
+PLY_TRIANGLE = numpy.dtype([("count", "u1"), ("corners", "<i4", 3)])
 
 
 def triangles_in(path: Path) -> Array:
-    return numpy.fromfile(path, STL_TRIANGLE, offset=STL_HEADER)["corners"]
+    if path.suffix == ".stl":
+        return numpy.fromfile(path, STL_TRIANGLE, offset=STL_HEADER)["corners"]
+    head, _, body = path.read_bytes().partition(b"end_header\n")
+    count = int(head.partition(b"element vertex")[2].split()[0])
+    vertices = numpy.frombuffer(body, "<f4", 3 * count).reshape(-1, 3)
+    return vertices[numpy.frombuffer(body, PLY_TRIANGLE, offset=vertices.nbytes)["corners"]]
 
 
 def enclosed_volume(triangles: Array) -> float:

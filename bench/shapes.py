@@ -22,6 +22,7 @@ from shape_operations import Mesh, Plain, ShapeImage, Watershed, far_corners
 from workloads import Workload
 
 SPLIT, SKELETON = Plain("split"), Plain("skeleton")
+MESHES = (("mesh", "bone.stl"), ("mesh", "bone.ply"), ("mesh --smooth 10", "bone.stl"))
 
 
 class ShapeComparison(AnatomyComparison):
@@ -91,9 +92,10 @@ def main() -> int:
     comparison = ShapeComparison(report, arguments, machine, peers)
     steps = comparison.ordinary(HALF if is_cpu else FULL)
     with tempfile.TemporaryDirectory() as folder:
-        path, bone = Path(folder, "bone.stl"), steps[-1].image
-        names = ("mesh", "mesh --smooth 10") if is_cpu else ()
-        meshes = [Workload(Mesh(name, path=path), bone) for name in names]
+        meshes = [
+            Workload(Mesh(name, path=Path(folder, file)), steps[-1].image)
+            for name, file in (MESHES if is_cpu else ())
+        ]
         comparison.run("Shapes", steps + meshes)
         comparison.peers = {}
         comparison.run(

@@ -95,6 +95,15 @@ void expect_by_position(const volume *v, vh_type type, const int64_t size[3], do
     free(wanted);
 }
 
+void expect_int32_labels(const volume *v, const double *wanted) {
+    expect_voxels(v, VH_INT32, wanted);
+    double voxels = 0;
+    for (int64_t index = 0; index < v->count; index++)
+        voxels += wanted[index] != 0;
+    EXPECT(*reported(v, "voxels", 1) == voxels, v->each, 0);
+    EXPECT(v->each->expected->content == VH_CONTENT_LABELS, v->each, 0);
+}
+
 void expect_mask(const volume *v, const double *wanted) {
     double *mask = calloc(v->count, sizeof *mask), voxels = 0;
     for (int64_t index = 0; index < v->count; index++)

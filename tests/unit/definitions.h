@@ -48,6 +48,8 @@ void expect_extent(const volume *v, vh_type type, const extent *box, double outs
 void expect_by_position(const volume *v, vh_type type, const int64_t size[3], double outside);
 /* A mask of the non-zero ones, and their number as "voxels". */
 void expect_mask(const volume *v, const double *wanted);
+/* int32 labels, and the number of the non-zero ones as "voxels". */
+void expect_int32_labels(const volume *v, const double *wanted);
 /* This volume's values of a result that must have `count` of them. */
 const double *reported(const volume *v, const char *name, size_t count);
 

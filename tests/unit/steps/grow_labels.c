@@ -128,12 +128,7 @@ static void check_grow_labels(const volume *v) {
             costs[index] = labels[index] != 0 ? 0 : INFINITY;
         }
         relax(v, neighbours_of(options->connectivity, -1), costs, labels);
-        expect_voxels(v, VH_INT32, labels);
-        double voxels = 0;
-        for (int64_t index = 0; index < v->count; index++)
-            voxels += labels[index] != 0;
-        EXPECT(*reported(v, "voxels", 1) == voxels, v->each, 0);
-        EXPECT(v->each->expected->content == VH_CONTENT_LABELS, v->each, 0);
+        expect_int32_labels(v, labels);
     }
     free(costs);
     free(labels);

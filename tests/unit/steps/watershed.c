@@ -13,12 +13,7 @@ static void check_watershed(const volume *v) {
     }
     if (!is_refused(v, !are_labels || !has_seed)) {
         flood_from_seeds(v, v->values, labels);
-        expect_voxels(v, VH_INT32, labels);
-        double voxels = 0;
-        for (int64_t index = 0; index < v->count; index++)
-            voxels += labels[index] != 0;
-        EXPECT(*reported(v, "voxels", 1) == voxels, v->each, 0);
-        EXPECT(v->each->expected->content == VH_CONTENT_LABELS, v->each, 0);
+        expect_int32_labels(v, labels);
     }
     free(labels);
 }
