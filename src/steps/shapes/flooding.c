@@ -6,8 +6,9 @@
 enum { BIT_ROW = 4096 };
 
 /* For each voxel of the copy: its height, link, steps, edges and bits, and half of what a basin
- * needs, since a checkerboard has the most basins. The images take 13 more. */
-enum { COPY_BYTES = 26, IMAGE_BYTES = 14 };
+ * needs, since a checkerboard has the most basins. The images are the input, the result, a mask,
+ * and the seeds both as floats and as integers. */
+enum { COPY_BYTES = 26, IMAGE_BYTES = 20 };
 
 typedef enum stage { LOADING, DESCENDING, CROSSING_PLATEAUS, LINKING, JOINING, STAGES } stage;
 

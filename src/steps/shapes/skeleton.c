@@ -19,7 +19,7 @@ static int64_t padded(int64_t length) {
 static vh_status plan(vh_context *context, const void *given, const vh_image *grid, vh_plan *plan) {
     VH_TRY(vh_require_lengths(context, grid));
     vh_plan_mask_of_masks(plan, 3);
-    vh_image box = *grid;
+    vh_image box = vh_grid_like(grid);
     for (int axis = 0; axis < 3; axis++)
         box.size[axis] = padded(grid->size[axis]);
     /* The depths are found first. Then only they stay, and the bricks take the rest. */

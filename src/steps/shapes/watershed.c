@@ -6,7 +6,7 @@
 static vh_status plan(vh_context *context, const void *given, const vh_image *grid, vh_plan *plan) {
     const vh_watershed_options *options = given;
     plan->argument_names = options->seeds->label_names;
-    plan->cpu_ns = 40;
+    plan->cpu_ns = 50;
     return vh_plan_flooding(context, grid, plan);
 }
 
