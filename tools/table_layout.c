@@ -6,6 +6,8 @@
 #include <string.h>
 #include <strings.h>
 
+#define STEP_COLUMN "step"
+
 static size_t place_of(const table_layout *layout, const char *name) {
     size_t place = 0;
     while (place < layout->count && strcasecmp(layout->names[place], name) != 0)

@@ -6,8 +6,6 @@
 
 #include <stdio.h>
 
-#define STEP_COLUMN "step"
-
 /* It starts as all zeros, and must always be freed. */
 typedef struct table_layout {
     char **names;

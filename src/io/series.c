@@ -26,7 +26,7 @@ bool vh_is_series(const char *output) {
     return field && strstr(vh_base_name(output), field);
 }
 
-bool vh_is_label_series(const char *output) {
+static bool is_label_series(const char *output) {
     return vh_mesh_format_of(output) && vh_is_series(output);
 }
 
@@ -106,7 +106,7 @@ static int visit_labels(const char *output, vh_file_fn visit, void *user) {
 }
 
 int vh_visit_output_files(const char *output, vh_file_fn visit, void *user) {
-    if (strlen(output) < PATH_MAX && vh_is_label_series(output))
+    if (strlen(output) < PATH_MAX && is_label_series(output))
         return visit_labels(output, visit, user);
     char path[PATH_MAX];
     int result = 0;

@@ -14,7 +14,6 @@ typedef struct vh_series {
 } vh_series;
 
 bool vh_is_series(const char *output);
-bool vh_is_label_series(const char *output);
 bool vh_series_has(const vh_series *series, int64_t number);
 
 /* Puts the number in each field of the file's name. Returns false if the result is too long. */

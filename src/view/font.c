@@ -200,10 +200,6 @@ int vh_draw_text(const vh_canvas *canvas, vh_font font, int left, int top, vh_rg
     return left + vh_text_width(font, text);
 }
 
-int vh_font_advance(vh_font font) {
-    return sizes[font].advance;
-}
-
 int vh_text_width(vh_font font, const char *text) {
     return *text ? (int)strlen(text) * sizes[font].advance - sizes[font].gap : 0;
 }

@@ -6,8 +6,8 @@
 
 typedef enum vh_font { VH_FONT_LARGE, VH_FONT_SMALL } vh_font;
 
-/* In pixels. The heights are those of capitals. */
-enum { VH_TEXT_HEIGHT = 14, VH_SMALL_TEXT_HEIGHT = 11, VH_GLYPH_WIDTH = 12, VH_GLYPH_HEIGHT = 20 };
+/* In pixels. The text's height is that of a large capital. */
+enum { VH_TEXT_HEIGHT = 14, VH_GLYPH_WIDTH = 12, VH_GLYPH_HEIGHT = 20 };
 
 typedef struct vh_glyph {
     bool is_ready;
@@ -19,8 +19,6 @@ typedef struct vh_glyphs {
     vh_glyph of[2][128];
 } vh_glyphs;
 
-/* Returns the distance from one letter to the next. */
-int vh_font_advance(vh_font font);
 int vh_text_width(vh_font font, const char *text);
 
 /* Draws text from its top left corner, and returns where it ends. */
