@@ -3,6 +3,7 @@
 
 #include "core/memory.h"
 #include "engine/space.h"
+#include "steps/common/estimates.h"
 
 /* The sites are in random order, so the first PILOT of them are enough to find a threshold. */
 enum { FIRST_SITES = 1 << 14, MOST_SITES = 1 << 20, ENOUGH = 4096, PILOT = 1024 };

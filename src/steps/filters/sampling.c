@@ -4,9 +4,6 @@
 #include "core/memory.h"
 #include "core/transfer.h"
 
-#include <stdio.h>
-#include <stdlib.h>
-
 vh_sites vh_job_sites(const vh_job *job, const vh_volume *volume) {
     vh_sites sites = {.volume = *volume};
     for (int axis = 0; axis < 3; axis++)
@@ -55,10 +52,4 @@ float vh_quantile(float *values, int64_t count, double part) {
         count -= before;
         rank -= before;
     }
-}
-
-double vh_three_digits(double value) {
-    char text[32];
-    snprintf(text, sizeof text, "%.2e", value);
-    return strtod(text, NULL);
 }

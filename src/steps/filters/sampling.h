@@ -14,9 +14,6 @@ vh_status vh_job_fetch_samples(const vh_job *job, void *samples, size_t bytes, v
  * least one, and no NaN. */
 float vh_quantile(float *values, int64_t count, double part);
 
-/* Rounds an estimate, so that typing the reported figure as the option gives the same bits. */
-double vh_three_digits(double value);
-
 /* Options that are divided by lie within these bounds, or are 0. */
 #define VH_LEAST_STRENGTH 1e-30
 #define VH_GREATEST_STRENGTH 1e36

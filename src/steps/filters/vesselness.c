@@ -2,6 +2,7 @@
 #include "core/memory.h"
 #include "engine/options.h"
 #include "engine/space.h"
+#include "steps/common/estimates.h"
 #include "steps/common/kernel.h"
 #include "steps/filters/derivatives.h"
 #include "steps/filters/sampling.h"

@@ -1,7 +1,7 @@
 #include "engine/options.h"
 #include "engine/space.h"
 #include "steps/common/distance_transform.h"
-#include "steps/filters/sampling.h"
+#include "steps/common/estimates.h"
 #include "steps/per_label/components.h"
 #include "steps/shapes/flooding.h"
 #include "util/elementary.h"
