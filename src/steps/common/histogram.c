@@ -51,6 +51,16 @@ vh_status vh_job_finite_range(const vh_job *job, const vh_bits *within, const ch
     return range->finite_count ? VH_OK : fail_empty(job, within, wanted);
 }
 
+vh_status vh_job_count(const vh_job *job, vh_interval interval, const vh_bits *within,
+                       int64_t *count) {
+    const vh_block *mark = job->context->scratch;
+    vh_bits bits;
+    VH_TRY(vh_job_select(job, interval, within, &bits));
+    VH_TRY(job->backend->count(job->context, &bits, count));
+    vh_scratch_release(job->context, mark);
+    return VH_OK;
+}
+
 /* Moves the non-zero counts to the front, records their levels, and returns how many there are. */
 static int64_t drop_empty_bins(const vh_bins *bins, uint64_t *counts, int32_t *levels) {
     static const uint64_t none[64];

@@ -1,8 +1,8 @@
-/* These functions find the range, histogram and sorted values of a job's input. */
+/* These functions find the range, counts, histogram and sorted values of a job's input. */
 #ifndef VH_STEPS_COMMON_HISTOGRAM_H
 #define VH_STEPS_COMMON_HISTOGRAM_H
 
-#include "engine/step.h"
+#include "engine/job.h"
 
 /* A histogram lists the non-empty bins in ascending order. Integer images have a bin for each
  * value; float images have NumPy's 256 bins over their finite range. */
@@ -20,7 +20,11 @@ typedef struct vh_histogram {
 vh_status vh_job_finite_range(const vh_job *job, const vh_bits *within, const char *wanted,
                               vh_value_range *range);
 
-/* Makes a histogram of the same voxels, in scratch memory. It fails if there are none. */
+/* Counts the input voxels that are in the interval, and in `within` unless that is NULL. */
+vh_status vh_job_count(const vh_job *job, vh_interval interval, const vh_bits *within,
+                       int64_t *count);
+
+/* Makes a histogram of the finite input voxels, in scratch memory. It fails if there are none. */
 vh_status vh_job_histogram(const vh_job *job, const vh_bits *within, vh_histogram *histogram);
 /* Works like vh_job_histogram when the range is already known. */
 vh_status vh_job_histogram_over(const vh_job *job, const vh_bits *within, vh_value_range range,

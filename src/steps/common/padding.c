@@ -1,6 +1,5 @@
 #include "steps/common/padding.h"
 
-#include "core/memory.h"
 #include "engine/job.h"
 
 enum { BRIGHTEST_PADDING = -1500, LEAST_GAP = 400 };
@@ -85,12 +84,7 @@ vh_status vh_job_unpadded(const vh_job *job, const vh_bits *within, vh_unpadded 
 /* Counts the voxels with above < v <= upper. */
 static vh_status count_band(const vh_job *job, const vh_bits *within, double above, double upper,
                             int64_t *count) {
-    const vh_block *mark = job->context->scratch;
-    vh_bits band;
-    VH_TRY(vh_job_select(job, (vh_interval){vh_interval_above(above).lower, upper}, within, &band));
-    VH_TRY(job->backend->count(job->context, &band, count));
-    vh_scratch_release(job->context, mark);
-    return VH_OK;
+    return vh_job_count(job, (vh_interval){vh_interval_above(above).lower, upper}, within, count);
 }
 
 vh_status vh_job_drop_blurred_padding(const vh_job *job, const vh_bits *within, double threshold,

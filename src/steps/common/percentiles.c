@@ -40,16 +40,6 @@ static vh_status keep_bins(const vh_job *job, const vh_histogram *histogram, can
     return keep(job, (vh_interval){histogram->edges[histogram->levels[first]], upper}, below, left);
 }
 
-static vh_status count_up_to(const vh_job *job, const candidates *left, double upper,
-                             int64_t *count) {
-    const vh_block *mark = job->context->scratch;
-    vh_bits bits;
-    VH_TRY(vh_job_select(job, (vh_interval){-INFINITY, upper}, left->within, &bits));
-    VH_TRY(job->backend->count(job->context, &bits, count));
-    vh_scratch_release(job->context, mark);
-    return VH_OK;
-}
-
 /* No histogram splits a background of one value, which is usually 0 or the least one. This keeps
  * only that value, or only one side of it, wherever the ranks allow. */
 static vh_status split_at_background(const vh_job *job, candidates *left) {
@@ -57,8 +47,8 @@ static vh_status split_at_background(const vh_job *job, candidates *left) {
     const double background = least < 0 && vh_key_float(left->range.greatest) >= 0 ? 0 : least;
     const double before = nextafter(background, -INFINITY);
     int64_t below, up_to;
-    VH_TRY(count_up_to(job, left, before, &below));
-    VH_TRY(count_up_to(job, left, background, &up_to));
+    VH_TRY(vh_job_count(job, (vh_interval){-INFINITY, before}, left->within, &below));
+    VH_TRY(vh_job_count(job, (vh_interval){-INFINITY, background}, left->within, &up_to));
     const int64_t *ranks = left->ranks;
     const double upper = ranks[1] < below ? before : ranks[1] < up_to ? background : INFINITY;
     if (ranks[0] >= up_to)

@@ -8,25 +8,15 @@
 /* A voxel is hot if it is HOT_FACTOR times as bright as all but one in HOT_PART. */
 enum { HOT_PART = 1000, HOT_FACTOR = 4 };
 
-static vh_status count_between(const vh_job *job, double lower, double upper, const vh_bits *within,
-                               int64_t *count) {
-    const vh_block *mark = job->context->scratch;
-    vh_bits bits;
-    VH_TRY(vh_job_select(job, (vh_interval){lower, upper}, within, &bits));
-    VH_TRY(job->backend->count(job->context, &bits, count));
-    vh_scratch_release(job->context, mark);
-    return VH_OK;
-}
-
 /* A CT has a peak of air, and fewer voxels between that and water. Noise around 0 has no such peak,
  * and padding has nothing between. The test of `require` would take some MRI for a crop of a CT. */
 static vh_status refuse_ct(const vh_job *job) {
     int64_t air, edges, fat;
-    VH_TRY(count_between(job, VH_DARKEST_AIR, -700, NULL, &air));
+    VH_TRY(vh_job_count(job, (vh_interval){VH_DARKEST_AIR, -700}, NULL, &air));
     if (air * 20 < vh_voxel_count(&job->in))
         return VH_OK;
-    VH_TRY(count_between(job, -600, -200, NULL, &edges));
-    VH_TRY(count_between(job, -200, -20, NULL, &fat));
+    VH_TRY(vh_job_count(job, (vh_interval){-600, -200}, NULL, &edges));
+    VH_TRY(vh_job_count(job, (vh_interval){-200, -20}, NULL, &fat));
     if (air < 2 * edges || (edges + fat) * 1000 < air)
         return VH_OK;
     return vh_fail(job->context, VH_ERROR_DATA,
@@ -38,7 +28,7 @@ static vh_status refuse_ct(const vh_job *job) {
 /* Noise around 0 gives fewer negative voxels than there are positive ones with the object. */
 static vh_status note_negatives(const vh_job *job, const vh_bits *within, int64_t positive) {
     int64_t negative;
-    VH_TRY(count_between(job, -FLT_MAX, -FLT_TRUE_MIN, within, &negative));
+    VH_TRY(vh_job_count(job, (vh_interval){-FLT_MAX, -FLT_TRUE_MIN}, within, &negative));
     if (4 * negative > 3 * positive)
         vh_note_step(job->context,
                      "many voxels are negative, and the field is right only if 0 means no signal; "
