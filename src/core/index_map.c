@@ -65,7 +65,7 @@ bool vh_boxes_overlap(const vh_box *a, const vh_box *b) {
 vh_grid_change vh_change_to_box(const vh_box *box) {
     vh_grid_change change = {.map = vh_shift_map(box->first)};
     for (int axis = 0; axis < 3; axis++)
-        change.size[axis] = box->last[axis] - box->first[axis] + 1;
+        change.size[axis] = vh_box_length(box, axis);
     return change;
 }
 

@@ -19,6 +19,10 @@ vh_box vh_map_box(const vh_index_map *map, const vh_box *box);
 /* Returns the box of voxels that the map takes into a grid of that size. */
 vh_box vh_map_preimage(const vh_index_map *map, const int64_t size[3]);
 
+static inline int64_t vh_box_length(const vh_box *box, int axis) {
+    return box->last[axis] - box->first[axis] + 1;
+}
+
 vh_box vh_whole_box(const int64_t size[3]);
 /* An empty box is within any other. */
 bool vh_box_within(const vh_box *inner, const vh_box *outer);

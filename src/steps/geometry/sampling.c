@@ -111,8 +111,8 @@ bool vh_sampling_overlaps(const vh_sampling *sampling) {
     }
     for (int pair = 0; pair < 36; pair++) {
         const double *a = edges[pair / 6], *b = edges[pair % 6];
-        const double normal[3] = {a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2],
-                                  a[0] * b[1] - a[1] * b[0]};
+        double normal[3];
+        vh_cross(a, b, normal);
         double reach, gap = middle_along(sampling, normal, &reach);
         for (int axis = 0; axis < 3; axis++) {
             gap -= normal[axis] * ((double)sampling->in[axis] - 1) / 2;

@@ -6,7 +6,7 @@
 #include "steps/mesh/cubes.h"
 #include "steps/mesh/patient.h"
 #include "steps/mesh/smoothing.h"
-#include "steps/per_label/boxes.h"
+#include "steps/per_label/label_map.h"
 
 #include <inttypes.h>
 

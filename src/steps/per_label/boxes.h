@@ -11,10 +11,6 @@ typedef struct vh_label_boxes {
     int64_t count;
 } vh_label_boxes;
 
-static inline int64_t vh_box_length(const vh_box *box, int axis) {
-    return box->last[axis] - box->first[axis] + 1;
-}
-
 /* Widens a box by `times` the ball's reach, along the axes that have several voxels. */
 vh_box vh_widen_box(const vh_job *job, const vh_ball_shape *ball, int times, vh_box box);
 

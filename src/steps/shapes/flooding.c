@@ -152,7 +152,7 @@ static vh_status flood(const vh_job *job, vh_forest forest) {
     basins->box.first[0] -= basins->box.first[0] % VH_GROUP;
     int64_t size[3];
     for (int axis = 0; axis < 3; axis++)
-        size[axis] = basins->box.last[axis] - basins->box.first[axis] + 1;
+        size[axis] = vh_box_length(&basins->box, axis);
     const layout copy = lay_out(size);
     basins->row_groups = (int32_t)copy.row_groups;
     basins->slice_rows = (int32_t)copy.slice_rows;

@@ -65,7 +65,7 @@ static vh_status thin_box(const vh_job *job, const vh_bits *mask, const vh_box *
     int64_t size[3], origin[3];
     double spacing[3];
     for (int axis = 0; axis < 3; axis++) {
-        size[axis] = padded(box->last[axis] - box->first[axis] + 1);
+        size[axis] = padded(vh_box_length(box, axis));
         origin[axis] = box->first[axis] - (size[axis] > 1);
         spacing[axis] = size[axis] > 1 ? job->image->geometry.spacing[axis] : 0;
     }
