@@ -211,6 +211,12 @@ vh_status vh_scratch(vh_context *context, vh_memory memory, size_t bytes, void *
     return VH_OK;
 }
 
+vh_status vh_scratch_zeros(vh_context *context, size_t bytes, void *pointer) {
+    VH_TRY(vh_scratch(context, VH_MEMORY_HOST, bytes, pointer));
+    memset(context->scratch->data, 0, bytes);
+    return VH_OK;
+}
+
 void vh_scratch_release(vh_context *context, const vh_block *mark) {
     while (context->scratch != mark) {
         vh_block *block = context->scratch;

@@ -21,6 +21,8 @@ void vh_block_release(vh_block *block);
 /* Allocates scratch memory, and stores its address in the pointer that `pointer` points to. The
  * engine calls vh_scratch_release after each volume, so primitives need not free it. */
 vh_status vh_scratch(vh_context *context, vh_memory memory, size_t bytes, void *pointer);
+/* Does the same on the host, and fills the memory with zeros. */
+vh_status vh_scratch_zeros(vh_context *context, size_t bytes, void *pointer);
 /* Releases the scratch memory allocated since context->scratch was `mark`. It is safe if queued GPU
  * work still uses it: the next user is on the same stream, and freeing waits for the GPU. */
 void vh_scratch_release(vh_context *context, const vh_block *mark);

@@ -10,8 +10,7 @@ static const vh_rgb backdrop = {24, 26, 31};
 vh_status vh_canvas_create(vh_context *context, int width, int height, vh_canvas *canvas) {
     *canvas = (vh_canvas){.width = width, .height = height};
     VH_TRY(vh_scratch(context, VH_MEMORY_HOST, sizeof(vh_rgb) * width * height, &canvas->pixels));
-    VH_TRY(vh_scratch(context, VH_MEMORY_HOST, sizeof *canvas->glyphs, &canvas->glyphs));
-    memset(canvas->glyphs, 0, sizeof *canvas->glyphs);
+    VH_TRY(vh_scratch_zeros(context, sizeof *canvas->glyphs, &canvas->glyphs));
     for (int at = 0; at < width * height; at++)
         canvas->pixels[at] = backdrop;
     return VH_OK;

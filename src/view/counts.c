@@ -31,9 +31,7 @@ static vh_label_count *find_slot(const vh_counts *counts, int32_t label) {
 static vh_status add_slots(vh_context *context, vh_counts *counts) {
     const vh_counts before = *counts;
     const int64_t count = vh_max(FIRST_SLOTS, 2 * before.slot_count);
-    vh_label_count *slots;
-    VH_TRY(vh_scratch(context, VH_MEMORY_HOST, count * sizeof *slots, &slots));
-    counts->slots = memset(slots, 0, count * sizeof *slots);
+    VH_TRY(vh_scratch_zeros(context, count * sizeof *counts->slots, &counts->slots));
     counts->slot_count = count;
     for (int64_t slot = 0; slot < before.slot_count; slot++)
         if (before.slots[slot].label != 0)
@@ -76,8 +74,7 @@ vh_status vh_count_marks(vh_context *context, const vh_scene *scene, vh_counts *
         return VH_OK;
     for (int axis = 0; axis < 3; axis++) {
         const size_t bytes = scene->subject->size[axis] * sizeof(int64_t);
-        VH_TRY(vh_scratch(context, VH_MEMORY_HOST, bytes, &counts->slices[axis]));
-        memset(counts->slices[axis], 0, bytes);
+        VH_TRY(vh_scratch_zeros(context, bytes, &counts->slices[axis]));
     }
     const bool has_labels = scene->marks == VH_MARKS_LABELS || scene->marks == VH_MARKS_AGREEMENT;
     counter job = {context, counts, has_labels, VH_OK};

@@ -99,8 +99,7 @@ vh_status vh_panel_find_marks(vh_context *context, vh_panel *panel) {
     if (panel->scene->marks == VH_MARKS_NONE)
         return VH_OK;
     const size_t bytes = sizeof *panel->marks * panel->width * panel->height;
-    VH_TRY(vh_scratch(context, VH_MEMORY_HOST, bytes, &panel->marks));
-    memset(panel->marks, 0, bytes);
+    VH_TRY(vh_scratch_zeros(context, bytes, &panel->marks));
     const int width = vh_panel_row_width(panel);
     for (int y = 0; y < panel->height; y++) {
         const span rows = voxels_under(y, panel->height, panel->rows);

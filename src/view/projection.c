@@ -96,8 +96,8 @@ vh_status vh_project(vh_context *context, const vh_scene *scene, const vh_counts
         VH_TRY(project_values(context, &job, scene->subject, out->count, &out->greatest[1]));
     if (scene->marks == VH_MARKS_NONE)
         return VH_OK;
-    VH_TRY(vh_scratch(context, VH_MEMORY_HOST, out->count * sizeof *out->marks, &out->marks));
-    job.marks = memset(out->marks, 0, out->count * sizeof *out->marks);
+    VH_TRY(vh_scratch_zeros(context, out->count * sizeof *out->marks, &out->marks));
+    job.marks = out->marks;
     return vh_visit_marks(context, scene, (vh_visitor){.visit = project_marks, .user = &job});
 }
 

@@ -30,9 +30,8 @@ vh_status vh_make_kernel(vh_context *context, vh_weight_fn weight_at, double par
     const int64_t taps = 2 * radius + 1;
     double *sums;
     float *weights;
-    VH_TRY(vh_scratch(context, VH_MEMORY_HOST, taps * sizeof *sums, &sums));
+    VH_TRY(vh_scratch_zeros(context, taps * sizeof *sums, &sums));
     VH_TRY(vh_scratch(context, VH_MEMORY_HOST, taps * sizeof *weights, &weights));
-    memset(sums, 0, taps * sizeof *sums);
     double total = 0;
     for (int64_t offset = -reach; offset <= reach; offset++) {
         const double weight = weight_at(offset, parameter);

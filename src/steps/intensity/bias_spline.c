@@ -5,10 +5,7 @@
 
 vh_status vh_start_control_grid(vh_context *context, vh_control_grid *grid) {
     *grid = (vh_control_grid){{1, 1, 1}, NULL};
-    const size_t bytes = vh_control_count(grid) * sizeof *grid->values;
-    VH_TRY(vh_scratch(context, VH_MEMORY_HOST, bytes, &grid->values));
-    memset(grid->values, 0, bytes);
-    return VH_OK;
+    return vh_scratch_zeros(context, vh_control_count(grid) * sizeof *grid->values, &grid->values);
 }
 
 vh_status vh_refine_control_grid(vh_context *context, int axis, vh_control_grid *grid) {

@@ -180,8 +180,7 @@ static vh_status note_merges(const listed_pass *pass) {
     vh_context *context = pass->job->context;
     renumbering_state *state = pass->job->state;
     bool *gains; /* by interval: whether other voxels get its number */
-    VH_TRY(vh_scratch(context, VH_MEMORY_HOST, lookup->count * sizeof *gains, &gains));
-    memset(gains, 0, lookup->count * sizeof *gains);
+    VH_TRY(vh_scratch_zeros(context, lookup->count * sizeof *gains, &gains));
     for (int64_t interval = 0; interval < lookup->count; interval++)
         if (pass->found[interval] && lookup->values[interval] > 0)
             gains[vh_lookup_interval(lookup, lookup->values[interval])] = true;

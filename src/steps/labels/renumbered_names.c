@@ -47,8 +47,7 @@ vh_status vh_rename_listed(const vh_job *job, const vh_lookup *lookup, const boo
     if (!names)
         return VH_OK;
     shared_name *shared; /* by the interval of the new number */
-    VH_TRY(vh_scratch(job->context, VH_MEMORY_HOST, lookup->count * sizeof *shared, &shared));
-    memset(shared, 0, lookup->count * sizeof *shared);
+    VH_TRY(vh_scratch_zeros(job->context, lookup->count * sizeof *shared, &shared));
     for (int64_t interval = 0; interval < lookup->count; interval++) {
         const int32_t from = lookup->starts[interval], to = vh_lookup_value(lookup, interval, from);
         const vh_label_name *named = vh_label_names_find(names, from);

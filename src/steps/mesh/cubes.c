@@ -179,8 +179,7 @@ vh_status vh_march_cubes(vh_context *context, const vh_bits *bits, const vh_mesh
                      .rows = bits->ny * bits->nz,
                      .task_rows = vh_divide_up(TASK_WORDS, bits->row_words)};
     vh_surface *made = &work.surface;
-    VH_TRY(vh_scratch(context, VH_MEMORY_HOST, work.rows * sizeof *work.starts, &work.starts));
-    memset(work.starts, 0, work.rows * sizeof *work.starts);
+    VH_TRY(vh_scratch_zeros(context, work.rows * sizeof *work.starts, &work.starts));
 
     VH_TRY(for_rows(context, &work, count_vertices));
     for (int64_t row = 0; row < work.rows; row++)

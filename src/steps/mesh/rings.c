@@ -72,13 +72,12 @@ vh_status vh_find_rings(vh_context *context, const vh_surface *surface, vh_rings
     const size_t corner_bytes = triangles * sizeof *surface->triangles;
     linking work = {.surface = surface};
     vh_rings *made = &work.rings;
-    VH_TRY(vh_scratch(context, VH_MEMORY_HOST, (vertices + 1) * sizeof(int64_t), &made->starts));
+    VH_TRY(vh_scratch_zeros(context, (vertices + 1) * sizeof(int64_t), &made->starts));
     VH_TRY(vh_scratch(context, VH_MEMORY_HOST, corner_bytes, &made->neighbours));
     VH_TRY(vh_scratch(context, VH_MEMORY_HOST, vertices * sizeof(uint32_t), &made->shells));
     const vh_block *mark = context->scratch;
     VH_TRY(vh_scratch(context, VH_MEMORY_HOST, corner_bytes, &work.successors));
 
-    memset(made->starts, 0, (vertices + 1) * sizeof(int64_t));
     VH_TRY(vh_for_spans_in_order(context, triangles, count_corners, &work));
     for (int64_t vertex = 0; vertex < vertices; vertex++) {
         made->starts[vertex + 1] += made->starts[vertex];
