@@ -1,6 +1,7 @@
 #include "completion.h"
 
 #include "commands.h"
+#include "util/text.h"
 
 #include <ctype.h>
 #include <stdio.h>
@@ -43,7 +44,7 @@ static void pass_word(position *at, const char *text) {
 static void offer(const char *partial, const char *prefix, const char *name, const char *summary) {
     char word[256];
     snprintf(word, sizeof word, "%s%s", prefix, name);
-    if (strncmp(word, partial, strlen(partial)) == 0)
+    if (vh_starts_with(word, partial))
         printf("%s%s%s\n", word, summary ? "\t" : "", summary ? summary : "");
 }
 

@@ -3,6 +3,7 @@
 #include "cells.h"
 #include "json.h"
 #include "signals.h"
+#include "util/text.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -91,8 +92,7 @@ static void show_message(const char *kind, const char *text) {
 
 static void show_about(const char *kind, const char *input, const char *text) {
     char named[MESSAGE_SIZE];
-    const bool is_named =
-        strncmp(text, input, strlen(input)) == 0 && strchr(": ", text[strlen(input)]);
+    const bool is_named = vh_starts_with(text, input) && strchr(": ", text[strlen(input)]);
     snprintf(named, sizeof named, "%s: %s", input, text);
     show_message(kind, is_named || !input[0] ? text : named);
 }

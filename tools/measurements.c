@@ -3,6 +3,7 @@
 #include "measurements.h"
 
 #include "console.h"
+#include "util/text.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -16,7 +17,7 @@ static void put_string(FILE *file, const char *text) {
 static void put_step_name(FILE *file, const measurements *all, const char *step) {
     size_t number = 1;
     for (size_t index = 0; index < all->step_count; index++)
-        number += strncmp(all->steps[index].step, step, strlen(step)) == 0;
+        number += vh_starts_with(all->steps[index].step, step);
     fputs(step, file);
     if (number > 1)
         fprintf(file, "_%zu", number);

@@ -1,6 +1,7 @@
 #include "table_layout.h"
 
 #include "cells.h"
+#include "util/text.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -82,7 +83,7 @@ static const char *put_start(FILE *file, const table_layout *layout, const char 
 
 void put_header(FILE *file, const table_layout *layout, const char *lead) {
     if (layout->has_non_ascii) /* Excel reads UTF-8 only after a byte order mark. */
-        fputs("\uFEFF", file);
+        fputs(VH_BYTE_ORDER_MARK, file);
     const char *separator = put_start(file, layout, lead, STEP_COLUMN);
     for (size_t place = 0; place < layout->count; place++, separator = ",")
         fprintf(file, "%s%s", separator, layout->names[place]);

@@ -1,16 +1,12 @@
 #include "chain/words.h"
 
+#include "util/text.h"
+
 #include <stdlib.h>
 #include <string.h>
 
 #define BLANKS " \t\f\v"
 #define LINE_ENDS "\r\n"
-
-static const char byte_order_mark[] = "\uFEFF";
-
-static bool starts_with(const char *text, const char *start) {
-    return strncmp(text, start, strlen(start)) == 0;
-}
 
 /* Here and below, strchr also finds the 0 that ends the text. */
 static bool at_continuation(const char *at) {
@@ -80,12 +76,12 @@ vh_status vh_words_split(vh_context *context, const char *text, vh_words *words,
     if (!words->items || !words->lines || !words->letters)
         return vh_fail_memory(context);
     char *to = words->letters;
-    const char *at = starts_with(text, byte_order_mark) ? text + strlen(byte_order_mark) : text;
+    const char *at = vh_skip_byte_order_mark(text);
     while (*at) {
         if (*at == '#') {
             at += strcspn(at, LINE_ENDS);
         } else if (at_word_end(at)) {
-            *line += *at == '\n' || (*at == '\r' && at[1] != '\n');
+            *line += vh_ends_line(at);
             at++;
         } else {
             words->items[words->count] = to;

@@ -3,6 +3,7 @@
 #include "io/formats.h"
 #include "util/names.h"
 #include "util/paths.h"
+#include "util/text.h"
 
 #include <ctype.h>
 #include <stdio.h>
@@ -175,9 +176,8 @@ static const entry *find_start(const vh_path_list *list, const char *start) {
         else
             high = middle;
     }
-    return low < list->count && strncmp(list->entries[low].path, start, strlen(start)) == 0
-               ? &list->entries[low]
-               : NULL;
+    return low < list->count && vh_starts_with(list->entries[low].path, start) ? &list->entries[low]
+                                                                               : NULL;
 }
 
 typedef struct series_search {

@@ -7,6 +7,7 @@
 #include "util/names.h"
 #include "util/paths.h"
 #include "util/sync.h"
+#include "util/text.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -333,8 +334,7 @@ exit_status cohort_table_refresh(cohort_table *csv) {
 }
 
 static bool is_needed(const void *fingerprints, const char *key) {
-    return json_object_get(fingerprints, key) ||
-           strncmp(key, FILE_KEY_START, strlen(FILE_KEY_START)) == 0;
+    return json_object_get(fingerprints, key) || vh_starts_with(key, FILE_KEY_START);
 }
 
 exit_status cohort_table_finish(cohort_table *csv) {

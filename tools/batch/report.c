@@ -3,6 +3,7 @@
 #include "../cells.h"
 #include "../json.h"
 #include "step_figures.h"
+#include "util/text.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -308,10 +309,9 @@ void report_free(batch_report *csv) {
 }
 
 exit_status report_write(const batch_report *csv, bool is_final) {
-    static const char byte_order_mark[] = "\uFEFF";
     if (!csv->file)
         return STATUS_DONE;
-    size_t size = sizeof byte_order_mark;
+    size_t size = sizeof VH_BYTE_ORDER_MARK;
     bool is_ascii = true; /* Excel reads UTF-8 only after a byte order mark. */
     for (size_t index = 0; index < csv->line_count; index++)
         for (const char *byte = csv->lines[index]; byte && *byte; byte++, size++)
@@ -319,7 +319,7 @@ exit_status report_write(const batch_report *csv, bool is_final) {
     char *text = malloc(size);
     if (!text)
         return FAIL_MEMORY();
-    char *end = stpcpy(text, is_ascii ? "" : byte_order_mark);
+    char *end = stpcpy(text, is_ascii ? "" : VH_BYTE_ORDER_MARK);
     for (size_t index = 0; index < csv->line_count; index++) {
         /* While the batch runs, a new item has no row until it ends. */
         const bool is_new = index > 0 && index < line_of_previous(csv, 0) &&

@@ -4,6 +4,7 @@
 
 #include "../json.h"
 #include "../signals.h"
+#include "util/text.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -76,7 +77,7 @@ static bool belongs_to(const group *own, const step_rows *rows) {
 static bool is_figure(const step_rows *rows, size_t column) {
     static const char *const starts[] = {"label", "volume_index", "centroid_", "first_", "last_"};
     for (size_t index = 0; index < VH_COUNT(starts); index++)
-        if (strncmp(rows->cells[column], starts[index], strlen(starts[index])) == 0)
+        if (vh_starts_with(rows->cells[column], starts[index]))
             return false;
     return rows->kinds[column] == 'n';
 }

@@ -1,6 +1,7 @@
 #include "table.h"
 
 #include "util/decoding.h"
+#include "util/text.h"
 
 #include <stdio.h>
 #include <strings.h>
@@ -11,8 +12,6 @@
 /* A spreadsheet holds 16,384 columns. Each name is compared with all others. */
 enum { MAX_COLUMNS = 20000, MAX_QUOTED = 160 };
 
-static const char byte_order_mark[] = "\uFEFF";
-
 typedef struct scanner {
     table *into;
     const char *at;
@@ -21,18 +20,6 @@ typedef struct scanner {
     char *letter; /* the next free byte of the table's strings */
     size_t cells;
 } scanner;
-
-/* A line ends with LF, CR LF or CR. */
-static bool ends_line(const char *at) {
-    return *at == '\n' || (*at == '\r' && at[1] != '\n');
-}
-
-static size_t count_lines(const char *text) {
-    size_t lines = 1;
-    for (; *text; text++)
-        lines += ends_line(text);
-    return lines;
-}
 
 static bool is_blank(const scanner *in, char letter) {
     return (letter == ' ' || letter == '\t') && letter != in->separator;
@@ -51,7 +38,7 @@ static bool scan_quoted(scanner *in) {
     const size_t opening_line = in->line;
     for (in->at++; *in->at && (in->at[0] != '"' || in->at[1] == '"'); in->at++) {
         in->at += *in->at == '"';
-        in->line += ends_line(in->at);
+        in->line += vh_ends_line(in->at);
         *in->letter++ = *in->at;
     }
     const bool is_closed = *in->at != '\0';
@@ -137,7 +124,7 @@ static char take_separator_line(scanner *in) {
 }
 
 static bool make_room(const char *text, const char *separators, table *out) {
-    const size_t lines = count_lines(text);
+    const size_t lines = vh_count_lines(text);
     size_t cells = lines;
     for (const char *at = text; (at = strpbrk(at, separators)); at++)
         cells++;
@@ -149,12 +136,10 @@ static bool make_room(const char *text, const char *separators, table *out) {
 
 /* The separator is the first one with which the header has an input column. */
 static bool parse_text(const char *text, table *out) {
-    scanner start = {.into = out, .at = text, .line = 1};
-    if (strncmp(text, byte_order_mark, strlen(byte_order_mark)) == 0)
-        start.at += strlen(byte_order_mark);
+    scanner start = {.into = out, .at = vh_skip_byte_order_mark(text), .line = 1};
     const char stated[] = {take_separator_line(&start), '\0'};
     /* A report always starts like this, but its other column names may contain any separator. */
-    const bool has_commas = strncmp(start.at, INPUT_COLUMN ",", strlen(INPUT_COLUMN ",")) == 0;
+    const bool has_commas = vh_starts_with(start.at, INPUT_COLUMN ",");
     const char *separators = stated[0] ? stated : has_commas ? "," : "\t;,";
     if (!make_room(text, separators, out))
         return REFUSE(out, "out of memory");
@@ -191,7 +176,7 @@ bool table_parse(const char *bytes, size_t size, table *out) {
     const bool parsed =
         is_text ? parse_text(text, out)
                 : REFUSE(out, "line %zu is not UTF-8 text; in a spreadsheet, save it as CSV UTF-8",
-                         count_lines(text));
+                         vh_count_lines(text));
     free(text);
     if (!parsed)
         out->rows = out->columns = 0;

@@ -1,6 +1,7 @@
 #include "pictures.h"
 
 #include "../batch/fingerprint.h"
+#include "util/text.h"
 
 #include <dirent.h>
 #include <endian.h>
@@ -72,7 +73,7 @@ void remove_old_pictures(const char *folder, const json_t *needed) {
     for (const struct dirent *entry; (entry = readdir(listing));) {
         char room[PATH_MAX];
         const char *name = entry->d_name, *path = path_in(folder, name, room);
-        if (strncmp(name, DRAFT_PREFIX, strlen(DRAFT_PREFIX)) == 0 ||
+        if (vh_starts_with(name, DRAFT_PREFIX) ||
             (!json_object_get(needed, name) && is_unchanged_picture(path, name)))
             unlink(path);
     }

@@ -2,6 +2,7 @@
 #include "io/dicom/attributes.h"
 #include "io/dicom/file.h"
 #include "io/input.h"
+#include "util/text.h"
 
 #include <errno.h>
 #include <math.h>
@@ -57,7 +58,7 @@ static void read_codec(const vh_dicom_header *header, vh_dicom_file *file) {
         return;
     char uid[VH_DICOM_TEXT_SIZE];
     const bool is_standard =
-        strncmp(vh_dicom_code(header->meta, VH_TAG_TRANSFER_SYNTAX, uid), root, strlen(root)) == 0;
+        vh_starts_with(vh_dicom_code(header->meta, VH_TAG_TRANSFER_SYNTAX, uid), root);
     for (size_t codec = VH_DICOM_RLE; is_standard && codec < VH_COUNT(endings); codec++)
         if (vh_dicom_has_value(uid + strlen(root), endings[codec]))
             pixels->codec = codec;

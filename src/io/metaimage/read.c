@@ -1,6 +1,7 @@
 /* Reads a MetaImage header. Where its keys contradict each other, the one that ITK takes wins. */
 #include "io/metaimage/format.h"
 #include "io/text_header/layout.h"
+#include "util/text.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -64,8 +65,7 @@ typedef struct header {
 } header;
 
 static entry split_line(vh_span line) {
-    static const char byte_order_mark[] = "\xEF\xBB\xBF";
-    size_t start = strncmp(line.text, byte_order_mark, 3) == 0 && line.length >= 3 ? 3 : 0;
+    const size_t start = vh_min_size(vh_skip_byte_order_mark(line.text) - line.text, line.length);
     size_t sign = start;
     while (sign < line.length && line.text[sign] != '=' && line.text[sign] != ':')
         sign++;

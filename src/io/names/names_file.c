@@ -5,6 +5,7 @@
 #include "io/input.h"
 #include "io/names/parsers.h"
 #include "util/decoding.h"
+#include "util/text.h"
 #include "voxhalo/formats.h"
 
 #include <errno.h>
@@ -82,23 +83,14 @@ static vh_status parse(const names_file *file, const char *text, vh_label_names 
     return *out ? VH_OK : refuse(file, 0, "it names no label from 1 up");
 }
 
-static size_t line_at_end(const char *text) {
-    size_t line = 1;
-    for (; *text; text++)
-        line += *text == '\n' || (*text == '\r' && text[1] != '\n');
-    return line;
-}
-
 static vh_status decode_and_parse(const names_file *file, vh_label_names **out) {
-    static const char mark[] = "\xEF\xBB\xBF";
     bool is_text;
     char *text = vh_decode(file->bytes, file->size, &is_text);
     if (!text)
         return vh_fail_memory(file->context);
-    const size_t start = strncmp(text, mark, strlen(mark)) == 0 ? strlen(mark) : 0;
     const vh_status status =
-        is_text ? parse(file, text + start, out)
-                : refuse(file, line_at_end(text), "this is not UTF-8 text; save it as UTF-8");
+        is_text ? parse(file, vh_skip_byte_order_mark(text), out)
+                : refuse(file, vh_count_lines(text), "this is not UTF-8 text; save it as UTF-8");
     free(text);
     return status;
 }

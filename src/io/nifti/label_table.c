@@ -1,6 +1,7 @@
 #include "io/nifti/label_table.h"
 
 #include "io/names/name_list.h"
+#include "util/text.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -31,7 +32,7 @@ bool vh_is_label_table(int32_t code, vh_bytes content) {
 }
 
 static bool take(const char **at, const char *text) {
-    const bool matches = strncmp(*at, text, strlen(text)) == 0;
+    const bool matches = vh_starts_with(*at, text);
     *at += matches ? strlen(text) : 0;
     return matches;
 }

@@ -3,6 +3,7 @@
 #include "io/formats.h"
 #include "io/output/destination.h"
 #include "util/names.h"
+#include "util/text.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -228,7 +229,7 @@ vh_status vh_await_file(vh_context *context, const char *path) {
 
 vh_status vh_await_entry(vh_context *context, const char *folder, const char *name,
                          bool *is_outdated) {
-    if (strncmp(name, HIDDEN, strlen(HIDDEN)) != 0 || !vh_name_ends(name, REPLACING))
+    if (!vh_starts_with(name, HIDDEN) || !vh_name_ends(name, REPLACING))
         return VH_OK;
     char replacing[VH_HIDDEN_PATH_SIZE];
     snprintf(replacing, sizeof replacing, "%s/%s", folder, name);

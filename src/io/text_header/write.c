@@ -5,6 +5,7 @@
 #include "io/nifti/geometry.h"
 #include "io/text_header/text.h"
 #include "util/names.h"
+#include "util/text.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -64,8 +65,8 @@ void vh_print_sizes(vh_printer *out, const vh_description *image) {
 /* Readers drop spaces and signs from the start of a value, and take LIST for a keyword. */
 void vh_print_data_name(vh_printer *out, const char *data) {
     const char *name = vh_base_name(data);
-    const bool is_plain = name[0] > ' ' && name[0] < 0x7f && !strchr(":=", name[0]) &&
-                          strncmp(name, "LIST", strlen("LIST")) != 0;
+    const bool is_plain =
+        name[0] > ' ' && name[0] < 0x7f && !strchr(":=", name[0]) && !vh_starts_with(name, "LIST");
     vh_print(out, "%s%s\n", is_plain ? "" : "./", name);
 }
 
