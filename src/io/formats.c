@@ -1,10 +1,10 @@
 #include "io/formats.h"
 
 #include "util/names.h"
+#include "util/paths.h"
 
 #include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
 
 extern const vh_format vh_format_nifti, vh_format_png, vh_format_segmentation, vh_format_nrrd,
     vh_format_metaimage, vh_format_dicom;
@@ -74,9 +74,8 @@ bool vh_looks_like_image(const char *path) {
 }
 
 int vh_visit_input_files(const char *path, vh_file_fn visit, void *user) {
-    struct stat facts;
     int result = 0;
-    if (stat(path, &facts) == 0 && S_ISDIR(facts.st_mode)) {
+    if (vh_is_folder(path)) {
         for (const vh_format *const *format = vh_formats; *format && result == 0; format++)
             result = (*format)->visit_folder ? (*format)->visit_folder(path, visit, user) : 0;
         return result;

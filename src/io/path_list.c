@@ -85,10 +85,8 @@ static int add_file(void *user, const char *path) {
 
 /* A folder stands for its slices, so it is not listed. */
 static int add_input(addition *adding, const char *path) {
-    struct stat facts;
-    return stat(path, &facts) == 0 && S_ISDIR(facts.st_mode)
-               ? add_file(adding, path)
-               : vh_visit_input_files(path, add_file, adding);
+    return vh_is_folder(path) ? add_file(adding, path)
+                              : vh_visit_input_files(path, add_file, adding);
 }
 
 static int add_output(addition *adding, const char *path) {

@@ -6,7 +6,6 @@
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 const char *vh_image_format(const vh_image *image) {
@@ -122,9 +121,7 @@ static vh_status read_image(vh_context *context, const char *path, const vh_read
         .context = context, .path = path, .options = VH_READ_OPTIONS, .grid_only = grid_only};
     VH_TRY(check_request(&reading, options));
     context->task = "read";
-    struct stat facts;
-    const bool is_folder = stat(path, &facts) == 0 && S_ISDIR(facts.st_mode);
-    vh_status status = is_folder ? read_folder(&reading) : read_file(&reading);
+    vh_status status = vh_is_folder(path) ? read_folder(&reading) : read_file(&reading);
     if (status == VH_OK)
         status = override_geometry(&reading);
     if (status == VH_OK)

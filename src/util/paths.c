@@ -1,9 +1,11 @@
 #include "util/paths.h"
 
 #include "util/names.h"
+#include "util/text.h"
 
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 /* Moves the first name of `rest` to `resolved`. If it is a link, its target replaces it in `rest`.
@@ -55,4 +57,13 @@ void vh_resolve_folders(const char *path, char resolved[PATH_MAX]) {
     vh_resolve_path(folder, resolved);
     memmove(rest, name, strlen(name) + 1);
     follow_name(resolved, rest, &(int){VH_MAX_LINKS});
+}
+
+bool vh_is_under(const char *path, const char *folder) {
+    return vh_starts_with(path, folder) && path[strlen(folder)] == '/';
+}
+
+bool vh_is_folder(const char *path) {
+    struct stat facts;
+    return stat(path, &facts) == 0 && S_ISDIR(facts.st_mode);
 }

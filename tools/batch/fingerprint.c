@@ -98,11 +98,6 @@ typedef struct source_sum {
     uint64_t sum;
 } source_sum;
 
-static bool is_folder(const char *path) {
-    struct stat facts;
-    return stat(path, &facts) == 0 && S_ISDIR(facts.st_mode);
-}
-
 /* A file that is missing or not regular is left for the run to refuse. */
 static int visit_source(void *user, const char *path) {
     source_sum *source = user;
@@ -118,7 +113,7 @@ static int visit_source(void *user, const char *path) {
 }
 
 static bool add_source(item *one, const char *path, uint64_t *sum) {
-    source_sum source = {.one = one, .is_folder = is_folder(path), .sum = *sum};
+    source_sum source = {.one = one, .is_folder = vh_is_folder(path), .sum = *sum};
     const int error = vh_visit_input_files(path, visit_source, &source);
     *sum = source.sum;
     return item_could_read(one, path, error);
@@ -227,7 +222,7 @@ void take_format_1_fingerprint(const item *one, char fingerprint[FINGERPRINT_SIZ
     uint64_t hash = 0;
     const char *path;
     for (size_t cursor = 0; (path = item_next_source(one, &cursor));) {
-        source_sum source = {.is_folder = is_folder(path)};
+        source_sum source = {.is_folder = vh_is_folder(path)};
         vh_visit_input_files(path, visit_format_1_source, &source);
         hash += source.sum;
     }

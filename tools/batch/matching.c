@@ -166,8 +166,7 @@ static void match_moved_item(const matcher *all, item *one, item_history *past) 
     vh_resolve_path(".", folder);
     vh_resolve_path(one->output, output);
     const size_t length = strlen(folder);
-    if (strncmp(output, folder, length) == 0 && output[length] == '/' &&
-        vh_visit_output_files(output, stop_at_file, NULL) < 0)
+    if (vh_is_under(output, folder) && vh_visit_output_files(output, stop_at_file, NULL) < 0)
         take_rows_of_output(all->previous, look_up(all->rows_by_suffix, output + length), one,
                             past);
 }

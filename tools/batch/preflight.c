@@ -25,12 +25,11 @@ static vh_status add_paths(vh_context *context, const item *one, vh_path_list **
 
 /* A gallery removes its old pictures, so none may be an input. `folder` has been resolved. */
 static void check_sources(item *one, const char *folder) {
-    const size_t length = strlen(folder);
     char resolved[PATH_MAX];
     const char *path;
-    for (size_t cursor = 0; length > 0 && (path = item_next_source(one, &cursor));) {
+    for (size_t cursor = 0; folder[0] && (path = item_next_source(one, &cursor));) {
         vh_resolve_path(path, resolved);
-        if (strncmp(resolved, folder, length) != 0 || (resolved[length] && resolved[length] != '/'))
+        if (strcmp(resolved, folder) != 0 && !vh_is_under(resolved, folder))
             continue;
         one->status = VH_OK;
         one->is_usage_error = true;

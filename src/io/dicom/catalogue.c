@@ -3,6 +3,7 @@
 #include "core/parallel.h"
 #include "io/dicom/walk.h"
 #include "util/names.h"
+#include "util/paths.h"
 
 #include <errno.h>
 #include <isa-l/crc64.h>
@@ -17,8 +18,7 @@ enum { TOO_MANY_FILES = -1, CANCELLED = -2 };
 const char *vh_dicom_conversion_command(const char *path, char command[VH_MESSAGE_SIZE]) {
     static const char quote_in_quotes[] = "'\\''";
     char folder[PATH_MAX];
-    struct stat facts;
-    if (strlen(path) < PATH_MAX && (stat(path, &facts) != 0 || !S_ISDIR(facts.st_mode))) {
+    if (strlen(path) < PATH_MAX && !vh_is_folder(path)) {
         vh_folder_name(path, folder);
         path = folder;
     }

@@ -23,11 +23,6 @@ static bool join(const char *header, vh_span name, char path[PATH_MAX]) {
            PATH_MAX;
 }
 
-/* Both are resolved, so the root folder is "". */
-static bool is_under(const char *path, const char *folder) {
-    return strncmp(path, folder, strlen(folder)) == 0 && path[strlen(folder)] == '/';
-}
-
 /* A header from elsewhere must not be able to make an image of any file of the user's. Where the
  * header is itself a link, as in git-annex, its data file may be a link that leads as far: to
  * anywhere under the nearest folder that holds both the header's link and its target. */
@@ -36,13 +31,13 @@ static bool is_within_reach(const char *header, const char *data) {
     vh_folder_name(header, name);
     vh_resolve_path(name, folder);
     vh_resolve_folders(data, name);
-    if (!is_under(name, folder))
+    if (!vh_is_under(name, folder))
         return false;
     vh_resolve_path(header, target);
-    while (!is_under(target, folder) && strchr(folder, '/'))
+    while (!vh_is_under(target, folder) && strchr(folder, '/'))
         *strrchr(folder, '/') = '\0';
     vh_resolve_path(data, target);
-    return is_under(target, folder);
+    return vh_is_under(target, folder);
 }
 
 static bool is_list(vh_span name) {
