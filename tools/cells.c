@@ -135,6 +135,10 @@ void put_text(FILE *file, const char *text) {
     json_decref(valid);
 }
 
+void put_number_or_text(FILE *file, const char *text) {
+    (is_plain_number(text) ? put_cell : put_text)(file, text);
+}
+
 const char *unescaped(const char *cell) {
     return cell + (cell[0] == '\'');
 }

@@ -10,6 +10,8 @@ void put_cell(FILE *file, const char *text);
 /* Also escapes the text with an apostrophe if a spreadsheet might take it for a formula, a number,
  * a date or a truth value. A byte that is not UTF-8 becomes U+FFFD. */
 void put_text(FILE *file, const char *text);
+/* Writes a plain number as it is, and anything else as text. */
+void put_number_or_text(FILE *file, const char *text);
 /* Returns the text that put_text was given for that cell. */
 const char *unescaped(const char *cell);
 

@@ -61,6 +61,11 @@ json_t *per_volume_json(json_t *volumes) {
     return figures;
 }
 
+const char *text_of(const json_t *object, const char *key) {
+    const char *text = json_string_value(json_object_get(object, key));
+    return text ? text : "";
+}
+
 const char *device_name(vh_device device) {
     return device == VH_DEVICE_CUDA ? "cuda" : "cpu";
 }

@@ -16,6 +16,9 @@ json_t *indices_json(const int64_t values[3]);
  * only one, and {"per_volume": volumes} otherwise, so that a key always has the same type. */
 json_t *per_volume_json(json_t *volumes);
 
+/* Returns the text of an object's member, or "" if there is none. */
+const char *text_of(const json_t *object, const char *key);
+
 const char *device_name(vh_device device);
 /* Gives the device and the times of a call. */
 json_t *timing_json(const vh_report *report);

@@ -65,7 +65,7 @@ static exit_status format_lead(const previous_run *previous, size_t list_row, si
         const char *cell = list_row != NO_ROW ? table_cell(list, list_row, column)
                                               : previous_cell(previous, report_row, name);
         fputc(',', line);
-        (is_plain_number(cell) ? put_cell : put_text)(line, cell);
+        put_number_or_text(line, cell);
     }
     return close_text(line, &entry->lead);
 }

@@ -189,8 +189,7 @@ static void put_column(FILE *line, const batch_report *csv, size_t index, const 
     if (strcmp(next->name, FORMAT_COLUMN) == 0)
         fprintf(line, "%d", REPORT_FORMAT);
     else if (is_listed && (listed[0] || !next->is_editable))
-        (next->in_list != list->input && is_plain_number(listed) ? put_cell : put_text)(line,
-                                                                                        listed);
+        (next->in_list == list->input ? put_text : put_number_or_text)(line, listed);
     else if (index < csv->own_count && (figure || !row->keeps_figures))
         put_figure(line, next->name, figure);
     else if (next->source &&

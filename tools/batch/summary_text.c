@@ -1,6 +1,7 @@
 #include "summary_text.h"
 
 #include "../console.h"
+#include "../json.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -15,11 +16,6 @@ typedef struct page {
     size_t figure_count;
     int name_width;
 } page;
-
-static const char *text_of(const json_t *object, const char *key) {
-    const char *text = json_string_value(json_object_get(object, key));
-    return text ? text : "";
-}
 
 static size_t count_of(const json_t *object, const char *key) {
     return (size_t)json_integer_value(json_object_get(object, key));

@@ -24,11 +24,6 @@
 
 enum { KEY_SIZE = PART_LENGTH + 1 };
 
-static const char *text_of(const json_t *object, const char *key) {
-    const char *text = json_string_value(json_object_get(object, key));
-    return text ? text : "";
-}
-
 static bool is_listed_column(const table *list, size_t column) {
     const char *name = table_name(list, column);
     return column != list->input && name[0] && strcasecmp(name, TICK_COLUMN) != 0;
@@ -60,7 +55,7 @@ static json_t *exported_line(const table *list, size_t row) {
             continue;
         const char *cell = cell_at(list, row, column);
         fputc(',', line);
-        (is_plain_number(cell) ? put_cell : put_text)(line, cell);
+        put_number_or_text(line, cell);
     }
     const bool failed = fputs(row == NO_ROW ? "," TICK_COLUMN : ",bad", line) < 0 || ferror(line);
     json_t *value = fclose(line) != 0 || failed || !text ? NULL : text_json(text);
