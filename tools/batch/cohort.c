@@ -50,7 +50,7 @@ exit_status load_table(const char *path, bool must_parse, table *out) {
 }
 
 bool is_report(const table *csv) {
-    return table_find(csv, "fingerprint", strlen("fingerprint")) < csv->columns;
+    return table_has(csv, "fingerprint");
 }
 
 static exit_status load_list(const arguments *args, table *list) {
@@ -61,7 +61,7 @@ static exit_status load_list(const arguments *args, table *list) {
         return FAIL(STATUS_DATA, "%s: there is no row under the header; add one for each input",
                     args->list);
     /* A report, or some of its rows, can serve as a list. So can a gallery's ticks. */
-    if (is_report(list) || table_find(list, TICK_COLUMN, strlen(TICK_COLUMN)) < list->columns)
+    if (is_report(list) || table_has(list, TICK_COLUMN))
         for (const table_line *line = list->lines; line <= list->lines + list->rows; line++)
             for (size_t at = line->first_cell; at < line->first_cell + line->cells; at++)
                 list->cells[at] = unescaped(list->cells[at]);

@@ -235,7 +235,7 @@ static bool put_list_name(FILE *line, const table *list, const char *wanted,
         if (asprintf(&name, "list_%s", taken) < 0)
             name = NULL;
         free(taken);
-        is_taken = name && table_find(list, name, strlen(name)) < list->columns;
+        is_taken = name && table_has(list, name);
     }
     if (!name)
         return false;

@@ -52,7 +52,7 @@ static bool has_user_cells(const previous_run *previous, size_t row, const item 
         const char *name = unescaped(table_name(report, column));
         const char *cell = unescaped(table_cell(report, row, column));
         if (cell[0] && !is_own_column(name) &&
-            strcmp(cell, table_cell(list, one->row, table_find(list, name, strlen(name)))) != 0)
+            strcmp(cell, table_cell(list, one->row, table_column(list, name))) != 0)
             return true;
     }
     return false;

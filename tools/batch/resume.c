@@ -25,10 +25,10 @@ const char *previous_cell(const previous_run *previous, size_t row, const char *
 static bool migrate_header(table *report) {
     static const char names[] = "list_list_list_list_notes";
     const char *name = strstr(names, "notes");
-    const size_t column = table_find(report, name, strlen(name));
+    const size_t column = table_column(report, name);
     if (column == report->columns)
         return true;
-    for (; table_find(report, name, strlen(name)) < report->columns; name -= strlen("list_"))
+    for (; table_has(report, name); name -= strlen("list_"))
         if (name == names)
             return false;
     report->cells[report->lines[0].first_cell + column] = name;

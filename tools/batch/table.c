@@ -92,7 +92,7 @@ static bool scan_header(scanner *in) {
     if (!scan_line(in, &into->lines[0]))
         return false;
     into->columns = into->lines[0].cells;
-    into->input = table_find(into, INPUT_COLUMN, strlen(INPUT_COLUMN));
+    into->input = table_column(into, INPUT_COLUMN);
     return into->input < into->columns;
 }
 
@@ -103,7 +103,7 @@ static bool scan_rows(scanner *in) {
                       into->columns, MAX_COLUMNS);
     for (size_t column = 0; column < into->columns; column++) {
         const char *name = table_name(into, column);
-        if (table_find(into, name, strlen(name)) < column)
+        if (table_column(into, name) < column)
             return REFUSE(into, "two columns are named \"%.80s\"; rename one", name);
     }
     for (;; into->rows++) {

@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <string.h>
 
 #define INPUT_COLUMN "input"
 
@@ -37,6 +38,14 @@ const char *table_cell(const table *csv, size_t row, size_t column);
 bool table_set(table *csv, size_t row, size_t column, const char *text);
 /* Returns the column of that name in any letter case, or `columns` if there is none. */
 size_t table_find(const table *csv, const char *name, size_t length);
+
+static inline size_t table_column(const table *csv, const char *name) {
+    return table_find(csv, name, strlen(name));
+}
+
+static inline bool table_has(const table *csv, const char *name) {
+    return table_column(csv, name) < csv->columns;
+}
 
 static inline const table_line *table_row(const table *csv, size_t row) {
     return &csv->lines[row + 1];
