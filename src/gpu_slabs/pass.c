@@ -3,7 +3,6 @@
 #include "core/gpu.h"
 #include "core/memory.h"
 #include "core/transfer.h"
-#include "gpu_slabs/primitives.h"
 
 /* Slabs are this many halos thick if memory allows, since halos are processed twice. */
 enum { PREFERRED_HALOS = 16 };

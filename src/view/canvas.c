@@ -3,8 +3,6 @@
 #include "core/memory.h"
 #include "view/font.h"
 
-#include <string.h>
-
 static const vh_rgb backdrop = {24, 26, 31};
 
 vh_status vh_canvas_create(vh_context *context, int width, int height, vh_canvas *canvas) {

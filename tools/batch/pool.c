@@ -5,7 +5,6 @@
 #include <malloc.h>
 #include <math.h>
 #include <stdlib.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 /* This is cudaStreamPerThread. On the default stream, items would wait for each other's kernels. */

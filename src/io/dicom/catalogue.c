@@ -7,7 +7,6 @@
 
 #include <errno.h>
 #include <isa-l/crc64.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 

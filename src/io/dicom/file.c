@@ -8,9 +8,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <isa-l/crc64.h>
-#include <math.h>
 #include <stdatomic.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>

@@ -1,9 +1,7 @@
 /* Makes an image of the chosen stack. */
 #include "io/dicom/read.h"
 
-#include "core/geometry.h"
 #include "core/voxel.h"
-#include "io/dicom/decode.h"
 #include "io/dicom/listing.h"
 #include "io/dicom/values.h"
 #include "io/nifti/geometry.h"

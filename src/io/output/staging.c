@@ -1,6 +1,5 @@
 #include "io/output/staging.h"
 
-#include "io/formats.h"
 #include "io/output/destination.h"
 #include "util/names.h"
 #include "util/text.h"

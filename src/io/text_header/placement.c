@@ -1,7 +1,6 @@
 /* From the axes of a header to an image's geometry. */
 #include "io/text_header/layout.h"
 
-#include "core/geometry.h"
 #include "util/elementary.h"
 
 #include <string.h>

@@ -2,7 +2,6 @@
 
 #include "core/geometry.h"
 #include "engine/space.h"
-#include "util/elementary.h"
 
 #include <inttypes.h>
 

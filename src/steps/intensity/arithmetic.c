@@ -1,6 +1,5 @@
 /* The steps plus, minus, times and divide. */
 #include "engine/job.h"
-#include "engine/options.h"
 
 typedef struct arithmetic_options {
     size_t struct_size;

@@ -1,7 +1,6 @@
 #include "steps/intensity/bias_samples.h"
 
 #include "core/geometry.h"
-#include "core/memory.h"
 
 /* By default the longest axis keeps about AXIS_SAMPLES, and the mask at least MASK_SAMPLES. Fewer
  * than FEWEST_SAMPLES make no histogram to speak of. */

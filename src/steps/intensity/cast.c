@@ -1,5 +1,4 @@
 #include "engine/job.h"
-#include "engine/options.h"
 #include "steps/intensity/stored_rounding.h"
 
 #include <inttypes.h>
