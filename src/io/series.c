@@ -54,8 +54,18 @@ bool vh_series_name(const char *output, int64_t number, char path[PATH_MAX]) {
     return snprintf(path + length, PATH_MAX - length, "%s", output) < PATH_MAX - length;
 }
 
+/* A cohort's folder may be listed for each input, so the others' files must cost little. */
+static bool has_same_ends(const char *pattern, const char *name) {
+    const char *last = strrchr(pattern, '}');
+    return last && strncasecmp(pattern, name, strcspn(pattern, "{")) == 0 &&
+           vh_name_ends(name, last + 1);
+}
+
 int64_t vh_series_number(const char *output, const char *name) {
-    const char *field = vh_output_field(output), *pattern = vh_base_name(output);
+    const char *pattern = vh_base_name(output);
+    if (!has_same_ends(pattern, name))
+        return -1;
+    const char *field = vh_output_field(output);
     const size_t fields = field ? vh_count_text(pattern, field) : 0;
     if (fields == 0)
         return -1;
