@@ -96,7 +96,8 @@ static void offer_alternatives(const char *partial, const char *placeholder) {
 }
 
 static bool stands_for_a_path(const char *placeholder) {
-    return strstr(placeholder, "FILE") || strstr(placeholder, "PNG") || strstr(placeholder, "CSV");
+    return strstr(placeholder, "FILE") || strstr(placeholder, "PNG") ||
+           strstr(placeholder, "CSV") || strstr(placeholder, "HTML");
 }
 
 static void offer_command_value(const char *partial, const option *own) {

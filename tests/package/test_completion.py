@@ -120,6 +120,9 @@ def test_everything_in_the_help_is_offered(folder):
     assert offers() == offers("") == list(commands)
     for name, command in commands.items():
         assert offers(name, "--") == options(command)
+        for flag, option in zip(options(command), command["options"], strict=True):
+            if option["placeholder"] and "a file name" in run("voxhalo", name, flag, status=2):
+                assert offers(name, flag, "") == [":files"], flag
     assert offers("run", "x", "") == [step["name"] for step in described["steps"]]
     for step in described["steps"]:
         start = ["run", "x", step["name"]]
