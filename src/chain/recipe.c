@@ -100,6 +100,7 @@ static vh_status check_nesting(vh_context *context, vh_recipe *recipe) {
     return VH_OK;
 }
 
+/* The options of the commands that take steps, as tools/options.c declares them. */
 static bool is_command_option(const char *word) {
     static const char *const names[] = {
         "-o",           "--output",  "--device", "--against",     "--threads",     "--simd",

@@ -1,5 +1,6 @@
 """The recipe step and its file format."""
 
+import json
 import re
 
 import numpy as np
@@ -103,6 +104,21 @@ def test_a_mistake_names_file_line_and_cause(voxhalo, write, text, line, cause, 
     message = refusal(voxhalo, VOXELS, "recipe", "r.txt", status=2)
     assert f"recipe r.txt, line {line}: " in message
     assert cause in message
+
+
+def test_exactly_the_options_beside_steps_are_sent_to_the_command_line(voxhalo, write):
+    def flags(commands):
+        options = [option for command in commands for option in command["options"]]
+        short = {f"-{option['short_name']}" for option in options if option["short_name"]}
+        return short | {f"--{option['name']}" for option in options}
+
+    def is_sent_back(flag):
+        message = voxhalo.fails("run", "in.nii", "recipe", write("r.txt", flag), status=2)
+        return "belongs on the command line" in message
+
+    commands = json.loads(voxhalo("help", "--json").stdout)["commands"]
+    with_steps = [command for command in commands if "STEP..." in command["usage"]]
+    assert set(filter(is_sent_back, flags(commands))) == flags(with_steps)
 
 
 @pytest.mark.parametrize(
