@@ -85,6 +85,10 @@ VH_API const vh_option_info *vh_step_option_at(const vh_step_info *step, size_t 
 VH_API const vh_recipe_info *vh_recipe_at(size_t index);
 VH_API const vh_recipe_info *vh_recipe_named(const char *name);
 
+/* The heading under which the help lists a step, like "Filters". vh_step_at gives the steps of a
+ * group one after another. The headings are for people to read, and may change. */
+VH_API const char *vh_step_group(const vh_step_info *step);
+
 typedef enum vh_word_role {
     VH_WORD_NONE = 0,
     VH_WORD_STEP = 1,

@@ -25,6 +25,7 @@ class Recipe(TypedDict):
 class Step(TypedDict):
     name: str
     kind: str
+    group: str
     operand: str | None
     role: str | None  # only if the operand is an image
     summary: str
@@ -46,6 +47,14 @@ class Command(TypedDict):
 def describe(program: Path) -> tuple[list[Command], list[Step]]:
     described = json.loads(subprocess.check_output([program.resolve(), "help", "--json"]))
     return described["commands"], described["steps"]
+
+
+def groups(steps: list[Step]) -> dict[str, list[Step]]:
+    """The steps under each heading of the help."""
+    grouped: dict[str, list[Step]] = {}
+    for step in steps:
+        grouped.setdefault(step["group"], []).append(step)
+    return grouped
 
 
 def example_command(step: Step) -> str:

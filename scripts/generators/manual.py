@@ -3,7 +3,7 @@
 import textwrap
 from collections.abc import Iterable, Iterator
 
-from descriptions import Command, Option, Step, example_command
+from descriptions import Command, Option, Step, example_command, groups
 
 START = '.\\" Generated from here by scripts/generate.\n'
 END = '.\\" Generated up to here.\n'
@@ -71,8 +71,10 @@ def sections(commands: list[Command], steps: list[Step]) -> Iterator[str]:
         yield from option_item(option)
     yield ".SH STEPS"
     yield from paragraph("A step is a bare word and its own options. They apply left to right.")
-    for step in steps:
-        yield from step_section(step)
+    for heading, members in groups(steps).items():
+        yield f".SH STEPS: {heading.upper()}"
+        for step in members:
+            yield from step_section(step)
 
 
 def updated(page: str, commands: list[Command], steps: list[Step]) -> str:

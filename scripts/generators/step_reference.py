@@ -3,7 +3,7 @@
 import re
 import textwrap
 
-from descriptions import Option, Step, example_command
+from descriptions import Option, Step, example_command, groups
 
 MARKER = "<!-- The rest is written by scripts/generate. -->\n"
 
@@ -45,9 +45,15 @@ def section(step: Step) -> list[str]:
     return [*blocks, f"```sh\n{example_command(step)}\n```"]
 
 
+def link(step: Step) -> str:
+    return f"[{typed(step['name'], step['operand'])}](#{step['name']})"
+
+
 def updated(page: str, steps: list[Step]) -> str:
-    index = [[f"[{typed(s['name'], s['operand'])}](#{s['name']})", s["summary"]] for s in steps]
-    blocks = ["## Reference", table(["Step", "What it does"], *index)]
-    for step in steps:
-        blocks += section(step)
+    index = [[heading, ", ".join(map(link, members))] for heading, members in groups(steps).items()]
+    blocks = ["## Reference", table(["Purpose", "Steps"], *index)]
+    for heading, members in groups(steps).items():
+        blocks.append(f"## {heading}")
+        for step in members:
+            blocks += section(step)
     return page[: page.index(MARKER)] + MARKER + "\n" + "\n\n".join(blocks) + "\n"

@@ -27,6 +27,21 @@ def test_overview_lists_everything(voxhalo, described):
         assert re.search(f"^  {entry['name']} +{re.escape(entry['summary'])}$", overview, re.M)
 
 
+def test_overview_groups_the_steps_by_purpose(voxhalo, described):
+    overview = voxhalo("help").stdout
+    sections = re.findall(r"^(\S.*):\n((?:  .*\n)+)", overview, re.M)[1:-1]
+    listed = [
+        (heading, line.split()[0]) for heading, text in sections for line in text.splitlines()
+    ]
+    assert listed == [(step["group"], step["name"]) for step in described["steps"]]
+    assert len(dict(sections)) == len(sections) > 5
+    group_of = {name: heading for heading, name in listed}
+    assert group_of["median"] == group_of["nlm"] == "Filters"
+    assert group_of["mesh"] == group_of["skeleton"] != group_of["save"]
+    recipes = next(step["recipes"] for step in described["steps"] if step["name"] == "recipe")
+    assert f"\nBuilt-in recipes: {', '.join(each['name'] for each in recipes)}\n" in overview
+
+
 def test_each_topic_explains_its_options(voxhalo, described):
     for words, entry in topics(described):
         assert voxhalo.json(*words) == entry
@@ -116,6 +131,7 @@ def test_version(voxhalo):
     version = voxhalo.json("--version")["version"]
     assert re.fullmatch(r"\d+\.\d+\.\d+", version)
     assert voxhalo("--version").stdout == f"voxhalo {version}\n"
+    assert f"\n## {version}\n" in (ROOT / "CHANGELOG.md").read_text(encoding="utf-8")
 
 
 def test_manual_names_every_command_and_option(described):

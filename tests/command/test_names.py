@@ -38,7 +38,8 @@ KEYS = {
     "devices": """cpu simd threads gpus no_gpu_reason index name memory_bytes compute_capability
         multiprocessors""",
     "help": """version commands steps name usage summary details options examples short_name
-        placeholder default operand example kind required min max choices recipes text role""",
+        placeholder default operand example kind required min max choices recipes text role
+        group""",
     "info gone.nii": "error exit_status",
 }
 FOR_SEVERAL_VOLUMES = {"per_volume", "volume_index"}
@@ -47,7 +48,7 @@ TYPES = {
     str: """input output report truth mask image a b device name recipe simd against gpu_name status
         error fingerprint output_stamp format type orientation kind no_gpu_reason version usage
         compute_capability summary details short_name placeholder default operand example text
-        notes role table_file""",
+        notes role table_file group""",
     bool: "identical same_results oblique required",
     dict: "preview results cpu",
     list: """steps items labels per_volume thresholds lower_bounds upper_bounds at window size gpus

@@ -20,3 +20,5 @@ def test_it_shows_every_description_unharmed(prefix, version):
         for option in entry["options"]:
             texts += [f"--{option['name']}", option["summary"]]
         assert [text for text in texts if " ".join(text.split()) not in shown] == []
+    for step in described["steps"]:
+        assert f"STEPS: {step['group'].upper()} " in shown

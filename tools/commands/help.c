@@ -97,12 +97,22 @@ static void explain_step(const vh_step_info *step) {
         print_text("\n\n%s", vh_recipe_at(index)->text);
 }
 
-static void list_steps(const char *heading, vh_step_kind first, vh_step_kind last) {
-    print_text("\n%s:\n", heading);
+static void list_steps(void) {
+    print_text(
+        "\nThe steps of run, batch and check apply from left to right, and each is followed\n"
+        "by its own options.\n");
+    const char *group = "";
     const vh_step_info *step;
-    for (size_t index = 0; (step = vh_step_at(index)); index++)
-        if (step->kind >= first && step->kind <= last)
-            print_text("  %-12s%s\n", step->name, step->summary);
+    for (size_t index = 0; (step = vh_step_at(index)); index++) {
+        if (strcmp(group, vh_step_group(step)) != 0) {
+            group = vh_step_group(step);
+            print_text("\n%s:\n", group);
+        }
+        print_text("  %-12s%s\n", step->name, step->summary);
+    }
+    print_text("\nBuilt-in recipes:");
+    for (size_t index = 0; vh_recipe_at(index); index++)
+        print_text(" %s%s", vh_recipe_at(index)->name, vh_recipe_at(index + 1) ? "," : "\n");
 }
 
 static void print_overview(void) {
@@ -113,11 +123,7 @@ static void print_overview(void) {
         print_text("  %-12s%s\n", command_at(index)->name, command_at(index)->summary);
         json_array_append_new(commands, command_json(command_at(index)));
     }
-    list_steps("Steps that make an image (each is followed by its own options)", VH_STEP_IMAGE,
-               VH_STEP_IMAGE);
-    list_steps("Steps that print a table and pass the image on", VH_STEP_TABLE, VH_STEP_TABLE);
-    list_steps("Steps that test the image and pass it on", VH_STEP_CHECK, VH_STEP_CHECK);
-    list_steps("Steps for files, names and recipes", VH_STEP_WRITE, VH_STEP_RECIPE);
+    list_steps();
     json_t *steps = json_array();
     for (size_t index = 0; vh_step_at(index); index++)
         json_array_append_new(steps, step_info_json(vh_step_at(index)));

@@ -82,8 +82,8 @@ json_t *step_info_json(const vh_step_info *step) {
     json_t *recipes = step->kind == VH_STEP_RECIPE ? json_array() : NULL;
     for (size_t index = 0; recipes && vh_recipe_at(index); index++)
         json_array_append_new(recipes, recipe_json(vh_recipe_at(index)));
-    return json_pack("{ss ss ss? ss? ss ss so ss so*}", "name", step->name, "kind",
-                     kinds[step->kind], "operand", step->operand, "role",
-                     role_name(image_operand(step)), "summary", step->summary, "details",
+    return json_pack("{ss ss ss ss? ss? ss ss so ss so*}", "name", step->name, "kind",
+                     kinds[step->kind], "group", vh_step_group(step), "operand", step->operand,
+                     "role", role_name(image_operand(step)), "summary", step->summary, "details",
                      step->details, "options", taken, "example", step->example, "recipes", recipes);
 }
