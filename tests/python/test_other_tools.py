@@ -1,5 +1,6 @@
 """Runs both sides of each row of docs/from-other-tools.md, and the differences that it names."""
 
+import json
 import re
 import subprocess
 
@@ -35,6 +36,13 @@ M = (A > 100) ^ (np.random.default_rng(6).random(A.shape) < 0.04)
 N = A[::-1] > 400
 
 
+def ball(centre, radius):
+    return np.linalg.norm(np.indices(A.shape).T - centre, axis=-1).T < radius
+
+
+BALLS = ball((12, 15, 13), 9) | ball((13, 17, 26), 7)
+
+
 def rows(heading):
     table = PAGE.partition(f"\n## {heading}\n")[2].partition("\n## ")[0]
     lines = [line for line in table.splitlines() if line.startswith("|")][2:]
@@ -49,11 +57,15 @@ def assert_match(theirs, ours, match, is_distance=False):
     assert theirs.ndim == 0 or np.ptp(theirs) > 0, "the data does not exercise this row"
     assert not any(np.array_equal(theirs, given) for given in (A, M)), "nor does it this one"
     amount, _, rest = match.partition(" ")
-    if rest == "inside":
+    if rest.endswith("inside"):
         theirs, ours = theirs[INSIDE], ours[INSIDE]
     if amount == "equal":
         assert_array_equal(ours, theirs)
-    elif rest == "of the figure":
+    elif amount == "r":
+        if rest.endswith("of the noise"):
+            theirs, ours = A - theirs, A - ours
+        assert np.corrcoef(theirs.ravel(), ours.ravel())[0, 1] >= float(rest.split()[0])
+    elif rest in ("of the figure", "of each value"):
         assert_allclose(ours, theirs, rtol=float(amount.removesuffix("%")) / 100)
     elif rest == "of voxels":
         assert 100 * np.mean(ours == theirs) >= float(amount.removesuffix("%"))
@@ -83,7 +95,7 @@ def test_scikit_image(tmp_path, monkeypatch, theirs, ours, match):
     monkeypatch.chdir(tmp_path)
     if "max_size" in theirs:
         pytest.importorskip("skimage", minversion="0.26")
-    check(theirs, ours, match, ski=skimage)
+    check(theirs, ours, match, ski=skimage, balls=BALLS, d=ndimage.distance_transform_edt(BALLS))
 
 
 @pytest.fixture
@@ -101,7 +113,9 @@ def test_simpleitk(itk, theirs, ours, match):
     other = sitk.Image((15, 12, 14), sitk.sitkUInt8)
     other.SetOrigin((14.1, 12.3, 15.2))
     other.SetDirection(TURN.ravel().tolist())
-    names = {"sitk": sitk, "image": image, "mask": mask, "other": other}
+    shaded = (np.where(A > 0, 1100, 750) + A / 30) * np.exp(np.linspace(-0.2, 0.2, A.shape[2]))
+    t1 = sitk.GetImageFromArray(shaded[::2, ::2, ::2].astype(np.float32))
+    names = {"sitk": sitk, "image": image, "mask": mask, "other": other, "t1": t1}
     check(theirs, f"sitk.GetArrayFromImage({ours})", match, sitk.GetArrayFromImage, **names)
 
 
@@ -141,6 +155,11 @@ def niimath(tmp_path):
 def test_fslmaths(niimath, command, tmp_path, theirs, ours, match):
     command("run", *ours.split(), "-o", "ours.nii", "--quiet")
     assert_match(niimath(theirs), nibabel.load(tmp_path / "ours.nii").get_fdata(), match)
+
+
+def test_the_page_covers_every_step(command):
+    for step in json.loads(command("help", "--json"))["steps"]:
+        assert re.search(rf"(vh\.|nii |`){step['name'].replace('-', '[-_]')}\b", PAGE), step["name"]
 
 
 def test_fslmaths_takes_only_positive_values_as_set(niimath):
