@@ -3,7 +3,7 @@
 cmake_minimum_required(VERSION 3.22)
 project(voxhalo_examples LANGUAGES C)
 
-find_package(voxhalo 0.1 REQUIRED)
+find_package(voxhalo 0.2 REQUIRED)
 
 add_executable(file_to_mask file_to_mask.c)
 target_link_libraries(file_to_mask PRIVATE voxhalo::voxhalo)

@@ -7,7 +7,7 @@
 #include <stdint.h>
 
 #define VH_VERSION_MAJOR 0
-#define VH_VERSION_MINOR 1
+#define VH_VERSION_MINOR 2
 #define VH_VERSION_PATCH 0
 
 #define VH_API __attribute__((visibility("default")))
@@ -49,7 +49,7 @@ typedef enum vh_simd {
  * in a child process after fork(). */
 typedef struct vh_context vh_context;
 
-/* Returns the version of the library in use, such as "0.1.0". */
+/* Returns the version of the library in use, such as "0.2.0". */
 VH_API const char *vh_version(void);
 
 /* Creates a context with VH_DEVICE_AUTO, the default number of threads and the best instruction
