@@ -37,7 +37,8 @@ N = A[::-1] > 400
 
 
 def ball(centre, radius):
-    return np.linalg.norm(np.indices(A.shape).T - centre, axis=-1).T < radius
+    distances = np.linalg.norm(np.indices(A.shape).T - centre, axis=-1)
+    return (distances < radius).T
 
 
 BALLS = ball((12, 15, 13), 9) | ball((13, 17, 26), 7)
