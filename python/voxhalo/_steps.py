@@ -824,31 +824,6 @@ def split(
     return apply_step("split", "split", image, options, settings)
 
 
-def label(
-    image: Kind,
-    *,
-    connectivity: Integer = 6,
-    per_label: bool = False,
-    **settings: Unpack[StepSettings],
-) -> Kind:
-    """Number the connected components of a mask.
-
-    The result is int32. Components are numbered from 1 in the order of their first voxels in
-    memory, as in ITK, and in SciPy's label on a [k, j, i] array. Reports `components`.
-
-    Args:
-        image: An array or an image. The result is a new one of the same kind.
-        connectivity: Neighbours of a voxel: 6, 18 or 26; in 2D, 4 (as 6) or 8.
-        per_label: Number the components of equal value in a label map.
-        **settings: `spacing`, `device`, `results` and the rest of `StepSettings`.
-    """
-    options: _keywords.Options = [
-        (_keywords.values, "connectivity", connectivity),
-        (_keywords.flag, "per-label", per_label),
-    ]
-    return apply_step("label", "label", image, options, settings)
-
-
 def keep(
     image: Kind,
     *,
@@ -1092,108 +1067,6 @@ def close(
     return apply_step("close", "close", image, options, settings)
 
 
-def distance(
-    image: Kind,
-    *,
-    signed: bool = False,
-    **settings: Unpack[StepSettings],
-) -> Kind:
-    """Compute the Euclidean distance transform of a mask.
-
-    The result is float32: the exact distance in millimetres from the centre of each set voxel to
-    that of the nearest unset voxel, as in SciPy's distance_transform_edt. Unset voxels get 0, or
-    with `signed` minus their distance to the nearest set voxel. Only voxels inside the image count,
-    so if there is no such voxel the distance is infinite. A sheared grid is refused.
-
-    Args:
-        image: An array or an image. The result is a new one of the same kind.
-        signed: Also measure the outside, as negative distances.
-        **settings: `spacing`, `device`, `results` and the rest of `StepSettings`.
-    """
-    options: _keywords.Options = [
-        (_keywords.flag, "signed", signed),
-    ]
-    return apply_step("distance", "distance", image, options, settings)
-
-
-def skeleton(
-    image: Kind,
-    **settings: Unpack[StepSettings],
-) -> Kind:
-    """Thin a mask to its centre lines.
-
-    This removes voxels in the order of their depth in millimetres, until lines of one voxel remain.
-    They have the mask's components, tunnels and cavities, with 26 neighbours for the mask and 6 for
-    the background, which also surrounds the image. Bumps of a voxel or two get no branch, and a
-    ball shrinks to a point. A cavity leaves a closed surface, so put `fill` first if you want only
-    lines. Reports `voxels`, `length_mm`, `ends` and `branches`. An end is a voxel with one
-    neighbour. Touching voxels with over two neighbours are one junction, and so is a surface. A
-    branch is a line between ends or junctions, or a ring. The length is that of all branches, after
-    the voxels' steps are smoothed out; surfaces and lone voxels add nothing.
-
-    Args:
-        image: An array or an image. The result is a new one of the same kind.
-        **settings: `spacing`, `device`, `results` and the rest of `StepSettings`.
-    """
-    options: _keywords.Options = []
-    return apply_step("skeleton", "skeleton", image, options, settings)
-
-
-def select(
-    image: Kind,
-    labels: _keywords.Labels,
-    **settings: Unpack[StepSettings],
-) -> Kind:
-    """Keep some labels, and clear the others.
-
-    The listed labels keep their numbers and names, and all other voxels become 0. The type stays. A
-    list looks like 1,3-5,liver, and names match in any letter case. One label alone is a mask for
-    the steps that follow; `binarize` makes one mask of several. It is an error if the image has
-    labels, but neither holds nor names any that is listed; list 0 too if that may happen. Reports
-    `voxels`.
-
-    Args:
-        image: An array or an image. The result is a new one of the same kind.
-        labels: The labels to keep, as numbers, ranges and names. For example, [1, range(3, 6),
-            "liver"].
-        **settings: `spacing`, `device`, `results` and the rest of `StepSettings`.
-    """
-    options: _keywords.Options = [
-        (_keywords.labels, "labels", labels),
-    ]
-    return apply_step("select", "select", image, options, settings)
-
-
-def relabel(
-    image: Kind,
-    *,
-    map: _keywords.LabelMap | None = None,
-    by: Literal["none", "size"] = "none",
-    **settings: Unpack[StepSettings],
-) -> Kind:
-    """Renumber or merge labels.
-
-    A map like 10-11=1,liver=2 is applied all at once, so 1=2,2=1 swaps two labels. Labels that it
-    leaves out stay as they are, and 0 may be on either side. The type stays if it holds every new
-    number, and otherwise becomes the smallest that does. In the order `size`, the labels of each
-    volume are numbered from 1: the one with the most voxels first, and the lower label on a tie.
-    Names follow their labels, but a label that is merged from different ones has none. Reports
-    `voxels`, and with `by` also `labels`.
-
-    Args:
-        image: An array or an image. The result is a new one of the same kind.
-        map: The old labels, as numbers, ranges or names, and the new number of each. For example,
-            {(10, 11): 1, "liver": 2}.
-        by: Number all labels from 1 in this order.
-        **settings: `spacing`, `device`, `results` and the rest of `StepSettings`.
-    """
-    options: _keywords.Options = [
-        (_keywords.label_map, "map", map),
-        (_keywords.values, "by", by),
-    ]
-    return apply_step("relabel", "relabel", image, options, settings)
-
-
 def and_(
     image: Kind,
     other: ImageLike,
@@ -1297,6 +1170,152 @@ def mask(
         (_keywords.values, "outside", outside),
     ]
     return apply_step("mask", "mask", image, options, settings)
+
+
+def label(
+    image: Kind,
+    *,
+    connectivity: Integer = 6,
+    per_label: bool = False,
+    **settings: Unpack[StepSettings],
+) -> Kind:
+    """Number the connected components of a mask.
+
+    The result is int32. Components are numbered from 1 in the order of their first voxels in
+    memory, as in ITK, and in SciPy's label on a [k, j, i] array. Reports `components`.
+
+    Args:
+        image: An array or an image. The result is a new one of the same kind.
+        connectivity: Neighbours of a voxel: 6, 18 or 26; in 2D, 4 (as 6) or 8.
+        per_label: Number the components of equal value in a label map.
+        **settings: `spacing`, `device`, `results` and the rest of `StepSettings`.
+    """
+    options: _keywords.Options = [
+        (_keywords.values, "connectivity", connectivity),
+        (_keywords.flag, "per-label", per_label),
+    ]
+    return apply_step("label", "label", image, options, settings)
+
+
+def select(
+    image: Kind,
+    labels: _keywords.Labels,
+    **settings: Unpack[StepSettings],
+) -> Kind:
+    """Keep some labels, and clear the others.
+
+    The listed labels keep their numbers and names, and all other voxels become 0. The type stays. A
+    list looks like 1,3-5,liver, and names match in any letter case. One label alone is a mask for
+    the steps that follow; `binarize` makes one mask of several. It is an error if the image has
+    labels, but neither holds nor names any that is listed; list 0 too if that may happen. Reports
+    `voxels`.
+
+    Args:
+        image: An array or an image. The result is a new one of the same kind.
+        labels: The labels to keep, as numbers, ranges and names. For example, [1, range(3, 6),
+            "liver"].
+        **settings: `spacing`, `device`, `results` and the rest of `StepSettings`.
+    """
+    options: _keywords.Options = [
+        (_keywords.labels, "labels", labels),
+    ]
+    return apply_step("select", "select", image, options, settings)
+
+
+def relabel(
+    image: Kind,
+    *,
+    map: _keywords.LabelMap | None = None,
+    by: Literal["none", "size"] = "none",
+    **settings: Unpack[StepSettings],
+) -> Kind:
+    """Renumber or merge labels.
+
+    A map like 10-11=1,liver=2 is applied all at once, so 1=2,2=1 swaps two labels. Labels that it
+    leaves out stay as they are, and 0 may be on either side. The type stays if it holds every new
+    number, and otherwise becomes the smallest that does. In the order `size`, the labels of each
+    volume are numbered from 1: the one with the most voxels first, and the lower label on a tie.
+    Names follow their labels, but a label that is merged from different ones has none. Reports
+    `voxels`, and with `by` also `labels`.
+
+    Args:
+        image: An array or an image. The result is a new one of the same kind.
+        map: The old labels, as numbers, ranges or names, and the new number of each. For example,
+            {(10, 11): 1, "liver": 2}.
+        by: Number all labels from 1 in this order.
+        **settings: `spacing`, `device`, `results` and the rest of `StepSettings`.
+    """
+    options: _keywords.Options = [
+        (_keywords.label_map, "map", map),
+        (_keywords.values, "by", by),
+    ]
+    return apply_step("relabel", "relabel", image, options, settings)
+
+
+def argmax(
+    image: Kind,
+    **settings: Unpack[StepSettings],
+) -> Kind:
+    """Turn a volume for each class into labels.
+
+    Each voxel gets the index of the volume in which it is greatest, counted from 0, and the lowest
+    such index on a tie. NaN is greater than any number, as in NumPy and PyTorch. The result has one
+    volume, and is uint8 for up to 256 classes. Straight after `resample`, the two run as one step,
+    which gives the same labels and never holds the resampled volumes.
+
+    Args:
+        image: An array or an image. The result is a new one of the same kind.
+        **settings: `spacing`, `device`, `results` and the rest of `StepSettings`.
+    """
+    options: _keywords.Options = []
+    return apply_step("argmax", "argmax", image, options, settings)
+
+
+def distance(
+    image: Kind,
+    *,
+    signed: bool = False,
+    **settings: Unpack[StepSettings],
+) -> Kind:
+    """Compute the Euclidean distance transform of a mask.
+
+    The result is float32: the exact distance in millimetres from the centre of each set voxel to
+    that of the nearest unset voxel, as in SciPy's distance_transform_edt. Unset voxels get 0, or
+    with `signed` minus their distance to the nearest set voxel. Only voxels inside the image count,
+    so if there is no such voxel the distance is infinite. A sheared grid is refused.
+
+    Args:
+        image: An array or an image. The result is a new one of the same kind.
+        signed: Also measure the outside, as negative distances.
+        **settings: `spacing`, `device`, `results` and the rest of `StepSettings`.
+    """
+    options: _keywords.Options = [
+        (_keywords.flag, "signed", signed),
+    ]
+    return apply_step("distance", "distance", image, options, settings)
+
+
+def skeleton(
+    image: Kind,
+    **settings: Unpack[StepSettings],
+) -> Kind:
+    """Thin a mask to its centre lines.
+
+    This removes voxels in the order of their depth in millimetres, until lines of one voxel remain.
+    They have the mask's components, tunnels and cavities, with 26 neighbours for the mask and 6 for
+    the background, which also surrounds the image. Bumps of a voxel or two get no branch, and a
+    ball shrinks to a point. A cavity leaves a closed surface, so put `fill` first if you want only
+    lines. Reports `voxels`, `length_mm`, `ends` and `branches`. An end is a voxel with one
+    neighbour. Touching voxels with over two neighbours are one junction, and so is a surface. A
+    branch is a line between ends or junctions, or a ring. The length is that of all branches, after
+    the voxels' steps are smoothed out; surfaces and lone voxels add nothing.
+
+    Args:
+        image: An array or an image. The result is a new one of the same kind.
+        **settings: `spacing`, `device`, `results` and the rest of `StepSettings`.
+    """
+    options: _keywords.Options = []
+    return apply_step("skeleton", "skeleton", image, options, settings)
 
 
 def crop(
@@ -1457,25 +1476,6 @@ def coordinate(
         (_keywords.values, "towards", towards),
     ]
     return apply_step("coordinate", "coordinate", image, options, settings)
-
-
-def argmax(
-    image: Kind,
-    **settings: Unpack[StepSettings],
-) -> Kind:
-    """Turn a volume for each class into labels.
-
-    Each voxel gets the index of the volume in which it is greatest, counted from 0, and the lowest
-    such index on a tie. NaN is greater than any number, as in NumPy and PyTorch. The result has one
-    volume, and is uint8 for up to 256 classes. Straight after `resample`, the two run as one step,
-    which gives the same labels and never holds the resampled volumes.
-
-    Args:
-        image: An array or an image. The result is a new one of the same kind.
-        **settings: `spacing`, `device`, `results` and the rest of `StepSettings`.
-    """
-    options: _keywords.Options = []
-    return apply_step("argmax", "argmax", image, options, settings)
 
 
 def require(
