@@ -19,11 +19,13 @@ static int quota_cores(void) {
 }
 
 int vh_usable_cores(void) {
-    /* The call fails if the mask is smaller than the kernel's, which is at most 8,192 bits. */
+    /* The call fails if the mask is smaller than the kernel's, which is at most 8,192 bits. The
+     * usual size comes first, since counting so many bits takes longer than the call. */
     cpu_set_t cores[8192 / CPU_SETSIZE];
-    if (sched_getaffinity(0, sizeof cores, cores) != 0)
-        return 1;
-    return (int)vh_min(CPU_COUNT_S(sizeof cores, cores), quota_cores());
+    for (size_t bytes = sizeof *cores; bytes <= sizeof cores; bytes *= 2)
+        if (sched_getaffinity(0, bytes, cores) == 0)
+            return (int)vh_min(CPU_COUNT_S(bytes, cores), quota_cores());
+    return 1;
 }
 
 /* OpenMP takes a list, whose first number is for the outermost parallel region. */
