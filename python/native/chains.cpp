@@ -4,6 +4,7 @@
 #include <nanobind/stl/array.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/vector.h>
+#include <voxhalo/forecast.h>
 
 #include <cstring>
 
@@ -45,6 +46,10 @@ static bool needs_stored_values(const Chain &chain) {
         if (vh_chain_step(chain.get(), index)->rounds_stored_values)
             return true;
     return first_step(chain, VH_STEP_WRITE) != nullptr || table_step(chain).has_value();
+}
+
+static bool needs_files(const Chain &chain) {
+    return vh_chain_needed_file(chain.get(), 0) != nullptr;
 }
 
 static bool has_step(const Chain &chain, const char *name) {
@@ -135,6 +140,7 @@ static nb::dict results(Context &context, const Chain &chain, const Image &input
 void bind_chains(nb::module_ &module) {
     nb::class_<Chain>(module, "Chain")
         .def("has_step", has_step)
+        .def_prop_ro("needs_files", needs_files)
         .def_prop_ro("table_step", table_step)
         .def_prop_ro("needs_stored_values", needs_stored_values);
     module.def("parse", parse);

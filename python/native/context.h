@@ -48,6 +48,9 @@ class Context {
     }
     void configure(vh_device device, int gpu, uintptr_t stream, int threads, size_t gpu_memory);
     nb::list take_notes();
+    bool has_notes() const {
+        return !notes.empty();
+    }
 
     // Raises the exception for a status other than VH_OK.
     void check(vh_status status) const;
@@ -97,6 +100,7 @@ nb::list rows_of(const vh_table *table, const vh_image *image);
 
 void bind_conversion(nb::module_ &module);
 void bind_images(nb::module_ &module);
+void bind_keys(nb::module_ &module);
 void bind_label_names(nb::module_ &module);
 void bind_chains(nb::module_ &module);
 void bind_series(nb::module_ &module);

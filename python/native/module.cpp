@@ -13,6 +13,7 @@ NB_MODULE(_native, module) {
     nb::class_<Context>(module, "Context")
         .def(nb::init<>())
         .def("configure", &Context::configure)
+        .def("has_notes", &Context::has_notes)
         .def("take_notes", &Context::take_notes);
 
     module.def("current_gpu", vh_gpu_current);
@@ -20,6 +21,7 @@ NB_MODULE(_native, module) {
     bind_images(module);
     bind_conversion(module);
     bind_chains(module);
+    bind_keys(module);
     bind_label_names(module);
     bind_series(module);
     bind_step_words(module);

@@ -3,7 +3,8 @@
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
-from typing import Any, overload
+from operator import itemgetter
+from typing import Any, NamedTuple, cast, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,23 +13,48 @@ from typing_extensions import Unpack
 from . import _native
 from ._affine_arrays import carries_affine
 from ._bounds import with_rounded_bounds
-from ._conversion import is_narrow_float
+from ._conversion import FIXED_TYPES, is_narrow_float
 from ._errors import ArgumentError, DataError
+from ._frames import Frame, frames_of
 from ._image import Image
-from ._inputs import ImageLike, Kind, check_keywords, open_inputs, parse_chain, source_of
-from ._keywords import Options, keywords_in_errors, step_words
-from ._marks import mark_of
+from ._inputs import ImageLike, Kind, OpenInputs, check_keywords, parse_chain, source_of
+from ._keywords import Options, name_keywords, step_words
+from ._marks import Mark, mark_of
+from ._memo import Memo
 from ._native import Role
 from ._nibabel import is_nibabel
 from ._read import Path
-from ._results import run_chain
+from ._results import Form, expected_form, run_chain
 from ._session import Names, Settings, StepSettings
 from ._simpleitk import is_simpleitk
-from ._step_words import Words, usage_of, with_files
+from ._source import Content, Source
+from ._step_words import Usage, Words, usage_of, usage_of_step, with_files
 
 Steps = str | Sequence[str | os.PathLike[str] | float]
 
 _KEYWORDS = StepSettings.__optional_keys__
+_VALUE = itemgetter(2)  # of an option
+
+
+class _Request(NamedTuple):
+    """The steps that a call asks for."""
+
+    words: Words
+    images: Mapping[str, ImageLike]
+    usage: Usage
+    key: bytes | None = None  # if it is a step's function, with options that cannot change
+
+
+class _Plan(NamedTuple):
+    """What a call works out from its request, its settings and its images, but not their voxels."""
+
+    frames: Sequence[Frame]
+    chain: _native.Chain
+    form: Form | None
+
+
+_requests: Memo[_Request] = Memo()
+_plans: Memo[_Plan] = Memo()
 
 
 def _as_words(steps: Steps) -> Words:
@@ -66,56 +92,94 @@ def _leave_targets_unread(
     return with_files(steps, files), {name: images[name] for name in images if name not in files}
 
 
-def _execute(
-    image: ImageLike,
-    steps: Words,
-    images: Mapping[str, ImageLike],
+def _plan_key(
+    request: _Request, source: Source, mark: Mark | None, settings: StepSettings
+) -> bytes | None:
+    """Holds all that a plan depends on, or is None. A names file may change between calls."""
+    if request.key is None or request.images or "names" in settings:
+        return None
+    if type(source) is not Source or source.type_name not in FIXED_TYPES:
+        return None
+    strides = source.library.strides(source.array)
+    content = source.content, mark is not None and mark.holds_components
+    key = _native.key_of([source.type_name, source.shape, strides, content, *settings.items()])
+    return key and request.key + b"|" + key
+
+
+def _parse(
+    context: _native.Context,
+    request: _Request,
+    source: Source,
+    images: Sequence[_native.Image],
     settings: StepSettings,
-    exact: bool = False,
-) -> Any:
-    usage = usage_of(steps)
+) -> _native.Chain:
+    words = request.words
+    if is_narrow_float(source.type_name) and not source.holds_scores:
+        words = with_rounded_bounds(
+            words, partial(source.library.rounded, dtype=source.array.dtype)
+        )
+    named = dict(zip(request.images, images[1:], strict=True))
+    chain = parse_chain(context, words, images[0], named, settings)
+    if settings.get("results") is None and chain.table_step:
+        raise ArgumentError(
+            f"the rows of `{chain.table_step}` would be lost; give a dictionary as `results`, "
+            'and find them in results["tables"]'
+        )
+    return chain
+
+
+def _execute(image: ImageLike, request: _Request, settings: StepSettings, exact: bool) -> Any:
+    usage = request.usage
     source = source_of(image, usage.input_role)
     source.holds_scores = usage.takes_scores
     if usage.targets and not source.geometry and settings.get("orientation") is not None:
-        _refuse_other_targets(usage.targets, images)
-    sources, words = [source], steps
-    for name, argument in images.items():
-        sources.append(source_of(argument, usage.roles.get(name, Role.labels)))
-        sources[-1].is_target = f"@{name}" in usage.targets
-    source.likes = [each for each in sources if each.is_target or each.role is Role.grid_only]
-    if is_narrow_float(source.type_name) and not source.holds_scores:
-        words = with_rounded_bounds(
-            steps, partial(source.library.rounded, dtype=source.array.dtype)
-        )
+        _refuse_other_targets(usage.targets, request.images)
+    sources = [source]
+    for name, argument in request.images.items():
+        other = source_of(argument, usage.roles.get(name, Role.labels))
+        other.is_target = f"@{name}" in usage.targets
+        if other.is_target or other.role is Role.grid_only:
+            source.likes = [*source.likes, other]
+        sources.append(other)
     mark = mark_of(image)
     # Other steps treat a bare result as any array with its values.
-    if mark and usage.resamples and source.content == "values":
-        source.content = mark.content
-    with open_inputs(sources, settings, exact) as (context, (first, *others)):
-        if mark and mark.holds_components:
-            first.image.mark_components()
-        named = {name: other.image for name, other in zip(images, others, strict=True)}
-        chain = parse_chain(context, words, first.image, named, settings)
-        if settings.get("results") is None and chain.table_step:
-            raise ArgumentError(
-                f"the rows of `{chain.table_step}` would be lost; give a dictionary as `results`, "
-                'and find them in results["tables"]'
-            )
-        if exact or not chain.needs_stored_values:
-            return run_chain(context, chain, source, first, settings)
+    if mark is not None and usage.resamples and source.content == "values":
+        source.content = cast(Content, mark.content.name)
+    key = _plan_key(request, source, mark, settings)
+    plan = _plans.get(key)
+    frames = frames_of(sources, settings) if plan is None else plan.frames
+    with OpenInputs(sources, frames, settings, exact) as (context, images):
+        first = images[0]
+        if mark is not None and mark.holds_components:
+            first.mark_components()
+        if plan is None:
+            chain = _parse(context, request, source, images, settings)
+            if exact or not chain.needs_stored_values:
+                plan = _Plan(frames, chain, expected_form(context, chain, source, first, frames[0]))
+                # Each call must give its notes, and read its files' headers.
+                _plans.keep(None if context.has_notes() or chain.needs_files else key, plan)
+        if plan is not None:
+            return run_chain(context, plan.chain, source, first, frames[0], plan.form, settings)
         context.take_notes()  # The second attempt gives them again.
     # A recipe's file has brought in a step that the words did not show.
-    return _execute(image, steps, images, settings, exact=True)
+    return _execute(image, request, settings, exact=True)
 
 
 def apply_step(
     function: str, step: str, image: Kind, options: Options, settings: StepSettings
 ) -> Kind:
     """This is the body of each step's function. Its errors name keywords instead of options."""
-    check_keywords(function, settings, _KEYWORDS)
-    words, images = step_words(step, options)
-    with keywords_in_errors():
-        result: Kind = _execute(image, words, images, settings, usage_of(words).is_exact)
+    if settings:
+        check_keywords(function, settings, _KEYWORDS)
+    key = _native.key_of([step, *map(_VALUE, options)])
+    if (request := _requests.get(key)) is None:
+        words, images = step_words(step, options)
+        request = _requests.keep(key, _Request(words, images, usage_of_step(words), key))
+    try:
+        result: Kind = _execute(image, request, settings, request.usage.is_exact)
+    except (ArgumentError, DataError) as error:
+        name_keywords(error)
+        raise
     return result
 
 
@@ -155,7 +219,8 @@ def run(
     """
     check_keywords("run", settings, _KEYWORDS)
     words, images = _leave_targets_unread(_as_words(steps), images or {})
-    return _execute(image, words, images, settings, usage_of(words).is_exact)
+    usage = usage_of(words)
+    return _execute(image, _Request(words, images, usage), settings, usage.is_exact)
 
 
 def recipe(image: Kind, name: Path, **settings: Unpack[StepSettings]) -> Kind:
@@ -216,14 +281,16 @@ def halo(
         "volume_axis": volume_axis,
         "names": names,
     }
-    with open_inputs([probe], settings) as (context, (first,)):
-        named = dict.fromkeys(images, first.image)
-        chain = parse_chain(context, _as_words(steps), first.image, named, settings)
+    (frame,) = frames_of([probe], settings)
+    with OpenInputs([probe], [frame], settings) as (context, (first,)):
+        named = dict.fromkeys(images, first)
+        chain = parse_chain(context, _as_words(steps), first, named, settings)
         if chain.has_step("argmax"):
             raise ArgumentError(
                 "argmax: it looks at every volume, so no halo lets it run in any block; apply it "
                 "on its own to blocks that hold all the classes"
             )
-        reach = _native.halo(context, chain, first.image)
-    by_axis = dict(zip(reversed(first.layout.axes), reach[: first.layout.dimensions], strict=False))
+        reach = _native.halo(context, chain, first)
+    layout = frame.layout
+    by_axis = dict(zip(reversed(layout.axes), reach[: layout.dimensions], strict=False))
     return tuple(by_axis.get(axis, 0) for axis in range(len(probe.shape)))

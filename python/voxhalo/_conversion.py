@@ -16,6 +16,8 @@ INTEGER_TYPES = ("uint8", "int16", "uint16", "int32")
 _WIDE_INTEGERS = ("uint32", "int64", "uint64")
 _WIDE_FLOATS = ("float64", "float128")
 _WORKS_AS = {name: name for name in (*INTEGER_TYPES, "float32")} | {"int8": "int16"}
+# The working type of any other may depend on its values.
+FIXED_TYPES = frozenset([*_WORKS_AS, "bool"])
 _CONTENTS = dict(_native.Content.__members__)
 _ENCODINGS = dict(_native.Encoding.__members__)
 _LABELS, _GRID_ONLY = _native.Role.labels, _native.Role.grid_only

@@ -1,20 +1,16 @@
 """Turns the arguments of one call, whatever their kind, into images of the library."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from typing import Any, NamedTuple, Protocol, TypeVar
-
-import numpy as np
+from collections.abc import Mapping, Sequence
+from typing import Any, Protocol, TypeVar
 
 from . import _native
 from ._affine_arrays import AffineArray, carries_affine
 from ._conversion import working_image
 from ._errors import ArgumentError, DataError
-from ._geometry import Geometry, placement, same_space
+from ._frames import Frame
 from ._image import Image, ImageSource
 from ._label_names import named_grid
-from ._layout import Layout, file_layout, memory_layout, target_layout
-from ._libraries import Stream
+from ._libraries import LIBRARIES, Stream
 from ._native import Role
 from ._nibabel import Loaded, NibabelSource, is_nibabel
 from ._read import Path, read
@@ -34,215 +30,100 @@ class Shaped(Protocol):
 ImageLike = Shaped | Loaded | ItkImage | Path
 Kind = TypeVar("Kind", bound=Shaped | Loaded | ItkImage)
 
-_NO_GEOMETRY = Geometry()
+_GRID_ONLY = Role.grid_only
 
 
-def source_of(given: Any, role: Role = Role.values) -> Source:
+def _source_of_image(given: Any, role: Role) -> Source | None:
     if isinstance(given, str) or hasattr(given, "__fspath__"):
         given = read(given, labels=role is Role.labels)
-    source: Source
     if isinstance(given, Image):
         if given._why_no_labels and role is Role.labels:
             raise DataError(given._why_no_labels)
-        source = ImageSource(given)
-    elif is_nibabel(given):
-        source = NibabelSource(given, needs_voxels=role is not Role.grid_only)
-    elif is_simpleitk(given):
-        source = SimpleItkSource(given, needs_voxels=role is not Role.grid_only)
-    else:
+        return ImageSource(given)
+    if is_nibabel(given):
+        return NibabelSource(given, needs_voxels=role is not _GRID_ONLY)
+    if is_simpleitk(given):
+        return SimpleItkSource(given, needs_voxels=role is not _GRID_ONLY)
+    return None
+
+
+def source_of(given: Any, role: Role = Role.values) -> Source:
+    is_array = type(given) is LIBRARIES[type(given)].array_type
+    source = None if is_array else _source_of_image(given, role)
+    if source is None:
         source = AffineArray(given) if carries_affine(given) else Source(given)
     source.role = role
     return source
-
-
-class Input(NamedTuple):
-    """A source as the library sees it."""
-
-    image: _native.Image
-    layout: Layout
-    geometry: Geometry
-    has_volumes: bool  # whether figures are given for each volume
-
-
-def _shape_error(source: Source, reference: Source) -> DataError:
-    return DataError(
-        f"arrays of the shapes {reference.shape} and {source.shape} are not on one grid"
-    )
-
-
-def file_layouts(
-    sources: Sequence[Source], reference: Source, volume_axes: tuple[int, ...] | None
-) -> list[Layout]:
-    """The library matches geometries. An array without one is matched by its indices."""
-    rank = max(len(source.shape) for source in sources)
-    arrays = [each for each in sources if each.takes_volume_axis and len(each.shape) == rank]
-    if volume_axes is not None and not arrays:
-        raise ArgumentError("volume_axis is for arrays; an image says which axis counts volumes")
-
-    def layout_of(source: Source) -> Layout:
-        axes = volume_axes if volume_axes is not None and source in arrays else source.volume_axes()
-        if axes is None and not source.geometry and len(source.shape) == len(reference.shape):
-            axes = reference.volume_axes()
-        return file_layout(source.shape, axes)
-
-    space = layout_of(reference).space_of(reference.shape)
-    layouts = [layout_of(source) for source in sources]
-    for source, layout in zip(sources, layouts, strict=True):
-        if source.geometry:
-            continue
-        reference.check_bare_array(source, layout)
-        if not same_space(layout.space_of(source.shape), space):
-            raise _shape_error(source, reference)
-    return layouts
-
-
-def _memory_layouts(sources: Sequence[Source], volume_axes: tuple[int, ...]) -> list[Layout]:
-    """The first array with the most axes sets the order, so only the others may be copied."""
-    reference = max(sources, key=lambda source: len(source.shape)) if sources[1:] else sources[0]
-    shape = reference.shape
-    layout = memory_layout(shape, reference.library.strides(reference.array), volume_axes)
-    layouts = []
-    for source in sources:
-        if source is reference or source.shape == shape:
-            layouts.append(layout)
-        elif source.shape == layout.space_of(shape):
-            layouts.append(layout.of_one_volume())
-        else:
-            raise _shape_error(source, reference)
-    return layouts
-
-
-def _require_one_orientation(sources: Sequence[Source], layouts: Sequence[Layout]) -> None:
-    """A bare array cannot have the indices of two images that are flipped against each other."""
-    affines = [
-        placement(source.geometry, layout.space_of(source.shape)).affine
-        for source, layout in zip(sources, layouts, strict=True)
-        if source.geometry
-    ]
-    axes = [
-        each[:3, :3] / np.linalg.norm(each[:3, :3], axis=0) for each in affines if each is not None
-    ]
-    if not all(np.allclose(axes[0], other, atol=0.1) for other in axes):
-        raise DataError(
-            "the images beside the bare array differ in their axes, so its own are unknown; give "
-            "it as image.with_array(array) of the one whose indices it has"
-        )
 
 
 def _shared_stream(sources: Sequence[Source]) -> tuple[Stream | None, Source]:
     """Returns the stream of the first array that is on a GPU, and that array."""
     shared, owner = None, sources[0]
     for source in sources:
-        stream = source.role is not Role.grid_only and source.library.stream(source.array)
+        stream = source.role is not _GRID_ONLY and source.library.stream(source.array)
         if stream and not shared:
             shared, owner = stream, source
-        elif stream and shared and stream.gpu != shared.gpu:
-            raise ArgumentError(f"the arrays are on cuda:{shared.gpu} and cuda:{stream.gpu}")
+        elif stream and shared and stream[0] != shared[0]:
+            raise ArgumentError(f"the arrays are on cuda:{shared[0]} and cuda:{stream[0]}")
     return shared, owner
 
 
-def _named_axes(volume_axis: Any) -> tuple[int, ...] | None:
-    if type(volume_axis) is int:
-        return (volume_axis,)
-    return None if volume_axis is None else tuple(np.ravel(volume_axis).tolist())
+def _wait_for_other_library(source: Source) -> None:
+    """Another library has another stream."""
+    if source.role is not _GRID_ONLY and source.library.stream(source.array):
+        source.library.refuse_capture(source.array)
+        source.library.wait(source.array)
 
 
-def _arrange(
-    sources: Sequence[Source], named: tuple[int, ...] | None
-) -> tuple[list[Layout], Geometry, int]:
-    """Returns the layouts, the geometry for bare arrays, and the fewest volumes of a series."""
-    with_own_axes = [source for source in sources if source.geometry or source.has_channels]
-    if not with_own_axes:
-        return _memory_layouts(sources, named or ()), _NO_GEOMETRY, 1
-    images = [source for source in with_own_axes if source.geometry]
-    for source in images:
-        source.adapt_to(images)
-    reference = (images or with_own_axes)[0]
-    layouts = file_layouts(sources, reference, named)
-    if images[1:] and not sources[0].geometry:
-        _require_one_orientation(sources, layouts)
-    # The axis of a single channel is only a convention.
-    has_channels = named is None and any(source.has_channels for source in with_own_axes)
-    first, geometry = sources[0], reference.geometry or _NO_GEOMETRY
-    # Scores are too large to copy into a file's order. Only a header cannot describe another.
-    if first.holds_scores and not (first.geometry or geometry).header:
-        strides = first.library.strides(first.array)
-        layouts[0] = memory_layout(first.shape, strides, layouts[0].volume_axes)
-    return layouts, geometry, 2 if has_channels else 1
-
-
-def _space_of(source: Source, named: tuple[int, ...] | None) -> tuple[int, ...]:
-    volume_axes = named if source.takes_volume_axis and named is not None else source.volume_axes()
-    if volume_axes is None and not source.geometry:
-        return source.shape
-    return file_layout(source.shape, volume_axes).space_of(source.shape)
-
-
-def _stands_apart(source: Source, first: Source, settings: Settings) -> bool:
-    """Whether it is a `like` of `resample` that has no part in the first image's geometry.
-
-    A bare array takes the geometry of its `like` only if it has that shape, and nothing else says
-    what its voxels are.
-    """
-    if not source.is_target or first.geometry or not source.geometry:
-        return source.is_target
-    if settings.get("spacing") is not None or settings.get("orientation") is not None:
-        return True
-    return _space_of(first, _named_axes(settings.get("volume_axis"))) != _space_of(source, None)
-
-
-def _open_target(
-    context: _native.Context, source: Source, shape: tuple[int, ...], first: Input, exact: bool
-) -> Input:
-    """`shape` is the first image's. The result has the target's layout, so that follows `first`."""
-    if source.geometry or source.has_channels:
-        layout = file_layout(source.shape, source.volume_axes())
-        if not (source.geometry and source.geometry.header):
-            layout = layout.in_order_of(first.layout)
-    else:
-        layout = target_layout(source.shape, len(shape), first.layout)
-    has_same_space = layout.space_of(source.shape) == first.layout.space_of(shape)
-    geometry = source.geometry or (first.geometry if has_same_space else _NO_GEOMETRY)
-    image = working_image(context, source, layout, exact)
-    geometry.apply_to(context, image, layout.order)
-    return Input(image, layout, geometry, has_volumes=False)
-
-
-@contextmanager
-def open_inputs(
-    sources: Sequence[Source], settings: Settings, exact: bool = False
-) -> Iterator[tuple[_native.Context, list[Input]]]:
-    """Gives a context on the caller's stream, and the sources as images of the library.
+class OpenInputs:
+    """`with` gives a context on the caller's stream, and the sources as images of the library.
 
     With `exact`, the images keep their metadata and unrounded values, for saving and comparing.
+    This is a class since `contextmanager` takes over a microsecond.
     """
-    first = sources[0]
-    together = [source for source in sources if not _stands_apart(source, first, settings)]
-    named = _named_axes(settings.get("volume_axis"))
-    layouts, shared_geometry, fewest_volumes = _arrange(together, named)
-    spacing, orientation = settings.get("spacing"), settings.get("orientation")
-    stream, owner = _shared_stream(sources)
-    with owner.library.device(owner.array), Session(settings, stream) as context:
-        inputs = {}
-        for source, layout in zip(together, layouts, strict=True):
-            # The letters describe the first image. Another one may be flipped against it.
-            letters = orientation if source is first or not source.geometry else None
-            geometry = source.geometry or shared_geometry
-            geometry = geometry.overridden(spacing, letters, layout.dimensions)
-            image = working_image(context, source, layout, exact)
-            geometry.apply_to(context, image, layout.order)
-            if source.role is not Role.grid_only:
-                source.annotate(context, image, exact)
-            volumes = len(layout.axes) > layout.dimensions and layout.volumes_of(source.shape)
-            inputs[source] = Input(image, layout, geometry, volumes >= fewest_volumes)
-        for source in sources:
-            if source not in inputs:
-                inputs[source] = _open_target(context, source, first.shape, inputs[first], exact)
-            is_foreign = source.library is not owner.library and source.role is not Role.grid_only
-            if is_foreign and source.library.stream(source.array):
-                source.library.refuse_capture(source.array)
-                source.library.wait(source.array)  # Another library has another stream.
-        yield context, [inputs[source] for source in sources]
+
+    __slots__ = ("_arguments", "_device", "_session")
+
+    def __init__(
+        self,
+        sources: Sequence[Source],
+        frames: Sequence[Frame],
+        settings: Settings,
+        exact: bool = False,
+    ) -> None:
+        self._arguments = sources, frames, settings, exact
+        self._session: Session | None = None
+
+    def __enter__(self) -> tuple[_native.Context, list[_native.Image]]:
+        sources, frames, settings, exact = self._arguments
+        stream, owner = _shared_stream(sources)
+        self._device = owner.library.device(owner.array) if stream else None
+        if self._device is not None:
+            self._device.__enter__()
+        try:
+            self._session = Session(settings, stream)
+            context, images = self._session.context, []
+            for index, source in enumerate(sources):
+                layout, geometry, _, is_annotated = frames[index]
+                image = working_image(context, source, layout, exact)
+                geometry.apply_to(context, image, layout.order)
+                if is_annotated:
+                    source.annotate(context, image, exact)
+                if source.library is not owner.library:
+                    _wait_for_other_library(source)
+                images.append(image)
+        except BaseException as error:
+            self.__exit__(type(error), error, None)
+            raise
+        return context, images
+
+    def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
+        try:
+            if self._session is not None:
+                self._session.__exit__(kind, error, trace)
+        finally:
+            if self._device is not None:
+                self._device.__exit__(None, None, None)
 
 
 def parse_chain(
@@ -262,5 +143,6 @@ def parse_chain(
 
 def check_keywords(function: str, settings: Settings, known: frozenset[str]) -> None:
     """Raises the error that Python would raise if each signature listed the settings."""
-    for name in settings.keys() - known:
-        raise TypeError(f"{function}() got an unexpected keyword argument {name!r}")
+    for name in settings:
+        if name not in known:
+            raise TypeError(f"{function}() got an unexpected keyword argument {name!r}")

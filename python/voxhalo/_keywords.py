@@ -172,16 +172,20 @@ def step_words(step: str, options: Options) -> tuple[tuple[str, ...], dict[str, 
     return tuple(words), images
 
 
+def name_keywords(error: ArgumentError | DataError) -> None:
+    """Makes an error name a function's keywords, where the library names the command's options."""
+    message = str(error)
+    for pattern, replacement in _TRANSLATIONS:
+        message = re.sub(pattern, replacement, message)
+    error.args = (message,)
+
+
 @contextmanager
 def keywords_in_errors() -> Iterator[None]:
-    """Makes errors name a function's keywords, where the library names the command's options."""
     try:
         yield
     except (ArgumentError, DataError) as error:
-        message = str(error)
-        for pattern, replacement in _TRANSLATIONS:
-            message = re.sub(pattern, replacement, message)
-        error.args = (message,)
+        name_keywords(error)
         raise
 
 

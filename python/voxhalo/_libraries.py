@@ -1,31 +1,25 @@
 """The few operations that we need from NumPy, CuPy and PyTorch. Only NumPy is imported here."""
 
 import sys
-from collections.abc import Sequence
-from contextlib import AbstractContextManager, nullcontext
-from functools import cache
-from typing import Any, NamedTuple
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
 from ._errors import ArgumentError, DeviceError
 
-_NO_CHANGE = nullcontext()
-
-
-class Stream(NamedTuple):
-    """The CUDA stream on which the caller's library queues its work."""
-
-    gpu: int
-    handle: int
+# A GPU, and the CUDA stream on which the caller's library queues its work there.
+Stream = tuple[int, int]
 
 
 class NumPy:
-    def __init__(self, module: Any) -> None:
-        self.module = module
+    def __init__(self, module: Any, array_type: type) -> None:
+        self.module, self.array_type = module, array_type
 
     def is_array(self, array: Any) -> bool:
-        return isinstance(array, self.module.ndarray)
+        return isinstance(array, self.array_type)
 
     def accept(self, array: Any) -> Any:
         if type(array) is np.ndarray:
@@ -43,7 +37,7 @@ class NumPy:
 
     def plain(self, array: Any) -> Any:
         """Returns a view without the attributes that a subclass adds."""
-        return self.as_subclass(array, self.module.ndarray)
+        return self.as_subclass(array, self.array_type)
 
     def as_subclass(self, array: Any, kind: type) -> Any:
         return array.view(type=kind)
@@ -59,8 +53,8 @@ class NumPy:
 
     def dense(self, array: Any, type_name: str) -> Any:
         """Returns the array in C order and of that type. It is copied only if it must be."""
-        array = self.module.ascontiguousarray(array, type_name)
-        return array if getattr(array.flags, "aligned", True) else array.copy()
+        array = np.ascontiguousarray(array, type_name)
+        return array if array.flags.aligned else array.copy()
 
     def ordered_like(self, like: Any, array: Any) -> Any:
         """Orders the axes in memory as those of `like`, or in C order if their number differs."""
@@ -115,9 +109,9 @@ class NumPy:
                 "before or after the capture"
             )
 
-    def device(self, array: Any) -> AbstractContextManager[Any]:
-        """Makes the array's GPU the current one, and then the caller's again."""
-        return _NO_CHANGE
+    def device(self, array: Any) -> AbstractContextManager[Any] | None:
+        """Makes the array's GPU the current one, and then the caller's again. None if it is."""
+        return None
 
     def wait(self, array: Any) -> None:
         """Returns when the work that is queued on the array is done."""
@@ -126,6 +120,9 @@ class NumPy:
 class CuPy(NumPy):
     def accept(self, array: Any) -> Any:
         return array
+
+    def dense(self, array: Any, type_name: str) -> Any:
+        return self.module.ascontiguousarray(array, type_name)
 
     def gpu_bytes(self, array: Any) -> int:
         return int(array.device.mem_info[1])
@@ -141,21 +138,33 @@ class CuPy(NumPy):
         return bool(stream.ptr and stream.is_capturing())
 
     def stream(self, array: Any) -> Stream:
-        return Stream(array.device.id, self._current_stream(array).ptr)
+        return array.device.id, self._current_stream(array).ptr
 
     def device(self, array: Any) -> Any:
-        return array.device
+        device = array.device
+        return None if device.id == self.module.cuda.runtime.getDevice() else device
 
     def wait(self, array: Any) -> None:
         self._current_stream(array).synchronize()
 
     def _current_stream(self, array: Any) -> Any:
         # Before CuPy 13, only the current GPU's stream can be asked for.
-        with array.device:
+        if (device := self.device(array)) is None:
+            return self.module.cuda.get_current_stream()
+        with device:
             return self.module.cuda.get_current_stream()
 
 
 class PyTorch(NumPy):
+    def __init__(self, module: Any, array_type: type) -> None:
+        super().__init__(module, array_type)
+        # The public way takes microseconds to make an object. PyTorch's compiler uses this one.
+        self._stream_handle: Callable[[int], int] = getattr(
+            module._C,
+            "_cuda_getCurrentRawStream",
+            lambda gpu: module.cuda.current_stream(gpu).cuda_stream,
+        )
+
     def is_array(self, array: Any) -> bool:
         return True
 
@@ -164,14 +173,8 @@ class PyTorch(NumPy):
             raise DeviceError(f"the tensor is on {array.device}; move it to cpu or cuda")
         return array.detach() if array.requires_grad else array
 
-    def plain(self, array: Any) -> Any:
-        return self.as_subclass(array, self.module.Tensor)
-
     def as_subclass(self, array: Any, kind: type) -> Any:
         return array.as_subclass(kind)
-
-    def type_name(self, array: Any) -> str:
-        return str(array.dtype).removeprefix("torch.")
 
     def strides(self, array: Any) -> tuple[int, ...]:
         return tuple(array.stride())
@@ -191,7 +194,7 @@ class PyTorch(NumPy):
         return super().value_range(array if array.dtype.is_signed else array.double())
 
     def empty(self, like: Any, shape: Sequence[int], type_name: str) -> Any:
-        return like.new_empty(shape, dtype=getattr(self.module, type_name))
+        return like.new_empty(size=shape, dtype=getattr(self.module, type_name))
 
     def gpu_bytes(self, array: Any) -> int | None:
         gpu = array.get_device()
@@ -208,31 +211,35 @@ class PyTorch(NumPy):
 
     def stream(self, array: Any) -> Stream | None:
         gpu = array.get_device()
-        return Stream(gpu, self.module.cuda.current_stream(gpu).cuda_stream) if gpu >= 0 else None
+        return (gpu, self._stream_handle(gpu)) if gpu >= 0 else None
 
     def device(self, array: Any) -> Any:
         gpu, cuda = array.get_device(), self.module.cuda
-        return _NO_CHANGE if gpu < 0 or gpu == cuda.current_device() else cuda.device(gpu)
+        return None if gpu < 0 or gpu == cuda.current_device() else cuda.device(gpu)
 
     def wait(self, array: Any) -> None:
         self.module.cuda.current_stream(array.get_device()).synchronize()
 
 
-@cache
-def _name_of(dtype: np.dtype[Any]) -> str:
+@lru_cache
+def _name_of(dtype: object) -> str:
     """This is cached, since NumPy takes microseconds to build the name."""
-    return dtype.name
+    return dtype.name if isinstance(dtype, np.dtype) else str(dtype).removeprefix("torch.")
 
 
-@cache
-def _library_for(kind: type) -> NumPy:
-    for name, base, library in (("torch", "Tensor", PyTorch), ("cupy", "ndarray", CuPy)):
-        module = sys.modules.get(name)
-        if module and issubclass(kind, getattr(module, base)):
-            return library(module)
-    return NumPy(np)
+class _Libraries(dict[type, NumPy]):
+    """The library of each type of array."""
+
+    def __missing__(self, kind: type) -> NumPy:
+        for name, base, library in (("torch", "Tensor", PyTorch), ("cupy", "ndarray", CuPy)):
+            module = sys.modules.get(name)
+            if module and issubclass(kind, getattr(module, base)):
+                return self.setdefault(kind, library(module, getattr(module, base)))
+        return self.setdefault(kind, NumPy(np, np.ndarray))
+
+
+LIBRARIES = _Libraries()
 
 
 def library_of(array: object) -> NumPy:
-    kind: type = type(array)
-    return _library_for(kind)
+    return LIBRARIES[type(array)]

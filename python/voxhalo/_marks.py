@@ -4,25 +4,33 @@ A bare array has no place for such a mark, so results of every kind are known by
 """
 
 import weakref
-from typing import NamedTuple
+from typing import Any
 
-from ._source import Content
+from . import _native
 
 
-class Mark(NamedTuple):
-    content: Content
+class Mark(weakref.ref[Any]):
+    """It is a weak reference to the result, so that it can be removed when the result goes."""
+
+    __slots__ = ("content", "holds_components", "identity")
+    content: _native.Content
     # The labels only number the parts of one mask, so mask steps take them.
     holds_components: bool
-    reference: object  # a weak one, which removes the mark when the result goes
+    identity: int
 
 
 _marks: dict[int, Mark] = {}
 
 
-def mark(result: object, content: Content, holds_components: bool) -> None:
-    identity, forget = id(result), _marks.pop
-    reference = weakref.ref(result, lambda _: forget(identity, None))
-    _marks[identity] = Mark(content, holds_components, reference)
+def _forget(mark: Mark, marks: dict[int, Mark] = _marks) -> None:
+    """A result may outlive this module's globals when Python exits."""
+    marks.pop(mark.identity, None)
+
+
+def mark(result: object, content: _native.Content, holds_components: bool) -> None:
+    made = Mark(result, _forget)
+    made.content, made.holds_components, made.identity = content, holds_components, id(result)
+    _marks[made.identity] = made
 
 
 def mark_of(given: object) -> Mark | None:

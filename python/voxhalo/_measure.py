@@ -6,7 +6,8 @@ from typing_extensions import Unpack
 
 from . import _keywords, _native
 from ._errors import ArgumentError
-from ._inputs import ImageLike, check_keywords, open_inputs, parse_chain, source_of
+from ._frames import frames_of
+from ._inputs import ImageLike, OpenInputs, check_keywords, parse_chain, source_of
 from ._native import Role
 from ._session import Settings
 from ._source import Source
@@ -20,13 +21,14 @@ def _measure(
     as_a_whole: bool = False,
 ) -> tuple[list[dict[str, Any]], bool]:
     """Returns the rows of one table step, and whether its images have an axis of volumes."""
-    with _keywords.keywords_in_errors(), open_inputs(sources, settings, exact) as (context, inputs):
-        first = inputs[0].image
-        if as_a_whole:  # A mask would be measured by its own labels.
-            first.set_content(_native.Content.values)
-        chain = parse_chain(context, words, first, {"image": inputs[-1].image}, settings)
-        rows = _native.measure(context, chain, first)
-    return rows, any(each.has_volumes for each in inputs)
+    with _keywords.keywords_in_errors():
+        frames = frames_of(sources, settings)
+        with OpenInputs(sources, frames, settings, exact) as (context, images):
+            if as_a_whole:  # A mask would be measured by its own labels.
+                images[0].set_content(_native.Content.values)
+            chain = parse_chain(context, words, images[0], {"image": images[-1]}, settings)
+            rows = _native.measure(context, chain, images[0])
+    return rows, any(frame.has_volumes for frame in frames)
 
 
 def stats(

@@ -7,7 +7,8 @@ from typing_extensions import Unpack
 
 from . import _keywords, _native
 from ._errors import DataError
-from ._inputs import ImageLike, check_keywords, open_inputs, parse_chain, source_of
+from ._frames import frames_of
+from ._inputs import ImageLike, OpenInputs, check_keywords, parse_chain, source_of
 from ._marks import mark_of
 from ._native import Role
 from ._read import Path
@@ -40,13 +41,14 @@ def mesh(
     source, mark = source_of(mask, Role.labels), mark_of(mask)
     with (
         _keywords.keywords_in_errors(),
-        open_inputs([source], settings, exact=True) as (context, (first,)),
+        OpenInputs([source], frames_of([source], settings), settings, exact=True) as (
+            context,
+            (first,),
+        ),
     ):
-        if (volumes := first.image.type_and_size()[1][3]) > 1:
+        if (volumes := first.type_and_size()[1][3]) > 1:
             raise DataError(f"mesh: the image has {volumes} volumes; give one at a time")
         if mark and mark.holds_components:
-            first.image.mark_components()
-        figures = _native.results(
-            context, parse_chain(context, words, first.image, {}, settings), first.image
-        )
+            first.mark_components()
+        figures = _native.results(context, parse_chain(context, words, first, {}, settings), first)
     return {**figures, "triangles": int(figures["triangles"])}

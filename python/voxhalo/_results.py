@@ -2,22 +2,32 @@
 
 import math
 from collections import defaultdict
-from typing import Any, cast
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from . import _native
 from ._errors import ArgumentError, OutOfMemoryError, note
+from ._frames import Frame
 from ._geometry import geometry_of
-from ._inputs import Input
 from ._layout import Layout, result_layout
 from ._marks import mark
 from ._session import StepSettings
-from ._source import Content, Source
+from ._source import Source
 
 _ANY_CONTENT = _native.Content.values  # A run sets the content of its result.
 _LEAST_CHECKED_VOXELS = 2**30  # Asking a GPU for its memory takes longer than a small step.
 _TIMES = ("compute_ms", "upload_ms", "download_ms")
+
+
+class Form(NamedTuple):
+    """The type and size of a result, and the array that holds it."""
+
+    type_name: str
+    size: tuple[int, ...]
+    is_argmax: bool
+    shape: tuple[int, ...]
+    layout: Layout
 
 
 def _figure(name: str, values: list[float]) -> Any:
@@ -71,6 +81,26 @@ def _is_argmax(chain: _native.Chain, source: Source, layout: Layout, size: tuple
     return True
 
 
+def _form_of(
+    chain: _native.Chain, source: Source, layout: Layout, type_name: str, size: tuple[int, ...]
+) -> Form:
+    is_argmax = _is_argmax(chain, source, layout, size)
+    shape, result = _layout_for(source, layout, size, layout.order, is_argmax)
+    return Form(type_name, size, is_argmax, shape, result)
+
+
+def expected_form(
+    context: _native.Context,
+    chain: _native.Chain,
+    source: Source,
+    image: _native.Image,
+    frame: Frame,
+) -> Form | None:
+    """It is None if only the voxels can tell the size."""
+    type_name, size = _native.result_size(context, chain, image)
+    return _form_of(chain, source, frame.layout, type_name, size) if size else None
+
+
 def _allocate(source: Source, shape: tuple[int, ...], type_name: str) -> Any:
     """The library's plan has checked the size against the host's memory, but not a GPU's."""
     library, voxels = source.library, math.prod(shape)
@@ -98,38 +128,40 @@ def run_chain(
     context: _native.Context,
     chain: _native.Chain,
     source: Source,
-    first: Input,
+    image: _native.Image,
+    frame: Frame,
+    form: Form | None,
     settings: StepSettings,
 ) -> Any:
     """The caller's library allocates the result, and so knows when its memory may be reused."""
-    library, geometry, results = source.library, first.geometry, settings.get("results")
+    library, results = source.library, settings.get("results")
     reports: list[Any] | None = None if results is None else []
-    type_name, size = _native.result_size(context, chain, first.image)
-    # If only the voxels can tell the size, the library makes the result, and we copy it.
-    made = None if size else _native.run(context, chain, first.image, None, reports)
-    if made:
-        type_name, size = made.type_and_size()
-    is_argmax = _is_argmax(chain, source, first.layout, size)
-    shape, layout = _layout_for(source, first.layout, size, first.layout.order, is_argmax)
+    made = None
+    if form is None:  # The library makes the result, and we copy it.
+        made = _native.run(context, chain, image, None, reports)
+        assert made is not None
+        form = _form_of(chain, source, frame.layout, *made.type_and_size())
+    type_name, size, is_argmax, shape, layout = form
     voxels = _allocate(source, shape, type_name)
     out = _native.wrap(context, library.export(voxels), layout.dimensions, _ANY_CONTENT)
-    if made:
+    if made is not None:
         _native.copy(context, made, out)
     else:
-        _native.run(context, chain, first.image, out, reports)
+        _native.run(context, chain, image, out, reports)
     if results is not None and reports is not None:
-        _store_reports(results, reports, first.has_volumes and not is_argmax)
+        _store_reports(results, reports, frame.has_volumes and not is_argmax)
     if settings.get("names"):
         _note_unused_names(chain, out)
 
     # An unchanged geometry stays as it was given, so that masks on a former spacing still fit it.
-    if not out.has_grid_of(first.image):
-        source.place_result(context, first.image, out)
+    geometry = frame.geometry
+    if not out.has_grid_of(image):
+        source.place_result(context, image, out)
         geometry = geometry_of(out, states_spacing=geometry.spacing is not None)
-        if (order := out.index_order()) != first.layout.order:
-            shape, layout = _layout_for(source, first.layout, size, order, is_argmax)
+        if (order := out.index_order()) != frame.layout.order:
+            shape, layout = _layout_for(source, frame.layout, size, order, is_argmax)
             voxels = voxels.reshape(shape)
     result = source.rebuild(layout.restore(library, voxels), layout, out, geometry)
     if (content := out.content()) is not _ANY_CONTENT:
-        mark(result, cast(Content, content.name), out.holds_components())
+        mark(result, content, out.holds_components())
     return result

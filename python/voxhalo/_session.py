@@ -77,10 +77,7 @@ def _parse_device(text: str) -> tuple[_native.Device, int | None]:
     return _native.Device[found[1]], int(found[2]) if found[2] else None
 
 
-def _count(name: str, value: int | None, limit: int) -> int:
-    """The library takes 0 for its default."""
-    if value is None:
-        return 0
+def _count(name: str, value: int, limit: int) -> int:
     if not 0 < operator.index(value) <= limit:
         raise ArgumentError(f"{name} must be 1 to {limit}, or None, not {value}")
     return operator.index(value)
@@ -115,8 +112,10 @@ class Session:
             raise ArgumentError(f"device is cuda:{named_gpu}, but an array is on cuda:{gpu}")
         if stream and device is _native.Device.auto:
             device = _native.Device.cuda
-        threads = _count("threads", settings.get("threads"), 1024)
-        gpu_memory = _count("gpu_memory", settings.get("gpu_memory"), 2**63)
+        threads, gpu_memory = settings.get("threads"), settings.get("gpu_memory")
+        # The library takes 0 for its default.
+        threads = 0 if threads is None else _count("threads", threads, 1024)
+        gpu_memory = 0 if gpu_memory is None else _count("gpu_memory", gpu_memory, 2**63)
         self.pool = _idle[gpu] if keep else []
         try:
             self.context = self.pool.pop()

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from . import _native
 from ._geometry import Geometry
 from ._layout import Layout
-from ._libraries import library_of
+from ._libraries import LIBRARIES
 
 Content = Literal["values", "mask", "labels"]
 # The numbers that a file's voxels were rounded from, with their slope and intercept.
@@ -32,9 +32,9 @@ class Source:
     has_channels = False
 
     def __init__(self, array: Any) -> None:
-        self.library = library_of(array)
-        self.array = self.library.accept(array)
-        self.type_name = self.library.type_name(self.array)
+        self.library = library = LIBRARIES[type(array)]
+        self.array = library.accept(array)
+        self.type_name = library.type_name(self.array)
         self.shape: tuple[int, ...] = tuple(self.array.shape)
 
     def volume_axes(self) -> tuple[int, ...] | None:

@@ -14,6 +14,7 @@ Words = str | tuple[str, ...]  # text, or its words
 # A comment or a word of text. A backslash at the end of a line belongs to neither.
 _TOKEN = re.compile(r"""#[^\r\n]*|(?P<word>(?:'[^']*'|"[^"]*"|\\(?![ \t]*[\r\n])|[^\s\\'"])+)""")
 _QUOTED = re.compile(r"""(['"])(.*?)\1""")
+_NUMBERS = re.compile(r"[^=]+=[-+.,\de]+")  # an option whose value is only numbers
 _STEPS_THAT_PASS_LABELS_ON = {"as", "crop", "pad", "reorient", "resample"}
 
 
@@ -110,6 +111,11 @@ def usage_of(steps: Words) -> Usage:
         resamples="resample" in outline,
         takes_scores=begins_with_argmax and not may_read_input,
     )
+
+
+def usage_of_step(words: tuple[str, ...]) -> Usage:
+    """For a step's function. Its numbers often change, and say nothing about its images."""
+    return usage_of(tuple([w[: w.index("=") + 1] if _NUMBERS.fullmatch(w) else w for w in words]))
 
 
 def _strictest(roles: list[Role], needs_voxels: bool) -> Role:

@@ -2,8 +2,9 @@
 
 from . import _native
 from ._errors import ArgumentError
+from ._frames import file_layouts, frames_of
 from ._geometry import Geometry, require_place
-from ._inputs import ImageLike, file_layouts, open_inputs, source_of
+from ._inputs import ImageLike, OpenInputs, source_of
 from ._label_names import set_names
 from ._read import Path
 from ._session import Names, Settings
@@ -43,7 +44,8 @@ def write(
         source.geometry = grid.geometry
         settings["volume_axis"] = layout.volume_axes
     source.geometry = source.geometry or Geometry()
-    with open_inputs([source], settings, exact=True) as (context, (first,)):
+    frames = frames_of([source], settings)
+    with OpenInputs([source], frames, settings, exact=True) as (context, (first,)):
         if names is not None:
-            set_names(context, first.image, names)
-        _native.write(context, first.image, path)
+            set_names(context, first, names)
+        _native.write(context, first, path)

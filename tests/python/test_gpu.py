@@ -264,6 +264,11 @@ def test_cupy_12_is_asked_for_a_stream_on_the_arrays_own_gpu():
     device = MagicMock(id=3)
     device.__enter__.side_effect = lambda: current.append(3)
     device.__exit__.side_effect = lambda *failure: current.remove(3)
-    cuda = SimpleNamespace(get_current_stream=lambda: SimpleNamespace(ptr=100 + current[-1]))
-    assert CuPy(SimpleNamespace(cuda=cuda)).stream(SimpleNamespace(device=device)) == (3, 103)
+    cuda = SimpleNamespace(
+        get_current_stream=lambda: SimpleNamespace(ptr=100 + current[-1]),
+        runtime=SimpleNamespace(getDevice=lambda: current[-1]),
+    )
+    library = CuPy(SimpleNamespace(cuda=cuda), SimpleNamespace)
+    assert library.stream(SimpleNamespace(device=device)) == (3, 103)
+    assert library.stream(SimpleNamespace(device=SimpleNamespace(id=0))) == (0, 100)
     assert current == [0]
