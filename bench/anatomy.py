@@ -121,5 +121,4 @@ class AnatomyImage(Image):
             return make_scores(xp, scan, self.shape, self.dtype)
         if self.pattern == "labels":
             return xp.asarray(nearest_labels(scan, self.shape))
-        values = make_ct(xp, scan, self.shape)
-        return values if self.dtype == "float32" else xp.rint(values).astype(self.dtype)
+        return self.typed(xp, make_ct(xp, scan, self.shape))

@@ -12,6 +12,13 @@ def determines(xp: ArrayModule, labels: Array, others: Array) -> bool:
     return bool((renamed[labels] == others).all())
 
 
+def margins_for_nearest(operation: Operation, image: Array) -> tuple[int, ...]:
+    """For a filter that can only repeat the edge, which one voxel deep is also a reflection."""
+    radii = operation.radii(image)
+    same = operation.border == "nearest" or (operation.border == "reflect" and max(radii) == 1)
+    return () if same else radii
+
+
 def interior(method: Method, output: Array) -> tuple[slice, ...]:
     margins = (
         min(margin, (n - 1) // 2) for margin, n in zip(method.margins, output.shape, strict=False)

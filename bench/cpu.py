@@ -3,8 +3,10 @@
 
 import sys
 
-from comparison import Comparison, comparison_parser
+from anatomy import HALF
+from comparison import Comparison, add_threads, comparison_parser, parse_arguments
 from images import Image
+from label_growth import GrowLabels
 from machine import Cpu
 from operations import Operation
 from peers_cpu import cpu_peers
@@ -23,6 +25,7 @@ from workloads import (
     Workload,
     general_cases,
     hard_patterns,
+    on_scan,
 )
 
 VOLUME = Image("chest", (128, 512, 512))
@@ -59,8 +62,8 @@ OTHER_STEPS = [
 
 def main() -> int:
     parser = comparison_parser(__doc__)
-    parser.add_argument("--threads", metavar="N", type=int, default=2, help="for all; default 2")
-    arguments = parser.parse_args()
+    add_threads(parser, 2)
+    arguments = parse_arguments(parser)
     pin(arguments.threads)
     report = Report(arguments, f"{describe_cpu()}; {arguments.threads} threads")
     comparison = Comparison(report, arguments, Cpu(arguments.threads), cpu_peers(arguments.threads))
@@ -70,7 +73,9 @@ def main() -> int:
     comparison.run("Hard patterns", hard_patterns(THIN.shape))
     comparison.run("Pictures", PICTURES)
     comparison.run("Other steps", OTHER_STEPS)
-    comparison.run("Real CT", comparison.scan_workloads())
+    comparison.run("Real CT" if arguments.scan else "Synthetic CT", on_scan(HALF))
+    comparison.peers = {}
+    comparison.run("Without a peer", [Workload(GrowLabels(library=comparison.library), VOLUME)])
     return report.exit_status()
 
 

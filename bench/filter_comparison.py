@@ -4,21 +4,19 @@ import argparse
 from dataclasses import replace
 from functools import cache, partial
 
-from anatomy_comparison import AnatomyComparison
-from comparison import PeerResult
+from comparison import Comparison, PeerResult
 from filter_checks import AGAINST_TRUTH, Finding, compare_filtered, noise_left, unequal_voxels
 from filter_images import NoisyCt
 from filter_operations import Denoising, Filter, NearestMethod
 from growth import size_table
 from images import Array
 from machine import ColdCpu, Cpu, Machine
-from operations import Method, Operation, Peer
+from operations import Method, Peer
 from report import OK, Report, Row
-from resampling_checks import on_host
 from workloads import Workload
 
 
-class FilterComparison(AnatomyComparison):
+class FilterComparison(Comparison):
     def __init__(
         self,
         report: Report,
@@ -31,22 +29,11 @@ class FilterComparison(AnatomyComparison):
         self.peer_name = ""  # of the one that is being measured
         self.estimated = cache(self.with_estimate)
 
-    def own_method(self, operation: Operation, image: Array) -> Method:
-        steps, images = operation.steps(image), operation.arguments(image)
-        return self.machine.voxhalo(self.library, steps, image, images)
-
-    def cpu_method(
-        self, operation: Operation, image: Array, threads: int = 0, plain_c: bool = False
-    ) -> Method:
-        array = on_host(image)
-        steps, images = operation.steps(array), operation.arguments(array)
-        return self.library.prepare(steps, array, "cpu", threads, images=images, plain_c=plain_c)
-
     def with_estimate(self, workload: Workload) -> Workload:
         operation = workload.operation
         if not (isinstance(operation, Filter) and operation.estimates):
             return workload
-        method = self.own_method(operation, self.array(workload.image))
+        method = self.own_method(self.library, operation, self.array(workload.image))
         method.run()
         estimate = method.reported(operation.estimates)
         return replace(workload, operation=replace(operation, estimate=estimate))
@@ -61,7 +48,7 @@ class FilterComparison(AnatomyComparison):
 
     def is_right(self, workload: Workload, ours: Array) -> bool:
         image, is_cpu = self.array(workload.image), isinstance(self.machine, Cpu)
-        method = self.cpu_method(workload.operation, image, plain_c=is_cpu)
+        method = self.reference(workload.operation, image, plain_c=is_cpu)
         other = self.machine.xp.asarray(method.to_array(method.run()))
         who = "voxhalo in plain C" if is_cpu else "voxhalo on the CPU"
         right = self.record(workload, who, unequal_voxels(ours, other))
@@ -80,7 +67,7 @@ class FilterComparison(AnatomyComparison):
         operation, image, who = workload.operation, self.array(workload.image), self.peer_name
         assert isinstance(operation, Filter)
         if isinstance(method, NearestMethod):
-            own = self.own_method(method.instead, image)
+            own = self.own_method(self.library, method.instead, image)
             ours, who = own.to_array(own.run()), f"{who}, as {method.instead}"
         clean = partial(self.clean, workload)
         finding = compare_filtered(self.machine.xp, operation, method, image, clean, ours, theirs)
@@ -94,9 +81,7 @@ class FilterComparison(AnatomyComparison):
 
     def run_tenfold(self, table: str, workloads: list[Workload]) -> None:
         """Plain C would take minutes here, so the CPU is checked against another thread count."""
-        machine, threads = self.machine, 0
-        if isinstance(machine, Cpu):
-            machine, threads = ColdCpu(machine.threads), machine.threads + 1
-        reference = partial(self.cpu_method, threads=threads)
+        machine = self.machine
+        machine = ColdCpu(machine.threads) if isinstance(machine, Cpu) else machine
         rows = [each.shrunk(self.shrink) for each in workloads]
-        size_table(self.report, table, self.library, machine, reference, rows, self.scan)
+        size_table(self.report, table, self.library, machine, self.reference, rows, self.scan)

@@ -10,8 +10,9 @@ from functools import partial
 from pathlib import Path
 
 import numpy
-from anatomy import FULL, HALF, NOISE_HU
-from anatomy_comparison import anatomy_arguments, anatomy_parser
+from anatomy import NOISE_HU
+from comparison import parse_arguments
+from either_device import device_parser, open_device
 from filter_comparison import FilterComparison
 from filter_images import Mri, NoisyCt, load_mri
 from filter_operations import Bias, Denoising, Gradient, GreyDilation, Vesselness
@@ -20,12 +21,11 @@ from operations import Peer
 from peers_filters import cucim_filters, dipy_nlm, ndimage_filters, skimage_filters
 from peers_filters_simpleitk import simpleitk_filters
 from peers_torch_diffusion import TorchDiffusion
-from processes import describe_cpu, pin
 from report import Report
 from workloads import Workload
 
 CPU_BLOCK, GPU_BLOCK = (128,) * 3, (256,) * 3
-DIFFUSE = Denoising("diffuse", 5)
+DIFFUSE, VESSELNESS = Denoising("diffuse", 5), Vesselness(amount=(1, 2, 4))
 
 
 def each_step(ct: NoisyCt, block: NoisyCt, mri: Mri) -> list[Workload]:
@@ -34,7 +34,7 @@ def each_step(ct: NoisyCt, block: NoisyCt, mri: Mri) -> list[Workload]:
         Workload(Denoising("nlm"), block),
         Workload(Denoising("bilateral", 1), block),
         Workload(Gradient(amount=1), ct),
-        Workload(Vesselness(amount=(1, 2, 4)), block),
+        Workload(VESSELNESS, block),
         Workload(GreyDilation(amount=3), ct),
         Workload(Bias(extent=mri.extent), mri),
     ]
@@ -50,48 +50,39 @@ def with_variants(workload: Workload) -> list[Workload]:
     return rows
 
 
-def on_cpu(threads: int) -> tuple[str, Machine, dict[str, Peer]]:
-    pin(threads)
-    peers: dict[str, Peer] = {
-        "SimpleITK": partial(simpleitk_filters, threads),
-        "SciPy": partial(ndimage_filters, numpy, "scipy.ndimage"),
-        "scikit-image": skimage_filters,
-        **{f"DIPY {each}": partial(dipy_nlm, threads, each) for each in ("classic", "blockwise")},
-    }
-    return f"{describe_cpu()}; {threads} threads", Cpu(threads), peers
+def block_on(machine: Machine) -> NoisyCt:
+    return NoisyCt("block", CPU_BLOCK if isinstance(machine, Cpu) else GPU_BLOCK, "float32")
 
 
-def on_gpu(threads: int) -> tuple[str, Machine, dict[str, Peer]]:
-    from machine_gpu import Gpu, describe_gpu
-
-    torch = TorchDiffusion(Gpu.xp, threads)
-    peers: dict[str, Peer] = {
-        "cuCIM": partial(cucim_filters, Gpu.xp),
-        "CuPy": partial(ndimage_filters, Gpu.xp, "cupyx.scipy.ndimage"),
+def peers_on(machine: Machine, threads: int) -> dict[str, Peer]:
+    if isinstance(machine, Cpu):
+        kinds = ("classic", "blockwise")
+        return {
+            "SimpleITK": partial(simpleitk_filters, threads),
+            "SciPy": partial(ndimage_filters, numpy, "scipy.ndimage"),
+            "scikit-image": skimage_filters,
+            **{f"DIPY {each}": partial(dipy_nlm, threads, each) for each in kinds},
+        }
+    torch = TorchDiffusion(machine.xp, threads)
+    return {
+        "cuCIM": partial(cucim_filters, machine.xp),
+        "CuPy": partial(ndimage_filters, machine.xp, "cupyx.scipy.ndimage"),
         "PyTorch": partial(torch.diffusion, False),
         "torch.compile": partial(torch.diffusion, True),
     }
-    return f"{describe_gpu()}; {describe_cpu()}", Gpu(), peers
 
 
 def main() -> int:
-    parser = anatomy_parser(__doc__, threads=1)  # SciPy and scikit-image use only one.
+    parser = device_parser(__doc__, threads=1)  # SciPy and scikit-image use only one.
     parser.add_argument(
         "--mri", metavar="FILE", type=Path, help="a real MRI, in place of the synthetic one"
     )
-    arguments = anatomy_arguments(parser)
-    is_cpu = arguments.device == "cpu"
-    hardware, machine, peers = (on_cpu if is_cpu else on_gpu)(arguments.threads)
-    ct_kind, mri_kind = (
-        "real" if each else "synthetic" for each in (arguments.scan, arguments.mri)
-    )
-    report = Report(arguments, f"{hardware}; {ct_kind} CT, {mri_kind} MRI")
-    comparison = FilterComparison(report, arguments, machine, peers)
-    workloads = each_step(
-        NoisyCt("ct", HALF if is_cpu else FULL, "float32"),
-        NoisyCt("block", CPU_BLOCK if is_cpu else GPU_BLOCK, "float32"),
-        load_mri(comparison.library, arguments.mri),
-    )
+    arguments = parse_arguments(parser)
+    machine, shape, hardware = open_device(arguments)
+    report = Report(arguments, f"{hardware}, {'real' if arguments.mri else 'synthetic'} MRI")
+    comparison = FilterComparison(report, arguments, machine, peers_on(machine, arguments.threads))
+    mri = load_mri(comparison.library, arguments.mri)
+    workloads = each_step(NoisyCt("ct", shape, "float32"), block_on(machine), mri)
     comparison.run("Filters", [row for each in workloads for row in with_variants(each)])
     comparison.report_findings("Agreement")
     comparison.run_tenfold("Ten times the voxels", workloads)

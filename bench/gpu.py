@@ -1,15 +1,17 @@
 #!/usr/bin/env python3
-"""Times voxhalo beside CuPy, cuCIM and NPP on one GPU, and checks every output."""
+"""Times voxhalo beside CuPy, cuCIM, NPP and pyclesperanto on one GPU, and checks every output."""
 
 import sys
 
-from comparison import Comparison, comparison_parser
+from anatomy import FULL
+from comparison import Comparison, comparison_parser, parse_arguments
 from images import Image
+from label_growth import GrowLabels
 from machine import MIB
 from machine_gpu import Gpu, GpuFromHost, describe_gpu
 from operations import Operation
-from peers_gpu import cucim_methods, cupy_host_methods, cupy_methods
-from peers_npp import npp_methods
+from peers_clesperanto import clesperanto_methods
+from peers_gpu import GPU_PEERS, cupy_host_methods
 from processes import describe_cpu
 from report import Report
 from workloads import (
@@ -25,6 +27,7 @@ from workloads import (
     general_cases,
     hard_patterns,
     main_steps,
+    on_scan,
 )
 
 CUBE = Image("chest", (512, 512, 512))
@@ -66,16 +69,19 @@ IN_SLABS = [each for each in FROM_HOST if each.operation != DISTANCE]  # which n
 
 
 def main() -> int:
-    arguments = comparison_parser(__doc__).parse_args()
+    arguments = parse_arguments(comparison_parser(__doc__))
     report = Report(arguments, f"{describe_gpu()}; {describe_cpu()}")
-    peers = {"CuPy": cupy_methods, "cuCIM": cucim_methods, "NPP": npp_methods}
-    comparison = Comparison(report, arguments, Gpu(), peers)
+    comparison = Comparison(report, arguments, Gpu(), GPU_PEERS)
     comparison.run("Headlines", HEADLINES)
     comparison.run("General cases", general_cases(CUBE.shape, ODD_SHAPE))
     comparison.run("Large windows", LARGE_WINDOWS)
     comparison.run("Hard patterns", hard_patterns(CUBE.shape))
     comparison.run("Other steps", OTHER_STEPS)
-    comparison.run("Real CT", comparison.scan_workloads())
+    comparison.peers = {}
+    comparison.run("Without a peer", [Workload(GrowLabels(library=comparison.library), CUBE)])
+
+    on_ct = Comparison(report, arguments, Gpu(), GPU_PEERS | {"pyclesperanto": clesperanto_methods})
+    on_ct.run("Real CT" if arguments.scan else "Synthetic CT", on_scan(FULL))
 
     host_peers = {"CuPy": cupy_host_methods}
     Comparison(report, arguments, GpuFromHost(), host_peers).run("Host to host", FROM_HOST)

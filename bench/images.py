@@ -1,5 +1,6 @@
 """The images that are timed, made with NumPy or CuPy. Shapes and indices are in k, j, i order."""
 
+import sys
 from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
@@ -11,6 +12,18 @@ Shape: TypeAlias = tuple[int, ...]
 
 AIR, LUNG, TISSUE = -1000, -800, 40
 LOWER, UPPER = -200, 300
+
+
+def array_module(array: Array) -> ArrayModule:
+    return sys.modules[type(array).__module__.partition(".")[0]]
+
+
+def device_of(array: Array) -> str:
+    return "cpu" if isinstance(array, numpy.ndarray) else "cuda"
+
+
+def on_host(array: Array) -> Array:
+    return array if isinstance(array, numpy.ndarray) else array.get()
 
 
 def stored(hounsfield: Array, dtype: str) -> Array:
@@ -81,12 +94,11 @@ def serpentine(xp: ArrayModule, shape: Shape) -> Array:
 
 
 PATTERNS = {each.__name__: each for each in (chest, constant, noise, checkerboard, serpentine)}
-SCAN = "scan"
 
 
 @dataclass(frozen=True)
 class Image:
-    pattern: str  # one of PATTERNS, or SCAN
+    pattern: str  # one of PATTERNS
     shape: Shape
     dtype: str = "int16"  # or "mask": uint8, set in the interval
 
@@ -97,16 +109,15 @@ class Image:
         return replace(self, dtype=dtype)
 
     def shrunk(self, factor: int) -> "Image":
-        if self.pattern == SCAN:
-            return self
         return replace(self, shape=tuple(max(n // factor, 2) | n % 2 for n in self.shape))
 
     def make(self, xp: ArrayModule, scan: Array = None) -> Array:
-        values = (
-            xp.asarray(scan) if self.pattern == SCAN else PATTERNS[self.pattern](xp, self.shape)
-        )
+        return self.typed(xp, PATTERNS[self.pattern](xp, self.shape))
+
+    def typed(self, xp: ArrayModule, values: Array) -> Array:
+        """Gives values in HU the image's type."""
         if self.dtype == "float32":
-            return values.astype("float32")
+            return values.astype("float32", copy=False)
         whole = xp.rint(values).astype("int16") if values.dtype.kind == "f" else values
         if self.dtype == "mask":
             return in_interval(whole).astype("uint8")

@@ -1,12 +1,11 @@
 """The operations on label maps, and maps with any number of labels."""
 
 import math
-import sys
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy
-from images import Array, ArrayModule, Image, Shape
+from images import Array, ArrayModule, Image, Shape, array_module
 from operations import COMPARE, STATS, Argument, Arguments, Operation
 from peers_resampling import labels_in
 
@@ -58,10 +57,6 @@ class Stats(Operation):
 
     def steps(self, image: Array) -> str:
         return STATS
-
-
-def array_module(array: Array) -> ArrayModule:
-    return sys.modules[type(array).__module__.partition(".")[0]]
 
 
 def shifted(labels: Array) -> Array:

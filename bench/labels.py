@@ -7,8 +7,9 @@ from dataclasses import replace
 from functools import partial
 
 import numpy
-from anatomy import FULL, HALF, AnatomyImage
-from anatomy_comparison import AnatomyComparison, anatomy_arguments, anatomy_parser
+from anatomy import AnatomyImage
+from comparison import Comparison, parse_arguments
+from either_device import device_parser, open_device
 from images import Array, Shape
 from label_operations import (
     Cells,
@@ -28,7 +29,6 @@ from peers_labels import (
     ndimage_stats,
     sorted_stats,
 )
-from processes import describe_cpu, pin
 from report import Report, print_once
 from workloads import Workload
 
@@ -40,7 +40,7 @@ FIGURE_ERROR = 1e-4  # absolute and relative; the peers work in float32
 Peers = Mapping[str, Mapping[str, Peer]]  # by table, and then by name
 
 
-class LabelComparison(AnatomyComparison):
+class LabelComparison(Comparison):
     def agrees(self, workload: Workload, method: Method, ours: Array, theirs: Array) -> bool:
         if isinstance(workload.operation, PerLabel) or ours.shape != theirs.shape:
             return super().agrees(workload, method, ours, theirs)
@@ -90,35 +90,28 @@ def monai_peers(threads: int, ndimage: str) -> dict[str, Peer]:
     }
 
 
-def on_cpu(threads: int) -> tuple[str, Machine, Peers]:
-    pin(threads)
-    peers: Peers = {
-        COMPONENTS: {"cc3d, labelling alone": cc3d_components},
-        STATISTICS: {"SciPy": partial(ndimage_stats, "scipy.ndimage"), "NumPy sort": sorted_stats},
-        SCORES: monai_peers(threads, "scipy.ndimage"),
-    }
-    return f"{describe_cpu()}; {threads} threads", Cpu(threads), peers
-
-
-def on_gpu(threads: int) -> tuple[str, Machine, Peers]:
-    from machine_gpu import Gpu, describe_gpu
-
+def peers_on(machine: Machine, threads: int) -> Peers:
+    if isinstance(machine, Cpu):
+        ndimage = "scipy.ndimage"
+        return {
+            COMPONENTS: {"cc3d (labelling alone)": cc3d_components},
+            STATISTICS: {"SciPy": partial(ndimage_stats, ndimage), "NumPy sort": sorted_stats},
+            SCORES: monai_peers(threads, ndimage),
+        }
     ndimage = "cupyx.scipy.ndimage"
-    peers: Peers = {
+    return {
         COMPONENTS: {"cuCIM": cucim_components},
         STATISTICS: {"CuPy ndimage": partial(ndimage_stats, ndimage), "CuPy sort": sorted_stats},
         SCORES: monai_peers(threads, ndimage),
     }
-    return f"{describe_gpu()}; {describe_cpu()}", Gpu(), peers
 
 
 def main() -> int:
-    arguments = anatomy_arguments(anatomy_parser(__doc__, threads=1))  # as cc3d and SciPy use
-    is_cpu = arguments.device == "cpu"
-    hardware, machine, peers = (on_cpu if is_cpu else on_gpu)(arguments.threads)
-    report = Report(arguments, f"{hardware}; {'real' if arguments.scan else 'synthetic'} CT")
+    arguments = parse_arguments(device_parser(__doc__, threads=1))  # as cc3d and SciPy use
+    machine, shape, hardware = open_device(arguments)
+    report, peers = Report(arguments, hardware), peers_on(machine, arguments.threads)
     comparison = LabelComparison(report, arguments, machine, {})
-    for table, workloads in comparison.tables(HALF if is_cpu else FULL).items():
+    for table, workloads in comparison.tables(shape).items():
         comparison.peers = {} if arguments.no_peers else peers.get(table, {})
         comparison.run(table, workloads)
     return report.exit_status()

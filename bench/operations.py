@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any, ClassVar, TypeAlias
 
 from images import LOWER, Array, interval, seed
 
@@ -33,6 +33,7 @@ Arguments: TypeAlias = Mapping[str, Argument]
 
 @dataclass(frozen=True)
 class Operation:
+    has_peers: ClassVar[bool] = True
     name: str
     amount: float | tuple[float, ...] = ()  # sigma, width, radius or number of neighbours
     border: str = "reflect"
@@ -91,6 +92,7 @@ class Method:
     margins: tuple[int, ...] = ()  # left out at both ends of each axis: another border rule
     renumbers: bool = False  # the same components under other labels
     tolerance: float = 0  # an approximation: its error as a fraction of the largest output
+    hides_memory: bool = False  # in a pool that cannot be emptied before it is measured
     reported: Callable[[str], float] = lambda name: math.nan  # a result of voxhalo's last run
 
     @property

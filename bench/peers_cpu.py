@@ -4,18 +4,12 @@ from collections.abc import Iterator
 from functools import partial
 
 import numpy
+from checks import margins_for_nearest
 from images import LOWER, Array, in_interval, interval, seed
 from operations import CONFIDENCE, ITERATIONS, STRONG, Method, Operation, Peer
 from peers_ndimage import grow, hops, ndimage_methods
 
 RECURSIVE_GAUSSIAN_ERROR = 0.03
-
-
-def margins_for_nearest(operation: Operation, image: Array) -> tuple[int, ...]:
-    """For a filter that can only repeat the edge, which one voxel deep is also a reflection."""
-    radii = operation.radii(image)
-    same = operation.border == "nearest" or (operation.border == "reflect" and max(radii) == 1)
-    return () if same else radii
 
 
 def simpleitk_methods(threads: int, operation: Operation, array: Array) -> Iterator[Method]:

@@ -1,4 +1,4 @@
-"""The operations in CuPy and cuCIM."""
+"""The operations in CuPy and cuCIM, and the list of all peers on a GPU."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -6,8 +6,10 @@ from functools import partial
 import cupy
 from cupyx.scipy import ndimage
 from images import LOWER, Array, seed
-from operations import STRONG, Method, Operation
+from operations import STRONG, Method, Operation, Peer
+from peers_clesperanto import clesperanto_filters
 from peers_ndimage import ball, grow, hops, ndimage_methods
+from peers_npp import npp_methods
 
 
 def cupy_methods(operation: Operation, image: Array) -> Iterator[Method]:
@@ -46,3 +48,11 @@ def cucim_methods(operation: Operation, image: Array) -> Iterator[Method]:
             yield Method(lambda: morphology.isotropic_dilation(image, amounts[0]))
         case "distance":
             yield Method(lambda: distance_transform_edt(image))
+
+
+GPU_PEERS: dict[str, Peer] = {
+    "CuPy": cupy_methods,
+    "cuCIM": cucim_methods,
+    "NPP": npp_methods,
+    "pyclesperanto": clesperanto_filters,
+}

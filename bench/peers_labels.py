@@ -10,11 +10,9 @@ from functools import partial
 from typing import Any
 
 import numpy
-from images import Array
-from label_operations import array_module
+from images import Array, array_module, on_host
 from operations import SURFACE_TOLERANCE, Method, Operation
 from peers_resampling import labels_in
-from resampling_checks import on_host
 
 
 def largest_of_each(labels: Array, components: Array) -> Array:

@@ -6,9 +6,8 @@ from functools import partial
 from typing import Any
 
 import numpy
-from images import Array, ArrayModule
+from images import Array, ArrayModule, on_host
 from operations import Method, Operation
-from resampling_checks import on_host
 from resampling_operations import PERCENTILES, Rotation, Zoom, addend, rotated_origin, rotation
 
 SPLINE_MARGIN = 12  # SimpleITK's spline mirrors about the last centre, and not the outer face

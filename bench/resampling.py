@@ -5,14 +5,14 @@ import sys
 from functools import partial
 
 import numpy
-from anatomy import COARSE, FULL, HALF, AnatomyImage
-from anatomy_comparison import AnatomyComparison, anatomy_arguments, anatomy_parser
+from anatomy import COARSE, AnatomyImage
+from comparison import Comparison, parse_arguments
+from either_device import device_parser, open_device
 from images import Array, Shape
 from machine import Cpu, Machine
 from operations import Method, Peer
 from peers_resampling import array_methods, ndimage_resampling, simpleitk_resampling
 from peers_torch import Torch
-from processes import describe_cpu, pin
 from report import Report
 from resampling_checks import resampling_agrees
 from resampling_operations import Rotation, ValueStep, Zoom
@@ -55,40 +55,34 @@ def tables(shape: Shape) -> dict[str, list[Workload]]:
     }
 
 
-class ResamplingComparison(AnatomyComparison):
+class ResamplingComparison(Comparison):
     def agrees(self, workload: Workload, method: Method, ours: Array, theirs: Array) -> bool:
         image = self.array(workload.image)
         return resampling_agrees(self.machine.xp, workload.operation, image, method, ours, theirs)
 
 
-def on_cpu(threads: int) -> tuple[str, Machine, dict[str, Peer]]:
-    pin(threads)
-    peers: dict[str, Peer] = {
-        "SimpleITK": partial(simpleitk_resampling, threads),
-        "SciPy": partial(array_methods, numpy, "scipy.ndimage"),
+def peers_on(machine: Machine, threads: int) -> dict[str, Peer]:
+    torch = Torch(machine.xp, threads)
+    in_torch = {"PyTorch": torch.methods, "PyTorch in batches": torch.batch_methods}
+    if isinstance(machine, Cpu):
+        return {
+            "SimpleITK": partial(simpleitk_resampling, threads),
+            "SciPy": partial(array_methods, numpy, "scipy.ndimage"),
+            **in_torch,
+        }
+    return {
+        "cuCIM": partial(ndimage_resampling, machine.xp, "cucim.skimage._vendored.ndimage"),
+        "CuPy": partial(array_methods, machine.xp, "cupyx.scipy.ndimage"),
+        **in_torch,
     }
-    return f"{describe_cpu()}; {threads} threads", Cpu(threads), peers
-
-
-def on_gpu() -> tuple[str, Machine, dict[str, Peer]]:
-    from machine_gpu import Gpu, describe_gpu
-
-    peers: dict[str, Peer] = {
-        "cuCIM": partial(ndimage_resampling, Gpu.xp, "cucim.skimage._vendored.ndimage"),
-        "CuPy": partial(array_methods, Gpu.xp, "cupyx.scipy.ndimage"),
-    }
-    return f"{describe_gpu()}; {describe_cpu()}", Gpu(), peers
 
 
 def main() -> int:
-    arguments = anatomy_arguments(anatomy_parser(__doc__, threads=2))
-    is_cpu = arguments.device == "cpu"
-    hardware, machine, peers = on_cpu(arguments.threads) if is_cpu else on_gpu()
-    torch = Torch(machine.xp, arguments.threads)
-    peers |= {"PyTorch": torch.methods, "PyTorch in batches": torch.batch_methods}
-    report = Report(arguments, f"{hardware}; {'real' if arguments.scan else 'synthetic'} CT")
+    arguments = parse_arguments(device_parser(__doc__, threads=2))
+    machine, shape, hardware = open_device(arguments)
+    report, peers = Report(arguments, hardware), peers_on(machine, arguments.threads)
     comparison = ResamplingComparison(report, arguments, machine, peers)
-    for table, workloads in tables(HALF if is_cpu else FULL).items():
+    for table, workloads in tables(shape).items():
         comparison.run(table, workloads)
     return report.exit_status()
 

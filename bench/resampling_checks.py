@@ -6,7 +6,7 @@ import math
 import numpy
 from anatomy import neighbours, source_positions
 from checks import interior
-from images import Array, ArrayModule
+from images import Array, ArrayModule, on_host
 from operations import Method, Operation
 from report import print_once
 from resampling_operations import Rotation, Zoom, centre, rotation
@@ -17,10 +17,6 @@ VALUE_ERRORS = {"clip": 1e-6, "normalize": 1e-5}  # the other value steps are ex
 # How close two scores must be to count as tied, by the input's type.
 TIES = {"uint8": 1e-4, "float32": 2e-3, "float16": 2e-2}
 MOST_TIES = 0.02  # of the voxels
-
-
-def on_host(array: Array) -> Array:
-    return array if isinstance(array, numpy.ndarray) else array.get()
 
 
 def off_the_rim(xp: ArrayModule, image: Array) -> Array:

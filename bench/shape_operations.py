@@ -7,8 +7,7 @@ from pathlib import Path
 
 import numpy
 from anatomy import make_ct
-from images import AIR, Array, ArrayModule, Image, Shape, serpentine
-from label_operations import array_module
+from images import AIR, Array, ArrayModule, Image, Shape, array_module, serpentine
 from operations import Argument, Arguments, Operation
 
 BONE_HU = 200

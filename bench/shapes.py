@@ -7,16 +7,15 @@ from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 
-from anatomy import FULL, HALF, nearest_labels
-from anatomy_comparison import AnatomyComparison, anatomy_arguments, anatomy_parser
+from anatomy import nearest_labels
+from comparison import Comparison, parse_arguments
+from either_device import device_parser, open_device
 from growth import size_table
 from images import Array, Shape
-from machine import ColdCpu, Cpu, Machine
-from operations import Method, Operation, Peer
+from machine import ColdCpu
+from operations import Method, Peer
 from peers_shapes import simpleitk_shapes, skimage_shapes, zmesh_shapes
-from processes import describe_cpu, pin
 from report import Report
-from resampling_checks import on_host
 from shape_checks import enclosed_volume, topology, triangles_in
 from shape_operations import Mesh, Plain, ShapeImage, Watershed, far_corners
 from workloads import Workload
@@ -25,24 +24,16 @@ SPLIT, SKELETON = Plain("split"), Plain("skeleton")
 MESHES = (("mesh", "bone.stl"), ("mesh", "bone.ply"), ("mesh --smooth 10", "bone.stl"))
 
 
-class ShapeComparison(AnatomyComparison):
-    def reference(self, operation: Operation, image: Array) -> Method:
-        """The CPU, with another number of threads if that is what is being timed."""
-        array = on_host(image)
-        threads = self.machine.threads + 1 if isinstance(self.machine, Cpu) else 0
-        steps, images = operation.steps(array), operation.arguments(array)
-        return self.library.prepare(steps, array, "cpu", threads, images=images)
-
+class ShapeComparison(Comparison):
     def is_right(self, workload: Workload, ours: Array) -> bool:
         operation, image = workload.operation, self.array(workload.image)
-        method = self.reference(operation, image)
         if isinstance(operation, Mesh):
             written = operation.path.read_bytes()
-            method.run()
+            self.reference(operation, image).run()
             return operation.path.read_bytes() == written
         if operation == SKELETON and self.peers and topology(ours) != topology(image):
             return False
-        return bool((on_host(ours) == method.to_array(method.run())).all())
+        return self.equals_reference(workload, ours)
 
     def agrees(self, workload: Workload, method: Method, ours: Array, theirs: Array) -> bool:
         operation = workload.operation
@@ -68,29 +59,21 @@ def hardest(workload: Workload) -> list[Workload]:
     return [Workload(operation, image, workload) for image in images]
 
 
-def on_cpu(threads: int) -> tuple[str, Machine, dict[str, Peer]]:
-    pin(threads)
-    peers: dict[str, Peer] = {
+def cpu_peers(threads: int) -> dict[str, Peer]:
+    return {
         "scikit-image": skimage_shapes,
         "SimpleITK": partial(simpleitk_shapes, threads),
         "zmesh": zmesh_shapes,
     }
-    return f"{describe_cpu()}; {threads} threads", Cpu(threads), peers
-
-
-def on_gpu(threads: int) -> tuple[str, Machine, dict[str, Peer]]:
-    from machine_gpu import Gpu, describe_gpu
-
-    return f"{describe_gpu()}; {describe_cpu()}", Gpu(), {}
 
 
 def main() -> int:
-    arguments = anatomy_arguments(anatomy_parser(__doc__, threads=1))  # as all peers use
+    arguments = parse_arguments(device_parser(__doc__, threads=1))  # as all peers use
     is_cpu = arguments.device == "cpu"
-    hardware, machine, peers = (on_cpu if is_cpu else on_gpu)(arguments.threads)
-    report = Report(arguments, f"{hardware}; {'real' if arguments.scan else 'synthetic'} CT")
+    machine, shape, hardware = open_device(arguments)
+    report, peers = Report(arguments, hardware), cpu_peers(arguments.threads) if is_cpu else {}
     comparison = ShapeComparison(report, arguments, machine, peers)
-    steps = comparison.ordinary(HALF if is_cpu else FULL)
+    steps = comparison.ordinary(shape)
     with tempfile.TemporaryDirectory() as folder:
         meshes = [
             Workload(Mesh(name, path=Path(folder, file)), steps[-1].image)

@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass, replace
 
-from images import SCAN, Image, Shape
+from anatomy import AnatomyImage
+from images import Image, Shape
 from operations import Operation
 
 GAUSSIAN, MEDIAN, LABEL = Operation("gaussian", 1), Operation("median", 3), Operation("label", 6)
@@ -76,5 +77,5 @@ def hard_patterns(shape: Shape) -> list[Workload]:
 
 
 def on_scan(shape: Shape) -> list[Workload]:
-    scan = Image(SCAN, shape)
+    scan = AnatomyImage("ct", shape)
     return [*main_steps(scan), Workload(OTSU, scan), Workload(FILL, scan.of("mask"))]
