@@ -15,7 +15,6 @@ static const double most_transfer_bytes_per_ms = 17e6;
 static const double extra_core_efficiency = 0.8;
 static const double simd_slowdown[] = {
     [VH_SIMD_SCALAR] = 10, [VH_SIMD_AVX2] = 1, [VH_SIMD_AVX512] = 0.75};
-static const double gzip_bytes_per_ms = 2.8e5; /* of compressed input */
 static const double copied_bytes_per_ms = 3e6;
 static const double decoded_bytes_per_ms = 1.5e5; /* for a format that is read slice by slice */
 
@@ -32,9 +31,8 @@ double vh_estimate_read_ms(const vh_context *context, const vh_image *grid,
     if (!file)
         return (double)vh_image_bytes(grid) / decoded_bytes_per_ms /
                fmin(speed_up(context), (double)grid->size[2]);
-    const double copy_ms = (double)file->bytes / copied_bytes_per_ms;
-    return file->input.gzip ? (double)file->input.file_bytes / gzip_bytes_per_ms + copy_ms
-                            : copy_ms / speed_up(context);
+    return file->input.gzip ? vh_input_inflate_ms(&file->input, context->threads, file->end)
+                            : (double)file->bytes / copied_bytes_per_ms / speed_up(context);
 }
 
 double vh_estimate_compute_ms(const vh_context *context, vh_memory memory, const vh_image *grid,

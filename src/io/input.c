@@ -3,6 +3,7 @@
 #include "core/parallel.h"
 #include "io/gzip/bzip2.h"
 #include "io/gzip/inflate.h"
+#include "io/gzip/parallel_inflate.h"
 #include "io/output/staging.h"
 #include "util/names.h"
 
@@ -23,7 +24,10 @@ static const uint8_t gzip_magic[] = {0x1f, 0x8b, 0x08};
 typedef struct vh_gzip_input {
     vh_inflater *inflater; /* either this or `bzip2` is NULL */
     vh_bzip2 *bzip2;
+    vh_parallel_inflater *parallel; /* takes the place of `inflater` while it is set */
+    bool has_chosen_threads;
     vh_wrapper wrapper;
+    int64_t start; /* in the file */
     vh_inflate_buffers buffers;
     bool in_member;
     bool ended;
@@ -82,6 +86,7 @@ static void free_decoder(vh_input *input) {
     if (input->gzip) {
         vh_inflater_free(input->gzip->inflater);
         vh_bzip2_free(input->gzip->bzip2);
+        vh_parallel_inflater_free(input->gzip->parallel);
     }
     free(input->gzip);
 }
@@ -137,7 +142,7 @@ vh_status vh_input_decompress_from(vh_input *input, int64_t start, vh_compressio
     VH_TRY(make_decoder(input, compression));
     vh_gzip_input *gzip = input->gzip;
     gzip->wrapper = (first & 0x0f) == DEFLATE_METHOD ? VH_WRAP_ZLIB : VH_WRAP_GZIP;
-    gzip->file_position = start;
+    gzip->start = gzip->file_position = start;
     gzip->in_member = true;
     if (gzip->inflater)
         vh_inflate_begin_member(gzip->inflater, gzip->wrapper);
@@ -212,10 +217,70 @@ static vh_status begin_member(vh_input *input) {
     return VH_OK;
 }
 
+/* After the last plain member, `inflater` is left to judge the rest of the file. */
+static vh_status inflate_in_parallel(vh_input *input, uint8_t *to, int64_t bytes, int64_t *got) {
+    vh_gzip_input *gzip = input->gzip;
+    VH_TRY(vh_parallel_inflate(gzip->parallel, to, bytes, got));
+    const vh_parallel_progress progress = vh_parallel_inflater_progress(gzip->parallel);
+    if (progress.read_error)
+        return fail_reading(input, progress.read_error);
+    if (progress.outcome == VH_INFLATED_SOME)
+        return VH_OK;
+    if (progress.outcome != VH_INFLATED_MEMBER)
+        return fail_inflating(input, progress.outcome);
+    vh_parallel_inflater_free(gzip->parallel);
+    gzip->parallel = NULL;
+    gzip->file_position = progress.file_position;
+    gzip->buffers.in_bytes = 0;
+    gzip->in_member = false;
+    return VH_OK;
+}
+
+vh_chunking vh_input_chunking(const vh_input *input, int threads, int64_t content_bytes) {
+    const vh_gzip_input *gzip = input->gzip;
+    if (!gzip || gzip->bzip2)
+        return (vh_chunking){0};
+    return vh_choose_chunking(threads, input->file_bytes - gzip->start, content_bytes);
+}
+
+double vh_input_inflate_ms(const vh_input *input, int threads, int64_t content_bytes) {
+    return vh_estimate_inflate_ms(input->gzip->bzip2 ? 1 : threads,
+                                  input->file_bytes - input->gzip->start, content_bytes);
+}
+
+vh_status vh_input_inflate_in_parallel(vh_input *input, const vh_chunking *chunking) {
+    vh_gzip_input *gzip = input->gzip;
+    if (!gzip || gzip->has_chosen_threads)
+        return VH_OK;
+    gzip->has_chosen_threads = true;
+    if (chunking->chunks == 0)
+        return VH_OK;
+    const vh_deflated_file file = {input->descriptor, gzip->start, input->file_bytes,
+                                   gzip->wrapper};
+    VH_TRY(vh_parallel_inflater_start(input->context, &file, chunking, &gzip->parallel));
+    if (!gzip->parallel)
+        return VH_OK;
+    /* It starts afresh, so it has to pass what has been read, which is usually just a header. */
+    int64_t passed;
+    VH_TRY(vh_parallel_inflate(gzip->parallel, NULL, input->position, &passed));
+    if (vh_parallel_inflater_progress(gzip->parallel).outcome == VH_INFLATED_MEMBER) {
+        vh_parallel_inflater_free(gzip->parallel); /* `inflater` is further on already. */
+        gzip->parallel = NULL;
+    }
+    return VH_OK;
+}
+
+const vh_parallel_inflater *vh_input_parallel_inflater(const vh_input *input) {
+    return input->gzip ? input->gzip->parallel : NULL;
+}
+
 static vh_status inflate_some(vh_input *input, uint8_t *to, int64_t bytes, int64_t *got) {
     vh_gzip_input *gzip = input->gzip;
     vh_inflate_buffers *buffers = &gzip->buffers;
-    for (*got = 0; *got < bytes && !gzip->ended;) {
+    *got = 0;
+    if (gzip->parallel)
+        VH_TRY(inflate_in_parallel(input, to, bytes, got));
+    while (*got < bytes && !gzip->ended) {
         if (!gzip->in_member) {
             VH_TRY(begin_member(input));
             continue;
@@ -273,6 +338,11 @@ vh_status vh_input_read(vh_input *input, void *to, int64_t bytes) {
 }
 
 vh_status vh_input_skip_to(vh_input *input, int64_t position) {
+    if (vh_input_parallel_inflater(input) && input->position < position) {
+        int64_t skipped;
+        VH_TRY(inflate_in_parallel(input, NULL, position - input->position, &skipped));
+        input->position += skipped;
+    }
     while (input->gzip && input->position < position)
         VH_TRY(vh_input_read(input, input->gzip->skipped,
                              vh_min(PACKED_BYTES, position - input->position)));

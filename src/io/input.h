@@ -4,6 +4,7 @@
 #define VH_IO_INPUT_H
 
 #include "core/context.h"
+#include "io/gzip/chunking.h"
 
 /* No deflate stream grows more than this when inflated. */
 enum { VH_MAX_DEFLATE_RATIO = 1032 };
@@ -41,6 +42,16 @@ void vh_input_close(vh_input *input);
 vh_status vh_input_check_current(const vh_input *input);
 /* Moves the open file to a new owner. Closing `input` then does nothing. */
 vh_input vh_input_take(vh_input *input);
+
+/* Returns how content of so many bytes would best be inflated on that many threads. */
+vh_chunking vh_input_chunking(const vh_input *input, int threads, int64_t content_bytes);
+/* Estimates how long that takes. The input must be compressed. */
+double vh_input_inflate_ms(const vh_input *input, int threads, int64_t content_bytes);
+/* Inflates the rest on the context's threads, if there are chunks and the stream proves suitable.
+ * Only the first call counts. */
+vh_status vh_input_inflate_in_parallel(vh_input *input, const vh_chunking *chunking);
+/* Returns NULL while the input is inflated on one thread, or not at all. */
+const struct vh_parallel_inflater *vh_input_parallel_inflater(const vh_input *input);
 
 /* Reads all the bytes at a position. Returns 0, an errno or VH_FILE_ENDED. */
 enum { VH_FILE_ENDED = -1 };

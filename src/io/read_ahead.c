@@ -25,8 +25,13 @@ struct vh_read_ahead {
     vh_block *stored[]; /* by slab */
 };
 
+static bool has_use_for_thread(const vh_context *context, const vh_voxel_file *file) {
+    return file->input.gzip && context->threads > 1 && !vh_input_parallel_inflater(&file->input);
+}
+
 bool vh_can_read_ahead(const vh_context *context, const vh_voxel_file *file) {
-    return file->input.gzip && context->threads > 1;
+    return has_use_for_thread(context, file) &&
+           vh_input_chunking(&file->input, context->threads, file->end).chunks == 0;
 }
 
 static int64_t slices_in(const vh_read_ahead *ahead, int64_t slab) {
@@ -64,7 +69,9 @@ vh_status vh_read_ahead_start(vh_context *context, vh_voxel_file *file, const vh
     *ahead = (vh_read_ahead){
         .context = context, .file = file, .grid = grid, .slices = slices, .slab_count = slab_count};
     sem_init(&ahead->progressed, 0, 0);
-    if (!vh_can_read_ahead(context, file))
+    context->task = "read";
+    VH_TRY(vh_voxel_file_start_inflating(file));
+    if (!has_use_for_thread(context, file))
         return VH_OK;
     vh_context *reader = vh_context_create();
     if (!reader)

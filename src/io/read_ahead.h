@@ -1,4 +1,5 @@
-/* Reads a volume's slabs in order. A separate thread inflates them while the caller works. */
+/* Reads a volume's slabs in order. A separate thread inflates them while the caller works, unless
+ * all the threads can inflate at once. They then take turns at that and the caller's work. */
 #ifndef VH_IO_READ_AHEAD_H
 #define VH_IO_READ_AHEAD_H
 
@@ -6,7 +7,7 @@
 
 typedef struct vh_read_ahead vh_read_ahead;
 
-/* Tells whether there would be such a thread. Without it, each slab is read on demand. */
+/* Tells whether such a thread is expected. Without it, each slab is read on demand. */
 bool vh_can_read_ahead(const vh_context *context, const vh_voxel_file *file);
 
 /* Each slab but the last has `slices`. The file and its grid must outlive `*out`, which must be

@@ -45,8 +45,15 @@ static vh_status check_rest(vh_voxel_file *file) {
                         file->surplus, other_way);
 }
 
+vh_status vh_voxel_file_start_inflating(vh_voxel_file *file) {
+    vh_input *input = &file->input;
+    const vh_chunking chunking = vh_input_chunking(input, input->context->threads, file->end);
+    return vh_input_inflate_in_parallel(input, &chunking);
+}
+
 static vh_status read_into(vh_voxel_file *file, void *to, int64_t bytes) {
     vh_input *input = &file->input;
+    VH_TRY(vh_voxel_file_start_inflating(file));
     if (input->position < file->start)
         VH_TRY(vh_input_skip_to(input, file->start));
     VH_TRY(vh_input_read(input, to, bytes));

@@ -31,6 +31,9 @@ struct vh_voxel_file {
 /* Tells whether it may be read a piece at a time. */
 bool vh_voxel_file_has_pieces(const vh_voxel_file *file);
 
+/* Starts to inflate on the threads of the input's context, if that pays. Reading does so too. */
+vh_status vh_voxel_file_start_inflating(vh_voxel_file *file);
+
 /* Reads the next bytes as they are stored, into memory of the input's context. After the last of
  * them it checks the rest of the file. */
 vh_status vh_voxel_file_read(vh_voxel_file *file, int64_t bytes, vh_block **out);

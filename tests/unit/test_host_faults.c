@@ -1,5 +1,7 @@
 /* Every allocation and every call on a file fails in turn, in each of the library's calls. */
+#include "deflate_streams.h"
 #include "folder.h"
+#include "io/input.h"
 #include "measure_cases.h"
 #include "streaming.h"
 #include "trials.h"
@@ -103,6 +105,30 @@ static vh_status read_file(const void *path) {
 
 START_TEST(reading) {
     try_all_kinds(&(trial){.name = inputs[_i], read_file, inputs[_i]});
+}
+END_TEST
+
+static vh_status inflate_in_chunks(const void *user) {
+    static uint8_t content[1 << 16];
+    vh_input input;
+    VH_TRY(vh_input_open(context, "blocks.gz", -1, &input));
+    int64_t size = 0;
+    vh_status status = vh_input_inflate_in_parallel(
+        &input, &(vh_chunking){.chunks = 4, .symbols = 3000, .capacity = 9000});
+    if (status == VH_OK)
+        status = vh_input_read_some(&input, content, sizeof content, &size);
+    digest_bytes(content, size);
+    vh_input_close(&input);
+    return status;
+}
+
+/* Without memory for the chunks, one thread reads on. */
+START_TEST(inflating_in_parallel) {
+    static byte_string file;
+    uint64_t random = 1;
+    append_member(&file, GZIP_STREAM, NOISY_BLOCKS, 20, 3000, &random);
+    save_bytes("blocks.gz", file.data, file.size);
+    try_all_kinds(&(trial){.name = "chunks", inflate_in_chunks});
 }
 END_TEST
 
@@ -329,6 +355,7 @@ int main(void) {
     tcase_set_timeout(tests, 1200); /* Hundreds of pictures, perhaps under a sanitizer. */
     tcase_add_test(tests, contexts_and_images);
     tcase_add_loop_test(tests, reading, 0, VH_COUNT(inputs));
+    tcase_add_test(tests, inflating_in_parallel);
     tcase_add_loop_test(tests, writing, 0, VH_COUNT(outputs));
     tcase_add_test(tests, writing_segments);
     tcase_add_loop_test(tests, naming, 0, VH_COUNT(names_files));
