@@ -73,6 +73,13 @@ def gzip_member(content: bytes, level: int, strategy: int, has_fields: bool) -> 
     return header + stream + struct.pack("<2I", zlib.crc32(content), len(content))
 
 
+def gzip_of_blocks(count: int, flush: int) -> bytes:
+    """Short blocks with their own codes, whose matches reach into those before."""
+    packer = zlib.compressobj(6, wbits=31)
+    parts = (bytes(RANDOM.choices(b"aaaabbc\0", k=RANDOM.randrange(300))) for _ in range(count))
+    return b"".join(packer.compress(part) + packer.flush(flush) for part in parts) + packer.flush()
+
+
 def gzip_seeds() -> Iterator[Seed]:
     contents = [
         b"",
@@ -87,6 +94,10 @@ def gzip_seeds() -> Iterator[Seed]:
         if len(file) < 1000:
             cut = RANDOM.randrange(min(len(file), 256))
             yield RANDOM.randrange(256), bytes([cut]) + file
+    flushes = [zlib.Z_BLOCK, zlib.Z_PARTIAL_FLUSH, zlib.Z_SYNC_FLUSH]
+    for count, flush, members in itertools.product([2, 4, 9], flushes, [1, 1, 2, 3]):
+        file = b"".join(gzip_of_blocks(count, flush) for _ in range(members))
+        yield RANDOM.randrange(256), RANDOM.randbytes(1) + file
 
 
 def png_rows(width: int, height: int, pixel_bits: int, interlaced: bool) -> bytes:

@@ -1,4 +1,6 @@
-/* Our gzip reader must take just the files that zlib takes, and give the same bytes. */
+/* Our gzip reader must take just the files that zlib takes, and give the same bytes, on one thread
+ * and in chunks. */
+#include "io/gzip/parallel_inflate.h"
 #include "io/input.h"
 #include "support.h"
 
@@ -23,6 +25,18 @@ static void count_ending(const z_stream *stream) {
     endings[(crc32_z(0, (const Bytef *)cause, strlen(cause)) + depth) % sizeof endings]++;
 }
 
+/* These show that small files are really split. */
+static long split_files, guessing_files, sound_guessing_files;
+
+static void print_counts(void) {
+    fprintf(stderr, "in chunks: %ld files, %ld with accepted guesses, %ld of those sound\n",
+            split_files, guessing_files, sound_guessing_files);
+}
+
+void set_up(void) {
+    atexit(print_counts);
+}
+
 static bool inflate_member(z_stream *stream, bool repair) {
     const uint8_t *start = stream->next_out;
     inflateReset(stream);
@@ -41,16 +55,23 @@ static bool has_bad_table(const z_stream *stream) {
     return stream->msg && strstr(stream->msg, " set");
 }
 
-/* The size of the content, REFUSED or BAD_TABLE. Members may be padded with zeros, and the last one
+typedef struct verdict {
+    int64_t size;     /* of the content, or REFUSED or BAD_TABLE */
+    int64_t inflated; /* also before a refusal */
+    int members;      /* that were begun */
+} verdict;
+
+/* Members may be padded with zeros, and the last one
  * followed by anything that does not start like another. `repair` puts their checksums right. */
-static int64_t inflate_by_zlib(span file, bool repair) {
+static verdict inflate_by_zlib(span file, bool repair) {
     z_stream stream = {.next_in = file.data,
                        .avail_in = (uInt)file.size,
                        .next_out = expected,
                        .avail_out = MOST_BYTES};
     inflateInit2(&stream, GZIP_WINDOW);
     bool is_sound = true;
-    while (is_sound && stream.avail_in > 0 && *stream.next_in == 0x1f) {
+    int members = 0;
+    for (; is_sound && stream.avail_in > 0 && *stream.next_in == 0x1f; members++) {
         is_sound = inflate_member(&stream, repair);
         count_ending(&stream);
         for (; stream.avail_in > 0 && *stream.next_in == 0; stream.avail_in--)
@@ -58,21 +79,43 @@ static int64_t inflate_by_zlib(span file, bool repair) {
     }
     const int64_t failure = has_bad_table(&stream) ? BAD_TABLE : REFUSED;
     inflateEnd(&stream);
-    return is_sound ? stream.next_out - expected : failure;
+    const int64_t inflated = stream.next_out - expected;
+    return (verdict){is_sound ? inflated : failure, inflated, members};
 }
 
-static int64_t inflate_by_us(int64_t skipped, int64_t piece) {
+static void check_against(verdict zlib, int64_t skipped, int64_t piece, vh_chunking chunking) {
     vh_input input;
     must(vh_input_open(context, "in.gz", -1, &input));
     assert(input.gzip);
+    must(vh_input_inflate_in_parallel(&input, &chunking));
+    const bool is_split = vh_input_parallel_inflater(&input);
+    bool has_guessed = false;
     vh_status status = vh_input_skip_to(&input, skipped);
     int64_t size = 0;
     for (int64_t got = piece; status == VH_OK && got == piece; size += got) {
+        const vh_parallel_inflater *parallel = vh_input_parallel_inflater(&input);
+        has_guessed |= parallel && vh_parallel_inflater_progress(parallel).guessed_symbols > 0;
         piece = vh_min(piece + size / 8, MOST_BYTES - size);
         status = vh_input_read_some(&input, found + size, piece, &got);
     }
     vh_input_close(&input);
-    return accepted(status) ? size : REFUSED;
+    split_files += is_split;
+    guessing_files += has_guessed;
+    sound_guessing_files += has_guessed && status == VH_OK;
+    if (!accepted(status))
+        assert(zlib.size < 0);
+    else if (zlib.size == BAD_TABLE) /* A later member may have been left to ISA-L. */
+        assert(!is_split || zlib.members > 1);
+    else
+        assert(size == zlib.size && memcmp(found, expected, size) == 0);
+}
+
+/* Chunks of tens or hundreds of bytes. Their room grows with the content, to keep a run short. */
+static vh_chunking tiny_chunking(unsigned choice, int64_t inflated) {
+    return (vh_chunking){.chunks = 2 + (int)(choice & 3),
+                         .symbols = 64 << (choice >> 2 & 3),
+                         .capacity = inflated / 32 + (16 << (choice >> 4 & 7)),
+                         .ratio = choice >> 7 ? 4 : 1};
 }
 
 /* Puts a member and padding first, so that one of the reader's buffers ends `cut` bytes in. */
@@ -88,7 +131,7 @@ static void save_straddling(span file, size_t cut) {
     free(whole.data);
 }
 
-/* A byte that says where to cut comes before the file. */
+/* A byte that says where to cut, and which chunks to take, comes before the file. */
 void try_input(unsigned choices, span rest) {
     const span file = {rest.data + 1, rest.size - 1};
     if (file.size < 3 || file.size * VH_MAX_DEFLATE_RATIO >= MOST_BYTES)
@@ -102,10 +145,8 @@ void try_input(unsigned choices, span rest) {
     else
         save_file("in.gz", file);
     const int64_t piece = INT64_C(1) << (choices >> PIECE_SHIFT);
-    const int64_t size = inflate_by_us(straddles ? FILLER_BYTES : 0, piece);
-    const int64_t expected_size = inflate_by_zlib(file, false);
-    if (expected_size == BAD_TABLE)
-        return;
-    assert(size == expected_size);
-    assert(size < 0 || memcmp(found, expected, size) == 0);
+    const verdict zlib = inflate_by_zlib(file, false);
+    check_against(zlib, straddles ? FILLER_BYTES : 0, piece, (vh_chunking){0});
+    if (!straddles)
+        check_against(zlib, 0, piece, tiny_chunking(rest.data[0], zlib.inflated));
 }
