@@ -1,19 +1,20 @@
 #!/usr/bin/env python3
 """Times whole jobs, from .nii.gz to .nii.gz, beside niimath, SimpleITK and inflating alone."""
 
-import gzip
+import filecmp
 import os
 import shutil
 import sys
 import tempfile
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from dataclasses import dataclass
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 
-from processes import Run, best_run, describe_cpu, pin, run
-from report import FAILED, OK, UNCHECKED, WRONG, Report, Row, suite_parser, warn
+from gzip_inputs import WRITERS, compress, compress_with_zlib, write_ct
+from processes import CORES, Run, best_run, describe_cpu, pin, run
+from report import FAILED, OK, UNCHECKED, WRONG, Cell, Report, Row, suite_parser, warn
 
 TABLE = "Whole command"
 SIZE = (512, 512, 128)
@@ -22,6 +23,12 @@ BUDGET_MS = 2000
 COLUMNS = (
     *("niimath, ms", "SimpleITK, ms", "Fastest", "voxhalo, ms", "Ratio"),
     *("igzip -t, ms", "Time / igzip", "MiB", "Peer MiB"),
+)
+WRITERS_TABLE = "Writers and threads"
+WRITERS_STEPS = ("median", "threshold", "--lower", LOWER, "--upper", UPPER)
+WRITERS_COLUMNS = (
+    *("igzip -t, ms", "rapidgzip, ms", "1 thread, ms", "voxhalo, ms"),
+    *("Time / igzip", "Time / 1 thread", "CPU, ms", "MiB"),
 )
 
 
@@ -60,16 +67,34 @@ def masks_agree(job: Job, *paths: Path) -> bool:
     return bool(ours.any() and (ours != theirs).mean() <= job.tolerance)
 
 
+def time_igzip(source: Path) -> Cell:
+    if not shutil.which("igzip"):
+        return "missing"
+    return best_run(BUDGET_MS / 2, None, "igzip", "-t", source).ms
+
+
+def beside_igzip(own: Run, igzip: Cell) -> Row:
+    ratio = own.ms / igzip if isinstance(igzip, float) else None
+    return {"igzip -t, ms": igzip, "Time / igzip": ratio}
+
+
+def time_rapidgzip(source: Path, threads: int) -> Cell:
+    """It only inflates and tests the checksum, but the time includes starting Python."""
+    if not find_spec("rapidgzip"):
+        return "missing"
+    program = (sys.executable, "-c", "import rapidgzip; raise SystemExit(rapidgzip.cli())")
+    try:
+        return best_run(BUDGET_MS / 2, None, *program, "--test", "-P", threads, source).ms
+    except RuntimeError as error:
+        warn("rapidgzip", error)
+        return "failed"
+
+
 class Bench:
     def __init__(self, voxhalo: Path, folder: Path, size: list[int], threads: int) -> None:
         self.voxhalo, self.folder, self.threads = voxhalo, folder, threads
         self.seed = ",".join(str(length // 2) for length in size)
         self.source = folder / "input.nii.gz"
-        plain = folder / "phantom.nii"
-        run(voxhalo, "phantom", "--size", ",".join(map(str, size)), "-o", plain)
-        # Most scans are compressed at zlib's default level, and not by voxhalo.
-        with plain.open("rb") as voxels, gzip.open(self.source, "wb", compresslevel=6) as packed:
-            shutil.copyfileobj(voxels, packed)
 
     def output(self, program: str) -> Path:
         return self.folder / f"{program}.nii.gz"
@@ -105,11 +130,7 @@ class Bench:
         command = (self.voxhalo, "run", self.source, *job.steps.split(), *options)
         own = best_run(BUDGET_MS, output, *command)
         cells: Row = {"voxhalo, ms": own.ms, "MiB": own.peak_mib}
-        if shutil.which("igzip"):
-            inflating = best_run(BUDGET_MS / 2, None, "igzip", "-t", self.source)
-            cells |= {"igzip -t, ms": inflating.ms, "Time / igzip": own.ms / inflating.ms}
-        else:
-            cells["igzip -t, ms"] = "missing"
+        cells |= beside_igzip(own, time_igzip(self.source))
 
         results = {peer: self.measure_peer(peer, job) for peer in ("niimath", "SimpleITK")}
         runs = {peer: each for peer, each in results.items() if isinstance(each, Run)}
@@ -122,27 +143,89 @@ class Bench:
         return cells, OK
 
 
+def time_jobs(report: Report, voxhalo: Path, plain: Path, size: list[int], threads: int) -> None:
+    bench = Bench(voxhalo, plain.parent, size, threads)
+    for job in jobs(bench.seed):
+        workload = f"{job.name} {'x'.join(map(str, size))}"
+        if not report.wants(TABLE, workload):
+            continue
+        if not bench.source.exists():
+            # Most scans are compressed at zlib's default level, and not by voxhalo.
+            compress_with_zlib(plain, 6, bench.source)
+        try:
+            cells, verdict = bench.measure_all(job)
+        except RuntimeError as error:
+            warn(f"voxhalo, {workload}", error)
+            cells, verdict = {}, FAILED
+        report.add(TABLE, workload, {name: cells.get(name) for name in COLUMNS}, verdict)
+
+
+def make_mask(voxhalo: Path, source: Path, threads: int, mask: Path) -> Run:
+    options = ("-o", mask, "--device", "cpu", "--threads", threads)
+    return best_run(BUDGET_MS, mask, voxhalo, "run", source, *WRITERS_STEPS, *options)
+
+
+def measure_writer(voxhalo: Path, source: Path, threads: int, expected: Path) -> tuple[Row, str]:
+    pin(threads)
+    mask = source.with_name("mask.nii.gz")
+    alone, own = (make_mask(voxhalo, source, count, mask) for count in (1, threads))
+    cells = beside_igzip(own, time_igzip(source))
+    cells |= {"rapidgzip, ms": time_rapidgzip(source, threads), "1 thread, ms": alone.ms}
+    cells |= {"voxhalo, ms": own.ms, "Time / 1 thread": own.ms / alone.ms}
+    cells |= {"CPU, ms": own.cpu_ms, "MiB": own.peak_mib}
+    return cells, OK if filecmp.cmp(mask, expected, shallow=False) else WRONG
+
+
+def time_writers(report: Report, voxhalo: Path, plain: Path, counts: list[int]) -> None:
+    """The mask must be the one that the uncompressed file gives."""
+    rows = {f"{each}, {count} threads": (each, count) for each in WRITERS for count in counts}
+    rows = {name: row for name, row in rows.items() if report.wants(WRITERS_TABLE, name)}
+    pin(len(CORES))
+    with ThreadPoolExecutor(len(CORES)) as workers:
+        writers = {writer for writer, _ in rows.values()}
+        sources = {each: workers.submit(compress, voxhalo, plain, each) for each in writers}
+    expected = plain.with_name("expected.nii.gz")
+    run(voxhalo, "run", plain, *WRITERS_STEPS, "-o", expected, "--device", "cpu")
+    for workload, (writer, threads) in rows.items():
+        cells: Row = {"voxhalo, ms": "writer missing"}
+        verdict = UNCHECKED
+        try:
+            if source := sources[writer].result():
+                cells, verdict = measure_writer(voxhalo, source, threads, expected)
+        except RuntimeError as error:
+            warn(f"voxhalo, {workload}", error)
+            cells, verdict = {}, FAILED
+        report.add(WRITERS_TABLE, workload, {n: cells.get(n) for n in WRITERS_COLUMNS}, verdict)
+
+
 def main() -> int:
     parser = suite_parser(__doc__)
     parser.add_argument("voxhalo", type=Path, help="the command")
     parser.add_argument("--threads", metavar="N", type=int, default=2, help="for all; default 2")
+    parser.add_argument(
+        "--thread-counts",
+        metavar="N,N",
+        type=lambda text: [int(count) for count in text.split(",")],
+        help=f"for the table '{WRITERS_TABLE}'; default --threads",
+    )
+    parser.add_argument(
+        "--scan", metavar="FILE", type=Path, help="a CT to enlarge, in place of the synthetic ones"
+    )
     arguments = parser.parse_args()
-    pin(arguments.threads)
-    os.environ["ITK_GLOBAL_DEFAULT_NUMBER_OF_THREADS"] = str(arguments.threads)
-    report = Report(arguments, f"{describe_cpu()}; {arguments.threads} threads")
-    size = [length // arguments.shrink for length in SIZE]
+    voxhalo, threads = arguments.voxhalo.resolve(), arguments.threads
+    pin(threads)
+    os.environ["ITK_GLOBAL_DEFAULT_NUMBER_OF_THREADS"] = str(threads)
+    kind = "real" if arguments.scan else "synthetic"
+    report = Report(arguments, f"{describe_cpu()}; {threads} threads; {kind} CT")
     with tempfile.TemporaryDirectory() as folder:
-        bench = Bench(arguments.voxhalo.resolve(), Path(folder), size, arguments.threads)
-        for job in jobs(bench.seed):
-            workload = f"{job.name} {'x'.join(map(str, size))}"
-            if not report.wants(TABLE, workload):
-                continue
-            try:
-                cells, verdict = bench.measure_all(job)
-            except RuntimeError as error:
-                warn(f"voxhalo, {workload}", error)
-                cells, verdict = {}, FAILED
-            report.add(TABLE, workload, {name: cells.get(name) for name in COLUMNS}, verdict)
+        plain = ct = Path(folder, "ct.nii")
+        with ProcessPoolExecutor(1) as workers:
+            size = workers.submit(write_ct, voxhalo, arguments.scan, arguments.shrink, ct).result()
+        if not arguments.scan:
+            plain, size = Path(folder, "phantom.nii"), [n // arguments.shrink for n in SIZE]
+            run(voxhalo, "phantom", "--size", ",".join(map(str, size)), "-o", plain)
+        time_jobs(report, voxhalo, plain, size, threads)
+        time_writers(report, voxhalo, ct, arguments.thread_counts or [threads])
     return report.exit_status()
 
 
