@@ -6,9 +6,11 @@ project(voxhalo VERSION ${version} LANGUAGES C
   DESCRIPTION "Filter and segment CT and MRI images on a CPU or a CUDA GPU")
 
 option(VOXHALO_CUDA "Build the CUDA back end if a toolkit is found" ON)
+option(VOXHALO_AVX512 "Build the AVX-512 back end on x86-64" ON)
 option(VOXHALO_DICOM "Read DICOM if DCMTK and OpenJPEG are found" ON)
 option(VOXHALO_TESTS "Build the tests (needs Check)" OFF)
 option(VOXHALO_WERROR "Treat warnings as errors" $ENV{VOXHALO_WERROR})
+option(VOXHALO_PRECOMPILE "Precompile the header of x86 intrinsics" $ENV{VOXHALO_PRECOMPILE})
 set(VOXHALO_SANITIZE OFF CACHE STRING "Build with sanitizers: address (with UBSan) or thread")
 set(VOXHALO_SANITIZE_LEVEL -Og CACHE STRING "The optimisation level of a build with sanitizers")
 

@@ -11,11 +11,26 @@ macro(add_instruction_set name)
   target_compile_options(voxhalo_${name} PRIVATE -falign-functions=64)
 endmacro()
 
+macro(add_x86_instruction_set name)
+  add_instruction_set(${name} -mavx2 -mfma -mbmi -mbmi2 -mpopcnt ${ARGN})
+  target_compile_definitions(voxhalo_common PRIVATE VH_HAVE_${upper_name})
+  # Parsing this header is a third of the work. It is an option, as clang-tidy and ccache cannot
+  # use what GCC precompiles without further settings.
+  if(VOXHALO_PRECOMPILE)
+    target_precompile_headers(voxhalo_${name} PRIVATE <immintrin.h>)
+  endif()
+endmacro()
+
 add_instruction_set(scalar)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-  set(avx2_flags -mavx2 -mfma -mbmi -mbmi2 -mpopcnt)
-  add_instruction_set(avx2 ${avx2_flags})
-  add_instruction_set(avx512 ${avx2_flags} -mavx512f -mavx512bw -mavx512dq -mavx512vl
-    -mprefer-vector-width=512)
-  target_compile_definitions(voxhalo_common PRIVATE VH_HAVE_X86_SIMD)
+  add_x86_instruction_set(avx2)
+  # Beside AVX2, plain C only gives the tests their references, which it does on one thread. It is
+  # optimised as for a release, so that this build can also check the hashes.
+  if(VOXHALO_TESTS AND VOXHALO_SANITIZE STREQUAL thread)
+    target_compile_options(voxhalo_scalar PRIVATE -fno-sanitize=thread -O3)
+  endif()
+  if(VOXHALO_AVX512)
+    add_x86_instruction_set(avx512 -mavx512f -mavx512bw -mavx512dq -mavx512vl
+      -mprefer-vector-width=512)
+  endif()
 endif()

@@ -86,10 +86,13 @@ configure() {
         sed -n 's/^-- \(voxhalo: \)/\1/p'
 }
 
-# configure_tests DIRECTORY [CMAKE_OPTION...]
+# configure_tests DIRECTORY [CMAKE_OPTION...] leaves out AVX-512 where no test could run it.
 configure_tests() {
-    CMAKE_GENERATOR=Ninja configure "$@" -DCMAKE_BUILD_TYPE=Release -DVOXHALO_TESTS=ON \
-        "-DVOXHALO_WERROR=${VOXHALO_WERROR:-OFF}"
+    local avx512=OFF
+    ! grep -qsw avx512bw /proc/cpuinfo || avx512=ON
+    CMAKE_GENERATOR=Ninja configure "$1" -DCMAKE_BUILD_TYPE=Release -DVOXHALO_TESTS=ON \
+        "-DVOXHALO_WERROR=${VOXHALO_WERROR:-OFF}" "-DVOXHALO_AVX512=$avx512" \
+        "-DVOXHALO_PRECOMPILE=${VOXHALO_PRECOMPILE:-ON}" "${@:2}"
 }
 
 # Sets cuda_options. CUDA takes as long to compile as all the rest, so without a GPU it is left out

@@ -26,13 +26,15 @@ const char *vh_version(void) {
 }
 
 static vh_simd best_simd(void) {
-#ifdef VH_HAVE_X86_SIMD
+#ifdef VH_HAVE_AVX2
     if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma") ||
         !__builtin_cpu_supports("bmi2"))
         return VH_SIMD_SCALAR;
+#ifdef VH_HAVE_AVX512
     if (__builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&
         __builtin_cpu_supports("avx512vl"))
         return VH_SIMD_AVX512;
+#endif
     return VH_SIMD_AVX2;
 #else
     return VH_SIMD_SCALAR;

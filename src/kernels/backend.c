@@ -6,9 +6,11 @@
 const vh_backend *vh_backend_for(const vh_context *context, vh_memory memory) {
     if (memory == VH_MEMORY_CUDA)
         return vh_backend_cuda();
-#ifdef VH_HAVE_X86_SIMD
+#ifdef VH_HAVE_AVX512
     if (context->simd == VH_SIMD_AVX512)
         return vh_backend_avx512();
+#endif
+#ifdef VH_HAVE_AVX2
     if (context->simd == VH_SIMD_AVX2)
         return vh_backend_avx2();
 #endif
