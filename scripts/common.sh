@@ -130,9 +130,19 @@ build_and_run_tests() {
     run_tests "$1" --tests-regex "^(${*:2})\$"
 }
 
+# Whether /dev/shm has 4 GiB free, and lets the programs that tests make there run.
+has_memory_folder() {
+    [[ -w /dev/shm && $(findmnt -n -o OPTIONS /dev/shm 2>/dev/null) != *noexec* ]] &&
+        (($(df --output=avail -k /dev/shm | tail -n 1) > 4 << 20))
+}
+
 # run_pytest [PYTEST_ARGUMENT...]
 run_pytest() {
-    # The tests often wait for the disk or a lock, so there is one process more than there are cores.
-    OPENBLAS_NUM_THREADS=1 build-venv/bin/pytest --quiet --dist worksteal \
-        --numprocesses $(($(nproc) + 1)) --maxprocesses 8 "$@"
+    # The command syncs each file that it writes, and the tests would wait for the disk.
+    local folder=/tmp
+    ! has_memory_folder || folder=/dev/shm
+    # They still wait for locks and children, so there is one process more than there are cores.
+    local workers=${PYTEST_XDIST_AUTO_NUM_WORKERS:-$(($(nproc) + 1))}
+    TMPDIR=${TMPDIR:-$folder} OPENBLAS_NUM_THREADS=1 build-venv/bin/pytest --quiet \
+        --dist worksteal --numprocesses "$workers" --maxprocesses 8 "$@"
 }

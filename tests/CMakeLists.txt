@@ -89,6 +89,7 @@ add_executable(voxhalo_without_dicom
   ${PROJECT_SOURCE_DIR}/src/io/dicom/libraries/absent.c $<TARGET_OBJECTS:voxhalo>)
 add_dependencies(voxhalo_without_dicom voxhalo)
 target_link_libraries(voxhalo_without_dicom PRIVATE voxhalo_static voxhalo_base)
+target_link_options(voxhalo_without_dicom PRIVATE LINKER:--as-needed)
 
 # Programs named test_*_faults, and voxhalo_faulty, can make calls to the system fail.
 file(GLOB injector CONFIGURE_DEPENDS unit/faults/*.c)
@@ -107,9 +108,9 @@ foreach(name ${targets})
   target_link_libraries(${name} PRIVATE test_injector)
 endforeach()
 
-# It is run thousands of times, and starts twice as fast without CUDA, which it never uses.
-add_executable(voxhalo_faulty command/planned_fault.c
-  ${PROJECT_SOURCE_DIR}/src/kernels/gpu_absent.c $<TARGET_OBJECTS:voxhalo>)
+# It is run thousands of times, and starts far sooner without CUDA and DCMTK, which it never uses.
+add_executable(voxhalo_faulty command/planned_fault.c ${PROJECT_SOURCE_DIR}/src/kernels/gpu_absent.c
+  ${PROJECT_SOURCE_DIR}/src/io/dicom/libraries/absent.c $<TARGET_OBJECTS:voxhalo>)
 add_dependencies(voxhalo_faulty voxhalo)
 target_link_libraries(voxhalo_faulty PRIVATE
   test_injector voxhalo_static voxhalo_base)

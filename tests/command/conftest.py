@@ -1,7 +1,9 @@
 """Runs the built command. VOXHALO names it; VOXHALO_DATA names a folder of real scans."""
 
+import functools
 import json
 import os
+import re
 import subprocess
 import sys
 import tarfile
@@ -14,6 +16,7 @@ pytest.register_assert_rewrite("conversions", "dicom_reading", "grids", "headers
 ROOT = Path(__file__).resolve().parents[2]
 # Resolved now, since a test may change the working directory.
 PROGRAM = Path(os.environ.get("VOXHALO", ROOT / "build/voxhalo")).resolve()
+WITHOUT_DICOM = Path(os.environ.get("VOXHALO_WITHOUT_DICOM", PROGRAM)).resolve()
 DATA = Path(os.environ.get("VOXHALO_DATA", ROOT.parent / "shared/data")).resolve()
 FORMATS = DATA.parent / "formats"
 # A child's peak is never less than its parent's, so a small process must stand between.
@@ -25,13 +28,18 @@ print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)"""
 class Command:
     """The command, run in a test's own folder, with `always` after the words of every call."""
 
-    def __init__(self, program, folder, always=()):
+    def __init__(self, program, folder, always=(), launcher=()):
         self.program = program
         self.folder = folder
         self.always = always
+        self.launcher = launcher
 
     def line(self, *words):
-        return [self.program, *map(str, words), *self.always]
+        return [*self.launcher, self.program, *map(str, words), *self.always]
+
+    def under(self, *launcher):
+        """Started by a program like prlimit. A preexec_fn would have all of pytest forked."""
+        return Command(self.program, self.folder, self.always, launcher)
 
     def __call__(self, *words, status=0, **options):
         done = subprocess.run(
@@ -62,9 +70,17 @@ class Command:
         return float(subprocess.check_output(watched, cwd=self.folder))
 
 
+@functools.cache
+def program_for(test_file):
+    """Loading DCMTK is most of a short run. VOXHALO_WITHOUT_DICOM may name the same command linked
+    without it, for the files of tests that mention neither DICOM nor the memory of a process."""
+    is_affected = re.search("dicom|rlimit|peak_mib", test_file.read_text("utf-8"), re.IGNORECASE)
+    return PROGRAM if is_affected else WITHOUT_DICOM
+
+
 @pytest.fixture
-def voxhalo(tmp_path):
-    return Command(PROGRAM, tmp_path)
+def voxhalo(request, tmp_path):
+    return Command(program_for(request.path), tmp_path)
 
 
 @pytest.fixture
@@ -103,10 +119,10 @@ def device(request):
 
 
 @pytest.fixture
-def on_device(tmp_path, device):
+def on_device(voxhalo, device):
     """The command on each back end. `--device cuda` computes on the GPU or fails, so no test can
     pass by way of the CPU."""
-    return Command(PROGRAM, tmp_path, always=("--device", device))
+    return Command(voxhalo.program, voxhalo.folder, always=("--device", device))
 
 
 @pytest.fixture(params=["scalar", "cuda"])

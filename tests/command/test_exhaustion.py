@@ -125,11 +125,10 @@ def test_too_little_memory_is_an_error(voxhalo, tmp_path, no_gpu, line):
         shutil.rmtree(out, ignore_errors=True)
         out.mkdir()
         return subprocess.run(
-            voxhalo.line(*words),
+            voxhalo.under("prlimit", f"--as={mib * MIB}").line(*words),
             cwd=tmp_path,
             capture_output=True,
             text=True,
-            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (mib * MIB, mib * MIB)),
         )
 
     words = [*line.split(), "--device", "cpu", "--threads", 2]

@@ -142,11 +142,10 @@ def lay_out(folder, files):
     return next(iter(files)).split("/")[0]
 
 
-def confine():
-    resource.setrlimit(resource.RLIMIT_AS, (GIB, GIB))
-    resource.setrlimit(resource.RLIMIT_CPU, (5, 5))
+def confined(voxhalo):
     # Each thread's stack and heap take address space too.
-    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])
+    cores = ",".join(map(str, sorted(os.sched_getaffinity(0))[:2]))
+    return voxhalo.under("taskset", "--cpu-list", cores, "prlimit", f"--as={GIB}", "--cpu=5")
 
 
 def processor_seconds():
@@ -156,7 +155,7 @@ def processor_seconds():
 
 def run_confined(voxhalo, command, name, status):
     start = processor_seconds()
-    done = voxhalo(*command.replace("IN", name).split(), status=status, preexec_fn=confine)
+    done = confined(voxhalo)(*command.replace("IN", name).split(), status=status)
     assert processor_seconds() - start < 1, command
     return done.stderr
 

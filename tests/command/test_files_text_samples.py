@@ -3,7 +3,6 @@
 import bz2
 import gzip
 import json
-import resource
 import zlib
 
 import numpy as np
@@ -49,11 +48,6 @@ def test_published_samples(voxhalo, samples, folder):
             voxhalo.fails("info", samples / name, status=3)
 
 
-def limit():
-    resource.setrlimit(resource.RLIMIT_AS, (1 << 30, 1 << 30))
-    resource.setrlimit(resource.RLIMIT_CPU, (1, 1))
-
-
 WHOLE_FILES = {
     "raw": nrrd_bytes(),
     "gzip": nrrd_bytes(encoding="gzip", data=gzip.compress(RAW)),
@@ -75,11 +69,10 @@ def test_a_file_that_is_cut_short_is_refused(voxhalo, tmp_path, kind):
     content = WHOLE_FILES[kind]
     (tmp_path / "in").write_bytes(content)
     assert voxhalo.json("info", "in")["max"] == VOXELS.max()
+    limited = voxhalo.under("prlimit", f"--as={1 << 30}", "--cpu=1")
     for size in [
         *range(1, len(content), len(content) // 20),
         *range(len(content) - 10, len(content)),
     ]:
         (tmp_path / "in").write_bytes(content[:size])
-        assert (
-            voxhalo.fails("info", "in", "--threads", 2, status=3, preexec_fn=limit).count("\n") == 1
-        )
+        assert limited.fails("info", "in", "--threads", 2, status=3).count("\n") == 1
