@@ -11,7 +11,10 @@ add_library(test_support STATIC ${support})
 target_include_directories(test_support PUBLIC unit)
 target_link_libraries(test_support PUBLIC voxhalo_static voxhalo_base PkgConfig::CHECK)
 if(VOXHALO_SANITIZE STREQUAL thread)
-  set_source_files_properties(unit/harness.c PROPERTIES COMPILE_DEFINITIONS VH_THREAD_SANITIZER)
+  set_source_files_properties(unit/harness.c unit/concurrency.c PROPERTIES
+    COMPILE_DEFINITIONS VH_THREAD_SANITIZER)
+  # It paints inputs before any thread sees them.
+  set_source_files_properties(unit/patterns.c PROPERTIES COMPILE_OPTIONS -fno-sanitize=thread)
 endif()
 
 # The tests of steps add themselves at start-up. Nothing refers to them, so they cannot be an archive.
@@ -35,8 +38,8 @@ foreach(source ${programs})
   endif()
 endforeach()
 
-# CTest starts the costliest test first, so that no core waits for it at the end.
-set_tests_properties(test_steps PROPERTIES COST 1000)
+# CTest starts the costliest tests first, so that no core waits for one at the end.
+set_tests_properties(test_steps test_hashes test_host_faults test_concurrency PROPERTIES COST 1000)
 
 # CTest hides what a passing test prints. These brief runs show as skipped what test_steps skips.
 foreach(back_end avx2 avx512 cuda)
@@ -47,6 +50,9 @@ foreach(back_end avx2 avx512 cuda)
   # The scripts build a test by its name.
   add_custom_target(test_steps_${back_end} DEPENDS test_steps)
 endforeach()
+
+add_test(NAME test_mesh_bytes COMMAND test_mesh bytes WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+add_custom_target(test_mesh_bytes DEPENDS test_mesh)
 
 # Each test_cuda_NAME also runs as test_simulated_NAME, whose stand-in for a GPU keeps the linker
 # from taking the library's own.

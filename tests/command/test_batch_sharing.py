@@ -104,10 +104,15 @@ def test_an_item_over_its_share_of_the_gpu_gets_all_of_it(on_gpu, tmp_path):
         assert int(left) == 0
 
 
-def test_auto_starts_the_gpu_for_a_cohort_but_not_for_one_of_its_files(simulated, tmp_path):
+@pytest.mark.parametrize(
+    ("count", "options"), [(150, []), (30, ["--simd", "scalar"])], ids=["simd", "scalar"]
+)
+def test_auto_starts_the_gpu_for_a_cohort_but_not_for_one_of_its_files(
+    simulated, tmp_path, count, options
+):
     simulated("phantom", "--size", "64", "-o", "ct.nii")
-    names = copies(tmp_path, "ct.nii", 150)
-    words = ["--", "median", "--size", 9, *REPORT, "--threads", 1]
+    names = copies(tmp_path, "ct.nii", count)
+    words = ["--", "median", "--size", 9, *REPORT, "--threads", 1, *options]
     assert "peak 0," in simulated("batch", *names[:2], *words).stderr
     assert "peak 0," not in simulated("batch", *names, *words).stderr
     assert column(tmp_path / "report.csv", "device")[-1] == "cuda"

@@ -6,7 +6,13 @@
 #include <pthread.h>
 #include <stdio.h>
 
-enum { USERS = 3, THREADS = 3, TEXT_SIZE = 512 };
+/* ThreadSanitizer sees a race whether or not it strikes, so a third user would show it no more. */
+#ifdef VH_THREAD_SANITIZER
+enum { USERS = 2 };
+#else
+enum { USERS = 3 };
+#endif
+enum { THREADS = 3, TEXT_SIZE = 512 };
 
 /* Just enough for several tasks in each kind of pass. */
 static const int64_t size[4] = {67, 61, 41, 1};

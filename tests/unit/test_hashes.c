@@ -9,15 +9,20 @@
 static back_end last_simd = ON_SCALAR;
 static uint32_t sum;
 
+/* The hashes need every case in plain C, but a slow tool may sample the other instruction sets. */
+static back_end last_for(case_key key) {
+    return key.rank % case_stride() == 0 ? last_simd : ON_SCALAR;
+}
+
 static void add_step_case(step_case *each) {
     sum = crc_of_step_case(sum, each);
-    for (back_end where = ON_AVX2; where <= last_simd; where++)
+    for (back_end where = ON_AVX2; where <= last_for(each->key); where++)
         assert_step_parity(each, where);
 }
 
 static void add_measure_case(measure_case *each) {
     sum = crc_of_measure_case(sum, each);
-    for (back_end where = ON_AVX2; where <= last_simd; where++)
+    for (back_end where = ON_AVX2; where <= last_for(each->key); where++)
         assert_measure_parity(each, where);
 }
 

@@ -144,11 +144,14 @@ START_TEST(the_files_of_a_series_are_found_by_name) {
 }
 END_TEST
 
-int main(void) {
+/* With the argument `bytes`, this checks only what another compiler or processor might change. */
+int main(int count, char **words) {
     TCase *tests = new_case("mesh");
     tcase_add_checked_fixture(tests, enter_memory_folder, remove_folder);
     tcase_add_loop_test(tests, the_bytes_are_the_same_on_any_threads_and_instruction_set, 0,
                         VH_COUNT(pinned));
+    if (count == 2 && strcmp(words[1], "bytes") == 0)
+        return run_case(tests);
     tcase_add_test(tests, cancelling_leaves_no_file);
     add_slow_loop_test(tests, too_many_triangles_are_refused, 2);
     tcase_add_test(tests, wrong_arguments_are_refused);
