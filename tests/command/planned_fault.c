@@ -18,14 +18,14 @@ static void arm(void) {
 }
 
 /* Not sooner, as CUDA's runtime registers its kernels before main, and checks no allocation. */
-/* NOLINTBEGIN(bugprone-reserved-identifier) */
+/* NOLINTBEGIN(*-reserved-identifier) */
 int __real_main(int count, char **words);
 
 int __wrap_main(int count, char **words) {
     arm();
     return __real_main(count, words);
 }
-/* NOLINTEND(bugprone-reserved-identifier) */
+/* NOLINTEND(*-reserved-identifier) */
 
 __attribute__((destructor)) static void tell(void) {
     const char *call = disarm_fault();

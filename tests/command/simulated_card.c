@@ -12,7 +12,7 @@
 /* The stand-in holds a test's one context to its limit. The command has many, so it gets none. */
 vh_context *context = &(vh_context){0};
 
-/* NOLINTBEGIN(bugprone-reserved-identifier): the linker's names */
+/* NOLINTBEGIN(*-reserved-identifier): the linker's names */
 __typeof__(vh_image_copy) __real_vh_image_copy;
 
 vh_status __wrap_vh_image_copy(vh_context *in, const vh_image *image, vh_memory memory,
@@ -33,7 +33,7 @@ const vh_report *__wrap_vh_context_report(const vh_context *of) {
         ((vh_label_stats *)report->table->rows)->label = 99;
     return report;
 }
-/* NOLINTEND(bugprone-reserved-identifier) */
+/* NOLINTEND(*-reserved-identifier) */
 
 __attribute__((destructor)) static void tell_use(void) {
     fprintf(stderr, "simulated card: peak %zu, left %zu\n", card.peak, card.held + card.pinned);

@@ -47,6 +47,6 @@ void try_input(unsigned choices, span rest) {
 
 /* DCMTK reserves the length that a value in a deflated file claims, and copes if it cannot. */
 __attribute__((visibility("default"))) const char *
-__asan_default_options(void) { /* NOLINT(bugprone-reserved-identifier) */
+__asan_default_options(void) { /* NOLINT(*-reserved-identifier) */
     return "allocator_may_return_null=1:max_allocation_size_mb=256";
 }

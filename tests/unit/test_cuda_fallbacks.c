@@ -127,7 +127,7 @@ static const vh_backend *without_some_versions(const vh_backend *versions) {
 static bool lacks_slab_versions;
 static int slab_runs;
 
-/* NOLINTBEGIN(bugprone-reserved-identifier): the linker's names */
+/* NOLINTBEGIN(*-reserved-identifier): the linker's names */
 const vh_backend *__real_vh_backend_slabs(void);
 
 const vh_backend *__wrap_vh_backend_slabs(void) {
@@ -135,7 +135,7 @@ const vh_backend *__wrap_vh_backend_slabs(void) {
     const vh_backend *versions = __real_vh_backend_slabs();
     return lacks_slab_versions ? without_some_versions(versions) : versions;
 }
-/* NOLINTEND(bugprone-reserved-identifier) */
+/* NOLINTEND(*-reserved-identifier) */
 
 static back_end where;
 

@@ -62,7 +62,7 @@ static void *counted(void *resource) {
     return resource;
 }
 
-/* NOLINTBEGIN(bugprone-reserved-identifier) */
+/* NOLINTBEGIN(*-reserved-identifier) */
 __typeof__(vh_gpu_allocate) __real_vh_gpu_allocate, __real_vh_gpu_pin;
 __typeof__(vh_gpu_open_queue) __real_vh_gpu_open_queue;
 __typeof__(vh_gpu_release) __real_vh_gpu_release, __real_vh_gpu_unpin, __real_vh_gpu_close_queue;
@@ -96,7 +96,7 @@ void __wrap_vh_gpu_close_queue(int gpu, void *queue) {
     held--;
     __real_vh_gpu_close_queue(gpu, queue);
 }
-/* NOLINTEND(bugprone-reserved-identifier) */
+/* NOLINTEND(*-reserved-identifier) */
 
 /* Does the work on `input`, and requires the right result if it succeeds, or else none. */
 typedef vh_status (*job_fn)(const vh_image *input, const void *shared);

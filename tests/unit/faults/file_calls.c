@@ -16,7 +16,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-/* NOLINTBEGIN(bugprone-reserved-identifier) */
+/* NOLINTBEGIN(*-reserved-identifier) */
 
 #define WRAP(type, name, ...)              \
     extern __typeof__(name) __real_##name; \
@@ -140,4 +140,4 @@ WRAP(int, mkdir, const char *path, mode_t mode) {
     return fails("mkdir", ENOSPC) ? -1 : __real_mkdir(path, mode);
 }
 
-/* NOLINTEND(bugprone-reserved-identifier) */
+/* NOLINTEND(*-reserved-identifier) */

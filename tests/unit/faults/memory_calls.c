@@ -7,7 +7,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
-/* NOLINTBEGIN(bugprone-reserved-identifier,readability-inconsistent-declaration-parameter-name) */
+/* NOLINTBEGIN(*-reserved-identifier,readability-inconsistent-declaration-parameter-name) */
 
 #define EXPORTED __attribute__((visibility("default")))
 
@@ -132,4 +132,4 @@ int __wrap_pthread_create(pthread_t *thread, const pthread_attr_t *attributes, v
     return error;
 }
 
-/* NOLINTEND(bugprone-reserved-identifier,readability-inconsistent-declaration-parameter-name) */
+/* NOLINTEND(*-reserved-identifier,readability-inconsistent-declaration-parameter-name) */
