@@ -10,7 +10,7 @@ option(VOXHALO_AVX512 "Build the AVX-512 back end on x86-64" ON)
 option(VOXHALO_DICOM "Read DICOM if DCMTK and OpenJPEG are found" ON)
 option(VOXHALO_TESTS "Build the tests (needs Check)" OFF)
 option(VOXHALO_WERROR "Treat warnings as errors" $ENV{VOXHALO_WERROR})
-option(VOXHALO_PRECOMPILE "Precompile the header of x86 intrinsics" $ENV{VOXHALO_PRECOMPILE})
+option(VOXHALO_PRECOMPILE "Precompile the headers that most files include" $ENV{VOXHALO_PRECOMPILE})
 set(VOXHALO_SANITIZE OFF CACHE STRING "Build with sanitizers: address (with UBSan) or thread")
 set(VOXHALO_SANITIZE_LEVEL -Og CACHE STRING "The optimisation level of a build with sanitizers")
 
@@ -72,9 +72,20 @@ macro(add_part name)
   list(APPEND objects $<TARGET_OBJECTS:${name}>)
 endmacro()
 
+# Parsing this header, and with it immintrin.h, is a third of the work. Precompiling is an option,
+# as clang-tidy and ccache cannot use the result without further settings.
+function(precompile_headers name)
+  if(VOXHALO_PRECOMPILE)
+    target_precompile_headers(${name} PRIVATE <kernels/backend.h>)
+  endif()
+endfunction()
+
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} src/*.c)
 list(FILTER sources EXCLUDE REGEX "^src/cpu/|/dicom/libraries/|gpu_absent\\.c$")
 add_part(voxhalo_common ${sources})
+precompile_headers(voxhalo_common)
+list(FILTER sources INCLUDE REGEX "^src/(core|io|util)/") # These do not include it.
+set_source_files_properties(${sources} PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 include(cmake/recipes.cmake)
 include(cmake/cpu.cmake)
 include(cmake/cuda.cmake)

@@ -3,6 +3,7 @@ file(GLOB cpu_sources CONFIGURE_DEPENDS src/cpu/*.c)
 
 macro(add_instruction_set name)
   add_part(voxhalo_${name} ${cpu_sources})
+  precompile_headers(voxhalo_${name})
   string(TOUPPER ${name} upper_name)
   target_compile_definitions(voxhalo_${name} PRIVATE VH_ISA=${name} VH_ISA_${upper_name})
   # Without errno and traps, roots, roundings and choices can be vectorised; no value changes.
@@ -14,11 +15,6 @@ endmacro()
 macro(add_x86_instruction_set name)
   add_instruction_set(${name} -mavx2 -mfma -mbmi -mbmi2 -mpopcnt ${ARGN})
   target_compile_definitions(voxhalo_common PRIVATE VH_HAVE_${upper_name})
-  # Parsing this header is a third of the work. It is an option, as clang-tidy and ccache cannot
-  # use what GCC precompiles without further settings.
-  if(VOXHALO_PRECOMPILE)
-    target_precompile_headers(voxhalo_${name} PRIVATE <immintrin.h>)
-  endif()
 endmacro()
 
 add_instruction_set(scalar)
