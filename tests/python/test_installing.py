@@ -79,6 +79,7 @@ def test_pip_installs_from_git_on_a_system_that_needs_x86_64_v2(tmp_path, monkey
     run(sys.executable, "-m", "venv", tmp_path / "venv")
     programs = tmp_path / "venv/bin"
     settings = ["build-dir=build", "cmake.define.VOXHALO_CUDA=OFF"]
+    settings.append("cmake.define.CMAKE_CXX_FLAGS_RELEASE=-DNDEBUG")  # ccache misses nanobind.
     options = [f"--config-settings={setting}" for setting in settings]
     run(programs / "pip", "install", "--no-compile", f"git+{ROOT.as_uri()}", *options)
     assert_both_find_a_lung(programs / "python", programs / "voxhalo", tmp_path)

@@ -192,6 +192,13 @@ START_TEST(naming) {
 }
 END_TEST
 
+/* A long, thin patient takes the same code to draw, in a third of the pixels. */
+static void stretch_inputs(void) {
+    static const double affine[12] = {1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 20, 0};
+    ASSERT_OK(vh_image_set_affine(context, scan, affine));
+    ASSERT_OK(vh_image_set_affine(context, mask, affine));
+}
+
 static vh_status view(const void *user) {
     vh_view_options options = VH_VIEW_OPTIONS;
     options.mask = mask;
@@ -201,6 +208,7 @@ static vh_status view(const void *user) {
 }
 
 START_TEST(viewing) {
+    stretch_inputs();
     try_all_kinds(&(trial){"view", view, NULL, NULL, put_earlier_files});
 }
 END_TEST
@@ -278,6 +286,8 @@ static void read_in_small_slabs(void) {
 START_TEST(chains_and_recipes) {
     const trial what = {chains[_i].steps, make_and_run_chain, &chains[_i], read_in_small_slabs,
                         put_earlier_files};
+    if (chains[_i].previews)
+        stretch_inputs();
     ck_assert_int_gt(try_each_fault(&what, FAULT_MEMORY), 0);
     if (!chains[_i].previews) /* Pictures are slow, and `viewing` fails their writes. */
         try_each_fault(&what, FAULT_FILES);
