@@ -80,6 +80,20 @@ def gzip_of_blocks(count: int, flush: int) -> bytes:
     return b"".join(packer.compress(part) + packer.flush(flush) for part in parts) + packer.flush()
 
 
+def gzip_of_long_codes() -> bytes:
+    """Counts that grow like Fibonacci's numbers give the longest codes for the fewest symbols."""
+    counts = [round(1.7**rank) for rank in range(13)]
+    literals = RANDOM.sample(range(13), sum(counts), counts=counts)
+    distances = [193, 129, 97, 65, 49, 33, 25, 17, 13, 9, 7]
+    matches = bytearray(RANDOM.randbytes(200))
+    for distance, count in zip(distances, counts, strict=False):
+        for _ in range(count):
+            matches += RANDOM.randbytes(3)
+            matches += matches[-distance : 3 - distance]
+    first = gzip_member(bytes(200) + bytes(literals), 6, zlib.Z_HUFFMAN_ONLY, False)
+    return first + gzip.compress(matches, mtime=0)
+
+
 def gzip_seeds() -> Iterator[Seed]:
     contents = [
         b"",
@@ -98,6 +112,8 @@ def gzip_seeds() -> Iterator[Seed]:
     for count, flush, members in itertools.product([2, 4, 9], flushes, [1, 1, 2, 3]):
         file = b"".join(gzip_of_blocks(count, flush) for _ in range(members))
         yield RANDOM.randrange(256), RANDOM.randbytes(1) + file
+    for cut in range(0, 256, 23):
+        yield 1, bytes([cut]) + gzip_of_blocks(4, zlib.Z_BLOCK) + gzip_of_long_codes()
 
 
 def png_rows(width: int, height: int, pixel_bits: int, interlaced: bool) -> bytes:
