@@ -130,7 +130,7 @@ __global__ void __launch_bounds__(THREADS)
 } // namespace
 
 vh_status fit_bias(vh_context *context, vh_bias_fit *fit) {
-    VH_TRY(vh_progress(context, fit->progress[0]));
+    VH_TRY(vh_progress(context, 0));
     const vh_spline_axis *axes = fit->spline.axes;
     const int64_t plane = axes[0].points * axes[1].controls;
     const int64_t count = axes[0].points * axes[1].points * axes[2].points;

@@ -4,8 +4,6 @@
 #include "chain/preview.h"
 #include "io/voxel_file.h"
 
-#include <stdlib.h>
-
 static bool takes_values(const vh_stage *stage) {
     return stage->step->takes_values && stage->step->takes_values(&stage->options);
 }

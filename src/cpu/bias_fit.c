@@ -159,17 +159,15 @@ vh_status VH_CPU(fit_bias)(vh_context *context, vh_bias_fit *fit) {
     work.task_columns = vh_divide_up(TASK_SAMPLES, vh_min(work.nx, VH_BIAS_PIECE) * work.ny);
     const int64_t tasks = vh_divide_up(work.columns, work.task_columns);
     const int workers = vh_workers(context, tasks);
-    VH_TRY(vh_scratch(context, VH_MEMORY_HOST, workers * sizeof(tally), &work.tallies));
-    memset(work.tallies, 0, workers * sizeof(tally));
-    const double halfway = (fit->progress[0] + fit->progress[1]) / 2;
+    VH_TRY(vh_scratch_zeros(context, workers * sizeof(tally), &work.tallies));
 
     if (!fit->starts_level)
         find_residuals(fit->state);
-    VH_TRY(vh_parallel_part(context, fit->progress[0], halfway, tasks, run_task, &work));
+    VH_TRY(vh_parallel_part(context, 0, 0.5, tasks, run_task, &work));
     update_controls(fit);
     vh_spline_fill_lines(&fit->spline);
     work.run = place_samples;
-    VH_TRY(vh_parallel_part(context, halfway, fit->progress[1], tasks, run_task, &work));
+    VH_TRY(vh_parallel_part(context, 0.5, 1, tasks, run_task, &work));
     join_tallies(work.tallies, workers, fit);
     return VH_OK;
 }

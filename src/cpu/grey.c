@@ -4,7 +4,6 @@
  *
  * A nested ball is first folded along z: fold n is the greatest of the planes within n of the
  * output's. Of the equal chords that lie above each other, one in a fold then stands for all. */
-#include "core/image.h"
 #include "cpu/simd.h"
 #include "cpu/tiles.h"
 

@@ -74,7 +74,6 @@ typedef struct vh_bias_state {
 typedef struct vh_bias_fit {
     bool starts_level;
     bool wants_change;    /* otherwise a GPU need not wait */
-    double progress[2];   /* where this call begins and ends within the whole fit */
     const float *samples; /* at the spline's points */
     int32_t *positions;   /* of the corrected samples among the bins; -1 outside the mask */
     vh_bias_state *state;

@@ -63,9 +63,8 @@ static double deviation_of(vh_bias_change change, uint64_t count) {
 /* `call` counts those of one level, from 0 for its start. */
 static vh_status advance(const vh_job *job, int level, int call, vh_bias_fit *fit) {
     const vh_bias_options *options = job->options;
-    const double calls = options->iterations + 1;
-    for (int end = 0; end < 2; end++)
-        fit->progress[end] = (level * calls + call + end) / (options->levels * calls);
+    const int64_t calls = (int64_t)options->iterations + 1;
+    vh_progress_part(job->context, level * calls + call, options->levels * calls);
     fit->starts_level = call == 0;
     fit->wants_change = call > 0 && (options->convergence > 0 || call % WAIT_EVERY == 0);
     const vh_block *mark = job->context->scratch;

@@ -34,11 +34,10 @@ static vh_status sum_seed_labels(const vh_job *job, const vh_bits *open, const v
     *found = (seed_values){NULL, labels.bin_count - unseeded};
     if (found->count == 0)
         return VH_OK;
-    vh_scale *scales;
+    vh_scale *scales; /* Only the extremes are wanted, so these stay 0. */
     vh_label_sums *label_sums;
-    VH_TRY(vh_scratch(context, VH_MEMORY_HOST, found->count * sizeof *scales, &scales));
+    VH_TRY(vh_scratch_zeros(context, found->count * sizeof *scales, &scales));
     VH_TRY(vh_scratch(context, VH_MEMORY_HOST, found->count * sizeof *label_sums, &label_sums));
-    memset(scales, 0, found->count * sizeof *scales); /* Only the extremes are wanted. */
     found->label_sums = label_sums;
     const vh_label_query query = {of_seeds.in, job->in, labels.levels + unseeded, scales,
                                   found->count};
