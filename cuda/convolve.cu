@@ -1,6 +1,8 @@
-// Convolution of any radius, a pass for each axis that the fused kernel cannot take.
+// Convolution of any radius, in as few passes as the kernels allow.
 #include "convolve.cuh"
 #include "tiles.cuh"
+
+#include <utility>
 
 namespace vh {
 namespace {
@@ -144,22 +146,52 @@ vh_status convolve_axis(vh_context *context, const vh_volume &in, int axis, cons
                                lines, weights, static_cast<int>(kernel.radius), border));
 }
 
+/* Later methods take larger radii, and fewer axes at once. */
+enum Method { FUSED, FLAT, ONE_AXIS };
+
 // The axes from `first` up to `end` are filtered in one pass.
 struct Pass {
     int first, end;
-    bool fused;
+    Method method;
 };
+
+Method method_for(const vh_volume &in, const vh_kernel kernels[3], int axis) {
+    const int64_t radius = kernels[axis].radius;
+    if (radius > MAX_FLAT_RADIUS || !can_walk(in))
+        return ONE_AXIS;
+    if (radius <= MAX_FUSED_RADIUS)
+        return FUSED;
+    return axis > 0 || radius == kernels[1].radius ? FLAT : ONE_AXIS;
+}
 
 int plan_passes(const vh_volume &in, const vh_kernel kernels[3], Pass passes[3]) {
     int count = 0;
     for (int axis = 0; axis < 3; axis++) {
-        const bool fused = kernels[axis].radius <= MAX_FUSED_RADIUS && can_walk(in);
-        if (fused && count > 0 && passes[count - 1].fused)
+        const Method method = method_for(in, kernels, axis);
+        const bool can_join = method == FUSED || (method == FLAT && axis == 1);
+        if (can_join && count > 0 && passes[count - 1].method == method)
             passes[count - 1].end = axis + 1;
         else if (kernels[axis].radius > 0 || (axis == 2 && count == 0))
-            passes[count++] = {axis, axis + 1, fused};
+            passes[count++] = {axis, axis + 1, method};
     }
     return count;
+}
+
+vh_status run_pass(vh_context *context, const vh_volume &in, Pass pass, const vh_kernel kernels[3],
+                   vh_border border, float *out) {
+    const float one = 1;
+    const vh_kernel none = {&one, 0};
+    vh_kernel own[3];
+    for (int axis = 0; axis < 3; axis++)
+        own[axis] = axis >= pass.first && axis < pass.end ? kernels[axis] : none;
+    if (pass.method == ONE_AXIS)
+        return convolve_axis(context, in, pass.first, own[pass.first], border, out);
+    if (pass.first == 2) { /* z is the y of a picture whose rows are the planes. */
+        std::swap(own[1], own[2]);
+        return convolve_flat(context, {in.data, in.type, in.nx * in.ny, in.nz, 1}, own, border,
+                             out);
+    }
+    return (own[2].radius > 0 ? convolve_fused : convolve_flat)(context, in, own, border, out);
 }
 
 } // namespace
@@ -174,14 +206,8 @@ vh_status convolve(vh_context *context, const vh_volume *in, const vh_kernel ker
 
     vh_volume from = *in;
     for (int index = 0; index < count; index++) {
-        const Pass pass = passes[index];
         float *to = buffers[(count - 1 - index) % 2];
-        const float one = 1;
-        vh_kernel own[3];
-        for (int axis = 0; axis < 3; axis++)
-            own[axis] = axis >= pass.first && axis < pass.end ? kernels[axis] : vh_kernel{&one, 0};
-        VH_TRY(pass.fused ? convolve_fused(context, from, own, border, to)
-                          : convolve_axis(context, from, pass.first, own[pass.first], border, to));
+        VH_TRY(run_pass(context, from, passes[index], kernels, border, to));
         from.data = to;
         from.type = VH_FLOAT32;
     }

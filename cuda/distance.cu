@@ -1,5 +1,6 @@
 /* The distance transform (kernels/envelope.h). A warp takes 32 neighbouring columns at a time, and
  * processes them in lockstep. */
+#include "distance_lattice.cuh"
 #include "transpose.cuh"
 
 namespace vh {
@@ -13,10 +14,6 @@ constexpr int32_t NOWHERE = -1;
 __global__ void nearest_unset_kernel(const vh_bits bits, vh_nearest_unset *nearest_unset) {
     if (thread_index() < bits.ny * bits.nz)
         vh_find_nearest_unset(&bits, thread_index(), nearest_unset);
-}
-
-__device__ void prefetch(const void *address) {
-    asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
 }
 
 struct alignas(8) Site {
@@ -276,6 +273,9 @@ vh_status sweep(vh_context *context, const vh_distance_params &params,
 
 vh_status distance(vh_context *context, const vh_distance_params *params, const vh_volume *out) {
     const vh_bits &bits = params->bits;
+    vh_lattice lattice;
+    if (fits_lattice_tiles(*params, &lattice))
+        return distance_on_lattice(context, *params, lattice, out->data);
     vh_nearest_unset *nearest_unset;
     VH_TRY(scratch(context, vh_bits_word_count(&bits), &nearest_unset));
     VH_TRY(launch(context, nearest_unset_kernel, covering(bits.ny * bits.nz), bits, nearest_unset));

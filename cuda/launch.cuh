@@ -21,9 +21,10 @@ template <typename T> vh_status scratch(vh_context *context, int64_t count, T **
     return vh_scratch(context, VH_MEMORY_CUDA, count * sizeof(T), data);
 }
 
-template <typename T> vh_status clear(vh_context *context, T *data, int64_t count) {
-    return on_stream(
-        context, [&] { return cudaMemsetAsync(data, 0, count * sizeof(T), stream_of(context)); });
+template <typename T> vh_status clear(vh_context *context, T *data, int64_t count, int byte = 0) {
+    return on_stream(context, [&] {
+        return cudaMemsetAsync(data, byte, count * sizeof(T), stream_of(context));
+    });
 }
 
 template <typename T> vh_status zeroed_scratch(vh_context *context, int64_t count, T **data) {
@@ -137,6 +138,23 @@ __device__ inline int64_t thread_count() {
 __device__ inline uint64_t add_count(uint64_t *counter, uint64_t amount) {
     return atomicAdd(reinterpret_cast<unsigned long long *>(counter), amount);
 }
+
+/* Asks for a line in the L2 cache. The address must be valid. */
+__device__ inline void prefetch(const void *address) {
+    asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+}
+
+/* Divides numbers from 0 by a multiplication, since a GPU takes long to divide in 64 bits. */
+struct Divisor {
+    uint64_t divisor, reciprocal;
+
+    explicit Divisor(int64_t by) : divisor(by), reciprocal(UINT64_MAX / by) {}
+
+    __device__ int64_t quotient(int64_t number) const {
+        const uint64_t estimate = __umul64hi(number, reciprocal);
+        return estimate + (number - estimate * divisor >= divisor);
+    }
+};
 
 #define VH_DECLARE(entry) std::remove_pointer_t<decltype(vh_backend::entry)> entry;
 VH_PRIMITIVES(VH_DECLARE)

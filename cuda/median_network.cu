@@ -104,6 +104,9 @@ template <int X, int Y, int Z> struct Shape {
     static constexpr int THREADS = LANES * ROWS / OWN_ROWS;
     static constexpr int PITCH = LANES + X - 1, CELLS = PITCH * (ROWS + SLICE_ROWS - 1);
     static constexpr int ROUNDS = (CELLS + THREADS - 1) / THREADS;
+    /* For 3 by 3 slices, unrolling both turns of the walk saves moving its state between registers.
+     */
+    static constexpr int TURNS = OWN_ROWS, LEAST_BLOCKS = OWN_ROWS == 2 ? 5 : 0;
 };
 
 template <typename S, typename Lane>
@@ -119,7 +122,7 @@ __device__ __forceinline__ void sort_slices(const Lane *corner, Lane (*slices)[V
 }
 
 template <typename T, typename S>
-__global__ void __launch_bounds__(S::THREADS)
+__global__ void __launch_bounds__(S::THREADS, S::LEAST_BLOCKS)
     network_kernel(const T *__restrict__ in, T *__restrict__ out, const int nx, const int ny,
                    const Walk walk, const vh_border border) {
     using P = Packing<T>;
@@ -139,9 +142,15 @@ __global__ void __launch_bounds__(S::THREADS)
         const int cell = index / P::VOXELS * S::THREADS + threadIdx.x;
         const int x = x0 + index % P::VOXELS * S::LANES + cell % S::PITCH - S::SLICE_COLUMNS / 2;
         const int y = y0 + cell / S::PITCH - S::SLICE_ROWS / 2;
-        offsets[index] = cell < S::CELLS ? plane_offset(x, y, nx, ny, border) : -1;
+        offsets[index] = cell < S::CELLS ? plane_offset(x, y, nx, ny, border) : 0;
     }
+    const int inner_slices = border == VH_BORDER_CONSTANT ? 0 : walk.length - 1;
     const auto fetch = [&](int first) {
+        if (static_cast<unsigned>(first) < inner_slices) {
+            fetch_real_cells(in + int64_t{first} * step, offsets, raw[0]);
+            fetch_real_cells(in + int64_t{first + 1} * step, offsets, raw[1]);
+            return;
+        }
         fetch_cells(in, first, walk.length, step, border, offsets, raw[0]);
         fetch_cells(in, first + 1, walk.length, step, border, offsets, raw[1]);
     };
@@ -158,6 +167,7 @@ __global__ void __launch_bounds__(S::THREADS)
     vh_walk<Lane> states[S::OWN_ROWS] = {};
     const int outputs = place.end - place.first;
     fetch(place.first - RADIUS);
+#pragma unroll S::TURNS
     for (int output = -2 * RADIUS, turn = 0; output < outputs; output += 2, turn ^= 1) {
 #pragma unroll
         for (int slice = 0; slice < 2; slice++)

@@ -9,7 +9,7 @@ namespace vh {
 
 /* Weights are passed as kernel parameters, which cost no loads once the loops are unrolled. */
 struct Taps {
-    float weights[2 * MAX_FUSED_RADIUS + 1];
+    float weights[2 * MAX_FLAT_RADIUS + 1];
     int radius;
 };
 
@@ -29,6 +29,17 @@ __host__ __device__ __forceinline__ auto with_radius(int radius, Function functi
         return with_radius<LOW, (LOW + HIGH) / 2>(radius, function);
     else
         return with_radius<(LOW + HIGH) / 2 + 1, HIGH>(radius, function);
+}
+
+constexpr int ANY_RADIUS = -1;
+
+/* Does the same without a branch, if the kernel was compiled for one radius. */
+template <int KNOWN, typename Function>
+__device__ __forceinline__ void with_known_radius(int radius, Function function) {
+    if constexpr (KNOWN == ANY_RADIUS)
+        with_radius(radius, function);
+    else
+        function(std::integral_constant<int, KNOWN>());
 }
 
 /* Converts the integers from fetch_cells to floats, stored as their bits. */

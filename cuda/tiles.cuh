@@ -71,12 +71,27 @@ __device__ inline int plane_offset(int x, int y, int nx, int ny, vh_border borde
     return y * nx + x;
 }
 
+__device__ inline int voxel_bytes(vh_type type) {
+    VH_FOR_TYPE(type, T, return sizeof(T));
+}
+
 /* Hides a pointer's origin from the compiler, which would otherwise recompute the 64-bit sum for
  * every offset, with five instructions instead of one. */
 template <typename T> __device__ __forceinline__ T *opaque(T *pointer) {
     asm("" : "+l"(pointer));
     __builtin_assume(__isGlobal(pointer));
     return pointer;
+}
+
+/* Does what fetch_cells does, for a plane of the image and offsets that are not -1. */
+template <typename T, int CELLS>
+__device__ __forceinline__ void fetch_real_cells(const T *plane, const int (&offsets)[CELLS],
+                                                 int (&raw)[CELLS]) {
+    using Bits = std::conditional_t<std::is_integral_v<T>, T, int>;
+    const Bits *cells = opaque(reinterpret_cast<const Bits *>(plane));
+#pragma unroll
+    for (int cell = 0; cell < CELLS; cell++)
+        raw[cell] = __ldg(cells + offsets[cell]);
 }
 
 /* Starts loading a thread's cells from the plane at `index`, which may be in the border. Floats are

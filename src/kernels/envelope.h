@@ -3,7 +3,7 @@
  * Along x, the nearest unset voxel is read directly from the bits. Along y and then z, each voxel
  * of a column (a site) defines a parabola, and their lower envelope is the squared distance.
  * Between passes a voxel stores its integer offsets along x and y, so that nothing is rounded to
- * float until the end. The CPU has a faster method for some spacings (kernels/lattice.h). */
+ * float until the end. There is a faster method for some spacings (kernels/lattice.h). */
 #ifndef VH_KERNELS_ENVELOPE_H
 #define VH_KERNELS_ENVELOPE_H
 

@@ -5,6 +5,8 @@
 
 #include "core/context.h"
 
+VH_BEGIN_C
+
 /* Squared distances on a lattice are below this, so adding it to one cannot overflow int32. */
 enum { VH_LATTICE_FAR = 1 << 30 };
 
@@ -17,4 +19,5 @@ typedef struct vh_lattice {
 /* Returns whether the grid has a lattice on which the integer method is exact and faster. */
 bool vh_find_lattice(const int64_t size[3], const double step[3], vh_lattice *lattice);
 
+VH_END_C
 #endif
