@@ -45,11 +45,16 @@ VH_INLINE uint64_t vh_path_limit(const vh_geodesic *geodesic) {
     return VH_NO_PATH - (UINT64_C(1) << VH_MOVE_BITS);
 }
 
-/* The path must be below the limit, and neither level may be VH_CLOSED_LEVEL. */
+/* Neither level may be VH_CLOSED_LEVEL. */
+VH_INLINE uint32_t vh_move_cost(const vh_geodesic *geodesic, int move, int from, int to) {
+    const uint32_t change = from - to;
+    return geodesic->moves[move].cost + change * change;
+}
+
+/* The path must be below the limit. */
 VH_INLINE uint64_t vh_extend_path(const vh_geodesic *geodesic, uint64_t path, int move, int from,
                                   int to) {
-    const uint32_t change = from - to, cost = geodesic->moves[move].cost + change * change;
-    return path + ((uint64_t)cost << geodesic->label_bits);
+    return path + ((uint64_t)vh_move_cost(geodesic, move, from, to) << geodesic->label_bits);
 }
 
 VH_INLINE bool vh_path_overflowed(const vh_geodesic *geodesic, uint64_t path) {
