@@ -14,6 +14,10 @@ __global__ void select_kernel(const Groups<T> groups, const vh_selection selecti
     const int64_t index = thread_index();
     if (index >= groups.count)
         return;
+    if (groups.within && !groups.within[index]) {
+        out[index] = 0;
+        return;
+    }
     const Group<T> group = groups.load(index);
     unsigned selected = 0;
 #pragma unroll
@@ -29,10 +33,14 @@ __global__ void select_kernel(const Groups<T> groups, const vh_selection selecti
 __device__ __forceinline__ unsigned non_zero_bits(const Group<uint8_t> &group, vh_value_bits &own) {
     unsigned words[GROUP / 4], selected = 0;
     memcpy(words, group.voxels, sizeof words);
+    if (group.count < GROUP) {
+#pragma unroll
+        for (int at = 0; at < GROUP / 4; at++)
+            words[at] &= __funnelshift_lc(~0U, 0, 8 * max(group.count - 4 * at, 0));
+    }
 #pragma unroll
     for (int at = 0; at < GROUP / 4; at++) {
-        const int kept = min(max(group.count - 4 * at, 0), 4);
-        const unsigned word = kept == 4 ? words[at] : words[at] & ((1U << 8 * kept) - 1);
+        const unsigned word = words[at];
         const unsigned ones = (((word & 0x7f7f7f7f) + 0x7f7f7f7f) | word) >> 7 & 0x01010101;
         own.any |= word;
         own.all &= word | ~(ones * 0xff);
@@ -88,10 +96,11 @@ __global__ void set_kernel(uint64_t *words, const int64_t *places, int64_t count
 }
 
 // The bits of up to 16 consecutive voxels, which may cross words and rows.
-__device__ unsigned gather_bits(const vh_bits &bits, int64_t first, int count) {
+__device__ unsigned gather_bits(const vh_bits &bits, const Divisor &by_row, int64_t first,
+                                int count) {
     if (bits.nx % 64 == 0 && first % GROUP == 0 && count == GROUP)
         return reinterpret_cast<const uint16_t *>(bits.words)[first / GROUP];
-    int64_t row = first / bits.nx, x = first - row * bits.nx;
+    int64_t row = by_row.quotient(first), x = first - row * bits.nx;
     unsigned gathered = 0;
     for (int have = 0; have < count;) {
         const int bit = x & 63, take = min(int64_t{min(count - have, 64 - bit)}, bits.nx - x);
@@ -114,14 +123,15 @@ __device__ unsigned four_bytes(unsigned bits) {
 /* Groups are aligned to the output's addresses, not its rows, so 16-byte stores work at any
  * width. */
 __global__ void __launch_bounds__(THREADS)
-    expand_kernel(const vh_bits bits, uint8_t *__restrict__ out, uint64_t *total) {
+    expand_kernel(const vh_bits bits, const Divisor by_row, uint8_t *__restrict__ out,
+                  uint64_t *total) {
     const int64_t voxels = bits.nx * bits.ny * bits.nz;
     const int lead = reinterpret_cast<uintptr_t>(out) % GROUP;
     uint64_t set = 0;
     for (int64_t at = thread_index() * GROUP - lead; at < voxels; at += thread_count() * GROUP) {
         const int64_t first = max(at, int64_t{0});
         const int count = min(at + GROUP, voxels) - first;
-        const unsigned group = gather_bits(bits, first, count);
+        const unsigned group = gather_bits(bits, by_row, first, count);
         set += __popc(group);
         if (count == GROUP)
             *reinterpret_cast<uint4 *>(out + first) = {four_bytes(group), four_bytes(group >> 4),
@@ -178,7 +188,7 @@ vh_status expand(vh_context *context, const vh_bits *bits, const vh_volume *out,
     VH_TRY(zeroed_scratch(context, 1, &total));
     const int64_t groups = vh_divide_up(out->nx * out->ny * out->nz, GROUP);
     VH_TRY(launch(context, expand_kernel, filling(context, groups, THREADS), *bits,
-                  static_cast<uint8_t *>(out->data), total));
+                  Divisor(bits->nx), static_cast<uint8_t *>(out->data), total));
     return download(context, total, 1, reinterpret_cast<uint64_t *>(count));
 }
 

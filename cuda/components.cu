@@ -3,14 +3,18 @@
 #include "kernels/runs.h"
 #include "kernels/union_find.h"
 #include "scan.cuh"
+#include "words.cuh"
 
 #include <cub/device/device_radix_sort.cuh>
+
+#include <initializer_list>
 
 namespace vh {
 namespace {
 
 __device__ vh_word word_at(const vh_bits &bits, int64_t index) {
-    return vh_word_at(bits.words, index, index % bits.row_words == 0);
+    return vh_word_at(bits.words, index,
+                      index == vh_quotient(index, bits.row_words) * bits.row_words);
 }
 
 /* Counts are stored one index later, so that an inclusive scan gives the runs before each word. */
@@ -25,34 +29,94 @@ __global__ void count_up_kernel(uint32_t *numbers, int64_t count) {
         numbers[thread_index()] = thread_index();
 }
 
-__global__ void unite_kernel(const vh_components components, const vh_connectivity connectivity) {
+/* A word, and the same word of its nth earlier row. */
+struct Neighbours {
+    vh_word own, other = {};
+    int64_t back; // in words; 0 if there is no such row
+    bool diagonal;
+
+    __device__ Neighbours(const vh_bits &bits, vh_connectivity connectivity, int n, int64_t index,
+                          WordPlace at, vh_word word)
+        : own(word) {
+        back = vh_earlier_row(n, at.y, at.z, bits.ny, connectivity, &diagonal) * bits.row_words;
+        if (back)
+            other = vh_word_at(bits.words, index - back, at.word == 0);
+    }
+
+    __device__ uint64_t contacts() const {
+        return vh_run_contacts(own, other, diagonal);
+    }
+};
+
+/* Gives each run a first parent without any atomic: a run that it touches in the word where it
+ * starts. That makes most of the unions, and pointer jumping then shortens all paths at once. */
+__global__ void link_kernel(const vh_components components, const WordPlaces places,
+                            const vh_connectivity connectivity) {
     const vh_bits &bits = components.bits;
     const int64_t index = thread_index();
     if (index >= vh_bits_word_count(&bits))
         return;
-    const int64_t row = index / bits.row_words, z = row / bits.ny, y = row - z * bits.ny;
-    const bool starts_row = index == row * bits.row_words;
-    const vh_word own = vh_word_at(bits.words, index, starts_row);
-    if (!(own.set | own.after_set))
+    const WordPlace at = places(index);
+    const vh_word own = vh_word_at(bits.words, index, at.word == 0);
+    if (!vh_run_starts(own))
         return;
-    for (int n = 0; n < VH_EARLIER_ROWS; n++) {
-        bool diagonal;
-        const int64_t back =
-            vh_earlier_row(n, y, z, bits.ny, connectivity, &diagonal) * bits.row_words;
-        if (!back)
-            continue;
-        const vh_word other = vh_word_at(bits.words, index - back, starts_row);
-        for (uint64_t left = vh_run_contacts(own, other, diagonal); left; left &= left - 1)
-            vh_unite(components.root,
-                     vh_run_at(own, components.first_run[index], VH_LOWEST_BIT(left)),
-                     vh_run_at(other, components.first_run[index - back], VH_LOWEST_BIT(left)));
+    const Neighbours in_y(bits, connectivity, 0, index, at, own),
+        in_z(bits, connectivity, 1, index, at, own);
+    const uint32_t first_in_y = components.first_run[index - in_y.back],
+                   first_in_z = components.first_run[index - in_z.back];
+    uint32_t run = components.first_run[index];
+    for (uint64_t left = own.set & own.after_set & 1 ? own.set ^ vh_lowest_run(own.set) : own.set;
+         left; run++) {
+        const uint64_t piece = vh_lowest_run(left);
+        const uint64_t along_y = piece & in_y.other.set, along_z = piece & in_z.other.set;
+        if (along_y | along_z)
+            components.root[run] = along_y
+                                       ? vh_run_at(in_y.other, first_in_y, VH_LOWEST_BIT(along_y))
+                                       : vh_run_at(in_z.other, first_in_z, VH_LOWEST_BIT(along_z));
+        left ^= piece;
     }
 }
 
-__global__ void flatten_kernel(const vh_components components) {
-    const int64_t run = thread_index();
-    if (run < components.run_count)
-        vh_flatten(components.root, run);
+/* If the later of the two is still a root, it is linked without a search, which could take a thread
+ * along a path through the whole image. Where unions are as dense as the diagonal ones in noise,
+ * this would make more long paths than it avoids. */
+__device__ bool try_link(uint32_t *parents, uint32_t a, uint32_t b) {
+    const uint32_t later = max(a, b);
+    return parents[later] == later && atomicCAS(&parents[later], later, min(a, b)) == later;
+}
+
+__global__ void unite_kernel(const vh_components components, const WordPlaces places,
+                             const vh_connectivity connectivity) {
+    const vh_bits &bits = components.bits;
+    const int64_t index = thread_index();
+    if (index >= vh_bits_word_count(&bits))
+        return;
+    const WordPlace at = places(index);
+    const vh_word own = vh_word_at(bits.words, index, at.word == 0);
+    if (!(own.set | own.after_set))
+        return;
+#pragma unroll
+    for (int n = 0; n < VH_EARLIER_ROWS; n++) {
+        const Neighbours rows(bits, connectivity, n, index, at, own);
+        uint64_t left = rows.contacts();
+        if (left)
+            left &= ~vh_joined_indirectly(&bits, connectivity, n, bits.words + index,
+                                          bits.words + index - rows.back, at.word == 0, at.y,
+                                          rows.diagonal);
+        for (; left; left &= left - 1) {
+            const uint32_t a = vh_run_at(own, components.first_run[index], VH_LOWEST_BIT(left));
+            const uint32_t b =
+                vh_run_at(rows.other, components.first_run[index - rows.back], VH_LOWEST_BIT(left));
+            const uint32_t above_a = components.root[a], above_b = components.root[b];
+            if (above_a != above_b && !(n < 2 && try_link(components.root, above_a, above_b)))
+                vh_unite(components.root, above_a, above_b);
+        }
+    }
+}
+
+__global__ void flatten_kernel(uint32_t *parents, int64_t count) {
+    if (thread_index() < count)
+        vh_flatten(parents, thread_index());
 }
 
 /* Calls `visit` with the bits and root of each piece, which is the part of a run in this word. */
@@ -69,13 +133,13 @@ __device__ void for_pieces(const vh_components &components, int64_t index, Visit
 
 __global__ void choose_kernel(const vh_components components, const uint64_t *seeds,
                               uint8_t *chosen) {
-    const int64_t index = thread_index();
-    if (index >= vh_bits_word_count(&components.bits) || !seeds[index])
-        return;
-    for_pieces(components, index, [&](uint64_t piece, uint32_t root) {
-        if (piece & seeds[index] && !chosen[root])
-            chosen[root] = 1;
-    });
+    for (int64_t index = thread_index(); index < vh_bits_word_count(&components.bits);
+         index += thread_count())
+        if (seeds[index])
+            for_pieces(components, index, [&](uint64_t piece, uint32_t root) {
+                if (piece & seeds[index] && !chosen[root])
+                    chosen[root] = 1;
+            });
 }
 
 // Voxels that a thread has yet to add to a component's counter.
@@ -88,6 +152,20 @@ struct Batch {
             add_count(&sizes[root], voxels);
         voxels = (to == root ? voxels : 0) + more;
         root = to;
+    }
+
+    /* The whole warp calls this. The lanes with its least root share one atomic. */
+    __device__ void finish(uint64_t *sizes) {
+        uint32_t least = root;
+        for (int apart = WARP / 2; apart > 0; apart /= 2)
+            least = min(least, __shfl_xor_sync(ALL_LANES, least, apart));
+        uint64_t shared = root == least ? voxels : 0;
+        for (int apart = WARP / 2; apart > 0; apart /= 2)
+            shared += __shfl_xor_sync(ALL_LANES, shared, apart);
+        if (threadIdx.x % WARP == 0 && shared)
+            add_count(&sizes[least], shared);
+        if (root != least && voxels)
+            add_count(&sizes[root], voxels);
     }
 };
 
@@ -107,8 +185,8 @@ __global__ void size_kernel(const vh_components components, const uint64_t *excl
                 latest.add(root, __popcll(piece), sizes);
         });
     }
-    earliest.add(UINT32_MAX, 0, sizes);
-    latest.add(UINT32_MAX, 0, sizes);
+    earliest.finish(sizes);
+    latest.finish(sizes);
 }
 
 /* `order` gives the root of each size, or is null if the sizes are indexed by root. */
@@ -171,7 +249,7 @@ __global__ void write_labels_kernel(const vh_components components, int32_t *__r
             const uint32_t label =
                 word.set >> bit & 1 ? __ldg(&labels[vh_run_at(word, first_run, bit)]) : 0;
             if (bit < count)
-                out[bit] = label;
+                __stcs(out + bit, label);
         }
         out += count;
     }
@@ -188,10 +266,16 @@ vh_status find_components(vh_context *context, const vh_bits *bits, vh_connectiv
     VH_TRY(accumulate(context, components->first_run, words + 1, &components->run_count));
     VH_TRY(vh_check_run_count(context, components->run_count));
     VH_TRY(scratch(context, components->run_count, &components->root));
-    VH_TRY(launch(context, count_up_kernel, covering(components->run_count), components->root,
-                  components->run_count));
-    VH_TRY(launch(context, unite_kernel, covering(words), *components, connectivity));
-    return launch(context, flatten_kernel, covering(components->run_count), *components);
+    if (components->run_count == 0)
+        return VH_OK;
+    const WordPlaces places(*bits);
+    const Grid runs = covering(components->run_count);
+    VH_TRY(launch(context, count_up_kernel, runs, components->root, components->run_count));
+    for (const auto join_kernel : {link_kernel, unite_kernel}) {
+        VH_TRY(launch(context, join_kernel, covering(words), *components, places, connectivity));
+        VH_TRY(launch(context, flatten_kernel, runs, components->root, components->run_count));
+    }
+    return VH_OK;
 }
 
 vh_status keep_seeded(vh_context *context, const vh_components *components, const vh_bits *seeds,
@@ -199,7 +283,8 @@ vh_status keep_seeded(vh_context *context, const vh_components *components, cons
     const Grid grid = covering(vh_bits_word_count(seeds));
     uint8_t *chosen;
     VH_TRY(zeroed_scratch(context, components->run_count, &chosen));
-    VH_TRY(launch(context, choose_kernel, grid, *components, seeds->words, chosen));
+    VH_TRY(launch(context, choose_kernel, filling(context, vh_bits_word_count(seeds)), *components,
+                  seeds->words, chosen));
     return launch(context, keep_kernel, grid, *components, chosen, out->words);
 }
 

@@ -45,20 +45,21 @@ template <typename T> struct Groups {
     const T *voxels;
     const uint16_t *within; // may be null
     int64_t voxel_count, nx, row_groups, count;
+    Divisor by_row;
 
     Groups(const vh_volume &volume, const vh_bits *mask)
         : voxels(static_cast<const T *>(volume.data)),
           within(mask ? reinterpret_cast<const uint16_t *>(mask->words) : nullptr),
           voxel_count(vh_voxel_count(&volume)), nx(volume.nx),
           row_groups(vh_divide_up(volume.nx, 64) * (64 / GROUP)),
-          count(row_groups * volume.ny * volume.nz) {}
+          count(row_groups * volume.ny * volume.nz), by_row(row_groups) {}
 
     __device__ __forceinline__ Group<T> load(int64_t index) const {
         Group<T> group;
         group.first = index * GROUP;
         group.count = GROUP;
         if (nx % 64) {
-            const int64_t row = index / row_groups, x = (index - row * row_groups) * GROUP;
+            const int64_t row = by_row.quotient(index), x = (index - row * row_groups) * GROUP;
             group.first = row * nx + x;
             group.count = max(int64_t{0}, min(nx - x, int64_t{GROUP}));
         }

@@ -43,34 +43,22 @@ VH_INLINE void unite(uint32_t *parents, uint32_t a, uint32_t b, bool is_shared) 
     }
 }
 
-/* The bit positions at which a contact (kernels/runs.h) would also touch this row. */
-VH_INLINE uint64_t near_row(const uint64_t *words, int64_t word, bool diagonal) {
-    const vh_word own = vh_word_at(words, word, word == 0);
-    return diagonal ? own.set | own.after_set : own.set;
-}
-
-/* Joins a row to its nth earlier neighbour, `back` rows before it. Most contacts in a solid region
- * are skipped, because the runs are also joined indirectly: along z through the two previous rows,
- * and diagonally in y and z through either of the rows in between. */
+/* Joins a row to its nth earlier neighbour, `back` rows before it. */
 VH_INLINE void join_rows(const component_work *work, int n, int64_t row, int64_t y, int64_t back,
                          bool diagonal, bool is_shared) {
     const vh_bits bits = work->components->bits;
-    const int64_t pitch = bits.row_words, plane = bits.ny * pitch;
+    const int64_t pitch = bits.row_words;
     const uint64_t *here = bits.words + row * pitch, *there = here - back * pitch;
     const uint32_t *runs_here = work->components->first_run + row * pitch;
     const uint32_t *runs_there = runs_here - back * pitch;
     uint32_t *parents = work->components->root;
-    const bool has_rows_before = y > 0 && work->connectivity.slice_axis != 1;
     for (int64_t word = 0; word < pitch; word++) {
         const vh_word a = vh_word_at(here, word, word == 0), b = vh_word_at(there, word, word == 0);
         uint64_t left = vh_run_contacts(a, b, diagonal);
         if (!left)
             continue;
-        if (n == 1 && has_rows_before)
-            left &=
-                ~(near_row(here - pitch, word, diagonal) & near_row(there - pitch, word, diagonal));
-        if (n > 1)
-            left &= ~(near_row(here - plane, word, true) | near_row(there + plane, word, true));
+        left &= ~vh_joined_indirectly(&bits, work->connectivity, n, here + word, there + word,
+                                      word == 0, y, diagonal);
         const uint32_t run_a = runs_here[word], run_b = runs_there[word];
         for (; left; left &= left - 1)
             unite(parents, vh_run_at(a, run_a, VH_LOWEST_BIT(left)),

@@ -73,4 +73,25 @@ VH_INLINE int64_t vh_earlier_row(int n, int64_t y, int64_t z, int64_t ny,
     return -dz * ny - dy;
 }
 
+/* The bit positions at which a contact would also touch the row of this word. */
+VH_INLINE uint64_t vh_near_word(const uint64_t *word, bool starts_row, bool diagonal) {
+    const vh_word own = vh_word_at(word, 0, starts_row);
+    return diagonal ? own.set | own.after_set : own.set;
+}
+
+/* Returns the contacts between the words `here` and `there`, of the nth earlier row, that need no
+ * union. These are most in a solid region: runs are also joined along z through the two previous
+ * rows, and diagonally in y and z through either of the rows in between. */
+VH_INLINE uint64_t vh_joined_indirectly(const vh_bits *bits, vh_connectivity connectivity, int n,
+                                        const uint64_t *here, const uint64_t *there,
+                                        bool starts_row, int64_t y, bool diagonal) {
+    const int64_t pitch = bits->row_words, plane = bits->ny * pitch;
+    if (n == 1 && y > 0 && connectivity.slice_axis != 1)
+        return vh_near_word(here - pitch, starts_row, diagonal) &
+               vh_near_word(there - pitch, starts_row, diagonal);
+    return n > 1 ? vh_near_word(here - plane, starts_row, true) |
+                       vh_near_word(there + plane, starts_row, true)
+                 : 0;
+}
+
 #endif
