@@ -12,7 +12,8 @@ from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 
-from gzip_inputs import WRITERS, compress, compress_with_zlib, write_ct
+from ct_files import write_ct
+from gzip_inputs import WRITERS, compress, compress_with_zlib
 from processes import CORES, Run, best_run, describe_cpu, pin, run
 from report import FAILED, OK, UNCHECKED, WRONG, Cell, Report, Row, suite_parser, warn
 

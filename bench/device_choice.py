@@ -5,65 +5,88 @@ import hashlib
 import json
 import sys
 import tempfile
-from dataclasses import dataclass, replace
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
 from pathlib import Path
 
+from ct_files import write_ct, write_labels
+from gzip_inputs import compress_with_zlib
 from processes import CORES, Run, best_run, describe_cpu, pin, run
 from report import FAILED, OK, WRONG, Report, Row, suite_parser, warn
 
 DEVICES = ("cpu", "cuda", "auto")
 THREADS = (2, 16)
-BUDGET_MS = 1000
-INTERVAL = "--lower -200 --upper 300"
+BUDGET_MS = 600
+CT, HALF_CT, PACKED_CT = "ct.nii", "half-ct.nii", "ct.nii.gz"
+LABELS, HALF_LABELS = "labels.nii", "half-labels.nii"
+BONE = "threshold --lower 200"
+AS_MRI = "rescale --offset 1200"  # bias refuses Hounsfield units.
 
 
 @dataclass(frozen=True)
 class Job:
-    size: tuple[int, ...]  # along i, j and k
-    suffix: str  # of the input and the output
-    steps: str
+    source: str
+    steps: str  # which may name the other files
 
     def __str__(self) -> str:
-        return f"{self.steps.replace(f' {INTERVAL}', '')} {self.file_name}"
-
-    def shrunk(self, factor: int) -> "Job":
-        return replace(self, size=tuple(n // factor for n in self.size))
-
-    @property
-    def file_name(self) -> str:
-        return "x".join(map(str, self.size)) + self.suffix
+        return f"{self.source} {self.steps}"
 
 
-JOBS = [
-    Job((256, 256), ".png", "gaussian --sigma 2 threshold --method otsu"),
-    Job((2048, 2048), ".png", "median --size 7"),
-    Job((256, 256, 256), ".nii.gz", "recipe lungs"),
-    Job((512, 512, 128), ".nii.gz", f"gaussian --sigma 1vox threshold {INTERVAL}"),
-    Job((512, 512, 128), ".nii.gz", "median --size 5"),
-    Job((512, 512, 512), ".nii", f"median --size 3 threshold {INTERVAL}"),
-    Job((512, 512, 512), ".nii", "median --size 5"),
-    Job((512, 512, 64), ".nii", "median --size 9"),
-]
-
-SMALL, MEDIUM, LARGE, HUGE = (256, 256, 128), (512, 512, 128), (512, 512, 512), (512, 512, 1024)
-AS_MRI = "rescale --offset 1200"  # bias refuses Hounsfield units.
-# The GPU wins far later on 16 threads than on 2, and for the light steps only with a wide window.
-FILTER_SIZES = {
-    "diffuse": (MEDIUM, HUGE),
-    "diffuse --iterations 50": (LARGE,),
-    "nlm": (SMALL, LARGE),
-    "nlm --search 9": (LARGE,),
-    "bilateral --sigma 1vox": (SMALL, LARGE),
-    "bilateral --sigma 2vox": (MEDIUM,),
-    "gradient --sigma 1vox": (LARGE,),
-    "gradient --sigma 8vox": (SMALL, LARGE),
-    "vesselness --sigmas 1,2,4": (SMALL, LARGE, HUGE),
-    "dilate --grey --radius 3vox": (LARGE,),
-    "dilate --grey --radius 20vox": (SMALL, LARGE),
-    f"{AS_MRI} bias": (MEDIUM,),
-    f"{AS_MRI} bias --shrink 2 --convergence 0": (SMALL, LARGE),
+RECIPES = [f"recipe {name}" for name in ("bone", "lungs", "body")]
+STEPS = {
+    PACKED_CT: [f"median {BONE}", *RECIPES[:2]],
+    CT: [
+        f"median {BONE}",
+        *RECIPES,
+        "median --size 5",
+        "gaussian --sigma 3",
+        "diffuse",
+        "bilateral --sigma 1vox",
+        "gradient --sigma 1",
+        "vesselness --sigmas 1,2,4",
+        "dilate --grey --radius 3vox",
+        f"{AS_MRI} bias",
+        "clip --lower 0.5% --upper 99.5% normalize",
+        "resample --voxel-size 0.6 --interpolation cubic",
+        f"{BONE} close --radius 10 fill",
+        f"{BONE} distance",
+        f"{BONE} skeleton",
+        f"{BONE} split",
+    ],
+    LABELS: [
+        "keep --largest 1 --per-label",
+        "close --radius 2 --per-label",
+        "dilate --radius 2 --per-label",
+        f"stats --image {CT}",
+        f"compare {LABELS}",
+    ],
+    HALF_CT: [
+        RECIPES[1],
+        "nlm",
+        "vesselness --sigmas 2,4,8",
+        f"gradient --sigma 1vox watershed --seeds {HALF_LABELS}",
+        f"grow-labels --seeds {HALF_LABELS}",
+    ],
+    HALF_LABELS: ["resample --voxel-size 0.75 --interpolation labels"],
 }
-FILTER_JOBS = [Job(size, ".nii", steps) for steps, sizes in FILTER_SIZES.items() for size in sizes]
+JOBS = [Job(source, steps) for source, lines in STEPS.items() for steps in lines]
+
+
+def write_inputs(
+    voxhalo: Path, folder: Path, scan: Path | None, labels: Path | None, shrink: int
+) -> None:
+    with ProcessPoolExecutor() as workers:
+        made = [
+            workers.submit(write, voxhalo, source, factor * shrink, folder / name)
+            for write, source, names in (
+                (write_ct, scan, (CT, HALF_CT)),
+                (write_labels, labels, (LABELS, HALF_LABELS)),
+            )
+            for factor, name in enumerate(names, 1)
+        ]
+    for each in made:
+        each.result()
+    compress_with_zlib(folder / CT, 1, folder / PACKED_CT)
 
 
 def digest(path: Path) -> bytes:
@@ -71,53 +94,56 @@ def digest(path: Path) -> bytes:
         return hashlib.file_digest(file, "sha1").digest()
 
 
+def command_of(voxhalo: Path, folder: Path, job: Job, *options: object) -> list[object]:
+    words = [folder / word if word in STEPS else word for word in str(job).split()]
+    return [voxhalo, "run", *words, *options, "--json", "--quiet"]
+
+
 def compare_devices(
     voxhalo: Path, folder: Path, job: Job, threads: int, devices: list[str]
 ) -> tuple[Row, str]:
-    source = folder / job.file_name
-    if not source.exists():
-        run(voxhalo, "phantom", "--size", ",".join(map(str, job.size)), "-o", source)
-    outputs = {device: folder / f"{device}{job.suffix}" for device in devices}
+    outputs = {device: folder / f"{device}-{job.source}" for device in devices}
     runs: dict[str, Run] = {}
     for device, output in outputs.items():
-        options = ("-o", output, "--device", device, "--threads", threads, "--json", "--quiet")
+        options = ("-o", output, "--device", device, "--threads", threads)
         try:
-            command = (voxhalo, "run", source, *job.steps.split(), *options)
-            runs[device] = best_run(BUDGET_MS, output, *command)
+            runs[device] = best_run(BUDGET_MS, output, *command_of(voxhalo, folder, job, *options))
         except RuntimeError as error:
             warn(f"{device}, {job}", error)
 
     cells: Row = {f"{each}, ms": "failed" if each in devices else "missing" for each in DEVICES}
     cells |= {f"{device}, ms": each.ms for device, each in runs.items()}
-    cells |= {"auto chose": None, "auto / faster": None, "auto, MiB": None}
+    cells |= {"auto chose": None, "auto / faster": None, "Chosen / faster": None}
     if len(runs) < len(devices):
         return cells, FAILED
     auto = runs.pop("auto")
-    ratio = auto.ms / min(each.ms for each in runs.values())
+    least = min(each.ms for each in runs.values())
     chosen = json.loads(auto.printed)["device"]
-    cells |= {"auto chose": chosen, "auto / faster": ratio, "auto, MiB": auto.peak_mib}
-    if len(set(map(digest, outputs.values()))) > 1:
-        return cells, WRONG
-    return cells, OK
+    cells |= {"auto chose": chosen, "auto / faster": auto.ms / least}
+    cells["Chosen / faster"] = runs[chosen].ms / least
+    return cells, WRONG if len(set(map(digest, outputs.values()))) > 1 else OK
 
 
 def main() -> int:
     parser = suite_parser(__doc__)
     parser.add_argument("voxhalo", type=Path, help="the command")
+    parser.add_argument("--scan", metavar="FILE", type=Path, help="a CT to enlarge")
+    parser.add_argument("--labels", metavar="FILE", type=Path, help="its label map")
     arguments = parser.parse_args()
     voxhalo = arguments.voxhalo.resolve()
     gpus = json.loads(run(voxhalo, "devices", "--json").printed)["gpus"]
     devices = [each for each in DEVICES if gpus or each != "cuda"]
     report = Report(arguments, f"{gpus[0]['name'] if gpus else 'No GPU'}; {describe_cpu()}")
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        write_inputs(voxhalo, folder, arguments.scan, arguments.labels, arguments.shrink)
         for threads in sorted({min(count, len(CORES)) for count in THREADS}):
             pin(threads)
-            tables = {f"{threads} threads": JOBS, f"Filters, {threads} threads": FILTER_JOBS}
-            for table, jobs in tables.items():
-                shrunk = (job.shrunk(arguments.shrink) for job in jobs)
-                for job in (each for each in shrunk if report.wants(table, each)):
-                    cells, verdict = compare_devices(voxhalo, Path(folder), job, threads, devices)
-                    report.add(table, job, cells, verdict)
+            table = f"{threads} threads"
+            # The synthetic CT has no lungs, and the recipes refuse a scan without them.
+            jobs = (each for each in JOBS if arguments.scan or "lungs" not in each.steps)
+            for job in (each for each in jobs if report.wants(table, each)):
+                report.add(table, job, *compare_devices(voxhalo, folder, job, threads, devices))
     return report.exit_status()
 
 

@@ -1,8 +1,7 @@
-"""The enlarged CT as a .nii file, and that file as each writer of gzip compresses it."""
+"""A file as each writer of gzip compresses it."""
 
 import gzip
 import shutil
-import struct
 import subprocess
 from pathlib import Path
 
@@ -11,30 +10,6 @@ from processes import run
 NIBABEL, OWN = "zlib level 1", "voxhalo"
 PROGRAMS = ("gzip -1", "gzip -6", "gzip -9", "pigz", "libdeflate-gzip", "igzip", "bgzip")
 WRITERS = (*PROGRAMS, NIBABEL, OWN)
-NIFTI_SIZE_AT, NIFTI_VOXELS_AT = 42, 108
-
-
-def write_ct(voxhalo: Path, scan: Path | None, shrink: int, path: Path) -> list[int]:
-    """Returns its size. It loads NumPy, so it is for a process of its own."""
-    import numpy
-    from anatomy import FULL, Anatomy, make_ct, synthetic_anatomy
-
-    anatomy = synthetic_anatomy()
-    if scan:
-        run(voxhalo, "run", scan, "cast", "--type", "float32", "-o", path)
-        content = path.read_bytes()
-        shape = struct.unpack_from("<3h", content, NIFTI_SIZE_AT)[::-1]
-        start = int(struct.unpack_from("<f", content, NIFTI_VOXELS_AT)[0])
-        anatomy = Anatomy(numpy.frombuffer(content, "<f4", offset=start).reshape(shape), None)
-    voxels = make_ct(numpy, anatomy, tuple(length // shrink for length in FULL))
-    size = list(voxels.shape[::-1])
-    fields = f"type: short\ndimension: 3\nsizes: {' '.join(map(str, size))}\nendian: little"
-    nrrd = path.with_suffix(".nrrd")
-    header = f"NRRD0004\n{fields}\nspacings: 0.75 0.75 0.75\nencoding: raw\n\n"
-    nrrd.write_bytes(header.encode() + numpy.rint(voxels).astype("<i2").tobytes())
-    run(voxhalo, "run", nrrd, "-o", path)
-    nrrd.unlink()
-    return size
 
 
 def compress_with_zlib(plain: Path, level: int, packed: Path) -> None:

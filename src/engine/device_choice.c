@@ -5,25 +5,28 @@
 #include "core/gpu.h"
 #include "core/memory.h"
 
-/* Approximate measurements from an H100 and its host. */
+/* Approximate measurements of whole commands on real scans, on the hosts of an H100 and an H200. A
+ * plan's cost is for a quick core with warm memory, and these cores take longer. */
 static const double cuda_start_ms = 240;
 static const double cuda_exit_ms = 100;
 static const double launch_ms = 0.1;
-static const double gpu_in_cores = 300;
+static const double gpu_in_cores = 150;
 static const double transfer_bytes_per_core_ms = 4e6;
 static const double most_transfer_bytes_per_ms = 17e6;
-static const double extra_core_efficiency = 0.8;
+static const double serial_share = 0.033;
 static const double simd_slowdown[] = {
-    [VH_SIMD_SCALAR] = 10, [VH_SIMD_AVX2] = 1, [VH_SIMD_AVX512] = 0.75};
+    [VH_SIMD_SCALAR] = 15, [VH_SIMD_AVX2] = 1.6, [VH_SIMD_AVX512] = 1.5};
 static const double copied_bytes_per_ms = 3e6;
-static const double decoded_bytes_per_ms = 1.5e5; /* for a format that is read slice by slice */
+/* This is for a format that is read slice by slice, and nearly the rate of uncompressed DICOM. A
+ * slower read makes a wrong choice matter less. */
+static const double decoded_bytes_per_ms = 7e5;
 
 static int cores(const vh_context *context) {
     return (int)vh_min(context->threads, vh_usable_cores());
 }
 
 static double speed_up(const vh_context *context) {
-    return 1 + (cores(context) - 1) * extra_core_efficiency;
+    return cores(context) / (1 + (cores(context) - 1) * serial_share);
 }
 
 double vh_estimate_read_ms(const vh_context *context, const vh_image *grid,

@@ -18,7 +18,7 @@ enum { LEAST_CHUNK_BYTES = 128 << 10 };
 /* Approximate measurements of one core. */
 static const double deflated_bytes_per_ms = 2.8e5;
 static const double copied_bytes_per_ms = 3e6;
-static const double parallel_work = 1.5; /* over that of one thread */
+static const double parallel_work = 1.9; /* over that of one thread */
 static const double extra_core_efficiency = 0.7;
 
 vh_chunking vh_choose_chunking(int threads, int64_t deflated_bytes, int64_t inflated_bytes) {

@@ -41,7 +41,7 @@ static vh_status plan(vh_context *context, const void *given, const vh_image *gr
                        "the window would hold about %.0f voxels, and the limit is %d; give a "
                        "smaller --sigma, or use `diffuse` with more --iterations",
                        voxels, MAX_WINDOW);
-    vh_plan_denoising(plan, options->noise, 1 + 0.3 * voxels);
+    vh_plan_denoising(plan, options->noise, 1 + 0.19 * voxels);
     plan->one_pass = true;
     return VH_OK;
 }

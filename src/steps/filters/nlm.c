@@ -35,7 +35,7 @@ static vh_status plan(vh_context *context, const void *given, const vh_image *gr
     for (int axis = 0; axis < 3; axis++)
         plan->halo[axis] = patch[axis] + search[axis];
     vh_plan_denoising(plan, options->noise,
-                      2 + offsets * (0.6 + 0.06 * (patch[0] + patch[1] + patch[2])));
+                      2 + offsets * (0.45 + 0.045 * (patch[0] + patch[1] + patch[2])));
     plan->one_pass = true;
     if (options->rician && plan->cut == VH_CUT_FREELY)
         plan->cut = VH_CUT_VOXELS;

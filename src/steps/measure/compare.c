@@ -48,7 +48,11 @@ static vh_status plan(vh_context *context, const void *given, const vh_image *gr
     VH_TRY(vh_grid_match(context, grid, options->other, VH_RESAMPLE_REFERENCE_LABELS, &map));
     plan->grid = vh_change_to_union(grid->size, &map, options->other->size);
     plan->type = options->other->type;
-    plan->cpu_ns = kind_of(options) == VH_COMPARE_LABELS ? 25 : 3;
+    const bool looks_like_labels = grid->content != VH_CONTENT_VALUES || grid->type == VH_UINT8;
+    const bool has_surfaces = kind_of(options) == VH_COMPARE_AUTO
+                                  ? looks_like_labels
+                                  : kind_of(options) == VH_COMPARE_LABELS;
+    plan->cpu_ns = has_surfaces ? 20 : 3;
     return VH_OK;
 }
 
