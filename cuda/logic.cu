@@ -1,5 +1,5 @@
 /* Operations on bit masks, with a thread for each word. */
-#include "launch.cuh"
+#include "words.cuh"
 
 #include <cub/block/block_reduce.cuh>
 
@@ -17,25 +17,15 @@ __global__ void __launch_bounds__(THREADS) count_kernel(const vh_bits bits, uint
         add_count(total, set);
 }
 
-struct Place {
-    int64_t word, y, z;
-
-    __device__ Place(const vh_bits &bits, int64_t index) {
-        const int64_t row = index / bits.row_words;
-        word = index - row * bits.row_words;
-        z = row / bits.ny;
-        y = row - z * bits.ny;
-    }
-};
-
-__global__ void __launch_bounds__(THREADS) box_kernel(const vh_bits bits, vh_box *total) {
+__global__ void __launch_bounds__(THREADS)
+    box_kernel(const vh_bits bits, const WordPlaces places, vh_box *total) {
     vh_box box = VH_EMPTY_BOX;
     for (int64_t index = thread_index(); index < vh_bits_word_count(&bits);
          index += thread_count()) {
         const uint64_t word = bits.words[index];
         if (!word)
             continue;
-        const Place at(bits, index);
+        const WordPlace at = places(index);
         box = vh_box_join(box, {{64 * at.word + VH_LOWEST_BIT(word), at.y, at.z},
                                 {64 * at.word + VH_HIGHEST_BIT(word), at.y, at.z}});
     }
@@ -49,38 +39,12 @@ __global__ void __launch_bounds__(THREADS) box_kernel(const vh_bits bits, vh_box
     }
 }
 
-__global__ void logic_kernel(const vh_logic logic, const vh_bits out) {
-    const Place at(out, thread_index());
-    if (at.z < out.nz)
-        out.words[thread_index()] = vh_logic_word(&logic, &out, at.word, at.y, at.z);
-}
-
-/* The longest spans are ORed in first, so that each widening by one voxel applies to all spans so
- * far. No span reaches beyond the neighbouring words. */
-__global__ void dilate_kernel(const vh_bits bits, const __grid_constant__ vh_ball ball,
-                              uint64_t *__restrict__ out) {
-    const Place at(bits, thread_index());
-    if (at.z >= bits.nz)
-        return;
-    const uint64_t *centre = bits.words + thread_index();
-    uint64_t before = 0, own = 0, after = 0;
-    for (int index = 0; index < ball.count; index++) {
-        const vh_span span = ball.spans[index];
-        if (static_cast<uint64_t>(at.y + span.y) < bits.ny &&
-            static_cast<uint64_t>(at.z + span.z) < bits.nz) {
-            const uint64_t *from = centre + (span.z * bits.ny + span.y) * bits.row_words;
-            own |= __ldg(from);
-            before |= span.half && at.word > 0 ? __ldg(from - 1) : 0;
-            after |= span.half && at.word + 1 < bits.row_words ? __ldg(from + 1) : 0;
-        }
-        const int next = index + 1 < ball.count ? ball.spans[index + 1].half : 0;
-        for (int half = span.half; half > next; half--) {
-            own |= own << 1 | own >> 1 | before >> 63 | after << 63;
-            before |= before << 1;
-            after |= after >> 1;
-        }
+__global__ void logic_kernel(const vh_logic logic, const vh_bits out, const WordPlaces places) {
+    for (int64_t index = thread_index(); index < vh_bits_word_count(&out);
+         index += thread_count()) {
+        const WordPlace at = places(index);
+        out.words[index] = vh_logic_word(&logic, &out, at.word, at.y, at.z);
     }
-    out[thread_index()] = own & vh_real_bits(&bits, at.word);
 }
 
 } // namespace
@@ -98,18 +62,13 @@ vh_status bounding_box(vh_context *context, const vh_bits *bits, vh_box *box) {
     vh_box *total;
     VH_TRY(upload(context, &empty, 1, &total));
     VH_TRY(launch(context, box_kernel, filling(context, vh_bits_word_count(bits), THREADS), *bits,
-                  total));
+                  WordPlaces(*bits), total));
     return download(context, total, 1, box);
 }
 
 vh_status logic(vh_context *context, const vh_logic *logic, const vh_bits *out) {
-    return launch(context, logic_kernel, covering(vh_bits_word_count(out)), *logic, *out);
-}
-
-vh_status dilate(vh_context *context, const vh_bits *bits, const vh_ball *ball,
-                 const vh_bits *out) {
-    return launch(context, dilate_kernel, covering(vh_bits_word_count(bits)), *bits, *ball,
-                  out->words);
+    return launch(context, logic_kernel, filling(context, vh_bits_word_count(out)), *logic, *out,
+                  WordPlaces(*out));
 }
 
 } // namespace vh

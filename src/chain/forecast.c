@@ -6,14 +6,13 @@
 #include "io/voxel_file.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum {
     WIDEST_VOXEL = 4,
     IMAGES_AT_ONCE = 3,      /* the input, and the input and result of a step */
     BUFFER_BYTES = 16 << 20, /* whatever the size: for inflating, deflating, tiles and pictures */
-    POOLED_AND_USED = 2      /* a pool keeps at most as much idle as was ever in use */
+    POOLED_AND_USED = 2      /* a pool holds at most twice as much as was ever in use */
 };
 
 static vh_status estimate(vh_context *context, const vh_chain *chain, const vh_image *input,

@@ -8,7 +8,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-enum { HOST = -1, HUGE_PAGE = 2 << 20, CACHE_LINE = 64, MAX_IDLE_BLOCKS = 32 };
+enum { HOST = -1, HUGE_PAGE = 2 << 20, CACHE_LINE = 64, MAX_IDLE_BLOCKS = 128 };
 
 struct vh_pool {
     pthread_mutex_t lock;
@@ -79,7 +79,10 @@ static vh_block *make_block(vh_pool *pool, size_t bytes, size_t room) {
     vh_block *block = bytes <= room ? malloc(sizeof *block) : NULL;
     if (!block)
         return NULL;
-    trim(pool, room - bytes < pool->peak_bytes ? room - bytes : pool->peak_bytes);
+    /* A chain needs blocks of many sizes in turn, so the pool may hold twice the most ever used. */
+    const size_t used = pool->used_bytes + bytes;
+    const size_t idle = used < pool->peak_bytes ? 2 * pool->peak_bytes - used : pool->peak_bytes;
+    trim(pool, vh_min_size(room - bytes, idle));
     *block = (vh_block){.data = allocate(pool, bytes), .bytes = bytes, .pool = pool};
     if (!block->data) {
         trim(pool, 0);
@@ -215,6 +218,20 @@ vh_status vh_scratch_zeros(vh_context *context, size_t bytes, void *pointer) {
     VH_TRY(vh_scratch(context, VH_MEMORY_HOST, bytes, pointer));
     memset(context->scratch->data, 0, bytes);
     return VH_OK;
+}
+
+bool vh_scratch_exchange(vh_context *context, const void *data, vh_block *block) {
+    vh_block *own = context->scratch;
+    while (own && own->data != data)
+        own = own->next;
+    if (!own || own->pool != block->pool)
+        return false;
+    const vh_block given = *block;
+    block->data = own->data;
+    block->bytes = own->bytes;
+    own->data = given.data;
+    own->bytes = given.bytes;
+    return true;
 }
 
 void vh_scratch_release(vh_context *context, const vh_block *mark) {

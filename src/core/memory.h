@@ -26,6 +26,9 @@ vh_status vh_scratch_zeros(vh_context *context, size_t bytes, void *pointer);
 /* Releases the scratch memory allocated since context->scratch was `mark`. It is safe if queued GPU
  * work still uses it: the next user is on the same stream, and freeing waits for the GPU. */
 void vh_scratch_release(vh_context *context, const vh_block *mark);
+/* If `data` is a scratch block of the same pool as `block`, this exchanges their memory,
+ * and returns true. */
+bool vh_scratch_exchange(vh_context *context, const void *data, vh_block *block);
 
 /* Returns the bytes that images and scratch memory hold. */
 size_t vh_memory_in_use(const vh_context *context, vh_memory memory);

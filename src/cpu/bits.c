@@ -35,23 +35,47 @@ static int64_t first_row_without_room(int64_t nx, int64_t end) {
     return end - vh_divide_up(63 - (nx + 63) % 64, nx);
 }
 
-static void select_rows(void *shared, int64_t first, int64_t end, int worker) {
-    const select_work *work = shared;
+/* The type is a separate argument so that the loops have it as a constant. */
+VH_INLINE void select_as(vh_type type, const select_work *work, int64_t first, int64_t end) {
     const vh_volume in = *work->in;
     const vh_selection selection = work->selection;
     const int64_t row_words = work->out->row_words, tight = first_row_without_room(in.nx, end);
     const uint64_t last_bits = vh_real_bits(work->out, row_words - 1);
     for (int64_t row = first; row < end; row++) {
         uint64_t *words = work->out->words + row * row_words;
+        const uint64_t *within = work->within ? work->within->words + row * row_words : NULL;
         const int64_t full_words = row < tight ? row_words : in.nx / 64;
-        for (int64_t word = 0; word < full_words; word++)
-            words[word] = select_word(in.type, in.data, row * in.nx + word * 64, 64, selection);
+        for (int64_t word = 0; word < full_words; word++) {
+            const uint64_t allowed = within ? within[word] : UINT64_MAX;
+            words[word] = allowed ? allowed & select_word(type, in.data, row * in.nx + word * 64,
+                                                          64, selection)
+                                  : 0;
+        }
         if (full_words < row_words)
-            words[full_words] = select_word(in.type, in.data, row * in.nx + full_words * 64,
+            words[full_words] = (within ? within[full_words] : UINT64_MAX) &
+                                select_word(type, in.data, row * in.nx + full_words * 64,
                                             (int)(in.nx % 64), selection);
         words[row_words - 1] &= last_bits;
-        for (int64_t word = 0; work->within && word < row_words; word++)
-            words[word] &= work->within->words[row * row_words + word];
+    }
+}
+
+static void select_rows(void *shared, int64_t first, int64_t end, int worker) {
+    const select_work *work = shared;
+    switch (work->in->type) {
+    case VH_UINT8:
+        select_as(VH_UINT8, work, first, end);
+        break;
+    case VH_INT16:
+        select_as(VH_INT16, work, first, end);
+        break;
+    case VH_UINT16:
+        select_as(VH_UINT16, work, first, end);
+        break;
+    case VH_INT32:
+        select_as(VH_INT32, work, first, end);
+        break;
+    default:
+        select_as(VH_FLOAT32, work, first, end);
     }
 }
 

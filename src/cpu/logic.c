@@ -33,7 +33,9 @@ static void bound_rows(void *shared, int64_t first, int64_t end, int worker) {
     const box_work *work = shared;
     const vh_bits bits = *work->bits;
     vh_box box = work->boxes[worker];
-    for (int64_t row = first; row < end; row++) {
+    for (int64_t row = first, y = first % bits.ny, z = first / bits.ny; row < end; row++, y++) {
+        z += y == bits.ny;
+        y = y == bits.ny ? 0 : y;
         const uint64_t *words = bits.words + row * bits.row_words;
         int64_t low = 0, high = bits.row_words - 1;
         while (low <= high && !words[low])
@@ -42,7 +44,6 @@ static void bound_rows(void *shared, int64_t first, int64_t end, int worker) {
             continue;
         while (!words[high])
             high--;
-        const int64_t y = row % bits.ny, z = row / bits.ny;
         box = vh_box_join(box, (vh_box){{64 * low + VH_LOWEST_BIT(words[low]), y, z},
                                         {64 * high + VH_HIGHEST_BIT(words[high]), y, z}});
     }
@@ -94,16 +95,39 @@ static void combine_words(const logic_work *work, int64_t first, int64_t end) {
             out[index] = a[index] & (b[index] ^ flips);
 }
 
+static void invert_rows(const logic_work *work, int64_t first, int64_t end) {
+    const int64_t pitch = work->out.row_words;
+    const uint64_t *a = work->logic.a.words, last_bits = vh_real_bits(&work->out, pitch - 1);
+    uint64_t *out = work->out.words;
+    for (int64_t index = first * pitch; index < end * pitch; index++)
+        out[index] = ~a[index];
+    for (int64_t row = first; last_bits != UINT64_MAX && row < end; row++)
+        out[(row + 1) * pitch - 1] &= last_bits;
+}
+
+/* Where a small mask goes back into its image, most rows lie beyond it. */
+static void crop_rows(const logic_work *work, int64_t first, int64_t end) {
+    const vh_bits in = work->logic.a, out = work->out;
+    const int64_t *origin = work->logic.origin, pitch = out.row_words;
+    for (int64_t z = first / out.ny; z * out.ny < end; z++) {
+        const int64_t from = vh_max(first, z * out.ny), to = vh_min(end, (z + 1) * out.ny);
+        memset(out.words + from * pitch, 0, (to - from) * pitch * sizeof *out.words);
+        const int64_t top = z * out.ny - origin[1];
+        if (z + origin[2] >= 0 && z + origin[2] < in.nz && vh_max(from, top) < to)
+            combine_as(VH_LOGIC_CROP, *work, vh_max(from, top), vh_min(to, top + in.ny));
+    }
+}
+
 static void combine_rows(void *shared, int64_t first, int64_t end, int worker) {
     const logic_work *work = shared;
     if (work->logic.kind == VH_LOGIC_INVERT)
-        combine_as(VH_LOGIC_INVERT, *work, first, end);
+        invert_rows(work, first, end);
     else if (work->logic.kind == VH_LOGIC_FACES)
         combine_as(VH_LOGIC_FACES, *work, first, end);
     else if (work->logic.kind == VH_LOGIC_SURFACE)
         combine_as(VH_LOGIC_SURFACE, *work, first, end);
     else if (work->logic.kind == VH_LOGIC_CROP)
-        combine_as(VH_LOGIC_CROP, *work, first, end);
+        crop_rows(work, first, end);
     else
         combine_words(work, first * work->out.row_words, end * work->out.row_words);
 }

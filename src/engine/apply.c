@@ -37,9 +37,9 @@ static vh_status finish_work(const vh_job *job, const vh_block *mark, double sta
     return status == VH_OK ? waited : status;
 }
 
-static vh_status run_volumes(vh_job *job, const vh_image *result) {
+static vh_status run_volumes(vh_job *job, vh_image *result) {
     vh_context *context = job->context;
-    job->packs_result = result && result->is_packed;
+    job->packed_result = result && result->is_packed ? result : NULL;
     for (job->volume = 0; job->volume < job->volumes; job->volume++) {
         const vh_block *mark = context->scratch;
         const double start = working_ms(context);

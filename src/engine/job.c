@@ -1,6 +1,7 @@
 #include "engine/job.h"
 
 #include "core/memory.h"
+#include "engine/box.h"
 #include "engine/options.h"
 
 static int64_t volume_of(const vh_job *job, const vh_image *image) {
@@ -19,6 +20,11 @@ vh_status vh_job_value(const vh_job *job, const vh_image *image, const int64_t v
 
 vh_status vh_job_bits(const vh_job *job, vh_bits *bits) {
     return vh_scratch_bits(job->context, job->backend->memory, &job->in, bits);
+}
+
+vh_status vh_job_bits_like(const vh_job *job, const vh_bits *like, vh_bits *bits) {
+    const vh_volume shape = {.nx = like->nx, .ny = like->ny, .nz = like->nz};
+    return vh_scratch_bits(job->context, job->backend->memory, &shape, bits);
 }
 
 vh_status vh_job_empty_bits(const vh_job *job, const vh_volume *like, vh_bits *bits) {
@@ -48,22 +54,27 @@ vh_status vh_job_non_zero(const vh_job *job, const vh_volume *volume, vh_bits *b
 vh_status vh_job_keep_seeded(const vh_job *job, vh_interval interval, const vh_bits *within,
                              int connectivity, const vh_bits *seeds, const vh_bits *out) {
     const vh_block *mark = job->context->scratch;
-    vh_bits allowed;
+    vh_bits allowed, reached = *seeds;
     vh_components components;
+    vh_work_box box;
     VH_TRY(vh_job_select(job, interval, within, &allowed));
+    VH_TRY(vh_find_component_box(job, &allowed, 0, &box));
+    VH_TRY(vh_enter_box(&box, &allowed));
+    VH_TRY(vh_enter_box(&box, &reached));
     VH_TRY(job->backend->find_components(job->context, &allowed, vh_connectivity_of(connectivity),
                                          &components));
-    VH_TRY(job->backend->keep_seeded(job->context, &components, seeds, out));
+    VH_TRY(job->backend->keep_seeded(job->context, &components, &reached,
+                                     box.is_whole ? out : &reached));
+    if (!box.is_whole)
+        VH_TRY(vh_paste_box(&box, &reached, out));
     vh_scratch_release(job->context, mark);
     return VH_OK;
 }
 
 vh_status vh_job_touching_faces(const vh_job *job, const vh_components *components, unsigned faces,
                                 vh_bits *bits) {
-    const vh_volume shape = {
-        .nx = components->bits.nx, .ny = components->bits.ny, .nz = components->bits.nz};
     const vh_logic on_faces = {.kind = VH_LOGIC_FACES, .faces = faces};
-    VH_TRY(vh_scratch_bits(job->context, job->backend->memory, &shape, bits));
+    VH_TRY(vh_job_bits_like(job, &components->bits, bits));
     VH_TRY(job->backend->logic(job->context, &on_faces, bits));
     return job->backend->keep_seeded(job->context, components, bits, bits);
 }
@@ -71,6 +82,13 @@ vh_status vh_job_touching_faces(const vh_job *job, const vh_components *componen
 vh_status vh_job_combine(const vh_job *job, const vh_bits *bits, vh_logic_kind kind,
                          const vh_bits *other) {
     const vh_logic logic = {.kind = kind, .a = *bits, .b = other ? *other : *bits};
+    return job->backend->logic(job->context, &logic, bits);
+}
+
+vh_status vh_job_combined(const vh_job *job, vh_bits *bits, vh_logic_kind kind,
+                          const vh_bits *other) {
+    const vh_logic logic = {.kind = kind, .a = *bits, .b = other ? *other : *bits};
+    VH_TRY(vh_job_bits_like(job, bits, bits));
     return job->backend->logic(job->context, &logic, bits);
 }
 
@@ -97,11 +115,21 @@ vh_status vh_job_report_non_zero(const vh_job *job) {
     return VH_OK;
 }
 
+/* A result of one volume takes over the memory of the bits, which saves a copy. */
+static vh_status pack_result(const vh_job *job, const vh_bits *bits) {
+    vh_image *result = job->packed_result;
+    if (job->volumes == 1 && vh_scratch_exchange(job->context, bits->words, result->block)) {
+        result->data = bits->words;
+        return VH_OK;
+    }
+    const vh_bits packed = vh_packed_bits(&job->out);
+    return vh_job_copy_bits(job, bits, &packed);
+}
+
 vh_status vh_job_write_mask(const vh_job *job, const vh_bits *bits) {
     int64_t count;
-    if (job->packs_result) {
-        const vh_bits packed = vh_packed_bits(&job->out);
-        VH_TRY(vh_job_copy_bits(job, bits, &packed));
+    if (job->packed_result) {
+        VH_TRY(pack_result(job, bits));
         VH_TRY(job->backend->count(job->context, bits, &count));
     } else {
         VH_TRY(job->backend->expand(job->context, bits, &job->out, &count));

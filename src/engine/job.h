@@ -15,6 +15,8 @@ vh_status vh_job_value(const vh_job *job, const vh_image *image, const int64_t v
 
 /* Allocates an uninitialised bit mask on the job's grid. */
 vh_status vh_job_bits(const vh_job *job, vh_bits *bits);
+/* Does the same with the size of `like`, which may be `bits`. */
+vh_status vh_job_bits_like(const vh_job *job, const vh_bits *like, vh_bits *bits);
 /* Allocates a bit mask with the size of `like`, and no bit set. */
 vh_status vh_job_empty_bits(const vh_job *job, const vh_volume *like, vh_bits *bits);
 /* Allocates counters for item functions, which start as 0. */
@@ -26,12 +28,15 @@ vh_status vh_job_select(const vh_job *job, vh_interval interval, const vh_bits *
 
 /* Selects a volume's voxels that are neither 0 nor NaN. */
 vh_status vh_job_non_zero(const vh_job *job, const vh_volume *volume, vh_bits *bits);
-/* Converts the input to bits. It must be a binary mask by the rule in mask_rule.c. */
+/* Gives the input as bits. It must be a binary mask by the rule in mask_rule.c. These may be the
+ * image's own memory, here and in vh_job_mask, so a step that changes them must first own them. */
 vh_status vh_job_input_mask(const vh_job *job, vh_bits *bits);
 /* Converts an optional image argument, which may hold several labels, to bits. `*bits` is set to
  * `storage`, or to NULL if the image is NULL. */
 vh_status vh_job_mask(const vh_job *job, const vh_image *image, vh_bits *storage,
                       const vh_bits **bits);
+/* Points the bits of that image to a copy in scratch memory, unless they are one already. */
+vh_status vh_job_own_mask(const vh_job *job, const vh_image *image, vh_bits *bits);
 
 /* Selects the voxels in the interval and in `within` that are connected to a seed. `out` may be
  * `seeds`. */
@@ -45,6 +50,9 @@ vh_status vh_job_touching_faces(const vh_job *job, const vh_components *componen
 /* Changes `bits` in place. `other` is NULL for VH_LOGIC_INVERT. */
 vh_status vh_job_combine(const vh_job *job, const vh_bits *bits, vh_logic_kind kind,
                          const vh_bits *other);
+/* Does the same in new scratch memory, to which it points `bits`. */
+vh_status vh_job_combined(const vh_job *job, vh_bits *bits, vh_logic_kind kind,
+                          const vh_bits *other);
 
 vh_status vh_job_copy_bits(const vh_job *job, const vh_bits *bits, const vh_bits *out);
 /* Copies the box of `bits` that begins at `origin` into `out`. Voxels outside `bits` are unset. */
@@ -53,7 +61,8 @@ vh_status vh_job_crop_bits(const vh_job *job, const vh_bits *bits, const int64_t
 
 /* Reports the number of non-zero voxels in the job's output as the result "voxels". */
 vh_status vh_job_report_non_zero(const vh_job *job);
-/* Writes the bits to the job's output as a mask, and reports their count as "voxels". */
+/* Writes the bits to the job's output as a mask, and reports their count as "voxels". The bits must
+ * not be changed afterwards. */
 vh_status vh_job_write_mask(const vh_job *job, const vh_bits *bits);
 
 /* Returns whether the step's first result, which must be "voxels", is 0 for this volume. */

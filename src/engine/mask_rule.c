@@ -120,9 +120,8 @@ static vh_status take_mask(const vh_job *job, const vh_image *argument, vh_bits 
     const vh_image *image = argument ? argument : job->image;
     const vh_volume volume = vh_job_volume(job, image);
     if (image->is_packed) {
-        const vh_bits packed = vh_packed_bits(&volume);
-        VH_TRY(vh_job_bits(job, bits));
-        return vh_job_copy_bits(job, &packed, bits);
+        *bits = vh_packed_bits(&volume);
+        return VH_OK;
     }
     /* A caller may have changed the voxels of a mask, but not of one inside a running chain. */
     const bool is_own = image->is_private && image->content == VH_CONTENT_MASK;
@@ -144,4 +143,8 @@ vh_status vh_job_mask(const vh_job *job, const vh_image *image, vh_bits *storage
                       const vh_bits **bits) {
     *bits = image ? storage : NULL;
     return image ? take_mask(job, image, storage) : VH_OK;
+}
+
+vh_status vh_job_own_mask(const vh_job *job, const vh_image *image, vh_bits *bits) {
+    return image->is_packed ? vh_job_combined(job, bits, VH_LOGIC_OR, NULL) : VH_OK;
 }

@@ -88,7 +88,7 @@ typedef struct vh_job {
     void *state;                 /* VH_STATE_BYTES that start as 0 and last for all volumes */
     int64_t volume, volumes;
     vh_volume in, out;
-    bool packs_result; /* `out` is a volume of a packed image */
+    vh_image *packed_result; /* the image of `out`, if that is packed */
     /* The result's label names, which start as planned. A step that renumbers labels replaces them
      * with vh_label_names_assign, and must not be VH_CUT_FREELY. Later steps are still planned with
      * the first names, so they can check there that a name exists, but not use its number. */

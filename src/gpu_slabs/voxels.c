@@ -193,7 +193,7 @@ vh_status vh_slabs_dilate(vh_context *context, const vh_bits *bits, const vh_bal
                     .out = vh_array_of_bits(out),
                     .run = dilate_slab,
                     .shared = (void *)ball};
-    for (const vh_span *span = ball->spans; span < ball->spans + ball->count; span++) {
+    for (const vh_ball_span *span = ball->spans; span < ball->spans + ball->count; span++) {
         VH_RAISE_TO(pass.halo[0], span->half);
         VH_RAISE_TO(pass.halo[1], abs(span->y));
         VH_RAISE_TO(pass.halo[2], abs(span->z));

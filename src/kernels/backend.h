@@ -85,16 +85,18 @@ typedef struct vh_bins {
 } vh_bins;
 
 /* A span is one row of a ball: the offsets (-half to half, y, z). */
-typedef struct vh_span {
+typedef struct vh_ball_span {
     int16_t half, y, z;
-} vh_span;
+} vh_ball_span;
 
-enum { VH_MAX_SPANS = 512, VH_MAX_SPAN_HALF = 63 };
+enum { VH_MAX_SPANS = 73 * 73, VH_MAX_SPAN_HALF = 63 };
 
-/* A ball is the structuring element of a dilation. Its longest spans come first. */
+/* A ball is the structuring element of a dilation. Its spans are sorted by decreasing length,
+ * then by y, and then by z. */
 typedef struct vh_ball {
     int count;
-    vh_span spans[VH_MAX_SPANS];
+    bool is_symmetric; /* a span at z has spans at least as long at all of -z to z */
+    vh_ball_span spans[VH_MAX_SPANS];
 } vh_ball;
 
 /* This says which components to keep. Among equal sizes, the earlier root counts as larger. */

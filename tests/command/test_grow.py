@@ -13,6 +13,7 @@ from images import (
     run,
     save,
 )
+from scipy import ndimage
 
 SHAPE = (70, 17, 13)
 
@@ -112,3 +113,18 @@ def test_seed_outside_the_fence(voxhalo, tmp_path):
     save(tmp_path / "fence.nii", lone_voxel() < 0)
     words = ["grow", "--seed", "1,2,3", "--lower", 50, "--within", "fence.nii"]
     assert "--within" in refusal(voxhalo, lone_voxel(), *words)
+
+
+@pytest.mark.parametrize("connectivity", [6, 18, 26])
+def test_regions_on_both_sides_of_the_size_at_which_a_flood_fill_gives_up(voxhalo, connectivity):
+    """On this grid, that is 28 voxels."""
+    density = {6: 0.24, 18: 0.1, 26: 0.078}[connectivity]
+    allowed = np.random.default_rng(1).random((70, 40, 36)) < density
+    rank = {6: 1, 18: 2, 26: 3}[connectivity]
+    labels, _ = ndimage.label(allowed, ndimage.generate_binary_structure(3, rank))
+    sizes = list(np.bincount(labels.ravel()))
+    for size in (1, max(n for n in sizes if n <= 28), min(n for n in sizes if n > 28)):
+        expected = labels == sizes.index(size)
+        words = ["--seed", commas(np.argwhere(expected)[-1]), "--connectivity", connectivity]
+        found, _ = run(voxhalo, allowed.astype("int16"), "grow", "--lower", 1, *words)
+        assert_mask(found, expected)

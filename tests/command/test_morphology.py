@@ -84,8 +84,9 @@ def test_small_balls(voxhalo, shape, step):
 @pytest.mark.parametrize(
     ("shape", "radius"),
     [
-        ((70, 50, 45), "11vox"),
         ((70, 50, 45), "15vox"),
+        ((40, 75, 76), "9vox,35vox,36vox"),
+        ((40, 75, 76), "9vox,37vox,36vox"),
         ((131, 61, 41), "39"),
         ((70, 50, 45), "0,16vox,13.5vox"),
         ((40, 40, 40, 2), "3vox,14vox,15vox"),
@@ -101,6 +102,19 @@ def test_large_balls(voxhalo, shape, radius, step):
     """These lie on both sides of the sizes at which a distance transform takes over."""
     found = assert_like_brute_force(voxhalo, shape, step, radius, AFFINE)
     assert 0 < found.sum() < found.size
+
+
+@pytest.mark.parametrize("step", STEPS)
+@pytest.mark.parametrize("corner", [(60, 20, 17), (0, 3, 36)], ids=["inside", "at the edges"])
+@pytest.mark.parametrize("radius", ["4vox", "70vox,1vox,2vox"])
+def test_a_small_mask_in_a_large_image(voxhalo, radius, corner, step):
+    """The work is done in the mask's box."""
+    mask = np.zeros((260, 60, 50), bool)
+    box = tuple(slice(first, first + n) for first, n in zip(corner, (150, 15, 14), strict=True))
+    mask[box] = ~speckle((150, 15, 14), 0.0005)
+    found, _ = run(voxhalo, mask, step, "--radius", radius, affine=AFFINE)
+    assert found.any()
+    assert_mask(found, shaped(mask, step, radius, spacing_of(AFFINE)))
 
 
 @pytest.mark.parametrize(

@@ -13,6 +13,7 @@ static vh_status plan(vh_context *context, const void *given, const vh_image *gr
     plan->content = VH_CONTENT_LABELS;
     /* The components of different labels may touch, so they are not those of one mask. */
     plan->numbers_components = !options->per_label;
+    plan->reads_bits = !options->per_label;
     plan->cpu_ns = options->per_label ? 1.5 : 0.5;
     return vh_plan_connectivity(context, options->connectivity, grid);
 }

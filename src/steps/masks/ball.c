@@ -1,9 +1,7 @@
 #include "steps/masks/ball.h"
 
 #include "core/geometry.h"
-#include "core/memory.h"
 #include "engine/space.h"
-#include "steps/common/distance_transform.h"
 
 /* In voxels. On an orthogonal grid, all radii below half a voxel give the same ball. */
 static const double least_radius = 0.5, least_sheared_radius = 1e-6;
@@ -13,30 +11,6 @@ static bool is_in_ball(const double step[3], int64_t x, int64_t y, int64_t z) {
     const double along[3] = {(double)x * step[0], (double)y * step[1], (double)z * step[2]};
     return (float)sqrt(along[0] * along[0] + along[1] * along[1] + along[2] * along[2]) <=
            VH_BALL_RADIUS;
-}
-
-/* Lists the ball's rows, clipped to the image's size. Returns false if there are too many. */
-static bool list_spans(const double step[3], const int64_t size[3], vh_ball *ball) {
-    int64_t reach[3];
-    for (int axis = 0; axis < 3; axis++)
-        reach[axis] = (int64_t)fmin(1 / step[axis] + 1, (double)size[axis] - 1);
-    if (reach[0] > VH_MAX_SPAN_HALF || reach[1] > VH_MAX_SPANS || reach[2] > VH_MAX_SPANS ||
-        reach[1] * reach[2] > VH_MAX_SPANS)
-        return false;
-    ball->count = 0;
-    for (int64_t half = reach[0]; half >= 0; half--) {
-        for (int64_t z = -reach[2]; z <= reach[2]; z++) {
-            for (int64_t y = -reach[1]; y <= reach[1]; y++) {
-                if (!is_in_ball(step, half, y, z) ||
-                    (half < reach[0] && is_in_ball(step, half + 1, y, z)))
-                    continue;
-                if (ball->count == VH_MAX_SPANS)
-                    return false;
-                ball->spans[ball->count++] = (vh_span){(int16_t)half, (int16_t)y, (int16_t)z};
-            }
-        }
-    }
-    return true;
 }
 
 /* The longest offset in the ball along an axis with that step. */
@@ -115,43 +89,4 @@ bool vh_ball_chord(const vh_ball_shape *ball, int64_t reach, int64_t y, int64_t 
     }
     *chord = (vh_chord){(int32_t)-inside, (int32_t)inside, (int32_t)y, (int32_t)z};
     return inside >= 0;
-}
-
-vh_status vh_plan_dilation(vh_context *context, const vh_ball_shape *ball, const vh_image *grid,
-                           vh_plan *plan) {
-    if (ball->is_sheared)
-        return vh_plan_sheared_dilation(context, ball, grid, plan);
-    vh_ball spans;
-    const bool listed = list_spans(ball->step, grid->size, &spans);
-    plan->cpu_ns =
-        listed ? 0.2 + 0.003 * spans.count : vh_distance_cpu_ns(grid->size, ball->step) + 1;
-    plan->whole_bytes = listed ? 0 : VH_DISTANCE_GPU_BYTES;
-    return listed ? VH_OK : vh_check_distance_grid(context, grid);
-}
-
-vh_status vh_job_dilate(const vh_job *job, const vh_ball_shape *ball, vh_bits *bits) {
-    if (ball->is_sheared)
-        return vh_job_dilate_sheared(job, ball, bits);
-    vh_ball spans;
-    if (list_spans(ball->step, (const int64_t[]){bits->nx, bits->ny, bits->nz}, &spans)) {
-        const vh_bits source = *bits;
-        VH_TRY(vh_job_bits(job, bits));
-        return job->backend->dilate(job->context, &source, &spans, bits);
-    }
-    const vh_block *mark = job->context->scratch;
-    vh_volume distances;
-    VH_TRY(vh_scratch_volume(job->context, job->backend->memory, &job->in, VH_FLOAT32, &distances));
-    VH_TRY(vh_job_combine(job, bits, VH_LOGIC_INVERT, NULL));
-    VH_TRY(vh_job_distance(job, bits, ball->step, false, &distances));
-    VH_TRY(job->backend->select(job->context, &distances,
-                                vh_selection_of(VH_FLOAT32, (vh_interval){0, VH_BALL_RADIUS}), NULL,
-                                bits));
-    vh_scratch_release(job->context, mark);
-    return VH_OK;
-}
-
-vh_status vh_job_erode(const vh_job *job, const vh_ball_shape *ball, vh_bits *bits) {
-    VH_TRY(vh_job_combine(job, bits, VH_LOGIC_INVERT, NULL));
-    VH_TRY(vh_job_dilate(job, ball, bits));
-    return vh_job_combine(job, bits, VH_LOGIC_INVERT, NULL);
 }

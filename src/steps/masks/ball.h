@@ -18,7 +18,7 @@ typedef struct vh_ball_shape {
 vh_ball_shape vh_ball_shape_of(const vh_length radius[3], const vh_image *grid);
 
 /* The most rows in the bounding box of a ball whose rows are all visited. It keeps y and z within
- * the 16 bits of a vh_span. */
+ * the 16 bits of a vh_ball_span. */
 enum { VH_MAX_BALL_ROWS = 1 << 16 };
 
 /* Clips the ball's reach to an image's size, and returns the number of rows in its bounding box. */
@@ -30,15 +30,14 @@ bool vh_ball_chord(const vh_ball_shape *ball, int64_t reach, int64_t y, int64_t 
 vh_status vh_plan_dilation(vh_context *context, const vh_ball_shape *ball, const vh_image *grid,
                            vh_plan *plan);
 
-/* Dilates `bits`, which have the size of the job's input. It may point them to new scratch
- * memory. */
+/* Dilates `bits`, which have the size of the job's input. It points them to the result, and
+ * changes none of the given words. */
 vh_status vh_job_dilate(const vh_job *job, const vh_ball_shape *ball, vh_bits *bits);
 /* Does the same for an erosion. The voxels beyond the image count as set. */
 vh_status vh_job_erode(const vh_job *job, const vh_ball_shape *ball, vh_bits *bits);
 
-/* These implement planning and dilating for a sheared grid. */
-vh_status vh_plan_sheared_dilation(vh_context *context, const vh_ball_shape *ball,
-                                   const vh_image *grid, vh_plan *plan);
-vh_status vh_job_dilate_sheared(const vh_job *job, const vh_ball_shape *ball, vh_bits *bits);
+/* This is the method of vh_job_dilate on a sheared grid. On a straight one, it takes the balls that
+ * fit a vh_ball. */
+vh_status vh_job_dilate_by_rows(const vh_job *job, const vh_ball_shape *ball, vh_bits *bits);
 
 #endif

@@ -31,7 +31,7 @@ static vh_status select_matching(const vh_job *job, vh_bits *matching) {
     const vh_bits *overlap;
     VH_TRY(vh_job_mask(job, options->overlap, options->values ? &storage : matching, &overlap));
     if (!options->values)
-        return VH_OK;
+        return vh_job_own_mask(job, options->overlap, matching);
     vh_job on_values = *job;
     on_values.in = vh_job_volume(job, options->values);
     const vh_interval bounds = vh_interval_of(options->lower, options->upper);

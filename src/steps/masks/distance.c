@@ -1,5 +1,4 @@
 #include "engine/job.h"
-#include "engine/options.h"
 #include "steps/common/distance_transform.h"
 
 static vh_status check(vh_context *context, const void *given) {
@@ -11,6 +10,7 @@ static vh_status plan(vh_context *context, const void *given, const vh_image *gr
     plan->content = VH_CONTENT_VALUES;
     plan->cpu_ns = vh_distance_cpu_ns(grid->size, grid->geometry.spacing) *
                    (((const vh_distance_options *)given)->is_signed ? 2.3 : 1);
+    plan->reads_bits = true;
     plan->whole_bytes = VH_DISTANCE_GPU_BYTES;
     return vh_require_distances(context, grid);
 }
@@ -34,7 +34,7 @@ static vh_status run(const vh_job *job) {
     VH_TRY(vh_job_distance(job, &mask, job->image->geometry.spacing, false, &job->out));
     if (!options->is_signed)
         return VH_OK;
-    VH_TRY(vh_job_combine(job, &mask, VH_LOGIC_INVERT, NULL));
+    VH_TRY(vh_job_combined(job, &mask, VH_LOGIC_INVERT, NULL));
     return vh_job_distance(job, &mask, job->image->geometry.spacing, true, &job->out);
 }
 

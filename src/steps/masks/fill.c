@@ -1,4 +1,4 @@
-#include "engine/job.h"
+#include "engine/box.h"
 #include "engine/options.h"
 #include "engine/space.h"
 #include "steps/per_label/holes.h"
@@ -39,8 +39,13 @@ static vh_status run(const vh_job *job) {
         return vh_fill_labels(job, connectivity, faces);
 
     vh_bits unset, outside;
+    vh_work_box box = vh_whole_work_box(job);
     VH_TRY(vh_job_input_mask(job, &unset));
-    VH_TRY(vh_job_combine(job, &unset, VH_LOGIC_INVERT, NULL));
+    /* The layer around the mask's box is unset, and connected to a face if there is any. */
+    if (faces)
+        VH_TRY(vh_find_component_box(job, &unset, 1, &box));
+    VH_TRY(vh_enter_box(&box, &unset));
+    VH_TRY(vh_job_combined(job, &unset, VH_LOGIC_INVERT, NULL));
     /* Runs always connect voxels along x, so slices across x are transposed first. */
     if (across == 0) {
         VH_TRY(transpose(job, &unset));
@@ -52,6 +57,7 @@ static vh_status run(const vh_job *job) {
     if (across == 0)
         VH_TRY(transpose(job, &outside));
     VH_TRY(vh_job_combine(job, &outside, VH_LOGIC_INVERT, NULL));
+    VH_TRY(vh_leave_box(job, &box, &outside));
     return vh_job_write_mask(job, &outside);
 }
 

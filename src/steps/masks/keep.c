@@ -1,4 +1,4 @@
-#include "engine/job.h"
+#include "engine/box.h"
 #include "engine/options.h"
 #include "engine/space.h"
 #include "steps/per_label/components.h"
@@ -15,7 +15,7 @@ static vh_status check(vh_context *context, const void *given) {
 static vh_status plan(vh_context *context, const void *given, const vh_image *grid, vh_plan *plan) {
     const vh_keep_options *options = given;
     if (options->per_label)
-        vh_plan_per_label(plan, grid, 1);
+        vh_plan_per_label(plan, grid, 1.7);
     else
         vh_plan_mask_of_masks(plan, 0.35);
     return vh_plan_connectivity(context, options->connectivity, grid);
@@ -39,14 +39,18 @@ static vh_status run(const vh_job *job) {
 
     vh_bits mask, kept;
     vh_components components;
+    vh_work_box box;
     VH_TRY(vh_job_input_mask(job, &mask));
+    VH_TRY(vh_find_component_box(job, &mask, 0, &box));
+    VH_TRY(vh_enter_box(&box, &mask));
     VH_TRY(job->backend->find_components(job->context, &mask, connectivity, &components));
     const vh_component_filter filter = {options->not_touching ? &kept : NULL, least,
                                         options->largest};
-    VH_TRY(filter.excluded ? vh_job_touching_faces(job, &components, faces, &kept)
-                           : vh_job_bits(job, &kept));
+    VH_TRY(filter.excluded ? vh_job_touching_faces(job, &components, faces & box.faces, &kept)
+                           : vh_job_bits(&box.job, &kept));
     int64_t count;
     VH_TRY(job->backend->filter_components(job->context, &components, filter, &kept, &count));
+    VH_TRY(vh_leave_box(job, &box, &kept));
     VH_TRY(vh_job_write_mask(job, &kept));
     vh_report_add(job->context, "components", (double)count);
     return VH_OK;

@@ -19,7 +19,7 @@ static vh_status run(const vh_job *job, vh_logic_kind kind) {
     const vh_bits *other;
     VH_TRY(vh_job_input_mask(job, &bits));
     VH_TRY(vh_job_mask(job, ((const logic_options *)job->options)->other, &storage, &other));
-    VH_TRY(vh_job_combine(job, &bits, kind, other));
+    VH_TRY(vh_job_combined(job, &bits, kind, other));
     return vh_job_write_mask(job, &bits);
 }
 

@@ -34,7 +34,7 @@ static vh_status plan_passes(vh_context *context, const void *given, const vh_ba
         return vh_plan_grey(context, ball, grid, passes, plan);
     VH_TRY(vh_plan_dilation(context, ball, grid, plan));
     if (is_per_label(given))
-        vh_plan_per_label(plan, grid, 2 + 2 * passes * plan->cpu_ns);
+        vh_plan_per_label(plan, grid, 4 + 2 * passes * plan->cpu_ns);
     else
         vh_plan_mask_of_masks(plan, passes * plan->cpu_ns);
     plan->cut = VH_CUT_VOXELS;
@@ -50,7 +50,7 @@ static vh_status plan(vh_context *context, const void *given, const vh_image *gr
 static vh_status plan_dilate(vh_context *context, const void *given, const vh_image *grid,
                              vh_plan *planned) {
     VH_TRY(plan(context, given, grid, planned));
-    planned->cpu_ns += is_per_label(given) ? 15 : 0;
+    planned->cpu_ns += is_per_label(given) ? 10 : 0;
     return VH_OK;
 }
 
@@ -109,6 +109,7 @@ static vh_status close_bits(const vh_job *job, const vh_ball_shape *ball, vh_bit
     VH_TRY(vh_job_crop_bits(job, bits, origin, &padded));
     VH_TRY(vh_job_dilate(&on_padded, ball, &padded));
     VH_TRY(vh_job_erode(&on_padded, ball, &padded));
+    VH_TRY(vh_job_bits(job, bits));
     return vh_job_crop_bits(job, &padded, margin, bits);
 }
 

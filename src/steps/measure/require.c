@@ -83,8 +83,9 @@ static vh_status test_share(const vh_job *job, const vh_bits *mask, int64_t voxe
     const vh_bits *overlap;
     int64_t shared;
     VH_TRY(vh_job_mask(job, options->overlap, &storage, &overlap));
-    VH_TRY(vh_job_combine(job, overlap, VH_LOGIC_AND, mask));
-    VH_TRY(job->backend->count(job->context, overlap, &shared));
+    vh_bits both = *mask;
+    VH_TRY(vh_job_combined(job, &both, VH_LOGIC_AND, overlap));
+    VH_TRY(job->backend->count(job->context, &both, &shared));
     const double share = vh_share(shared, voxels);
     const vh_interval passing = vh_passing_shares(options->min_share, options->max_share);
     if (share >= passing.lower && share <= passing.upper)

@@ -51,6 +51,7 @@ static vh_status plan(vh_context *context, const void *given, const vh_image *gr
     const int rounds = isnan(options->confidence) ? 1 : 1 + (int)vh_min(options->iterations, 8);
     const double bytes = (double)vh_type_size(grid->type);
     vh_plan_mask(plan, 0.2 + bytes * (0.09 + 0.33 * (rounds - 1) + (options->tighten ? 7 : 0)));
+    plan->reads_mask_bits = true;
     return vh_plan_connectivity(context, options->connectivity, grid);
 }
 

@@ -33,10 +33,11 @@ vh_status vh_region_start(const vh_job *job, vh_interval allowed, vh_region *reg
     const vh_bits *given;
     VH_TRY(vh_job_mask(job, options->within, &region->within_bits, &given));
     VH_TRY(vh_job_mask(job, options->seeds, &region->seeds, &given));
-    if (!given)
-        VH_TRY(vh_job_bits(job, &region->seeds));
-    if (options->seed_count > 0)
+    if (options->seed_count > 0) {
+        VH_TRY(given ? vh_job_own_mask(job, options->seeds, &region->seeds)
+                     : vh_job_bits(job, &region->seeds));
         VH_TRY(add_points(region, allowed));
+    }
     return vh_job_bits(job, &region->bits);
 }
 
@@ -44,7 +45,12 @@ vh_status vh_region_grow(vh_region *region, vh_interval interval) {
     const vh_job *job = region->job;
     const vh_grow_options *options = job->options;
     region->interval = interval;
-    return vh_job_keep_seeded(job, vh_round_interval(job->in.type, interval),
-                              vh_region_within(region), options->connectivity, &region->seeds,
-                              &region->bits);
+    const vh_interval rounded = vh_round_interval(job->in.type, interval);
+    bool is_done = false;
+    if (job->backend->memory == VH_MEMORY_HOST && !options->seeds)
+        VH_TRY(vh_region_flood(region, rounded, &is_done));
+    if (is_done)
+        return VH_OK;
+    return vh_job_keep_seeded(job, rounded, vh_region_within(region), options->connectivity,
+                              &region->seeds, &region->bits);
 }

@@ -22,6 +22,9 @@ static inline const vh_bits *vh_region_within(const vh_region *region) {
 /* Gathers the seeds, and refuses a point whose value is outside `allowed`. */
 vh_status vh_region_start(const vh_job *job, vh_interval allowed, vh_region *region);
 vh_status vh_region_grow(vh_region *region, vh_interval interval);
+/* Tries to grow it from its point seeds by a flood fill on the host, which gives up unless the
+ * region is small. */
+vh_status vh_region_flood(vh_region *region, vh_interval interval, bool *is_done);
 
 /* Grows the region with intervals from its own mean and deviation, for --confidence. */
 vh_status vh_region_grow_by_confidence(vh_region *region);

@@ -18,7 +18,7 @@ static int64_t padded(int64_t length) {
 
 static vh_status plan(vh_context *context, const void *given, const vh_image *grid, vh_plan *plan) {
     VH_TRY(vh_require_lengths(context, grid));
-    vh_plan_mask_of_masks(plan, 3);
+    vh_plan_mask_of_masks(plan, 4.5);
     vh_image box = vh_grid_like(grid);
     for (int axis = 0; axis < 3; axis++)
         box.size[axis] = padded(grid->size[axis]);
@@ -86,6 +86,7 @@ static vh_status run(const vh_job *job) {
     vh_box box;
     vh_line_figures figures = {0};
     VH_TRY(vh_job_input_mask(job, &mask));
+    VH_TRY(vh_job_own_mask(job, job->image, &mask));
     VH_TRY(job->backend->bounding_box(job->context, &mask, &box));
     if (box.last[0] >= 0)
         VH_TRY(thin_box(job, &mask, &box, &figures));

@@ -30,6 +30,7 @@ static vh_status run(const vh_job *job) {
     distances.type = VH_FLOAT32;
     vh_bits mask;
     VH_TRY(vh_job_input_mask(job, &mask));
+    VH_TRY(vh_job_own_mask(job, job->image, &mask));
     VH_TRY(vh_job_distance(job, &mask, job->image->geometry.spacing, false, &distances));
     VH_TRY(vh_flood_from_maxima(job, &mask, &distances, depth));
     VH_TRY(vh_write_label_components(job, &(vh_label_map){job->out, INT32_MAX},

@@ -1,8 +1,8 @@
-/* Dilation by a true ball on a sheared grid, where the distance transform does not apply.
+/* Dilation by shifting the mask for each row of the ball.
  *
  * The primitive takes spans that are centred on x = 0. So the ball's rows are grouped by their
- * centres, and each group's dilation is shifted along x. A gantry tilt in the usual storage order
- * leaves every centre at 0, which needs only one pass. */
+ * centres, and each group's dilation is shifted along x. On a straight grid, or with a gantry tilt
+ * in the usual storage order, every centre is 0. */
 #include "core/memory.h"
 #include "steps/masks/ball.h"
 
@@ -12,27 +12,14 @@ enum { LONGEST_SPAN = 2 * VH_MAX_SPAN_HALF + 1 };
 
 typedef struct placed_span {
     int64_t centre;
-    vh_span span;
+    vh_ball_span span;
 } placed_span;
 
 typedef struct span_list {
     placed_span *items;
     int64_t count;
+    bool is_symmetric;
 } span_list;
-
-vh_status vh_plan_sheared_dilation(vh_context *context, const vh_ball_shape *ball,
-                                   const vh_image *grid, vh_plan *plan) {
-    int64_t reach[3];
-    const double rows = vh_clip_ball(ball, grid->size, reach);
-    plan->cpu_ns = 0.2 + 0.003 * rows;
-    if (rows <= VH_MAX_BALL_ROWS)
-        return VH_OK;
-    return vh_fail(context, VH_ERROR_DATA,
-                   "on a sheared grid, as from a CT's gantry tilt, a ball may span %d rows, and "
-                   "this one spans %.0f; give a smaller --radius, or put `resample --voxel-size "
-                   "1vox --interpolation labels` before this step",
-                   VH_MAX_BALL_ROWS, rows);
-}
 
 /* Covers the offsets from `first` to `last` with spans, which may overlap. */
 static void add_row(span_list *list, int64_t first, int64_t last, int64_t y, int64_t z) {
@@ -42,12 +29,14 @@ static void add_row(span_list *list, int64_t first, int64_t last, int64_t y, int
                                                    {(int16_t)half, (int16_t)y, (int16_t)z}};
 }
 
-/* Orders by centre, and then by decreasing length, as the primitive requires. */
+/* Orders by centre, and then as the primitive requires. */
 static int compare_spans(const void *first, const void *second) {
     const placed_span *a = first, *b = second;
     if (a->centre != b->centre)
         return a->centre < b->centre ? -1 : 1;
-    return b->span.half - a->span.half;
+    if (a->span.half != b->span.half)
+        return b->span.half - a->span.half;
+    return a->span.y != b->span.y ? a->span.y - b->span.y : a->span.z - b->span.z;
 }
 
 static vh_status list_spans(const vh_job *job, const vh_ball_shape *ball, span_list *list) {
@@ -57,6 +46,7 @@ static vh_status list_spans(const vh_job *job, const vh_ball_shape *ball, span_l
     const int64_t most = rows * (2 * reach[0] / LONGEST_SPAN + 2);
     VH_TRY(vh_scratch(job->context, VH_MEMORY_HOST, most * sizeof *list->items, &list->items));
     list->count = 0;
+    list->is_symmetric = !ball->is_sheared;
     vh_chord chord;
     for (int64_t z = -reach[2]; z <= reach[2]; z++)
         for (int64_t y = -reach[1]; y <= reach[1]; y++)
@@ -70,6 +60,7 @@ static vh_status list_spans(const vh_job *job, const vh_ball_shape *ball, span_l
 static int64_t take_group(span_list *list, vh_ball *group) {
     const int64_t centre = list->items->centre;
     group->count = 0;
+    group->is_symmetric = list->is_symmetric;
     while (list->count > 0 && list->items->centre == centre && group->count < VH_MAX_SPANS) {
         group->spans[group->count++] = list->items++->span;
         list->count--;
@@ -77,34 +68,44 @@ static int64_t take_group(span_list *list, vh_ball *group) {
     return centre;
 }
 
-vh_status vh_job_dilate_sheared(const vh_job *job, const vh_ball_shape *ball, vh_bits *bits) {
-    const vh_bits source = *bits;
+/* Dilates by the list's next group. `source` has `margin` more voxels than `out` at both ends of x.
+ */
+static vh_status dilate_by_group(const vh_job *job, span_list *list, const vh_bits *source,
+                                 int64_t margin, const vh_bits *out) {
+    vh_ball group;
+    const int64_t origin[3] = {margin + take_group(list, &group), 0, 0};
+    if (margin == 0)
+        return job->backend->dilate(job->context, source, &group, out);
+    const vh_block *mark = job->context->scratch;
+    vh_bits dilated;
+    VH_TRY(vh_job_bits_like(job, source, &dilated));
+    VH_TRY(job->backend->dilate(job->context, source, &group, &dilated));
+    VH_TRY(vh_job_crop_bits(job, &dilated, origin, out));
+    vh_scratch_release(job->context, mark);
+    return VH_OK;
+}
+
+vh_status vh_job_dilate_by_rows(const vh_job *job, const vh_ball_shape *ball, vh_bits *bits) {
+    const vh_bits given = *bits;
     VH_TRY(vh_job_bits(job, bits));
     const vh_block *mark = job->context->scratch;
     span_list list;
     VH_TRY(list_spans(job, ball, &list));
-    vh_ball group;
-    const int64_t margin = vh_max(-list.items->centre, list.items[list.count - 1].centre);
-    if (margin == 0 && list.count <= VH_MAX_SPANS) {
-        take_group(&list, &group);
-        return job->backend->dilate(job->context, &source, &group, bits);
+    const int64_t all = list.count;
+    const int64_t margin = vh_max(-list.items->centre, list.items[all - 1].centre);
+    vh_bits source = given, part;
+    if (margin > 0) {
+        source.nx += 2 * margin;
+        VH_TRY(vh_job_bits_like(job, &source, &source));
+        VH_TRY(vh_job_crop_bits(job, &given, (const int64_t[]){-margin, 0, 0}, &source));
     }
-
-    vh_job widened = *job;
-    widened.in.nx += 2 * margin;
-    vh_bits padded, dilated, shifted;
-    VH_TRY(vh_job_bits(&widened, &padded));
-    VH_TRY(vh_job_bits(&widened, &dilated));
-    VH_TRY(vh_job_bits(job, &shifted));
-    VH_TRY(vh_job_crop_bits(job, &source, (const int64_t[]){-margin, 0, 0}, &padded));
-    for (const int64_t all = list.count; list.count > 0;) {
-        const bool is_first = list.count == all;
+    VH_TRY(dilate_by_group(job, &list, &source, margin, bits));
+    if (list.count > 0)
+        VH_TRY(vh_job_bits(job, &part));
+    while (list.count > 0) {
         VH_TRY(vh_progress(job->context, 1 - (double)list.count / (double)all));
-        const int64_t origin[3] = {margin + take_group(&list, &group), 0, 0};
-        VH_TRY(job->backend->dilate(job->context, &padded, &group, &dilated));
-        VH_TRY(vh_job_crop_bits(job, &dilated, origin, is_first ? bits : &shifted));
-        if (!is_first)
-            VH_TRY(vh_job_combine(job, bits, VH_LOGIC_OR, &shifted));
+        VH_TRY(dilate_by_group(job, &list, &source, margin, &part));
+        VH_TRY(vh_job_combine(job, bits, VH_LOGIC_OR, &part));
     }
     vh_scratch_release(job->context, mark);
     return VH_OK;
