@@ -145,6 +145,6 @@ vh_status vh_gpu_status(vh_context *context, int failure) {
 #define ENTRY(name) vh::name,
 
 const vh_backend *vh_backend_cuda(void) {
-    static const vh_backend table = {VH_MEMORY_CUDA, VH_PRIMITIVES(ENTRY)};
+    static const vh_backend table = {VH_MEMORY_CUDA, VH_PRIMITIVES(ENTRY) nullptr};
     return &table;
 }

@@ -72,9 +72,10 @@ typedef struct vh_run vh_run;
 /* For vh_run_open: if the result is a mask or labels, and the step that made it does not report its
  * "voxels", vh_run_image gives it even where it could have gone straight to its file. */
 #define VH_RUN_KEEP_MASK 4U
-/* A mask that only steps on masks read is kept as one bit a voxel, which is faster. vh_run_image
- * gives NULL for it. The chain's result, and an image that is saved or measured, is never one. */
-#define VH_RUN_PACK_MASKS 8U
+/* Saves time on images that only later steps read, and vh_run_image gives NULL for those. A mask
+ * may stay one bit a voxel, and `resample` may do the work of a `gaussian` before it. The chain's
+ * result, and an image that is saved or measured, is always made. */
+#define VH_RUN_OMIT_IMAGES 8U
 
 /* Checks the chain against the input and chooses the device. `flags` is 0 or VH_RUN_... joined
  * by |. The context, the chain and any wrapped voxels must outlive the run, and steps appended

@@ -94,7 +94,7 @@ static void run_in_steps(Context &context, const Chain &chain, const Image &inpu
                          nb::list &reports) {
     vh_run *started = nullptr;
     context.work([&] {
-        return vh_run_start(context.get(), chain.get(), input.get(), VH_RUN_PACK_MASKS, &started);
+        return vh_run_start(context.get(), chain.get(), input.get(), VH_RUN_OMIT_IMAGES, &started);
     });
     const Owned<vh_run> owner(started, vh_run_free);
     const size_t length = vh_chain_length(chain.get());

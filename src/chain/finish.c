@@ -69,7 +69,7 @@ vh_status vh_run_finish(vh_run *run, vh_image **out) {
 vh_status vh_chain_run(vh_context *context, const vh_chain *chain, const vh_image *input,
                        vh_image **out) {
     vh_run *run;
-    VH_TRY(vh_run_start(context, chain, input, VH_RUN_PACK_MASKS, &run));
+    VH_TRY(vh_run_start(context, chain, input, VH_RUN_OMIT_IMAGES, &run));
     const vh_status status = vh_run_finish(run, out);
     vh_run_free(run);
     return status;

@@ -196,7 +196,7 @@ static vh_status open_run(opening *work, const vh_chain *chain, unsigned flags) 
 vh_status vh_run_open(vh_context *context, const vh_chain *chain, const char *path,
                       const vh_read_options *options, unsigned flags, vh_run **out) {
     if (!out ||
-        flags & ~(VH_RUN_SKIP_SAVES | VH_RUN_SET_CUDA | VH_RUN_KEEP_MASK | VH_RUN_PACK_MASKS))
+        flags & ~(VH_RUN_SKIP_SAVES | VH_RUN_SET_CUDA | VH_RUN_KEEP_MASK | VH_RUN_OMIT_IMAGES))
         return vh_fail(context, VH_ERROR_ARGUMENT,
                        "a run needs known flags and a place to be returned");
     opening work = {.context = context,

@@ -7,6 +7,7 @@
 #include "core/grid.h"
 #include "engine/device_choice.h"
 #include "engine/space.h"
+#include "steps/list.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -70,6 +71,8 @@ static vh_status plan_computing(planner *work, size_t index, vh_slot_plan *slot)
     if (step->fuse && index + 1 < work->chain->length)
         slot[1].is_fused = step->fuse(&options, stage[1].step);
     VH_TRY(vh_step_plan(work->context, step, &options, paths, &slot->grid, &slot->step));
+    slot[-1].is_deferred = slot->step.takes_gaussian && index > 0 &&
+                           stage[-1].step == &vh_step_gaussian && slot[-1].uses == 0;
     if (step->info.kind != VH_STEP_IMAGE)
         return VH_OK;
     if (slot->step.joins_volumes && work->chain->label_names) {
@@ -104,6 +107,7 @@ static vh_status plan_slot(planner *work, size_t index) {
     slot->step = (vh_plan){.type = slot->grid.type, .content = slot->grid.content};
     slot->uses = uses;
     slot->is_fused = is_fused;
+    slot->is_deferred = false;
 
     if (status == VH_OK && vh_step_computes(stage->step) && !is_fused)
         status = plan_computing(work, index, slot);
@@ -122,8 +126,9 @@ static void add_costs(planner *work, const vh_slot_plan *before, const vh_slot_p
     vh_chain_plan *plan = work->plan;
     const double voxels = fmax(voxels_of(&before->grid), voxels_of(&after->grid));
     work->fits_gpu &= vh_plan_fits_gpu(work->context, &before->grid, &after->step);
+    const double saved_ns = before->is_deferred ? fdim(before->step.cpu_ns, VH_SPARSE_BLUR_NS) : 0;
     *(work->fits_gpu ? &plan->total.cpu_ns : &plan->cpu_only_ns) +=
-        after->step.cpu_ns * voxels / voxels_of(&plan->slots[0].grid);
+        (after->step.cpu_ns - saved_ns) * voxels / voxels_of(&plan->slots[0].grid);
 
     /* Steps that need whole volumes on a GPU take under half as much on the CPU. */
     double bytes = voxels * (double)vh_max(SCRATCH_BYTES, after->step.whole_bytes / 2);

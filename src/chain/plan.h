@@ -6,10 +6,12 @@
 #include "chain/chain.h"
 
 typedef struct vh_slot_plan {
-    vh_plan step;         /* of the stage that leads to the slot, if it computes */
-    vh_image grid;        /* the slot's image, without voxels; it owns its label names */
-    bool is_fused;        /* the stage before has done the work of the one that leads here */
-    bool needs_voxels;    /* the image that is made here is read as more than a mask's bits */
+    vh_plan step;      /* of the stage that leads to the slot, if it computes */
+    vh_image grid;     /* the slot's image, without voxels; it owns its label names */
+    bool is_fused;     /* the stage before has done the work of the one that leads here */
+    bool is_deferred;  /* a `gaussian` leads here, and only the next stage, which can do its work,
+                          reads it */
+    bool needs_voxels; /* the image that is made here is read as more than a mask's bits */
     bool type_may_differ; /* it depends on a file whose values decide its type */
     int64_t reach[3];     /* how far from a voxel lie the inputs that it depends on */
     size_t uses;          /* by later stages that name the slot */

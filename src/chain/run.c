@@ -90,7 +90,7 @@ void vh_run_take_input(vh_run *run, vh_image *input) {
 
 vh_status vh_run_start(vh_context *context, const vh_chain *chain, const vh_image *input,
                        unsigned flags, vh_run **out) {
-    if (!chain || !input || !out || flags & ~(VH_RUN_SKIP_SAVES | VH_RUN_PACK_MASKS))
+    if (!chain || !input || !out || flags & ~(VH_RUN_SKIP_SAVES | VH_RUN_OMIT_IMAGES))
         return vh_fail(context, VH_ERROR_ARGUMENT,
                        "a run needs a chain, an input, known flags and a place to be returned");
     VH_TRY(vh_run_create(context, chain, input, flags, out));
@@ -133,14 +133,17 @@ static vh_status execute(vh_run *run, const vh_stage *stage) {
     vh_stage_bind(stage, (const vh_image *const *)run->arguments, &options, paths);
     if (vh_run_does_next_too(run))
         stage->step->fuse(&options, stage[1].step);
+    const bool makes_result = vh_made_at(run->chain, run->length) == run->stages_done + 1;
     vh_execution execution = {.step = stage->step,
                               .options = &options,
                               .paths = paths,
+                              .gaussian = run->gaussian,
                               .memory = run->memory,
                               .input = vh_image_retain(run->current),
                               .into = run->into,
-                              .may_pack = run->flags & VH_RUN_PACK_MASKS &&
+                              .may_pack = run->flags & VH_RUN_OMIT_IMAGES &&
                                           !run->plan->slots[run->stages_done + 1].needs_voxels,
+                              .may_share = !makes_result,
                               .for_host = run->for_host,
                               .outputs = run->flags & VH_RUN_SKIP_SAVES ? NULL : &run->outputs};
     context->task = stage->step->info.name;
@@ -148,6 +151,7 @@ static vh_status execute(vh_run *run, const vh_stage *stage) {
     context->evict_images = evict_images;
     context->evict_user = run;
     const vh_status status = vh_step_run(context, &execution);
+    run->gaussian = NULL;
     context->origin = NULL;
     context->evict_images = NULL;
     run->memory = execution.memory;
@@ -240,8 +244,13 @@ static vh_status run_stage(vh_run *run, const vh_stage *stage) {
     VH_TRY(
         vh_report_begin(context, stage->step->info.name, run->current ? run->current->size[3] : 1));
     context->report.device = run->memory == VH_MEMORY_CUDA ? VH_DEVICE_CUDA : VH_DEVICE_CPU;
+    const vh_slot_plan *planned = &run->plan->slots[run->stages_done + 1];
+    if (planned->is_deferred && run->flags & VH_RUN_OMIT_IMAGES) {
+        run->gaussian = (const vh_gaussian_options *)&stage->options;
+        return VH_OK;
+    }
     if (vh_step_computes(stage->step))
-        return run->plan->slots[run->stages_done + 1].is_fused ? VH_OK : compute(run, stage);
+        return planned->is_fused ? VH_OK : compute(run, stage);
     switch (stage->step->info.kind) {
     case VH_STEP_RECALL:
         return recall(run, stage);
@@ -265,7 +274,7 @@ vh_status vh_run_advance(vh_run *run) {
 }
 
 const vh_image *vh_run_image(const vh_run *run) {
-    return run->current && run->current->is_packed ? NULL : run->current;
+    return run->gaussian || (run->current && run->current->is_packed) ? NULL : run->current;
 }
 
 void vh_streamed_clear(vh_streamed *streamed) {

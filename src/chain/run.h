@@ -37,6 +37,7 @@ struct vh_run {
     vh_file_part part; /* what was chosen of the input's file */
     bool ended;        /* by a failure, or vh_run_finish */
     vh_image *current;
+    const vh_gaussian_options *gaussian; /* the last stage's, if the next is to blur `current` */
     vh_shown shown;
     vh_image *arguments[VH_MAX_OPTIONS]; /* of the step at hand */
     vh_image *into;                      /* where the last step is to put its result, or NULL */

@@ -107,6 +107,15 @@ vh_status vh_image_create_like(vh_context *context, const vh_image *like, vh_mem
     return make_image(context, like->type, 4, like->size, like->is_packed, memory, NULL, out);
 }
 
+vh_status vh_image_share_voxels(vh_context *context, const vh_image *image, vh_image **out) {
+    VH_TRY(vh_image_create_grid(context, image->type, 4, image->size, out));
+    (*out)->data = image->data;
+    (*out)->block = image->block ? vh_block_share(image->block) : NULL;
+    (*out)->memory = image->memory;
+    (*out)->gpu = image->gpu;
+    return VH_OK;
+}
+
 vh_status vh_image_wrap(vh_context *context, vh_type type, int rank, const int64_t *size,
                         vh_memory memory, void *voxels, vh_image **out) {
     if (!voxels || (vh_type_size(type) && (uintptr_t)voxels % vh_type_size(type)))

@@ -111,6 +111,8 @@ vh_image vh_grid_like(const vh_image *like);
 /* Creates an image with the type, size and packing of `like`, and no geometry. */
 vh_status vh_image_create_like(vh_context *context, const vh_image *like, vh_memory memory,
                                vh_image **out);
+/* Creates an image with no geometry whose voxels are those of `image`. Neither may be written. */
+vh_status vh_image_share_voxels(vh_context *context, const vh_image *image, vh_image **out);
 /* Allocates the voxels of an image that is only a grid. */
 vh_status vh_image_allocate(vh_context *context, vh_image *image, vh_memory memory);
 

@@ -75,14 +75,26 @@ static vh_block *reuse(vh_pool *pool, size_t bytes, size_t slack) {
     return block;
 }
 
+/* Returns the idle bytes that may stay beside a new block. A chain needs blocks of many sizes in
+ * turn, so the pool may hold twice the most ever used. */
+static size_t idle_room(const vh_pool *pool, size_t bytes) {
+    const size_t used = pool->used_bytes + bytes;
+    return used < pool->peak_bytes ? 2 * pool->peak_bytes - used : pool->peak_bytes;
+}
+
+/* A full pool gives a much larger block, rather than free one that a repeated chain needs again. */
+static size_t slack_for(const vh_pool *pool, size_t bytes) {
+    size_t idle = 0;
+    for (const vh_block *block = pool->idle; block; block = block->next)
+        idle += block->bytes;
+    return idle > idle_room(pool, bytes) ? 3 * bytes : bytes / 4;
+}
+
 static vh_block *make_block(vh_pool *pool, size_t bytes, size_t room) {
     vh_block *block = bytes <= room ? malloc(sizeof *block) : NULL;
     if (!block)
         return NULL;
-    /* A chain needs blocks of many sizes in turn, so the pool may hold twice the most ever used. */
-    const size_t used = pool->used_bytes + bytes;
-    const size_t idle = used < pool->peak_bytes ? 2 * pool->peak_bytes - used : pool->peak_bytes;
-    trim(pool, vh_min_size(room - bytes, idle));
+    trim(pool, vh_min_size(room - bytes, idle_room(pool, bytes)));
     *block = (vh_block){.data = allocate(pool, bytes), .bytes = bytes, .pool = pool};
     if (!block->data) {
         trim(pool, 0);
@@ -152,7 +164,8 @@ vh_status vh_block_acquire(vh_context *context, vh_memory memory, size_t bytes, 
 
     pthread_mutex_lock(&pool->lock);
     /* Under a limit, what fits must not depend on which blocks happen to be idle. */
-    vh_block *block = bytes <= room ? reuse(pool, bytes, limited ? 0 : bytes / 4) : NULL;
+    const size_t slack = limited ? 0 : slack_for(pool, bytes);
+    vh_block *block = bytes <= room ? reuse(pool, bytes, slack) : NULL;
     if (!block)
         block = make_block(pool, bytes, room);
     if (block)
@@ -183,12 +196,23 @@ static void unlock_pool(vh_pool *pool) {
         free(pool);
 }
 
+vh_block *vh_block_share(vh_block *block) {
+    pthread_mutex_lock(&block->pool->lock);
+    block->sharers++;
+    pthread_mutex_unlock(&block->pool->lock);
+    return block;
+}
+
 void vh_block_release(vh_block *block) {
     vh_pool *pool = block->pool;
     pthread_mutex_lock(&pool->lock);
-    pool->used_bytes -= block->bytes;
-    block->next = pool->idle;
-    pool->idle = block;
+    if (block->sharers > 0) {
+        block->sharers--;
+    } else {
+        pool->used_bytes -= block->bytes;
+        block->next = pool->idle;
+        pool->idle = block;
+    }
     unlock_pool(pool);
 }
 

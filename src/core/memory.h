@@ -10,12 +10,16 @@ VH_BEGIN_C
 struct vh_block {
     void *data; /* aligned to at least 64 bytes */
     size_t bytes;
+    int sharers; /* its holders besides the first, counted under the pool's lock */
     vh_pool *pool;
     vh_block *next;
 };
 
 vh_status vh_block_acquire(vh_context *context, vh_memory memory, size_t bytes, vh_block **out);
-/* Returns a block to its pool. Any thread may call this, even after the context is freed. */
+/* Adds a holder, who must also release it. */
+vh_block *vh_block_share(vh_block *block);
+/* Returns a block to its pool, unless it has another holder. Any thread may call this, even after
+ * the context is freed. */
 void vh_block_release(vh_block *block);
 
 /* Allocates scratch memory, and stores its address in the pointer that `pointer` points to. The

@@ -12,6 +12,7 @@
 
 #define VH_DECLARE(entry) __typeof__(*((vh_backend *)0)->entry) VH_CPU(entry);
 VH_PRIMITIVES(VH_DECLARE)
+VH_DECLARE(resample_blurred)
 __typeof__(VH_CPU(median)) VH_CPU(median8), VH_CPU(median16), VH_CPU(median32);
 
 /* This callback processes the rows [first, end). A row is the voxels that share y and z. */

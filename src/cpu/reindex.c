@@ -74,7 +74,8 @@ VH_INLINE void transpose_tile(size_t size, const vh_gather *gather, vh_tile tile
     for (int64_t first = 0; first < height; first += (int64_t)square) {
         char rows[VH_SQUARE_BYTES * SIDE];
         for (int64_t x = 0; x < width; x += (int64_t)square)
-            vh_transpose_square(size, lines + x * pitch + first * size, rows + x * size, pitch);
+            vh_transpose_square(size, lines + x * pitch + first * size, pitch, rows + x * size,
+                                pitch);
         for (int64_t row = 0; row < vh_min((int64_t)square, height - first); row++)
             memcpy(to + (first + row) * out_pitch, rows + row * pitch, width * size);
     }

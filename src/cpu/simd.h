@@ -95,14 +95,15 @@ VH_INLINE void vh_keep_winners(vh_floats scores, int32_t label, float *best, int
 
 enum { VH_SQUARE_BYTES = 16 };
 
-/* Transposes a square of voxels of `size` bytes, whose rows are VH_SQUARE_BYTES long. The rows of
- * both squares lie `pitch` bytes apart. */
-VH_INLINE void vh_transpose_square(size_t size, const char *from, char *to, size_t pitch) {
+/* Transposes a square of voxels of `size` bytes, whose rows are VH_SQUARE_BYTES long. The
+ * pitches are in bytes. */
+VH_INLINE void vh_transpose_square(size_t size, const char *from, size_t from_pitch, char *to,
+                                   size_t to_pitch) {
     const size_t side = VH_SQUARE_BYTES / size;
 #if defined(VH_ISA_AVX2) || defined(VH_ISA_AVX512)
     __m128i rows[VH_SQUARE_BYTES], mixed[VH_SQUARE_BYTES];
     for (size_t row = 0; row < side; row++)
-        rows[row] = _mm_loadu_si128((const void *)(from + row * pitch));
+        rows[row] = _mm_loadu_si128((const void *)(from + row * from_pitch));
 #pragma GCC unroll 4
     for (int round = 0; round < __builtin_ctzl(side); round++) {
         for (size_t row = 0; row < side / 2; row++) {
@@ -118,11 +119,12 @@ VH_INLINE void vh_transpose_square(size_t size, const char *from, char *to, size
             rows[row] = mixed[row];
     }
     for (size_t row = 0; row < side; row++)
-        _mm_storeu_si128((void *)(to + row * pitch), rows[row]);
+        _mm_storeu_si128((void *)(to + row * to_pitch), rows[row]);
 #else
     for (size_t row = 0; row < side; row++)
         for (size_t column = 0; column < side; column++)
-            memcpy(to + row * pitch + column * size, from + column * pitch + row * size, size);
+            memcpy(to + row * to_pitch + column * size, from + column * from_pitch + row * size,
+                   size);
 #endif
 }
 

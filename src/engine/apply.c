@@ -70,8 +70,15 @@ static int64_t job_count(const attempt *work) {
     return work->plan.joins_volumes ? 1 : work->execution->input->size[3];
 }
 
+static bool shares_voxels(const attempt *work) {
+    return work->execution->may_share && work->plan.only_moves &&
+           vh_change_is_identity(&work->plan.grid, work->execution->input->size);
+}
+
 static vh_status create_result(vh_context *context, attempt *work, vh_memory memory) {
     const vh_execution *execution = work->execution;
+    if (shares_voxels(work))
+        return vh_image_share_voxels(context, work->placed, &work->result);
     const int64_t *size = work->plan.grid.size;
     const vh_image shape = {.type = work->plan.type,
                             .is_packed = execution->may_pack && work->plan.writes_bits,
@@ -101,7 +108,7 @@ static vh_status place_and_run(vh_context *context, const vh_backend *backend, a
     const vh_step *step = execution->step;
     const bool makes_image = step->info.kind == VH_STEP_IMAGE;
     /* Allocate the result first if possible, so that a full GPU is detected before any upload. */
-    if (makes_image && !work->plan.is_provisional)
+    if (makes_image && !work->plan.is_provisional && !shares_voxels(work))
         VH_TRY(create_result(context, work, backend->memory));
     VH_TRY(place_input(context, work, backend->memory));
 
@@ -118,6 +125,7 @@ static vh_status place_and_run(vh_context *context, const vh_backend *backend, a
                   .given_options = execution->options,
                   .state = state,
                   .volumes = job_count(work),
+                  .gaussian = execution->gaussian,
                   .result_names = &work->result_names,
                   .outputs = execution->outputs};
     job.in = vh_job_volume(&job, job.image);

@@ -104,6 +104,12 @@ vh_status vh_job_crop_bits(const vh_job *job, const vh_bits *bits, const int64_t
     return job->backend->logic(job->context, &crop, out);
 }
 
+vh_status vh_job_move_voxels(const vh_job *job) {
+    if (job->out.data == job->in.data)
+        return VH_OK;
+    return job->backend->reindex(job->context, &job->in, &job->plan->grid.map, 0, &job->out);
+}
+
 vh_status vh_job_report_non_zero(const vh_job *job) {
     vh_bits set;
     int64_t count;

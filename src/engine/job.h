@@ -59,6 +59,9 @@ vh_status vh_job_copy_bits(const vh_job *job, const vh_bits *bits, const vh_bits
 vh_status vh_job_crop_bits(const vh_job *job, const vh_bits *bits, const int64_t origin[3],
                            const vh_bits *out);
 
+/* Does the work of a step whose plan has `only_moves`. */
+vh_status vh_job_move_voxels(const vh_job *job);
+
 /* Reports the number of non-zero voxels in the job's output as the result "voxels". */
 vh_status vh_job_report_non_zero(const vh_job *job);
 /* Writes the bits to the job's output as a mask, and reports their count as "voxels". The bits must

@@ -71,8 +71,15 @@ typedef struct vh_plan {
     bool writes_bits;     /* its result comes from vh_job_write_mask */
     bool reads_bits;      /* it reads its input only with vh_job_input_mask or vh_job_mask */
     bool reads_mask_bits; /* it reads the masks among its options only with vh_job_mask */
+    /* The result is the input's voxels on the plan's grid. If that is the input's own grid, the
+     * job's output may be its input, and must then be left alone. */
+    bool only_moves;
+    bool takes_gaussian; /* it gains by doing the work of a `gaussian` that comes before it */
     bool one_pass; /* one primitive reads the input and writes the output, so slabs can overlap */
 } vh_plan;
+
+/* This is the cpu_ns of a Gaussian whose work the next step does. */
+#define VH_SPARSE_BLUR_NS 0.7
 
 /* A job is a step's work on one volume. The input, and the label and value images among the
  * options, are in the back end's memory and on the same grid. */
@@ -88,7 +95,8 @@ typedef struct vh_job {
     void *state;                 /* VH_STATE_BYTES that start as 0 and last for all volumes */
     int64_t volume, volumes;
     vh_volume in, out;
-    vh_image *packed_result; /* the image of `out`, if that is packed */
+    const vh_gaussian_options *gaussian; /* as in vh_execution */
+    vh_image *packed_result;             /* the image of `out`, if that is packed */
     /* The result's label names, which start as planned. A step that renumbers labels replaces them
      * with vh_label_names_assign, and must not be VH_CUT_FREELY. Later steps are still planned with
      * the first names, so they can check there that a name exists, but not use its number. */
@@ -217,13 +225,16 @@ typedef struct vh_execution {
     const vh_step *step;
     const void *options;
     const char *const *paths; /* as for vh_step_plan */
-    vh_memory memory;         /* where to work; it becomes the host if the CPU has to take over */
-    vh_image *input;          /* a reference, replaced by one in the memory that the step used */
+    /* NULL, or a blur that the step is to apply first, because its plan has `takes_gaussian`. */
+    const vh_gaussian_options *gaussian;
+    vh_memory memory; /* where to work; it becomes the host if the CPU has to take over */
+    vh_image *input;  /* a reference, replaced by one in the memory that the step used */
     /* This optional image has the result's type and size. The step writes directly into it if it is
      * in the step's memory and overlaps no input. */
     vh_image *into;
-    bool may_pack; /* the result may be a packed image */
-    bool for_host; /* the result is wanted on the host, so its download may overlap the work */
+    bool may_pack;  /* the result may be a packed image */
+    bool may_share; /* the result may share the input's voxels */
+    bool for_host;  /* the result is wanted on the host, so its download may overlap the work */
     struct vh_outputs *outputs; /* as in vh_job */
     vh_image *result;           /* a new reference; NULL unless the step makes an image */
 } vh_execution;

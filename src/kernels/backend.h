@@ -263,9 +263,15 @@ typedef struct vh_backend {
     vh_status (*shrink_for_bias)(vh_context *context, vh_bias_shrinking *shrinking);
     vh_status (*fit_bias)(vh_context *context, vh_bias_fit *fit);
     vh_status (*apply_bias)(vh_context *context, vh_bias_correction *correction);
+
+    /* Only the CPU has this. It gives the bits of `convolve` and then a linear `resample` that
+     * stays inside the input, but blurs only the voxels that are read. */
+    vh_status (*resample_blurred)(vh_context *context, const vh_volume *in,
+                                  const vh_kernel kernels[3], vh_border border,
+                                  const vh_axis_map axes[3], const vh_volume *out);
 } vh_backend;
 
-/* This lists the members of vh_backend, in order. */
+/* This lists the members that every back end has, in order. */
 /* clang-format off */
 #define VH_PRIMITIVES(X) \
     X(convolve) X(median) X(stencil) X(gradient) \

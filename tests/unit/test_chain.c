@@ -72,7 +72,7 @@ START_TEST(packed_masks_give_the_same_result) {
     int packed[2] = {0, 0};
     for (int packs = 0; packs < 2; packs++) {
         vh_run *run;
-        ASSERT_OK(vh_run_start(context, chain, input, packs ? VH_RUN_PACK_MASKS : 0, &run));
+        ASSERT_OK(vh_run_start(context, chain, input, packs ? VH_RUN_OMIT_IMAGES : 0, &run));
         for (size_t index = 0; index < vh_chain_length(chain); index++) {
             ASSERT_OK(vh_run_step(run));
             packed[packs] += vh_run_image(run) == NULL;

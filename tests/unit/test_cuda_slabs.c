@@ -173,6 +173,17 @@ START_TEST(waiting_images_make_way_for_a_step) {
 }
 END_TEST
 
+/* The named images share their voxels, which leave the GPU only with the last of them. */
+START_TEST(images_with_shared_voxels_make_way_too) {
+    prepare("cast --type int32 as a nan --to 0 as b crop as c threshold --lower 50 distance "
+            "plus @a minus @b plus @c gaussian --sigma 2 resample --voxel-size 4 "
+            "--interpolation linear",
+            0);
+    vh_context_set_gpu_memory(context, _i * 17 * vh_image_voxel_count(input));
+    assert_runs_on(VH_DEVICE_CUDA);
+}
+END_TEST
+
 START_TEST(a_chain_holds_only_what_it_still_needs) {
     vh_image *positive = draw(size, TISSUE);
     make_mask_argument(positive);
@@ -292,6 +303,7 @@ int main(void) {
     add_slow_loop_test(tests, cuda_says_how_much_is_enough_and_auto_takes_the_cpu,
                        VH_COUNT(too_large));
     tcase_add_test(tests, waiting_images_make_way_for_a_step);
+    tcase_add_loop_test(tests, images_with_shared_voxels_make_way_too, 0, 2);
     tcase_add_loop_test(tests, a_chain_holds_only_what_it_still_needs, 0, 2);
     tcase_add_test(tests, a_step_that_starts_again_gives_its_notes_once);
     tcase_add_loop_test(tests, a_lone_filter_streams_even_if_it_fits, 0, 4);

@@ -172,7 +172,7 @@ static json_t *run_chain(job *work, vh_context *context) {
     measurements_free(&work->rows); /* An earlier try may have left some. */
     vh_run *run = NULL;
     vh_status status = vh_run_open(context, one->chain, one->input, &one->read,
-                                   VH_RUN_KEEP_MASK | VH_RUN_PACK_MASKS, &run);
+                                   VH_RUN_KEEP_MASK | VH_RUN_OMIT_IMAGES, &run);
     if (status == VH_OK) {
         vh_run_set_approval(run, approve, work);
         status = run_steps(work, context, run, &found);

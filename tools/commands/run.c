@@ -119,7 +119,7 @@ static exit_status open_run(vh_context *context, const arguments *args, const vh
     TRY(checked(context,
                 vh_context_set_device(context, on_gpu ? VH_DEVICE_AUTO : args->device, args->gpu)));
     TRY(checked(context, vh_run_open(context, chain, args->operand, &args->read,
-                                     VH_RUN_PACK_MASKS | (on_gpu ? VH_RUN_SET_CUDA : 0), run)));
+                                     VH_RUN_OMIT_IMAGES | (on_gpu ? VH_RUN_SET_CUDA : 0), run)));
     const int64_t nan_count = (int64_t)vh_context_result(context, "nan_voxels");
     note_nan_count(args->operand, nan_count);
     add_input_json(args->operand, nan_count, vh_context_report(context)->compute_ms);

@@ -1,6 +1,7 @@
 #include "steps/common/kernel.h"
 
 #include "core/memory.h"
+#include "engine/space.h"
 #include "util/elementary.h"
 
 #include <stdlib.h>
@@ -41,5 +42,19 @@ vh_status vh_make_kernel(vh_context *context, vh_weight_fn weight_at, double par
     for (int64_t tap = 0; tap < taps; tap++)
         weights[tap] = (float)(sums[tap] / total);
     *kernel = (vh_kernel){weights, radius};
+    return VH_OK;
+}
+
+double vh_gaussian_radius(const vh_gaussian_options *options, const vh_image *grid, int axis) {
+    return floor(options->truncate * vh_length_in_voxels(grid, options->sigma, axis) + 0.5);
+}
+
+vh_status vh_gaussian_kernels(vh_context *context, const vh_gaussian_options *options,
+                              const vh_image *grid, vh_kernel kernels[3]) {
+    for (int axis = 0; axis < 3; axis++)
+        VH_TRY(vh_make_kernel(context, vh_gaussian_weight,
+                              vh_length_in_voxels(grid, options->sigma, axis),
+                              (int64_t)vh_gaussian_radius(options, grid, axis), grid->size[axis],
+                              options->border, &kernels[axis]));
     return VH_OK;
 }

@@ -1,6 +1,5 @@
 #include "core/geometry.h"
 #include "engine/options.h"
-#include "engine/space.h"
 #include "steps/common/kernel.h"
 
 enum { MAX_RADIUS = 1000000 };
@@ -15,8 +14,7 @@ static vh_status plan(vh_context *context, const void *given, const vh_image *gr
     plan->one_pass = true;
     plan->cpu_ns = 0.5;
     for (int axis = 0; axis < 3; axis++) {
-        const double radius =
-            floor(options->truncate * vh_length_in_voxels(grid, options->sigma, axis) + 0.5);
+        const double radius = vh_gaussian_radius(options, grid, axis);
         if (!(radius <= MAX_RADIUS))
             return vh_fail(
                 context, VH_ERROR_ARGUMENT,
@@ -32,10 +30,7 @@ static vh_status plan(vh_context *context, const void *given, const vh_image *gr
 static vh_status run(const vh_job *job) {
     const vh_gaussian_options *options = job->options;
     vh_kernel kernels[3];
-    for (int axis = 0; axis < 3; axis++)
-        VH_TRY(vh_make_kernel(
-            job->context, vh_gaussian_weight, vh_length_in_voxels(job->image, options->sigma, axis),
-            job->plan->halo[axis], job->image->size[axis], options->border, &kernels[axis]));
+    VH_TRY(vh_gaussian_kernels(job->context, options, job->image, kernels));
     return job->backend->convolve(job->context, &job->in, kernels, options->border, &job->out);
 }
 

@@ -25,6 +25,7 @@ static vh_status check(vh_context *context, const void *given) {
 static vh_status plan(vh_context *context, const void *given, const vh_image *grid, vh_plan *plan) {
     const vh_crop_options *options = given;
     plan->is_provisional = !has_box(options);
+    plan->only_moves = plan->reads_mask_bits = true;
     plan->cpu_ns = 0.3;
     vh_box box;
     for (int axis = 0; axis < 3; axis++) {
@@ -74,7 +75,7 @@ static vh_status run(const vh_job *job) {
         const int64_t index = change->map.start[axis] + (name < 3 ? 0 : change->size[axis] - 1);
         vh_report_add(job->context, names[name], (double)index);
     }
-    return job->backend->reindex(job->context, &job->in, &change->map, 0, &job->out);
+    return vh_job_move_voxels(job);
 }
 
 static const vh_option option_list[] = {

@@ -9,6 +9,10 @@
  * also the longest radius that `convolve` does in one pass. */
 enum { SPLINE_RADIUS = 8 };
 
+/* Blurring only the voxels that are read pays off if that is at most a third of each slice. The
+ * other two limits keep its tiles small. */
+enum { SPARSE_GAIN = 3, MOST_SPARSE_STEP = 32, MOST_SPARSE_RADIUS = 64 };
+
 /* The cubic B-spline's coefficients are the voxels convolved with the powers of this pole. */
 static const double spline_pole = -0.2679491924311227; /* the square root of 3, less 2 */
 
@@ -41,13 +45,41 @@ static vh_status filter(const vh_job *job, const vh_kernel kernels[3], vh_border
     return job->backend->convolve(job->context, &before, kernels, border, volume);
 }
 
-static vh_status blur(const vh_job *job, const vh_resampling *how, vh_volume *volume) {
+typedef struct blur {
     vh_kernel kernels[3];
+    vh_border border;
+} blur;
+
+static vh_status make_blur(const vh_job *job, const vh_resampling *how, blur *made) {
+    made->border = job->gaussian ? job->gaussian->border : VH_BORDER_MIRROR;
+    if (job->gaussian)
+        return vh_gaussian_kernels(job->context, job->gaussian, job->image, made->kernels);
     for (int axis = 0; axis < 3; axis++)
         VH_TRY(vh_make_kernel(job->context, vh_gaussian_weight, antialias_sigma(how, axis),
-                              antialias_radius(how, axis), how->sampling.in[axis], VH_BORDER_MIRROR,
-                              &kernels[axis]));
-    return filter(job, kernels, VH_BORDER_MIRROR, volume);
+                              antialias_radius(how, axis), how->sampling.in[axis], made->border,
+                              &made->kernels[axis]));
+    return VH_OK;
+}
+
+bool vh_reads_few_voxels(const vh_resampling *how) {
+    const vh_sampling *sampling = &how->sampling;
+    if (how->interpolation != VH_INTERPOLATION_LINEAR || !sampling->is_separable)
+        return false;
+    double share = fmax(1, (double)sampling->out[sampling->follows[2]] / (double)sampling->in[2]);
+    for (int axis = 0; axis < 2; axis++) {
+        const double step = fabs(sampling->rows[axis][sampling->follows[axis]]);
+        if (step < 2 || step > MOST_SPARSE_STEP)
+            return false;
+        share *= 2 / step;
+    }
+    return SPARSE_GAIN * share <= 1 && !vh_sampling_reaches_outside(sampling);
+}
+
+static bool blurs_sparsely(const vh_job *job, const vh_resampling *how, const blur *first) {
+    const vh_kernel *kernels = first->kernels;
+    return job->backend->resample_blurred && vh_reads_few_voxels(how) &&
+           vh_max(kernels[0].radius, vh_max(kernels[1].radius, kernels[2].radius)) <=
+               MOST_SPARSE_RADIUS;
 }
 
 static vh_status find_coefficients(const vh_job *job, const vh_sampling *sampling,
@@ -61,9 +93,10 @@ static vh_status find_coefficients(const vh_job *job, const vh_sampling *samplin
     return filter(job, kernels, VH_BORDER_REFLECT, volume);
 }
 
-/* The primitives keep the order of the input's axes, so another order takes a pass of its own. */
+/* The primitives keep the order of the input's axes, so another order takes a pass of its own.
+ * `sparse` is NULL, or a blur that is still to be done. */
 static vh_status separable(const vh_job *job, const vh_resampling *how, const vh_stack *in,
-                           bool takes_argmax, const vh_volume *out) {
+                           const blur *sparse, bool takes_argmax, const vh_volume *out) {
     const vh_backend *backend = job->backend;
     const int *follows = how->sampling.follows;
     const int64_t *size = how->sampling.out;
@@ -77,19 +110,28 @@ static vh_status separable(const vh_job *job, const vh_resampling *how, const vh
     vh_volume made = {out->data, out->type, size[follows[0]], size[follows[1]], size[follows[2]]};
     if (permutes)
         VH_TRY(vh_scratch(job->context, backend->memory, vh_volume_bytes(&made), &made.data));
-    VH_TRY((takes_argmax ? backend->resample_argmax : backend->resample)(job->context, in, &maps,
-                                                                         &made));
+    if (sparse)
+        VH_TRY(backend->resample_blurred(job->context, &in->first, sparse->kernels, sparse->border,
+                                         maps.axes, &made));
+    else
+        VH_TRY((takes_argmax ? backend->resample_argmax : backend->resample)(job->context, in,
+                                                                             &maps, &made));
     return permutes ? backend->reindex(job->context, &made, &order, 0, out) : VH_OK;
 }
 
 static vh_status interpolate(const vh_job *job, const vh_resampling *how, vh_volume in,
                              const vh_volume *out) {
-    if (blurs(how))
-        VH_TRY(blur(job, how, &in));
+    if (job->gaussian || blurs(how)) {
+        blur first;
+        VH_TRY(make_blur(job, how, &first));
+        if (blurs_sparsely(job, how, &first))
+            return separable(job, how, (vh_stack[]){vh_stack_of(&in)}, &first, false, out);
+        VH_TRY(filter(job, first.kernels, first.border, &in));
+    }
     if (how->interpolation == VH_INTERPOLATION_CUBIC)
         VH_TRY(find_coefficients(job, &how->sampling, &in));
     if (how->sampling.is_separable)
-        return separable(job, how, (vh_stack[]){vh_stack_of(&in)}, false, out);
+        return separable(job, how, (vh_stack[]){vh_stack_of(&in)}, NULL, false, out);
     vh_affine affine = {.interpolation = how->interpolation, .outside = how->outside};
     vh_sampling_matrix(&how->sampling, affine.matrix);
     return job->backend->resample_affine(job->context, &in, &affine, out);
@@ -108,7 +150,7 @@ static vh_status decode(const vh_job *job, vh_volume *volume) {
                                .interpolation = VH_INTERPOLATION_LINEAR};
     VH_TRY(
         vh_scratch_volume(job->context, job->backend->memory, &encoded.first, VH_FLOAT32, volume));
-    return separable(job, &how, &encoded, false, volume);
+    return separable(job, &how, &encoded, NULL, false, volume);
 }
 
 static bool has_fused_kernel(const vh_resampling *how) {
@@ -142,7 +184,7 @@ static vh_status argmax_by_volume(const vh_job *job, const vh_resampling *how) {
 vh_status vh_interpolate_argmax(const vh_job *job, const vh_resampling *how) {
     if (!has_fused_kernel(how))
         return argmax_by_volume(job, how);
-    return separable(job, how, (vh_stack[]){vh_image_stack(job->image)}, true, &job->out);
+    return separable(job, how, (vh_stack[]){vh_image_stack(job->image)}, NULL, true, &job->out);
 }
 
 double vh_interpolation_ns(const vh_resampling *how, bool takes_argmax) {
@@ -154,6 +196,8 @@ double vh_interpolation_ns(const vh_resampling *how, bool takes_argmax) {
         out *= (double)sampling->out[axis];
         filter_ns += 0.2 * (double)antialias_radius(how, axis);
     }
+    if (vh_reads_few_voxels(how))
+        filter_ns = fmin(filter_ns, VH_SPARSE_BLUR_NS);
     if (takes_argmax && has_fused_kernel(how))
         return 0.3 * in + 0.2 * out;
     const double each = (sampling->is_separable ? separable_ns : affine_ns)[how->interpolation];

@@ -17,6 +17,9 @@ vh_status vh_interpolate(const vh_job *job, const vh_resampling *how);
 /* Writes the argmax of all the image's resampled volumes to the job's output. */
 vh_status vh_interpolate_argmax(const vh_job *job, const vh_resampling *how);
 
+/* Returns whether it reads so little of the input that the CPU gains by blurring only that. */
+bool vh_reads_few_voxels(const vh_resampling *how);
+
 /* Estimates the time of either for one volume on one core. */
 double vh_interpolation_ns(const vh_resampling *how, bool takes_argmax);
 

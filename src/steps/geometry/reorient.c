@@ -20,12 +20,10 @@ static vh_status plan(vh_context *context, const void *given, const vh_image *gr
         plan->grid.map.start[axis] = flipped ? grid->size[from] - 1 : 0;
         plan->grid.size[axis] = grid->size[from];
     }
-    plan->cpu_ns = plan->grid.map.from[0] == 0 ? 0.3 : 1;
+    plan->only_moves = true;
+    if (!vh_change_is_identity(&plan->grid, grid->size))
+        plan->cpu_ns = plan->grid.map.from[0] == 0 ? 0.3 : 1;
     return VH_OK;
-}
-
-static vh_status run(const vh_job *job) {
-    return job->backend->reindex(job->context, &job->in, &job->plan->grid.map, 0, &job->out);
 }
 
 static const vh_option option_list[] = {
@@ -51,7 +49,7 @@ const vh_step vh_step_reorient = {
     .changes_grid = true,
     .check = check,
     .plan = plan,
-    .run = run,
+    .run = vh_job_move_voxels,
 };
 
 vh_status vh_reorient(vh_context *context, const vh_image *image,

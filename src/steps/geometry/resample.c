@@ -99,6 +99,9 @@ static vh_status plan(vh_context *context, const void *given, const vh_image *gr
     plan->keeps_labels = !options->argmax && !VH_BLENDS(how.interpolation);
     if (options->argmax)
         return vh_plan_argmax(context, grid, plan);
+    /* `auto`, and the value beyond the image, would depend on the blurred voxels. */
+    plan->takes_gaussian = options->interpolation != VH_INTERPOLATION_AUTO && !options->like &&
+                           !options->antialias && vh_reads_few_voxels(&how);
     if (VH_BLENDS(how.interpolation)) {
         plan->type = VH_FLOAT32;
         plan->content = VH_CONTENT_VALUES;

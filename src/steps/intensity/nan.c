@@ -2,7 +2,8 @@
 
 static vh_status plan(vh_context *context, const void *given, const vh_image *grid, vh_plan *plan) {
     plan->cut = VH_CUT_FREELY;
-    plan->cpu_ns = 0.9;
+    plan->only_moves = grid->type != VH_FLOAT32;
+    plan->cpu_ns = plan->only_moves ? 0 : 0.9;
     return VH_OK;
 }
 
@@ -12,6 +13,8 @@ static vh_status run(const vh_job *job) {
     if (job->in.type == VH_FLOAT32)
         VH_TRY(job->backend->value_range(job->context, &job->in, NULL, &range));
     vh_report_add(job->context, "replaced", (double)range.nan_count);
+    if (job->out.data == job->in.data)
+        return VH_OK;
     const vh_mapping mapping = {.kind = VH_MAP_COPY, .for_nan = options->to};
     return job->backend->map(job->context, &job->in, &mapping, NULL, &job->out);
 }
