@@ -4,13 +4,13 @@
 
 #include "io/convert/colours.h"
 
-enum { VH_PALETTE_SIZE = 256 };
+enum { VH_PNG_PALETTE_SIZE = 256 };
 
 typedef struct vh_palette {
     int count;
-    vh_colour colours[VH_PALETTE_SIZE];
+    vh_colour colours[VH_PNG_PALETTE_SIZE];
     /* vh_palette_examine fills these in. */
-    bool is_used[VH_PALETTE_SIZE];
+    bool is_used[VH_PNG_PALETTE_SIZE];
     bool is_photograph;
 } vh_palette;
 

@@ -160,7 +160,7 @@ static vh_status check_values(const stack *job) {
     const vh_reading *request = job->request;
     VH_TRY(check_one_scale(job));
     if (request->image->content == VH_CONTENT_LABELS) {
-        for (int index = 0; index < VH_PALETTE_SIZE; index++)
+        for (int index = 0; index < VH_PNG_PALETTE_SIZE; index++)
             VH_TRY(check_label(job, index));
         if (!request->options.labels)
             vh_note(request->context,
