@@ -57,90 +57,6 @@ START_TEST(a_chain_equals_its_steps_called_one_by_one) {
 }
 END_TEST
 
-/* Packed masks go into steps on masks, onto another grid, and into a step that needs voxels. */
-START_TEST(packed_masks_give_the_same_result) {
-    static const int64_t sizes[][4] = {{1, 9, 8, 2}, {5, 40, 3, 1}, {64, 7, 4, 3}, {67, 9, 5, 2}};
-    uint64_t random = 7;
-    vh_image *input = make_image(VH_INT16, sizes[_i], TISSUE, &random), *results[2] = {NULL, NULL};
-    vh_chain *chain = vh_chain_create();
-    ASSERT_OK(vh_chain_append_text(
-        context, chain,
-        "threshold --method otsu as bright invert dilate --radius 1vox as dark pad --margin 1vox "
-        "subtract @bright fill as wide use dark choose --overlap @wide --min-share 0.1 "
-        "require --max-volume 1e9vox as kept use input threshold --lower 0 --within @kept "
-        "and @wide as last use input mask @last"));
-    int packed[2] = {0, 0};
-    for (int packs = 0; packs < 2; packs++) {
-        vh_run *run;
-        ASSERT_OK(vh_run_start(context, chain, input, packs ? VH_RUN_OMIT_IMAGES : 0, &run));
-        for (size_t index = 0; index < vh_chain_length(chain); index++) {
-            ASSERT_OK(vh_run_step(run));
-            packed[packs] += vh_run_image(run) == NULL;
-        }
-        ASSERT_OK(vh_run_finish(run, &results[packs]));
-        vh_run_free(run);
-    }
-    ck_assert_int_eq(packed[0], 0);
-    ck_assert_int_eq(packed[1], 10);
-    assert_same(results[0], results[1]);
-    vh_image_free(results[0]);
-    vh_image_free(results[1]);
-    vh_image_free(input);
-    vh_chain_free(chain);
-}
-END_TEST
-
-/* A step is given the words of a packed mask itself, and not a copy. */
-static const char *const readers_of_packed_masks[] = {
-    "invert",
-    "and @b",
-    "or @b",
-    "subtract @b",
-    "fill",
-    "fill --per-slice i",
-    "keep --largest 1",
-    "dilate --radius 1vox",
-    "erode --radius 1vox",
-    "open --radius 5vox",
-    "close --radius 2vox",
-    "dilate --radius 65vox",
-    "erode --radius 65vox",
-    "skeleton",
-    "split",
-    "label",
-    "distance --signed",
-    "choose --overlap @b --min-share 0.1",
-    "choose --overlap @b --within @b --min-share 0.1",
-    "require --overlap @b --min-share 0",
-    "use input threshold --lower 0 --within @b",
-    "use input hysteresis --low 0 --high 9 --within @b",
-    "use input grow --seeds @b --seed 3,3,3 --lower -1e9",
-    "use input grow --seeds @b --confidence 2",
-    "use input grow --seeds @a --within @b --lower -1e9"};
-
-START_TEST(a_step_leaves_its_packed_masks_unchanged) {
-    uint64_t random = 7;
-    vh_image *input = make_image(VH_INT16, (const int64_t[]){70, 12, 11, 1}, TISSUE, &random);
-    vh_image *results[2] = {NULL, NULL};
-    for (int runs_step = 0; runs_step < 2; runs_step++) {
-        vh_chain *chain = vh_chain_create();
-        ASSERT_OK(vh_chain_append_text(context, chain,
-                                       "gaussian --sigma 3vox threshold --method otsu invert as b "
-                                       "use input threshold --method otsu as a"));
-        if (runs_step)
-            ASSERT_OK(vh_chain_append_text(context, chain, readers_of_packed_masks[_i]));
-        ASSERT_OK(vh_chain_append_text(context, chain,
-                                       "use a subtract @b as only-a use b subtract @a or @only-a"));
-        ASSERT_OK(vh_chain_run(context, chain, input, &results[runs_step]));
-        vh_chain_free(chain);
-    }
-    assert_same(results[0], results[1]);
-    vh_image_free(results[0]);
-    vh_image_free(results[1]);
-    vh_image_free(input);
-}
-END_TEST
-
 START_TEST(a_requirement_fails_or_notes_in_the_callers_words) {
     vh_image *input = tissue(), *mask = NULL;
     ASSERT_OK(vh_binarize(context, input, &mask));
@@ -355,9 +271,6 @@ END_TEST
 int main(void) {
     TCase *tests = new_case("chain");
     tcase_add_test(tests, a_chain_equals_its_steps_called_one_by_one);
-    tcase_add_loop_test(tests, packed_masks_give_the_same_result, 0, 4);
-    tcase_add_loop_test(tests, a_step_leaves_its_packed_masks_unchanged, 0,
-                        VH_COUNT(readers_of_packed_masks));
     tcase_add_test(tests, a_requirement_fails_or_notes_in_the_callers_words);
     tcase_add_test(tests, an_empty_chain_copies);
     tcase_add_test(tests, a_run_lets_go_of_an_image_after_its_last_use);

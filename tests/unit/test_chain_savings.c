@@ -110,6 +110,72 @@ START_TEST(a_chain_hides_only_what_no_step_reads) {
 }
 END_TEST
 
+/* Packed masks go into steps on masks, onto another grid, and into a step that needs voxels. */
+START_TEST(packed_masks_give_the_same_result) {
+    static const int64_t sizes[][4] = {{1, 9, 8, 2}, {5, 40, 3, 1}, {64, 7, 4, 3}, {67, 9, 5, 2}};
+    static const char steps[] =
+        "threshold --method otsu as bright invert dilate --radius 1vox as dark pad --margin 1vox "
+        "subtract @bright fill as wide use dark choose --overlap @wide --min-share 0.1 "
+        "require --max-volume 1e9vox as kept use input threshold --lower 0 --within @kept "
+        "and @wide as last use input mask @last";
+    uint64_t random = 7;
+    vh_image *input = make_image(VH_INT16, sizes[_i], TISSUE, &random);
+    ck_assert_int_eq(count_hidden(input, steps), 10);
+    vh_image_free(input);
+}
+END_TEST
+
+/* A step is given the words of a packed mask itself, and not a copy. */
+static const char *const readers_of_packed_masks[] = {
+    "invert",
+    "and @b",
+    "or @b",
+    "subtract @b",
+    "fill",
+    "fill --per-slice i",
+    "keep --largest 1",
+    "dilate --radius 1vox",
+    "erode --radius 1vox",
+    "open --radius 5vox",
+    "close --radius 2vox",
+    "dilate --radius 65vox",
+    "erode --radius 65vox",
+    "skeleton",
+    "split",
+    "label",
+    "distance --signed",
+    "choose --overlap @b --min-share 0.1",
+    "choose --overlap @b --within @b --min-share 0.1",
+    "require --overlap @b --min-share 0",
+    "use input threshold --lower 0 --within @b",
+    "use input hysteresis --low 0 --high 9 --within @b",
+    "use input grow --seeds @b --seed 3,3,3 --lower -1e9",
+    "use input grow --seeds @b --confidence 2",
+    "use input grow --seeds @a --within @b --lower -1e9"};
+
+START_TEST(a_step_leaves_its_packed_masks_unchanged) {
+    uint64_t random = 7;
+    vh_image *input = make_image(VH_INT16, (const int64_t[]){70, 12, 11, 1}, TISSUE, &random);
+    vh_image *results[2] = {NULL, NULL};
+    for (int runs_step = 0; runs_step < 2; runs_step++) {
+        vh_chain *chain = vh_chain_create();
+        ASSERT_OK(vh_chain_append_text(context, chain,
+                                       "gaussian --sigma 3vox threshold --method otsu invert as b "
+                                       "use input threshold --method otsu as a"));
+        if (runs_step)
+            ASSERT_OK(vh_chain_append_text(context, chain, readers_of_packed_masks[_i]));
+        ASSERT_OK(vh_chain_append_text(context, chain,
+                                       "use a subtract @b as only-a use b subtract @a or @only-a"));
+        ASSERT_OK(vh_chain_run(context, chain, input, &results[runs_step]));
+        vh_chain_free(chain);
+    }
+    assert_same_image(results[0], results[1], readers_of_packed_masks[_i], "result");
+    vh_image_free(results[0]);
+    vh_image_free(results[1]);
+    vh_image_free(input);
+}
+END_TEST
+
 /* Spreads the outputs over the axis, in either direction, and at times on the voxels' centres. */
 static vh_axis_map draw_axis(uint64_t *random, int64_t n, int64_t *outputs) {
     const int64_t step = (1 + (int64_t)random_below(random, 36)) * VH_POSITION_ONE / 4 +
@@ -178,6 +244,9 @@ int main(void) {
     tcase_add_test(tests, steps_that_change_no_voxel_share_them_but_the_result_is_new);
     tcase_add_test(tests, shared_voxels_outlive_the_image_that_had_them_first);
     tcase_add_loop_test(tests, a_chain_hides_only_what_no_step_reads, 0, VH_COUNT(chains));
+    tcase_add_loop_test(tests, packed_masks_give_the_same_result, 0, 4);
+    tcase_add_loop_test(tests, a_step_leaves_its_packed_masks_unchanged, 0,
+                        VH_COUNT(readers_of_packed_masks));
     tcase_add_loop_test(tests, blurring_only_what_is_read_equals_blurring_all, 0, 105);
 #ifndef __SANITIZE_ADDRESS__
     tcase_add_test(tests, a_full_pool_lends_a_larger_block_instead_of_freeing_one);
