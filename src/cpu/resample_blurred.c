@@ -121,7 +121,8 @@ static void load_columns(const blurring *work, reach along, int64_t row, int64_t
 }
 
 /* The tile's x and y are those of the output, and its z is that of the input. */
-static void blur_planes(const void *shared, const vh_tile *tile, void *scratch) {
+__attribute__((nonnull)) static void blur_planes(const void *shared, const vh_tile *tile,
+                                                 void *scratch) {
     const blurring *work = shared;
     const reach along = reach_of(work, 0, tile->start[0], tile->length[0]);
     const reach down = reach_of(work, 1, tile->start[1], tile->length[1]);
