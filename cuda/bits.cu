@@ -29,22 +29,38 @@ __global__ void select_kernel(const Groups<T> groups, const vh_selection selecti
     out[index] = (selection.invert ? ~selected : selected) & group.active;
 }
 
+/* With 16 bytes for each thread, finding their place would take longer than reading them. */
+template <typename T> using MaskGroups = Groups<T, sizeof(T) == 1 ? 2 * GROUP : GROUP>;
+
+/* Gives 0xff for each byte that is not 0. */
+__device__ __forceinline__ unsigned non_zero_bytes(unsigned word) {
+    unsigned signs; // __byte_perm cannot spread a byte's sign.
+    asm("prmt.b32 %0, %1, 0, 0xba98;"
+        : "=r"(signs)
+        : "r"(((word & 0x7f7f7f7f) + 0x7f7f7f7f) | word));
+    return signs;
+}
+
 /* Tests four bytes at a time, since masks are mostly uint8 and single bytes would be too slow. */
-__device__ __forceinline__ unsigned non_zero_bits(const Group<uint8_t> &group, vh_value_bits &own) {
-    unsigned words[GROUP / 4], selected = 0;
+__device__ __forceinline__ unsigned non_zero_bits(const Group<uint8_t, 2 * GROUP> &group,
+                                                  vh_value_bits &own) {
+    constexpr int WORDS = sizeof group.voxels / 4;
+    unsigned words[WORDS];
     memcpy(words, group.voxels, sizeof words);
-    if (group.count < GROUP) {
+    if (group.count < 4 * WORDS) {
 #pragma unroll
-        for (int at = 0; at < GROUP / 4; at++)
+        for (int at = 0; at < WORDS; at++)
             words[at] &= __funnelshift_lc(~0U, 0, 8 * max(group.count - 4 * at, 0));
     }
+    unsigned selected = 0;
 #pragma unroll
-    for (int at = 0; at < GROUP / 4; at++) {
-        const unsigned word = words[at];
-        const unsigned ones = (((word & 0x7f7f7f7f) + 0x7f7f7f7f) | word) >> 7 & 0x01010101;
-        own.any |= word;
-        own.all &= word | ~(ones * 0xff);
-        selected |= (ones * 0x01020408 >> 24) << 4 * at;
+    for (int at = WORDS - 1; at >= 0; at--) {
+        const unsigned set = non_zero_bytes(words[at]);
+        own.any |= words[at];
+        own.all &= words[at] | ~set;
+        // A set byte is -1, and the weights are -1, -2, -4 and so on.
+        selected = __dp4a(static_cast<int>(set), static_cast<int>(at % 2 ? 0x80c0e0f0 : 0xf8fcfeff),
+                          static_cast<int>(at % 2 ? selected << 8 : selected));
     }
     return selected;
 }
@@ -67,7 +83,8 @@ __device__ __forceinline__ unsigned non_zero_bits(const Group<T> &group, vh_valu
 // `total` starts as zeros, so it holds the complement of `all`. It may be null.
 template <typename T>
 __global__ void __launch_bounds__(THREADS)
-    non_zero_kernel(const Groups<T> groups, uint16_t *__restrict__ out, vh_value_bits *total) {
+    non_zero_kernel(const MaskGroups<T> groups, typename MaskGroups<T>::Bits *__restrict__ out,
+                    vh_value_bits *total) {
     vh_value_bits own = {0, -1};
     for (int64_t index = thread_index(); index < groups.count; index += thread_count())
         out[index] = non_zero_bits(groups.load(index), own);
@@ -86,13 +103,6 @@ __global__ void __launch_bounds__(THREADS)
     }
     atomicOr(&total->any, own.any);
     atomicOr(&total->all, ~own.all);
-}
-
-__global__ void set_kernel(uint64_t *words, const int64_t *places, int64_t count) {
-    if (thread_index() >= count)
-        return;
-    const int64_t place = places[thread_index()];
-    atomicOr(reinterpret_cast<unsigned long long *>(words) + place / 64, 1ULL << place % 64);
 }
 
 // The bits of up to 16 consecutive voxels, which may cross words and rows.
@@ -134,9 +144,9 @@ __global__ void __launch_bounds__(THREADS)
         const unsigned group = gather_bits(bits, by_row, first, count);
         set += __popc(group);
         if (count == GROUP)
-            *reinterpret_cast<uint4 *>(out + first) = {four_bytes(group), four_bytes(group >> 4),
-                                                       four_bytes(group >> 8),
-                                                       four_bytes(group >> 12)};
+            __stcs(reinterpret_cast<uint4 *>(out + first),
+                   {four_bytes(group), four_bytes(group >> 4), four_bytes(group >> 8),
+                    four_bytes(group >> 12)});
         else
             for (int voxel = 0; voxel < count; voxel++)
                 out[first + voxel] = group >> voxel & 1;
@@ -163,24 +173,15 @@ vh_status select_non_zero(vh_context *context, const vh_volume *in, const vh_bit
     if (found)
         VH_TRY(zeroed_scratch(context, 1, &total));
     VH_FOR_TYPE(in->type, T, {
-        const Groups<T> groups(*in, nullptr);
+        const MaskGroups<T> groups(*in, nullptr);
         VH_TRY(launch(context, non_zero_kernel<T>, filling(context, groups.count, THREADS), groups,
-                      reinterpret_cast<uint16_t *>(out->words), total));
+                      reinterpret_cast<MaskGroups<T>::Bits *>(out->words), total));
     });
     if (!found)
         return VH_OK;
     VH_TRY(download(context, total, 1, found));
     found->all = ~found->all;
     return VH_OK;
-}
-
-vh_status set_bits(vh_context *context, const vh_bits *bits, bool clear_first,
-                   const int64_t *places, int64_t count) {
-    int64_t *uploaded;
-    VH_TRY(upload(context, places, count, &uploaded));
-    if (clear_first)
-        VH_TRY(clear(context, bits->words, vh_bits_word_count(bits)));
-    return launch(context, set_kernel, covering(count), bits->words, uploaded, count);
 }
 
 vh_status expand(vh_context *context, const vh_bits *bits, const vh_volume *out, int64_t *count) {

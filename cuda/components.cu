@@ -1,80 +1,139 @@
-/* Connected components by union-find over runs, with a thread for each word of the mask. The number
- * of launches does not depend on the mask's shape. */
+/* Connected components by union-find over runs. The number of launches does not depend on the
+ * mask's shape. */
 #include "kernels/runs.h"
 #include "kernels/union_find.h"
 #include "scan.cuh"
 #include "words.cuh"
 
-#include <cub/device/device_radix_sort.cuh>
-
-#include <initializer_list>
-
 namespace vh {
 namespace {
 
-__device__ vh_word word_at(const vh_bits &bits, int64_t index) {
-    return vh_word_at(bits.words, index,
-                      index == vh_quotient(index, bits.row_words) * bits.row_words);
-}
+constexpr int THREADS = 256;
 
 /* Counts are stored one index later, so that an inclusive scan gives the runs before each word. */
-__global__ void count_runs_kernel(const vh_bits bits, uint32_t *counts) {
-    const int64_t index = thread_index(), words = vh_bits_word_count(&bits);
-    if (index <= words)
-        counts[index] = index > 0 ? __popcll(vh_run_starts(word_at(bits, index - 1))) : 0;
+__global__ void count_runs_kernel(const vh_bits bits, const Divisor by_row, uint32_t *counts) {
+    if (thread_index() == 0)
+        counts[0] = 0;
+    for_words(
+        bits, [&](int64_t index) { return vh_word_at(bits.words, index, index == 0); },
+        [&](int64_t index, vh_word word) {
+            if (word.set & word.after_set & 1 && index == by_row.quotient(index) * by_row.divisor)
+                word.after_set ^= 1;
+            counts[index + 1] = __popcll(vh_run_starts(word));
+        });
 }
 
-__global__ void count_up_kernel(uint32_t *numbers, int64_t count) {
-    if (thread_index() < count)
-        numbers[thread_index()] = thread_index();
-}
+struct Search {
+    vh_components components;
+    WordPlaces places;
+    vh_connectivity connectivity;
+};
 
-/* A word, and the same word of its nth earlier row. */
-struct Neighbours {
-    vh_word own, other = {};
-    int64_t back; // in words; 0 if there is no such row
-    bool diagonal;
+/* The words of one warp, which are ROUNDS for each lane. */
+template <int ROUNDS> struct WarpWords {
+    int64_t first;
+    int count;
 
-    __device__ Neighbours(const vh_bits &bits, vh_connectivity connectivity, int n, int64_t index,
-                          WordPlace at, vh_word word)
-        : own(word) {
-        back = vh_earlier_row(n, at.y, at.z, bits.ny, connectivity, &diagonal) * bits.row_words;
-        if (back)
-            other = vh_word_at(bits.words, index - back, at.word == 0);
-    }
+    __device__ explicit WarpWords(const vh_bits &bits)
+        : first(min(thread_index() / WARP * (WARP * ROUNDS), vh_bits_word_count(&bits))),
+          count(min(vh_bits_word_count(&bits) - first, int64_t{WARP * ROUNDS})) {}
 
-    __device__ uint64_t contacts() const {
-        return vh_run_contacts(own, other, diagonal);
+    /* Runs meet where one of them starts, and in anatomy most words have no start. So the warp
+     * lists the words that have one, in their row or in the first EARLIER_ROWS before it, and
+     * shares those out. */
+    template <int EARLIER_ROWS, typename Visit>
+    __device__ void for_starting(const Search &search, Visit visit) const {
+        const int lane = threadIdx.x % WARP;
+        if constexpr (ROUNDS == 1) {
+            if (lane < count)
+                visit(first + lane, search.places(first + lane));
+            return;
+        }
+        const vh_bits &bits = search.components.bits;
+        const int64_t row = bits.row_words, plane = bits.ny * row;
+        const int64_t backs[] = {0, row, plane, plane + row, plane - row};
+        uint32_t starts[ROUNDS] = {};
+#pragma unroll
+        for (int n = 0; n <= EARLIER_ROWS; n++) {
+            const uint32_t *first_run = search.components.first_run + first - backs[n] + lane;
+            const int least = min(max(backs[n] - first, int64_t{0}), int64_t{count});
+#pragma unroll
+            for (int round = 0; round < ROUNDS; round++)
+                if (round * WARP + lane >= least && round * WARP + lane < count)
+                    starts[round] |=
+                        __ldg(first_run + round * WARP) ^ __ldg(first_run + round * WARP + 1);
+        }
+        __shared__ uint8_t lists[THREADS / WARP][WARP * ROUNDS];
+        uint8_t *list = lists[threadIdx.x / WARP];
+        int listed = 0;
+#pragma unroll
+        for (int round = 0; round < ROUNDS; round++) {
+            const unsigned lanes = __ballot_sync(ALL_LANES, starts[round]);
+            if (starts[round])
+                list[listed + __popc(lanes & ((1U << lane) - 1))] = round * WARP + lane;
+            listed += __popc(lanes);
+        }
+        __syncwarp();
+        for (int entry = lane; entry < listed; entry += WARP)
+            visit(first + list[entry], search.places(first + list[entry]));
     }
 };
 
+/* Has no branch, so that the loads of several words overlap. */
+__device__ vh_word word_at(const vh_bits &bits, int64_t index, WordPlace at) {
+    const uint64_t set = __ldg(bits.words + index),
+                   before = __ldg(bits.words + index - (at.word > 0));
+    return {set, set << 1 | (at.word > 0 ? before >> 63 : 0)};
+}
+
+/* The same word of a word's nth earlier row. It is empty if there is no such row. */
+struct Neighbour {
+    vh_word word;
+    int64_t index;
+    bool diagonal;
+
+    Neighbour() = default;
+    __device__ Neighbour(const Search &search, int64_t own, WordPlace at, int n) {
+        const vh_bits &bits = search.components.bits;
+        const int64_t rows = vh_earlier_row(n, at.y, at.z, bits.ny, search.connectivity, &diagonal);
+        index = own - rows * bits.row_words;
+        word = word_at(bits, index, at);
+        word = {rows ? word.set : 0, rows ? word.after_set : 0};
+    }
+};
+
+/* Of each run that starts in a word, this gives the first voxel that is set in `other` too. */
+__device__ uint64_t first_overlaps(vh_word own, vh_word other) {
+    return ((own.set & ~other.set) + vh_run_starts(own)) & own.set & other.set;
+}
+
 /* Gives each run a first parent without any atomic: a run that it touches in the word where it
  * starts. That makes most of the unions, and pointer jumping then shortens all paths at once. */
-__global__ void link_kernel(const vh_components components, const WordPlaces places,
-                            const vh_connectivity connectivity) {
-    const vh_bits &bits = components.bits;
-    const int64_t index = thread_index();
-    if (index >= vh_bits_word_count(&bits))
-        return;
-    const WordPlace at = places(index);
-    const vh_word own = vh_word_at(bits.words, index, at.word == 0);
-    if (!vh_run_starts(own))
-        return;
-    const Neighbours in_y(bits, connectivity, 0, index, at, own),
-        in_z(bits, connectivity, 1, index, at, own);
-    const uint32_t first_in_y = components.first_run[index - in_y.back],
-                   first_in_z = components.first_run[index - in_z.back];
-    uint32_t run = components.first_run[index];
-    for (uint64_t left = own.set & own.after_set & 1 ? own.set ^ vh_lowest_run(own.set) : own.set;
-         left; run++) {
-        const uint64_t piece = vh_lowest_run(left);
-        const uint64_t along_y = piece & in_y.other.set, along_z = piece & in_z.other.set;
-        if (along_y | along_z)
-            components.root[run] = along_y
-                                       ? vh_run_at(in_y.other, first_in_y, VH_LOWEST_BIT(along_y))
-                                       : vh_run_at(in_z.other, first_in_z, VH_LOWEST_BIT(along_z));
-        left ^= piece;
-    }
+template <int ROUNDS> __global__ void __launch_bounds__(THREADS) link_kernel(const Search search) {
+    const uint32_t *first_run = search.components.first_run;
+    uint32_t *parents = search.components.root;
+    const WarpWords<ROUNDS> words(search.components.bits);
+    const int64_t end_run = first_run[words.first + words.count];
+    for (int64_t run = int64_t{first_run[words.first]} + threadIdx.x % WARP; run < end_run;
+         run += WARP)
+        parents[run] = run;
+    __syncwarp();
+    words.template for_starting<0>(search, [&](int64_t index, WordPlace at) {
+        const vh_word own = word_at(search.components.bits, index, at);
+        const Neighbour in_y(search, index, at, 0), in_z(search, index, at, 1);
+        const uint32_t first_in_y = first_run[in_y.index], first_in_z = first_run[in_z.index];
+        uint32_t run = first_run[index];
+        for (uint64_t left = own.set & own.after_set & 1 ? own.set ^ vh_lowest_run(own.set)
+                                                         : own.set;
+             left; run++) {
+            const uint64_t piece = vh_lowest_run(left);
+            const uint64_t along_y = piece & in_y.word.set, along_z = piece & in_z.word.set;
+            if (along_y | along_z)
+                parents[run] = along_y ? vh_run_at(in_y.word, first_in_y, VH_LOWEST_BIT(along_y))
+                                       : vh_run_at(in_z.word, first_in_z, VH_LOWEST_BIT(along_z));
+            left ^= piece;
+        }
+    });
 }
 
 /* If the later of the two is still a root, it is linked without a search, which could take a thread
@@ -85,33 +144,40 @@ __device__ bool try_link(uint32_t *parents, uint32_t a, uint32_t b) {
     return parents[later] == later && atomicCAS(&parents[later], later, min(a, b)) == later;
 }
 
-__global__ void unite_kernel(const vh_components components, const WordPlaces places,
-                             const vh_connectivity connectivity) {
+template <int ROUNDS, int EARLIER_ROWS>
+__global__ void __launch_bounds__(THREADS, 4) unite_kernel(const Search search) {
+    const vh_components &components = search.components;
     const vh_bits &bits = components.bits;
-    const int64_t index = thread_index();
-    if (index >= vh_bits_word_count(&bits))
-        return;
-    const WordPlace at = places(index);
-    const vh_word own = vh_word_at(bits.words, index, at.word == 0);
-    if (!(own.set | own.after_set))
-        return;
+    WarpWords<ROUNDS>(bits).template for_starting<EARLIER_ROWS>(
+        search, [&](int64_t index, WordPlace at) {
+            const vh_word own = word_at(bits, index, at);
+            const uint32_t first_run = components.first_run[index];
+            Neighbour others[EARLIER_ROWS];
+            uint64_t contacts[EARLIER_ROWS];
 #pragma unroll
-    for (int n = 0; n < VH_EARLIER_ROWS; n++) {
-        const Neighbours rows(bits, connectivity, n, index, at, own);
-        uint64_t left = rows.contacts();
-        if (left)
-            left &= ~vh_joined_indirectly(&bits, connectivity, n, bits.words + index,
-                                          bits.words + index - rows.back, at.word == 0, at.y,
-                                          rows.diagonal);
-        for (; left; left &= left - 1) {
-            const uint32_t a = vh_run_at(own, components.first_run[index], VH_LOWEST_BIT(left));
-            const uint32_t b =
-                vh_run_at(rows.other, components.first_run[index - rows.back], VH_LOWEST_BIT(left));
-            const uint32_t above_a = components.root[a], above_b = components.root[b];
-            if (above_a != above_b && !(n < 2 && try_link(components.root, above_a, above_b)))
-                vh_unite(components.root, above_a, above_b);
-        }
-    }
+            for (int n = 0; n < EARLIER_ROWS; n++)
+                others[n] = Neighbour(search, index, at, n);
+#pragma unroll
+            for (int n = 0; n < EARLIER_ROWS; n++) {
+                contacts[n] = vh_run_contacts(own, others[n].word, others[n].diagonal);
+                if (n == 0) // link_kernel has made these unions.
+                    contacts[n] &= ~first_overlaps(own, others[n].word);
+                else if (n == 1 || contacts[n])
+                    contacts[n] &= ~vh_joined_indirectly(
+                        &bits, search.connectivity, n, bits.words + index,
+                        bits.words + others[n].index, at.word == 0, at.y, others[n].diagonal);
+            }
+#pragma unroll
+            for (int n = 0; n < EARLIER_ROWS; n++)
+                for (uint64_t left = contacts[n]; left; left &= left - 1) {
+                    const int bit = VH_LOWEST_BIT(left);
+                    const uint32_t a = components.root[vh_run_at(own, first_run, bit)];
+                    const uint32_t b = components.root[vh_run_at(
+                        others[n].word, components.first_run[others[n].index], bit)];
+                    if (a != b && !(n < 2 && try_link(components.root, a, b)))
+                        vh_unite(components.root, a, b);
+                }
+        });
 }
 
 __global__ void flatten_kernel(uint32_t *parents, int64_t count) {
@@ -119,96 +185,83 @@ __global__ void flatten_kernel(uint32_t *parents, int64_t count) {
         vh_flatten(parents, thread_index());
 }
 
-/* Calls `visit` with the bits and root of each piece, which is the part of a run in this word. */
-template <typename Visit>
-__device__ void for_pieces(const vh_components &components, int64_t index, Visit visit) {
-    const vh_word word = word_at(components.bits, index);
-    uint32_t run = vh_first_piece_run(word, components.first_run[index]);
-    for (uint64_t left = word.set; left; run++) {
-        const uint64_t piece = vh_lowest_run(left);
-        visit(piece, components.root[run]);
-        left ^= piece;
+constexpr int JUMP_RUNS = 4; // for each thread
+
+/* Flattens deep trees by pointer jumping, first among a block's runs in shared memory. Only runs
+ * whose parents lie before the block then go on in global memory. Each thread stores only its own
+ * runs' parents, past the L1 cache, so that other blocks see its jumps. */
+__global__ void __launch_bounds__(THREADS) jump_kernel(uint32_t *parents, const int64_t count) {
+    __shared__ uint32_t shared[JUMP_RUNS * THREADS];
+    const int64_t first = int64_t{blockIdx.x} * JUMP_RUNS * THREADS;
+    uint32_t *own = parents + first + threadIdx.x;
+    uint32_t near[JUMP_RUNS], far[JUMP_RUNS]; // ancestors, as a place in the block and as a run
+    bool exists[JUMP_RUNS], leaves[JUMP_RUNS];
+#pragma unroll
+    for (int turn = 0; turn < JUMP_RUNS; turn++) {
+        const int place = turn * THREADS + threadIdx.x;
+        exists[turn] = first + place < count;
+        far[turn] = exists[turn] ? __ldcg(own + turn * THREADS) : 0;
+        leaves[turn] = exists[turn] && far[turn] < first;
+        near[turn] = exists[turn] && !leaves[turn] ? far[turn] - first : place;
     }
+    const auto share = [&](const uint32_t *values) {
+#pragma unroll
+        for (int turn = 0; turn < JUMP_RUNS; turn++)
+            shared[turn * THREADS + threadIdx.x] = values[turn];
+        __syncthreads();
+    };
+    for (bool moved = true; moved; moved = __syncthreads_or(moved)) {
+        share(near);
+        moved = false;
+#pragma unroll
+        for (int turn = 0; turn < JUMP_RUNS; turn++) {
+            const uint32_t next = shared[shared[near[turn]]];
+            moved |= next != near[turn];
+            near[turn] = next;
+        }
+    }
+#pragma unroll
+    for (int turn = 0; turn < JUMP_RUNS; turn++)
+        if (exists[turn] && !leaves[turn])
+            __stcg(own + turn * THREADS, static_cast<uint32_t>(first + near[turn]));
+
+    for (bool moved = true; moved;) {
+        uint32_t next[JUMP_RUNS];
+#pragma unroll
+        for (int turn = 0; turn < JUMP_RUNS; turn++)
+            next[turn] = leaves[turn] ? __ldcg(parents + far[turn]) : far[turn];
+        moved = false;
+#pragma unroll
+        for (int turn = 0; turn < JUMP_RUNS; turn++) {
+            leaves[turn] = next[turn] != far[turn];
+            moved |= leaves[turn];
+            far[turn] = next[turn];
+            if (leaves[turn])
+                __stcg(own + turn * THREADS, far[turn]);
+        }
+    }
+    share(far);
+#pragma unroll
+    for (int turn = 0; turn < JUMP_RUNS; turn++)
+        if (exists[turn])
+            __stcg(own + turn * THREADS, shared[near[turn]]);
 }
 
-__global__ void choose_kernel(const vh_components components, const uint64_t *seeds,
-                              uint8_t *chosen) {
-    for (int64_t index = thread_index(); index < vh_bits_word_count(&components.bits);
-         index += thread_count())
-        if (seeds[index])
-            for_pieces(components, index, [&](uint64_t piece, uint32_t root) {
-                if (piece & seeds[index] && !chosen[root])
-                    chosen[root] = 1;
-            });
-}
-
-// Voxels that a thread has yet to add to a component's counter.
-struct Batch {
-    uint32_t root = UINT32_MAX;
-    uint64_t voxels = 0;
-
-    __device__ void add(uint32_t to, uint64_t more, uint64_t *sizes) {
-        if (to != root && voxels)
-            add_count(&sizes[root], voxels);
-        voxels = (to == root ? voxels : 0) + more;
-        root = to;
-    }
-
-    /* The whole warp calls this. The lanes with its least root share one atomic. */
-    __device__ void finish(uint64_t *sizes) {
-        uint32_t least = root;
-        for (int apart = WARP / 2; apart > 0; apart /= 2)
-            least = min(least, __shfl_xor_sync(ALL_LANES, least, apart));
-        uint64_t shared = root == least ? voxels : 0;
-        for (int apart = WARP / 2; apart > 0; apart /= 2)
-            shared += __shfl_xor_sync(ALL_LANES, shared, apart);
-        if (threadIdx.x % WARP == 0 && shared)
-            add_count(&sizes[least], shared);
-        if (root != least && voxels)
-            add_count(&sizes[root], voxels);
-    }
-};
-
-/* Batching reduces atomic contention on a large component's counter. A component that spans the
- * image has an early root, which gets its own batch so that small ones do not flush it. */
-__global__ void size_kernel(const vh_components components, const uint64_t *excluded,
-                            uint64_t *sizes) {
-    Batch earliest, latest;
-    for (int64_t index = thread_index(); index < vh_bits_word_count(&components.bits);
-         index += thread_count()) {
-        for_pieces(components, index, [&](uint64_t piece, uint32_t root) {
-            if (excluded && piece & excluded[index])
-                return;
-            if (root <= earliest.root)
-                earliest.add(root, __popcll(piece), sizes);
-            else
-                latest.add(root, __popcll(piece), sizes);
-        });
-    }
-    earliest.finish(sizes);
-    latest.finish(sizes);
-}
-
-/* `order` gives the root of each size, or is null if the sizes are indexed by root. */
-__global__ void pass_kernel(const uint64_t *sizes, const uint32_t *order, int64_t count,
-                            uint64_t least, uint8_t *chosen, uint64_t *passed) {
-    const int64_t index = thread_index();
-    const bool passes = index < count && sizes[index] >= least;
-    if (passes)
-        chosen[order ? order[index] : index] = 1;
-    const int in_block = __syncthreads_count(passes);
-    if (threadIdx.x == 0 && in_block)
-        add_count(passed, in_block);
-}
-
-__global__ void keep_kernel(const vh_components components, const uint8_t *chosen, uint64_t *out) {
-    const int64_t index = thread_index();
-    if (index >= vh_bits_word_count(&components.bits))
-        return;
-    uint64_t kept = 0;
-    for_pieces(components, index,
-               [&](uint64_t piece, uint32_t root) { kept |= chosen[root] ? piece : 0; });
-    out[index] = kept;
+/* A thread's unions follow one another, so `unite_kernel` gets fewer words than `link_kernel`. */
+template <int LINK_ROUNDS, int UNITE_ROUNDS>
+vh_status join_runs(vh_context *context, const Search &search) {
+    const int64_t words = vh_bits_word_count(&search.components.bits),
+                  runs = search.components.run_count;
+    uint32_t *parents = search.components.root;
+    VH_TRY(launch(context, link_kernel<LINK_ROUNDS>,
+                  covering(vh_divide_up(words, LINK_ROUNDS), THREADS), search));
+    VH_TRY(launch(context, jump_kernel, covering(vh_divide_up(runs, JUMP_RUNS), THREADS), parents,
+                  runs));
+    VH_TRY(launch(context,
+                  search.connectivity.max_axes > 1 ? unite_kernel<UNITE_ROUNDS, VH_EARLIER_ROWS>
+                                                   : unite_kernel<UNITE_ROUNDS, 2>,
+                  covering(vh_divide_up(words, UNITE_ROUNDS), THREADS), search));
+    return launch(context, flatten_kernel, covering(runs), parents, runs);
 }
 
 /* Marks are stored one index later, so that an inclusive scan gives the roots before each run. */
@@ -225,29 +278,28 @@ __global__ void label_runs_kernel(const vh_components components, const uint32_t
 }
 
 /* Each lane reads one word. The warp then writes the words one by one, with coalesced stores. */
-__global__ void write_labels_kernel(const vh_components components, int32_t *__restrict__ out) {
+__global__ void write_labels_kernel(const vh_components components, const Divisor by_row,
+                                    int32_t *__restrict__ out) {
     const vh_bits &bits = components.bits;
-    const uint32_t *__restrict__ labels = components.root;
-    const int64_t index = thread_index(), row = index / bits.row_words;
+    const int64_t index = thread_index(), row = by_row.quotient(index);
     const int64_t x = (index - row * bits.row_words) * 64;
     const bool exists = index < vh_bits_word_count(&bits);
-    const vh_word own = exists ? vh_word_at(bits.words, index, x == 0) : vh_word{};
-    const uint32_t own_first_run = exists ? components.first_run[index] : 0;
+    const uint64_t own_set = exists ? bits.words[index] : 0;
+    const uint32_t own_last_run = exists ? components.first_run[index + 1] - 1 : 0;
     const int own_count = exists ? min(bits.nx - x, int64_t{64}) : 0;
 
     // Consecutive words cover consecutive voxels, also across the end of a row.
     out += __shfl_sync(ALL_LANES, row * bits.nx + x, 0);
 #pragma unroll 8
     for (int source = 0; source < WARP; source++) {
-        const vh_word word = {__shfl_sync(ALL_LANES, own.set, source),
-                              __shfl_sync(ALL_LANES, own.after_set, source)};
-        const uint32_t first_run = __shfl_sync(ALL_LANES, own_first_run, source);
+        const uint64_t set = __shfl_sync(ALL_LANES, own_set, source);
+        const uint32_t last_run = __shfl_sync(ALL_LANES, own_last_run, source);
         const int count = __shfl_sync(ALL_LANES, own_count, source);
 #pragma unroll
         for (int half = 0; half < 64; half += WARP) {
             const int bit = half + threadIdx.x % WARP;
-            const uint32_t label =
-                word.set >> bit & 1 ? __ldg(&labels[vh_run_at(word, first_run, bit)]) : 0;
+            const uint32_t run = last_run - __popcll((set & ~(set << 1)) >> bit >> 1);
+            const uint32_t label = set >> bit & 1 ? __ldg(components.root + run) : 0;
             if (bit < count)
                 __stcs(out + bit, label);
         }
@@ -262,62 +314,18 @@ vh_status find_components(vh_context *context, const vh_bits *bits, vh_connectiv
     const int64_t words = vh_bits_word_count(bits);
     components->bits = *bits;
     VH_TRY(scratch(context, words + 1, &components->first_run));
-    VH_TRY(launch(context, count_runs_kernel, covering(words + 1), *bits, components->first_run));
+    VH_TRY(launch(context, count_runs_kernel, word_grid(*bits), *bits, Divisor(bits->row_words),
+                  components->first_run));
     VH_TRY(accumulate(context, components->first_run, words + 1, &components->run_count));
     VH_TRY(vh_check_run_count(context, components->run_count));
     VH_TRY(scratch(context, components->run_count, &components->root));
     if (components->run_count == 0)
         return VH_OK;
-    const WordPlaces places(*bits);
-    const Grid runs = covering(components->run_count);
-    VH_TRY(launch(context, count_up_kernel, runs, components->root, components->run_count));
-    for (const auto join_kernel : {link_kernel, unite_kernel}) {
-        VH_TRY(launch(context, join_kernel, covering(words), *components, places, connectivity));
-        VH_TRY(launch(context, flatten_kernel, runs, components->root, components->run_count));
-    }
-    return VH_OK;
-}
-
-vh_status keep_seeded(vh_context *context, const vh_components *components, const vh_bits *seeds,
-                      const vh_bits *out) {
-    const Grid grid = covering(vh_bits_word_count(seeds));
-    uint8_t *chosen;
-    VH_TRY(zeroed_scratch(context, components->run_count, &chosen));
-    VH_TRY(launch(context, choose_kernel, filling(context, vh_bits_word_count(seeds)), *components,
-                  seeds->words, chosen));
-    return launch(context, keep_kernel, grid, *components, chosen, out->words);
-}
-
-vh_status filter_components(vh_context *context, const vh_components *components,
-                            vh_component_filter filter, const vh_bits *out, int64_t *count) {
-    const int64_t runs = components->run_count, words = vh_bits_word_count(out);
-    cub::DoubleBuffer<uint64_t> sizes;
-    cub::DoubleBuffer<uint32_t> order;
-    VH_TRY(zeroed_scratch(context, runs, &sizes.d_buffers[0]));
-    VH_TRY(launch(context, size_kernel, filling(context, words), *components,
-                  filter.excluded ? filter.excluded->words : nullptr, sizes.Current()));
-    const bool ranks = filter.largest && filter.largest < runs;
-    if (ranks) {
-        VH_TRY(scratch(context, runs, &sizes.d_buffers[1]));
-        for (uint32_t *&buffer : order.d_buffers)
-            VH_TRY(scratch(context, runs, &buffer));
-        VH_TRY(launch(context, count_up_kernel, covering(runs), order.Current(), runs));
-        // The sort is stable, so the earlier of two equal sizes stays first.
-        VH_TRY(run_cub(context, [&](void *storage, size_t &bytes) {
-            return cub::DeviceRadixSort::SortPairsDescending(storage, bytes, sizes, order, runs, 0,
-                                                             VH_HIGHEST_BIT(words * 64) + 1,
-                                                             stream_of(context));
-        }));
-    }
-    uint8_t *chosen;
-    uint64_t *passed;
-    VH_TRY(zeroed_scratch(context, runs, &chosen));
-    VH_TRY(zeroed_scratch(context, 1, &passed));
-    const int64_t candidates = ranks ? filter.largest : runs;
-    VH_TRY(launch(context, pass_kernel, covering(candidates), sizes.Current(), order.Current(),
-                  candidates, filter.least_voxels, chosen, passed));
-    VH_TRY(launch(context, keep_kernel, covering(words), *components, chosen, out->words));
-    return download(context, passed, 1, reinterpret_cast<uint64_t *>(count));
+    const Search search = {*components, WordPlaces(*bits), connectivity};
+    /* Listing words pays only if few have starts, and if the GPU cannot take all at once. */
+    const bool lists = components->run_count < 2 * words &&
+                       filling(context, words).blocks < covering(words).blocks;
+    return lists ? join_runs<8, 2>(context, search) : join_runs<1, 1>(context, search);
 }
 
 vh_status number_components(vh_context *context, const vh_components *components, int64_t *count) {
@@ -331,8 +339,9 @@ vh_status number_components(vh_context *context, const vh_components *components
 }
 
 vh_status write_labels(vh_context *context, const vh_components *components, const vh_volume *out) {
-    return launch(context, write_labels_kernel, covering(vh_bits_word_count(&components->bits)),
-                  *components, static_cast<int32_t *>(out->data));
+    const vh_bits &bits = components->bits;
+    return launch(context, write_labels_kernel, covering(vh_bits_word_count(&bits)), *components,
+                  Divisor(bits.row_words), static_cast<int32_t *>(out->data));
 }
 
 } // namespace vh

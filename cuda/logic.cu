@@ -1,4 +1,4 @@
-/* Operations on bit masks, with a thread for each word. */
+/* Operations on bit masks. */
 #include "words.cuh"
 
 #include <cub/block/block_reduce.cuh>
@@ -6,12 +6,13 @@
 namespace vh {
 namespace {
 
-constexpr int THREADS = 256;
+constexpr int THREADS = WORD_THREADS;
 
 __global__ void __launch_bounds__(THREADS) count_kernel(const vh_bits bits, uint64_t *total) {
     uint64_t set = 0;
-    for (int64_t index = thread_index(); index < vh_bits_word_count(&bits); index += thread_count())
-        set += __popcll(bits.words[index]);
+    for_words(
+        bits, [&](int64_t index) { return bits.words[index]; },
+        [&](int64_t, uint64_t word) { set += __popcll(word); });
     set = cub::BlockReduce<uint64_t, THREADS>().Sum(set);
     if (threadIdx.x == 0)
         add_count(total, set);
@@ -39,12 +40,23 @@ __global__ void __launch_bounds__(THREADS)
     }
 }
 
-__global__ void logic_kernel(const vh_logic logic, const vh_bits out, const WordPlaces places) {
-    for (int64_t index = thread_index(); index < vh_bits_word_count(&out);
-         index += thread_count()) {
-        const WordPlace at = places(index);
-        out.words[index] = vh_logic_word(&logic, &out, at.word, at.y, at.z);
-    }
+template <vh_logic_kind KIND>
+__global__ void logic_kernel(vh_logic logic, const vh_bits out, const WordPlaces places) {
+    logic.kind = KIND;
+    for_words(
+        out,
+        [&](int64_t index) {
+            const WordPlace at = places(index);
+            return vh_logic_word(&logic, &out, index, at.word, at.y, at.z);
+        },
+        [&](int64_t index, uint64_t word) { out.words[index] = word; });
+}
+
+template <int KIND = VH_LOGIC_LAST> auto logic_kernel_for(vh_logic_kind kind) {
+    if constexpr (KIND > 0)
+        if (kind != KIND)
+            return logic_kernel_for<KIND - 1>(kind);
+    return logic_kernel<static_cast<vh_logic_kind>(KIND)>;
 }
 
 } // namespace
@@ -52,8 +64,7 @@ __global__ void logic_kernel(const vh_logic logic, const vh_bits out, const Word
 vh_status count(vh_context *context, const vh_bits *bits, int64_t *count) {
     uint64_t *total;
     VH_TRY(zeroed_scratch(context, 1, &total));
-    VH_TRY(launch(context, count_kernel, filling(context, vh_bits_word_count(bits), THREADS), *bits,
-                  total));
+    VH_TRY(launch(context, count_kernel, word_grid(*bits), *bits, total));
     return download(context, total, 1, reinterpret_cast<uint64_t *>(count));
 }
 
@@ -67,7 +78,7 @@ vh_status bounding_box(vh_context *context, const vh_bits *bits, vh_box *box) {
 }
 
 vh_status logic(vh_context *context, const vh_logic *logic, const vh_bits *out) {
-    return launch(context, logic_kernel, filling(context, vh_bits_word_count(out)), *logic, *out,
+    return launch(context, logic_kernel_for(logic->kind), word_grid(*out), *logic, *out,
                   WordPlaces(*out));
 }
 

@@ -96,6 +96,19 @@ vh_status vh_gpu_copy(vh_context *context, void *to, const void *from, size_t by
     return vh_gpu_wait(context);
 }
 
+static __global__ void copy_kernel(char *to, const char *from) {
+    to[threadIdx.x] = from[threadIdx.x];
+}
+
+/* A kernel follows the last one a few microseconds sooner than the copy engine does. */
+vh_status vh_gpu_copy_to_pinned(vh_context *context, void *to, const void *from, size_t bytes) {
+    if (bytes == 0 || bytes > 256)
+        return vh_gpu_copy(context, to, from, bytes);
+    VH_TRY(vh::launch(context, copy_kernel, {1, static_cast<int>(bytes)}, static_cast<char *>(to),
+                      static_cast<const char *>(from)));
+    return vh_gpu_wait(context);
+}
+
 bool vh_gpu_owns(const vh_context *context, const void *data) {
     cudaPointerAttributes attributes = {};
     if (on_gpu(context->gpu, [&] { return cudaPointerGetAttributes(&attributes, data); }))

@@ -24,6 +24,9 @@ void vh_gpu_release(int gpu, void *data);
 /* Copies between any two kinds of memory on the context's stream, and waits for the copy. */
 vh_status vh_gpu_copy(vh_context *context, void *to, const void *from, size_t bytes);
 
+/* Does the same from the GPU to memory from vh_gpu_pin, and sooner if the bytes are few. */
+vh_status vh_gpu_copy_to_pinned(vh_context *context, void *to, const void *from, size_t bytes);
+
 /* Waits for the stream, and reports what failed on it. */
 vh_status vh_gpu_wait(vh_context *context);
 

@@ -232,7 +232,7 @@ vh_status vh_transfer_result(vh_context *context, void *to, const void *from, si
         ring->result = vh_gpu_pin(context->gpu, RESULT_BYTES);
     if (!ring->result || bytes > RESULT_BYTES)
         return vh_gpu_copy(context, to, from, bytes);
-    VH_TRY(vh_gpu_copy(context, ring->result, from, bytes));
+    VH_TRY(vh_gpu_copy_to_pinned(context, ring->result, from, bytes));
     memcpy(to, ring->result, bytes);
     return VH_OK;
 }

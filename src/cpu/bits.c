@@ -150,15 +150,6 @@ vh_status VH_CPU(select_non_zero)(vh_context *context, const vh_volume *in, cons
     return VH_OK;
 }
 
-vh_status VH_CPU(set_bits)(vh_context *context, const vh_bits *bits, bool clear_first,
-                           const int64_t *places, int64_t count) {
-    if (clear_first)
-        VH_TRY(VH_CPU(clear)(context, bits->words, vh_bits_bytes(bits)));
-    for (int64_t index = 0; index < count; index++)
-        bits->words[places[index] / 64] |= UINT64_C(1) << places[index] % 64;
-    return VH_OK;
-}
-
 typedef struct expand_work {
     const vh_bits *bits;
     uint8_t *out;

@@ -17,7 +17,8 @@ typedef struct candidate_list {
 
 typedef struct filter_work {
     const vh_components *components;
-    const uint64_t *seeds;
+    const vh_seeds *seeds;
+    bool inverts;
     vh_component_filter filter;
     uint64_t *out;
     atomic_uchar *chosen;    /* indexed by root */
@@ -34,22 +35,37 @@ static vh_status zeroed_scratch(vh_context *context, size_t bytes, void *pointer
     return VH_CPU(clear)(context, data, bytes);
 }
 
-static void choose_seeded(void *shared, int64_t first, int64_t end, int worker) {
+VH_INLINE void choose_in_word(const filter_work *work, int64_t row, int64_t word, uint64_t seeds) {
+    vh_pieces pieces = vh_pieces_at(work->components, row, word);
+    uint64_t piece;
+    /* Test before storing, to avoid contention on the cache line. */
+    for (uint32_t root; vh_next_piece(&pieces, &piece, &root);)
+        if (piece & seeds && !atomic_load_explicit(&work->chosen[root], memory_order_relaxed))
+            atomic_store_explicit(&work->chosen[root], 1, memory_order_relaxed);
+}
+
+static void choose_by_mask(void *shared, int64_t first, int64_t end, int worker) {
     const filter_work *work = shared;
-    const vh_components components = *work->components;
+    const vh_bits mask = *work->seeds->mask;
+    for (int64_t row = first; row < end; row++)
+        for (int64_t word = 0; word < mask.row_words; word++)
+            if (mask.words[row * mask.row_words + word])
+                choose_in_word(work, row, word, mask.words[row * mask.row_words + word]);
+}
+
+static void choose_on_faces(void *shared, int64_t first, int64_t end, int worker) {
+    const filter_work *work = shared;
+    const vh_bits bits = work->components->bits;
+    const unsigned faces = work->seeds->faces;
+    int64_t y = first % bits.ny, z = first / bits.ny;
     for (int64_t row = first; row < end; row++) {
-        for (int64_t word = 0; word < components.bits.row_words; word++) {
-            const uint64_t seeds = work->seeds[row * components.bits.row_words + word];
-            if (!seeds)
-                continue;
-            vh_pieces pieces = vh_pieces_at(&components, row, word);
-            uint64_t piece;
-            /* Test before storing, to avoid contention on the cache line. */
-            for (uint32_t root; vh_next_piece(&pieces, &piece, &root);)
-                if (piece & seeds &&
-                    !atomic_load_explicit(&work->chosen[root], memory_order_relaxed))
-                    atomic_store_explicit(&work->chosen[root], 1, memory_order_relaxed);
+        for (int64_t word = 0; word < bits.row_words; word++) {
+            const uint64_t seeds = vh_faces_word(&bits, faces, word, y, z);
+            if (seeds)
+                choose_in_word(work, row, word, seeds);
         }
+        y = y + 1 < bits.ny ? y + 1 : 0;
+        z += y == 0;
     }
 }
 
@@ -57,6 +73,7 @@ static void keep_chosen(void *shared, int64_t first, int64_t end, int worker) {
     const filter_work *work = shared;
     const vh_components components = *work->components;
     const atomic_uchar *chosen = work->chosen;
+    const bool inverts = work->inverts;
     uint64_t *out = work->out + first * components.bits.row_words;
     for (int64_t row = first; row < end; row++) {
         for (int64_t word = 0; word < components.bits.row_words; word++) {
@@ -64,16 +81,25 @@ static void keep_chosen(void *shared, int64_t first, int64_t end, int worker) {
             uint64_t piece, kept = 0;
             for (uint32_t root; vh_next_piece(&pieces, &piece, &root);)
                 kept |= piece * atomic_load_explicit(&chosen[root], memory_order_relaxed);
-            *out++ = kept;
+            *out++ = inverts ? kept ^ vh_real_bits(&components.bits, word) : kept;
         }
     }
 }
 
 vh_status VH_CPU(keep_seeded)(vh_context *context, const vh_components *components,
-                              const vh_bits *seeds, const vh_bits *out) {
-    filter_work work = {.components = components, .seeds = seeds->words, .out = out->words};
+                              const vh_seeds *seeds, bool invert, const vh_bits *out) {
+    filter_work work = {
+        .components = components, .seeds = seeds, .inverts = invert, .out = out->words};
     VH_TRY(zeroed_scratch(context, components->run_count, &work.chosen));
-    VH_TRY(VH_CPU(for_rows)(context, out->nx, out->ny * out->nz, choose_seeded, &work));
+    if (seeds->mask)
+        VH_TRY(VH_CPU(for_rows)(context, out->nx, out->ny * out->nz, choose_by_mask, &work));
+    if (seeds->faces)
+        VH_TRY(VH_CPU(for_rows)(context, out->nx, out->ny * out->nz, choose_on_faces, &work));
+    for (int64_t seed = 0; seed < seeds->place_count; seed++) {
+        const int64_t index = seeds->places[seed] / 64;
+        choose_in_word(&work, index / out->row_words, index % out->row_words,
+                       UINT64_C(1) << seeds->places[seed] % 64);
+    }
     return VH_CPU(for_rows)(context, out->nx, out->ny * out->nz, keep_chosen, &work);
 }
 

@@ -75,7 +75,7 @@ VH_INLINE void combine_as(vh_logic_kind kind, logic_work work, int64_t first, in
             const int64_t index = row * work.out.row_words + word;
             const bool is_empty = kind == VH_LOGIC_SURFACE && !work.logic.a.words[index];
             work.out.words[index] =
-                is_empty ? 0 : vh_logic_word(&work.logic, &work.out, word, y, z);
+                is_empty ? 0 : vh_logic_word(&work.logic, &work.out, index, word, y, z);
         }
         y = y + 1 < work.out.ny ? y + 1 : 0;
         z += y == 0;
@@ -122,8 +122,9 @@ static void combine_rows(void *shared, int64_t first, int64_t end, int worker) {
     const logic_work *work = shared;
     if (work->logic.kind == VH_LOGIC_INVERT)
         invert_rows(work, first, end);
-    else if (work->logic.kind == VH_LOGIC_FACES)
-        combine_as(VH_LOGIC_FACES, *work, first, end);
+    else if (work->logic.kind == VH_LOGIC_EMPTY)
+        memset(work->out.words + first * work->out.row_words, 0,
+               (end - first) * work->out.row_words * sizeof *work->out.words);
     else if (work->logic.kind == VH_LOGIC_SURFACE)
         combine_as(VH_LOGIC_SURFACE, *work, first, end);
     else if (work->logic.kind == VH_LOGIC_CROP)

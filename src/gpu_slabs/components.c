@@ -56,30 +56,34 @@ vh_status vh_slabs_find_components(vh_context *context, const vh_bits *bits,
                   vh_bits_bytes(bits) * 21 / 8 + runs * (FIND_BYTES + RANK_BYTES));
 }
 
-static vh_status keep_seeded(vh_context *context, const vh_components *components,
-                             const vh_bits *seeds, const vh_bits *out) {
-    vh_bits both = *seeds;
-    VH_TRY(vh_slabs_upload(context, seeds->words, vh_bits_bytes(seeds), &both.words));
-    VH_TRY(vh_backend_cuda()->keep_seeded(context, components, &both, &both));
+/* Moves a primitive's output to the GPU. If it also reads a mask, that shares the memory. */
+static vh_status upload_or_take(vh_context *context, const vh_bits **mask, vh_bits *out) {
+    if (!*mask)
+        return vh_scratch(context, VH_MEMORY_CUDA, vh_bits_bytes(out), &out->words);
+    VH_TRY(vh_slabs_upload(context, (*mask)->words, vh_bits_bytes(out), &out->words));
+    *mask = out;
+    return VH_OK;
+}
+
+static vh_status keep_seeded(vh_context *context, const vh_components *components, vh_seeds seeds,
+                             bool invert, const vh_bits *out) {
+    vh_bits both = *out;
+    VH_TRY(upload_or_take(context, &seeds.mask, &both));
+    VH_TRY(vh_backend_cuda()->keep_seeded(context, components, &seeds, invert, &both));
     return vh_slabs_download(context, out->words, both.words, vh_bits_bytes(out));
 }
 
 vh_status vh_slabs_keep_seeded(vh_context *context, const vh_components *components,
-                               const vh_bits *seeds, const vh_bits *out) {
+                               const vh_seeds *seeds, bool invert, const vh_bits *out) {
     const vh_block *mark = context->scratch;
-    return finish_call(context, keep_seeded(context, components, seeds, out), mark, components,
-                       RANK_BYTES); /* `keep` calls filter_components next */
+    return finish_call(context, keep_seeded(context, components, *seeds, invert, out), mark,
+                       components, RANK_BYTES); /* `keep` calls filter_components next */
 }
 
 static vh_status filter_components(vh_context *context, const vh_components *components,
                                    vh_component_filter filter, const vh_bits *out, int64_t *count) {
     vh_bits both = *out;
-    if (filter.excluded) {
-        VH_TRY(vh_slabs_upload(context, filter.excluded->words, vh_bits_bytes(out), &both.words));
-        filter.excluded = &both;
-    } else {
-        VH_TRY(vh_scratch(context, VH_MEMORY_CUDA, vh_bits_bytes(out), &both.words));
-    }
+    VH_TRY(upload_or_take(context, &filter.excluded, &both));
     VH_TRY(vh_backend_cuda()->filter_components(context, components, filter, &both, count));
     return vh_slabs_download(context, out->words, both.words, vh_bits_bytes(out));
 }

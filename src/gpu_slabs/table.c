@@ -1,8 +1,7 @@
 #include "gpu_slabs/primitives.h"
 
-/* The CPU stands in for a primitive that is not listed. `reindex`, `argmax`, `bounding_box` and
- * `set_bits` are left out because they cost less on the host, where their data is, than a transfer
- * would. */
+/* The CPU stands in for a primitive that is not listed. `reindex`, `argmax` and `bounding_box` are
+ * left out because they cost less on the host, where their data is, than a transfer would. */
 /* clang-format off */
 #define SLAB_PRIMITIVES(X) \
     X(convolve) X(median) X(stencil) X(gradient) \

@@ -169,18 +169,17 @@ static vh_status logic_slab(vh_context *context, const vh_slab *slab, void *shar
 
 vh_status vh_slabs_logic(vh_context *context, const vh_logic *logic, const vh_bits *out) {
     const vh_logic_kind kind = logic->kind;
-    if (kind == VH_LOGIC_CROP) /* a copy, like vh_slabs_reindex */
+    if (kind == VH_LOGIC_EMPTY || kind == VH_LOGIC_CROP) /* These cost less than a transfer. */
         return vh_backend_for(context, VH_MEMORY_HOST)->logic(context, logic, out);
     const bool binary = kind == VH_LOGIC_AND || kind == VH_LOGIC_OR || kind == VH_LOGIC_SUBTRACT;
     const int64_t halo = kind == VH_LOGIC_SURFACE;
-    return vh_pass_run(context,
-                       &(vh_pass){.in = vh_array_of_bits(kind == VH_LOGIC_FACES ? NULL : &logic->a),
-                                  .other = vh_array_of_bits(binary ? &logic->b : NULL),
-                                  .out = vh_array_of_bits(out),
-                                  .halo = {halo, halo, halo},
-                                  .whole_axes = kind == VH_LOGIC_TRANSPOSE ? 2 : 0,
-                                  .run = logic_slab,
-                                  .shared = (void *)logic});
+    return vh_pass_run(context, &(vh_pass){.in = vh_array_of_bits(&logic->a),
+                                           .other = vh_array_of_bits(binary ? &logic->b : NULL),
+                                           .out = vh_array_of_bits(out),
+                                           .halo = {halo, halo, halo},
+                                           .whole_axes = kind == VH_LOGIC_TRANSPOSE ? 2 : 0,
+                                           .run = logic_slab,
+                                           .shared = (void *)logic});
 }
 
 static vh_status dilate_slab(vh_context *context, const vh_slab *slab, void *ball) {

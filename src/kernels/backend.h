@@ -99,6 +99,14 @@ typedef struct vh_ball {
     vh_ball_span spans[VH_MAX_SPANS];
 } vh_ball;
 
+/* Seeds may be given in any or all of three ways. */
+typedef struct vh_seeds {
+    const vh_bits *mask;   /* or NULL */
+    unsigned faces;        /* VH_FACE bits */
+    const int64_t *places; /* each is 64 * word + bit */
+    int64_t place_count;
+} vh_seeds;
+
 /* This says which components to keep. Among equal sizes, the earlier root counts as larger. */
 typedef struct vh_component_filter {
     const vh_bits *excluded; /* whole components to remove, or NULL */
@@ -180,9 +188,6 @@ typedef struct vh_backend {
      * voxels, found->any is 0 and found->all is undefined. */
     vh_status (*select_non_zero)(vh_context *context, const vh_volume *in, const vh_bits *out,
                                  vh_value_bits *found);
-    /* Sets the bits at those places (64 * word + bit), after clearing all if asked. */
-    vh_status (*set_bits)(vh_context *context, const vh_bits *bits, bool clear_first,
-                          const int64_t *places, int64_t count);
     /* Writes a uint8 mask and counts its voxels. */
     vh_status (*expand)(vh_context *context, const vh_bits *bits, const vh_volume *out,
                         int64_t *count);
@@ -202,9 +207,10 @@ typedef struct vh_backend {
 
     vh_status (*find_components)(vh_context *context, const vh_bits *bits,
                                  vh_connectivity connectivity, vh_components *components);
-    /* Keeps the components that contain a bit of `seeds`. `out` may be `seeds`. */
+    /* Keeps the components that hold a seed, or with `invert` sets all voxels but theirs. `out` may
+     * be seeds->mask. */
     vh_status (*keep_seeded)(vh_context *context, const vh_components *components,
-                             const vh_bits *seeds, const vh_bits *out);
+                             const vh_seeds *seeds, bool invert, const vh_bits *out);
     /* Keeps and counts the components that pass the filter. `out` may be filter.excluded. */
     vh_status (*filter_components)(vh_context *context, const vh_components *components,
                                    vh_component_filter filter, const vh_bits *out, int64_t *count);
@@ -276,7 +282,7 @@ typedef struct vh_backend {
 #define VH_PRIMITIVES(X) \
     X(convolve) X(median) X(stencil) X(gradient) \
     X(value_range) X(histogram) X(sort) X(tabulate) X(sum) X(sum_boxes) X(sum_labels) \
-    X(sum_differences) X(map) X(look_up) X(reindex) X(select) X(select_non_zero) X(set_bits) X(expand) X(count) \
+    X(sum_differences) X(map) X(look_up) X(reindex) X(select) X(select_non_zero) X(expand) X(count) \
     X(bounding_box) X(logic) X(dilate) X(dilate_values) X(distance) X(find_components) X(keep_seeded) X(filter_components) X(number_components) \
     X(write_labels) X(geodesic_labels) X(count_steps) X(thin) \
     X(resample) X(resample_argmax) X(resample_affine) X(argmax) \

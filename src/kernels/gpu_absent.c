@@ -26,6 +26,10 @@ vh_status vh_gpu_copy(vh_context *context, void *to, const void *from, size_t by
     return vh_gpu_open(context);
 }
 
+vh_status vh_gpu_copy_to_pinned(vh_context *context, void *to, const void *from, size_t bytes) {
+    return vh_gpu_open(context);
+}
+
 vh_status vh_gpu_wait(vh_context *context) {
     return vh_gpu_open(context);
 }

@@ -13,13 +13,14 @@ typedef enum vh_logic_kind {
     VH_LOGIC_OR,
     VH_LOGIC_SUBTRACT,
     VH_LOGIC_INVERT,
-    VH_LOGIC_FACES,    /* the voxels on `faces` */
-    VH_LOGIC_SURFACE,  /* the voxels of a that are on `faces` or have an unset 6-neighbour */
-    VH_LOGIC_CROP,     /* the box of a that begins at `origin`, unset where it lies beyond a */
-    VH_LOGIC_TRANSPOSE /* a, with x and y exchanged */
+    VH_LOGIC_EMPTY,
+    VH_LOGIC_SURFACE,   /* the voxels of a that are on `faces` or have an unset 6-neighbour */
+    VH_LOGIC_CROP,      /* the box of a that begins at `origin`, unset where it lies beyond a */
+    VH_LOGIC_TRANSPOSE, /* a, with x and y exchanged */
+    VH_LOGIC_LAST = VH_LOGIC_TRANSPOSE
 } vh_logic_kind;
 
-/* The output may be a or b, except for the last three kinds. */
+/* The output may be a or b, except for a surface, a crop or a transpose. */
 typedef struct vh_logic {
     vh_logic_kind kind;
     vh_bits a, b;
@@ -69,9 +70,9 @@ VH_INLINE uint64_t vh_transposed_word(const vh_bits *bits, int64_t word, int64_t
     return gathered;
 }
 
-VH_INLINE uint64_t vh_logic_word(const vh_logic *logic, const vh_bits *out, int64_t word, int64_t y,
-                                 int64_t z) {
-    const int64_t index = (z * out->ny + y) * out->row_words + word;
+/* Computes out->words[index], which is the given word of row (y, z). */
+VH_INLINE uint64_t vh_logic_word(const vh_logic *logic, const vh_bits *out, int64_t index,
+                                 int64_t word, int64_t y, int64_t z) {
     switch (logic->kind) {
     case VH_LOGIC_AND:
         return logic->a.words[index] & logic->b.words[index];
@@ -81,8 +82,8 @@ VH_INLINE uint64_t vh_logic_word(const vh_logic *logic, const vh_bits *out, int6
         return logic->a.words[index] & ~logic->b.words[index];
     case VH_LOGIC_INVERT:
         return ~logic->a.words[index] & vh_real_bits(out, word);
-    case VH_LOGIC_FACES:
-        return vh_faces_word(out, logic->faces, word, y, z);
+    case VH_LOGIC_EMPTY:
+        return 0;
     case VH_LOGIC_SURFACE:
         return logic->a.words[index] & (vh_faces_word(out, logic->faces, word, y, z) |
                                         vh_exposed_word(&logic->a, word, y, z));

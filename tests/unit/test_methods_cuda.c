@@ -85,6 +85,34 @@ START_TEST(balls) {
 }
 END_TEST
 
+/* Warps list their words in masks with few runs and more words than the GPU has threads. Noise has
+ * few enough in very short rows. */
+static const struct {
+    int64_t size[4];
+    pattern kind;
+} sparse_masks[] = {{{3, 701, 653, 1}, PERCOLATION},  {{4, 400009, 1, 1}, PERCOLATION},
+                    {{3, 1, 400009, 1}, PERCOLATION}, {{65, 431, 409, 1}, BLOBS},
+                    {{200, 311, 293, 1}, BLOBS},      {{128, 431, 409, 1}, PINHOLES}};
+
+START_TEST(components_of_large_sparse_masks) {
+    static const char *const steps[] = {"label",
+                                        "label --connectivity 26",
+                                        "fill --connectivity 26",
+                                        "fill --per-slice j",
+                                        "fill --per-slice k",
+                                        "invert label",
+                                        "keep --not-touching jk"};
+    uint64_t random = 1 + _i;
+    vh_image *mask = make_image(VH_UINT8, sparse_masks[_i].size, sparse_masks[_i].kind, &random);
+    make_one_mask(mask);
+    for (size_t index = 0; index < VH_COUNT(steps); index++)
+        assert_devices_agree(mask, steps[index]);
+    if (mask->size[2] > 1)
+        assert_devices_agree(mask, "label --connectivity 18");
+    vh_image_free(mask);
+}
+END_TEST
+
 /* With over a thousand tiles waiting, a round takes only the cheapest. */
 START_TEST(grown_labels_in_many_rounds) {
     uint64_t random = 1;
@@ -107,6 +135,7 @@ int main(void) {
     tcase_add_loop_test(tests, distances, 0, VH_COUNT(column_sizes));
     tcase_add_loop_test(tests, gaussians, 0, TYPE_COUNT);
     tcase_add_loop_test(tests, balls, 0, 6);
+    tcase_add_loop_test(tests, components_of_large_sparse_masks, 0, VH_COUNT(sparse_masks));
     tcase_add_loop_test(tests, grown_labels_in_many_rounds, 0, 2);
     return run_case(tests);
 }

@@ -38,7 +38,7 @@ static vh_status run(const vh_job *job) {
     if (options->per_label)
         return vh_fill_labels(job, connectivity, faces);
 
-    vh_bits unset, outside;
+    vh_bits unset, filled;
     vh_work_box box = vh_whole_work_box(job);
     VH_TRY(vh_job_input_mask(job, &unset));
     /* The layer around the mask's box is unset, and connected to a face if there is any. */
@@ -53,12 +53,13 @@ static vh_status run(const vh_job *job) {
     }
     vh_components components;
     VH_TRY(job->backend->find_components(job->context, &unset, connectivity, &components));
-    VH_TRY(vh_job_touching_faces(job, &components, faces, &outside));
+    VH_TRY(vh_job_bits_like(job, &unset, &filled));
+    VH_TRY(job->backend->keep_seeded(job->context, &components, &(vh_seeds){.faces = faces}, true,
+                                     &filled));
     if (across == 0)
-        VH_TRY(transpose(job, &outside));
-    VH_TRY(vh_job_combine(job, &outside, VH_LOGIC_INVERT, NULL));
-    VH_TRY(vh_leave_box(job, &box, &outside));
-    return vh_job_write_mask(job, &outside);
+        VH_TRY(transpose(job, &filled));
+    VH_TRY(vh_leave_box(job, &box, &filled));
+    return vh_job_write_mask(job, &filled);
 }
 
 static const char *const slice_names[] = {"none",     "i",       "j",     "k",

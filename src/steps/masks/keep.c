@@ -46,8 +46,10 @@ static vh_status run(const vh_job *job) {
     VH_TRY(job->backend->find_components(job->context, &mask, connectivity, &components));
     const vh_component_filter filter = {options->not_touching ? &kept : NULL, least,
                                         options->largest};
-    VH_TRY(filter.excluded ? vh_job_touching_faces(job, &components, faces & box.faces, &kept)
-                           : vh_job_bits(&box.job, &kept));
+    VH_TRY(vh_job_bits(&box.job, &kept));
+    if (filter.excluded)
+        VH_TRY(job->backend->keep_seeded(job->context, &components,
+                                         &(vh_seeds){.faces = faces & box.faces}, false, &kept));
     int64_t count;
     VH_TRY(job->backend->filter_components(job->context, &components, filter, &kept, &count));
     VH_TRY(vh_leave_box(job, &box, &kept));

@@ -62,8 +62,8 @@ static vh_status pool_boxes(const vh_job *job, const vh_bits *seed_mask, vh_scal
         VH_TRY(add_boxes(job, &boxes, pooled));
     }
     const vh_volume one_voxel = {.nx = 1, .ny = 1, .nz = 1};
-    VH_TRY(vh_scratch_bits(job->context, job->backend->memory, &one_voxel, &boxes.centres));
-    VH_TRY(job->backend->set_bits(job->context, &boxes.centres, true, &(int64_t){0}, 1));
+    VH_TRY(vh_job_empty_bits(job, &one_voxel, &boxes.centres));
+    VH_TRY(vh_job_combine(job, &boxes.centres, VH_LOGIC_INVERT, NULL));
     for (size_t index = 0; index < options->seed_count; index++) {
         VH_TRY(vh_locate_seed(job->context, job->image, &options->seed[index], boxes.origin));
         VH_TRY(add_boxes(job, &boxes, pooled));
@@ -75,13 +75,9 @@ static vh_status pool_boxes(const vh_job *job, const vh_bits *seed_mask, vh_scal
 static vh_status find_seed_mask(const vh_region *region, vh_bits *seed_mask,
                                 vh_interval *seed_values) {
     const vh_job *job = region->job;
-    const vh_grow_options *options = job->options;
-    vh_bits storage;
-    const vh_bits *set;
     vh_value_range range;
-    VH_TRY(vh_job_mask(job, options->seeds, &storage, &set));
     VH_TRY(vh_job_select(job, VH_FINITE, vh_region_within(region), seed_mask));
-    VH_TRY(vh_job_combine(job, seed_mask, VH_LOGIC_AND, set));
+    VH_TRY(vh_job_combine(job, seed_mask, VH_LOGIC_AND, &region->seed_bits));
     VH_TRY(job->backend->value_range(job->context, &job->in, seed_mask, &range));
     if (range.finite_count > 0) {
         VH_LOWER_TO(seed_values->lower, vh_key_value(job->in.type, range.least));

@@ -51,7 +51,8 @@ vh_status vh_region_flood(vh_region *region, vh_interval interval, bool *is_done
                   .capacity = LEAST_FILLED + vh_voxel_count(&job->in) / VOXELS_FOR_EACH_FILLED};
     VH_TRY(vh_scratch(job->context, VH_MEMORY_HOST, work.capacity * sizeof *work.voxels,
                       &work.voxels));
-    VH_TRY(job->backend->set_bits(job->context, &region->bits, true, region->point_places, 0));
+    const vh_backend *host = vh_backend_for(job->context, VH_MEMORY_HOST);
+    VH_TRY(host->logic(job->context, &(vh_logic){.kind = VH_LOGIC_EMPTY}, &region->bits));
     bool fits = true;
     for (size_t seed = 0; fits && seed < options->seed_count; seed++) {
         const int64_t place = region->point_places[seed];

@@ -25,7 +25,7 @@ static vh_status run(const vh_job *job) {
         vh_round_interval(job->in.type, (vh_interval){options->low, options->high});
     VH_TRY(vh_job_select(job, vh_interval_above(bounds.upper), within, &region));
     VH_TRY(vh_job_keep_seeded(job, vh_interval_above(bounds.lower), within, options->connectivity,
-                              &region, &region));
+                              &(vh_seeds){.mask = &region}, &region));
     return vh_job_write_mask(job, &region);
 }
 

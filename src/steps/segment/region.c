@@ -6,7 +6,7 @@
 static vh_status add_points(vh_region *region, vh_interval allowed) {
     const vh_job *job = region->job;
     const vh_grow_options *options = job->options;
-    const vh_bits *seeds = &region->seeds;
+    const vh_bits *bits = &region->bits;
     vh_note_world_seeds(job, options->seed, options->seed_count);
     const size_t count = options->seed_count;
     VH_TRY(
@@ -19,12 +19,11 @@ static vh_status add_points(vh_region *region, vh_interval allowed) {
                               &value));
         region->point_values[index] = value;
         region->point_places[index] =
-            (voxel[2] * seeds->ny + voxel[1]) * seeds->row_words * 64 + voxel[0];
+            (voxel[2] * bits->ny + voxel[1]) * bits->row_words * 64 + voxel[0];
         VH_LOWER_TO(region->point_range.lower, value);
         VH_RAISE_TO(region->point_range.upper, value);
     }
-    return job->backend->set_bits(job->context, seeds, !options->seeds, region->point_places,
-                                  (int64_t)count);
+    return VH_OK;
 }
 
 vh_status vh_region_start(const vh_job *job, vh_interval allowed, vh_region *region) {
@@ -32,13 +31,9 @@ vh_status vh_region_start(const vh_job *job, vh_interval allowed, vh_region *reg
     *region = (vh_region){.job = job, .point_range = {INFINITY, -INFINITY}};
     const vh_bits *given;
     VH_TRY(vh_job_mask(job, options->within, &region->within_bits, &given));
-    VH_TRY(vh_job_mask(job, options->seeds, &region->seeds, &given));
-    if (options->seed_count > 0) {
-        VH_TRY(given ? vh_job_own_mask(job, options->seeds, &region->seeds)
-                     : vh_job_bits(job, &region->seeds));
-        VH_TRY(add_points(region, allowed));
-    }
-    return vh_job_bits(job, &region->bits);
+    VH_TRY(vh_job_mask(job, options->seeds, &region->seed_bits, &given));
+    VH_TRY(vh_job_bits(job, &region->bits));
+    return add_points(region, allowed);
 }
 
 vh_status vh_region_grow(vh_region *region, vh_interval interval) {
@@ -51,6 +46,9 @@ vh_status vh_region_grow(vh_region *region, vh_interval interval) {
         VH_TRY(vh_region_flood(region, rounded, &is_done));
     if (is_done)
         return VH_OK;
-    return vh_job_keep_seeded(job, rounded, vh_region_within(region), options->connectivity,
-                              &region->seeds, &region->bits);
+    const vh_seeds seeds = {.mask = options->seeds ? &region->seed_bits : NULL,
+                            .places = region->point_places,
+                            .place_count = (int64_t)options->seed_count};
+    return vh_job_keep_seeded(job, rounded, vh_region_within(region), options->connectivity, &seeds,
+                              &region->bits);
 }

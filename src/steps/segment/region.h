@@ -6,7 +6,7 @@
 
 typedef struct vh_region {
     const vh_job *job;
-    vh_bits seeds;
+    vh_bits seed_bits;     /* of --seeds */
     vh_bits within_bits;   /* its words are NULL without --within */
     int64_t *point_places; /* each point seed's bit, and its value */
     double *point_values;

@@ -133,12 +133,6 @@ static vh_status simulated_select_non_zero(vh_context *context, const vh_volume 
     return CPU(select_non_zero, voxels(in), words(out), found);
 }
 
-static vh_status simulated_set_bits(vh_context *context, const vh_bits *bits, bool clear_first,
-                                    const int64_t *places, int64_t count) {
-    VH_TRY(take(context, count * sizeof *places));
-    return CPU(set_bits, words(bits), clear_first, places, count);
-}
-
 static vh_status simulated_expand(vh_context *context, const vh_bits *bits, const vh_volume *out,
                                   int64_t *count) {
     VH_TRY(take(context, sizeof *count));
@@ -178,9 +172,10 @@ static vh_status simulated_find_components(vh_context *context, const vh_bits *b
 }
 
 static vh_status simulated_keep_seeded(vh_context *context, const vh_components *components,
-                                       const vh_bits *seeds, const vh_bits *out) {
-    VH_TRY(take(context, components->run_count));
-    return CPU(keep_seeded, components, words(seeds), words(out));
+                                       const vh_seeds *seeds, bool invert, const vh_bits *out) {
+    VH_TRY(take(context, components->run_count + seeds->place_count * sizeof *seeds->places));
+    words(seeds->mask);
+    return CPU(keep_seeded, components, seeds, invert, words(out));
 }
 
 static vh_status simulated_filter_components(vh_context *context, const vh_components *components,
@@ -241,7 +236,7 @@ static vh_status simulated_argmax(vh_context *context, const vh_stack *in,
 /* clang-format off */
 #define SIMULATED_PRIMITIVES(X) \
     X(convolve) X(median) X(value_range) X(histogram) X(sort) X(tabulate) X(sum) X(sum_boxes) \
-    X(sum_labels) X(sum_differences) X(map) X(reindex) X(select) X(select_non_zero) X(set_bits) \
+    X(sum_labels) X(sum_differences) X(map) X(reindex) X(select) X(select_non_zero) \
     X(expand) X(count) X(bounding_box) X(logic) X(dilate) X(distance) X(find_components) \
     X(keep_seeded) X(filter_components) X(number_components) X(write_labels) X(geodesic_labels) \
     X(resample) X(resample_argmax) X(resample_affine) X(argmax) X(look_up)

@@ -135,6 +135,11 @@ vh_status vh_gpu_copy(vh_context *context, void *to, const void *from, size_t by
     return vh_gpu_wait(context);
 }
 
+vh_status vh_gpu_copy_to_pinned(vh_context *context, void *to, const void *from, size_t bytes) {
+    REQUIRE(vh_gpu_is_pinned(context->gpu, to));
+    return vh_gpu_copy(context, to, from, bytes);
+}
+
 void *vh_gpu_pin(int gpu, size_t bytes) {
     return add_region(gpu, bytes, true);
 }
