@@ -22,7 +22,6 @@ typedef struct planner {
     const vh_chain *chain;
     vh_chain_plan *plan;
     bool in_blocks; /* the chain must work on any block of the image, given its halo */
-    bool fits_gpu;
     double kept_bytes;
     /* The image arguments of the stage at hand. Only the grids of files are references. */
     const vh_image *arguments[VH_MAX_OPTIONS];
@@ -122,14 +121,9 @@ static vh_status plan_slot(planner *work, size_t index) {
     return vh_check_output(work->context, stage->operand, stored.is_provisional ? NULL : &stored);
 }
 
-static void add_costs(planner *work, const vh_slot_plan *before, const vh_slot_plan *after) {
+static void add_memory(planner *work, const vh_slot_plan *before, const vh_slot_plan *after) {
     vh_chain_plan *plan = work->plan;
     const double voxels = fmax(voxels_of(&before->grid), voxels_of(&after->grid));
-    work->fits_gpu &= vh_plan_fits_gpu(work->context, &before->grid, &after->step);
-    const double saved_ns = before->is_deferred ? fdim(before->step.cpu_ns, VH_SPARSE_BLUR_NS) : 0;
-    *(work->fits_gpu ? &plan->total.cpu_ns : &plan->cpu_only_ns) +=
-        (after->step.cpu_ns - saved_ns) * voxels / voxels_of(&plan->slots[0].grid);
-
     /* Steps that need whole volumes on a GPU take under half as much on the CPU. */
     double bytes = voxels * (double)vh_max(SCRATCH_BYTES, after->step.whole_bytes / 2);
     for (size_t option = 0; option < VH_MAX_OPTIONS; option++)
@@ -163,7 +157,7 @@ static vh_status plan_stage(planner *work, size_t index) {
         return refuse_blocks(work->context, stage, "changes the grid");
     const vh_status status = plan_slot(work, index);
     if (status == VH_OK)
-        add_costs(work, before, after);
+        add_memory(work, before, after);
     for (size_t option = 0; option < VH_MAX_OPTIONS; option++) {
         vh_image_free(work->files[option]);
         work->files[option] = NULL;
@@ -210,6 +204,32 @@ static void find_voxel_uses(const vh_chain *chain, vh_slot_plan *slots) {
     slots[vh_made_at(chain, chain->length)].needs_voxels = true;
 }
 
+static bool stays_packed(const vh_slot_plan *made) {
+    return made->step.writes_bits && !made->needs_voxels;
+}
+
+/* A step's own estimate includes turning voxels into bits and back, and all of a blur. */
+static double stage_ns(const vh_chain *chain, const vh_slot_plan *slots, size_t index) {
+    const vh_slot_plan *before = &slots[index], *after = before + 1;
+    if (before->is_deferred)
+        return after->step.cpu_ns - fdim(before->step.cpu_ns, VH_SPARSE_BLUR_NS);
+    const double conversion_ns = 0.1;
+    const int saved = stays_packed(&slots[vh_made_at(chain, index)]) + stays_packed(after);
+    return fmax(after->step.cpu_ns - saved * conversion_ns, after->step.cpu_ns / 4);
+}
+
+static void add_up_time(const planner *work) {
+    vh_chain_plan *plan = work->plan;
+    bool fits_gpu = true;
+    for (size_t index = 0; index < work->chain->length; index++) {
+        const vh_slot_plan *before = &plan->slots[index], *after = before + 1;
+        const double voxels = fmax(voxels_of(&before->grid), voxels_of(&after->grid));
+        fits_gpu &= vh_plan_fits_gpu(work->context, &before->grid, &after->step);
+        *(fits_gpu ? &plan->total.cpu_ns : &plan->cpu_only_ns) +=
+            stage_ns(work->chain, plan->slots, index) * voxels / voxels_of(&plan->slots[0].grid);
+    }
+}
+
 static vh_status plan_stages(planner *work) {
     const vh_chain *chain = work->chain;
     vh_slot_plan *slots = work->plan->slots;
@@ -226,6 +246,7 @@ static vh_status plan_stages(planner *work) {
         VH_TRY(vh_locate_error(work->context, stage, plan_stage(work, index)));
     }
     find_voxel_uses(chain, slots);
+    add_up_time(work);
     work->plan->total.type = slots[chain->length].grid.type;
     return VH_OK;
 }
@@ -245,7 +266,7 @@ static vh_status plan_chain(vh_context *context, const vh_chain *chain, const vh
     plan->slots[0].grid = vh_grid_like(input);
     vh_label_names_retain(input->label_names);
     plan->peak_bytes = (double)vh_image_bytes(input);
-    planner work = {context, chain, plan, in_blocks, .fits_gpu = true};
+    planner work = {.context = context, .chain = chain, .plan = plan, .in_blocks = in_blocks};
     const vh_status status = plan_stages(&work);
     if (status == VH_OK)
         *out = plan;

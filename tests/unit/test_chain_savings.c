@@ -1,4 +1,5 @@
 /* The work and memory that a chain saves, and that its results stay the same. */
+#include "chain/plan.h"
 #include "core/image.h"
 #include "core/memory.h"
 #include "guarded.h"
@@ -126,6 +127,34 @@ START_TEST(packed_masks_give_the_same_result) {
 END_TEST
 
 /* A step is given the words of a packed mask itself, and not a copy. */
+static double planned_ns(const vh_image *input, const char *steps) {
+    vh_chain *chain = vh_chain_create();
+    vh_chain_plan *plan;
+    append_typed(chain, steps);
+    ASSERT_OK(vh_plan_chain(context, chain, input, &plan));
+    const double ns = plan->total.cpu_ns;
+    vh_chain_plan_free(plan);
+    vh_chain_free(chain);
+    return ns;
+}
+
+/* Otherwise `auto` would start CUDA for a recipe that the CPU finishes sooner. */
+START_TEST(a_step_on_packed_masks_is_planned_to_take_less) {
+    vh_image *image = tissue();
+    const double made = planned_ns(image, "threshold --lower 1");
+    vh_image *mask = NULL;
+    vh_chain *chain = vh_chain_create();
+    append_typed(chain, "threshold --lower 1");
+    ASSERT_OK(vh_chain_run(context, chain, image, &mask));
+    const double apart = made + 3 * planned_ns(mask, "invert");
+    const double chained = planned_ns(image, "threshold --lower 1 invert invert invert");
+    ck_assert(chained > made && chained < apart / 2);
+    vh_chain_free(chain);
+    vh_image_free(mask);
+    vh_image_free(image);
+}
+END_TEST
+
 static const char *const readers_of_packed_masks[] = {
     "invert",
     "and @b",
@@ -241,6 +270,7 @@ END_TEST
 
 int main(void) {
     TCase *tests = new_case("savings");
+    tcase_add_test(tests, a_step_on_packed_masks_is_planned_to_take_less);
     tcase_add_test(tests, steps_that_change_no_voxel_share_them_but_the_result_is_new);
     tcase_add_test(tests, shared_voxels_outlive_the_image_that_had_them_first);
     tcase_add_loop_test(tests, a_chain_hides_only_what_no_step_reads, 0, VH_COUNT(chains));
