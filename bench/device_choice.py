@@ -32,7 +32,7 @@ class Job:
         return f"{self.source} {self.steps}"
 
 
-RECIPES = [f"recipe {name}" for name in ("bone", "lungs", "body")]
+RECIPES = [f"recipe {name}" for name in ("bone", "lungs", "body", "lung-sides")]
 STEPS = {
     PACKED_CT: [f"median {BONE}", *RECIPES[:2]],
     CT: [
@@ -141,7 +141,7 @@ def main() -> int:
             pin(threads)
             table = f"{threads} threads"
             # The synthetic CT has no lungs, and the recipes refuse a scan without them.
-            jobs = (each for each in JOBS if arguments.scan or "lungs" not in each.steps)
+            jobs = (each for each in JOBS if arguments.scan or "lung" not in each.steps)
             for job in (each for each in jobs if report.wants(table, each)):
                 report.add(table, job, *compare_devices(voxhalo, folder, job, threads, devices))
     return report.exit_status()

@@ -126,7 +126,6 @@ START_TEST(packed_masks_give_the_same_result) {
 }
 END_TEST
 
-/* A step is given the words of a packed mask itself, and not a copy. */
 static double planned_ns(const vh_image *input, const char *steps) {
     vh_chain *chain = vh_chain_create();
     vh_chain_plan *plan;
@@ -155,6 +154,7 @@ START_TEST(a_step_on_packed_masks_is_planned_to_take_less) {
 }
 END_TEST
 
+/* A step is given the words of a packed mask itself, and not a copy. */
 static const char *const readers_of_packed_masks[] = {
     "invert",
     "and @b",
