@@ -38,11 +38,6 @@ vh_status vh_job_mask(const vh_job *job, const vh_image *image, vh_bits *storage
 /* Points the bits of that image to a copy in scratch memory, unless they are one already. */
 vh_status vh_job_own_mask(const vh_job *job, const vh_image *image, vh_bits *bits);
 
-/* Selects the voxels in the interval and in `within` that are connected to a seed, which is not
- * given as a face. `out` may be seeds->mask. */
-vh_status vh_job_keep_seeded(const vh_job *job, vh_interval interval, const vh_bits *within,
-                             int connectivity, const vh_seeds *seeds, const vh_bits *out);
-
 /* Changes `bits` in place. `other` is NULL for VH_LOGIC_INVERT. */
 vh_status vh_job_combine(const vh_job *job, const vh_bits *bits, vh_logic_kind kind,
                          const vh_bits *other);

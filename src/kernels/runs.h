@@ -14,7 +14,7 @@ typedef struct vh_connectivity {
  * numbered in memory order. */
 typedef struct vh_components {
     vh_bits bits;
-    uint32_t *first_run; /* for each word: how many runs start before it */
+    uint32_t *first_run; /* for each word: how many runs start before it; CUDA adds the total */
     uint32_t *root;      /* for each run: the first run of its component */
     uint32_t run_count;
 } vh_components;

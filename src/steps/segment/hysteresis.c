@@ -1,5 +1,6 @@
 #include "engine/job.h"
 #include "engine/options.h"
+#include "steps/segment/seeded.h"
 
 static vh_status check(vh_context *context, const void *given) {
     const vh_hysteresis_options *options = given;

@@ -2,6 +2,7 @@
 
 #include "core/memory.h"
 #include "steps/common/seeds.h"
+#include "steps/segment/seeded.h"
 
 static vh_status add_points(vh_region *region, vh_interval allowed) {
     const vh_job *job = region->job;
