@@ -123,7 +123,7 @@ static bool is_refused(const char *name, vh_status status) {
     return status != VH_OK;
 }
 
-/* Gives the number of times that the job was refused. */
+/* Gives the number of times that the job was refused for lack of GPU memory. */
 static int fail_each_request(const char *name, const vh_image *input, job_fn job,
                              const void *shared, int sampled_stride) {
     const int stride = (is_exhaustive() ? 1 : sampled_stride) * case_stride();
@@ -136,7 +136,7 @@ static int fail_each_request(const char *name, const vh_image *input, job_fn job
             planned = failure_plans[index];
             reached = false;
             vh_image *placed = start_afresh(input);
-            refusals += is_refused(name, job(placed, shared));
+            refusals += is_refused(name, job(placed, shared)) && !planned.on_host;
             faults += reached;
             planned = (failure_plan){0};
             ASSERT_OK(job(placed, shared));
@@ -180,10 +180,12 @@ static void check_step(step_case *each) {
     if (!has_case)
         return;
     const int refusals = fail_each_request(each->name, each->input, run_step, each, 2);
-    /* Voxels are moved, picked, located or numbered by label on the host if the GPU has no room. */
+    /* Voxels are moved, picked or located on the host if the GPU has no room, and each label's
+     * components are found there. */
+    const bool takes_components = each->step == &vh_step_label || each->step == &vh_step_keep;
     ck_assert_msg(refusals > 0 || each->step->changes_grid || each->step == &vh_step_argmax ||
                       each->step == &vh_step_coordinate ||
-                      (each->step == &vh_step_label && strstr(each->name, "per-label")),
+                      (takes_components && strstr(each->name, "per-label")),
                   "%s was never refused", each->name);
 }
 
