@@ -32,7 +32,7 @@ static vh_status plan(vh_context *context, const void *given, const vh_image *gr
     plan->estimates = estimates ? "contrast" : NULL;
     VH_TRY(vh_require_lengths(context, grid));
     for (size_t scale = 0; scale < options->sigmas.count; scale++) {
-        plan->cpu_ns += estimates ? 10 : 9;
+        plan->cpu_ns += estimates ? 5.5 : 5;
         for (int axis = 0; axis < (grid->size[2] > 1 ? 3 : 2); axis++) {
             const double sigma = options->sigmas.values[scale] / grid->geometry.spacing[axis];
             int64_t radius;
