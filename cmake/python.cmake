@@ -9,6 +9,9 @@ set_target_properties(voxhalo_shared PROPERTIES OUTPUT_NAME voxhalo-python)
 set_property(TARGET voxhalo_shared PROPERTY VERSION)
 set_property(TARGET voxhalo_shared PROPERTY SOVERSION)
 
+# Parsing nanobind's headers is most of the work, so its files and ours each compile as one.
+set(CMAKE_UNITY_BUILD ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 file(GLOB sources CONFIGURE_DEPENDS python/native/*.cpp)
 nanobind_add_module(_native STABLE_ABI NB_SUPPRESS_WARNINGS NB_DOMAIN voxhalo ${sources})
 target_link_libraries(_native PRIVATE voxhalo_shared)

@@ -2,7 +2,7 @@
 #include "context.h"
 
 // In the order of vh_stored_type.
-static constexpr nb::dlpack::dtype dtypes[] = {
+static constexpr nb::dlpack::dtype stored_dtypes[] = {
     nb::dtype<int8_t>(),  nb::dtype<uint8_t>(),  nb::dtype<int16_t>(), nb::dtype<uint16_t>(),
     nb::dtype<int32_t>(), nb::dtype<uint32_t>(), nb::dtype<int64_t>(), nb::dtype<uint64_t>(),
     nb::dtype<float>(),   nb::dtype<double>()};
@@ -10,8 +10,8 @@ static constexpr nb::dlpack::dtype dtypes[] = {
 static vh_stored_values values_of(const Voxels &numbers, double slope, double intercept) {
     if (numbers.device_type() != nb::device::cpu::value)
         throw nb::type_error("the numbers are not on the host");
-    for (size_t type = 0; type < std::size(dtypes); type++)
-        if (numbers.dtype() == dtypes[type])
+    for (size_t type = 0; type < std::size(stored_dtypes); type++)
+        if (numbers.dtype() == stored_dtypes[type])
             return {numbers.data(), static_cast<vh_stored_type>(type), 0, slope, intercept};
     throw nb::type_error("the numbers are of no stored type");
 }
@@ -34,7 +34,7 @@ static nb::object stored_values(const Image &image) {
         return nb::none();
     const size_t count = vh_image_voxel_count(image.get());
     const nb::ndarray<nb::numpy, nb::ro> numbers(values.data, 1, &count, nb::find(image), nullptr,
-                                                 dtypes[values.type]);
+                                                 stored_dtypes[values.type]);
     return nb::make_tuple(numbers, values.slope, values.intercept);
 }
 
